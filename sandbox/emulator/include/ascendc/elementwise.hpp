@@ -1,0 +1,103 @@
+// The basic elementwise calls, each in its count form and its mask-and-repeat form.
+#pragma once
+
+#include "ascendc/vector_state.hpp"
+
+namespace AscendC {
+
+#define OPSMITH_UNARY(Name, op, REQUIRE_TYPES)                                                                         \
+  template <typename T, bool isSetMask = true>                                                                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,                                       \
+            emulator::Site site = emulator::Site::here()) {                                                            \
+    REQUIRE_TYPES(Name);                                                                                               \
+    emulator::map_unary({#Name, site}, emulator::Op::op, {dst.ref()}, {src.ref()}, emulator::Extent::of_count(count)); \
+  }                                                                                                                    \
+  template <typename T, bool isSetMask = true>                                                                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,                \
+            const UnaryRepeatParams& strides, emulator::Site site = emulator::Site::here()) {                          \
+    REQUIRE_TYPES(Name);                                                                                               \
+    emulator::map_unary({#Name, site}, emulator::Op::op, strides.dst(dst.ref()), strides.src(src.ref()),               \
+                        emulator::Extent::of_repeats(isSetMask, mask, repeats));                                       \
+  }
+
+// `Source` is T, or U where the sources may be narrower than dst.
+#define OPSMITH_BINARY_FORMS(Name, op, REQUIRE_TYPES, Source, ...)                                          \
+  template <__VA_ARGS__, bool isSetMask = true>                                                             \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,    \
+            int32_t count, emulator::Site site = emulator::Site::here()) {                                  \
+    REQUIRE_TYPES(Name);                                                                                    \
+    emulator::map_binary({#Name, site}, emulator::Op::op, {dst.ref()}, {src0.ref()}, {src1.ref()},          \
+                         emulator::Extent::of_count(count));                                                \
+  }                                                                                                         \
+  template <__VA_ARGS__, bool isSetMask = true>                                                             \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,    \
+            emulator::Mask mask, int32_t repeats, const BinaryRepeatParams& strides,                        \
+            emulator::Site site = emulator::Site::here()) {                                                 \
+    REQUIRE_TYPES(Name);                                                                                    \
+    emulator::map_binary({#Name, site}, emulator::Op::op, strides.dst(dst.ref()), strides.src0(src0.ref()), \
+                         strides.src1(src1.ref()), emulator::Extent::of_repeats(isSetMask, mask, repeats)); \
+  }
+
+#define OPSMITH_SCALAR_FORMS(Name, op, REQUIRE_TYPES, Source, ...)                                                \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, int32_t count,       \
+            emulator::Site site = emulator::Site::here()) {                                                       \
+    REQUIRE_TYPES(Name);                                                                                          \
+    emulator::map_scalar({#Name, site}, emulator::Op::op, {dst.ref()}, {src.ref()}, emulator::Scalar::of(scalar), \
+                         emulator::Extent::of_count(count));                                                      \
+  }                                                                                                               \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, emulator::Mask mask, \
+            int32_t repeats, const UnaryRepeatParams& strides, emulator::Site site = emulator::Site::here()) {    \
+    REQUIRE_TYPES(Name);                                                                                          \
+    emulator::map_scalar({#Name, site}, emulator::Op::op, strides.dst(dst.ref()), strides.src(src.ref()),         \
+                         emulator::Scalar::of(scalar), emulator::Extent::of_repeats(isSetMask, mask, repeats));   \
+  }
+
+#define OPSMITH_BINARY(Name, op, REQUIRE_TYPES) OPSMITH_BINARY_FORMS(Name, op, REQUIRE_TYPES, T, typename T)
+#define OPSMITH_SCALAR(Name, op, REQUIRE_TYPES) OPSMITH_SCALAR_FORMS(Name, op, REQUIRE_TYPES, T, typename T)
+#define OPSMITH_FLOATS_OR_WIDENING(Name) \
+  OPSMITH_FLOATS(Name);                  \
+  static_assert(emulator::is_one_of<U, T, half>, #Name ": the sources must have dst's type, or be half")
+
+OPSMITH_UNARY(Abs, abs, OPSMITH_FLOATS)
+OPSMITH_UNARY(Exp, exp, OPSMITH_FLOATS)
+OPSMITH_UNARY(Ln, ln, OPSMITH_FLOATS)
+OPSMITH_UNARY(Sqrt, sqrt, OPSMITH_FLOATS)
+OPSMITH_UNARY(Rsqrt, rsqrt, OPSMITH_FLOATS)
+OPSMITH_UNARY(Reciprocal, reciprocal, OPSMITH_FLOATS)
+OPSMITH_UNARY(Relu, relu, OPSMITH_FLOATS_INT32)
+OPSMITH_UNARY(Not, bit_not, OPSMITH_INTEGERS)
+
+OPSMITH_BINARY(Add, add, OPSMITH_NUMBERS)
+OPSMITH_BINARY(Sub, sub, OPSMITH_NUMBERS)
+OPSMITH_BINARY(Mul, mul, OPSMITH_NUMBERS)
+OPSMITH_BINARY(Div, div, OPSMITH_FLOATS)
+OPSMITH_BINARY(Max, max, OPSMITH_NUMBERS)
+OPSMITH_BINARY(Min, min, OPSMITH_NUMBERS)
+OPSMITH_BINARY(AddRelu, add_relu, OPSMITH_FLOATS_INT16)
+OPSMITH_BINARY(SubRelu, sub_relu, OPSMITH_FLOATS_INT16)
+OPSMITH_BINARY(And, bit_and, OPSMITH_INTEGERS)
+OPSMITH_BINARY(Or, bit_or, OPSMITH_INTEGERS)
+OPSMITH_BINARY(FusedMulAdd, scale_and_add, OPSMITH_FLOATS)
+OPSMITH_BINARY(FusedMulAddRelu, scale_and_add_relu, OPSMITH_FLOATS)
+OPSMITH_BINARY(MulAddRelu, scale_and_add_relu, OPSMITH_FLOATS)
+OPSMITH_BINARY_FORMS(MulAddDst, add_product, OPSMITH_FLOATS_OR_WIDENING, U, typename T, typename U)
+
+OPSMITH_SCALAR(Adds, add, OPSMITH_NUMBERS)
+OPSMITH_SCALAR(Muls, mul, OPSMITH_NUMBERS)
+OPSMITH_SCALAR(Maxs, max, OPSMITH_NUMBERS)
+OPSMITH_SCALAR(Mins, min, OPSMITH_NUMBERS)
+OPSMITH_SCALAR(LeakyRelu, leaky_relu, OPSMITH_FLOATS)
+OPSMITH_SCALAR(ShiftLeft, shift_left, OPSMITH_INTEGERS)
+OPSMITH_SCALAR(ShiftRight, shift_right, OPSMITH_INTEGERS)
+OPSMITH_SCALAR_FORMS(Axpy, add_product, OPSMITH_FLOATS_OR_WIDENING, U, typename T, typename U)
+
+#undef OPSMITH_UNARY
+#undef OPSMITH_BINARY
+#undef OPSMITH_BINARY_FORMS
+#undef OPSMITH_SCALAR
+#undef OPSMITH_SCALAR_FORMS
+#undef OPSMITH_FLOATS_OR_WIDENING
+
+}  // namespace AscendC

@@ -1,0 +1,103 @@
+// Calls that fill, copy, broadcast and gather within UB.
+#pragma once
+
+#include "ascendc/vector_state.hpp"
+
+namespace AscendC {
+
+template <typename T>
+void Duplicate(const LocalTensor<T>& dst, const T& value, int32_t count, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Duplicate);
+  emulator::duplicate({"Duplicate", site}, {dst.ref()}, emulator::Scalar::of(value), emulator::Extent::of_count(count));
+}
+
+template <typename T, bool isSetMask = true>
+void Duplicate(const LocalTensor<T>& dst, const T& value, emulator::Mask mask, int32_t repeats, uint16_t block_stride,
+               uint8_t repeat_stride, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Duplicate);
+  emulator::duplicate({"Duplicate", site}, {dst.ref(), block_stride, repeat_stride}, emulator::Scalar::of(value),
+                      emulator::Extent::of_repeats(isSetMask, mask, repeats));
+}
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, const T& first, int32_t count,
+                    emulator::Site site = emulator::Site::here()) {
+  OPSMITH_NUMBERS(CreateVecIndex);
+  emulator::fill_sequence({"CreateVecIndex", site}, dst.ref(), first, 1, count);
+}
+
+template <typename T>
+void ArithProgression(const LocalTensor<T>& dst, T first, T step, int32_t count,
+                      emulator::Site site = emulator::Site::here()) {
+  OPSMITH_NUMBERS(ArithProgression);
+  emulator::fill_sequence({"ArithProgression", site}, dst.ref(), first, step, count);
+}
+
+template <typename T>
+void Arange(const LocalTensor<T>& dst, T first, T step, int32_t count, emulator::Site site = emulator::Site::here()) {
+  ArithProgression(dst, first, step, count, site);
+}
+
+struct CopyRepeatParams {
+  uint16_t dstStride = 1;
+  uint16_t srcStride = 1;
+  uint16_t dstRepeatSize = 8;
+  uint16_t srcRepeatSize = 8;
+};
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,
+          const CopyRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Copy);
+  emulator::map_unary({"Copy", site}, emulator::Op::copy, {dst.ref(), strides.dstStride, strides.dstRepeatSize},
+                      {src.ref(), strides.srcStride, strides.srcRepeatSize},
+                      emulator::Extent::of_repeats(isSetMask, mask, repeats));
+}
+
+#define OPSMITH_BROADCAST(Name)                                                                                      \
+  template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t to[], const uint32_t from[],        \
+            emulator::Site site = emulator::Site::here()) {                                                          \
+    OPSMITH_REQUIRE(Name, "int8_t, uint8_t, half and float", int8_t, uint8_t, half, float);                          \
+    static_assert((dim == 1 || dim == 2) && axis >= 0 && axis < dim, #Name ": dim is 1 or 2, and axis is below it"); \
+    if constexpr (dim == 1) {                                                                                        \
+      emulator::broadcast({#Name, site}, dst.ref(), src.ref(), {1, to[0]}, {1, from[0]}, 1);                         \
+    } else {                                                                                                         \
+      emulator::broadcast({#Name, site}, dst.ref(), src.ref(), {to[0], to[1]}, {from[0], from[1]}, axis);            \
+    }                                                                                                                \
+  }                                                                                                                  \
+  template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t to[], const uint32_t from[],        \
+            const LocalTensor<uint8_t>& /*scratch*/, emulator::Site site = emulator::Site::here()) {                 \
+    Name<T, dim, axis>(dst, src, to, from, site);                                                                    \
+  }
+
+OPSMITH_BROADCAST(Broadcast)
+OPSMITH_BROADCAST(BroadCast)
+#undef OPSMITH_BROADCAST
+
+struct BrcbRepeatParams {
+  BrcbRepeatParams() = default;
+  BrcbRepeatParams(uint16_t block_stride, uint16_t repeat_stride)
+      : dstBlkStride(block_stride), dstRepStride(repeat_stride) {}
+
+  uint16_t dstBlkStride = 1;
+  uint16_t dstRepStride = 8;
+};
+
+template <typename T>
+void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats, const BrcbRepeatParams& strides,
+          emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Brcb);
+  emulator::broadcast_to_blocks({"Brcb", site}, {dst.ref(), strides.dstBlkStride, strides.dstRepStride}, src.ref(),
+                                repeats);
+}
+
+template <typename T>
+void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
+            uint32_t base, int32_t count, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Gather);
+  emulator::gather({"Gather", site}, dst.ref(), src.ref(), byte_offsets.ref(), base, count);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,112 @@
+// What the AscendC headers hand to the runtime library: call sites, element types and untyped tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "opsmith/small_floats.hpp"
+
+namespace opsmith::emulator {
+
+constexpr int64_t block_bytes = 32;
+constexpr int64_t repeat_bytes = 256;
+
+// As a default argument, `Site::here()` is the line of the kernel that makes the call.
+class Site {
+ public:
+  static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
+  constexpr const char* file() const { return file_; }
+  constexpr int line() const { return line_; }
+
+ private:
+  constexpr Site(const char* file, int line) : file_(file), line_(line) {}
+
+  const char* file_;
+  int line_;
+};
+
+struct Call {
+  const char* api;
+  Site site;
+};
+
+enum class DType : uint8_t {
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  half,
+  bfloat16,
+  float32,
+  float64
+};
+
+template <typename T, typename... Allowed>
+constexpr bool is_one_of = (std::is_same_v<T, Allowed> || ...);
+
+template <typename T>
+constexpr DType dtype_of() {
+  if constexpr (std::is_same_v<T, half>) return DType::half;
+  if constexpr (std::is_same_v<T, bfloat16_t>) return DType::bfloat16;
+  if constexpr (std::is_same_v<T, float>) return DType::float32;
+  if constexpr (std::is_same_v<T, double>) return DType::float64;
+  if constexpr (sizeof(T) == 1) return std::is_signed_v<T> ? DType::int8 : DType::uint8;
+  if constexpr (sizeof(T) == 2) return std::is_signed_v<T> ? DType::int16 : DType::uint16;
+  if constexpr (sizeof(T) == 4) return std::is_signed_v<T> ? DType::int32 : DType::uint32;
+  return std::is_signed_v<T> ? DType::int64 : DType::uint64;
+}
+
+// One element of any type.
+struct Scalar {
+  template <typename T>
+  static Scalar of(const T& value) {
+    Scalar scalar;
+    __builtin_memcpy(&scalar.bits, &value, sizeof(T));
+    return scalar;
+  }
+
+  template <typename T>
+  T as() const {
+    T value;
+    __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+    return value;
+  }
+
+  uint64_t bits = 0;
+};
+
+enum class Memory : uint8_t { ub, l1, l0a, l0b, l0c };
+
+// A view into one buffer that InitBuffer made. The offset may be anything: it is checked on use.
+struct LocalRef {
+  uint8_t* buffer = nullptr;
+  int64_t buffer_bytes = 0;
+  int64_t offset = 0;
+  Memory memory = Memory::ub;
+  DType type = DType::uint8;
+};
+
+// An address, with the device allocation that SetGlobalBuffer found it in or beside (zeros if none).
+struct GlobalRef {
+  uintptr_t address = 0;
+  uintptr_t allocation = 0;
+  uint64_t allocation_bytes = 0;
+  DType type = DType::uint8;
+};
+
+GlobalRef locate_global(const volatile void* address, DType type);
+
+// These give the address of `bytes` bytes, or fault. `role` names the operand in the message.
+uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes);
+uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
+                     int64_t alignment = block_bytes);
+
+// Ends the launch. The kernel's stack is dropped, not unwound.
+[[noreturn]] void raise_fault(const Call& call, const char* message);
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,13 @@
+// AscendC's launch syntax is not C++, so the emulator's builds rewrite it first.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace opsmith::sandbox {
+
+// Turns each `kernel<<<blocks, l2, stream>>>(arguments)` into a call of opsmith::emulator::launch. Every line keeps its
+// number. Comments, literals and anything malformed stay as they are, for the compiler to judge.
+std::string rewrite_launches(std::string_view source);
+
+}  // namespace opsmith::sandbox

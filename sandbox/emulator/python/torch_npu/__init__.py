@@ -1,0 +1,49 @@
+"""Stands in for the vendor's torch_npu package: importing it gives PyTorch the emulated `npu` device."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NoReturn
+
+import torch
+
+from . import npu
+from ._native import native
+
+__version__ = torch.__version__.split("+")[0]
+
+
+def emulator_counters() -> dict[str, int]:
+    """Running totals of kernel launches, and of bytes copied from the device to the host."""
+    return {"launches": native.launches(), "bytes_to_host": native.bytes_to_host()}
+
+
+def emulator_take_notes() -> list[str]:
+    """Returns and clears the notes on what kernels did that the chip would get wrong silently."""
+    return list(native.take_notes())
+
+
+def __getattr__(name: str) -> NoReturn:
+    if name.startswith("npu_"):
+        raise AttributeError(f"torch_npu.{name}: the vendor's operators are not in the emulator")
+    raise AttributeError(f"torch_npu.{name} is not in the emulator")
+
+
+def _move_to_npu(self: Any, device: Any = None, non_blocking: bool = False) -> Any:
+    return self.to("npu")
+
+
+def _register() -> None:
+    torch.utils.rename_privateuse1_backend("npu")
+    torch._register_device_module("npu", npu)
+    sys.modules["torch.npu"] = npu
+    # By hand, because PyTorch 2.0 cannot generate these.
+    for owner, name, value in (
+        (torch.Tensor, "npu", _move_to_npu),
+        (torch.Tensor, "is_npu", property(lambda self: self.device.type == "npu")),
+        (torch.nn.Module, "npu", _move_to_npu),
+    ):
+        setattr(owner, name, value)
+
+
+_register()

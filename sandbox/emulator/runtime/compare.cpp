@@ -1,0 +1,125 @@
+// Compare and Select. Element i is bit i % 8 of byte i / 8.
+#include <functional>
+
+#include "sandbox/emulator/runtime/core.hpp"
+#include "sandbox/emulator/runtime/lanes.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/spans.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+constexpr int64_t select_scratch_bytes = 8 << 10;
+
+template <typename T, typename Predicate>
+void pack_bits(uint8_t* bits, const T* a, const T* b, int64_t count, Predicate holds) {
+  for (int64_t byte = 0; byte < count / 8; ++byte) {
+    unsigned packed = 0;
+    for (int bit = 0; bit < 8; ++bit) packed |= unsigned{holds(a[byte * 8 + bit], b[byte * 8 + bit])} << bit;
+    bits[byte] = packed;
+  }
+}
+
+// `count` is a multiple of 8, and at most one repeat.
+void compare_span(uint8_t* bits, const uint8_t* a, const uint8_t* b, DType type, CMPMODE mode, int64_t count) {
+  if (type == DType::int32) {
+    return pack_bits(bits, reinterpret_cast<const int32_t*>(a), reinterpret_cast<const int32_t*>(b), count,
+                     std::equal_to());
+  }
+  float x[max_lanes];
+  float y[max_lanes];
+  load_floats(x, a, type, count);
+  load_floats(y, b, type, count);
+  switch (mode) {
+    case CMPMODE::LT:
+      return pack_bits(bits, x, y, count, std::less());
+    case CMPMODE::GT:
+      return pack_bits(bits, x, y, count, std::greater());
+    case CMPMODE::EQ:
+      return pack_bits(bits, x, y, count, std::equal_to());
+    case CMPMODE::LE:
+      return pack_bits(bits, x, y, count, std::less_equal());
+    case CMPMODE::GE:
+      return pack_bits(bits, x, y, count, std::greater_equal());
+    case CMPMODE::NE:
+      return pack_bits(bits, x, y, count, std::not_equal_to());
+  }
+}
+
+// A2 compares whole repeats only, whatever the count or mask.
+Extent whole_repeats(const Call& call, const Extent& extent, DType type) {
+  if (extent.form != Extent::Form::count) return Extent::of_repeats(true, repeat_bytes, extent.amount);
+  const int64_t per_repeat = repeat_bytes / size_of(type);
+  const int64_t tail = extent.amount > 0 ? extent.amount % per_repeat : 0;
+  if (tail != 0) {
+    note(call, "of ", extent.amount, " elements left the last ", tail,
+         " uncompared; round the count up to a multiple of ", per_repeat);
+  }
+  return Extent::of_count(static_cast<int32_t>(extent.amount - tail));
+}
+
+template <typename T>
+void select_span(uint8_t* dst, const uint8_t* bits, int64_t first_bit, const uint8_t* a, const uint8_t* b,
+                 Scalar scalar, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    const T if_set = reinterpret_cast<const T*>(a)[i];
+    const T if_clear = b != nullptr ? reinterpret_cast<const T*>(b)[i] : scalar.as<T>();
+    const auto bit = static_cast<uint64_t>(first_bit + i);
+    const auto chosen = static_cast<T>(-(bits[bit / 8] >> bit % 8 & 1));
+    reinterpret_cast<T*>(dst)[i] = (if_set & chosen) | (if_clear & ~chosen);
+  }
+}
+
+}  // namespace
+
+void compare(const Call& call, const LocalRef& bits, const Strided& src0, const Strided* src1, Scalar scalar,
+             CMPMODE mode, const Extent& extent) {
+  const DType type = src0.tensor.type;
+  if (type == DType::int32 && mode != CMPMODE::EQ)
+    fault(call, "of int32_t supports only CMPMODE::EQ on A2; Cast to float first");
+  Lanes lanes(call, whole_repeats(call, extent, type), type);
+  if (lanes.empty()) return;
+  uint8_t* const out = vector_bytes(call, "dst", bits, divide_up(lanes.span(), 8));
+  const Operand a = lanes.bind("src0", src0);
+  const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  alignas(64) uint8_t scalars[repeat_bytes];
+  fill_span(scalars, type, scalar, lanes.per_repeat());
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
+      compare_span(out + (repeat * lanes.per_repeat() + at.lane) / 8, a.at(at), src1 != nullptr ? b.at(at) : scalars,
+                   type, mode, count);
+    });
+  }
+}
+
+void select(const Call& call, const Strided& dst, const LocalRef& bits, const Strided& src0, const Strided* src1,
+            Scalar scalar, SELMODE mode, const Extent& extent) {
+  Lanes lanes(call, extent, dst.tensor.type);
+  if (lanes.empty()) return;
+  if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) != (src1 == nullptr)) {
+    fault(call, "takes a scalar src1 with VSEL_TENSOR_SCALAR_MODE, and a tensor src1 with the other modes");
+  }
+  const bool reuses_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
+  const int64_t free_bytes = spec_of(Memory::ub).capacity - current_core().used_bytes[static_cast<size_t>(Memory::ub)];
+  if (!reuses_bits && free_bytes < select_scratch_bytes) {
+    note(call, "needs ", select_scratch_bytes, " bytes of UB left free on the chip, but only ", free_bytes, " are");
+  }
+  if (reuses_bits && lanes.repeats() > 1) {
+    note(call, "with VSEL_CMPMASK_SPR reused the first ", lanes.per_repeat(),
+         " bits for every repeat; use VSEL_TENSOR_TENSOR_MODE");
+  }
+  const int64_t bit_count = reuses_bits ? std::min(lanes.span(), lanes.per_repeat()) : lanes.span();
+  const uint8_t* const choices = vector_bytes(call, "the bit mask", bits, divide_up(bit_count, 8));
+  const Operand out = lanes.bind("dst", dst);
+  const Operand a = lanes.bind("src0", src0);
+  const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
+      span(out.at(at), choices, (reuses_bits ? 0 : repeat * lanes.per_repeat()) + at.lane, a.at(at), b.at(at), scalar,
+           count);
+    });
+  }
+}
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,56 @@
+// Elementwise calls: check the operands once, then run the span loops.
+#include "sandbox/emulator/runtime/lanes.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/spans.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided* src1, Scalar scalar,
+         const Extent& extent) {
+  Lanes lanes(call, extent, dst.tensor.type);
+  if (lanes.empty()) return;
+  const Operand out = lanes.bind("dst", dst);
+  const Operand a = lanes.bind(src1 != nullptr ? "src0" : "src", src0);
+  const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  lanes.for_each_run([&](Position at, int64_t count) {
+    map_span(op, out.at(at), dst.tensor.type, a.at(at), b.at(at), scalar, src0.tensor.type, count);
+  });
+}
+
+// The chip's bitwise instructions count 16-bit units whatever the tensor's type.
+void map_bitwise(const Call& call, Op op, Strided dst, Strided src0, Strided src1, const Extent& extent) {
+  if (size_of(dst.tensor.type) != 2) {
+    note(call,
+         "counts 16-bit units, so it covered only half of its 32-bit elements; ReinterpretCast to uint16_t and double "
+         "the count");
+  }
+  dst.tensor.type = src0.tensor.type = src1.tensor.type = DType::uint16;
+  map(call, op, dst, src0, op == Op::bit_not ? nullptr : &src1, {}, extent);
+}
+
+}  // namespace
+
+void map_unary(const Call& call, Op op, const Strided& dst, const Strided& src, const Extent& extent) {
+  if (op == Op::bit_not) return map_bitwise(call, op, dst, src, src, extent);
+  map(call, op, dst, src, nullptr, {}, extent);
+}
+
+void map_binary(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided& src1,
+                const Extent& extent) {
+  if (op == Op::bit_and || op == Op::bit_or) return map_bitwise(call, op, dst, src0, src1, extent);
+  map(call, op, dst, src0, &src1, {}, extent);
+}
+
+void map_scalar(const Call& call, Op op, const Strided& dst, const Strided& src, Scalar scalar, const Extent& extent) {
+  map(call, op, dst, src, nullptr, scalar, extent);
+}
+
+void note_if_overlapping(const Call& call, const LocalRef& dst, const LocalRef& src, int64_t count) {
+  if (dst.buffer == src.buffer && dst.offset < src.offset + count * size_of(src.type) &&
+      src.offset < dst.offset + count * size_of(dst.type)) {
+    note(call, "has dst overlapping src, which the chip does not allow for this call; use another buffer");
+  }
+}
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,167 @@
+#include "sandbox/emulator/runtime/global_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "opsmith/device.hpp"
+#include "sandbox/emulator/runtime/dtypes.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+constexpr int64_t min_margin = 256 << 10;
+constexpr int64_t max_margin = 16 << 20;
+constexpr size_t max_allocation = size_t{64} << 30;  // the memory of a 910B
+
+// The chip's allocator rounds a request up to 32 bytes and adds 32 more.
+int64_t with_slack(uint64_t bytes) {
+  return round_up(static_cast<int64_t>(bytes), block_bytes) + block_bytes;
+}
+
+// A margin of dead pages lies on each side, so that a stray pointer is still traced to the tensor it came from.
+struct Allocation {
+  uint8_t* data;
+  size_t bytes;
+  size_t page_bytes;
+  size_t margin;
+  int open_count = 0;
+
+  uintptr_t address() const { return reinterpret_cast<uintptr_t>(data); }
+  size_t mapped_bytes() const { return page_bytes + 2 * margin; }
+};
+
+struct Heap {
+  std::mutex mutex;
+  std::map<uintptr_t, Allocation> by_mapping_start;
+  int all_open_count = 0;
+
+  Allocation* find(const volatile void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    auto found = by_mapping_start.upper_bound(address);
+    if (found == by_mapping_start.begin()) return nullptr;
+    --found;
+    return address - found->first < found->second.mapped_bytes() ? &found->second : nullptr;
+  }
+
+  void protect(const Allocation& allocation) const {
+    const bool is_open = all_open_count > 0 || allocation.open_count > 0;
+    mprotect(allocation.data, allocation.page_bytes, is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
+  }
+
+  void change_all_open_count(int change) {
+    const std::lock_guard lock(mutex);
+    all_open_count += change;
+    for (const auto& entry : by_mapping_start) protect(entry.second);
+  }
+};
+
+// Never destroyed: tensors may be freed while the process exits.
+Heap& heap() {
+  static Heap& instance = *new Heap;
+  return instance;
+}
+
+std::atomic<uint64_t> bytes_to_host;
+
+}  // namespace
+
+AllMemoryOpen::AllMemoryOpen() {
+  heap().change_all_open_count(1);
+}
+
+AllMemoryOpen::~AllMemoryOpen() {
+  heap().change_all_open_count(-1);
+}
+
+GlobalRef locate_global(const volatile void* address, DType type) {
+  const std::lock_guard lock(heap().mutex);
+  const Allocation* allocation = heap().find(address);
+  if (allocation == nullptr) return {reinterpret_cast<uintptr_t>(address), 0, 0, type};
+  return {reinterpret_cast<uintptr_t>(address), allocation->address(), allocation->bytes, type};
+}
+
+uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes) {
+  auto* const data = reinterpret_cast<uint8_t*>(tensor.address);  // NOLINT(performance-no-int-to-ptr)
+  if (tensor.allocation == 0) {
+    fault(call, "uses ", role, " at address ", static_cast<void*>(data),
+          ", which is in no device allocation: SetGlobalBuffer was not called on it, or got a null pointer, a host "
+          "pointer or one far outside its tensor");
+  }
+  const auto start = static_cast<int64_t>(tensor.address - tensor.allocation);
+  const auto size = static_cast<int64_t>(tensor.allocation_bytes);
+  if (start < 0 || bytes < 0 || start > with_slack(size) - bytes) {
+    fault(call, "overruns global memory: ", role, " covers ", describe_span(tensor.type, bytes), " from element ",
+          start / size_of(tensor.type), ", but its allocation holds ", describe_span(tensor.type, size));
+  }
+  if (start + bytes > size) {
+    note(call, "reaches ", start + bytes - size, " bytes past the end of a ", size,
+         "-byte allocation, into slack that holds garbage");
+  }
+  return data;
+}
+
+extern "C" void* opsmith_device_allocate(size_t bytes) {
+  if (bytes > max_allocation) return nullptr;
+  const int64_t page_bytes = round_up(with_slack(bytes), sysconf(_SC_PAGESIZE));
+  Allocation allocation{nullptr, bytes, static_cast<size_t>(page_bytes),
+                        static_cast<size_t>(std::clamp(page_bytes, min_margin, max_margin))};
+  void* mapping = mmap(nullptr, allocation.mapped_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  allocation.data = static_cast<uint8_t*>(mapping) + allocation.margin;
+  if (mprotect(allocation.data, allocation.page_bytes, PROT_READ | PROT_WRITE) != 0) {
+    munmap(mapping, allocation.mapped_bytes());
+    return nullptr;
+  }
+  // Huge pages make both the poisoning and each later mprotect cheaper.
+  madvise(allocation.data, allocation.page_bytes, MADV_HUGEPAGE);
+  std::memset(allocation.data, poison_byte, allocation.page_bytes);
+
+  const std::lock_guard lock(heap().mutex);
+  heap().protect(allocation);
+  heap().by_mapping_start.emplace(reinterpret_cast<uintptr_t>(mapping), allocation);
+  return allocation.data;
+}
+
+extern "C" void opsmith_device_free(void* pointer) {
+  const std::lock_guard lock(heap().mutex);
+  const Allocation* allocation = heap().find(pointer);
+  if (allocation == nullptr || allocation->data != pointer) return;
+  munmap(allocation->data - allocation->margin, allocation->mapped_bytes());
+  heap().by_mapping_start.erase(allocation->address() - allocation->margin);
+}
+
+extern "C" bool opsmith_device_open(const void* address, size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  Allocation* allocation = heap().find(address);
+  if (allocation == nullptr) return false;
+  const uintptr_t start = reinterpret_cast<uintptr_t>(address) - allocation->address();
+  if (start > allocation->bytes || bytes > allocation->bytes - start) return false;
+  ++allocation->open_count;
+  heap().protect(*allocation);
+  return true;
+}
+
+extern "C" void opsmith_device_close(const void* address) {
+  const std::lock_guard lock(heap().mutex);
+  Allocation* allocation = heap().find(address);
+  if (allocation == nullptr || allocation->open_count == 0) return;
+  --allocation->open_count;
+  heap().protect(*allocation);
+}
+
+extern "C" uint64_t opsmith_device_bytes_to_host() {
+  return bytes_to_host;
+}
+
+extern "C" void opsmith_device_count_bytes_to_host(uint64_t bytes) {
+  bytes_to_host += bytes;
+}
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,224 @@
+// Reductions and SoftMax. Sums round to the element type at every step, so half loses precision as on the chip.
+#include <vector>
+
+#include "sandbox/emulator/runtime/core.hpp"
+#include "sandbox/emulator/runtime/lanes.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/simd_maths.hpp"
+#include "sandbox/emulator/runtime/spans.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+constexpr int64_t max_reduce_repeats = std::numeric_limits<int32_t>::max();
+
+struct Result {
+  float value;
+  int64_t index = 0;
+};
+
+float identity_of(Reduction reduction) {
+  if (reduction == Reduction::sum) return 0;
+  return reduction == Reduction::max ? -simd::infinity : simd::infinity;
+}
+
+// The first extreme wins, and so does the first NaN.
+bool beats(Reduction reduction, float challenger, float holder) {
+  if (std::isnan(holder)) return false;
+  return reduction == Reduction::max ? !(challenger <= holder) : !(challenger >= holder);
+}
+
+// Overwrites `values`.
+float pairwise_sum(float* values, int64_t count, DType type) {
+  while (count > 1) {
+    const int64_t pairs = count / 2;
+    for (int64_t i = 0; i < pairs; ++i) values[i] = values[2 * i] + values[2 * i + 1];
+    if (count % 2 != 0) values[pairs] = values[count - 1];
+    count -= pairs;
+    for (int64_t start = 0; type == DType::half && start < count; start += max_lanes) {
+      half rounded[max_lanes];
+      const int64_t length = std::min(max_lanes, count - start);
+      store_floats(rounded, type, values + start, length);
+      load_floats(values + start, rounded, type, length);
+    }
+  }
+  return values[0];
+}
+
+Result reduce_floats(Reduction reduction, float* values, int64_t count, DType type) {
+  if (reduction == Reduction::sum) return {pairwise_sum(values, count, type)};
+  Result best{values[0]};
+  for (int64_t i = 1; i < count; ++i) {
+    if (beats(reduction, values[i], best.value)) best = {values[i], i};
+  }
+  return best;
+}
+
+// One repeat as floats, with the reduction's identity in the lanes that are masked off.
+struct Repeat {
+  Repeat(Reduction reduction, const Lanes& lanes, const Operand& src, DType type, int64_t repeat) {
+    std::fill_n(values, lanes.per_repeat(), identity_of(reduction));
+    lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
+      load_floats(values + at.lane, src.at(at), type, count);
+      active |= ~std::bitset<max_lanes>() >> (max_lanes - count) << at.lane;
+    });
+  }
+
+  float values[max_lanes];
+  std::bitset<max_lanes> active;
+};
+
+int64_t record_bytes(ReduceOrder order, DType type) {
+  if (order == ReduceOrder::ORDER_ONLY_INDEX) return sizeof(uint32_t);
+  return size_of(type) * (order == ReduceOrder::ORDER_ONLY_VALUE ? 1 : 2);
+}
+
+// The index is stored as integer bits, not converted to the element type.
+void store_record(uint8_t* dst, DType type, ReduceOrder order, const Result& result) {
+  const int64_t size = size_of(type);
+  if (order == ReduceOrder::ORDER_ONLY_INDEX) return fill_span(dst, DType::uint32, Scalar::of(result.index), 1);
+  const bool index_first = order == ReduceOrder::ORDER_INDEX_VALUE;
+  store_floats(dst + (index_first ? size : 0), type, &result.value, 1);
+  if (order != ReduceOrder::ORDER_ONLY_VALUE)
+    fill_span(dst + (index_first ? 0 : size), type, Scalar::of(result.index), 1);
+}
+
+// Gives each row a block filled with its value.
+void store_row_blocks(const Call& call, const char* role, const LocalRef* dst, int64_t row, float value) {
+  if (dst == nullptr) return;
+  uint8_t* const blocks = vector_bytes(call, role, *dst, (row + 1) * block_bytes);
+  Scalar element;
+  store_floats(&element.bits, dst->type, &value, 1);
+  fill_span(blocks + row * block_bytes, dst->type, element, block_bytes / size_of(dst->type));
+}
+
+// Not on a core's stack, which a fault drops without unwinding.
+float* scratch_floats(int64_t count) {
+  static thread_local std::vector<float> scratch;
+  if (std::ssize(scratch) < count) scratch.resize(count);
+  return scratch.data();
+}
+
+}  // namespace
+
+void reduce_all(const Call& call, Reduction reduction, const LocalRef& dst, const Strided& src, const LocalRef& work,
+                const Extent& extent, bool with_index) {
+  const DType type = dst.type;
+  Lanes lanes(call, extent, type, max_reduce_repeats);
+  if (lanes.empty()) return;
+  const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
+  uint8_t* const out = vector_bytes(call, "dst", dst, record_bytes(order, type), size_of(type));
+  const Operand in = lanes.bind("src", src);
+  const bool is_sum = reduction == Reduction::sum;
+  if (!is_sum || extent.form != Extent::Form::count) {
+    vector_bytes(call, "the work tensor", work, lanes.repeats() * (is_sum ? 1 : 2) * size_of(type));
+  }
+
+  float* const partials = scratch_floats(lanes.repeats());
+  Result total{identity_of(reduction)};
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    const Result part =
+        reduce_floats(reduction, Repeat(reduction, lanes, in, type, repeat).values, lanes.per_repeat(), type);
+    partials[repeat] = part.value;
+    if (is_sum) {
+      total.value += part.value;
+      if (type == DType::half) total.value = half(total.value);
+    } else if (beats(reduction, part.value, total.value)) {
+      total = {part.value, repeat * lanes.per_repeat() + part.index};
+    }
+  }
+  // Only the count form adds its repeats in order.
+  if (is_sum && extent.form != Extent::Form::count) total.value = pairwise_sum(partials, lanes.repeats(), type);
+  store_record(out, type, order, total);
+}
+
+void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, int64_t dst_stride, const Strided& src,
+                    const Extent& extent, ReduceOrder order) {
+  Lanes lanes(call, extent, dst.type);
+  if (lanes.empty()) return;
+  if (dst_stride < 0) fault(call, "got a negative stride for dst");
+  const int64_t record = record_bytes(order, dst.type);
+  uint8_t* const out = vector_bytes(call, "dst", dst, ((lanes.repeats() - 1) * dst_stride + 1) * record, record);
+  const Operand in = lanes.bind("src", src);
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    Repeat loaded(reduction, lanes, in, dst.type, repeat);
+    store_record(out + repeat * dst_stride * record, dst.type, order,
+                 reduce_floats(reduction, loaded.values, lanes.per_repeat(), dst.type));
+  }
+}
+
+void reduce_blocks(const Call& call, Reduction reduction, const LocalRef& dst, int64_t dst_stride, const Strided& src,
+                   const Extent& extent) {
+  Lanes lanes(call, extent, dst.type);
+  if (lanes.empty()) return;
+  if (dst_stride < 0) fault(call, "got a negative stride for dst");
+  constexpr int64_t blocks = repeat_bytes / block_bytes;
+  const int64_t size = size_of(dst.type);
+  const int64_t per_block = block_bytes / size;
+  uint8_t* const out =
+      vector_bytes(call, "dst", dst, ((lanes.repeats() - 1) * dst_stride + 1) * blocks * size, blocks * size);
+  const Operand in = lanes.bind("src", src);
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    Repeat loaded(reduction, lanes, in, dst.type, repeat);
+    for (int64_t block = 0; block < blocks; ++block) {
+      if ((loaded.active >> block * per_block << (max_lanes - per_block)).none()) continue;
+      const Result result = reduce_floats(reduction, loaded.values + block * per_block, per_block, dst.type);
+      store_floats(out + (repeat * dst_stride * blocks + block) * size, dst.type, &result.value, 1);
+    }
+  }
+}
+
+void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, const LocalRef& src, Shape shape, int axis,
+                 bool rows_are_padded) {
+  if (!current_core().has(Memory::ub) || shape.rows == 0 || shape.columns == 0) return;
+  const int64_t size = size_of(src.type);
+  const int64_t row_bytes = round_up(shape.columns * size, block_bytes);
+  if (!rows_are_padded && row_bytes != shape.columns * size) {
+    fault(call, "got rows of ", shape.columns * size,
+          " bytes; on A2 they must be padded to a multiple of 32, with srcInnerPad true");
+  }
+  const int64_t results = axis == 1 ? shape.rows : shape.columns;
+  const int64_t length = axis == 1 ? shape.columns : shape.rows;
+  const uint8_t* const in = vector_bytes(call, "src", src, shape.rows * row_bytes);
+  uint8_t* const out = vector_bytes(call, "dst", dst, results * size);
+  float* const values = scratch_floats(length);
+  for (int64_t index = 0; index < results; ++index) {
+    if (axis == 1) load_floats(values, in + index * row_bytes, src.type, length);
+    for (int64_t row = 0; axis == 0 && row < length; ++row)
+      load_floats(values + row, in + row * row_bytes + index * size, src.type, 1);
+    const Result result = reduce_floats(reduction, values, length, src.type);
+    store_floats(out + index * size, dst.type, &result.value, 1);
+  }
+}
+
+void softmax(const Call& call, const LocalRef& dst, const LocalRef* sums, const LocalRef* maxima, const LocalRef& src,
+             Shape padded, Shape valid) {
+  if (!current_core().has(Memory::ub)) return;
+  const int64_t row_bytes = padded.columns * size_of(src.type);
+  if (valid.rows == 0 || valid.columns == 0 || valid.rows > padded.rows || valid.columns > padded.columns ||
+      row_bytes % block_bytes != 0) {
+    fault(call, "got shape {", padded.rows, ", ", padded.columns, ", ", valid.rows, ", ", valid.columns,
+          "}; pass SoftMaxShapeInfo{rows, columns padded to 32 bytes, rows, valid columns}");
+  }
+  const uint8_t* const in = vector_bytes(call, "src", src, padded.rows * row_bytes);
+  uint8_t* const out = vector_bytes(call, "dst", dst, padded.rows * row_bytes);
+  const int64_t count = valid.columns;
+  float* const values = scratch_floats(2 * count);
+  const auto apply = [&](Op op, float scalar) {
+    map_span(op, values, DType::float32, values, nullptr, Scalar::of(scalar), DType::float32, count);
+  };
+  for (int64_t row = 0; row < valid.rows; ++row) {
+    load_floats(values, in + row * row_bytes, src.type, count);
+    const float largest = reduce_floats(Reduction::max, values, count, DType::float32).value;
+    apply(Op::sub, largest);
+    apply(Op::exp, 0);
+    std::copy_n(values, count, values + count);
+    const float sum = pairwise_sum(values + count, count, DType::float32);
+    apply(Op::div, sum);
+    store_floats(out + row * row_bytes, dst.type, values, count);
+    store_row_blocks(call, "the sum tensor", sums, row, sum);
+    store_row_blocks(call, "the max tensor", maxima, row, largest);
+  }
+}
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,168 @@
+#include "sandbox/emulator/toolchain.hpp"
+
+#include <set>
+
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "sandbox/emulator/launch_rewrite.hpp"
+#include "sandbox/judge/verdict.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+constexpr std::chrono::seconds kBuildTimeLimit(900);
+
+Flags operator+(Flags first, const Flags& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+fs::path find_clang() {
+  Flags names;
+  for (const std::string& folder : base::split(base::environment_variable("PATH") + ":/usr/bin", ':')) {
+    names.push_back(fs::path(folder) / "clang++");
+  }
+  for (int version = 30; version >= 12; --version) names.push_back(fmt::format("clang++-{}", version));
+  for (const std::string& name : names) {
+    const auto found = base::find_program(name);
+    // A link to ccache would find neither its compiler nor its cache in a jail.
+    if (found && fs::canonical(*found).filename().native().starts_with("clang")) return fs::canonical(*found);
+  }
+  throw base::Error("the emulator compiles with clang++, which is not on PATH; install the clang package");
+}
+
+std::string digest_of_sources(const fs::path& folder) {
+  std::string sum;
+  for (const fs::path& file : std::set<fs::path>(fs::recursive_directory_iterator(folder), {})) {
+    if (fs::is_regular_file(file) && file.extension() != ".so" && file.extension() != ".pyc") {
+      sum = base::digest({sum, file.native(), base::read_file(file)});
+    }
+  }
+  return sum;
+}
+
+void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& headers) {
+  if (outcome.succeeded()) return;
+  if (base::contains(outcome.output, "No space left on device")) throw base::Error("the cache's disk is full");
+  const std::string log = base::replace_all(outcome.output, headers.native() + '/', "");
+  if (outcome.end == Outcome::End::exited)
+    throw Rejection(Status::compile_error, log.substr(log.starts_with("./") * 2));
+  throw Rejection(Status::compile_error, fmt::format("the compiler {} on {}\n{}", outcome.describe_end(), what, log));
+}
+
+void require_support(const Outcome& outcome, const char* step) {
+  if (outcome.succeeded()) return;
+  throw base::Error("cannot build the emulator's support for this PyTorch: {} {}\n{}", step, outcome.describe_end(),
+                    base::clip(outcome.output, 3 * base::kKiB));
+}
+
+}  // namespace
+
+EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
+    : workshop_(workshop),
+      emulator_(workshop.installation.emulator()),
+      clang_(find_clang()),
+      compiler_identity_(base::digest({clang_.native(), workshop.python.identity(),
+                                       std::to_string(fs::last_write_time(clang_).time_since_epoch().count())})),
+      identity_(base::digest({compiler_identity_, digest_of_sources(emulator_)})),
+      support_cache_(workshop.cache / "pytorch", 2 * base::kGiB),
+      object_cache_(workshop.cache / "objects", 2 * base::kGiB) {}
+
+Cache::Entry EmulatorToolchain::compile_kernel(const Candidate& files, const std::string& source,
+                                               const std::stop_token& stop) {
+  return compile(files, source, {"-O2", "-fno-strict-aliasing"}, {}, stop);
+}
+
+Cache::Entry EmulatorToolchain::compile_binding(const Candidate& files, const std::string& source,
+                                                const std::stop_token& stop) {
+  const TorchSupport& support = torch(stop);
+  return compile(files, source, support.compile, {support.precompiled.path}, stop);
+}
+
+Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop) {
+  Flags flags{"-shared", "-o", "module.so"};
+  std::vector<fs::path> readable;
+  for (const Cache::Entry& object : objects) {
+    flags.push_back(object.path / "object.o");
+    readable.push_back(object.path);
+  }
+  flags = flags + torch(stop).link;
+  return object_cache_.get(base::digest({identity_, base::join(flags, "\n")}), stop, [&](const fs::path& folder) {
+    reject_unless_built(clang(flags, folder, readable, stop), "the link", emulator_ / "include");
+  });
+}
+
+Cache::Entry EmulatorToolchain::compile(const Candidate& files, const std::string& source, const Flags& flags,
+                                        const std::vector<fs::path>& readable, const std::stop_token& stop) const {
+  std::string key = base::digest({identity_, source, base::join(flags, "\n")});
+  for (const auto& [name, content] : files) key = base::digest({key, name, content});
+  return object_cache_.get(key, stop, [&](const fs::path& folder) {
+    for (const auto& [name, content] : files) base::write_file(folder / name, rewrite_launches(content));
+    const Outcome outcome =
+        clang(flags + Flags{"-Ikernel", "-w", "-c", source, "-o", "object.o"}, folder, readable, stop);
+    reject_unless_built(outcome, source, emulator_ / "include");
+    base::remove_tree(folder / "kernel");
+  });
+}
+
+const EmulatorToolchain::TorchSupport& EmulatorToolchain::torch(const std::stop_token& stop) {
+  const auto guard = torch_guard_.take(stop);
+  if (!torch_) torch_.emplace(build_torch_support(stop));
+  return *torch_;
+}
+
+EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std::stop_token& stop) const {
+  const auto read_flags = [](const fs::path& folder) {
+    return base::parse_json(base::read_file(folder / "flags.json"), "PyTorch's build flags");
+  };
+  const fs::path header = emulator_ / "precompiled.hpp";
+  const std::string key = base::digest({compiler_identity_, header.native(), base::read_file(header)});
+  Cache::Entry precompiled = support_cache_.get(key, stop, [&](const fs::path& folder) {
+    workshop_.announce(
+        "compiling the emulator's support for this PyTorch; this happens once, and takes about a minute");
+    require_support(workshop_.run_on_a_core(workshop_.python.worker("build_flags", {folder / "flags.json"}),
+                                            {.writable = {folder}}, kBuildTimeLimit, stop),
+                    "Python");
+    const Flags flags = read_flags(folder).at("compile").get<Flags>() + Flags{"-fpch-instantiate-templates",
+                                                                              "-Xclang",
+                                                                              "-fno-pch-timestamp",
+                                                                              "-x",
+                                                                              "c++-header",
+                                                                              header,
+                                                                              "-o",
+                                                                              "torch.pch"};
+    require_support(clang(flags, folder, {}, stop), "clang");
+  });
+
+  const Json found = read_flags(precompiled.path);
+  const Flags compile = found.at("compile").get<Flags>() + Flags{"-include-pch", precompiled.path / "torch.pch"};
+  const Flags link = found.at("link").get<Flags>() +
+                     Flags{"-L" + emulator_.native(), "-lopsmith_emulator", "-Xlinker", "-rpath=" + emulator_.native()};
+  const std::string suffix = found.at("suffix");
+  Cache::Entry device_module = support_cache_.get(identity_, stop, [&](const fs::path& folder) {
+    const Flags flags =
+        compile + Flags{"-shared", emulator_ / "torch" / "npu_device.cpp", "-o", "_opsmith_npu" + suffix};
+    require_support(clang(flags + link, folder, {precompiled.path}, stop), "clang");
+  });
+  return {compile, link, suffix, std::move(precompiled), std::move(device_module)};
+}
+
+Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable,
+                                 const std::stop_token& stop) const {
+  const Flags common{clang_,
+                     "--driver-mode=g++",
+                     "-std=c++17",
+                     "-fPIC",
+                     "-ferror-limit=5",
+                     "-ftemplate-backtrace-limit=4",
+                     "-fno-color-diagnostics",
+                     "-I" + (emulator_ / "include").native()};
+  readable.insert(readable.end(), {emulator_, clang_.parent_path().parent_path()});
+  return workshop_.run_on_a_core({common + flags, {}, folder}, {.readable = std::move(readable), .writable = {folder}},
+                                 kBuildTimeLimit, stop);
+}
+
+}  // namespace opsmith::sandbox

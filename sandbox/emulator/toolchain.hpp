@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sandbox/judge/cache.hpp"
+#include "sandbox/judge/candidate.hpp"
+#include "sandbox/judge/workshop.hpp"
+
+namespace opsmith::sandbox {
+
+/// clang, run in jails against the emulator's headers and the user's PyTorch, with every product cached by content.
+class EmulatorToolchain {
+ public:
+  /// Throws if there is no clang.
+  explicit EmulatorToolchain(const Workshop& workshop);
+
+  /// These throw a Rejection with the compiler's words. The product is `object.o`, or `module.so`, in the entry.
+  Cache::Entry compile_kernel(const Candidate& files, const std::string& source, const std::stop_token& stop);
+  Cache::Entry compile_binding(const Candidate& files, const std::string& source, const std::stop_token& stop);
+  Cache::Entry link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop);
+
+  /// How this Python's extension modules' file names end.
+  std::string module_suffix(const std::stop_token& stop) { return torch(stop).suffix; }
+  /// The folder that holds the `npu` device's extension module.
+  fs::path device_module_folder(const std::stop_token& stop) { return torch(stop).device_module.path; }
+
+ private:
+  using Flags = std::vector<std::string>;
+
+  /// What depends on the user's PyTorch, and so is built on first use.
+  struct TorchSupport {
+    Flags compile;
+    Flags link;
+    std::string suffix;
+    Cache::Entry precompiled;
+    Cache::Entry device_module;
+  };
+
+  const TorchSupport& torch(const std::stop_token& stop);
+  TorchSupport build_torch_support(const std::stop_token& stop) const;
+  Cache::Entry compile(const Candidate& files, const std::string& source, const Flags& flags,
+                       const std::vector<fs::path>& readable, const std::stop_token& stop) const;
+  Outcome clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable,
+                const std::stop_token& stop) const;
+
+  const Workshop& workshop_;
+  fs::path emulator_;
+  fs::path clang_;
+  std::string compiler_identity_;  ///< Of clang and PyTorch.
+  std::string identity_;           ///< Of those, and the emulator.
+  Cache support_cache_;
+  Cache object_cache_;
+  base::Slots torch_guard_{1};
+  std::optional<TorchSupport> torch_;
+};
+
+}  // namespace opsmith::sandbox
