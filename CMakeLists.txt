@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.18)
+project(opsmith VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Designated initialisers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+option(OPSMITH_TESTS "Build the unit tests" OFF)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+find_package(SQLite3 3.33 REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+include(cmake/Rooms.cmake)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Each room links only those above it in this list.
+add_subdirectory(base)
+add_subdirectory(sandbox)
+add_subdirectory(trajectories)
+add_subdirectory(agents)
+add_subdirectory(daemon)
+
+configure_file(scripts/run_benchmark_ascendc.sh run_benchmark_ascendc.sh COPYONLY)
+install(PROGRAMS scripts/run_benchmark_ascendc.sh DESTINATION bin)
+install(DIRECTORY ${OPSMITH_RESOURCES} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+
+if(OPSMITH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

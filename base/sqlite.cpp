@@ -1,0 +1,103 @@
+#include "base/sqlite.hpp"
+
+#include <sqlite3.h>
+
+#include "base/error.hpp"
+
+namespace opsmith::base {
+namespace {
+
+void check(sqlite3* database, int result) {
+  if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
+  throw Error("{}: {}", sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
+}
+
+// A null pointer would bind as NULL.
+const char* never_null(std::string_view bytes) {
+  return bytes.empty() ? "" : bytes.data();
+}
+
+}  // namespace
+
+Statement::Statement(sqlite3* database, std::string_view sql) : statement_(nullptr, sqlite3_finalize) {
+  sqlite3_stmt* statement = nullptr;
+  check(database, sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement, nullptr));
+  statement_.reset(statement);
+}
+
+bool Statement::next() {
+  const int result = sqlite3_step(statement_.get());
+  check(sqlite3_db_handle(statement_.get()), result);
+  return result == SQLITE_ROW;
+}
+
+int64_t Statement::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
+
+std::string Statement::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {bytes, bytes + sqlite3_column_bytes(statement_.get(), column)};
+}
+
+void Statement::bind(int index, int64_t value) {
+  check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), index, value));
+}
+
+void Statement::bind(int index, std::string_view value) {
+  check(sqlite3_db_handle(statement_.get()),
+        sqlite3_bind_text64(statement_.get(), index, never_null(value), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Statement::bind(int index, Blob value) {
+  check(sqlite3_db_handle(statement_.get()),
+        sqlite3_bind_blob64(statement_.get(), index, never_null(value.bytes), value.bytes.size(), SQLITE_TRANSIENT));
+}
+
+Database::Database(const fs::path& path, const std::vector<std::string_view>& migrations)
+    : database_(nullptr, sqlite3_close_v2) {
+  sqlite3* database = nullptr;
+  const int opened = sqlite3_open(path.c_str(), &database);
+  database_.reset(database);
+  if (opened != SQLITE_OK) throw Error("cannot open {}: {}", path.native(), sqlite3_errstr(opened));
+  sqlite3_busy_timeout(database, 10'000);
+
+  size_t version = [this] {
+    Statement row = query("PRAGMA user_version");
+    row.next();
+    return static_cast<size_t>(row.integer(0));
+  }();
+  if (version > migrations.size()) {
+    throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith", path.native(),
+                version, migrations.size());
+  }
+  run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  for (; version < migrations.size(); ++version) {
+    Transaction transaction(*this);
+    run_script(fmt::format("{}; PRAGMA user_version = {}", migrations[version], version + 1));
+    transaction.commit();
+  }
+}
+
+int64_t Database::last_insert_id() const {
+  return sqlite3_last_insert_rowid(database_.get());
+}
+
+void Database::run_script(const std::string& sql) {
+  check(database_.get(), sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+Transaction::Transaction(Database& database) : database_(database) {
+  database_.run_script("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+  if (!committed_) sqlite3_exec(database_.database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  database_.run_script("COMMIT");
+  committed_ = true;
+}
+
+}  // namespace opsmith::base

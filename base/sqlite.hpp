@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace opsmith::base {
+
+/// Binds as a BLOB, where a string binds as TEXT.
+struct Blob {
+  std::string_view bytes;
+};
+
+class Statement {
+ public:
+  /// Runs up to the next row; false when there is none.
+  bool next();
+  int64_t integer(int column) const;
+  std::string text(int column) const;
+
+ private:
+  friend class Database;
+  Statement(sqlite3* database, std::string_view sql);
+  void bind(int index, int64_t value);
+  void bind(int index, std::string_view value);
+  void bind(int index, Blob value);
+
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+};
+
+/// One connection, for one thread at a time. A commit is on disk when it returns.
+class Database {
+ public:
+  /// `migrations[n]` takes the format from version n to n + 1. A file of a later version is refused, untouched.
+  Database(const fs::path& path, const std::vector<std::string_view>& migrations);
+
+  template <typename... Values>
+  Statement query(std::string_view sql, const Values&... values) {
+    Statement statement(database_.get(), sql);
+    [[maybe_unused]] int index = 0;
+    (statement.bind(++index, values), ...);
+    return statement;
+  }
+
+  template <typename... Values>
+  void execute(std::string_view sql, const Values&... values) {
+    query(sql, values...).next();
+  }
+
+  int64_t last_insert_id() const;
+
+ private:
+  friend class Transaction;
+  void run_script(const std::string& sql);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+};
+
+/// Rolls back unless committed.
+class Transaction {
+ public:
+  explicit Transaction(Database& database);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void commit();
+
+ private:
+  Database& database_;
+  bool committed_ = false;
+};
+
+}  // namespace opsmith::base
