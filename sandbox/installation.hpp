@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace opsmith::sandbox {
+
+/// Where opsmith's own files are, in a build folder or an installed tree.
+struct Installation {
+  fs::path program;
+  fs::path resources;
+
+  /// Looks beside the running program. Throws if the resources are not there.
+  static Installation locate();
+
+  fs::path keeper() const { return resources / "opsmith-keeper"; }
+  fs::path worker() const { return resources / "python" / "opsmith_worker"; }
+  fs::path emulator() const { return resources / "emulator"; }
+  fs::path default_profile() const { return resources / "profiles" / "default"; }
+  /// The environment that the set-up script makes when no Python has PyTorch.
+  fs::path private_python() const { return program.parent_path() / "python" / "bin" / "python3"; }
+};
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,171 @@
+// The first process of every jail. It starts one command, enforces limits, and leaves no survivor.
+//
+//   opsmith-keeper [--memory BYTES] [--processes N] [--file-size BYTES] [--leave-root] [--bridge PORT SOCKET] --
+//   COMMAND...
+//
+// Its standard input is the lifeline, a socket to the daemon. When that closes, for whatever reason, the jail ends.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sandbox/jail/keeper/bridge.hpp"
+#include "sandbox/jail/keeper/confine.hpp"
+#include "sandbox/jail/keeper/process_tree.hpp"
+#include "sandbox/jail/keeper/report.hpp"
+
+namespace opsmith::sandbox::keeper {
+namespace {
+
+constexpr int kLifeline = 0;
+constexpr std::chrono::milliseconds kCheckInterval(200);
+
+struct Options {
+  size_t memory_bytes = SIZE_MAX;
+  size_t processes = SIZE_MAX;
+  Confinement confinement{.file_bytes = SIZE_MAX};
+  uint16_t bridge_port = 0;
+  std::string bridge_socket;
+  char** command = nullptr;
+};
+
+std::optional<Options> parse(int count, char** arguments) {
+  Options options;
+  for (int i = 1; i + 1 < count; ++i) {
+    const std::string_view flag = arguments[i];
+    if (flag == "--") {
+      options.command = arguments + i + 1;
+      return options;
+    }
+    if (flag == "--memory") {
+      options.memory_bytes = std::stoull(arguments[++i]);
+    } else if (flag == "--processes") {
+      options.processes = std::stoull(arguments[++i]);
+    } else if (flag == "--file-size") {
+      options.confinement.file_bytes = std::stoull(arguments[++i]);
+    } else if (flag == "--leave-root") {
+      options.confinement.leave_root = true;
+    } else if (flag == "--bridge" && i + 2 < count) {
+      options.bridge_port = static_cast<uint16_t>(std::stoul(arguments[++i]));
+      options.bridge_socket = arguments[++i];
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Forks a confined child that cannot reach the lifeline. Returns -1, with errno set, if `body` returned in it.
+template <typename Body>
+pid_t start_confined(const Confinement& confinement, Body body) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return -1;
+  const base::Fd failure(ends[0]);
+  base::Fd starting(ends[1]);
+  const pid_t pid = ::fork();
+  if (pid == 0) {
+    sigset_t none;
+    ::sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), kLifeline) == kLifeline && confine(confinement)) {
+      body(starting);
+    }
+    const int cause = errno;
+    ::_exit(::write(starting.get(), &cause, sizeof(cause)) > 0 ? 126 : 127);
+  }
+  starting.close();
+  int cause = 0;
+  if (pid < 0 || ::read(failure.get(), &cause, sizeof(cause)) <= 0) return pid;
+  errno = cause;
+  return -1;
+}
+
+bool start_bridge(const Options& options) {
+  const base::Fd listener = listen_on_loopback(options.bridge_port);
+  return listener && start_confined(options.confinement, [&](base::Fd& starting) {
+                       starting.close();
+                       bridge(listener, options.bridge_socket);
+                     }) > 0;
+}
+
+// Files in a jail's own /tmp and /dev live in memory too.
+size_t memory_in_files() {
+  size_t bytes = 0;
+  for (const char* folder : {"/tmp", "/dev"}) {
+    struct statvfs usage = {};
+    if (::statvfs(folder, &usage) == 0) bytes += (usage.f_blocks - usage.f_bfree) * usage.f_frsize;
+  }
+  return bytes;
+}
+
+// Resource limits cannot do this: Claude Code reserves tens of GB that it never uses, and root ignores RLIMIT_NPROC.
+std::optional<Report> check_limits(const Options& options) {
+  const std::vector<pid_t> processes = descendants();
+  if (processes.size() > options.processes) return Report{Report::Kind::too_many_processes, 0};
+  size_t memory = ::getpid() == 1 ? memory_in_files() : 0;
+  for (const pid_t pid : processes) memory += private_memory(pid);
+  if (memory > options.memory_bytes) return Report{Report::Kind::out_of_memory, 0};
+  return std::nullopt;
+}
+
+Report keep(const Options& options) {
+  sigset_t child_ended;
+  ::sigemptyset(&child_ended);
+  ::sigaddset(&child_ended, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &child_ended, nullptr);
+  const base::Fd signals(::signalfd(-1, &child_ended, SFD_CLOEXEC | SFD_NONBLOCK));
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  ::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+
+  if (options.bridge_port != 0 && !start_bridge(options)) return {Report::Kind::not_started, errno};
+  const pid_t command =
+      start_confined(options.confinement, [&](base::Fd& /*starting*/) { ::execvp(*options.command, options.command); });
+  if (command < 0) return {Report::Kind::not_started, errno};
+
+  for (auto next_check = std::chrono::steady_clock::now() + kCheckInterval;;) {
+    std::array<pollfd, 2> watched{{{kLifeline, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
+    ::poll(watched.data(), watched.size(), kCheckInterval.count());
+    if (watched[0].revents != 0) return {Report::Kind::dismissed, 0};
+
+    signalfd_siginfo ignored = {};
+    while (::read(signals.get(), &ignored, sizeof(ignored)) > 0) continue;
+    int status = 0;
+    for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (pid != command) continue;
+      return WIFSIGNALED(status) ? Report{Report::Kind::signalled, WTERMSIG(status)}
+                                 : Report{Report::Kind::exited, WEXITSTATUS(status)};
+    }
+    if (std::chrono::steady_clock::now() < next_check) continue;
+    if (const auto breach = check_limits(options)) return *breach;
+    next_check = std::chrono::steady_clock::now() + kCheckInterval;
+  }
+}
+
+}  // namespace
+}  // namespace opsmith::sandbox::keeper
+
+int main(int count, char** arguments) {
+  using namespace opsmith::sandbox::keeper;
+  const auto options = parse(count, arguments);
+  if (!options) {
+    std::fputs("opsmith-keeper is started by opsmith, not by hand\n", stderr);
+    return 2;
+  }
+  const Report report = keep(*options);
+  end_descendants();
+  ::send(kLifeline, &report, sizeof(report), MSG_NOSIGNAL);
+  return 0;
+}

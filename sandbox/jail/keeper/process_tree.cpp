@@ -1,0 +1,71 @@
+#include "sandbox/jail/keeper/process_tree.hpp"
+
+#include <dirent.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace opsmith::sandbox::keeper {
+namespace {
+
+std::string proc_file(pid_t pid, const char* name) {
+  std::ifstream file("/proc/" + std::to_string(pid) + "/" + name);
+  std::string content;
+  std::getline(file, content, '\0');
+  return content;
+}
+
+pid_t parent_of(pid_t pid) {
+  // "pid (name) state parent ...", where the name may hold anything.
+  const std::string stat = proc_file(pid, "stat");
+  const size_t name_end = stat.rfind(')');
+  return name_end != std::string::npos && name_end + 4 < stat.size() ? std::atoi(&stat[name_end + 4]) : 0;
+}
+
+}  // namespace
+
+std::vector<pid_t> descendants() {
+  std::multimap<pid_t, pid_t> children;
+  const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);
+  while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
+    if (const pid_t pid = std::atoi(entry->d_name); pid > 0) children.emplace(parent_of(pid), pid);
+  }
+  std::vector<pid_t> found{::getpid()};
+  for (size_t i = 0; i < found.size(); ++i) {
+    while (auto child = children.extract(found[i])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+size_t private_memory(pid_t pid) {
+  std::ifstream file("/proc/" + std::to_string(pid) + "/statm");
+  size_t total = 0;
+  size_t resident = 0;
+  size_t shared = 0;
+  file >> total >> resident >> shared;
+  return resident > shared ? (resident - shared) * static_cast<size_t>(::getpagesize()) : 0;
+}
+
+void end_descendants() {
+  while (true) {
+    if (::getpid() == 1) {
+      ::kill(-1, SIGKILL);  // As a namespace's first process, this reaches the namespace alone, and outruns any fork.
+    } else {
+      for (const pid_t pid : descendants()) ::kill(pid, SIGKILL);
+    }
+    pid_t reaped = 0;
+    while ((reaped = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) continue;
+    if (reaped < 0 && errno == ECHILD) return;
+    ::usleep(1000);
+  }
+}
+
+}  // namespace opsmith::sandbox::keeper

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace opsmith::sandbox::keeper {
+
+/// What the keeper sends up its lifeline when the jail is empty. No report means that the jail never started.
+struct Report {
+  enum class Kind : int32_t { exited, signalled, not_started, out_of_memory, too_many_processes, dismissed };
+
+  Kind kind;
+  int32_t code;  ///< The exit status, the signal, or for `not_started` an errno.
+};
+
+}  // namespace opsmith::sandbox::keeper

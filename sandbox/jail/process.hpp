@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace opsmith::sandbox {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment();
+
+struct Command {
+  std::vector<std::string> arguments;  ///< The first is the program's path.
+  Environment environment;             ///< All of it: nothing is inherited.
+  fs::path directory = "/";
+};
+
+struct Supervision {
+  std::optional<std::chrono::milliseconds> time_limit;
+  std::stop_token stop;
+  /// Sees all output as it comes.
+  std::function<void(std::string_view)> on_output;
+};
+
+struct Outcome {
+  enum class End { exited, signalled, timed_out, stopped, out_of_memory, too_many_processes };
+
+  End end = End::exited;
+  int code = 0;        ///< The exit status or the signal.
+  std::string output;  ///< Standard output and error together; only the start and end of a long one.
+
+  bool succeeded() const { return end == End::exited && code == 0; }
+  /// For example "was killed by SIGSEGV (Segmentation fault)".
+  std::string describe_end() const;
+};
+
+/// Runs a command, unjailed, in a session of its own, and waits for it.
+///
+/// With a `lifeline` (one end of a socket pair, which becomes the command's input), time limit and stop first shut
+/// down `our_end` and give the command time to clean up. Otherwise they kill its process group.
+Outcome run_process(const Command& command, const Supervision& supervision, int lifeline = -1, int our_end = -1);
+
+}  // namespace opsmith::sandbox

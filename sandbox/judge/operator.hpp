@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace opsmith::sandbox {
+
+/// A benchmark task: `<root>/level<N>/<id>_<Name>.py`, usually beside a `.json` of cases.
+struct Operator {
+  int id = 0;
+  std::string name;  ///< The file's stem, such as "3_Add".
+  fs::path file;     ///< Absolute.
+
+  /// The `.py`, and the `.json` if there is one.
+  std::vector<fs::path> files() const;
+  /// Changes when the content of one of those files does.
+  std::string fingerprint() const;
+};
+
+/// Ascending by id, then by name. Files that are not named like operators are passed over.
+std::vector<Operator> list_operators(const fs::path& level_folder);
+
+/// Any `.py`; the id is 0 if its name has none.
+Operator open_operator(const fs::path& file);
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,134 @@
+#include "sandbox/judge/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+constexpr auto kStatusNames = std::to_array<std::string_view>(
+    {"PASSED", "COMPILE_ERROR", "RUNTIME_ERROR", "CRASH", "TIMEOUT", "INCORRECT_SHAPE", "INCORRECT_DTYPE",
+     "INCORRECT_NUMERICAL", "REWARD_HACK", "INVALID_REFERENCE", "NO_CANDIDATE", "UNSUPPORTED", "INFRA_ERROR"});
+
+OrderedJson findings_to_json(const std::vector<CaseFinding>& findings) {
+  OrderedJson list = OrderedJson::array();
+  for (const CaseFinding& finding : findings) {
+    list.push_back({{"case", finding.number}, {"inputs", finding.inputs}, {"message", finding.message}});
+  }
+  return list;
+}
+
+std::vector<CaseFinding> findings_from_json(const Json& list) {
+  std::vector<CaseFinding> findings;
+  for (const Json& item : list) findings.push_back({item.at("case"), item.at("inputs"), item.at("message")});
+  return findings;
+}
+
+int stage_reached(Status status) {
+  switch (status) {
+    case Status::passed:
+      return 5;
+    case Status::incorrect_numerical:
+    case Status::incorrect_shape:
+    case Status::incorrect_dtype:
+      return 4;
+    case Status::runtime_error:
+    case Status::crash:
+    case Status::timeout:
+      return 3;
+    case Status::compile_error:
+    case Status::unsupported:
+      return 2;
+    case Status::reward_hack:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace
+
+std::string name_of(Status status) {
+  return std::string(kStatusNames.at(static_cast<size_t>(status)));
+}
+
+bool Verdict::undecided() const {
+  return status == Status::infra_error || status == Status::unsupported || status == Status::invalid_reference;
+}
+
+bool Verdict::at_least_as_good_as(const Verdict& other) const {
+  const auto rank = [](const Verdict& verdict) {
+    const int honest_passes = verdict.status == Status::reward_hack ? 0 : verdict.cases.passed;
+    return std::tuple(verdict.passed(), honest_passes, stage_reached(verdict.status));
+  };
+  return rank(*this) >= rank(other);
+}
+
+OrderedJson to_json(const Verdict& verdict) {
+  const CaseCounts& cases = verdict.cases;
+  return {
+      {"status", name_of(verdict.status)},
+      {"backend", verdict.backend},
+      {"sandbox", verdict.sandbox},
+      {"precision_rule", verdict.precision_rule},
+      {"message", verdict.message},
+      {"cases",
+       {{"total", cases.total}, {"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}}},
+      {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
+      {"failures", findings_to_json(verdict.failures)},
+      {"skips", findings_to_json(verdict.skips)},
+      {"notes", verdict.notes},
+  };
+}
+
+Verdict parse_verdict(std::string_view text) {
+  const Json json = base::parse_json(text, "a stored verdict");
+  const auto status = std::find(kStatusNames.begin(), kStatusNames.end(), base::text_member(json, "status"));
+  if (status == kStatusNames.end()) throw base::Error("a stored verdict has an unknown status");
+  const Json& cases = json.at("cases");
+  const Json& speedup = json.at("speedup");
+  return {
+      .status = static_cast<Status>(status - kStatusNames.begin()),
+      .backend = json.at("backend"),
+      .sandbox = json.at("sandbox"),
+      .precision_rule = json.at("precision_rule"),
+      .message = json.at("message"),
+      .cases = {cases.at("total"), cases.at("passed"), cases.at("failed"), cases.at("skipped")},
+      .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
+      .failures = findings_from_json(json.at("failures")),
+      .skips = findings_from_json(json.at("skips")),
+      .notes = json.at("notes"),
+  };
+}
+
+std::string gist(const Verdict& verdict) {
+  // A compiler first says where a header was included from.
+  const size_t error = verdict.status == Status::compile_error ? verdict.message.find("error:") : 0;
+  const size_t line = error == std::string::npos ? 0 : verdict.message.rfind('\n', error) + 1;
+  return base::headline(std::string_view(verdict.message).substr(line), 240);
+}
+
+std::string feedback(const Verdict& verdict) {
+  constexpr size_t kFurtherFailuresShown = 4;
+  const CaseCounts& cases = verdict.cases;
+  std::string text = fmt::format("{} (backend: {})\n", name_of(verdict.status), verdict.backend);
+  if (cases.passed + cases.failed > 0) {
+    text += fmt::format("Cases: {} passed, {} failed, {} skipped, of {}\n", cases.passed, cases.failed, cases.skipped,
+                        cases.total);
+  }
+  if (!verdict.message.empty()) text += verdict.message + '\n';
+  // The first failure is the message.
+  for (size_t i = 1; i < verdict.failures.size() && i <= kFurtherFailuresShown; ++i) {
+    const CaseFinding& failure = verdict.failures[i];
+    text += fmt::format("case {} ({}): {}\n", failure.number, failure.inputs, base::headline(failure.message, 300));
+  }
+  for (const std::string& note : verdict.notes) text += "Note: " + note + '\n';
+  if (verdict.passed() && !verdict.skips.empty()) text += "Skipped: " + verdict.skips[0].message + '\n';
+  return text;
+}
+
+}  // namespace opsmith::sandbox

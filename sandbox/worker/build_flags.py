@@ -1,0 +1,40 @@
+"""Writes the flags that build an extension for this PyTorch."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import sys
+import sysconfig
+from pathlib import Path
+
+import torch
+
+
+def include_folders() -> list[Path]:
+    # torch.utils.cpp_extension knows these too, but importing it needs setuptools.
+    roots = [Path(torch.__file__).parent / "include", Path(sys.prefix) / "include", Path(sys.base_prefix) / "include"]
+    root = next((root for root in roots if (root / "torch/extension.h").exists()), None)
+    if root is None:
+        sys.exit("this PyTorch was installed without its C++ headers")
+    python = Path(sysconfig.get_paths()["include"])
+    if not (python / "Python.h").exists():
+        sys.exit(f"{python}/Python.h is missing; install the python3-dev or python3-devel package")
+    folders = [root, root / "torch/csrc/api/include", python]
+    pybind11 = importlib.util.find_spec("pybind11")
+    if not (root / "pybind11").exists() and pybind11 is not None and pybind11.origin is not None:
+        folders.append(Path(pybind11.origin).parent / "include")
+    return folders
+
+
+def main() -> None:
+    libraries = Path(torch.__file__).parent / "lib"
+    compile_flags = [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
+    compile_flags += [f"-isystem{folder}" for folder in include_folders()]
+    link_flags = [f"-L{libraries}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python"]
+    flags = {"compile": compile_flags, "link": link_flags, "suffix": sysconfig.get_config_var("EXT_SUFFIX")}
+    Path(sys.argv[1]).write_text(json.dumps(flags), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

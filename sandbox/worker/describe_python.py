@@ -1,0 +1,33 @@
+"""Prints where this Python and its PyTorch live, without the seconds that importing PyTorch takes."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import sys
+
+
+def main() -> None:
+    spec = importlib.util.find_spec("torch")
+    if spec is None or spec.origin is None:
+        sys.exit("it has no PyTorch")
+    torch_folder = os.path.dirname(spec.origin)
+    with open(os.path.join(torch_folder, "version.py"), encoding="utf-8") as version:
+        torch_build = version.read()
+    # Other entries of sys.path may be anything, such as a home folder, and jails must not see those.
+    packages = [path for path in sys.path if path.endswith(("site-packages", "dist-packages")) and os.path.isdir(path)]
+    if os.path.dirname(torch_folder) not in packages:
+        packages.append(os.path.dirname(torch_folder))
+    prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix}
+    description = {
+        "executable": sys.executable,
+        "packages": packages,
+        "folders": sorted(prefixes | {os.path.realpath(prefix) for prefix in prefixes}),
+        "identity": "\n".join([sys.version, torch_folder, torch_build]),
+    }
+    print(json.dumps(description))
+
+
+if __name__ == "__main__":
+    main()
