@@ -1,0 +1,2 @@
+add_room(opsmith_trajectories .)
+target_link_libraries(opsmith_trajectories PUBLIC opsmith_base PRIVATE PkgConfig::RE2 PkgConfig::ZSTD)
