@@ -1,0 +1,6 @@
+add_room(opsmith_agents . drivers gateway loop profiles)
+target_link_libraries(opsmith_agents
+  PUBLIC opsmith_sandbox opsmith_trajectories
+  PRIVATE Boost::headers CURL::libcurl PkgConfig::RE2 PkgConfig::YAML)
+
+add_resources(profile_files profiles/default profiles/default *.md *.cpp *.h *.py)

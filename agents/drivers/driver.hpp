@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agents/gateway/provider.hpp"
+#include "sandbox/jail/process.hpp"
+
+namespace opsmith::agents {
+
+/// One run of an agent, from a prompt until it stops.
+struct Turn {
+  std::string prompt;
+  std::string session;  ///< A UUID.
+  bool resume = false;  ///< Whether to go on with that session's conversation.
+  fs::path config;      ///< The agent's own folder, which holds its profile and outlasts the turn.
+};
+
+/// How one kind of agent is started and resumed. All else is the same for every kind.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual std::string name() const = 0;
+  /// What its jail must be able to read.
+  virtual std::vector<fs::path> files() const = 0;
+  /// The command line, and the variables that this kind needs.
+  virtual sandbox::Command command(const Turn& turn) const = 0;
+
+  /// Whether it can resume a conversation at all.
+  virtual bool remembers() const { return true; }
+  /// Whether a resumed turn failed for want of a conversation to resume.
+  virtual bool found_no_conversation(const sandbox::Outcome& /*outcome*/) const { return false; }
+};
+
+/// Throws if `program` is not found.
+std::unique_ptr<Driver> make_claude_driver(const std::string& program, const Provider& provider);
+std::unique_ptr<Driver> make_builtin_driver(const fs::path& opsmith, const Provider& provider);
+std::unique_ptr<Driver> make_command_driver(const std::string& command_line);
+
+}  // namespace opsmith::agents

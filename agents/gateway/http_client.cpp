@@ -1,0 +1,111 @@
+#include "agents/gateway/http_client.hpp"
+
+#include <curl/curl.h>
+
+#include <array>
+#include <exception>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace opsmith::agents {
+namespace {
+
+struct Transfer {
+  const Post& post;
+  CURL* curl;
+  Headers headers;
+  bool head_delivered = false;
+  std::exception_ptr failure;
+
+  void deliver_head() {
+    if (std::exchange(head_delivered, true)) return;
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    post.on_head(static_cast<int>(status), headers);
+  }
+};
+
+size_t on_header_line(char* bytes, size_t /*one*/, size_t size, void* context) {
+  Headers& headers = static_cast<Transfer*>(context)->headers;
+  const std::string_view line(bytes, size);
+  if (line.starts_with("HTTP/")) {
+    headers.clear();  // What came before was a proxy's or an interim response.
+  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+    headers[base::lower_case(std::string(line.substr(0, colon)))] = base::trim(line.substr(colon + 1));
+  }
+  return size;
+}
+
+size_t on_body(char* bytes, size_t /*one*/, size_t size, void* context) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  try {
+    transfer.deliver_head();
+    if (size > 0) transfer.post.on_data({bytes, size});
+    return size;
+  } catch (...) {
+    transfer.failure = std::current_exception();  // It must not unwind through C.
+    return size + 1;
+  }
+}
+
+int on_progress(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return static_cast<Transfer*>(context)->post.stop.stop_requested() ? 1 : 0;
+}
+
+CURL* open_curl() {
+  [[maybe_unused]] static const CURLcode kInitialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  return curl_easy_init();
+}
+
+bool is_local(const Post& post) {
+  const std::string_view rest = std::string_view(post.url).substr(post.url.find("//") + 2);
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  const std::string_view host = authority.substr(0, authority.rfind(':'));
+  return !post.unix_socket.empty() || host == "127.0.0.1" || host == "localhost" || authority.starts_with("[::1]");
+}
+
+}  // namespace
+
+HttpClient::HttpClient() : curl_(open_curl(), curl_easy_cleanup) {
+  if (!curl_) throw base::Error("cannot start libcurl");
+}
+
+void HttpClient::post(const Post& post) {
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> lines(curl_slist_append(nullptr, "Expect:"),
+                                                                    curl_slist_free_all);
+  for (const auto& [name, value] : post.headers) curl_slist_append(lines.get(), (name + ": " + value).c_str());
+
+  CURL* curl = curl_.get();
+  Transfer transfer{post, curl};
+  std::array<char, CURL_ERROR_SIZE> reason{};
+  curl_easy_reset(curl);
+  curl_easy_setopt(curl, CURLOPT_URL, post.url.c_str());
+  if (!post.unix_socket.empty()) curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, post.unix_socket.c_str());
+  if (is_local(post)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines.get());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post.body.empty() ? "" : post.body.data());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(post.body.size()));
+  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header_line);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+
+  const CURLcode result = curl_easy_perform(curl);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
+  if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (result == CURLE_ABORTED_BY_CALLBACK) throw base::Stopped();
+  if (result != CURLE_OK) throw base::Error("{}", reason[0] != '\0' ? reason.data() : curl_easy_strerror(result));
+  transfer.deliver_head();
+}
+
+}  // namespace opsmith::agents

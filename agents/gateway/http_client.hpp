@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "agents/gateway/http.hpp"
+
+namespace opsmith::agents {
+
+struct Post {
+  std::string url;
+  std::string unix_socket;  ///< Connect here instead, if not empty.
+  Headers headers;
+  std::string_view body;
+  std::stop_token stop;
+  /// Called once, before any data.
+  std::function<void(int status, const Headers&)> on_head;
+  std::function<void(std::string_view)> on_data;
+};
+
+/// Keeps its connection between calls. For one thread at a time.
+class HttpClient {
+ public:
+  HttpClient();
+
+  /// Throws an Error if the transfer fails, Stopped if asked to stop, and whatever a callback throws.
+  void post(const Post& post);
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+}  // namespace opsmith::agents

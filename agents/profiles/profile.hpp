@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/files.hpp"
+
+namespace opsmith::agents {
+
+/// What an agent is told: a folder laid out like Claude Code's `.claude`. In its texts, `{{name}}` stands for a value.
+struct Profile {
+  using Values = std::map<std::string, std::string>;
+
+  std::string instructions;  ///< CLAUDE.md
+  std::string task;          ///< task.md, the first prompt
+  std::string retry;         ///< retry.md, the prompt after a failed verdict
+  /// All under skills/, agents/ and rules/, by relative path.
+  std::map<fs::path, std::string> files;
+
+  /// Takes task.md and retry.md from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
+  static Profile load(const fs::path& folder, const fs::path& fallback);
+
+  /// Writes the instructions and files into an agent's configuration folder.
+  void install(const fs::path& folder, const Values& values) const;
+};
+
+}  // namespace opsmith::agents
