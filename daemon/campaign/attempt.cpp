@@ -1,0 +1,134 @@
+#include "daemon/campaign/attempt.hpp"
+
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "daemon/exit_codes.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using sandbox::Outcome;
+using sandbox::Status;
+using sandbox::Verdict;
+
+/// The status, the counts and the gist of the message.
+std::string in_a_line(const Verdict& verdict) {
+  std::string line = name_of(verdict.status);
+  if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
+  return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
+}
+
+}  // namespace
+
+Attempt::Attempt(const AttemptTools& tools, sandbox::Operator op, AttemptEvents events)
+    : tools_(tools), op_(std::move(op)), events_(std::move(events)) {}
+
+void Attempt::interrupt() {
+  stop_.request_stop();
+  agent_stop_.request_stop();
+}
+
+Result Attempt::run() {
+  result_ = tools_.output.store().begin_attempt(op_, tools_.plan.origin);
+  try {
+    result_.verdict = play_rounds();
+  } catch (const base::Stopped&) {
+    throw;
+  } catch (const std::exception& failure) {
+    result_.verdict = tools_.judge.verdict(Status::infra_error, failure.what());
+  }
+  pinned_.reset();
+  // The interruption itself may have broken a step.
+  if (stop_.stop_requested() && result_.verdict.status == Status::infra_error) throw base::Stopped();
+  result_.ended_ms = base::now_ms();
+  tools_.output.store().finish_attempt(result_);
+  return result_;
+}
+
+Verdict Attempt::play_rounds() {
+  const std::stop_token stop = stop_.get_token();
+  events_.on_activity(0, "checking the reference");
+  if (const auto fault = tools_.judge.check_reference(op_, stop)) return *fault;
+  if (tools_.plan.pinned) {
+    events_.on_activity(0, "waiting for an NPU");
+    pinned_ = tools_.devices.acquire(op_.name, stop);
+  }
+
+  agents::Agent agent(
+      tools_.crew, op_, tools_.output.attempt_folder(op_.name, result_.attempt),
+      {.attempt = result_.attempt,
+       .on_try = [&](const std::stop_token& gone) { return answer_try(agent.workspace(), gone); },
+       .on_provider_error = [&](const std::string& error) { events_.on_news(-1, "provider: " + error); }});
+  events_.on_agent_started();
+
+  std::optional<Verdict> best;
+  std::string feedback;
+  for (round_ = 1; round_ <= tools_.plan.rounds; ++round_) {
+    events_.on_activity(round_, "agent at work");
+    const agents::RoundReport report = agent.run_round(feedback, agent_stop_.get_token());
+    if (stop.stop_requested()) throw base::Stopped();
+    const bool cut_short = report.outcome.end == Outcome::End::stopped;
+    const std::string agent_end =
+        cut_short ? fmt::format("was ended at --timeout, after {} s", tools_.plan.attempt_time_limit.count())
+                  : report.outcome.describe_end();
+    if (!report.outcome.succeeded()) events_.on_news(-1, "the agent " + agent_end);
+
+    const sandbox::Judge::Judgement judgement = judge(agent.workspace(), sandbox::Seed::fresh, stop);
+    const Verdict& verdict = judgement.verdict;
+    tools_.output.store().add_round(result_.attempt, round_, judgement, agent_end);
+    result_.rounds = round_;
+    if (!best || verdict.at_least_as_good_as(*best)) {
+      best = verdict;
+      result_.best_round = round_;
+    }
+
+    if (verdict.passed() || verdict.status == Status::infra_error || verdict.status == Status::invalid_reference) {
+      return verdict;
+    }
+    if (const auto outage = find_outage(report, verdict)) return tools_.judge.verdict(Status::infra_error, *outage);
+    if (cut_short && best->status == Status::no_candidate) {
+      return tools_.judge.verdict(Status::timeout, fmt::format("the agent {}, with no candidate", agent_end));
+    }
+    if (!report.outcome.succeeded()) best->notes.push_back(fmt::format("in round {}, the agent {}", round_, agent_end));
+    if (agent_stop_.stop_requested()) break;
+    feedback = sandbox::feedback(verdict);
+  }
+  return *best;
+}
+
+sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop) {
+  const std::string what = seed == sandbox::Seed::fixed ? "try" : fmt::format("round {}", round_);
+  int device = -1;
+  const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
+    events_.on_activity(round_, what + ": waiting for an NPU");
+    auto lease = pinned_ ? pinned_ : tools_.devices.acquire(op_.name, gone);
+    device = lease->device();
+    events_.on_activity(round_, fmt::format("{}: running on NPU {}", what, device));
+    return lease;
+  };
+  events_.on_activity(round_, what + ": building");
+  sandbox::Judge::Judgement judgement = tools_.judge.judge(op_, workspace, seed, leases, stop);
+  events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
+  return judgement;
+}
+
+agents::TryAnswer Attempt::answer_try(const fs::path& workspace, const std::stop_token& stop) {
+  const Verdict verdict = judge(workspace, sandbox::Seed::fixed, stop).verdict;
+  events_.on_activity(round_, "agent at work");
+  return {exit_code_for(verdict), sandbox::feedback(verdict)};
+}
+
+// A failure that is not the model's must not count against it, nor stay when the campaign is resumed.
+std::optional<std::string> Attempt::find_outage(const agents::RoundReport& report, const Verdict& verdict) const {
+  if (!report.traffic.outage.empty()) return "the agent lost its model: " + report.traffic.outage;
+  const Outcome& outcome = report.outcome;
+  const bool died =
+      outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
+  if (died && report.traffic.requests == 0 && verdict.status == Status::no_candidate) {
+    return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
+                       base::clip(base::trim(outcome.output), base::kKiB));
+  }
+  return std::nullopt;
+}
+
+}  // namespace opsmith::daemon

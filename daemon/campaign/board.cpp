@@ -1,0 +1,29 @@
+#include "daemon/campaign/board.hpp"
+
+#include "base/time.hpp"
+
+namespace opsmith::daemon {
+
+std::string OperatorRow::status() const {
+  return result ? name_of(result->verdict.status) : running ? "RUNNING" : "PENDING";
+}
+
+int64_t OperatorRow::seconds() const {
+  return (result ? result->ended_ms - result->started_ms : running ? base::now_ms() - running_since_ms : 0) / 1000;
+}
+
+Tally Board::tally(bool selected_only) const {
+  Tally tally;
+  for (const OperatorRow& row : operators) {
+    if (selected_only && !row.selected) continue;
+    ++tally.total;
+    if (row.result) {
+      ++(row.result->verdict.passed() ? tally.passed : tally.failed);
+    } else {
+      ++(row.running ? tally.running : tally.pending);
+    }
+  }
+  return tally;
+}
+
+}  // namespace opsmith::daemon

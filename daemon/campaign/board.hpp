@@ -1,0 +1,64 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "daemon/campaign/store.hpp"
+#include "daemon/devices/allocation_table.hpp"
+
+namespace opsmith::daemon {
+
+struct OperatorRow : StoredOperator {
+  bool selected = false;  ///< By this run's flags; other rows are from earlier runs.
+  bool running = false;
+  int round = 0;
+  std::string activity;
+  int64_t running_since_ms = 0;
+
+  /// The verdict's status, or PENDING or RUNNING.
+  std::string status() const;
+  /// Of the finished attempt, or so far.
+  int64_t seconds() const;
+};
+
+struct Tally {
+  int total = 0;
+  int passed = 0;
+  int failed = 0;  ///< Every other final status.
+  int running = 0;
+  int pending = 0;
+};
+
+/// A campaign as it stands. Reports, the terminal and the status page all show this.
+struct Board {
+  int64_t started_ms = 0;
+  int64_t ended_ms = 0;  ///< 0 while it runs.
+  std::vector<OperatorRow> operators;
+  std::vector<AllocationTable::Device> devices;
+  size_t waiting_for_device = 0;
+
+  Tally tally(bool selected_only = false) const;
+};
+
+/// The board, for several threads.
+class SharedBoard {
+ public:
+  template <typename Change>
+  void update(Change change) {
+    const std::scoped_lock lock(mutex_);
+    change(board_);
+  }
+
+  /// A copy, so that a slow reader delays nobody.
+  Board snapshot() const {
+    const std::scoped_lock lock(mutex_);
+    return board_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  Board board_;
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/campaign/store.hpp"
+#include "trajectories/recording.hpp"
+
+namespace opsmith::daemon {
+
+/// `--output`, held by one process. What it shows is derived from the store inside it.
+class OutputFolder {
+ public:
+  /// Creates the folder or takes it over. Throws if another run has it.
+  explicit OutputFolder(const Plan& plan);
+
+  Store& store() { return *store_; }
+  trajectories::Recording& recording() { return *recording_; }
+
+  static fs::path scratch_in(const Plan& plan) { return plan.store_folder() / "scratch"; }
+  fs::path attempt_folder(const std::string& operator_name, int64_t attempt) const;
+
+  /// Shows a result: the operator's folder and, for a pass, its trajectories. May be repeated after a crash.
+  void publish(const StoredOperator& op);
+  void log_for_device(int device, const std::string& line) const;
+
+ private:
+  void set_aside(const fs::path& path) const;
+
+  const Plan& plan_;
+  std::optional<base::FileLock> lock_;
+  std::optional<Store> store_;
+  std::optional<trajectories::Recording> recording_;
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "daemon/campaign/board.hpp"
+
+namespace opsmith::daemon {
+
+inline constexpr const char* kResultsFile = "results.json";
+inline constexpr const char* kBatchReportFile = "batch_report.md";
+inline constexpr const char* kFinalReportFile = "final_batch_report.md";
+
+/// The content of results.json.
+OrderedJson results_json(const Plan& plan, const Board& board);
+
+/// The old script's two reports, with its headings and columns, filled from verdicts.
+std::string batch_report(const Plan& plan, const Board& board);
+std::string final_batch_report(const Plan& plan, const Board& board);
+
+void write_reports(const Plan& plan, const Board& board);
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/campaign/store.hpp"
+
+namespace opsmith::daemon {
+
+/// What is left to do of a plan, given what the output folder already holds.
+struct Remaining {
+  std::vector<sandbox::Operator> to_run;
+  std::vector<std::string> warnings;
+};
+
+/// Throws if the plan would mix its results with those of another agent, model or backend.
+Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& stored);
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/campaign/id_list.hpp"
+#include "sandbox/judge/operator.hpp"
+
+namespace opsmith::daemon {
+
+struct Selection {
+  std::vector<sandbox::Operator> operators;  ///< Ascending by id.
+  std::vector<std::string> warnings;
+};
+
+/// A missing id is a warning. Throws if none is found; `flag` is the one that gave the ids.
+Selection select_operators(const fs::path& benchmark, int level, const IdList& ids, const std::string& flag);
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "daemon/cli/flags.hpp"
+
+namespace opsmith::daemon {
+
+// Each takes the arguments after its name and returns the exit status. What it throws counts as bad input.
+int run_command(Arguments arguments);
+int eval_command(Arguments arguments);
+int try_command(Arguments arguments);
+int agent_command(Arguments arguments);
+
+/// One line on standard error.
+void complain(std::string_view message);
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/exit_codes.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+struct CommandEntry {
+  std::string_view name;
+  int (*run)(Arguments);
+  std::string_view summary;
+};
+
+constexpr auto kCommands = std::to_array<CommandEntry>({
+    {"run", run_command, "Have agents write kernels for a benchmark's operators, and judge them"},
+    {"eval", eval_command, "Judge one candidate folder against one operator"},
+    {"try", try_command, "Inside an agent's jail: judge the workspace and print the feedback"},
+    {"agent", agent_command, "Inside an agent's jail: the built-in agent"},
+});
+
+int dispatch(Arguments arguments) {
+  const std::string_view name = arguments.empty() ? "" : arguments[0];
+  for (const CommandEntry& command : kCommands) {
+    if (command.name == name) return command.run(arguments.subspan(1));
+  }
+  if (name == "--version") {
+    fmt::print("opsmith {}\n", OPSMITH_VERSION);
+    return kExitDone;
+  }
+  if (!name.empty() && name != "--help" && name != "-h" && name != "help") {
+    throw base::Error("'{}' is not a command; see opsmith --help", name);
+  }
+  fmt::print("Usage: opsmith COMMAND [--help]\n\n");
+  for (const CommandEntry& command : kCommands) fmt::print("  {:8}{}\n", command.name, command.summary);
+  return name.empty() ? kExitBadInput : kExitDone;
+}
+
+}  // namespace
+
+void complain(std::string_view message) {
+  std::fputs(("opsmith: " + base::headline(base::replace_all(message, "\n", " "), 2000) + '\n').c_str(), stderr);
+}
+
+}  // namespace opsmith::daemon
+
+int main(int count, char** arguments) {
+  using namespace opsmith::daemon;
+  try {
+    return dispatch({arguments + 1, arguments + count});
+  } catch (const std::exception& failure) {
+    complain(failure.what());
+    return kExitBadInput;
+  }
+}

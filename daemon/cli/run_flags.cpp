@@ -1,0 +1,146 @@
+#include "daemon/cli/run_flags.hpp"
+
+#include "base/text.hpp"
+#include "daemon/campaign/selection.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr int kHighestDeviceId = 1023;
+constexpr int kAgentsADevice = 4;
+constexpr int kMostJobs = 4096;
+
+void declare(Flags& flags) {
+  flags.value("--benchmark-dir", "DIR", "The folder that holds level1/, level2/, ...");
+  flags.value("--level", "N", "The level to take operators from");
+  flags.value("--range", "A-B", "The operators' ids, such as 1-30; wins over --ids");
+  flags.value("--ids", "LIST", "The operators' ids, such as 1-3,7");
+  flags.value("--npu", "ID", "One device, and one operator at a time (0)");
+  flags.value("--npu-list", "LIST", "Devices to share, such as 0-5; wins over --npu");
+  flags.value("--output", "DIR", "Where results go; the same command resumes there");
+  flags.value("--agent", "NAME", "claude (Claude Code), anthropic (built in) or command");
+  flags.value("--claude-bin", "PATH", "The Claude Code program (claude on PATH)");
+  flags.value("--agent-command", "CMD", "A shell command to run as the agent");
+  flags.value("--model", "NAME", "ANTHROPIC_MODEL, else Claude Code's settings");
+  flags.value("--base-url", "URL", "ANTHROPIC_BASE_URL, else Claude Code's settings");
+  flags.value("--profile", "DIR", "The agents' instructions: CLAUDE.md, skills/, agents/");
+  flags.repeatable("--expose", "PATH", "A further file or folder that agents may read");
+  flags.value("--jobs", "N", "Agents at once (1 with --npu; 4 a device with --npu-list)");
+  flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
+  flags.value("--rounds", "N", "Verdicts that an agent gets before its attempt fails (3)");
+  flags.value("--timeout", "SECONDS", "Time for one attempt (10800)");
+  JudgeFlags::declare(flags);
+  flags.value("--http", "PORT", "Serve a status page on 127.0.0.1; 0 for any port");
+  flags.value("--proxy-port", "PORT", "Have the gateway listen on 127.0.0.1 too");
+  flags.toggle("--no-trace", "Record no conversation");
+  flags.toggle("--strict", "Exit with 2 unless every operator passes");
+  flags.toggle("--retry-failed", "Also run the operators that have failed before");
+  flags.toggle("--fresh", "Run all again; earlier attempts stay in the store");
+  flags.toggle("--dry-run", "Print the plan and start nothing");
+}
+
+void read_operators(const Flags& flags, RunFlags& run) {
+  run.plan.benchmark = typed_path(flags.required("--benchmark-dir"), "--benchmark-dir");
+  const std::string level = flags.required("--level");
+  run.plan.level = parse_number(level.substr(base::lower_case(level).starts_with("level") ? 5 : 0), "--level", 0, 999);
+
+  if (!flags.has("--range") && !flags.has("--ids")) {
+    throw base::Error("--range or --ids is required; give --range 1-30 or --ids 1,3,7");
+  }
+  // A wrapper script may pass both, one of them empty.
+  const std::string flag = !flags.text("--range").empty() || !flags.has("--ids") ? "--range" : "--ids";
+  const IdList ids = IdList::parse(flags.text(flag), flag);
+  if (flag == "--range" && ids.ranges().size() > 1) {
+    throw base::Error("--range takes one range, such as 1-30; for a list, use --ids {}", ids.to_string());
+  }
+  if (flag == "--range" && !flags.text("--ids").empty())
+    run.warnings.emplace_back("--ids is ignored, because --range is given");
+
+  Selection selection = select_operators(run.plan.benchmark, run.plan.level, ids, flag);
+  run.plan.operators = std::move(selection.operators);
+  run.warnings.insert(run.warnings.end(), selection.warnings.begin(), selection.warnings.end());
+}
+
+void read_devices(const Flags& flags, RunFlags& run) {
+  Plan& plan = run.plan;
+  plan.parallel = flags.has("--npu-list") && !(flags.text("--npu-list").empty() && flags.has("--npu"));
+  const std::string flag = plan.parallel ? "--npu-list" : "--npu";
+  const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
+  if (ids.ranges().back().last > kHighestDeviceId) {
+    throw base::Error("{}: {} is no device's id; give ids from 0 to {}", flag, ids.ranges().back().last,
+                      kHighestDeviceId);
+  }
+  if (!plan.parallel && ids.size() > 1) {
+    throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
+  }
+  if (plan.parallel && flags.has("--npu")) run.warnings.emplace_back("--npu is ignored, because --npu-list is given");
+  plan.devices = ids.expand();
+  plan.pinned = flags.choice("--device-mode", {"lease", "pin"}) == "pin";
+  const int jobs_a_device = plan.parallel && !plan.pinned ? kAgentsADevice : 1;
+  plan.jobs = flags.number("--jobs", static_cast<int>(plan.devices.size()) * jobs_a_device, 1, kMostJobs);
+}
+
+void read_output(const Flags& flags, Plan& plan) {
+  plan.output = typed_path(flags.required("--output"), "--output");
+  fs::path existing = plan.output;
+  while (!fs::exists(fs::symlink_status(existing))) existing = existing.parent_path();
+  if (!fs::is_directory(existing) || ::access(existing.c_str(), W_OK | X_OK) != 0) {
+    throw base::Error("--output {}: {} is {}; give a folder that you can write to", plan.output.native(),
+                      existing.native(), fs::is_directory(existing) ? "not writable" : "not a folder");
+  }
+  if (flags.has("--retry-failed")) plan.repeat = Plan::Repeat::failed;
+  if (flags.has("--fresh")) plan.repeat = Plan::Repeat::all;
+  plan.trace = !flags.has("--no-trace");
+}
+
+void read_agent(const Flags& flags, RunFlags& run) {
+  run.agent_command = flags.text("--agent-command");
+  const bool implied = flags.has("--agent-command") && !flags.has("--agent");
+  run.plan.origin.agent = implied ? "command" : flags.choice("--agent", {"claude", "anthropic", "command"});
+  if (run.plan.origin.agent == "command") {
+    flags.required("--agent-command");
+  } else if (flags.has("--agent-command")) {
+    throw base::Error("--agent-command does not go with --agent {}; drop one of them", run.plan.origin.agent);
+  }
+  run.claude_program = flags.text("--claude-bin", "claude");
+  run.model = flags.text("--model");
+  run.base_url = flags.text("--base-url");
+  run.plan.rounds = flags.number("--rounds", 3, 1, 1000);
+  run.plan.attempt_time_limit = std::chrono::seconds(flags.number("--timeout", 10800, 1, 10'000'000));
+
+  if (flags.has("--profile")) {
+    run.profile = typed_path(flags.text("--profile"), "--profile");
+    if (!fs::exists(run.profile / "CLAUDE.md")) {
+      throw base::Error("--profile {} has no CLAUDE.md; give a folder laid out like .claude", run.profile.native());
+    }
+  } else if (std::error_code unreadable; fs::exists(".claude/CLAUDE.md", unreadable)) {
+    run.warnings.emplace_back("the .claude/CLAUDE.md here is not used; --profile .claude would use it");
+  }
+  for (const std::string& path : flags.texts("--expose")) {
+    run.exposed.push_back(typed_path(path, "--expose"));
+    if (!fs::exists(run.exposed.back())) throw base::Error("--expose {} does not exist; correct the path", path);
+  }
+}
+
+}  // namespace
+
+std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
+  Flags flags("run", "Has agents write AscendC kernels for a benchmark's operators, and judges each kernel.");
+  declare(flags);
+  if (!flags.parse(arguments)) return std::nullopt;
+
+  RunFlags run;
+  read_operators(flags, run);
+  read_devices(flags, run);
+  read_output(flags, run.plan);
+  read_agent(flags, run);
+  run.judging = JudgeFlags::read(flags);
+  run.plan.origin.backend = run.judging.backend;
+  if (flags.has("--http")) run.http_port = static_cast<uint16_t>(flags.number("--http", 0, 0, 65535));
+  run.proxy_port = static_cast<uint16_t>(flags.number("--proxy-port", 0, 0, 65535));
+  run.strict = flags.has("--strict");
+  run.dry_run = flags.has("--dry-run");
+  return run;
+}
+
+}  // namespace opsmith::daemon

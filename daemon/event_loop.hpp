@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace opsmith::daemon {
+
+/// The one thread on which the scheduler and the allocation table change. It keeps Boost.Asio to one source file.
+class EventLoop {
+ public:
+  using Task = std::function<void()>;
+
+  /// From here on, SIGINT and SIGTERM wait for `run`, and neither a lost terminal nor a closed pipe ends the process.
+  EventLoop();
+  ~EventLoop();
+
+  /// From any thread.
+  void post(Task task);
+  /// Replaces the alarm that was set before.
+  void set_alarm(std::optional<std::chrono::steady_clock::time_point> when, Task task);
+  void on_interrupt(std::function<void(int signal)> handler);
+
+  /// Returns after `stop`. If a task throws, so does this, and it may be called again.
+  void run();
+  void stop();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,89 @@
+#include "daemon/web/status_page.hpp"
+
+#include "base/text.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr std::string_view kPage = R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="refresh" content="3">
+<title>{{done}}/{{total}} · opsmith</title>
+<style>
+  :root { color-scheme: light dark; --good: #1a7f37; --bad: #cf222e; --live: #0969da; --dim: #656d76; }
+  @media (prefers-color-scheme: dark) { :root { --good: #3fb950; --bad: #ff7b72; --live: #58a6ff; --dim: #9198a1; } }
+  body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 0 auto; padding: 1rem; }
+  h1 { font-size: 1.4rem; margin: 0; } h2 { font-size: 1.05rem; margin: 1.6rem 0 .3rem; }
+  p { margin: .3rem 0; overflow-wrap: anywhere; } progress { width: 100%; }
+  table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+  th, td { text-align: left; vertical-align: top; padding: .35rem .7rem .35rem 0; border-bottom: 1px solid #8884; }
+  th { font-weight: 500; } th, small, .dim { color: var(--dim); } small { display: block; overflow-wrap: anywhere; }
+  .good { color: var(--good); } .bad { color: var(--bad); } .live { color: var(--live); }
+</style>
+<h1>{{passed}} of {{total}} passed</h1>
+<p>{{failed}} failed, {{running}} running, {{pending}} pending</p>
+<progress value="{{done}}" max="{{total}}"></progress>
+<p class="dim">Backend {{backend}} · agent {{agent}} · model {{model}}</p>
+<p class="dim">{{output}}</p>
+<h2>Devices</h2>
+<table id="devices">
+<tr><th>NPU<th>Held by<th>Leases<th>Busy
+{{devices}}</table>
+<p class="dim">Waiting for a device: {{waiting}}</p>
+<h2>Operators</h2>
+<table id="operators">
+<tr><th>Operator<th>Status<th>Cases<th>Rounds<th>Time
+{{operators}}</table>
+</html>
+)";
+
+std::string html(std::string_view text) {
+  std::string escaped = base::replace_all(base::printable(text), "&", "&amp;");
+  for (const auto& [letter, entity] : {std::pair{"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
+    escaped = base::replace_all(escaped, letter, entity);
+  }
+  return escaped;
+}
+
+std::string device_row(const AllocationTable::Device& device) {
+  return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.id, device.lease ? "live" : "dim",
+                     device.lease ? html(device.lease->holder) : "free", device.leases,
+                     base::clock_time(static_cast<int64_t>(device.busy_seconds(Clock::now()))));
+}
+
+std::string operator_row(const OperatorRow& row) {
+  const sandbox::Verdict* verdict = row.result ? &row.result->verdict : nullptr;
+  const char* colour = verdict != nullptr ? (verdict->passed() ? "good" : "bad") : row.running ? "live" : "dim";
+  const bool has_cases = verdict != nullptr && verdict->cases.total > 0;
+  return fmt::format("<tr><td>{}<td><span class=\"{}\">{}</span><small>{}</small><td>{}<td>{}<td>{}\n", html(row.name),
+                     colour, row.status(), html(verdict != nullptr ? gist(*verdict) : row.activity),
+                     has_cases ? fmt::format("{}/{}", verdict->cases.passed, verdict->cases.total) : "",
+                     row.result ? row.result->rounds : row.round, base::clock_time(row.seconds()));
+}
+
+}  // namespace
+
+std::string render_status_page(const Plan& plan, const Board& board) {
+  std::string devices;
+  for (const AllocationTable::Device& device : board.devices) devices += device_row(device);
+  std::string operators;
+  for (const OperatorRow& row : board.operators) operators += operator_row(row);
+  const Tally tally = board.tally();
+  return base::fill_template(kPage, {{"total", std::to_string(tally.total)},
+                                     {"done", std::to_string(tally.passed + tally.failed)},
+                                     {"passed", std::to_string(tally.passed)},
+                                     {"failed", std::to_string(tally.failed)},
+                                     {"running", std::to_string(tally.running)},
+                                     {"pending", std::to_string(tally.pending)},
+                                     {"waiting", std::to_string(board.waiting_for_device)},
+                                     {"backend", html(plan.origin.backend)},
+                                     {"agent", html(plan.origin.agent)},
+                                     {"model", plan.origin.model.empty() ? "(default)" : html(plan.origin.model)},
+                                     {"output", html(plan.output.native())},
+                                     {"devices", devices},
+                                     {"operators", operators}});
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/campaign/board.hpp"
+
+namespace opsmith::daemon {
+
+/// One self-contained page, without scripts, that reloads itself.
+std::string render_status_page(const Plan& plan, const Board& board);
+
+}  // namespace opsmith::daemon
