@@ -1,0 +1,17 @@
+#include <torch/extension.h>
+
+#include "torch_npu/csrc/core/npu/NPUStream.h"
+
+extern "C" void silu_do(uint32_t blocks, void* stream, void* x, void* out, int64_t count, int32_t dtype);
+
+at::Tensor run(const at::Tensor& x) {
+  const int32_t dtype = x.scalar_type() == at::kFloat ? 0 : x.scalar_type() == at::kHalf ? 1 : 2;
+  void* stream = c10_npu::getCurrentNPUStream().stream(false);
+  at::Tensor out = at::empty_like(x);
+  silu_do(8, stream, x.data_ptr(), out.data_ptr(), x.numel(), dtype);
+  return out;
+}
+
+PYBIND11_MODULE(_silu_ext, m) {
+  m.def("run", &run);
+}

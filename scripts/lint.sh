@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs the formatters' checks, the linters and the type checker. Run scripts/setup.sh --dev first.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# shellcheck source=scripts/common.sh
+source scripts/common.sh
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+say clang-format
+files '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+
+say ruff
+build/tools/python/bin/ruff check --no-cache .
+build/tools/python/bin/ruff format --no-cache --check .
+
+say mypy
+mypy() { python_tool mypy --cache-dir build/mypy "$@"; }
+mypy sandbox/worker sandbox/emulator/python/torch_npu examples/*.py examples/benchmark scripts/*.py
+# Each candidate's module has the same name, and imports an extension that exists only once it is built.
+while IFS= read -r -d '' model; do
+  mypy --ignore-missing-imports "$model"
+done < <(files '*/model_new_ascendc.py')
+
+say shellcheck
+files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+
+say clang-tidy
+"$(project_python)" -B scripts/run_clang_tidy.py build

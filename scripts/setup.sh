@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Installs what is missing and builds build/opsmith. With --dev, also what the tests and linters need.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# shellcheck source=scripts/common.sh
+source scripts/common.sh
+
+packages=(
+  bubblewrap ca-certificates ccache clang cmake g++ ninja-build pkg-config python3 python3-dev python3-venv
+  libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
+  libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
+)
+dev_packages=(clang-format-19 clang-tidy-19 libgmock-dev libgtest-dev shellcheck)
+python_tools=(mypy==1.20.0 pytest==9.1.1 ruff==0.16.9)
+claude_code=@anthropic-ai/claude-code@2.1.358
+
+is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]]; }
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt-get. If the build fails, install your system's equivalents of: $* and Boost's headers"
+    return
+  fi
+  local missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  if [[ ${#missing[@]} == 0 && -e /usr/include/boost/beast.hpp ]]; then return; fi
+  if [[ $EUID != 0 ]]; then
+    command -v sudo >/dev/null || fail "ask root to run: apt-get install ${missing[*]} libboost-dev"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update
+  if [[ ! -e /usr/include/boost/beast.hpp ]]; then
+    if apt-cache show libboost1.81-dev >/dev/null 2>&1; then missing+=(libboost1.81-dev); else missing+=(libboost-dev); fi
+  fi
+  say "Installing ${missing[*]}"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# A Python of the user's that has PyTorch is used as it is, and nothing is installed into it.
+install_pytorch() {
+  if [[ -n ${OPSMITH_PYTHON:-} ]]; then
+    has_pytorch "$OPSMITH_PYTHON" || fail "OPSMITH_PYTHON=$OPSMITH_PYTHON has no PyTorch"
+    return
+  fi
+  if has_pytorch python3 || [[ -e build/python/.complete ]]; then return; fi
+  say "Installing PyTorch into build/python"
+  rm -rf build/python
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+  if [[ -n $conda ]]; then
+    "$conda" create -y -q -p "$PWD/build/python" --override-channels -c conda-forge python=3.12 pytorch-cpu numpy pip
+  else
+    python3 -m venv build/python
+    build/python/bin/pip install -q torch numpy
+  fi
+  touch build/python/.complete
+}
+
+install_dev_tools() {
+  local python wanted
+  python=$(project_python)
+  wanted="$python ${python_tools[*]} $claude_code"
+  if [[ -e build/tools/installed && $(<build/tools/installed) == "$wanted" ]]; then return; fi
+  say "Installing ${python_tools[*]} and $claude_code into build/tools"
+  rm -rf build/tools
+  "$python" -m pip install -q --disable-pip-version-check --root-user-action=ignore --target build/tools/python "${python_tools[@]}"
+  npm install --silent --no-package-lock --no-audit --no-fund --prefix build/tools "$claude_code"
+  echo "$wanted" >build/tools/installed
+}
+
+configure=()
+case "${1:-}" in
+  "") ;;
+  --dev)
+    packages+=("${dev_packages[@]}")
+    command -v npm >/dev/null || packages+=(npm)
+    configure=(-DOPSMITH_TESTS=ON)
+    ;;
+  *) fail "usage: scripts/setup.sh [--dev]" ;;
+esac
+
+mkdir -p build
+install_packages "${packages[@]}"
+install_pytorch
+if [[ ${1:-} == --dev ]]; then install_dev_tools; fi
+say "Building build/opsmith"
+cmake -S . -B build -G Ninja --log-level=WARNING "${configure[@]}" >/dev/null
+cmake --build build --parallel "$(nproc)"
