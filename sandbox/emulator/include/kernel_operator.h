@@ -5,6 +5,7 @@
 #include "ascendc/compare.hpp"
 #include "ascendc/copy.hpp"
 #include "ascendc/cores.hpp"
+#include "ascendc/cube.hpp"
 #include "ascendc/elementwise.hpp"
 #include "ascendc/language.hpp"
 #include "ascendc/maths.hpp"

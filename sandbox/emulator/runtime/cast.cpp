@@ -47,6 +47,11 @@ OPSMITH_SIMD void narrow_to_bfloat16(uint16_t* dst, const float* src, RoundMode 
   }
 }
 
+// A float that lies midway between two halves has its last bit clear; setting it changes no other value's rounding.
+OPSMITH_SIMD void break_ties_outward(float* values, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) values[i] = float_from_bits(bits_of(values[i]) | (std::isinf(values[i]) ? 0 : 1));
+}
+
 void round_to_whole(float* values, RoundMode mode, int64_t count) {
   if (mode == RoundMode::CAST_ROUND) {
     for (int64_t i = 0; i < count; ++i) values[i] = std::round(values[i]);
@@ -72,6 +77,10 @@ void store_rounded(uint8_t* dst, DType type, float* values, RoundMode mode, int6
   if (type == DType::half || type == DType::bfloat16) {
     if (is_nearest_even(mode)) return store_floats(dst, type, values, count);
     if (type == DType::bfloat16) return narrow_to_bfloat16(reinterpret_cast<uint16_t*>(dst), values, mode, count);
+    if (mode == RoundMode::CAST_ROUND) {
+      break_ties_outward(values, count);
+      return store_floats(dst, type, values, count);
+    }
     std::transform(values, values + count, reinterpret_cast<half*>(dst),
                    [&](float value) { return round_directed<half, uint16_t>(value, mode); });
     return;

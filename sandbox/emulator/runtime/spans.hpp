@@ -15,7 +15,8 @@ namespace opsmith::emulator {
 // How many elements to convert at a time, so that they stay in the first-level cache.
 constexpr int64_t chunk_elements = 1024;
 
-// `type` is half, bfloat16, float or an integer type. Storing rounds to nearest even, and takes no integer type.
+// `type` is half, bfloat16, float or an integer type. Storing rounds to nearest even, may be in place, and takes no
+// integer type.
 void load_floats(float* dst, const void* src, DType type, int64_t count);
 void store_floats(void* dst, DType type, const float* src, int64_t count);
 

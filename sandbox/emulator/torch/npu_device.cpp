@@ -212,6 +212,11 @@ at::Tensor& set_storage(at::Tensor& self, at::Storage storage, int64_t offset, a
   return self;
 }
 
+at::Tensor& set_whole_storage(at::Tensor& self, at::Storage storage) {
+  const auto elements = static_cast<int64_t>(storage.nbytes() / self.element_size());
+  return set_storage(self, std::move(storage), 0, {elements}, {});
+}
+
 at::Tensor& set_tensor(at::Tensor& self, const at::Tensor& source) {
   if (self.is_same(source)) return self;
   return set_storage(self, source.storage(), source.storage_offset(), source.sizes(), source.strides());
@@ -245,6 +250,7 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("zero_", TORCH_FN(zero));
   library.impl("resize_", TORCH_FN(resize));
   library.impl("set_.source_Storage_storage_offset", TORCH_FN(set_storage));
+  library.impl("set_.source_Storage", TORCH_FN(set_whole_storage));
   library.impl("set_.source_Tensor", TORCH_FN(set_tensor));
   library.impl("as_strided", TORCH_FN(at::native::as_strided_tensorimpl));
   library.impl("view", TORCH_FN(at::native::view));

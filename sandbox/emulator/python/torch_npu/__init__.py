@@ -6,6 +6,7 @@ import sys
 from typing import Any, NoReturn
 
 import torch
+from torch.utils.backend_registration import rename_privateuse1_backend
 
 from . import npu
 from ._native import native
@@ -33,14 +34,25 @@ def _move_to_npu(self: Any, device: Any = None, non_blocking: bool = False) -> A
     return self.to("npu")
 
 
+_host_repr = torch.Tensor.__repr__
+
+
+def _repr(self: torch.Tensor, **options: Any) -> str:
+    """PyTorch formats a tensor with arithmetic on its own device, which this one refuses."""
+    if self.device.type != "npu":
+        return _host_repr(self, **options)
+    return f"{_host_repr(self.cpu(), **options)[:-1]}, device='{self.device}')"
+
+
 def _register() -> None:
-    torch.utils.rename_privateuse1_backend("npu")
+    rename_privateuse1_backend("npu")
     torch._register_device_module("npu", npu)
     sys.modules["torch.npu"] = npu
     # By hand, because PyTorch 2.0 cannot generate these.
     for owner, name, value in (
         (torch.Tensor, "npu", _move_to_npu),
         (torch.Tensor, "is_npu", property(lambda self: self.device.type == "npu")),
+        (torch.Tensor, "__repr__", _repr),
         (torch.nn.Module, "npu", _move_to_npu),
     ):
         setattr(owner, name, value)

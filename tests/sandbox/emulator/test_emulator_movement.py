@@ -1,0 +1,202 @@
+"""Copies, queues, task types and synchronisation between cores."""
+
+import random
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+from emulator_harness import RESOURCES, Kernels, assert_same, random_tensor, take_notes
+
+kernels = Kernels()
+
+PIPELINE = """
+using T = {0};
+TQue<TPosition::VECIN, 2> in;
+TQue<TPosition::VECOUT, 0> out;
+pipe.InitBuffer(in, 2, 64 * sizeof(T));
+pipe.InitBuffer(out, 1, 64 * sizeof(T));
+const int step = 64 * GetBlockNum();
+const auto tile = [&](int at) {{ return DataCopyExtParams(1, min(64, p[0] - at) * sizeof(T), 0, 0, 0); }};
+const auto fetch = [&](int at) {{
+  if (at >= p[0]) return;
+  auto x = in.AllocTensor<T>();
+  DataCopyPad(x, gm<T>(1)[at], tile(at), {{}});
+  in.EnQue(x);
+}};
+fetch(64 * GetBlockIdx());
+for (int at = 64 * GetBlockIdx(); at < p[0]; at += step) {{
+  fetch(at + step);
+  LocalTensor<T> x = in.DeQue<T>(), y;
+  out.AllocTensor<T>(y);
+  DataCopy(y, x, 64);
+  in.FreeTensor(x);
+  out.EnQue(y);
+  out.DeQue<T>(y);
+  const TEventID id = GetTPipePtr()->FetchEventID(HardEvent::V_MTE3);
+  SetFlag<HardEvent::V_MTE3>(id);
+  WaitFlag<HardEvent::V_MTE3>(id);
+  PipeBarrier<PIPE_ALL>();
+  DataCopyPad(gm<T>(0)[at], y, tile(at));
+  out.FreeTensor(y);
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("type_name", "kernel"),
+    [(t, kernels.add(PIPELINE.format(t))) for t in ("int8_t", "half", "bfloat16_t", "float", "int64_t")],
+)
+def test_double_buffered_pipeline(type_name, kernel):
+    rng = random.Random(type_name)
+    for blocks in (1, 7, 100):
+        x = random_tensor(rng, rng.randint(1, 9000), type_name)
+        assert_same(kernel(torch.zeros_like(x), x, p=[len(x)], blocks=blocks), x)
+        assert take_notes() == []
+
+
+short_copy = kernels.add("for (int i = 0; i < 2; ++i) DataCopy(ub<float>(0), gm<float>(1), 13);")
+
+
+def test_data_copy_rounds_down_and_says_so_once():
+    assert short_copy(torch.zeros(13), torch.ones(13)).tolist() == [1] * 8 + [0] * 5
+    assert take_notes() == [
+        "snippet.cpp:1: DataCopy of 13 float elements (52 bytes) was rounded down to 32 bytes; use DataCopyPad"
+    ]
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        kernels.add(f"DataCopy({d}<float>(0), {s}<float>(1), {{3, 2, 1, 4}});")
+        for d, s in (("ub", "gm"), ("gm", "ub"), ("ub", "ub"))
+    ],
+)
+def test_strides_are_gaps_in_blocks(kernel):
+    x, expected = random_tensor(random.Random(1), (3, 24)), torch.zeros(3, 48)
+    expected[:, :16] = x[:, :16]
+    assert_same(kernel(torch.zeros(3, 48), x), expected)
+
+
+pad_in = kernels.add(
+    "DataCopyPad(ub<float>(0), gm<float>(1), DataCopyExtParams(2, 12, 8, 1, 0),"
+    " DataCopyPadExtParams<float>(p[0], p[1], p[2], 9));"
+)
+pad_out = kernels.add("DataCopyPad(gm<float>(0), ub<float>(1), DataCopyExtParams(2, 12, 1, 8, 0));")
+
+
+def test_padding():
+    x = torch.arange(1.0, 11).view(2, 5)
+    for options, left, filler in (([1, 2, 1], 2, 9), ([0, 2, 1], 2, torch.nan), ([1, 0, 0], 0, x[:, :1])):
+        expected = torch.zeros(2, 16)
+        expected[:, :8] = filler
+        expected[:, left : left + 3] = x[:, :3]
+        assert_same(pad_in(torch.zeros(2, 16), x, p=options), expected)
+    rows = torch.arange(32.0).view(2, 16)
+    assert_same(pad_out(torch.zeros(2, 5), rows), rows[:, :5] * (torch.arange(5) < 3))
+
+
+ATOMIC = """using T = {1}; auto x = fresh<T>(32); DataCopy(x, gm<T>(1)[32 * GetBlockIdx()], 32);
+SetAtomic{0}<T>(); DataCopy(gm<T>(0), x, 32); InitSocState(); DataCopy(gm<T>(0)[32], x, 32);"""
+
+
+@pytest.mark.parametrize(
+    ("type_name", "combine", "kernel"),
+    [
+        (t, combine, kernels.add(ATOMIC.format(name, t)))
+        for name, combine in (("Add", torch.add), ("Max", torch.maximum), ("Min", torch.minimum))
+        for t in ("float", "half", "bfloat16_t", "int32_t", "int8_t")
+    ],
+)
+def test_atomics(type_name, combine, kernel):
+    x = random_tensor(random.Random(type_name), (2, 32), type_name)
+    ones = torch.ones_like(x)
+    assert_same(kernel(ones, x, blocks=2), torch.stack([combine(combine(ones[0], x[0]), x[1]), x[1]]))
+
+
+fresh_memory = kernels.add(
+    """auto x = fresh<half>(16); gm<half>(0).SetValue(GetBlockIdx(), x(0)); x(0) = 1;
+    gm<half>(0).SetValue(2, gm<half>(0).GetValue(31));"""
+)
+views = kernels.add(
+    """TBuf<> buffer; pipe.InitBuffer(buffer, 100); InitGlobalMemory(gm<int32_t>(0), 5, 7);
+    buffer.GetWithOffset<float>(8, 64).SetValue(1, 1.0f);
+    auto out = gm<int32_t>(0);
+    out(0) = buffer.Get<float>()[16].ReinterpretCast<int32_t>()(1);
+    out(1) = buffer.Get<half>().GetSize();
+    out(2) = buffer.Get<half>(10)[3].GetSize();
+    pipe.Reset();
+    out(3) = fresh<uint8_t>(192 * 1024).GetSize();"""
+)
+
+
+def test_fresh_ub_and_allocation_slack_are_poisoned():
+    assert fresh_memory(torch.zeros(3).half(), blocks=2).isnan().all()
+    assert "into slack" in take_notes()[0]
+
+
+def test_views_and_sizes():
+    assert views(torch.zeros(6, dtype=torch.int32)).tolist() == [0x3F800000, 64, 7, 192 * 1024, 7, 0]
+
+
+def test_host_code_cannot_read_device_memory():
+    script = f"""import ctypes
+allocate = ctypes.CDLL({str(RESOURCES / "libopsmith_emulator.so")!r}).opsmith_device_allocate
+allocate.restype = ctypes.c_void_p
+ctypes.string_at(allocate(ctypes.c_size_t(64)), 1)"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == -signal.SIGSEGV
+
+
+IDENTITY = """{0}; auto row = gm<int64_t>(0)[(ASCEND_IS_AIC ? 24 : 0) + 4 * GetBlockIdx()];
+row(0) += 1; row(1) = GetBlockNum(); row(2) = GetSubBlockIdx(); row(3) = GetSubBlockNum();"""
+
+
+@pytest.mark.parametrize(
+    ("cubes", "vectors", "kernel"),
+    [(0, 1, kernels.add(IDENTITY.format(""))), (1, 0, kernels.add(IDENTITY.format("fresh<half, TPosition::A1>(16)")))]
+    + [
+        (cubes, vectors, kernels.add(IDENTITY.format(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{name})")))
+        for name, cubes, vectors in (
+            ("AIV_ONLY", 0, 1),
+            ("AIC_ONLY", 1, 0),
+            ("MIX_AIC_1_1", 1, 1),
+            ("MIX_AIC_1_2", 1, 2),
+        )
+    ],
+)
+def test_each_core_of_a_task_type_runs_once(cubes, vectors, kernel):
+    rows = kernel(torch.zeros(9, 4, dtype=torch.int64), blocks=3).tolist()
+    assert rows[:6] == [[1, 3, i % vectors, vectors] if i < 3 * vectors else [0] * 4 for i in range(6)]
+    assert rows[6:] == [[1, 3, 0, 1] if cubes else [0] * 4] * 3
+
+
+ROTATE = """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); if ASCEND_IS_AIC return;
+auto x = gm<float>(0); const int me = GetBlockIdx();
+for (int round = 0; round < 3; ++round) {{ const float next = x((me + 1) % {1}); {0}; x(me) = next; {0}; }}"""
+
+
+@pytest.mark.parametrize(
+    ("blocks", "kernel"),
+    [
+        (24, kernels.add(ROTATE.format("SyncAll()", 48))),
+        (24, kernels.add(ROTATE.format("CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(3)", 48))),
+        (1, kernels.add(ROTATE.format("CrossCoreSetFlag<1, PIPE_MTE3>(3); CrossCoreWaitFlag(3)", 2))),
+    ],
+)
+def test_barriers_interleave_cores(blocks, kernel):
+    x = torch.arange(2.0 * blocks)
+    assert_same(kernel(x, blocks=blocks), x.roll(-3))
+
+
+ping_pong = kernels.add(
+    """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
+    auto x = gm<float>(0)[GetBlockIdx() / GetSubBlockNum()];
+    for (int round = 0; round < 3; ++round) {
+      if ASCEND_IS_AIC { CrossCoreWaitFlag(1); x(0) *= 10; CrossCoreSetFlag<2, PIPE_FIX>(2); }
+      if ASCEND_IS_AIV { x(0) += 1; CrossCoreSetFlag<2, PIPE_MTE3>(1); CrossCoreWaitFlag(2); }
+    }"""
+)
+
+
+def test_a_cube_core_waits_for_both_of_its_vector_cores():
+    assert ping_pong(torch.zeros(30), blocks=30).tolist() == [2220] * 30

@@ -1,0 +1,136 @@
+"""Reductions, SoftMax, broadcasts and gathers, against PyTorch."""
+
+import random
+
+import pytest
+import torch
+from emulator_harness import Kernels, assert_same, random_tensor, size_of
+
+kernels = Kernels()
+ORACLES = {"Sum": torch.sum, "Max": torch.amax, "Min": torch.amin}
+
+
+def for_each(body, names=("",), types=("half", "float")):
+    cases = [
+        pytest.param(
+            name,
+            t,
+            kernels.add(f"using T = {t}; auto d = ub<T>(0), a = ub<T>(1); {body.replace('#', name)};"),
+            id=f"{name}-{t}",
+        )
+        for name in names
+        for t in types
+    ]
+    return pytest.mark.parametrize(("name", "type_name", "kernel"), cases)
+
+
+def small_integers(rng, shape, type_name):
+    """Their sums are exact in half, whatever the order."""
+    x = random_tensor(rng, shape, type_name)
+    return x.float().round().to(x.dtype)
+
+
+def padded(columns, type_name):
+    return columns + -columns % (32 // size_of(type_name))
+
+
+@for_each("Reduce#(d[1], a, fresh<T>(256), p[0])", ORACLES)
+def test_whole_tensor(name, type_name, kernel):
+    rng = random.Random(name)
+    for count in (1, rng.randint(2, 127), rng.randint(1000, 4000)):
+        x = small_integers(rng, count + 5, type_name)
+        assert kernel(x.new_zeros(3), x, p=[count]).tolist() == [0, ORACLES[name](x[:count].float()), 0]
+
+
+@for_each("Reduce#(d, a, fresh<T>(256), p[0], true)", ["Max", "Min"])
+def test_index_is_the_first_extreme_as_raw_bits(name, type_name, kernel):
+    x = small_integers(random.Random(name), 777, type_name).repeat(2)
+    result = kernel(x.new_zeros(2), x, p=[len(x)])
+    index = result.view(torch.int16 if type_name == "half" else torch.int32)[1]
+    assert index == x.tolist().index(ORACLES[name](x.float()))
+
+
+@for_each("Reduce#(d, a, fresh<T>(64), p[0], 5, 9)", ORACLES)
+def test_whole_tensor_by_repeats(name, type_name, kernel):
+    x = small_integers(random.Random(name), (5, 9 * 32 // size_of(type_name)), type_name)
+    assert kernel(x.new_zeros(1), x, p=[37]) == ORACLES[name](x[:, :37].float())
+
+
+@for_each("WholeReduce#(d, a, 37, 5, 1, 1, 8)", ORACLES)
+def test_each_repeat(name, type_name, kernel):
+    x = small_integers(random.Random(name), (5, 256 // size_of(type_name)), type_name)
+    records = kernel(x.new_zeros(5, 1 if name == "Sum" else 2), x)
+    assert_same(records[:, 0], ORACLES[name](x[:, :37].float(), 1))
+
+
+@for_each("BlockReduce#(d, a, 3, 6 * 32 / sizeof(T), 1, 1, 8)", ORACLES)
+def test_each_block_and_masked_blocks_keep_their_slot(name, type_name, kernel):
+    x = small_integers(random.Random(name), (3, 8, 32 // size_of(type_name)), type_name)
+    expected = ORACLES[name](x.float(), 2)
+    expected[:, 6:] = 99
+    assert_same(kernel(x.new_full((3, 8), 99), x), expected)
+
+
+@for_each(
+    """uint32_t shape[] = {uint32_t(p[0]), uint32_t(p[1])};
+    if (p[2] == 1) Reduce#<T, Pattern::Reduce::AR>(d, a, fresh<uint8_t>(32), shape, true);
+    if (p[2] == 0) Reduce#<T, Pattern::Reduce::RA>(d, a, shape, true)""",
+    ORACLES,
+    ["float"],
+)
+def test_along_an_axis(name, type_name, kernel):
+    rng = random.Random(name)
+    for axis in (0, 1) * 4:
+        rows, columns = rng.randint(1, 30), rng.randint(1, 300)
+        x = random_tensor(rng, (rows, padded(columns, type_name)))
+        expected = ORACLES[name](x[:, :columns], axis)
+        assert_same(kernel(torch.zeros_like(expected), x, p=[rows, columns, axis]), expected, 1e-5, 1e-4)
+
+
+@for_each(
+    """const SoftMaxShapeInfo shape{uint32_t(p[0]), uint32_t(p[1]), uint32_t(p[0]), uint32_t(p[2])};
+    if (p[3] == 0) SoftMax(d, a, SoftMaxTiling(), shape);
+    if (p[3] == 1) SoftMax<T>(a, d, fresh<T>(512), a, fresh<uint8_t>(32), SoftMaxTiling(), shape);
+    if (p[3] == 2) SoftMax<T, true>(a, fresh<T>(512), d, a, SoftMaxTiling(), shape)"""
+)
+def test_softmax(name, type_name, kernel):
+    rng = random.Random(type_name)
+    for _ in range(5):
+        rows, columns = rng.randint(1, 20), rng.randint(1, 500)
+        x = random_tensor(rng, (rows, padded(columns, type_name)), type_name)
+        valid, shape = x[:, :columns].double(), [*x.shape, columns]
+        rtol = 1e-3 if type_name == "half" else 1e-5
+        assert_same(kernel(x, x, p=[*shape, 0])[:, :columns], valid.softmax(1), rtol, 1e-7)
+        blocks, largest = x.new_zeros(rows, padded(1, type_name)), valid.amax(1, keepdim=True)
+        assert_same(kernel(blocks, x, p=[*shape, 1]), (valid - largest).exp().sum(1, keepdim=True) + blocks, rtol)
+        assert_same(kernel(blocks, x, p=[*shape, 2]), largest + blocks)
+
+
+@for_each(
+    """uint32_t to[] = {uint32_t(p[0]), uint32_t(p[1])}, row[] = {1, to[1]}, column[] = {to[0], 1};
+    if (p[2] == 0) Broadcast<T, 2, 0>(d, a, to, row);
+    if (p[2] == 1) Broadcast<T, 2, 1>(d, a, to, column, fresh<uint8_t>(32))""",
+    types=["half", "float", "int8_t"],
+)
+def test_broadcast(name, type_name, kernel):
+    rng = random.Random(type_name)
+    rows, columns = rng.randint(2, 20), rng.randint(2, 99)
+    for axis, x, shape in (
+        (0, random_tensor(rng, (1, 96), type_name), (rows, 96)),
+        (1, random_tensor(rng, (rows, 1), type_name), (rows, columns)),
+    ):
+        assert_same(kernel(x.new_zeros(shape), x, p=[*shape, axis]), x.expand(shape))
+
+
+@for_each("Brcb(d, a, 3, {1, 8})")
+def test_brcb(name, type_name, kernel):
+    x = random_tensor(random.Random(1), (24, 1), type_name)
+    expected = x.expand(24, padded(1, type_name))
+    assert_same(kernel(x.new_zeros(expected.shape), x), expected)
+
+
+@for_each("Gather(d, a, ub<uint32_t>(2), sizeof(T), 77)")
+def test_gather_takes_byte_offsets(name, type_name, kernel):
+    rng = random.Random(type_name)
+    x, index = random_tensor(rng, 300, type_name), torch.tensor(rng.choices(range(299), k=77))
+    assert_same(kernel(x.new_zeros(77), x, (index * size_of(type_name)).int()), x[index + 1])
