@@ -25,7 +25,7 @@ struct Loops {
 
   template <typename Function>
   void ternary(Function function) const {
-    if (b == nullptr) {
+    if (b == nullptr) {  // NOLINT(bugprone-branch-clone): the check cannot see into simd loops
 #pragma omp simd
       for (int64_t i = 0; i < count; ++i) dst[i] = static_cast<T>(function(dst[i], a[i], scalar));
     } else {

@@ -194,7 +194,7 @@ const at::Tensor& resize(const at::Tensor& self, at::IntArrayRef size, Optional<
   if (self.sizes() != size) self.unsafeGetTensorImpl()->set_sizes_contiguous(size);
   if (format) self.unsafeGetTensorImpl()->empty_tensor_restride(*format);
   grow_storage_to_fit(self);
-  return self;
+  return self;  // NOLINT(bugprone-return-const-ref-from-parameter): the schema demands it
 }
 
 at::Tensor& set_storage(at::Tensor& self, at::Storage storage, int64_t offset, at::IntArrayRef size,

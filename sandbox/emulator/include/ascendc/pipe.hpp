@@ -145,7 +145,7 @@ class TPipe {
 
   template <TPosition position>
   bool InitBuffer(TBuf<position>& /*buffer*/, uint8_t /*count*/, uint32_t /*bytes*/) {
-    static_assert(position != position, "A TBuf takes no buffer count: call InitBuffer(tbuf, bytes)");
+    static_assert(sizeof(TBuf<position>) == 0, "A TBuf takes no buffer count: call InitBuffer(tbuf, bytes)");
     return false;
   }
 

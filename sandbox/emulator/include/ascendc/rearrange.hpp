@@ -69,7 +69,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask m
   template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t to[], const uint32_t from[],        \
             const LocalTensor<uint8_t>& /*scratch*/, emulator::Site site = emulator::Site::here()) {                 \
-    Name<T, dim, axis>(dst, src, to, from, site);                                                                    \
+    AscendC::Name<T, dim, axis>(dst, src, to, from, site);                                                           \
   }
 
 OPSMITH_BROADCAST(Broadcast)

@@ -91,7 +91,7 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
   template <typename T, typename Axes, bool isReuseSource = false>                                                   \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,           \
             const uint32_t shape[], bool rows_are_padded, emulator::Site site = emulator::Site::here()) {            \
-    Name<T, Axes>(dst, src, shape, rows_are_padded, site);                                                           \
+    AscendC::Name<T, Axes>(dst, src, shape, rows_are_padded, site);                                                  \
   }
 
 OPSMITH_REDUCE_EXTREME(ReduceMax, max)

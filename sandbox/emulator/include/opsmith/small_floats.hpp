@@ -45,6 +45,7 @@ struct BFloat16Format {
 };
 
 // Conversions round to nearest, ties to even. `Self` lets compiler messages say plain `half`.
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): the constructors are inherited, so they must be public.
 template <typename Self, typename Format>
 class SmallFloat {
  public:
@@ -63,6 +64,7 @@ class SmallFloat {
  private:
   uint16_t bits_;
 };
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 }  // namespace opsmith::emulator
 

@@ -40,7 +40,7 @@ _host_repr = torch.Tensor.__repr__
 def _repr(self: torch.Tensor, **options: Any) -> str:
     """PyTorch formats a tensor with arithmetic on its own device, which this one refuses."""
     if self.device.type != "npu":
-        return _host_repr(self, **options)
+        return str(_host_repr(self, **options))
     return f"{_host_repr(self.cpu(), **options)[:-1]}, device='{self.device}')"
 
 
