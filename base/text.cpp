@@ -129,7 +129,7 @@ std::string headline(std::string_view text, size_t limit) {
   return line.size() <= limit ? line : line.substr(0, character_start(line, limit - 3)) + "...";
 }
 
-std::string count_of(int count, std::string_view noun) {
+std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 

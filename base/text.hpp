@@ -29,7 +29,7 @@ std::string clip(std::string_view text, size_t limit);
 std::string headline(std::string_view text, size_t limit = 200);
 
 /// For example "1 round" or "3 rounds".
-std::string count_of(int count, std::string_view noun);
+std::string count_of(size_t count, std::string_view noun);
 /// For example "2:05" or "1:02:05".
 std::string clock_time(int64_t seconds);
 

@@ -18,30 +18,26 @@ struct Transfer {
   bool head_delivered = false;
   std::exception_ptr failure;
 
-  void deliver_head() {
-    if (std::exchange(head_delivered, true)) return;
+  void read_header_line(std::string_view line) {
+    if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+      headers[base::lower_case(std::string(line.substr(0, colon)))] = base::trim(line.substr(colon + 1));
+    }
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    post.on_head(static_cast<int>(status), headers);
+    const bool ends_final_head = base::trim(line).empty() && status >= 200;
+    if (ends_final_head && !std::exchange(head_delivered, true)) post.on_head(static_cast<int>(status), headers);
+  }
+
+  void read_body(std::string_view bytes) {
+    if (!bytes.empty()) post.on_data(bytes);
   }
 };
 
-size_t on_header_line(char* bytes, size_t /*one*/, size_t size, void* context) {
-  Headers& headers = static_cast<Transfer*>(context)->headers;
-  const std::string_view line(bytes, size);
-  if (line.starts_with("HTTP/")) {
-    headers.clear();  // What came before was a proxy's or an interim response.
-  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-    headers[base::lower_case(std::string(line.substr(0, colon)))] = base::trim(line.substr(colon + 1));
-  }
-  return size;
-}
-
-size_t on_body(char* bytes, size_t /*one*/, size_t size, void* context) {
+template <void (Transfer::*kRead)(std::string_view)>
+size_t on_bytes(char* bytes, size_t /*one*/, size_t size, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
   try {
-    transfer.deliver_head();
-    if (size > 0) transfer.post.on_data({bytes, size});
+    (transfer.*kRead)({bytes, size});
     return size;
   } catch (...) {
     transfer.failure = std::current_exception();  // It must not unwind through C.
@@ -91,9 +87,10 @@ void HttpClient::post(const Post& post) {
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header_line);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_bytes<&Transfer::read_header_line>);
+  curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes<&Transfer::read_body>);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
@@ -105,7 +102,7 @@ void HttpClient::post(const Post& post) {
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (result == CURLE_ABORTED_BY_CALLBACK) throw base::Stopped();
   if (result != CURLE_OK) throw base::Error("{}", reason[0] != '\0' ? reason.data() : curl_easy_strerror(result));
-  transfer.deliver_head();
+  if (!transfer.head_delivered) throw base::Error("the response ended within its headers");
 }
 
 }  // namespace opsmith::agents

@@ -1,7 +1,7 @@
 #include "sandbox/emulator/backend.hpp"
 
 #include "sandbox/emulator/toolchain.hpp"
-#include "sandbox/judge/compile_units.hpp"
+#include "sandbox/judge/layout.hpp"
 
 namespace opsmith::sandbox {
 namespace {

@@ -1,7 +1,5 @@
 #include "sandbox/emulator/toolchain.hpp"
 
-#include <set>
-
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -32,16 +30,6 @@ fs::path find_clang() {
     if (found && fs::canonical(*found).filename().native().starts_with("clang")) return fs::canonical(*found);
   }
   throw base::Error("the emulator compiles with clang++, which is not on PATH; install the clang package");
-}
-
-std::string digest_of_sources(const fs::path& folder) {
-  std::string sum;
-  for (const fs::path& file : std::set<fs::path>(fs::recursive_directory_iterator(folder), {})) {
-    if (fs::is_regular_file(file) && file.extension() != ".so" && file.extension() != ".pyc") {
-      sum = base::digest({sum, file.native(), base::read_file(file)});
-    }
-  }
-  return sum;
 }
 
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& headers) {
@@ -119,7 +107,8 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
     return base::parse_json(base::read_file(folder / "flags.json"), "PyTorch's build flags");
   };
   const fs::path header = emulator_ / "precompiled.hpp";
-  const std::string key = base::digest({compiler_identity_, header.native(), base::read_file(header)});
+  const std::string key = base::digest({compiler_identity_, header.native(), base::read_file(header),
+                                        base::read_file(workshop_.installation.worker() / "build_flags.py")});
   Cache::Entry precompiled = support_cache_.get(key, stop, [&](const fs::path& folder) {
     workshop_.announce(
         "compiling the emulator's support for this PyTorch; this happens once, and takes about a minute");

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
@@ -46,6 +48,16 @@ fs::path cache_root() {
     throw base::Error("cannot write to the cache {}; set OPSMITH_CACHE to a folder of yours", root.native());
   }
   return fs::canonical(root);
+}
+
+std::string digest_of_sources(const fs::path& folder) {
+  std::string sum;
+  for (const fs::path& file : std::set<fs::path>(fs::recursive_directory_iterator(folder), {})) {
+    if (fs::is_regular_file(file) && file.extension() != ".so" && file.extension() != ".pyc") {
+      sum = base::digest({sum, file.native(), base::read_file(file)});
+    }
+  }
+  return sum;
 }
 
 Cache::Entry Cache::get(const std::string& key, const std::stop_token& stop,

@@ -11,6 +11,9 @@ namespace opsmith::sandbox {
 /// OPSMITH_CACHE, or `opsmith` in the user's cache folder. Creates it.
 fs::path cache_root();
 
+/// For keys: changes with the path or content of any source file under `folder`.
+std::string digest_of_sources(const fs::path& folder);
+
 /// Folders named by the digest of what they were made from. Safe across threads and processes.
 class Cache {
  public:

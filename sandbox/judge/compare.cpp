@@ -61,7 +61,7 @@ class WrongElements {
   }
 
  private:
-  static std::string show(double value) { return fmt::format("{:.7g}", value); }
+  static std::string show(double value) { return std::isnan(value) ? "NaN" : fmt::format("{:.7g}", value); }
   static std::string show(int64_t value) { return std::to_string(value); }
 
   std::string position(size_t index) const {
@@ -133,8 +133,8 @@ std::optional<std::string> compare_floats(const FloatType& type, const TensorSpe
     }
   }
   if (misplaced_specials > 0) {
-    return fmt::format("{}. NaN or Inf differs in {} places; memory that nothing wrote reads as NaN", wrong.describe(),
-                       misplaced_specials);
+    return fmt::format("{}. NaN or Inf differs in {}; memory that nothing wrote reads as NaN", wrong.describe(),
+                       base::count_of(misplaced_specials, "place"));
   }
   if (worst <= tolerance.error_limit && wrong.count() * 100 <= count) return std::nullopt;
   return fmt::format(

@@ -1,10 +1,8 @@
 #include "sandbox/judge/python.hpp"
 
-#include <set>
 #include <thread>
 
 #include "base/error.hpp"
-#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -57,9 +55,6 @@ Python Python::probe(const std::string& name, const Installation& installation) 
     if (!fs::is_symlink(link)) break;
   }
   python.identity_ = base::text_member(found, "identity");
-  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(installation.worker()), {})) {
-    if (file.extension() == ".py") python.identity_ = base::digest({python.identity_, base::read_file(file)});
-  }
   return python;
 }
 

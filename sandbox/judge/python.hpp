@@ -17,7 +17,7 @@ class Python {
   const fs::path& executable() const { return executable_; }
   /// What a jail must be able to read to run it.
   const std::vector<fs::path>& folders() const { return folders_; }
-  /// Changes with the interpreter, PyTorch and the workers.
+  /// Changes with the interpreter and with PyTorch.
   const std::string& identity() const { return identity_; }
 
   /// `first` is searched for modules before anything else.

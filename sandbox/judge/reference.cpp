@@ -46,6 +46,7 @@ References::References(const Workshop& workshop, fs::path scratch, std::chrono::
     : workshop_(workshop),
       scratch_(std::move(scratch)),
       time_limit_(time_limit),
+      identity_(base::digest({workshop.python.identity(), digest_of_sources(workshop.installation.worker())})),
       cache_(workshop.cache / "references", kCacheBytes) {}
 
 ReferenceRun References::run(const Operator& op, Seed seed, const std::stop_token& stop) const {
@@ -55,7 +56,7 @@ ReferenceRun References::run(const Operator& op, Seed seed, const std::stop_toke
     return open_run(folder->path(), folder);
   }
   const auto entry = std::make_shared<Cache::Entry>(
-      cache_.get(base::digest({op.fingerprint(), workshop_.python.identity()}), stop,
+      cache_.get(base::digest({op.fingerprint(), identity_}), stop,
                  [&](const fs::path& folder) { compute(op, kFixedSeed, folder, stop); }));
   return open_run(entry->path, entry);
 }

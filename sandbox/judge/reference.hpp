@@ -50,6 +50,7 @@ class References {
   const Workshop& workshop_;
   fs::path scratch_;
   std::chrono::seconds time_limit_;
+  std::string identity_;  ///< Of Python and the workers.
   Cache cache_;
 };
 

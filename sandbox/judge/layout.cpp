@@ -1,4 +1,4 @@
-#include "sandbox/judge/compile_units.hpp"
+#include "sandbox/judge/layout.hpp"
 
 #include <re2/re2.h>
 
