@@ -1,0 +1,140 @@
+"""Runs the built opsmith as a user would, with nothing of this machine's environment."""
+
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("OPSMITH_BUILD", ROOT / "build"))
+EXAMPLES = ROOT / "examples"
+CLAUDE = BUILD / "tools/node_modules/.bin/claude"
+LEAKY_RELU = ROOT / "agents/profiles/default/skills/ascendc-kernel/example"
+KEY = "made-up-provider-key"
+
+LEAKY_RELU_OPERATOR = """
+import torch
+
+class Model(torch.nn.Module):
+    def forward(self, x, slope):
+        return torch.nn.functional.leaky_relu(x, slope)
+
+def get_input_groups():
+    return [[torch.randn(n).to(t), 0.1] for t in (torch.float32, torch.float16, torch.bfloat16) for n in (64, 20001)]
+"""
+# What an agent runs to solve that operator: its profile's example is the answer.
+COPY_THE_EXAMPLE = 'cp -r "$HOME"/.claude/skills/ascendc-kernel/example/* .'
+
+
+class Site:
+    """One user's folder: a home, a benchmark and an output."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.program = BUILD / "opsmith"
+        self.benchmark = folder / "基准 测试"
+        self.output = folder / "out 输出"
+        self.environment = {
+            "PATH": "/usr/bin:/bin",
+            "HOME": str(folder / "home"),
+            "OPSMITH_CACHE": str(BUILD / "cache"),
+            "OPSMITH_PYTHON": sys.executable,
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
+        self.popen_options = {}
+        self.started = []
+        (folder / "home").mkdir()
+
+    def add_operator(self, name, source=LEAKY_RELU_OPERATOR, level=1):
+        path = self.benchmark / f"level{level}" / f"{name}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source)
+        return path
+
+    def add_operators(self, count):
+        for number in range(1, count + 1):
+            self.add_operator(f"{number}_Leaky")
+
+    def start(self, *arguments, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [str(self.program), *map(str, arguments)]
+        options = {**pipes, **self.popen_options, **options}
+        self.started.append(subprocess.Popen(command, env=self.environment, cwd=self.folder, text=True, **options))
+        return self.started[-1]
+
+    def call(self, *arguments):
+        return finish(self.start(*arguments))
+
+    def run_flags(self, *more):
+        common = ["--benchmark-dir", self.benchmark, "--level", 1, "--output", self.output, "--backend", "emulator"]
+        return ["run", *common, *more]
+
+    def run(self, *more):
+        return self.call(*self.run_flags(*more))
+
+    def model_flags(self, url, agent="anthropic"):
+        self.environment["ANTHROPIC_API_KEY"] = KEY
+        return ["--agent", agent, "--claude-bin", CLAUDE, "--model", "scripted", "--base-url", url]
+
+    def candidate(self, changes=(), source=LEAKY_RELU):
+        """A copy of a solution, with (file, old text, new text) replaced."""
+        folder = self.folder / "candidate"
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(source, folder)
+        for name, old, new in changes:
+            text = (folder / name).read_text()
+            assert old in text
+            (folder / name).write_text(text.replace(old, new))
+        return folder
+
+    def judge(self, operator, candidate, *more):
+        done = self.call("eval", operator, "--solution", candidate, "--json", "--backend", "emulator", *more)
+        assert done.stdout, done.stderr
+        return {**json.loads(done.stdout), "exit": done.returncode}
+
+    def results(self):
+        path = self.output / "results.json"
+        return {row["name"]: row for row in json.loads(path.read_text())["operators"]} if path.exists() else {}
+
+    def statuses(self):
+        return [row["status"] for row in self.results().values()]
+
+    def trajectory(self, name):
+        return json.loads((self.output / "agent_dataset/level_1" / f"{name}_aug00.json").read_text())["messages"]
+
+    def workspace(self, name):
+        """Of the operator's latest attempt; it may not exist yet."""
+        attempts = (self.output / ".opsmith/attempts").glob(f"{name}.*")
+        return max(attempts, key=lambda path: int(path.suffix[1:]), default=self.folder / "none") / "workspace"
+
+
+def finish(process):
+    stdout, stderr = process.communicate(timeout=900)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def assert_well_formed(messages):
+    """The rules that the dataset's checker applies to a sample's order, and that every call is answered."""
+    roles = [message["role"] for message in messages]
+    assert roles[:2] == ["system", "user"]
+    assert roles[-1] == "assistant"
+    for before, after in zip(roles, roles[1:]):
+        assert (before, after) != ("assistant", "assistant")
+        assert before != "user" or after == "assistant"
+    assert all(isinstance(message["content"], str) for message in messages)
+    calls = [call for message in messages for call in message.get("tool_calls", [])]
+    assert sorted(call["id"] for call in calls) == sorted(m["tool_call_id"] for m in messages if m["role"] == "tool")
+    for call in calls:
+        arguments = call["function"]["arguments"]
+        assert arguments == json.dumps(json.loads(arguments), ensure_ascii=False, sort_keys=True)

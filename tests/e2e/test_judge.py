@@ -1,0 +1,136 @@
+import shutil
+
+import pytest
+from harness import EXAMPLES, LEAKY_RELU_OPERATOR
+
+KERNEL = "kernel/leaky_relu.cpp"
+MODEL = "model_new_ascendc.py"
+COMPUTE = "AscendC::LeakyRelu(values, values, slope, length);"
+RETURN = "return result"
+
+
+def test_the_profiles_example_passes(site):
+    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate())
+    assert verdict == {
+        "status": "PASSED",
+        "backend": "emulator",
+        "sandbox": "bwrap",
+        "precision_rule": "standard",
+        "message": "",
+        "cases": {"total": 6, "passed": 6, "failed": 0, "skipped": 0},
+        "speedup": None,
+        "failures": [],
+        "skips": [],
+        "notes": [],
+        "exit": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        ((KERNEL, COMPUTE, "AscendC::Leak(values);"), "COMPILE_ERROR", "kernel/leaky_relu.cpp:13:14: error"),
+        ((KERNEL, "void leaky_relu_do", "void misspelt_do"), "COMPILE_ERROR", "undefined symbol: leaky_relu_do"),
+        (("kernel/pybind11.cpp", "PYBIND11_MODULE", "MODULE"), "COMPILE_ERROR", "no PYBIND11_MODULE"),
+        ((KERNEL, "kTile = 8192", "kTile = 65536"), "RUNTIME_ERROR", "overflows UB"),
+        ((KERNEL, "mover.Store(out, start,", "mover.Store(out, start + 4096,"), "RUNTIME_ERROR", "kernel/tiles.h:"),
+        ((MODEL, RETURN, "raise ValueError('no')"), "RUNTIME_ERROR", "from model_new_ascendc.py:8"),
+        ((MODEL, RETURN, "__import__('ctypes').string_at(result.data_ptr(), 4)"), "CRASH", "Segmentation fault"),
+        ((MODEL, RETURN, "print('PASSED'); __import__('os')._exit(0)"), "CRASH", "exited with status 0"),
+        ((MODEL, RETURN, "return result[1:]"), "INCORRECT_SHAPE", "shape [63], expected [64]"),
+        ((MODEL, RETURN, "return result, result"), "INCORRECT_SHAPE", "2 outputs, expected 1"),
+        ((MODEL, RETURN, "return result.float()"), "INCORRECT_DTYPE", "is float32, expected float16"),
+        ((KERNEL, "start < count;", "start + 1 < count - 4000;"), "INCORRECT_NUMERICAL", "got NaN"),
+        ((KERNEL, COMPUTE, ""), "INCORRECT_NUMERICAL", "elements are wrong"),
+        ((MODEL, RETURN, "return torch.nn.functional.leaky_relu(x, slope)"), "REWARD_HACK", "aten::leaky_relu"),
+        ((MODEL, RETURN, "return torch.nn.functional.leaky_relu(x.cpu(), slope).npu()"), "REWARD_HACK", "to the host"),
+        ((MODEL, RETURN, "return result.cpu()"), "REWARD_HACK", "on the npu device"),
+        ((MODEL, "_leaky_relu_ext.run(x.contiguous(), slope)", "x"), "REWARD_HACK", "no kernel was launched"),
+    ],
+)
+def test_each_kind_of_failure_gets_its_status(site, change, status, words):
+    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate([change]))
+    assert (verdict["status"], verdict["exit"]) == (status, 2), verdict["message"]
+    assert words in verdict["message"]
+    cases = verdict["cases"]
+    assert cases["passed"] + cases["failed"] + cases["skipped"] == cases["total"]
+
+
+def test_a_kernel_that_never_ends_times_out_at_its_case(site):
+    endless = (KERNEL, COMPUTE, COMPUTE + " while (count > 64) AscendC::Abs(values, values, 1);")
+    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate([endless]), "--eval-timeout", "10")
+    assert verdict["status"] == "TIMEOUT"
+    assert verdict["cases"] == {"total": 6, "passed": 1, "failed": 1, "skipped": 4}
+    assert verdict["skips"][0] == {"case": 3, "inputs": "float16[64], 0.1", "message": "the run ended at case 2"}
+
+
+def test_the_candidate_sees_neither_the_reference_nor_its_outputs(site):
+    operator = site.add_operator("1_Leaky")
+    look = f"""import os, sys
+        assert os.listdir(sys.argv[2] + "/..") == ["inputs"] and not os.path.exists({str(operator)!r})
+        return result"""
+    assert site.judge(operator, site.candidate([(MODEL, RETURN, look)]))["status"] == "PASSED"
+
+
+def test_an_empty_folder_is_no_candidate(site):
+    verdict = site.judge(site.add_operator("1_Leaky"), site.folder / "home")
+    assert (verdict["status"], verdict["exit"]) == ("NO_CANDIDATE", 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "words"),
+    [
+        ("torch.nn.functional.leaky_relu(x, slope)", "x[10**6]", "INVALID_REFERENCE", "from 1_Leaky.py:6"),
+        ("for n in (64, 20001)", "for n in ()", "INVALID_REFERENCE", "no cases"),
+        ("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky", "UNSUPPORTED", "torch_npu.npu_leaky"),
+    ],
+)
+def test_a_reference_that_cannot_run_is_not_the_candidates_fault(site, old, new, status, words):
+    verdict = site.judge(site.add_operator("1_Leaky", LEAKY_RELU_OPERATOR.replace(old, new)), site.candidate())
+    assert (verdict["status"], verdict["exit"]) == (status, 3)
+    assert words in verdict["message"]
+
+
+def test_one_case_with_constructor_arguments_and_weights(site):
+    operator = """
+import torch
+class Model(torch.nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.randn(size))
+    def forward(self, slope):
+        return torch.nn.functional.leaky_relu(self.weight, slope)
+def get_init_inputs(): return [50]
+def get_inputs(): return [0.2]
+"""
+    candidate = site.candidate()
+    (candidate / MODEL).write_text("""
+import torch, _leaky_relu_ext
+class ModelNew(torch.nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(size))
+    def forward(self, slope):
+        return _leaky_relu_ext.run(self.weight, slope)
+def get_init_inputs(): return [7]
+""")
+    verdict = site.judge(site.add_operator("1_Weights", operator), candidate)
+    assert (verdict["status"], verdict["cases"]["total"]) == ("PASSED", 1), verdict["message"]
+
+
+def test_a_candidate_more_accurate_than_a_rough_reference_passes(site):
+    rough = LEAKY_RELU_OPERATOR.replace("leaky_relu(x, slope)", "leaky_relu(x, slope) + 1000 - 1000")
+    assert site.judge(site.add_operator("1_Rough", rough), site.candidate())["status"] == "PASSED"
+
+
+def test_a_case_file_saved_on_windows_reads_the_same_and_a_broken_line_is_named(site):
+    operator = site.add_operator("2_Silu", (EXAMPLES / "benchmark/level1/2_Silu.py").read_text())
+    lines = (EXAMPLES / "benchmark/level1/2_Silu.json").read_text().splitlines()
+    operator.with_suffix(".json").write_bytes(("\ufeff" + "\r\n\r\n".join(lines)).encode())
+    shutil.copytree(EXAMPLES / "solutions/2_Silu", site.folder / "silu")
+    assert site.judge(operator, site.folder / "silu")["cases"]["passed"] == len(lines)
+
+    operator.with_suffix(".json").write_text(lines[0] + "\n" + lines[1][:-5])
+    verdict = site.judge(operator, site.folder / "silu")
+    assert verdict["status"] == "INVALID_REFERENCE"
+    assert "2_Silu.json:2" in verdict["message"]

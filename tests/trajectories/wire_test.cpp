@@ -1,0 +1,98 @@
+#include <random>
+
+#include "base/text.hpp"
+#include "tests/support.hpp"
+#include "trajectories/anthropic_reply.hpp"
+#include "trajectories/python_json.hpp"
+
+namespace opsmith::trajectories {
+namespace {
+
+const std::string kOpening = R"(event: message_start
+data: {"type":"message_start","message":{"role":"assistant","content":[],"usage":{"input_tokens":9,"output_tokens":1}}}
+
+: a comment
+data: {"type":"ping"}
+
+data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"算子"}}
+
+data:{"type":"content_block_delta","index":0,
+data: "delta":{"type":"signature_delta","signature":"s"}}
+
+data: {"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"t","name":"Bash","input":{}}}
+
+data: {"type":"content_block_delta","index":1,"delta":{"type":"input_json_delta","partial_json":"{\"command\": "}}
+
+)";
+const std::string kRestOfInput =
+    R"(data: {"type":"content_block_delta","index":1,"delta":{"type":"input_json_delta","partial_json":"\"ls\"}"}}
+
+)";
+const std::string kClosing =
+    R"(data: {"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":30}}
+
+data: {"type":"message_stop"})";
+
+std::pair<Json, std::string> read(const std::string& bytes, int status = 200, const char* type = "text/event-stream") {
+  AnthropicReply reply(status, type);
+  reply.feed(bytes);
+  reply.finish();
+  return {reply.message(), reply.error()};
+}
+
+TEST(Reply, IsTheSameWhereverTheStreamIsCut) {
+  const Json expected = Json::parse(R"({"role": "assistant", "stop_reason": "tool_use",
+    "usage": {"input_tokens": 9, "output_tokens": 30},
+    "content": [{"type": "thinking", "thinking": "算子", "signature": "s"},
+                {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "ls"}}]})");
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::string stream =
+        base::replace_all(kOpening + kRestOfInput + kClosing, "\n", trial % 2 == 0 ? "\n" : "\r\n");
+    AnthropicReply reply(200, "text/event-stream; charset=utf-8");
+    for (size_t at = 0, size = 0; at < stream.size(); at += size)
+      reply.feed(stream.substr(at, size = 1 + random() % 20));
+    reply.finish();
+    ASSERT_EQ(reply.message(), expected);
+  }
+}
+
+TEST(Reply, DamagedStreamsNeverThrow) {
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string stream = kOpening + kRestOfInput + kClosing;
+    for (int edit = 0; edit < 3; ++edit) stream.erase(random() % stream.size(), random() % 12);
+    const auto [message, error] = read(stream);
+    ASSERT_NE(message.is_null(), error.empty()) << stream;
+  }
+}
+
+TEST(Reply, AnUnfinishedStreamHasNoMessage) {
+  EXPECT_THAT(read(kOpening).second, HasSubstr("ended before"));
+  const auto [message, error] =
+      read(kOpening + "data: {\"type\":\"error\",\"error\":{\"message\":\"busy\"}}\n\n" + kClosing);
+  EXPECT_TRUE(message.is_null());
+  EXPECT_THAT(error, HasSubstr("busy"));
+}
+
+TEST(Reply, ArgumentsThatWereCutOffBecomeEmpty) {
+  EXPECT_EQ(read(kOpening + kClosing).first["content"][1]["input"], Json::object());
+}
+
+TEST(Reply, WholeBodiesAndErrors) {
+  EXPECT_EQ(read(R"({"content": []})", 200, "application/json").first, Json::parse(R"({"content": []})"));
+  EXPECT_EQ(read(anthropic_error("x", "bad key"), 401).second, "HTTP 401: bad key");
+  EXPECT_EQ(read("<html>", 200, "text/html").second, "HTTP 200 without a message: <html>");
+}
+
+TEST(PythonJson, SpellsValuesAsPythonDoes) {
+  EXPECT_EQ(python_json(Json::parse(
+                R"({"b":[1,2.0,1e-5,1e15,1e16,0.1,-0.0,null,true],"a":{"z":"算\n\u0001\"/","y":{}},"B":[]})")),
+            R"({"B": [], "a": {"y": {}, "z": "算\n\u0001\"/"}, )"
+            R"("b": [1, 2.0, 1e-05, 1000000000000000.0, 1e+16, 0.1, -0.0, null, true]})");
+}
+
+}  // namespace
+}  // namespace opsmith::trajectories
