@@ -36,7 +36,7 @@ def test_claude_code_takes_failing_kernels_to_passed(site):
 
 def test_sub_agents_get_files_of_their_own(site):
     def model(request):
-        if "x-claude-code-agent-id" in request.headers:
+        if "the operator 1_Leaky" not in request.user_text:
             return solver(request) if "Solve it" in request.user_text else Reply("It looks fine.")
         tasks = [{"description": "Work", "prompt": p, "subagent_type": "general-purpose"} for p in ("Solve it", "Look")]
         return Reply(calls=[("Agent", tasks[request.turn])]) if request.turn < 2 else Reply("Delegated.")

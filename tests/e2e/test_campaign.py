@@ -188,10 +188,10 @@ def test_the_status_page_lists_devices_and_operators_as_text(site):
     site.add_operator("2_Waiting")
     flags = ["--ids", "1,2", "--npu-list", "4,5", "--jobs", "1", "--device-mode", "pin", "--http", "0", "--rounds", "1"]
     campaign = site.start(
-        *site.run_flags(*flags, "--agent-command", "[ -e 2_* ] || until [ -e go ]; do sleep 0.05; done")
+        *site.run_flags(*flags, "--agent-command", "[ -e 2_*.py ] || until [ -e go ]; do sleep 0.05; done")
     )
     url = next(line for line in campaign.stdout if line.startswith("Status page: ")).split()[-1]
-    wait_until(site.workspace(name).exists)
+    wait_until(lambda: site.workspace(name).exists())
 
     def get(route, **headers):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -29,7 +29,7 @@ def test_the_profiles_example_passes(site):
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [
-        ((KERNEL, COMPUTE, "AscendC::Leak(values);"), "COMPILE_ERROR", "kernel/leaky_relu.cpp:13:14: error"),
+        ((KERNEL, COMPUTE, "AscendC::Leak(values);"), "COMPILE_ERROR", "kernel/leaky_relu.cpp:14:14: error"),
         ((KERNEL, "void leaky_relu_do", "void misspelt_do"), "COMPILE_ERROR", "undefined symbol: leaky_relu_do"),
         (("kernel/pybind11.cpp", "PYBIND11_MODULE", "MODULE"), "COMPILE_ERROR", "no PYBIND11_MODULE"),
         ((KERNEL, "kTile = 8192", "kTile = 65536"), "RUNTIME_ERROR", "overflows UB"),
