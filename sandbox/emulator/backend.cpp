@@ -13,14 +13,15 @@ class EmulatorBackend : public Backend {
   std::string name() const override { return "emulator"; }
 
   void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
-    const FlatLayout layout = read_flat_layout(candidate);
+    const Layout layout = read_layout(candidate);
     std::vector<Cache::Entry> objects;
     objects.reserve(layout.kernels.size() + 1);
     // Kernels first: they are quicker, and likelier to fail.
     for (const std::string& kernel : layout.kernels) {
       objects.push_back(toolchain_.compile_kernel(files_of_unit(candidate, kernel), kernel, stop));
     }
-    objects.push_back(toolchain_.compile_binding(files_of_unit(candidate, layout.binding), layout.binding, stop));
+    objects.push_back(
+        toolchain_.compile_binding(files_of_unit(candidate, layout.hosts.at(0)), layout.hosts.at(0), stop));
     const Cache::Entry linked = toolchain_.link(objects, stop);
 
     write_candidate(candidate, tree);

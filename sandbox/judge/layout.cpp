@@ -1,35 +1,122 @@
 #include "sandbox/judge/layout.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
+namespace {
 
-FlatLayout read_flat_layout(const Candidate& candidate) {
-  FlatLayout layout;
-  const auto binding = candidate.find(layout.binding);
-  if (binding == candidate.end()) {
-    throw Rejection(Status::compile_error,
-                    "there is no kernel/pybind11.cpp; a candidate has that binding, and its kernels in kernel/*.cpp");
-  }
-  static const RE2 kComment(R"((?s)//[^\n]*|/\*.*?\*/)", RE2::Latin1);
-  static const RE2 kModule(R"(PYBIND11_MODULE\s*\(\s*(\w{1,100})\s*,)", RE2::Latin1);
-  std::string code = binding->second;
-  RE2::GlobalReplace(&code, kComment, " ");
-  if (!RE2::PartialMatch(code, kModule, &layout.module)) {
-    throw Rejection(Status::compile_error, "kernel/pybind11.cpp has no PYBIND11_MODULE(<name>, m)");
-  }
+using Names = std::vector<std::string>;
+
+constexpr const char* kBinding = "kernel/pybind11.cpp";
+constexpr const char* kRegistration = "kernel/register.cpp";
+constexpr const char* kRtcSource = "kernel/kernel.asc";
+
+[[noreturn]] void reject(const std::string& reason) {
+  throw Rejection(Status::compile_error, reason);
+}
+
+Names files_in(const Candidate& candidate, const fs::path& folder, const fs::path& extension) {
+  Names names;
   for (const auto& [name, content] : candidate) {
     const fs::path path = name;
-    if (path.parent_path() == "kernel" && path.extension() == ".cpp" && name != layout.binding) {
-      layout.kernels.push_back(name);
+    if (path.parent_path() == folder && path.extension() == extension) names.push_back(name);
+  }
+  return names;
+}
+
+std::string without_comments(std::string code) {
+  static const RE2 kComment(R"((?s)//[^\n]*|/\*.*?\*/)", RE2::Latin1);
+  RE2::GlobalReplace(&code, kComment, " ");
+  return code;
+}
+
+bool registers_operators(const Candidate& candidate, const std::string& source) {
+  return std::ranges::any_of(files_of_unit(candidate, source), [](const auto& file) {
+    return base::contains(without_comments(file.second), "TORCH_LIBRARY");
+  });
+}
+
+// A candidate's own build files are never run, so these stand for the folders that such files name.
+Names find_include_folders(const Candidate& candidate, LayoutKind kind) {
+  if (kind == LayoutKind::rtc) return {"kernel"};
+  std::set<std::string> folders{"kernel"};
+  for (const auto& [name, content] : candidate) {
+    const fs::path path = name;
+    if (!path.extension().native().starts_with(".h")) continue;
+    if (kind == LayoutKind::torch_ops && path.parent_path().parent_path() == "kernel") {
+      folders.insert(path.parent_path());
+    }
+    constexpr std::string_view kInclude = "/include";
+    if (const size_t at = name.find("/include/"); at != std::string::npos) {
+      folders.insert(name.substr(0, at + kInclude.size()));
     }
   }
-  if (layout.kernels.empty()) {
-    throw Rejection(Status::compile_error, "there is no kernel: kernel/ has no .cpp file besides pybind11.cpp");
+  return {folders.begin(), folders.end()};
+}
+
+Layout read_pybind(const Candidate& candidate) {
+  Layout layout{.kind = LayoutKind::pybind, .hosts = {kBinding}, .kernels = files_in(candidate, "kernel", ".cpp")};
+  static const RE2 kModule(R"(PYBIND11_MODULE\s*\(\s*(\w{1,100})\s*,)", RE2::Latin1);
+  if (!RE2::PartialMatch(without_comments(candidate.at(kBinding)), kModule, &layout.module)) {
+    reject("kernel/pybind11.cpp has no PYBIND11_MODULE(<name>, m)");
   }
+  std::erase(layout.kernels, kBinding);
+  if (layout.kernels.empty()) reject("there is no kernel: kernel/ has no .cpp file besides pybind11.cpp");
+  return layout;
+}
+
+Layout read_torch_ops(const Candidate& candidate, Names hosts, Names kernels) {
+  if (kernels.empty()) reject("there is no kernel: kernel/op_kernel/ has no .cpp file");
+  if (std::ranges::none_of(hosts, [&](const std::string& host) { return registers_operators(candidate, host); })) {
+    reject("no operator is registered: neither kernel/register.cpp nor kernel/op_host/*.cpp has a TORCH_LIBRARY block");
+  }
+  return {.kind = LayoutKind::torch_ops, .hosts = std::move(hosts), .kernels = std::move(kernels)};
+}
+
+Layout read_single_source(const Candidate& candidate, const Names& sources) {
+  if (sources.size() > 1) {
+    reject(
+        fmt::format("kernel/ may have one .asc file, but has {}; make the others headers", base::join(sources, ", ")));
+  }
+  if (registers_operators(candidate, sources[0])) return {.kind = LayoutKind::asc, .kernels = sources};
+  if (sources[0] != kRtcSource || base::contains(without_comments(candidate.at(kRtcSource)), "PYBIND11_MODULE")) {
+    reject(
+        fmt::format("{} has no TORCH_LIBRARY block; register its operator with one, or keep only kernels in {} and "
+                    "launch them from Python with ascend_rtc",
+                    sources[0], kRtcSource));
+  }
+  return {.kind = LayoutKind::rtc, .kernels = sources};
+}
+
+Layout read_sources(const Candidate& candidate) {
+  if (candidate.contains(kBinding)) return read_pybind(candidate);
+  Names hosts = files_in(candidate, "kernel/op_host", ".cpp");
+  if (candidate.contains(kRegistration)) hosts.emplace_back(kRegistration);
+  Names kernels = files_in(candidate, "kernel/op_kernel", ".cpp");
+  if (!hosts.empty() || !kernels.empty()) return read_torch_ops(candidate, std::move(hosts), std::move(kernels));
+  if (const Names sources = files_in(candidate, "kernel", ".asc"); !sources.empty()) {
+    return read_single_source(candidate, sources);
+  }
+  reject(
+      "kernel/ fits no layout. It must hold one of:\n"
+      "  pybind11.cpp, and kernels in other .cpp files\n"
+      "  op_host/*.cpp, op_kernel/*.cpp and register.cpp\n"
+      "  one .asc file with the kernel, its host function and a TORCH_LIBRARY block\n"
+      "  kernel.asc with only kernels, launched from Python with ascend_rtc");
+}
+
+}  // namespace
+
+Layout read_layout(const Candidate& candidate) {
+  Layout layout = read_sources(candidate);
+  layout.include_folders = find_include_folders(candidate, layout.kind);
   return layout;
 }
 

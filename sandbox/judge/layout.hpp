@@ -7,15 +7,27 @@
 
 namespace opsmith::sandbox {
 
-/// The flat pybind layout: `kernel/pybind11.cpp` is the binding, and every other `kernel/*.cpp` is a kernel.
-struct FlatLayout {
-  std::string module;  ///< The first argument of PYBIND11_MODULE.
-  std::string binding = "kernel/pybind11.cpp";
-  std::vector<std::string> kernels;
+enum class LayoutKind {
+  pybind,     ///< `kernel/pybind11.cpp` is the binding, and every other `kernel/*.cpp` is a kernel.
+  torch_ops,  ///< `kernel/op_host/*.cpp`, `kernel/op_kernel/*.cpp` and `kernel/register.cpp`, called by `torch.ops`.
+  asc,        ///< One `kernel/*.asc` with the kernel, its host function and the registration.
+  rtc,        ///< `kernel/kernel.asc`, which a Python host compiles and launches.
 };
 
-/// Throws a Rejection that says what the layout lacks.
-FlatLayout read_flat_layout(const Candidate& candidate);
+/// What torch_ops and asc candidates are built into, relative to their tree.
+inline constexpr const char* kLibraryFile = "kernel/build/libkernel.so";
+
+/// Paths are relative to the candidate's folder.
+struct Layout {
+  LayoutKind kind = LayoutKind::pybind;
+  std::string module;                ///< The first argument of PYBIND11_MODULE; empty in the other layouts.
+  std::vector<std::string> hosts;    ///< The host's .cpp files.
+  std::vector<std::string> kernels;  ///< The kernels' .cpp files, or the one .asc file.
+  std::vector<std::string> include_folders;
+};
+
+/// Throws a Rejection that says what the nearest layout lacks.
+Layout read_layout(const Candidate& candidate);
 
 /// `source` and every file that it might include. A unit is compiled with these files alone in view, so they are a
 /// sound cache key, and an edit to a kernel's header spares the binding.

@@ -43,7 +43,7 @@ TEST(CompileUnits, AUnitHoldsWhatItIncludesAndNoMore) {
 }
 
 TEST(CompileUnits, TheModuleNameIsNotTakenFromAComment) {
-  const FlatLayout layout = read_flat_layout(
+  const Layout layout = read_layout(
       {{"kernel/pybind11.cpp", "// PYBIND11_MODULE(_old, m)\nPYBIND11_MODULE( _new , m) {}"}, {"kernel/a.cpp", ""}});
   EXPECT_EQ(layout.module, "_new");
   EXPECT_THAT(layout.kernels, ElementsAre("kernel/a.cpp"));
