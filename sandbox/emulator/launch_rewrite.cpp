@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <optional>
-#include <vector>
+
+#include "sandbox/emulator/tokens.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -14,80 +15,10 @@ constexpr std::string_view after_kernel = "(opsmith_arguments...); }, ";
 // Far more than a kernel's name or launch configuration takes. It keeps malformed input from costing quadratic time.
 constexpr size_t max_tokens_scanned = 512;
 
-using Tokens = std::vector<std::string_view>;
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-bool is_word_char(char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
-
-size_t length_through(std::string_view text, std::string_view terminator, size_t from) {
-  const size_t found = text.find(terminator, from);
-  return found == std::string_view::npos ? text.size() : found + terminator.size();
-}
-
-// Up to `closer` or the end of the line, whichever comes first; a backslash escapes either.
-size_t escaped_length(std::string_view text, char closer) {
-  for (size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == closer || text[i] == '\n') return i + 1;
-    if (text[i] != '\\') continue;
-    if (text.substr(i + 1).starts_with("\r\n")) {
-      i += 2;
-    } else if (closer != '\n' || text.substr(i + 1).starts_with('\n')) {
-      ++i;
-    }
-  }
-  return text.size();
-}
-
-// A number, an identifier, or a raw string with its prefix.
-size_t word_length(std::string_view text) {
-  const bool is_number = is_digit(text[0]);
-  size_t length = 1;
-  while (length < text.size() && (is_word_char(text[length]) || (is_number && text[length] == '\''))) ++length;
-  const std::string_view word = text.substr(0, length);
-  const bool is_raw_prefix = word == "R" || word == "LR" || word == "uR" || word == "UR" || word == "u8R";
-  if (!is_raw_prefix || !text.substr(length).starts_with('"')) return length;
-  constexpr size_t max_delimiter = 16;
-  const std::string_view head = text.substr(length + 1, max_delimiter + 1);
-  const size_t open = head.find('(');
-  if (open == std::string_view::npos) return length;
-  return length_through(text, ")" + std::string(head.substr(0, open)) + "\"", length + open + 2);
-}
-
-size_t token_length(std::string_view text) {
-  if (text[0] == '"' || text[0] == '\'') return escaped_length(text, text[0]);
-  if (is_word_char(text[0])) return word_length(text);
-  if (text.starts_with("<<<")) return 3;
-  return text.starts_with("::") || text.starts_with("##") ? 2 : 1;
-}
-
-// Each `>` is a token of its own, since it may close a template or a launch.
-Tokens tokenise(std::string_view text) {
-  Tokens tokens;
-  while (!text.empty()) {
-    size_t length = 1;
-    if (text.starts_with("//")) {
-      length = escaped_length(text, '\n');
-    } else if (text.starts_with("/*")) {
-      length = length_through(text, "*/", 2);
-    } else if (std::string_view(" \t\r\n\f\v\\").find(text[0]) == std::string_view::npos) {
-      length = token_length(text);
-      tokens.push_back(text.substr(0, length));
-    }
-    text.remove_prefix(length);
-  }
-  return tokens;
-}
-
 // Whether the token can be part of a kernel's name, and is not a keyword or the macro that is being defined.
 bool is_name(const Tokens& tokens, size_t index) {
   const std::string_view token = tokens[index];
-  if (!std::ranges::all_of(token, is_word_char)) return false;
+  if (!is_word(token)) return false;
   if (token == "operator" || token == "return" || token == "else" || token == "do") return false;
   return index == 0 || (tokens[index - 1] != "#" && tokens[index - 1] != "define");
 }
@@ -139,6 +70,24 @@ std::optional<size_t> find_configuration_end(const Tokens& tokens, size_t open) 
   return std::nullopt;
 }
 
+// The cube and vector cores that a qualifier at `index` asks for, as an initialiser; empty if it is no such qualifier.
+std::string cores_of_qualifier(const Tokens& tokens, size_t index) {
+  if (index > 0 && tokens[index - 1] == "define") return {};
+  if (tokens[index] == "__vector__") return "{0, 1}";
+  if (tokens[index] == "__cube__") return "{1, 0}";
+  if (tokens[index] != "__mix__" || index + 5 >= tokens.size() || tokens[index + 5] != ")") return {};
+  return "{" + std::string(tokens[index + 2]) + ", " + std::string(tokens[index + 4]) + "}";
+}
+
+// The `{` that opens the body of the function whose declaration holds the token at `index`.
+std::optional<size_t> find_body(const Tokens& tokens, size_t index) {
+  for (size_t i = index; i < std::min(tokens.size(), index + max_tokens_scanned); ++i) {
+    if (tokens[i] == ";" || tokens[i] == "#" || tokens[i] == "<<<") break;
+    if (tokens[i] == "{") return i;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string rewrite_launches(std::string_view source) {
@@ -151,6 +100,11 @@ std::string rewrite_launches(std::string_view source) {
     copied = offset_of(token) + length;
   };
   for (size_t i = 0; i < tokens.size(); ++i) {
+    if (const std::string cores = cores_of_qualifier(tokens, i); !cores.empty()) {
+      const std::optional<size_t> body = find_body(tokens, i);
+      if (body && offset_of(*body) >= copied)
+        replace(*body, 1, "{ ::opsmith::emulator::declare_task_type(" + cores + ");");
+    }
     if (tokens[i] != "<<<") continue;
     const std::optional<size_t> name = find_name_start(tokens, i);
     const std::optional<size_t> end = find_configuration_end(tokens, i);

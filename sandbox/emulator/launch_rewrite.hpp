@@ -6,8 +6,9 @@
 
 namespace opsmith::sandbox {
 
-// Turns each `kernel<<<blocks, l2, stream>>>(arguments)` into a call of opsmith::emulator::launch. Every line keeps its
-// number. Comments, literals and anything malformed stay as they are, for the compiler to judge.
+// Turns each `kernel<<<blocks, l2, stream>>>(arguments)` into a call of opsmith::emulator::launch, and has a kernel
+// marked `__vector__`, `__cube__` or `__mix__(c, v)` declare that task type. Every line keeps its number. Comments,
+// literals and anything malformed stay as they are, for the compiler to judge.
 std::string rewrite_launches(std::string_view source);
 
 }  // namespace opsmith::sandbox

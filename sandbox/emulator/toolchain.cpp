@@ -18,6 +18,10 @@ Flags operator+(Flags first, const Flags& second) {
   return first;
 }
 
+Flags library_flags(const fs::path& folder, const std::string& name) {
+  return {"-L" + folder.native(), "-l" + name, "-Xlinker", "-rpath=" + folder.native()};
+}
+
 fs::path find_clang() {
   Flags names;
   for (const std::string& folder : base::split(base::environment_variable("PATH") + ":/usr/bin", ':')) {
@@ -59,15 +63,17 @@ EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
       support_cache_(workshop.cache / "pytorch", 2 * base::kGiB),
       object_cache_(workshop.cache / "objects", 2 * base::kGiB) {}
 
-Cache::Entry EmulatorToolchain::compile_kernel(const Candidate& files, const std::string& source,
-                                               const std::stop_token& stop) {
-  return compile(files, source, {"-O2", "-fno-strict-aliasing"}, {}, stop);
+std::vector<KernelDefinition> EmulatorToolchain::list_kernels(const Unit& unit, const std::stop_token& stop) const {
+  return find_kernels(base::read_file(compile(unit, preprocess_flags, {}, stop).path / "object.o"));
 }
 
-Cache::Entry EmulatorToolchain::compile_binding(const Candidate& files, const std::string& source,
-                                                const std::stop_token& stop) {
+Cache::Entry EmulatorToolchain::compile_kernel(const Unit& unit, const std::stop_token& stop) {
+  return compile(unit, {"-O2", "-fno-strict-aliasing"}, {}, stop);
+}
+
+Cache::Entry EmulatorToolchain::compile_host(const Unit& unit, const std::stop_token& stop) {
   const TorchSupport& support = torch(stop);
-  return compile(files, source, support.compile, {support.precompiled.path}, stop);
+  return compile(unit, support.compile, {support.precompiled.path}, stop);
 }
 
 Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop) {
@@ -83,15 +89,15 @@ Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, c
   });
 }
 
-Cache::Entry EmulatorToolchain::compile(const Candidate& files, const std::string& source, const Flags& flags,
-                                        const std::vector<fs::path>& readable, const std::stop_token& stop) const {
-  std::string key = base::digest({identity_, source, base::join(flags, "\n")});
-  for (const auto& [name, content] : files) key = base::digest({key, name, content});
+Cache::Entry EmulatorToolchain::compile(const Unit& unit, Flags flags, const std::vector<fs::path>& readable,
+                                        const std::stop_token& stop) const {
+  for (const std::string& folder : unit.include_folders) flags.push_back("-I" + folder);
+  flags = flags + Flags{"-w", "-x", "c++", "-c", unit.source, "-o", "object.o"};
+  std::string key = base::digest({identity_, base::join(flags, "\n")});
+  for (const auto& [name, content] : unit.files) key = base::digest({key, name, content});
   return object_cache_.get(key, stop, [&](const fs::path& folder) {
-    for (const auto& [name, content] : files) base::write_file(folder / name, rewrite_launches(content));
-    const Outcome outcome =
-        clang(flags + Flags{"-Ikernel", "-w", "-c", source, "-o", "object.o"}, folder, readable, stop);
-    reject_unless_built(outcome, source, emulator_ / "include");
+    for (const auto& [name, content] : unit.files) base::write_file(folder / name, rewrite_launches(content));
+    reject_unless_built(clang(flags, folder, readable, stop), unit.source, emulator_ / "include");
     base::remove_tree(folder / "kernel");
   });
 }
@@ -128,8 +134,8 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
 
   const Json found = read_flags(precompiled.path);
   const Flags compile = found.at("compile").get<Flags>() + Flags{"-include-pch", precompiled.path / "torch.pch"};
-  const Flags link = found.at("link").get<Flags>() +
-                     Flags{"-L" + emulator_.native(), "-lopsmith_emulator", "-Xlinker", "-rpath=" + emulator_.native()};
+  const Flags link = found.at("link").get<Flags>() + library_flags(emulator_, "opsmith_emulator") +
+                     library_flags(emulator_ / "lib64", "ascendcl");
   const std::string suffix = found.at("suffix");
   Cache::Entry device_module = support_cache_.get(identity_, stop, [&](const fs::path& folder) {
     const Flags flags =

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/emulator/kernel_search.hpp"
 #include "sandbox/judge/cache.hpp"
 #include "sandbox/judge/candidate.hpp"
 #include "sandbox/judge/workshop.hpp"
@@ -17,11 +18,21 @@ class EmulatorToolchain {
   /// Throws if there is no clang.
   explicit EmulatorToolchain(const Workshop& workshop);
 
+  /// One source, with the files that it may include.
+  struct Unit {
+    std::string source;
+    Candidate files;
+    std::vector<std::string> include_folders;
+  };
+
   /// These throw a Rejection with the compiler's words. The product is `object.o`, or `module.so`, in the entry.
-  Cache::Entry compile_kernel(const Candidate& files, const std::string& source, const std::stop_token& stop);
-  Cache::Entry compile_binding(const Candidate& files, const std::string& source, const std::stop_token& stop);
+  std::vector<KernelDefinition> list_kernels(const Unit& unit, const std::stop_token& stop) const;
+  Cache::Entry compile_kernel(const Unit& unit, const std::stop_token& stop);
+  /// For a unit that uses PyTorch. Kernels in it are not optimised, since the precompiled header is not.
+  Cache::Entry compile_host(const Unit& unit, const std::stop_token& stop);
   Cache::Entry link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop);
 
+  const fs::path& compiler() const { return clang_; }
   /// How this Python's extension modules' file names end.
   std::string module_suffix(const std::stop_token& stop) { return torch(stop).suffix; }
   /// The folder that holds the `npu` device's extension module.
@@ -41,8 +52,8 @@ class EmulatorToolchain {
 
   const TorchSupport& torch(const std::stop_token& stop);
   TorchSupport build_torch_support(const std::stop_token& stop) const;
-  Cache::Entry compile(const Candidate& files, const std::string& source, const Flags& flags,
-                       const std::vector<fs::path>& readable, const std::stop_token& stop) const;
+  Cache::Entry compile(const Unit& unit, Flags flags, const std::vector<fs::path>& readable,
+                       const std::stop_token& stop) const;
   Outcome clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable,
                 const std::stop_token& stop) const;
 

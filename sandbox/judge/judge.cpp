@@ -1,6 +1,7 @@
 #include "sandbox/judge/judge.hpp"
 
 #include "base/text.hpp"
+#include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/scoring.hpp"
 
 namespace opsmith::sandbox {
@@ -45,6 +46,7 @@ Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, Seed s
     if (!judgement.candidate.contains(kModelFile)) {
       return verdict(Status::no_candidate, fmt::format("there is no {}", kModelFile));
     }
+    add_rtc_launcher(judgement.candidate, workshop_.installation);
     return build_and_run(op, judgement.candidate, seed, leases, stop);
   });
   return judgement;

@@ -31,6 +31,7 @@ CaseScore score_error(const std::string& error) {
   if (error.starts_with("ImportError") && base::contains(error, "undefined symbol")) {
     return {Status::compile_error, error};
   }
+  if (error.starts_with("RtcCompileError")) return {Status::compile_error, error};
   return {Status::runtime_error, error};
 }
 

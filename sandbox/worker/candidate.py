@@ -12,15 +12,14 @@ from typing import Any
 
 import torch
 
-from . import exchange
+from . import exchange, loading
 
 torch_npu: Any = importlib.import_module("torch_npu")
 npu: Any = importlib.import_module("torch.npu")
 
 
 def build_model(tree: Path, inputs: Path) -> Any:
-    sys.path.insert(0, str(tree / "kernel" / "build"))
-    module = exchange.import_file(tree / "model_new_ascendc.py")
+    module = loading.import_candidate(tree)
     # The reference's arguments, never the candidate's own get_init_inputs().
     saved = exchange.load(inputs / "model.pt")
     exchange.seed_everything(saved["seed"])

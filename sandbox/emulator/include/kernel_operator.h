@@ -15,3 +15,4 @@
 #include "ascendc/sync.hpp"
 #include "ascendc/tensors.hpp"
 #include "opsmith/launch.hpp"
+#include "utils/debug/asc_printf.h"

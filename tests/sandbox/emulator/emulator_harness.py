@@ -24,7 +24,7 @@ DTYPES = {
     "int64_t": torch.int64,
 }
 
-runtime = ctypes.CDLL(str(RESOURCES / "libopsmith_emulator.so"))
+runtime = ctypes.CDLL(str(RESOURCES / "lib64" / "libascendcl.so"))
 runtime.opsmith_device_allocate.restype = ctypes.c_void_p
 runtime.opsmith_device_allocate.argtypes = [ctypes.c_size_t]
 runtime.opsmith_device_free.argtypes = [ctypes.c_void_p]

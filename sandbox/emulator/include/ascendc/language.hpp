@@ -3,7 +3,12 @@
 
 #include "opsmith/operands.hpp"
 
+#ifndef __global__  // Builds keep it while they search preprocessed source for kernels.
 #define __global__
+#endif
+#define __vector__
+#define __cube__
+#define __mix__(cube_cores, vector_cores)
 #define __aicore__
 #define __gm__
 #define __ubuf__

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "acl/acl.h"
+#include "torch_npu/csrc/core/npu/NPUFunctions.h"
 
 namespace c10_npu {
 

@@ -1,8 +1,19 @@
-#include "acl/acl.h"
-
+#include <cstdlib>
 #include <cstring>
 
+#include "acl/acl.h"
 #include "opsmith/device.hpp"
+
+aclError aclrtMallocHost(void** pointer, size_t bytes) {
+  if (pointer == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
+  *pointer = std::malloc(bytes);
+  return *pointer == nullptr ? ACL_ERROR_BAD_ALLOC : ACL_SUCCESS;
+}
+
+aclError aclrtFreeHost(void* pointer) {
+  std::free(pointer);
+  return ACL_SUCCESS;
+}
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy /*policy*/) {
   if (pointer == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
@@ -40,12 +51,4 @@ aclError aclrtMemset(void* dst, size_t capacity, int32_t value, size_t bytes) {
   std::memset(dst, value, bytes);
   opsmith_device_close(dst);
   return ACL_SUCCESS;
-}
-
-aclError aclrtSynchronizeStream(aclrtStream /*stream*/) {
-  return aclrtSynchronizeDevice();
-}
-
-aclError aclrtSynchronizeDevice() {
-  return opsmith_device_fault() == nullptr ? ACL_SUCCESS : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
 }

@@ -1,0 +1,91 @@
+// One device, whose streams have always finished.
+#include "opsmith/device.hpp"
+
+#include <cstdio>
+#include <utility>
+
+#include "sandbox/emulator/acl/errors.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+thread_local std::string recent_error;
+
+aclError check_device(int32_t device) {
+  if (device == 0) return ACL_SUCCESS;
+  return fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device " + std::to_string(device) + "; the emulator is 0");
+}
+
+template <typename T>
+aclError give(T* result, T value) {
+  if (result == nullptr) return fail(ACL_ERROR_INVALID_PARAM, "the pointer for the result is null");
+  *result = value;
+  return ACL_SUCCESS;
+}
+
+}  // namespace
+
+aclError fail(aclError code, std::string message) {
+  recent_error = std::move(message);
+  return code;
+}
+
+extern "C" const char* aclGetRecentErrMsg() {
+  static thread_local std::string taken;
+  taken = std::exchange(recent_error, {});
+  const char* fault = opsmith_device_fault();
+  return taken.empty() && fault != nullptr ? fault : taken.c_str();
+}
+
+extern "C" aclError aclInit(const char* /*configuration*/) {
+  return ACL_SUCCESS;
+}
+
+extern "C" aclError aclFinalize() {
+  return ACL_SUCCESS;
+}
+
+extern "C" const char* aclrtGetSocName() {
+  return "Ascend910B2";
+}
+
+extern "C" aclError aclrtGetDeviceCount(uint32_t* count) {
+  return give(count, 1U);
+}
+
+extern "C" aclError aclrtGetDevice(int32_t* device) {
+  return give(device, 0);
+}
+
+extern "C" aclError aclrtSetDevice(int32_t device) {
+  return check_device(device);
+}
+
+// A fault outlives this, so that a candidate cannot hide one.
+extern "C" aclError aclrtResetDevice(int32_t device) {
+  return check_device(device);
+}
+
+extern "C" aclError aclrtCreateStream(aclrtStream* stream) {
+  static char handle;
+  return give<aclrtStream>(stream, &handle);
+}
+
+extern "C" aclError aclrtDestroyStream(aclrtStream stream) {
+  return stream == nullptr ? fail(ACL_ERROR_INVALID_PARAM, "the default stream cannot be destroyed") : ACL_SUCCESS;
+}
+
+extern "C" aclError aclrtSetOpExecuteTimeOutV2(uint64_t microseconds, uint64_t* actual_microseconds) {
+  return give(actual_microseconds, microseconds);
+}
+
+extern "C" aclError aclrtSynchronizeStream(aclrtStream /*stream*/) {
+  return aclrtSynchronizeDevice();
+}
+
+extern "C" aclError aclrtSynchronizeDevice() {
+  std::fflush(stdout);  // What kernels print appears now, as on the chip.
+  return opsmith_device_fault() == nullptr ? ACL_SUCCESS : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+}
+
+}  // namespace opsmith::emulator

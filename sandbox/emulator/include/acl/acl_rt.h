@@ -1,0 +1,4 @@
+// The emulator declares all of its runtime in one header.
+#pragma once
+
+#include "acl/acl.h"

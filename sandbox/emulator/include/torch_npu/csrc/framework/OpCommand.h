@@ -1,0 +1,43 @@
+// On a card, torch_npu queues a launch for another thread. Here it runs at once.
+#pragma once
+
+#include <ATen/ATen.h>
+
+#include <functional>
+#include <string>
+
+#include "torch_npu/csrc/core/npu/NPUStream.h"
+
+namespace at_npu::native {
+
+class OpCommand {
+ public:
+  using Handler = std::function<int()>;
+
+  static void RunOpApi(const std::string& name, const Handler& handler, bool /*synchronise*/ = false) {
+    const int error = handler();
+    TORCH_CHECK(error == 0, name, " failed with error ", error);
+  }
+
+  OpCommand& Name(const std::string& name) {
+    name_ = name;
+    return *this;
+  }
+
+  OpCommand& SetCustomHandler(Handler handler) {
+    handler_ = std::move(handler);
+    return *this;
+  }
+
+  void Run() const {
+    TORCH_CHECK(handler_, name_,
+                " is not allowed on the npu device: the computation must be done by an AscendC kernel");
+    RunOpApi(name_, handler_);
+  }
+
+ private:
+  std::string name_;
+  Handler handler_;
+};
+
+}  // namespace at_npu::native
