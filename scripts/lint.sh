@@ -8,7 +8,7 @@ source scripts/common.sh
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 say clang-format
-files '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 
 say ruff
 build/tools/python/bin/ruff check --no-cache .
@@ -16,10 +16,10 @@ build/tools/python/bin/ruff format --no-cache --check .
 
 say mypy
 mypy() { python_tool mypy --cache-dir build/mypy "$@"; }
-mypy sandbox/worker sandbox/emulator/python/torch_npu examples/*.py examples/benchmark scripts/*.py
+mypy sandbox/worker sandbox/rtc sandbox/probes/*.py sandbox/emulator/python/torch_npu examples/*.py examples/benchmark scripts/*.py
 # Each candidate's module has the same name, and imports an extension that exists only once it is built.
 while IFS= read -r -d '' model; do
-  mypy --ignore-missing-imports "$model"
+  MYPYPATH=sandbox/rtc mypy --ignore-missing-imports "$model"
 done < <(files '*/model_new_ascendc.py')
 
 say shellcheck

@@ -1,0 +1,7 @@
+import torch
+
+
+class ModelNew(torch.nn.Module):
+    def forward(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = torch.ops.npu.opsmith_probe(x.contiguous(), y.contiguous())
+        return result
