@@ -3,4 +3,4 @@ target_link_libraries(opsmith_agents
   PUBLIC opsmith_sandbox opsmith_trajectories
   PRIVATE Boost::headers CURL::libcurl PkgConfig::RE2 PkgConfig::YAML)
 
-add_resources(profile_files profiles/default profiles/default *.md *.cpp *.h *.py)
+add_resources(profile_files profiles/default profiles/default *.md *.asc *.cpp *.h *.py)
