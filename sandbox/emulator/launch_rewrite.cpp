@@ -72,7 +72,6 @@ std::optional<size_t> find_configuration_end(const Tokens& tokens, size_t open) 
 
 // The cube and vector cores that a qualifier at `index` asks for, as an initialiser; empty if it is no such qualifier.
 std::string cores_of_qualifier(const Tokens& tokens, size_t index) {
-  if (index > 0 && tokens[index - 1] == "define") return {};
   if (tokens[index] == "__vector__") return "{0, 1}";
   if (tokens[index] == "__cube__") return "{1, 0}";
   if (tokens[index] != "__mix__" || index + 5 >= tokens.size() || tokens[index + 5] != ")") return {};
@@ -95,15 +94,22 @@ std::string rewrite_launches(std::string_view source) {
   const auto offset_of = [&](size_t token) { return static_cast<size_t>(tokens[token].data() - source.data()); };
   std::string result;
   size_t copied = 0;
+  size_t directive_end = 0;
   const auto replace = [&](size_t token, size_t length, std::string_view replacement) {
     result.append(source.substr(copied, offset_of(token) - copied)).append(replacement);
     copied = offset_of(token) + length;
   };
   for (size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "#" && offset_of(i) >= directive_end) {
+      directive_end = offset_of(i) + line_length(source.substr(offset_of(i)));
+    }
     if (const std::string cores = cores_of_qualifier(tokens, i); !cores.empty()) {
       const std::optional<size_t> body = find_body(tokens, i);
-      if (body && offset_of(*body) >= copied)
+      // A macro that holds only the qualifier has nothing to do with the next function.
+      const size_t end = offset_of(i) < directive_end ? directive_end : source.size();
+      if (body && offset_of(*body) >= copied && offset_of(*body) < end) {
         replace(*body, 1, "{ ::opsmith::emulator::declare_task_type(" + cores + ");");
+      }
     }
     if (tokens[i] != "<<<") continue;
     const std::optional<size_t> name = find_name_start(tokens, i);

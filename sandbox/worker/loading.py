@@ -78,7 +78,8 @@ def imitate_own_build(tree: Path, library: Path) -> Path:
 
 def read_wishes(files: list[Path]) -> tuple[set[str], set[str]]:
     """The top-level modules that these files import, and their strings that are short enough to be names."""
-    imports, strings = set(), set()
+    imports: set[str] = set()
+    strings: set[str] = set()
     for file in files:
         for node in ast.walk(ast.parse(file.read_bytes(), file.name)):
             if isinstance(node, ast.Import):

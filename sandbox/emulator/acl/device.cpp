@@ -33,8 +33,7 @@ aclError fail(aclError code, std::string message) {
 extern "C" const char* aclGetRecentErrMsg() {
   static thread_local std::string taken;
   taken = std::exchange(recent_error, {});
-  const char* fault = opsmith_device_fault();
-  return taken.empty() && fault != nullptr ? fault : taken.c_str();
+  return taken.c_str();
 }
 
 extern "C" aclError aclInit(const char* /*configuration*/) {
@@ -85,7 +84,8 @@ extern "C" aclError aclrtSynchronizeStream(aclrtStream /*stream*/) {
 
 extern "C" aclError aclrtSynchronizeDevice() {
   std::fflush(stdout);  // What kernels print appears now, as on the chip.
-  return opsmith_device_fault() == nullptr ? ACL_SUCCESS : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+  const char* fault = opsmith_device_fault();
+  return fault == nullptr ? ACL_SUCCESS : fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, fault);
 }
 
 }  // namespace opsmith::emulator

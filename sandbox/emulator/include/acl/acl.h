@@ -61,7 +61,7 @@ struct aclrtPlaceHolderInfo {
 extern "C" {
 aclError aclInit(const char* configuration);
 aclError aclFinalize();
-// Why this thread's last call failed, or else the device's fault. Valid until the next call.
+// Takes the reason that this thread's failed calls last left, such as a kernel's fault. Valid until the next call.
 const char* aclGetRecentErrMsg();
 const char* aclrtGetSocName();
 aclError aclrtGetDeviceCount(uint32_t* count);
