@@ -122,7 +122,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 std::optional<fs::path> find_program(const std::string& name) {
   const bool has_folder = name.find('/') != std::string::npos;
   for (const std::string& folder : split(has_folder ? "." : environment_variable("PATH"), ':')) {
-    const fs::path path = fs::absolute(fs::path(folder.empty() ? "." : folder) / name).lexically_normal();
+    fs::path path = fs::absolute(fs::path(folder.empty() ? "." : folder) / name).lexically_normal();
     std::error_code ignored;
     if (fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0) return path;
   }
@@ -138,7 +138,12 @@ ScratchDir::ScratchDir(const fs::path& parent, std::string_view prefix) {
 }
 
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
-  Fd file = open_for_writing(path, 0);
+  // Reading is enough to lock, so users can share a lock whose file one of them made.
+  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (!file) {
+    file = open_for_writing(path, O_NOFOLLOW);
+    ::fchmod(file.get(), 0644);
+  }
   if (::flock(file.get(), (mode == Mode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return FileLock(std::move(file));
   if (errno != EWOULDBLOCK) throw_errno("lock", path.native());
   return std::nullopt;

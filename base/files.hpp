@@ -64,6 +64,8 @@ class FileLock {
   static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode = Mode::exclusive);
   static FileLock acquire(const fs::path& path, const std::stop_token& stop, Mode mode = Mode::exclusive);
 
+  int descriptor() const { return file_.get(); }
+
  private:
   explicit FileLock(Fd file) : file_(std::move(file)) {}
   Fd file_;

@@ -1,5 +1,6 @@
 #include "base/sqlite.hpp"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 
 #include "base/error.hpp"
@@ -56,6 +57,8 @@ void Statement::bind(int index, Blob value) {
 
 Database::Database(const fs::path& path, const std::vector<std::string_view>& migrations)
     : database_(nullptr, sqlite3_close_v2) {
+  // SQLite would let every user read a new file. Its journals take this one's permissions.
+  Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).close();
   sqlite3* database = nullptr;
   const int opened = sqlite3_open(path.c_str(), &database);
   database_.reset(database);

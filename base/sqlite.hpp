@@ -38,6 +38,7 @@ class Statement {
 /// One connection, for one thread at a time. A commit is on disk when it returns.
 class Database {
  public:
+  /// A new file is private to its owner.
   /// `migrations[n]` takes the format from version n to n + 1. A file of a later version is refused, untouched.
   Database(const fs::path& path, const std::vector<std::string_view>& migrations);
 

@@ -2,8 +2,11 @@
 
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <ctime>
+#include <mutex>
+#include <stop_token>
 #include <string>
 
 namespace opsmith::base {
@@ -12,6 +15,14 @@ namespace opsmith::base {
 inline int64_t now_ms() {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
+}
+
+/// Returns false, at once, if asked to stop.
+inline bool sleep_for(std::chrono::milliseconds duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  return !stop.stop_requested();
 }
 
 inline std::string local_time(int64_t ms, const char* format = "%Y-%m-%d %H:%M:%S") {

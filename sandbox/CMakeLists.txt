@@ -1,9 +1,9 @@
-add_room(opsmith_sandbox . jail judge emulator)
+add_room(opsmith_sandbox . jail judge cann emulator)
 target_link_libraries(opsmith_sandbox PUBLIC opsmith_base PRIVATE Boost::headers PkgConfig::RE2)
 set_source_files_properties(jail/process.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_PROCESS_USE_STD_FS)
 
-add_executable(opsmith-keeper
-  jail/keeper/bridge.cpp jail/keeper/confine.cpp jail/keeper/main.cpp jail/keeper/process_tree.cpp)
+file(GLOB keeper_sources CONFIGURE_DEPENDS jail/keeper/*.cpp)
+add_executable(opsmith-keeper ${keeper_sources})
 target_link_libraries(opsmith-keeper PRIVATE PkgConfig::SECCOMP Threads::Threads)
 set_target_properties(opsmith-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
 

@@ -8,4 +8,7 @@ target_compile_options(unit_tests PRIVATE -O0)
 # Beside opsmith, so that it finds the same resources.
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(unit_tests opsmith-keeper)
+add_executable(stand_in_translate e2e/stand_in/translate.cpp)
+target_link_libraries(stand_in_translate PRIVATE opsmith_sandbox)
+
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)

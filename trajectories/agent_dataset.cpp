@@ -27,6 +27,9 @@ std::string sample_of(Recording& recording, const Thread& thread) {
     if (!messages.empty()) messages.push_back({{"role", "system"}, {"content", kCompactionBoundary}});
     for (OrderedJson& message : to_chat_messages(recording.load(tip))) messages.push_back(std::move(message));
   }
+  // What the model never answered teaches nothing, and a sample must end with its words.
+  while (!messages.empty() && messages.back()["role"] != "assistant") messages.erase(messages.size() - 1);
+  if (messages.empty()) return "";
   return base::dump(OrderedJson{{"messages", std::move(messages)}}, 2);
 }
 
@@ -55,7 +58,7 @@ std::map<std::string, std::string> agent_dataset_files(Recording& recording, int
     }
     std::string unique = name;
     for (int copy = 2; files.contains(unique + kEnding); ++copy) unique = fmt::format("{}__{}", name, copy);
-    files[unique + kEnding] = sample_of(recording, thread);
+    if (std::string sample = sample_of(recording, thread); !sample.empty()) files[unique + kEnding] = std::move(sample);
   }
   return files;
 }

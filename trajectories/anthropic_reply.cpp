@@ -39,7 +39,8 @@ AnthropicReply::AnthropicReply(int status, std::string_view content_type)
       events_([this](std::string_view data) { read_event(data); }) {}
 
 void AnthropicReply::feed(std::string_view bytes) {
-  if ((bytes_ += bytes.size()) > kMaxBytes) throw base::Error("the reply is larger than {} MiB", kMaxBytes >> 20);
+  bytes_ += bytes.size();
+  if (bytes_ > kMaxBytes) throw base::Error("the reply is larger than {} MiB", kMaxBytes >> 20);
   if (streamed_) {
     events_.feed(bytes);
   } else {

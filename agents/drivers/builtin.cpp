@@ -10,11 +10,13 @@ class BuiltinDriver : public Driver {
 
   std::string name() const override { return "anthropic"; }
   std::vector<fs::path> files() const override { return {opsmith_}; }
+  std::vector<std::string> version_command() const override { return {opsmith_, "--version"}; }
 
   // It resumes whenever it finds the session in its configuration folder.
   sandbox::Command command(const Turn& turn) const override {
     return {{opsmith_, "agent", "--model=" + model_, "--session=" + turn.session,
-             "--config-dir=" + turn.config.native(), "--prompt=" + turn.prompt}};
+             "--config-dir=" + (turn.project.empty() ? turn.config : turn.project / ".claude").native(),
+             "--prompt=" + turn.prompt}};
   }
 
  private:

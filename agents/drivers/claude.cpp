@@ -19,14 +19,15 @@ class ClaudeDriver : public Driver {
     sandbox::Command command{program_.command};
     // A prompt that began with a dash would be taken for a flag.
     const std::string prompt = turn.prompt.starts_with('-') ? "\n" + turn.prompt : turn.prompt;
-    command.arguments.insert(command.arguments.end(),
-                             {"-p", prompt, "--output-format", "stream-json", "--verbose",  //
-                              turn.resume ? "--resume" : "--session-id", turn.session,
-                              // The jail is the permission system.
-                              "--dangerously-skip-permissions",
-                              // The profile is in the configuration folder; nothing in the workspace is a setting.
-                              "--setting-sources", "user", "--strict-mcp-config",  //
-                              "--tools", "Bash,Read,Write,Edit,Glob,Grep,Skill,Agent"});
+    command.arguments.insert(
+        command.arguments.end(),
+        {"-p", prompt, "--output-format", "stream-json", "--verbose",  //
+         turn.resume ? "--resume" : "--session-id", turn.session,
+         // The jail is the permission system.
+         "--dangerously-skip-permissions",
+         // Nothing in the workspace is ever a setting.
+         "--setting-sources", turn.project.empty() ? "user" : "project,local", "--strict-mcp-config",  //
+         "--tools", "Bash,Read,Write,Edit,Glob,Grep,Skill,Agent"});
     if (!model_.empty()) command.arguments.insert(command.arguments.end(), {"--model", model_});
 
     command.environment = {
@@ -44,6 +45,12 @@ class ClaudeDriver : public Driver {
         {"BASH_MAX_TIMEOUT_MS", kAnHour},
     };
     return command;
+  }
+
+  std::vector<std::string> version_command() const override {
+    std::vector<std::string> words = program_.command;
+    words.emplace_back("--version");
+    return words;
   }
 
   bool found_no_conversation(const sandbox::Outcome& outcome) const override {

@@ -15,6 +15,7 @@ struct Turn {
   std::string session;  ///< A UUID.
   bool resume = false;  ///< Whether to go on with that session's conversation.
   fs::path config;      ///< The agent's own folder, which holds its profile and outlasts the turn.
+  fs::path project;     ///< Unless empty, it starts here, and the profile is this folder's `.claude`.
 };
 
 /// How one kind of agent is started and resumed. All else is the same for every kind.
@@ -27,6 +28,9 @@ class Driver {
   virtual std::vector<fs::path> files() const = 0;
   /// The command line, and the variables that this kind needs.
   virtual sandbox::Command command(const Turn& turn) const = 0;
+
+  /// A command that shows that it can start.
+  virtual std::vector<std::string> version_command() const = 0;
 
   /// Whether it can resume a conversation at all.
   virtual bool remembers() const { return true; }

@@ -1,9 +1,13 @@
 #include "agents/gateway/gateway.hpp"
 
+#include <re2/re2.h>
+
 #include <shared_mutex>
+#include <thread>
 
 #include "base/hash.hpp"
 #include "base/slots.hpp"
+#include "base/time.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -17,6 +21,12 @@ std::string token_of(const HttpCall& call) {
 bool is_model_route(std::string_view target) {
   if (target.ends_with("?beta=true")) target.remove_suffix(10);
   return target == "/v1/messages" || target == "/v1/messages/count_tokens";
+}
+
+// That is the agent's own doing. Any other refusal, such as a 400 for want of credit, is not.
+bool has_outgrown_the_model(const trajectories::Exchange& exchange) {
+  static const RE2 kTooLong("(?i)too long|context (window|length)|token limit|maximum allowed length");
+  return exchange.status == 413 || (exchange.status == 400 && RE2::PartialMatch(exchange.error, kTooLong));
 }
 
 }  // namespace
@@ -67,9 +77,24 @@ void Gateway::handle(HttpCall& call) {
   if (!client) return refuse(call, 401, "this is opsmith's gateway, which serves only its own agents");
   if (call.method == "POST" && is_model_route(call.target)) return relay(call, *client);
   if (call.method != "POST" || call.target != kTryRoute) return refuse(call, 404, "the gateway has no such route");
+  answer_try(call, *client);
+}
 
-  const auto turn = client->one_try_at_a_time.take(client->stop.get_token());
-  const TryAnswer answer = client->hooks.on_try(client->stop.get_token());
+void Gateway::answer_try(HttpCall& call, Client& client) {
+  {
+    const std::scoped_lock lock(client.mutex);
+    ++client.traffic.tries;
+  }
+  // Models often give a command too little time. Nobody waits for that try, and it must not hold up the next.
+  std::stop_source unwanted;
+  const std::stop_callback when_closed(client.stop.get_token(), [&] { unwanted.request_stop(); });
+  const std::jthread watcher([&](const std::stop_token& answered) {
+    while (base::sleep_for(std::chrono::milliseconds(100), answered)) {
+      if (call.client_has_gone()) unwanted.request_stop();
+    }
+  });
+  const auto turn = client.one_try_at_a_time.take(unwanted.get_token());
+  const TryAnswer answer = client.hooks.on_try(unwanted.get_token());
   call.respond(200, {{"content-type", "text/plain"}, {"x-exit-code", std::to_string(answer.exit_code)}},
                answer.feedback);
 }
@@ -83,6 +108,7 @@ void Gateway::relay(HttpCall& call, Client& client) {
 
   relay_.relay(call, failures, client.stop.get_token(), [&](trajectories::Exchange exchange) {
     if (exchange.caller.purpose == "auxiliary" && exchange.reply.is_null()) return;  // Such as a token count.
+    if (exchange.caller.session.empty()) exchange.caller.session = client.hooks.session;
     const std::scoped_lock guard(client.mutex);
     ++client.traffic.requests;
     if (!exchange.reply.is_null()) {
@@ -90,10 +116,7 @@ void Gateway::relay(HttpCall& call, Client& client) {
       client.traffic.outage.clear();
       client.failures_in_a_row = 0;
     } else if (!exchange.error.empty()) {
-      // A conversation that the provider has taken so far, and now refuses, has outgrown the model.
-      const bool own_doing =
-          (exchange.status == 400 || exchange.status == 413) && exchange.request["messages"].size() > 2;
-      client.traffic.outage = own_doing ? "" : exchange.error;
+      client.traffic.outage = has_outgrown_the_model(exchange) ? "" : exchange.error;
       if (client.failures_in_a_row++ == 0) client.hooks.on_provider_error(exchange.error);
     }
     try {

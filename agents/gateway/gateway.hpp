@@ -23,6 +23,7 @@ struct TryAnswer {
 /// What the gateway does for one agent. Called on the gateway's threads.
 struct GatewayHooks {
   int64_t attempt = 0;
+  std::string session;  ///< For requests that name none.
   std::function<TryAnswer(const std::stop_token&)> on_try;
   std::function<void(const std::string&)> on_provider_error;
 };
@@ -30,6 +31,7 @@ struct GatewayHooks {
 struct Traffic {
   int requests = 0;
   int replies = 0;
+  int tries = 0;
   /// Why the latest request went unanswered, if that was not the agent's own doing.
   std::string outage;
 };
@@ -68,6 +70,7 @@ class Gateway {
 
  private:
   void handle(HttpCall& call);
+  static void answer_try(HttpCall& call, Client& client);
   void relay(HttpCall& call, Client& client);
 
   Relay relay_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -16,6 +17,8 @@ struct Post {
   Headers headers;
   std::string_view body;
   std::stop_token stop;
+  /// Gives up after this long without a byte; 0 waits for ever.
+  std::chrono::seconds idle_limit{0};
   /// Called once, before any data.
   std::function<void(int status, const Headers&)> on_head;
   std::function<void(std::string_view)> on_data;

@@ -1,6 +1,7 @@
 #include "agents/gateway/http_server.hpp"
 
-#include <atomic>
+#include <poll.h>
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -57,6 +58,11 @@ class BeastCall : public HttpCall {
     }
     if (failure) throw boost::system::system_error(failure);
     return std::move(parser_.get().body());
+  }
+
+  bool client_has_gone() const override {
+    pollfd watched{socket_.native_handle(), POLLRDHUP, 0};
+    return ::poll(&watched, 1, 0) > 0;
   }
 
   void respond(int status, const Headers& fields, std::string_view body) override {

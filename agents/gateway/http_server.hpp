@@ -25,6 +25,9 @@ class HttpCall {
   /// Separate, so that a stranger's body is never read. Answers 413 and throws if it is too large.
   virtual std::string read_body() = 0;
 
+  /// Unlike the rest, this may be called from any thread.
+  virtual bool client_has_gone() const = 0;
+
   virtual void respond(int status, const Headers& headers, std::string_view body) = 0;
 
   /// A stream that is not ended is cut, so that the client can tell.

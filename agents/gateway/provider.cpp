@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
@@ -62,10 +63,31 @@ Headers read_credentials(const Environment& variables) {
   return credentials;
 }
 
+/// A key in the settings is for the endpoint that its own folder's settings name. If they name none, it is for the
+/// endpoint that the user gave, and not for one that another folder's settings would slip in.
+Headers credentials_in_settings(const std::vector<fs::path>& files, const std::string& url, bool user_gave_url) {
+  for (const fs::path& file : files) {
+    const Environment own = read_settings({file});
+    std::vector<fs::path> neighbours{file};
+    std::copy_if(files.begin(), files.end(), std::back_inserter(neighbours),
+                 [&](const fs::path& other) { return other.parent_path() == file.parent_path(); });
+    const std::string paired = tidy_url(value_of(read_settings(neighbours), "ANTHROPIC_BASE_URL"));
+    const bool fits = paired.empty() ? user_gave_url || url == kDefaultUrl : paired == url;
+    if (Headers credentials = read_credentials(own); fits && !credentials.empty()) return credentials;
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Provider::is_configured() const {
   return !credentials.empty() || base_url != kDefaultUrl;
+}
+
+Headers Provider::request_headers(Headers headers) const {
+  headers.insert(credentials.begin(), credentials.end());
+  headers.insert({{"content-type", "application/json"}, {"anthropic-version", "2023-06-01"}});
+  return headers;
 }
 
 std::string Provider::shown_url() const {
@@ -96,7 +118,14 @@ std::vector<fs::path> claude_settings_files(const Environment& environment) {
 
 Provider find_provider(const std::string& base_url_flag, const std::string& model_flag, const Environment& environment,
                        const std::vector<fs::path>& settings_files) {
-  const Environment settings = read_settings(settings_files);
+  const bool user_gave_url = !base_url_flag.empty() || !value_of(environment, "ANTHROPIC_BASE_URL").empty();
+  Environment settings;
+  try {
+    settings = read_settings(settings_files);
+  } catch (const base::Error&) {
+    const bool has_model = !model_flag.empty() || !value_of(environment, "ANTHROPIC_MODEL").empty();
+    if (!user_gave_url || !has_model || read_credentials(environment).empty()) throw;  // Otherwise they are not needed.
+  }
   const auto lookup = [&](const std::string& name) {
     const std::string value = value_of(environment, name);
     return value.empty() ? value_of(settings, name) : value;
@@ -112,11 +141,8 @@ Provider find_provider(const std::string& base_url_flag, const std::string& mode
   provider.model = model_flag.empty() ? lookup("ANTHROPIC_MODEL") : model_flag;
 
   provider.credentials = read_credentials(environment);
-  // A key that the settings pair with one endpoint is not for another.
-  const std::string settings_url = tidy_url(value_of(settings, "ANTHROPIC_BASE_URL"));
-  if (provider.credentials.empty() && (settings_url.empty() || settings_url == provider.base_url)) {
-    provider.credentials = read_credentials(settings);
-  }
+  if (provider.credentials.empty())
+    provider.credentials = credentials_in_settings(settings_files, provider.base_url, user_gave_url);
   for (const char* name : kAgentSettings) {
     if (const std::string value = lookup(name); !value.empty()) provider.agent_settings[name] = value;
   }

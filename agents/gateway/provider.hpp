@@ -19,6 +19,8 @@ struct Provider {
 
   /// False when there is neither a key nor an endpoint that might do without one.
   bool is_configured() const;
+  /// `headers`, with the credentials and what every request needs.
+  Headers request_headers(Headers headers = {}) const;
   /// The URL without a user name or password.
   std::string shown_url() const;
   std::string without_secrets(std::string text) const;

@@ -13,17 +13,20 @@ namespace {
 
 constexpr int kUnreachable = 502;
 constexpr int kTriesBeforeFirstContact = 3;
+/// Some providers queue a request for ten minutes.
+constexpr std::chrono::seconds kLongestSilence(900);
+/// An agent that ends after waiting this long for a byte was let down by its provider.
+constexpr int64_t kSuspectSilenceMs = 120'000;
 
 Headers headers_for_provider(const Headers& received, const Provider& provider) {
-  Headers headers = provider.credentials;
+  Headers headers;
   for (const auto& [name, value] : received) {
     if (name.starts_with("anthropic-") || name.starts_with("x-stainless-") || name == "user-agent" || name == "x-app" ||
         name == "x-claude-code-session-id") {
       headers.emplace(name, value);
     }
   }
-  headers.insert({{"content-type", "application/json"}, {"anthropic-version", "2023-06-01"}});
-  return headers;
+  return provider.request_headers(headers);
 }
 
 Headers headers_for_client(const Headers& received) {
@@ -80,15 +83,20 @@ void Relay::relay(HttpCall& call, int failures, const std::stop_token& stop,
   std::string whole_body;
   std::string broken;
   bool abandoned = false;
+  int64_t last_heard_ms = exchange.started_ms;
   try {
     thread_local HttpClient client;
     client.post({.url = provider_.base_url + call.target,
                  .headers = headers_for_provider(call.headers, provider_),
                  .body = body,
                  .stop = stop,
+                 .idle_limit = kLongestSilence,
                  .on_head =
                      [&](int status, const Headers& headers) {
-                       ever_reached_ = true;
+                       // Any web server answers something.
+                       if (base::contains(header(headers, "content-type"), "json") ||
+                           base::contains(header(headers, "content-type"), "event-stream"))
+                         ever_reached_ = true;
                        exchange.status = status;
                        response_headers = headers_for_client(headers);
                        reply.emplace(status, header(headers, "content-type"));
@@ -96,6 +104,7 @@ void Relay::relay(HttpCall& call, int failures, const std::stop_token& stop,
                      },
                  .on_data =
                      [&](std::string_view bytes) {
+                       last_heard_ms = base::now_ms();
                        reply->feed(bytes);
                        reply->streamed() ? call.stream(provider_.without_secrets(std::string(bytes)))
                                          : void(whole_body.append(bytes));
@@ -114,6 +123,11 @@ void Relay::relay(HttpCall& call, int failures, const std::stop_token& stop,
     exchange.error = provider_.without_secrets(broken.empty() ? reply->error() : broken);
   }
   exchange.ended_ms = base::now_ms();
+  if (abandoned && exchange.reply.is_null() && exchange.ended_ms - last_heard_ms > kSuspectSilenceMs) {
+    exchange.error =
+        fmt::format("{} was silent for {} s", provider_.shown_url(), (exchange.ended_ms - last_heard_ms) / 1000);
+  }
+  if (!exchange.reply.is_null()) ever_reached_ = true;
   const int status = broken.empty() ? exchange.status : kUnreachable;
   on_exchange(std::move(exchange));
 

@@ -62,7 +62,7 @@ void log(const Json& event) {
 void run_loop(const LoopOptions& options) {
   const Toolbox tools({bash_tool(), read_tool(), write_tool(), edit_tool(), glob_tool(), grep_tool(),
                        skill_tool(options.config / "skills")});
-  const int max_tokens = std::atoi(base::environment_variable("CLAUDE_CODE_MAX_OUTPUT_TOKENS").c_str());
+  const long max_tokens = std::strtol(base::environment_variable("CLAUDE_CODE_MAX_OUTPUT_TOKENS").c_str(), nullptr, 10);
   Json request{{"model", options.model},
                {"max_tokens", max_tokens > 0 ? max_tokens : kDefaultMaxTokens},
                {"stream", true},

@@ -15,11 +15,16 @@ std::string read_text(const fs::path& file, size_t limit) {
 
 }  // namespace
 
-Profile Profile::load(const fs::path& folder, const fs::path& fallback) {
+Profile Profile::load_prompts(const fs::path& folder, const fs::path& fallback) {
   const auto read_prompt = [&](const char* name) {
     return std::string(base::trim(read_text((fs::exists(folder / name) ? folder : fallback) / name, kMaxPromptBytes)));
   };
-  Profile profile{read_text(folder / "CLAUDE.md", base::kMiB), read_prompt("task.md"), read_prompt("retry.md"), {}};
+  return {"", read_prompt("task.md"), read_prompt("retry.md"), {}};
+}
+
+Profile Profile::load(const fs::path& folder, const fs::path& fallback) {
+  Profile profile = load_prompts(folder, fallback);
+  profile.instructions = read_text(folder / "CLAUDE.md", base::kMiB);
   size_t bytes = 0;
   for (const char* part : {"skills", "agents", "rules"}) {
     if (!fs::is_directory(folder / part)) continue;

@@ -20,6 +20,9 @@ struct Profile {
   /// Takes task.md and retry.md from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
   static Profile load(const fs::path& folder, const fs::path& fallback);
 
+  /// Only task.md and retry.md, for a hosted project, which brings the rest.
+  static Profile load_prompts(const fs::path& folder, const fs::path& fallback);
+
   /// Writes the instructions and files into an agent's configuration folder.
   void install(const fs::path& folder, const Values& values) const;
 };

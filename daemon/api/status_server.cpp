@@ -23,7 +23,10 @@ OrderedJson devices_json(const Plan& plan, const Board& board) {
   for (const AllocationTable::Device& device : board.devices) {
     devices.push_back({{"id", device.id},
                        {"backend", plan.origin.backend},
-                       {"state", device.lease ? "leased" : "free"},
+                       {"state", device.ailment ? "quarantined"
+                                 : device.lease ? "leased"
+                                                : "free"},
+                       {"ailment", device.ailment ? OrderedJson(*device.ailment) : OrderedJson()},
                        {"holder", device.lease ? OrderedJson(device.lease->holder) : OrderedJson()},
                        {"leases", device.leases},
                        {"busy_seconds", device.busy_seconds(Clock::now())}});

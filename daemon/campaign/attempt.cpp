@@ -15,7 +15,12 @@ using sandbox::Verdict;
 std::string in_a_line(const Verdict& verdict) {
   std::string line = name_of(verdict.status);
   if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
+  if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
   return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
+}
+
+std::string last_words(const Outcome& outcome) {
+  return base::clip(base::trim(outcome.output), base::kKiB);
 }
 
 }  // namespace
@@ -29,7 +34,8 @@ void Attempt::interrupt() {
 }
 
 Result Attempt::run() {
-  result_ = tools_.output.store().begin_attempt(op_, tools_.plan.origin);
+  if (const auto salvaged = salvage()) return *salvaged;
+  result_ = tools_.output.store().begin_attempt(op_, tools_.plan);
   try {
     result_.verdict = play_rounds();
   } catch (const base::Stopped&) {
@@ -41,17 +47,43 @@ Result Attempt::run() {
   // The interruption itself may have broken a step.
   if (stop_.stop_requested() && result_.verdict.status == Status::infra_error) throw base::Stopped();
   result_.ended_ms = base::now_ms();
-  tools_.output.store().finish_attempt(result_);
+  tools_.output.store().finish_attempt(op_.name, result_);
   return result_;
+}
+
+// An agent that was cut off may have been finished, or nearly so. Finding out costs no model call.
+std::optional<Result> Attempt::salvage() {
+  Store& store = tools_.output.store();
+  std::optional<Result> result = store.interrupted_attempt(op_, tools_.plan);
+  if (!result || tools_.plan.repeat == Plan::Repeat::all) return std::nullopt;
+  const fs::path workspace = agents::Agent::workspace_in(tools_.output.attempt_folder(op_.name, result->attempt));
+  if (std::error_code unreadable; !fs::exists(workspace / sandbox::kModelFile, unreadable)) return std::nullopt;
+
+  events_.on_news(-1, "judging what its interrupted attempt left");
+  round_ = result->best_round = ++result->rounds;
+  const int64_t judging_since_ms = base::now_ms();
+  const sandbox::Judge::Judgement judgement = judge(workspace, sandbox::Seed::fresh, stop_.get_token());
+  if (!judgement.verdict.passed()) return std::nullopt;
+  pinned_.reset();
+  store.add_round(result->attempt, round_, judgement, "was interrupted");
+  result->verdict = judgement.verdict;
+  // The time for which nothing ran is not the attempt's.
+  const auto exchanges = tools_.output.recording().list(result->attempt);
+  const int64_t last_seen_ms =
+      exchanges.empty() ? result->started_ms : tools_.output.recording().load(exchanges.back().id).ended_ms;
+  result->ended_ms = last_seen_ms + base::now_ms() - judging_since_ms;
+  store.finish_attempt(op_.name, *result);
+  return result;
 }
 
 Verdict Attempt::play_rounds() {
   const std::stop_token stop = stop_.get_token();
   events_.on_activity(0, "checking the reference");
-  if (const auto fault = tools_.judge.check_reference(op_, stop)) return *fault;
+  const auto leases = [this](const std::stop_token& gone) { return tools_.devices.acquire(op_.name, gone); };
+  if (const auto fault = tools_.judge.check_reference(op_, leases, stop)) return *fault;
   if (tools_.plan.pinned) {
     events_.on_activity(0, "waiting for an NPU");
-    pinned_ = tools_.devices.acquire(op_.name, stop);
+    lease(stop);
   }
 
   agents::Agent agent(
@@ -65,7 +97,8 @@ Verdict Attempt::play_rounds() {
   std::string feedback;
   for (round_ = 1; round_ <= tools_.plan.rounds; ++round_) {
     events_.on_activity(round_, "agent at work");
-    const agents::RoundReport report = agent.run_round(feedback, agent_stop_.get_token());
+    const int device = tools_.crew.drives_cards() ? lease(stop)->device() : sandbox::Backend::kNoDevice;
+    const agents::RoundReport report = agent.run_round(feedback, device, agent_stop_.get_token());
     if (stop.stop_requested()) throw base::Stopped();
     const bool cut_short = report.outcome.end == Outcome::End::stopped;
     const std::string agent_end =
@@ -82,6 +115,10 @@ Verdict Attempt::play_rounds() {
       result_.best_round = round_;
     }
 
+    if (tools_.crew.project && round_ == 1 && report.traffic.requests == 0 && !cut_short) {
+      return tools_.judge.verdict(Status::infra_error, "no request of the agent's reached the gateway; it " +
+                                                           agent_end + ": " + last_words(report.outcome));
+    }
     if (verdict.passed() || verdict.status == Status::infra_error || verdict.status == Status::invalid_reference) {
       return verdict;
     }
@@ -96,12 +133,19 @@ Verdict Attempt::play_rounds() {
   return *best;
 }
 
+std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
+  if (!tools_.plan.pinned) return tools_.devices.acquire(op_.name, stop);
+  if (pinned_ && pinned_->ailment()) pinned_.reset();
+  if (!pinned_) pinned_ = tools_.devices.acquire(op_.name, stop);
+  return pinned_;
+}
+
 sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop) {
   const std::string what = seed == sandbox::Seed::fixed ? "try" : fmt::format("round {}", round_);
   int device = -1;
   const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
     events_.on_activity(round_, what + ": waiting for an NPU");
-    auto lease = pinned_ ? pinned_ : tools_.devices.acquire(op_.name, gone);
+    auto lease = this->lease(gone);
     device = lease->device();
     events_.on_activity(round_, fmt::format("{}: running on NPU {}", what, device));
     return lease;
@@ -113,6 +157,7 @@ sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::See
 }
 
 agents::TryAnswer Attempt::answer_try(const fs::path& workspace, const std::stop_token& stop) {
+  if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
   const Verdict verdict = judge(workspace, sandbox::Seed::fixed, stop).verdict;
   events_.on_activity(round_, "agent at work");
   return {exit_code_for(verdict), sandbox::feedback(verdict)};
@@ -124,9 +169,10 @@ std::optional<std::string> Attempt::find_outage(const agents::RoundReport& repor
   const Outcome& outcome = report.outcome;
   const bool died =
       outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
-  if (died && report.traffic.requests == 0 && verdict.status == Status::no_candidate) {
+  if (died && report.traffic.requests + report.traffic.tries == 0 && round_ == 1 &&
+      verdict.status == Status::no_candidate) {
     return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
-                       base::clip(base::trim(outcome.output), base::kKiB));
+                       last_words(outcome));
   }
   return std::nullopt;
 }

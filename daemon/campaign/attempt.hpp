@@ -39,7 +39,9 @@ class Attempt {
   void interrupt();
 
  private:
+  std::optional<Result> salvage();
   sandbox::Verdict play_rounds();
+  std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   sandbox::Judge::Judgement judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop);
   agents::TryAnswer answer_try(const fs::path& workspace, const std::stop_token& stop);
   std::optional<std::string> find_outage(const agents::RoundReport& report, const sandbox::Verdict& verdict) const;

@@ -5,11 +5,14 @@
 namespace opsmith::daemon {
 
 std::string OperatorRow::status() const {
-  return result ? name_of(result->verdict.status) : running ? "RUNNING" : "PENDING";
+  return is_settled() ? name_of(result->verdict.status) : running ? "RUNNING" : "PENDING";
 }
 
 int64_t OperatorRow::seconds() const {
-  return (result ? result->ended_ms - result->started_ms : running ? base::now_ms() - running_since_ms : 0) / 1000;
+  return (is_settled() ? result->ended_ms - result->started_ms
+          : running    ? base::now_ms() - running_since_ms
+                       : 0) /
+         1000;
 }
 
 Tally Board::tally(bool selected_only) const {
@@ -17,7 +20,7 @@ Tally Board::tally(bool selected_only) const {
   for (const OperatorRow& row : operators) {
     if (selected_only && !row.selected) continue;
     ++tally.total;
-    if (row.result) {
+    if (row.is_settled()) {
       ++(row.result->verdict.passed() ? tally.passed : tally.failed);
     } else {
       ++(row.running ? tally.running : tally.pending);

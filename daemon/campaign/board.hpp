@@ -18,7 +18,8 @@ struct OperatorRow : StoredOperator {
 
   /// The verdict's status, or PENDING or RUNNING.
   std::string status() const;
-  /// Of the finished attempt, or so far.
+  /// These are of the finished attempt, or so far.
+  int rounds() const { return is_settled() ? result->rounds : round; }
   int64_t seconds() const;
 };
 

@@ -11,13 +11,7 @@ Campaign::Campaign(Parts parts, std::vector<sandbox::Operator> to_run)
     : parts_(std::move(parts)),
       to_run_(std::move(to_run)),
       scheduler_(static_cast<size_t>(parts_.plan.jobs), parts_.plan.attempt_time_limit),
-      devices_(parts_.loop, parts_.plan.devices,
-               [this](const AllocationTable& table) {
-                 parts_.board.update([&](Board& board) {
-                   board.devices = table.devices();
-                   board.waiting_for_device = table.waiting();
-                 });
-               }),
+      devices_(parts_.loop, parts_.plan.devices, device_hooks()),
       tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, devices_} {
   Store& store = parts_.output.store();
   store.enrol(parts_.plan, to_run_);
@@ -88,13 +82,34 @@ void Campaign::work(Job job, Attempt& attempt) {
   std::optional<Result> result;
   try {
     result = attempt.run();
-    parts_.output.publish({parts_.plan.level, to_run_[job].id, to_run_[job].name, 0, result});
+    const StoredOperator stored = parts_.output.store().find(to_run_[job].name);
+    if (!stored.result->published) parts_.output.publish(stored);
   } catch (const base::Stopped&) {
     result.reset();  // It stays pending.
   } catch (const std::exception&) {
     parts_.loop.post([failure = std::current_exception()] { std::rethrow_exception(failure); });
   }
   parts_.loop.post([this, job, result = std::move(result)] { on_finished(job, result); });
+}
+
+DevicePool::Hooks Campaign::device_hooks() {
+  return {
+      .on_change =
+          [this](const AllocationTable& table) {
+            parts_.board.update([&](Board& board) {
+              board.devices = table.devices();
+              board.waiting_for_device = table.waiting();
+            });
+          },
+      .on_health = [this](int device, const std::string& news) { tell_of_device(device, news); },
+      .has_recovered = [this](int device,
+                              const std::stop_token& stop) { return !parts_.crew.backend.find_ailment(device, stop); },
+  };
+}
+
+void Campaign::tell_of_device(int device, const std::string& line) {
+  parts_.tell(fmt::format("[NPU {}] {}", device, line));
+  parts_.loop.post([this, device, line] { parts_.output.log_for_device(device, line); });
 }
 
 AttemptEvents Campaign::events_for(Job job) {
@@ -118,8 +133,7 @@ AttemptEvents Campaign::events_for(Job job) {
       .on_news =
           [this, job](int device, const std::string& text) {
             const std::string line = to_run_[job].name + ": " + text;
-            parts_.tell(device < 0 ? line : fmt::format("[NPU {}] {}", device, line));
-            if (device >= 0) parts_.loop.post([this, device, line] { parts_.output.log_for_device(device, line); });
+            device < 0 ? parts_.tell(line) : tell_of_device(device, line);
           },
   };
 }
@@ -127,18 +141,16 @@ AttemptEvents Campaign::events_for(Job job) {
 void Campaign::on_finished(Job job, const std::optional<Result>& result) {
   running_.erase(job);
   scheduler_.finish(job);
-  change_row(job, [&](OperatorRow& row) {
-    row.running = false;
-    row.round = 0;
-    row.activity.clear();
-    row.result = result;
-    if (result) ++row.attempts;
-  });
+  const StoredOperator stored = parts_.output.store().find(to_run_[job].name);
+  change_row(job, [&](OperatorRow& row) { row = {stored, true}; });
   if (result) {
     const sandbox::Verdict& verdict = result->verdict;
     parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", to_run_[job].name,
                             name_of(verdict.status), (result->ended_ms - result->started_ms) / 1000,
                             verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
+    if (stored.result->attempt != result->attempt) {
+      parts_.tell(fmt::format("{}: its earlier {} stands", stored.name, name_of(stored.result->verdict.status)));
+    }
   }
   refresh_reports();
   advance();

@@ -41,6 +41,8 @@ class Campaign {
   void advance();
   void start(Job job);
   void work(Job job, Attempt& attempt);
+  DevicePool::Hooks device_hooks();
+  void tell_of_device(int device, const std::string& line);
   AttemptEvents events_for(Job job);
   void on_finished(Job job, const std::optional<Result>& result);
   void interrupt_all();

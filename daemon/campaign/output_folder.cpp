@@ -7,8 +7,21 @@
 
 namespace opsmith::daemon {
 
+namespace {
+
+// Whatever the umask, a jail with a uid of its own must be able to pass through to its workspace.
+void create_enterable(const fs::path& folder) {
+  if (fs::exists(folder)) return;
+  create_enterable(folder.parent_path());
+  fs::create_directory(folder);
+  fs::permissions(folder, fs::perms::others_exec, fs::perm_options::add);
+}
+
+}  // namespace
+
 OutputFolder::OutputFolder(const Plan& plan) : plan_(plan) {
   const fs::path folder = plan.store_folder();
+  create_enterable(plan.output);
   // Private: it holds whole conversations, and workspaces whose content agents chose.
   if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
   lock_ = base::FileLock::try_acquire(folder / "lock");
@@ -22,7 +35,7 @@ OutputFolder::OutputFolder(const Plan& plan) : plan_(plan) {
   store_.emplace(folder);
   recording_.emplace(folder / "recording.db");
 
-  base::remove_tree(scratch_in(plan));
+  base::remove_tree(scratch());
   store_->recover();
   for (const StoredOperator& op : store_->operators()) {
     if (op.result && (!op.result->published || !fs::exists(plan.output / op.name))) publish(op);
@@ -35,8 +48,8 @@ fs::path OutputFolder::attempt_folder(const std::string& operator_name, int64_t 
 
 void OutputFolder::publish(const StoredOperator& op) {
   const Result& result = *op.result;
-  const base::ScratchDir scratch(scratch_in(plan_), "publish-");
-  const fs::path staged = scratch.path() / "operator";
+  const base::ScratchDir staging(scratch(), "publish-");
+  const fs::path staged = staging.path() / "operator";
   for (const auto& [path, content] : store_->candidate(result.attempt, result.best_round)) {
     base::write_atomically(staged / path, content);
   }

@@ -16,7 +16,6 @@ class OutputFolder {
   Store& store() { return *store_; }
   trajectories::Recording& recording() { return *recording_; }
 
-  static fs::path scratch_in(const Plan& plan) { return plan.store_folder() / "scratch"; }
   fs::path attempt_folder(const std::string& operator_name, int64_t attempt) const;
 
   /// Shows a result: the operator's folder and, for a pass, its trajectories. May be repeated after a crash.
@@ -24,6 +23,7 @@ class OutputFolder {
   void log_for_device(int device, const std::string& line) const;
 
  private:
+  fs::path scratch() const { return plan_.store_folder() / "scratch"; }
   void set_aside(const fs::path& path) const;
 
   const Plan& plan_;

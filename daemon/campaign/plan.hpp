@@ -26,6 +26,7 @@ struct Plan {
   std::vector<sandbox::Operator> operators;
   fs::path output;
   Origin origin;
+  std::string setup;  ///< The agent's command, profile and layout. A change of these is worth a warning.
   std::vector<int> devices;
   bool parallel = false;  ///< Whether the devices came as a list.
   bool pinned = false;    ///< Whether an attempt holds one device throughout.

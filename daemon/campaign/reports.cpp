@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -29,7 +30,7 @@ std::string table_row(const std::vector<std::string>& cells) {
 std::vector<const OperatorRow*> finished_rows(const Board& board) {
   std::vector<const OperatorRow*> rows;
   for (const OperatorRow& row : board.operators) {
-    if (row.result) rows.push_back(&row);
+    if (row.is_settled()) rows.push_back(&row);
   }
   return rows;
 }
@@ -44,6 +45,14 @@ std::string compiled_cell(const sandbox::Verdict& verdict) {
   return verdict.cases.passed + verdict.cases.failed > 0 ? "✅" : "-";
 }
 
+/// In milliseconds. A geometric mean, so that the ratio of the two cells is the speed-up.
+std::string latency_cell(const sandbox::Verdict& verdict, sandbox::Latency sandbox::CaseTiming::* side) {
+  if (!verdict.timing) return "-";
+  double log_sum = 0;
+  for (const sandbox::CaseTiming& row : verdict.timing->cases) log_sum += std::log((row.*side).median_us);
+  return fmt::format("{:.4f}", std::exp(log_sum / static_cast<double>(verdict.timing->cases.size())) / 1000);
+}
+
 }  // namespace
 
 OrderedJson results_json(const Plan& plan, const Board& board) {
@@ -54,8 +63,9 @@ OrderedJson results_json(const Plan& plan, const Board& board) {
                          {"level", row.level},
                          {"status", row.status()},
                          {"attempts", row.attempts + (row.running ? 1 : 0)},
-                         {"rounds", row.result ? row.result->rounds : row.round},
+                         {"rounds", row.rounds()},
                          {"seconds", row.seconds()},
+                         {"model", (row.result ? row.result->origin : plan.origin).model},
                          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}});
   }
   const Tally tally = board.tally();
@@ -109,11 +119,12 @@ std::string final_batch_report(const Plan& plan, const Board& board) {
     const auto reaches = [&](double target) {
       return !verdict.speedup ? "-" : *verdict.speedup >= target ? "是" : "否";
     };
-    text +=
-        table_row({std::to_string(row->level), std::to_string(row->id),
-                   markdown_text(row->name.substr(row->name.find('_') + 1)), "-", compiled_cell(verdict),
-                   passed ? "✅" : "❌", "-", "-", verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
-                   passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
+    text += table_row(
+        {std::to_string(row->level), std::to_string(row->id), markdown_text(row->name.substr(row->name.find('_') + 1)),
+         "-", compiled_cell(verdict), passed ? "✅" : "❌", latency_cell(verdict, &sandbox::CaseTiming::reference),
+         latency_cell(verdict, &sandbox::CaseTiming::candidate),
+         verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
+         passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
   }
   return text + '\n' + origin_bullets(plan.origin);
 }

@@ -1,7 +1,10 @@
 #include "daemon/campaign/resume.hpp"
 
 #include <map>
-#include <set>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "daemon/campaign/id_list.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -13,7 +16,7 @@ std::string describe(const Origin& origin) {
 
 // An attempt that the machine or the provider spoiled says nothing about the operator.
 bool is_finished(const StoredOperator& stored) {
-  return stored.result && stored.result->verdict.status != sandbox::Status::infra_error;
+  return stored.is_settled() && stored.result->verdict.status != sandbox::Status::infra_error;
 }
 
 }  // namespace
@@ -41,10 +44,21 @@ Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& st
     remaining.to_run.push_back(op);
   }
 
+  IdList of_another_setup;
   for (const auto& [name, known] : kept) {
-    if (!is_finished(*known) || known->result->origin == plan.origin) continue;
-    throw base::Error("--output {} has a result for {} from {}, and this run has {}; use another folder, or --fresh",
-                      plan.output.native(), name, describe(known->result->origin), describe(plan.origin));
+    if (!is_finished(*known)) continue;
+    if (known->result->origin != plan.origin) {
+      throw base::Error("--output {} has a result for {} from {}, and this run has {}; use another folder, or {}",
+                        plan.output.native(), name, describe(known->result->origin), describe(plan.origin),
+                        plan.repeat == Plan::Repeat::all ? "select that operator too" : "--fresh");
+    }
+    if (known->result->setup != base::digest({plan.setup})) of_another_setup.add({known->id, known->id});
+  }
+  if (of_another_setup.size() > 0) {
+    remaining.warnings.push_back(
+        fmt::format("the results for {} stand, though they are from another --agent-command, --profile or --layout; "
+                    "--fresh would replace them",
+                    base::headline(of_another_setup.to_string())));
   }
   return remaining;
 }

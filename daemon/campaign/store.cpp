@@ -1,5 +1,6 @@
 #include "daemon/campaign/store.hpp"
 
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/time.hpp"
 
@@ -9,10 +10,11 @@ namespace {
 constexpr std::string_view kFormat1 = R"(
   CREATE TABLE operator (
     name TEXT PRIMARY KEY, level INTEGER NOT NULL, id INTEGER NOT NULL, enrolled_ms INTEGER NOT NULL,
-    result INTEGER REFERENCES attempt);  -- the attempt that counts; NULL while pending
+    result INTEGER REFERENCES attempt,  -- the attempt that counts
+    due TEXT CHECK (due IN ('anew', 'retry')));  -- NULL unless it is to be attempted
   CREATE TABLE attempt (
     id INTEGER PRIMARY KEY, operator TEXT NOT NULL REFERENCES operator, fingerprint TEXT NOT NULL,
-    agent TEXT NOT NULL, model TEXT NOT NULL, backend TEXT NOT NULL,
+    agent TEXT NOT NULL, model TEXT NOT NULL, backend TEXT NOT NULL, setup TEXT NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('running', 'interrupted', 'finished')),
     started_ms INTEGER NOT NULL, ended_ms INTEGER, verdict TEXT, best_round INTEGER,
     published INTEGER NOT NULL DEFAULT 0);
@@ -29,20 +31,38 @@ int small(const base::Statement& row, int column) {
   return static_cast<int>(row.integer(column));
 }
 
+Result blank_result(const sandbox::Operator& op, const Plan& plan) {
+  return {.started_ms = base::now_ms(),
+          .origin = plan.origin,
+          .setup = base::digest({plan.setup}),
+          .fingerprint = op.fingerprint()};
+}
+
 }  // namespace
 
 Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1}) {}
 
 std::vector<StoredOperator> Store::operators() {
   const std::scoped_lock lock(mutex_);
-  base::Statement row = database_.query(R"(
+  return select("o.name != ?", "");
+}
+
+StoredOperator Store::find(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return select("o.name = ?", name).at(0);
+}
+
+std::vector<StoredOperator> Store::select(const char* condition, const std::string& value) {
+  base::Statement row = database_.query(fmt::format(R"(
     SELECT o.level, o.id, o.name, (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished'),
            a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id), a.started_ms, a.ended_ms,
-           a.agent, a.model, a.backend, a.fingerprint, a.published
-    FROM operator o LEFT JOIN attempt a ON a.id = o.result ORDER BY o.level, o.id, o.name)");
+           a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published, o.due IS NOT NULL
+    FROM operator o LEFT JOIN attempt a ON a.id = o.result WHERE {} ORDER BY o.level, o.id, o.name)",
+                                                    condition),
+                                        value);
   std::vector<StoredOperator> operators;
   while (row.next()) {
-    operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3), std::nullopt});
+    operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3), row.integer(16) != 0, std::nullopt});
     if (row.integer(4) == 0) continue;
     operators.back().result = {.attempt = row.integer(4),
                                .verdict = sandbox::parse_verdict(row.text(5)),
@@ -51,8 +71,9 @@ std::vector<StoredOperator> Store::operators() {
                                .started_ms = row.integer(8),
                                .ended_ms = row.integer(9),
                                .origin = {row.text(10), row.text(11), row.text(12)},
-                               .fingerprint = row.text(13),
-                               .published = row.integer(14) != 0};
+                               .setup = row.text(13),
+                               .fingerprint = row.text(14),
+                               .published = row.integer(15) != 0};
   }
   return operators;
 }
@@ -68,8 +89,10 @@ void Store::enrol(const Plan& plan, const std::vector<sandbox::Operator>& to_run
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   for (const sandbox::Operator& op : to_run) {
-    database_.execute("INSERT INTO operator VALUES (?, ?, ?, ?, NULL) ON CONFLICT (name) DO UPDATE SET result = NULL",
-                      op.name, int64_t{plan.level}, int64_t{op.id}, base::now_ms());
+    database_.execute(
+        "INSERT INTO operator VALUES (?1, ?2, ?3, ?4, NULL, 'anew') ON CONFLICT (name) DO UPDATE "
+        "SET due = CASE WHEN ?5 THEN 'anew' ELSE coalesce(due, 'retry') END",
+        op.name, int64_t{plan.level}, int64_t{op.id}, base::now_ms(), int64_t{plan.repeat == Plan::Repeat::all});
   }
   transaction.commit();
 }
@@ -78,7 +101,7 @@ void Store::recover() {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute(R"(
-    UPDATE operator SET result = a.id FROM attempt a JOIN round r ON r.attempt = a.id
+    UPDATE operator SET result = a.id, due = NULL FROM attempt a JOIN round r ON r.attempt = a.id
     WHERE a.operator = operator.name AND a.state = 'running' AND r.status = 'PASSED')");
   database_.execute(R"(
     UPDATE attempt SET state = 'finished', ended_ms = r.ended_ms, verdict = r.verdict, best_round = r.number
@@ -87,13 +110,30 @@ void Store::recover() {
   transaction.commit();
 }
 
-Result Store::begin_attempt(const sandbox::Operator& op, const Origin& origin) {
-  Result result{.started_ms = base::now_ms(), .origin = origin, .fingerprint = op.fingerprint()};
+std::optional<Result> Store::interrupted_attempt(const sandbox::Operator& op, const Plan& plan) {
+  Result result = blank_result(op, plan);
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query(R"(
+    SELECT id, started_ms, (SELECT count(*) FROM round WHERE attempt = a.id) FROM attempt a
+    WHERE id = (SELECT max(id) FROM attempt WHERE operator = ?) AND state = 'interrupted'
+      AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?))",
+                                        op.name, result.fingerprint, plan.origin.agent, plan.origin.model,
+                                        plan.origin.backend, result.setup);
+  if (!row.next()) return std::nullopt;
+  result.attempt = row.integer(0);
+  result.started_ms = row.integer(1);
+  result.rounds = small(row, 2);
+  return result;
+}
+
+Result Store::begin_attempt(const sandbox::Operator& op, const Plan& plan) {
+  Result result = blank_result(op, plan);
   const std::scoped_lock lock(mutex_);
   database_.execute(
-      "INSERT INTO attempt (operator, fingerprint, agent, model, backend, state, started_ms) "
-      "VALUES (?, ?, ?, ?, ?, 'running', ?)",
-      op.name, result.fingerprint, origin.agent, origin.model, origin.backend, result.started_ms);
+      "INSERT INTO attempt (operator, fingerprint, agent, model, backend, setup, state, started_ms) "
+      "VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
+      op.name, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup,
+      result.started_ms);
   result.attempt = database_.last_insert_id();
   return result;
 }
@@ -111,13 +151,22 @@ void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgeme
   transaction.commit();
 }
 
-void Store::finish_attempt(const Result& result) {
+void Store::finish_attempt(const std::string& name, const Result& result) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute("UPDATE attempt SET state = 'finished', ended_ms = ?, verdict = ?, best_round = ? WHERE id = ?",
                     result.ended_ms, base::dump(to_json(result.verdict)), int64_t{result.best_round}, result.attempt);
-  database_.execute("UPDATE operator SET result = ?1 WHERE name = (SELECT operator FROM attempt WHERE id = ?1)",
-                    result.attempt);
+
+  const std::optional<Result> standing = select("o.name = ?", name).at(0).result;
+  const bool has_verdict = standing && standing->verdict.status != sandbox::Status::infra_error;
+  if (!has_verdict || result.verdict.status != sandbox::Status::infra_error) {
+    const bool is_retry = database_.query("SELECT 1 FROM operator WHERE name = ? AND due = 'retry'", name).next();
+    const bool did_worse = has_verdict && is_retry && standing->origin == result.origin &&
+                           standing->fingerprint == result.fingerprint &&
+                           !result.verdict.at_least_as_good_as(standing->verdict);
+    database_.execute("UPDATE operator SET result = ?, due = NULL WHERE name = ?",
+                      did_worse ? standing->attempt : result.attempt, name);
+  }
   transaction.commit();
 }
 

@@ -20,6 +20,7 @@ struct Result {
   int64_t started_ms = 0;
   int64_t ended_ms = 0;
   Origin origin;
+  std::string setup;        ///< The digest of the plan's.
   std::string fingerprint;  ///< Of the operator, when it was attempted.
   bool published = false;   ///< Whether the output folder shows it.
 };
@@ -29,7 +30,10 @@ struct StoredOperator {
   int id = 0;
   std::string name;
   int attempts = 0;  ///< Finished ones, including those that were set aside.
+  bool due = false;  ///< Whether it is to be attempted. Its result, if any, stands until then.
   std::optional<Result> result;
+
+  bool is_settled() const { return result && !due; }
 };
 
 /// The campaign's state, in SQLite. Each call is on disk when it returns. Safe across threads.
@@ -41,22 +45,28 @@ class Store {
 
   /// Every operator that was ever selected, by level and id.
   std::vector<StoredOperator> operators();
+  StoredOperator find(const std::string& name);
   /// When the first of them was.
   int64_t started_ms();
 
-  /// Registers the plan's operators, and sets aside the results of those in `to_run`, which become pending.
+  /// Makes these operators due.
   void enrol(const Plan& plan, const std::vector<sandbox::Operator>& to_run);
   /// Closes the attempts that an earlier process left open. Those that had passed a round count as finished.
   void recover();
 
-  Result begin_attempt(const sandbox::Operator& op, const Origin& origin);
+  /// The operator's latest attempt, if that was cut off and this plan would have made the same one.
+  std::optional<Result> interrupted_attempt(const sandbox::Operator& op, const Plan& plan);
+  Result begin_attempt(const sandbox::Operator& op, const Plan& plan);
   void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end);
-  void finish_attempt(const Result& result);
+  /// The result becomes the operator's, unless it is an INFRA_ERROR or a retry that did worse than what stands.
+  void finish_attempt(const std::string& name, const Result& result);
   void mark_published(int64_t attempt);
 
   sandbox::Candidate candidate(int64_t attempt, int round);
 
  private:
+  std::vector<StoredOperator> select(const char* condition, const std::string& value);
+
   std::mutex mutex_;
   base::Database database_;
 };

@@ -2,8 +2,6 @@
 
 #include <sys/ioctl.h>
 
-#include <condition_variable>
-
 #include "base/text.hpp"
 #include "base/time.hpp"
 
@@ -45,10 +43,9 @@ void Console::start_progress() {
   const std::scoped_lock starting(mutex_);
   live_ = true;
   ticker_ = std::jthread([this](const std::stop_token& stop) {
-    std::condition_variable_any never;
-    for (std::unique_lock lock(mutex_); !stop.stop_requested();) {
+    while (base::sleep_for(std::chrono::milliseconds(500), stop)) {
+      const std::scoped_lock lock(mutex_);
       draw("");
-      never.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
     }
   });
 }

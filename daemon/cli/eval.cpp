@@ -1,11 +1,9 @@
-#include <thread>
-
 #include "base/json.hpp"
+#include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
-#include "daemon/cli/judge_flags.hpp"
-#include "daemon/devices/device_pool.hpp"
+#include "daemon/cli/machine.hpp"
+#include "daemon/cli/one_device.hpp"
 #include "daemon/exit_codes.hpp"
-#include "sandbox/judge/judge.hpp"
 
 namespace opsmith::daemon {
 
@@ -24,36 +22,20 @@ int eval_command(Arguments arguments) {
     throw base::Error("--solution {} is not a folder; give the one that holds {}", solution.native(),
                       sandbox::kModelFile);
   }
-  const int device = flags.number("--npu", 0, 0, 1023);
   const JudgeFlags judging = JudgeFlags::read(flags);
-  sandbox::Workshop workshop = judging.open_workshop({op.file.parent_path()});
-  workshop.announce = complain;
-  const auto backend = judging.open_backend(workshop);
-  const sandbox::Judge judge(workshop, *backend, workshop.cache / "scratch", judging.run_time_limit);
+  Machine::Site site{judging.read_devices(flags, "--npu"), files_with_keys()};
+  site.secrets.push_back(op.file.parent_path());
+  Machine machine(judging, site);
+  if (machine.workshop().jail->name() != "bwrap") complain(machine.sandbox_notice());
+  for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
 
-  EventLoop loop;
-  DevicePool devices(loop, {device}, [](const AllocationTable&) {});
-  std::optional<sandbox::Verdict> verdict;
-  std::jthread judging_thread([&](const std::stop_token& stop) {
-    try {
-      const auto leases = [&](const std::stop_token& gone) { return devices.acquire(op.name, gone); };
-      verdict = judge.judge(op, solution, sandbox::Seed::fresh, leases, stop).verdict;
-    } catch (const base::Stopped&) {
-      verdict.reset();
-    }
-    loop.stop();
+  sandbox::Verdict verdict;
+  const int interruption = run_interruptibly([&](const std::stop_token& stop) {
+    verdict = machine.judge().judge(op, solution, sandbox::Seed::fresh, leases_of(site.devices[0]), stop).verdict;
   });
-  int interruption = 0;
-  loop.on_interrupt([&](int signal) {
-    interruption = signal;
-    judging_thread.request_stop();
-  });
-  loop.run();
-  judging_thread.join();
   if (interruption != 0) return exit_code_for_signal(interruption);
-
-  std::fputs((flags.has("--json") ? base::dump(to_json(*verdict), 2) + '\n' : feedback(*verdict)).c_str(), stdout);
-  return exit_code_for(*verdict);
+  std::fputs((flags.has("--json") ? base::dump(to_json(verdict), 2) + '\n' : feedback(verdict)).c_str(), stdout);
+  return exit_code_for(verdict);
 }
 
 }  // namespace opsmith::daemon

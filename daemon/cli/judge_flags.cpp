@@ -1,52 +1,59 @@
 #include "daemon/cli/judge_flags.hpp"
 
-#include "sandbox/emulator/backend.hpp"
-#include "sandbox/judge/cache.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/campaign/id_list.hpp"
+#include "sandbox/cann/cards.hpp"
 
 namespace opsmith::daemon {
-namespace {
-
-bool has_ascend_device() {
-  std::error_code no_dev;
-  for (const fs::directory_entry& node : fs::directory_iterator("/dev", no_dev)) {
-    if (node.path().filename().native().starts_with("davinci")) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 void JudgeFlags::declare(Flags& flags) {
-  flags.value("--backend", "NAME", "auto or emulator");
+  flags.value("--backend", "NAME", "auto, cann or emulator");
+  flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says)");
+  flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
   flags.value("--eval-timeout", "SECONDS", "Time for one run of a candidate's cases (600)");
-  flags.value("--sandbox", "NAME", "auto or bwrap");
+  flags.value("--sandbox", "NAME", "auto, bwrap or process");
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
 }
 
 JudgeFlags JudgeFlags::read(const Flags& flags) {
-  flags.choice("--sandbox", {"auto", "bwrap"});
-  const bool automatic = flags.choice("--backend", {"auto", "emulator"}) == "auto";
-  if (automatic && has_ascend_device()) {
+  const std::string chosen = flags.choice("--backend", {"auto", "cann", "emulator"});
+  const bool has_cards = !sandbox::find_cards().empty();
+  if (chosen == "cann" && !has_cards) {
     throw base::Error(
-        "--backend auto: this machine has an Ascend device, which this version cannot use; give --backend emulator");
+        "--backend cann: there is no /dev/davinci<N>; give the container its cards, or use --backend emulator");
   }
-  return {.backend = "emulator",
-          .backend_notice = fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
-                                        automatic ? ", because this machine has no Ascend device" : ""),
+  const bool on_cards = has_cards && chosen != "emulator";
+  return {.backend = on_cards ? "cann" : "emulator",
+          .backend_notice = on_cards
+                                ? "Backend: cann"
+                                : fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
+                                              chosen == "auto" ? ", because this machine has no Ascend device" : ""),
+          .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
           .python = flags.text("--python"),
+          .soc = flags.text("--soc"),
+          .precheck = on_cards && flags.has("--precheck"),
           .run_time_limit = std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000))};
 }
 
-sandbox::Workshop JudgeFlags::open_workshop(std::vector<fs::path> secrets) const {
-  const auto installation = sandbox::Installation::locate();
-  const fs::path cache = sandbox::cache_root();
-  secrets.push_back(cache);
-  return {installation, cache, sandbox::Python::find(python, installation),
-          sandbox::make_bubblewrap_jail(installation.keeper(), secrets)};
-}
-
-std::unique_ptr<sandbox::Backend> JudgeFlags::open_backend(const sandbox::Workshop& workshop) const {
-  return sandbox::make_emulator_backend(workshop);
+std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& flag) const {
+  const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
+  const int highest = ids.ranges().back().last;
+  if (highest > kHighestDeviceId)
+    throw base::Error("{}: {} is no device's id; give ids from 0 to {}", flag, highest, kHighestDeviceId);
+  if (flag == "--npu" && ids.size() > 1) {
+    throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
+  }
+  const std::vector<sandbox::Card> cards = sandbox::find_cards();
+  if (backend == "cann" && highest >= static_cast<int>(cards.size())) {
+    std::vector<std::string> known;
+    known.reserve(cards.size());
+    for (const sandbox::Card& card : cards)
+      known.push_back(fmt::format("{} ({})", card.id, card.node.filename().native()));
+    throw base::Error("{}: there is no NPU {}; ids count this machine's or container's cards from 0, so choose from {}",
+                      flag, highest, base::join(known, ", "));
+  }
+  return ids.expand();
 }
 
 }  // namespace opsmith::daemon

@@ -19,6 +19,7 @@ struct CommandEntry {
 constexpr auto kCommands = std::to_array<CommandEntry>({
     {"run", run_command, "Have agents write kernels for a benchmark's operators, and judge them"},
     {"eval", eval_command, "Judge one candidate folder against one operator"},
+    {"doctor", doctor_command, "Check that this machine can run a campaign"},
     {"try", try_command, "Inside an agent's jail: judge the workspace and print the feedback"},
     {"agent", agent_command, "Inside an agent's jail: the built-in agent"},
 });

@@ -8,33 +8,12 @@
 #include "daemon/campaign/resume.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
+#include "daemon/cli/machine.hpp"
 #include "daemon/cli/run_flags.hpp"
 #include "daemon/exit_codes.hpp"
 
 namespace opsmith::daemon {
 namespace {
-
-std::unique_ptr<agents::Driver> make_driver(const RunFlags& run, const sandbox::Installation& installation,
-                                            const agents::Provider& provider) {
-  const std::string& agent = run.plan.origin.agent;
-  if (agent == "command") return agents::make_command_driver(run.agent_command);
-  auto driver = agent == "claude" ? agents::make_claude_driver(run.claude_program, provider)
-                                  : agents::make_builtin_driver(installation.program, provider);
-  if (!provider.is_configured()) {
-    throw base::Error(
-        "--agent {} has no model to ask; set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN, or give --base-url", agent);
-  }
-  return driver;
-}
-
-std::vector<fs::path> secrets_of(const Plan& plan) {
-  std::vector<fs::path> secrets{plan.output, plan.store_folder(), plan.benchmark};
-  for (const fs::path& file : agents::claude_settings_files(sandbox::current_environment())) {
-    std::error_code absent;
-    if (const fs::path real = fs::canonical(file, absent); !absent) secrets.push_back(real);
-  }
-  return secrets;
-}
 
 template <typename Step>
 void naming_flag(const char* flag, Step step) {
@@ -45,37 +24,80 @@ void naming_flag(const char* flag, Step step) {
   }
 }
 
+Machine::Site site_of(const Plan& plan) {
+  Machine::Site site{plan.devices, files_with_keys(), plan.store_folder()};
+  site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
+  return site;
+}
+
+std::unique_ptr<agents::Driver> driver_with_a_model(const AgentFlags& agent) {
+  auto driver = agent.make_driver();
+  agent.require_provider();
+  return driver;
+}
+
+void choose_profile(const RunFlags& run, agents::Crew& crew) {
+  const sandbox::Installation& installation = crew.workshop.installation;
+  const fs::path standard = installation.default_profile();
+  if (run.hosts_project) {
+    crew.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
+    crew.project = {.folder = fs::current_path(),
+                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache},
+                    .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
+    crew.project->require_small();
+  } else {
+    crew.profile = agents::Profile::load(run.profile.empty() ? standard : run.profile, standard);
+  }
+  crew.values = {{"backend", crew.backend.name()},
+                 {"headers", crew.backend.headers()},
+                 {"layout", std::string(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))))},
+                 {"rounds", std::to_string(run.plan.rounds)}};
+}
+
 /// All that a campaign needs of the machine. Building it checks each part, and starts and stores nothing.
 struct Equipment {
-  Equipment(const RunFlags& run, const agents::Provider& provider)
-      : driver(make_driver(run, sandbox::Installation::locate(), provider)),
-        workshop(run.judging.open_workshop(secrets_of(run.plan))),
-        backend(run.judging.open_backend(workshop)),
-        judge(workshop, *backend, OutputFolder::scratch_in(run.plan), run.judging.run_time_limit),
-        gateway(provider),
-        crew{.workshop = workshop,
+  explicit Equipment(const RunFlags& run)
+      : driver(driver_with_a_model(run.agent)),
+        machine(run.judging, site_of(run.plan)),
+        gateway(run.agent.provider),
+        crew{.workshop = machine.workshop(),
+             .backend = machine.backend(),
              .gateway = gateway,
              .driver = *driver,
-             .profile =
-                 agents::Profile::load(run.profile.empty() ? workshop.installation.default_profile() : run.profile,
-                                       workshop.installation.default_profile()),
-             .values = {{"backend", backend->name()},
-                        {"headers", backend->headers()},
-                        {"rounds", std::to_string(run.plan.rounds)}},
-             .exposed = run.exposed} {
-    crew.exposed.push_back(backend->headers());
+             .exposed = run.exposed,
+             .variables = run.variables} {
+    choose_profile(run, crew);
+    // Throws if jails could not reach their files.
+    sandbox::Access all{.readable = crew.readable()};
+    all.readable.push_back(run.plan.operators.front().file);
+    crew.workshop.jail->run({{"true"}}, all, {});
     if (run.proxy_port != 0) naming_flag("--proxy-port", [&] { gateway.listen_on_loopback(run.proxy_port); });
   }
 
+  void describe(Console& console, const Plan& plan) {
+    console.print(machine.sandbox_notice());
+    if (crew.project) {
+      console.print(
+          crew.drives_cards()
+              ? "Profile: the .claude here, with one card for each agent. --device-mode lease would share the cards."
+              : "Profile: the .claude here, with evaluation scripts that call opsmith try.");
+    }
+    for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
+    for (const int device : plan.devices) {
+      const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
+      if (!strangers.empty())
+        complain(fmt::format("warning: NPU {} is in use by {}", device, base::join(strangers, ", ")));
+    }
+  }
+
   std::unique_ptr<agents::Driver> driver;
-  sandbox::Workshop workshop;
-  std::unique_ptr<sandbox::Backend> backend;
-  sandbox::Judge judge;
+  Machine machine;
   agents::Gateway gateway;
   agents::Crew crew;
 };
 
-void print_plan(Console& console, const RunFlags& run, const agents::Provider& provider, const Remaining& remaining) {
+void print_plan(Console& console, const RunFlags& run, const Remaining& remaining) {
+  const agents::Provider& provider = run.agent.provider;
   const Plan& plan = run.plan;
   const size_t finished = plan.operators.size() - remaining.to_run.size();
   console.print(run.judging.backend_notice);
@@ -93,15 +115,15 @@ void print_plan(Console& console, const RunFlags& run, const agents::Provider& p
   }
 }
 
-int dry_run(Console& console, const RunFlags& run, const agents::Provider& provider) {
+int dry_run(Console& console, const RunFlags& run) {
   const Plan& plan = run.plan;
   const bool has_store = fs::exists(Store::file_in(plan.store_folder()));
   const Remaining remaining =
       find_remaining(plan, has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>());
-  print_plan(console, run, provider, remaining);
+  print_plan(console, run, remaining);
   for (const sandbox::Operator& op : remaining.to_run) console.print("Would run " + op.name);
   try {
-    const Equipment check(run, provider);
+    Equipment(run).describe(console, plan);
   } catch (const std::exception& failure) {
     complain(fmt::format("warning: a real run would stop here: {}", failure.what()));
   }
@@ -118,7 +140,7 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
   for (const auto& [status, count] : others) line += fmt::format(", {} {}", count, status);
   console.print(fmt::format("{}. See {}", line, (run.plan.output / kResultsFile).native()));
 
-  const bool spoiled = others.contains("INFRA_ERROR");
+  const bool spoiled = others.contains("INFRA_ERROR") || tally.pending > 0;
   if (interruption != 0 || spoiled) {
     const char* flag = run.plan.repeat == Plan::Repeat::all ? ", without --fresh," : "";
     console.print(fmt::format("The same command{} resumes, and repeats nothing that is finished.", flag));
@@ -140,29 +162,26 @@ void raise_descriptor_limit() {
 int run_command(Arguments arguments) {
   std::optional<RunFlags> run = RunFlags::parse(arguments);
   if (!run) return kExitDone;
-  Plan& plan = run->plan;
-  const sandbox::Environment environment = sandbox::current_environment();
-  const agents::Provider provider =
-      agents::find_provider(run->base_url, run->model, environment, agents::claude_settings_files(environment));
-  plan.origin.model = provider.model;
-
+  const Plan& plan = run->plan;
   SharedBoard board;
   Console console(board);
-  if (run->dry_run) return dry_run(console, *run, provider);
+  if (run->dry_run) return dry_run(console, *run);
 
   raise_descriptor_limit();
-  EventLoop loop;
-  Equipment equipment(*run, provider);
+  Equipment equipment(*run);
   std::optional<StatusServer> status_page;
   if (run->http_port) naming_flag("--http", [&] { status_page.emplace(plan, board, *run->http_port); });
   OutputFolder output(plan);
   Remaining remaining = find_remaining(plan, output.store().operators());
 
+  print_plan(console, *run, remaining);
+  equipment.describe(console, plan);
+
+  EventLoop loop;
   const auto tell = [&](const std::string& line) { console.event(line); };
-  equipment.workshop.announce = tell;
+  equipment.machine.workshop().announce = tell;
   if (plan.trace) equipment.gateway.record_into(output.recording());
-  Campaign campaign({plan, equipment.crew, equipment.judge, output, loop, board, tell}, remaining.to_run);
-  print_plan(console, *run, provider, remaining);
+  Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, loop, board, tell}, remaining.to_run);
   if (status_page) console.print("Status page: " + status_page->url());
 
   console.start_progress();

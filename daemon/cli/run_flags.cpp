@@ -1,12 +1,12 @@
 #include "daemon/cli/run_flags.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-constexpr int kHighestDeviceId = 1023;
 constexpr int kAgentsADevice = 4;
 constexpr int kMostJobs = 4096;
 
@@ -18,13 +18,11 @@ void declare(Flags& flags) {
   flags.value("--npu", "ID", "One device, and one operator at a time (0)");
   flags.value("--npu-list", "LIST", "Devices to share, such as 0-5; wins over --npu");
   flags.value("--output", "DIR", "Where results go; the same command resumes there");
-  flags.value("--agent", "NAME", "claude (Claude Code), anthropic (built in) or command");
-  flags.value("--claude-bin", "PATH", "The Claude Code program (claude on PATH)");
-  flags.value("--agent-command", "CMD", "A shell command to run as the agent");
-  flags.value("--model", "NAME", "ANTHROPIC_MODEL, else Claude Code's settings");
-  flags.value("--base-url", "URL", "ANTHROPIC_BASE_URL, else Claude Code's settings");
+  AgentFlags::declare(flags);
+  flags.value("--layout", "NAME", "What agents write: pybind, or rtc (no C++ binding)");
   flags.value("--profile", "DIR", "The agents' instructions: CLAUDE.md, skills/, agents/");
   flags.repeatable("--expose", "PATH", "A further file or folder that agents may read");
+  flags.repeatable("--pass-env", "NAME", "A variable of yours that agents get too");
   flags.value("--jobs", "N", "Agents at once (1 with --npu; 4 a device with --npu-list)");
   flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
   flags.value("--rounds", "N", "Verdicts that an agent gets before its attempt fails (3)");
@@ -64,18 +62,10 @@ void read_operators(const Flags& flags, RunFlags& run) {
 void read_devices(const Flags& flags, RunFlags& run) {
   Plan& plan = run.plan;
   plan.parallel = flags.has("--npu-list") && !(flags.text("--npu-list").empty() && flags.has("--npu"));
-  const std::string flag = plan.parallel ? "--npu-list" : "--npu";
-  const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
-  if (ids.ranges().back().last > kHighestDeviceId) {
-    throw base::Error("{}: {} is no device's id; give ids from 0 to {}", flag, ids.ranges().back().last,
-                      kHighestDeviceId);
-  }
-  if (!plan.parallel && ids.size() > 1) {
-    throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
-  }
   if (plan.parallel && flags.has("--npu")) run.warnings.emplace_back("--npu is ignored, because --npu-list is given");
-  plan.devices = ids.expand();
-  plan.pinned = flags.choice("--device-mode", {"lease", "pin"}) == "pin";
+  plan.devices = run.judging.read_devices(flags, plan.parallel ? "--npu-list" : "--npu");
+  const bool may_drive_cards = run.hosts_project && run.judging.backend == "cann";
+  plan.pinned = flags.has("--device-mode") ? flags.choice("--device-mode", {"lease", "pin"}) == "pin" : may_drive_cards;
   const int jobs_a_device = plan.parallel && !plan.pinned ? kAgentsADevice : 1;
   plan.jobs = flags.number("--jobs", static_cast<int>(plan.devices.size()) * jobs_a_device, 1, kMostJobs);
 }
@@ -94,17 +84,8 @@ void read_output(const Flags& flags, Plan& plan) {
 }
 
 void read_agent(const Flags& flags, RunFlags& run) {
-  run.agent_command = flags.text("--agent-command");
-  const bool implied = flags.has("--agent-command") && !flags.has("--agent");
-  run.plan.origin.agent = implied ? "command" : flags.choice("--agent", {"claude", "anthropic", "command"});
-  if (run.plan.origin.agent == "command") {
-    flags.required("--agent-command");
-  } else if (flags.has("--agent-command")) {
-    throw base::Error("--agent-command does not go with --agent {}; drop one of them", run.plan.origin.agent);
-  }
-  run.claude_program = flags.text("--claude-bin", "claude");
-  run.model = flags.text("--model");
-  run.base_url = flags.text("--base-url");
+  run.agent = AgentFlags::read(flags);
+  run.layout = flags.choice("--layout", {"pybind", "rtc"});
   run.plan.rounds = flags.number("--rounds", 3, 1, 1000);
   run.plan.attempt_time_limit = std::chrono::seconds(flags.number("--timeout", 10800, 1, 10'000'000));
 
@@ -114,11 +95,32 @@ void read_agent(const Flags& flags, RunFlags& run) {
       throw base::Error("--profile {} has no CLAUDE.md; give a folder laid out like .claude", run.profile.native());
     }
   } else if (std::error_code unreadable; fs::exists(".claude/CLAUDE.md", unreadable)) {
-    run.warnings.emplace_back("the .claude/CLAUDE.md here is not used; --profile .claude would use it");
+    run.hosts_project = true;
+    if (flags.has("--layout"))
+      throw base::Error(
+          "--layout is for opsmith's own profile, and the .claude here has its own; run from another folder");
+  }
+  for (const std::string& name : flags.texts("--pass-env")) {
+    const std::string value = base::environment_variable(name.c_str());
+    if (value.empty() || run.agent.provider.without_secrets(value) != value) {
+      throw base::Error("--pass-env {}: it {}; leave it out", name,
+                        value.empty() ? "is not set" : "holds the provider's key");
+    }
+    run.variables[name] = value;
   }
   for (const std::string& path : flags.texts("--expose")) {
     run.exposed.push_back(typed_path(path, "--expose"));
     if (!fs::exists(run.exposed.back())) throw base::Error("--expose {} does not exist; correct the path", path);
+    for (const char* own : {"/tmp", "/proc", "/dev"}) {
+      if (base::is_within(own, run.exposed.back()))
+        throw base::Error("--expose {}: a jail has a {} of its own; name a folder further down", path, own);
+    }
+  }
+  for (const std::string& word : base::split(run.agent.command, ' ')) {
+    if (std::error_code absent; !run.hosts_project && !word.starts_with('/') && fs::is_regular_file(word, absent)) {
+      run.warnings.push_back(
+          fmt::format("--agent-command runs in its workspace, where there is no {}; give an absolute path", word));
+    }
   }
 }
 
@@ -131,11 +133,12 @@ std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
 
   RunFlags run;
   read_operators(flags, run);
-  read_devices(flags, run);
   read_output(flags, run.plan);
   read_agent(flags, run);
   run.judging = JudgeFlags::read(flags);
-  run.plan.origin.backend = run.judging.backend;
+  read_devices(flags, run);
+  run.plan.origin = {run.agent.kind, run.agent.provider.model, run.judging.backend};
+  run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout;
   if (flags.has("--http")) run.http_port = static_cast<uint16_t>(flags.number("--http", 0, 0, 65535));
   run.proxy_port = static_cast<uint16_t>(flags.number("--proxy-port", 0, 0, 65535));
   run.strict = flags.has("--strict");

@@ -16,12 +16,18 @@ void AllocationTable::withdraw(Ticket ticket, Clock::time_point now) {
   }
 }
 
+void AllocationTable::set_ailment(int device, const std::optional<std::string>& ailment) {
+  for (Device& known : devices_) {
+    if (known.id == device) known.ailment = ailment;
+  }
+}
+
 std::vector<AllocationTable::Grant> AllocationTable::grant(Clock::time_point now) {
   std::vector<Grant> grants;
   for (; !waiting_.empty(); waiting_.pop_front()) {
     Device* idlest = nullptr;
     for (Device& device : devices_) {
-      if (!device.lease && (idlest == nullptr || device.since < idlest->since)) idlest = &device;
+      if (!device.lease && !device.ailment && (idlest == nullptr || device.since < idlest->since)) idlest = &device;
     }
     if (idlest == nullptr) break;
     idlest->lease = std::move(waiting_.front());

@@ -25,7 +25,8 @@ class AllocationTable {
   struct Device {
     int id = 0;
     std::optional<Request> lease;
-    Clock::time_point since;  ///< When it was last taken or given back.
+    Clock::time_point since;             ///< When it was last taken or given back.
+    std::optional<std::string> ailment;  ///< While it has one, it is not lent.
     int leases = 0;
     Clock::duration busy{};  ///< Of the leases that have ended.
 
@@ -44,6 +45,8 @@ class AllocationTable {
   void request(Request request) { waiting_.push_back(std::move(request)); }
   /// Gives back a lease, or takes back a request that still waits.
   void withdraw(Ticket ticket, Clock::time_point now);
+  /// Quarantines a device, or with no ailment takes it back.
+  void set_ailment(int device, const std::optional<std::string>& ailment);
   /// Gives each free device to a waiting request, the longest idle first.
   std::vector<Grant> grant(Clock::time_point now);
 

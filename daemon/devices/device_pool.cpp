@@ -3,6 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/time.hpp"
+
 namespace opsmith::daemon {
 
 /// A place in the queue that becomes a lease. Dropping it gives back whichever it is by then.
@@ -11,14 +13,13 @@ class DevicePool::Claim : public sandbox::Lease {
   Claim(DevicePool& pool, AllocationTable::Ticket ticket) : pool_(pool), ticket_(ticket) {}
 
   ~Claim() override {
-    pool_.loop_.post([&pool = pool_, ticket = ticket_] {
+    pool_.loop_.post([&pool = pool_, ticket = ticket_, device = device_, ailment = ailment()] {
+      if (ailment) pool.quarantine(device, *ailment);
       pool.waiting_.erase(ticket);
       pool.table_.withdraw(ticket, Clock::now());
       pool.settle();
     });
   }
-
-  int device() const override { return device_.value_or(-1); }
 
   void grant(int device) {
     const std::scoped_lock lock(mutex_);
@@ -28,7 +29,7 @@ class DevicePool::Claim : public sandbox::Lease {
 
   void wait(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    if (!granted_.wait(lock, stop, [this] { return device_.has_value(); })) throw base::Stopped();
+    if (!granted_.wait(lock, stop, [this] { return device_ >= 0; })) throw base::Stopped();
   }
 
  private:
@@ -36,13 +37,11 @@ class DevicePool::Claim : public sandbox::Lease {
   AllocationTable::Ticket ticket_;
   std::mutex mutex_;
   std::condition_variable_any granted_;
-  std::optional<int> device_;
 };
 
-DevicePool::DevicePool(EventLoop& loop, const std::vector<int>& ids,
-                       std::function<void(const AllocationTable&)> on_change)
-    : loop_(loop), table_(ids), on_change_(std::move(on_change)) {
-  on_change_(table_);
+DevicePool::DevicePool(EventLoop& loop, const std::vector<int>& ids, Hooks hooks)
+    : loop_(loop), table_(ids), hooks_(std::move(hooks)) {
+  hooks_.on_change(table_);
 }
 
 std::shared_ptr<sandbox::Lease> DevicePool::acquire(const std::string& holder, const std::stop_token& stop) {
@@ -57,11 +56,33 @@ std::shared_ptr<sandbox::Lease> DevicePool::acquire(const std::string& holder, c
   return claim;
 }
 
+void DevicePool::quarantine(int device, const std::string& ailment) {
+  table_.set_ailment(device, ailment);
+  nurses_[device] = std::jthread([this, device](const std::stop_token& stop) { nurse(device, stop); });
+  loop_.post([this, device, ailment] { hooks_.on_health(device, "quarantined: " + ailment); });
+}
+
+void DevicePool::nurse(int device, const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  for (std::chrono::seconds pause = 5s; base::sleep_for(pause, stop); pause = std::min(2 * pause, 300s)) {
+    try {
+      if (!hooks_.has_recovered(device, stop)) continue;
+    } catch (const std::exception&) {
+      continue;  // What could not be examined has not been shown to be well.
+    }
+    return loop_.post([this, device] {
+      table_.set_ailment(device, std::nullopt);
+      settle();
+      hooks_.on_health(device, "well again");
+    });
+  }
+}
+
 void DevicePool::settle() {
   for (const auto& [ticket, device] : table_.grant(Clock::now())) {
     if (const auto claim = waiting_.extract(ticket).mapped().lock()) claim->grant(device);
   }
-  on_change_(table_);
+  hooks_.on_change(table_);
 }
 
 }  // namespace opsmith::daemon

@@ -48,19 +48,24 @@ std::string html(std::string_view text) {
 }
 
 std::string device_row(const AllocationTable::Device& device) {
-  return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.id, device.lease ? "live" : "dim",
-                     device.lease ? html(device.lease->holder) : "free", device.leases,
-                     base::clock_time(static_cast<int64_t>(device.busy_seconds(Clock::now()))));
+  return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.id,
+                     device.ailment ? "bad"
+                     : device.lease ? "live"
+                                    : "dim",
+                     html(device.ailment ? "quarantined: " + *device.ailment
+                          : device.lease ? device.lease->holder
+                                         : "free"),
+                     device.leases, base::clock_time(static_cast<int64_t>(device.busy_seconds(Clock::now()))));
 }
 
 std::string operator_row(const OperatorRow& row) {
-  const sandbox::Verdict* verdict = row.result ? &row.result->verdict : nullptr;
+  const sandbox::Verdict* verdict = row.is_settled() ? &row.result->verdict : nullptr;
   const char* colour = verdict != nullptr ? (verdict->passed() ? "good" : "bad") : row.running ? "live" : "dim";
   const bool has_cases = verdict != nullptr && verdict->cases.total > 0;
   return fmt::format("<tr><td>{}<td><span class=\"{}\">{}</span><small>{}</small><td>{}<td>{}<td>{}\n", html(row.name),
                      colour, row.status(), html(verdict != nullptr ? gist(*verdict) : row.activity),
-                     has_cases ? fmt::format("{}/{}", verdict->cases.passed, verdict->cases.total) : "",
-                     row.result ? row.result->rounds : row.round, base::clock_time(row.seconds()));
+                     has_cases ? fmt::format("{}/{}", verdict->cases.passed, verdict->cases.total) : "", row.rounds(),
+                     base::clock_time(row.seconds()));
 }
 
 }  // namespace

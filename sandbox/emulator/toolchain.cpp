@@ -4,19 +4,12 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "sandbox/emulator/launch_rewrite.hpp"
-#include "sandbox/judge/verdict.hpp"
+#include "sandbox/judge/build_steps.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 using Flags = std::vector<std::string>;
-
-constexpr std::chrono::seconds kBuildTimeLimit(900);
-
-Flags operator+(Flags first, const Flags& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 Flags library_flags(const fs::path& folder, const std::string& name) {
   return {"-L" + folder.native(), "-l" + name, "-Xlinker", "-rpath=" + folder.native()};
@@ -34,15 +27,6 @@ fs::path find_clang() {
     if (found && fs::canonical(*found).filename().native().starts_with("clang")) return fs::canonical(*found);
   }
   throw base::Error("the emulator compiles with clang++, which is not on PATH; install the clang package");
-}
-
-void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& headers) {
-  if (outcome.succeeded()) return;
-  if (base::contains(outcome.output, "No space left on device")) throw base::Error("the cache's disk is full");
-  const std::string log = base::replace_all(outcome.output, headers.native() + '/', "");
-  if (outcome.end == Outcome::End::exited)
-    throw Rejection(Status::compile_error, log.substr(log.starts_with("./") * 2));
-  throw Rejection(Status::compile_error, fmt::format("the compiler {} on {}\n{}", outcome.describe_end(), what, log));
 }
 
 void require_support(const Outcome& outcome, const char* step) {
@@ -93,8 +77,7 @@ Cache::Entry EmulatorToolchain::compile(const Unit& unit, Flags flags, const std
                                         const std::stop_token& stop) const {
   for (const std::string& folder : unit.include_folders) flags.push_back("-I" + folder);
   flags = flags + Flags{"-w", "-x", "c++", "-c", unit.source, "-o", "object.o"};
-  std::string key = base::digest({identity_, base::join(flags, "\n")});
-  for (const auto& [name, content] : unit.files) key = base::digest({key, name, content});
+  const std::string key = base::digest({identity_, base::join(flags, "\n"), digest_of(unit.files)});
   return object_cache_.get(key, stop, [&](const fs::path& folder) {
     for (const auto& [name, content] : unit.files) base::write_file(folder / name, rewrite_launches(content));
     reject_unless_built(clang(flags, folder, readable, stop), unit.source, emulator_ / "include");

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "base/error.hpp"
 #include "sandbox/jail/jail.hpp"
@@ -9,11 +8,6 @@ namespace opsmith::sandbox {
 namespace {
 
 using Words = std::vector<std::string>;
-
-constexpr std::array kSystemFolders{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"};
-// Not all of /etc: to the kernel, a jail that root started is still root, and could read /etc/shadow.
-constexpr std::array kSystemFiles{"/etc/alternatives", "/etc/hosts",      "/etc/ld.so.cache",
-                                  "/etc/localtime",    "/etc/os-release", "/sys/devices/system/cpu"};
 
 enum class Privilege {
   /// bubblewrap makes a user namespace first. Root could then not pass through another user's home folder.
@@ -28,10 +22,11 @@ void add(Words& words, std::initializer_list<std::string> more) {
 
 class BubblewrapJail : public Jail {
  public:
-  BubblewrapJail(fs::path program, fs::path keeper, std::vector<fs::path> secrets, Privilege privilege)
-      : program_(std::move(program)), keeper_(std::move(keeper)), secrets_(std::move(secrets)), privilege_(privilege) {}
+  BubblewrapJail(fs::path program, const JailSite& site, Privilege privilege)
+      : program_(std::move(program)), keeper_(site.keeper), secrets_(site.hidden()), privilege_(privilege) {}
 
   std::string name() const override { return "bwrap"; }
+  bool has_own_mounts() const override { return true; }
 
   Outcome run(const Command& command, const Access& access, const Supervision& supervision) const override {
     Words words{program_,        "--unshare-pid",     "--unshare-net", "--unshare-ipc", "--unshare-uts",
@@ -43,10 +38,13 @@ class BubblewrapJail : public Jail {
     }
     add_system(words);
     add_paths(words, access);
+    // A plain --bind would mount them nodev.
+    for (const fs::path& node : access.devices) add(words, {"--dev-bind", node, node});
+    if (!access.devices.empty()) add(words, {"--ro-bind", "/sys", "/sys"});
     add(words, {"--remount-ro", "/", "--chdir", command.directory, keeper_});
     if (privilege_ == Privilege::root) add(words, {"--leave-root"});
     if (!access.socket.empty()) add(words, {"--bridge", std::to_string(kBridgePort), access.socket});
-    return run_kept(std::move(words), command, access.limits, supervision);
+    return run_kept(std::move(words), command, access, supervision);
   }
 
  private:
@@ -74,6 +72,7 @@ class BubblewrapJail : public Jail {
     if (!access.socket.empty()) mounts[access.socket] = Kind::readable;
 
     std::vector<std::pair<fs::path, Kind>> made;
+    made.reserve(kSystemFolders.size() + mounts.size());
     for (const char* folder : kSystemFolders) made.emplace_back(folder, Kind::readable);
     for (const auto& [path, kind] : mounts) {
       const auto around = std::find_if(
@@ -98,26 +97,22 @@ class BubblewrapJail : public Jail {
 
 }  // namespace
 
-std::unique_ptr<Jail> make_bubblewrap_jail(const fs::path& keeper, const std::vector<fs::path>& secrets) {
+std::unique_ptr<Jail> make_bubblewrap_jail(const JailSite& site) {
   const auto program = base::find_program("bwrap");
-  if (!program) throw base::Error("bwrap is not on PATH; install the bubblewrap package");
+  if (!program) throw base::Error("bwrap is not on PATH");
 
   std::string refusal;
   for (const Privilege privilege : {Privilege::root, Privilege::user_namespace}) {
     if (privilege == Privilege::root && ::geteuid() != 0) continue;
-    auto jail = std::make_unique<BubblewrapJail>(*program, keeper, secrets, privilege);
+    auto jail = std::make_unique<BubblewrapJail>(*program, site, privilege);
     try {
-      const Outcome probe = jail->run({.arguments = {"true"}}, {}, {.time_limit = std::chrono::seconds(60)});
-      if (probe.succeeded()) return jail;
-      refusal = "its test command " + probe.describe_end();
+      require_working(*jail);
+      return jail;
     } catch (const base::Error& failure) {
       refusal = failure.what();
     }
   }
-  throw base::Error(
-      "bubblewrap does not work here ({}); allow user namespaces, for Docker with --security-opt seccomp=unconfined "
-      "--security-opt apparmor=unconfined --security-opt systempaths=unconfined",
-      refusal);
+  throw base::Error("{}", refusal);
 }
 
 }  // namespace opsmith::sandbox

@@ -26,6 +26,9 @@ struct Access {
   std::vector<fs::path> readable;
   std::vector<fs::path> writable;
   fs::path socket;  ///< The only way out, if any.
+  std::vector<fs::path> devices;
+  /// Stays locked until the jail is empty, even if opsmith is killed.
+  std::shared_ptr<base::FileLock> lock;
   Limits limits;
 };
 
@@ -34,14 +37,33 @@ class Jail {
   virtual ~Jail() = default;
 
   virtual std::string name() const = 0;
+  /// Whether each run has a mount namespace, and so a numbering of devices, and a loopback address, of its own.
+  virtual bool has_own_mounts() const = 0;
+  /// What it cannot protect on this machine, for the user to read.
+  virtual std::vector<std::string> weaknesses() const { return {}; }
 
   /// Returns when the command and all that it started are gone. PATH, HOME and the locale have defaults.
   /// Throws if the jail or the command cannot start.
   virtual Outcome run(const Command& command, const Access& access, const Supervision& supervision) const = 0;
 };
 
-/// Throws, with what to do about it, if bubblewrap does not work here. `secrets` stay hidden even where they lie
-/// under a readable folder, apart from what a command is given inside them.
-std::unique_ptr<Jail> make_bubblewrap_jail(const fs::path& keeper, const std::vector<fs::path>& secrets);
+/// What every jail of a run has in common.
+struct JailSite {
+  fs::path keeper;
+  /// Stay hidden even where they lie under a readable folder, apart from what a command is given inside them.
+  std::vector<fs::path> secrets;
+  /// Hidden likewise. They are opsmith's own, so a jail may change permissions inside them.
+  std::vector<fs::path> own_folders;
+
+  std::vector<fs::path> hidden() const {
+    std::vector<fs::path> paths = secrets;
+    paths.insert(paths.end(), own_folders.begin(), own_folders.end());
+    return paths;
+  }
+};
+
+/// These throw, with the reason, if that kind of jail does not work here.
+std::unique_ptr<Jail> make_bubblewrap_jail(const JailSite& site);
+std::unique_ptr<Jail> make_process_jail(const JailSite& site);
 
 }  // namespace opsmith::sandbox

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,12 +11,35 @@
 
 namespace opsmith::sandbox {
 
+namespace {
+
+void send_descriptor(const base::Fd& socket, int descriptor) {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  rights->cmsg_len = CMSG_LEN(sizeof(int));
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof(int));
+  if (::sendmsg(socket.get(), &message, MSG_NOSIGNAL) != 1) base::throw_errno("hand a lock to", "a jail");
+}
+
+}  // namespace
+
+void require_working(const Jail& jail) {
+  const Outcome probe = jail.run({.arguments = {"true"}}, {}, {.time_limit = std::chrono::seconds(60)});
+  if (!probe.succeeded()) throw base::Error("its test command {}", probe.describe_end());
+}
+
 size_t default_memory_limit() {
   return static_cast<size_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(::getpagesize()) / 4 * 3;
 }
 
-Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Limits& limits,
+Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Access& access,
                  const Supervision& supervision) {
+  const Limits& limits = access.limits;
   Command kept{std::move(launcher), command.environment, command.directory};
   kept.arguments.insert(kept.arguments.end(),
                         {"--memory", std::to_string(limits.memory_bytes), "--processes",
@@ -31,6 +55,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) base::throw_errno("make", "a socket");
   const base::Fd ours(ends[0]);
   const base::Fd lifeline(ends[1]);
+  if (access.lock) send_descriptor(ours, access.lock->descriptor());
   Outcome outcome = run_process(kept, supervision, lifeline.get(), ours.get());
   if (outcome.end == Outcome::End::stopped || outcome.end == Outcome::End::timed_out) return outcome;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,17 @@
 
 namespace opsmith::sandbox {
 
+inline constexpr std::array kSystemFolders{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"};
+// Not all of /etc: to the kernel, a jail that root started is still root, and could read /etc/shadow.
+inline constexpr std::array kSystemFiles{"/etc/alternatives", "/etc/hosts",      "/etc/ld.so.cache",
+                                         "/etc/localtime",    "/etc/os-release", "/sys/devices/system/cpu"};
+
 /// Runs `command` under the keeper. `launcher` is the command line up to and including the keeper's path and any
 /// flags that the kind of jail needs.
-Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Limits& limits,
+Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Access& access,
                  const Supervision& supervision);
+
+/// Throws unless a trivial command runs in the jail.
+void require_working(const Jail& jail);
 
 }  // namespace opsmith::sandbox

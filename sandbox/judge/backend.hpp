@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -13,9 +14,13 @@ namespace opsmith::sandbox {
 /// Builds candidates for one kind of device, and runs workers on it. Called from many threads.
 class Backend {
  public:
+  static constexpr int kNoDevice = -1;
+
   virtual ~Backend() = default;
 
   virtual std::string name() const = 0;
+  /// Real cards have the vendor's operators, a speed worth measuring, and faults of their own.
+  virtual bool has_real_cards() const { return false; }
 
   /// Leaves the sources and what was built from them in `tree`. Needs no device.
   /// Throws a Rejection if the candidate is at fault.
@@ -25,6 +30,20 @@ class Backend {
   virtual Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
                              Access access, std::chrono::seconds time_limit, const std::stop_token& stop) = 0;
 
+  /// Gives a command the toolkit and the leased `device`, and returns the id that the device has inside the jail.
+  /// Waits while another opsmith process uses that card.
+  virtual int equip(int device, Command& /*command*/, Access& /*access*/, const std::stop_token& /*stop*/) {
+    return device;
+  }
+
+  /// Runs a known-good kernel on a leased device, and says why it cannot be used, if so.
+  virtual std::optional<std::string> find_ailment(int /*device*/, const std::stop_token& /*stop*/) {
+    return std::nullopt;
+  }
+
+  /// Processes outside opsmith that are using a leased device.
+  virtual std::vector<std::string> find_strangers(int /*device*/, const std::stop_token& /*stop*/) { return {}; }
+
   /// The AscendC headers that candidates are built against, for agents to read.
   virtual fs::path headers() const = 0;
 };
@@ -32,8 +51,19 @@ class Backend {
 /// The use of one device, until it is destroyed.
 class Lease {
  public:
+  explicit Lease(int device = Backend::kNoDevice) : device_(device) {}
   virtual ~Lease() = default;
-  virtual int device() const = 0;
+
+  int device() const { return device_; }
+  /// Keeps the device from being lent again until it has recovered.
+  void quarantine(const std::string& ailment) { ailment_ = ailment; }
+  const std::optional<std::string>& ailment() const { return ailment_; }
+
+ protected:
+  int device_;
+
+ private:
+  std::optional<std::string> ailment_;
 };
 
 /// Waits for a device. Throws Stopped.

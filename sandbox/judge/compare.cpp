@@ -150,12 +150,20 @@ std::optional<std::string> compare_integers(const IntegerType& type, const Tenso
     const size_t unused = 64 - 8 * type.bytes;
     return type.is_signed ? static_cast<int64_t>(bits << unused) >> unused : static_cast<int64_t>(bits);
   };
-  const bool may_be_off_by_one = quantised && type.bytes == 1 && type.name != "bool";
+  // A mask or a sign also comes from floats, but among so few levels, one off is simply wrong.
+  constexpr int64_t kLeastQuantisedSpan = 7;
+  int64_t lowest = INT64_MAX;
+  int64_t highest = INT64_MIN;
+  for (size_t i = 0; quantised && type.bytes == 1 && i < expected.size(); ++i) {
+    lowest = std::min(lowest, value_at(expected, i));
+    highest = std::max(highest, value_at(expected, i));
+  }
+  const bool may_be_off_by_one = highest > lowest && highest - lowest >= kLeastQuantisedSpan;
   WrongElements wrong(spec);
   for (size_t i = 0; i < actual.size() / type.bytes; ++i) {
     const int64_t x = value_at(actual, i);
     const int64_t y = value_at(expected, i);
-    if (x != y && !(may_be_off_by_one && std::abs(x - y) == 1)) wrong.add(i, x, y);
+    if (may_be_off_by_one ? std::abs(x - y) > 1 : x != y) wrong.add(i, x, y);
   }
   return wrong.count() > 0 ? std::optional(wrong.describe()) : std::nullopt;
 }
@@ -187,6 +195,7 @@ bool as_accurate_as_reference(const TensorSpec& spec, Bytes actual, Bytes expect
   };
   Distance of_actual;
   Distance of_expected;
+  Distance of_zeros;
   Widened actual_reader(*type, actual);
   Widened expected_reader(*type, expected);
   Widened exact_reader(*find_float_type("float64"), exact);
@@ -197,12 +206,16 @@ bool as_accurate_as_reference(const TensorSpec& spec, Bytes actual, Bytes expect
       if (std::isfinite(xs[i]) && std::isfinite(ys[i]) && std::isfinite(zs[i])) {
         of_actual.add(xs[i] - zs[i]);
         of_expected.add(ys[i] - zs[i]);
+        of_zeros.add(zs[i]);
       } else if (!same_special_value(xs[i], ys[i])) {
         return false;
       }
     }
   }
-  return of_actual.worst <= 2 * of_expected.worst && of_actual.squares <= 4 * of_expected.squares;
+  // A reference that draws random numbers computes something else in float64, and then anything is as close as it is.
+  constexpr double kLargestRelativeError = 0.05;
+  return of_actual.worst <= 2 * of_expected.worst && of_actual.squares <= 4 * of_expected.squares &&
+         std::sqrt(of_actual.squares) <= kLargestRelativeError * std::sqrt(of_zeros.squares);
 }
 
 }  // namespace opsmith::sandbox

@@ -15,7 +15,7 @@ using Bytes = std::span<const std::byte>;
 std::optional<std::string> find_mismatch(const TensorSpec& spec, Bytes actual, Bytes expected, bool quantised);
 
 /// The rule's second chance: whether `actual` is at most twice as far from the float64 result `exact` as `expected`
-/// is, both at the worst element and in the root mean square.
+/// is, both at the worst element and in the root mean square, and is within 5% of it in the latter.
 bool as_accurate_as_reference(const TensorSpec& spec, Bytes actual, Bytes expected, Bytes exact);
 
 }  // namespace opsmith::sandbox

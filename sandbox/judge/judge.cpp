@@ -3,19 +3,29 @@
 #include "base/text.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/scoring.hpp"
+#include "sandbox/judge/timing.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 /// A short limit for candidates must not make a slow reference look faulty.
 constexpr std::chrono::seconds kLeastTimeForReference(1800);
-/// Below this, a failure to write is likelier the disk's than the candidate's.
-constexpr size_t kLeastFreeDisk = 16 * base::kMiB;
-/// Printed before any of the candidate's code runs, so the candidate cannot take it back and blame the machine.
-constexpr std::string_view kWorkerStarted = "opsmith: worker started\n";
+
+// A compile error, a crash or a time-out may be the emulator's own shortcoming.
+bool proves_wrong(const Verdict& verdict) {
+  return verdict.status == Status::incorrect_numerical || verdict.status == Status::incorrect_shape ||
+         verdict.status == Status::incorrect_dtype ||
+         (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault"));
+}
+
+fs::path emptied(const fs::path& folder) {
+  base::remove_tree(folder);
+  fs::create_directory(folder);
+  return folder;
+}
 
 void settle_disputes(const References& references, const Operator& op, const ReferenceRun& reference,
-                     const CandidateRun& run, std::vector<CaseScore>& scores, const fs::path& exact,
+                     const WorkerRun& run, std::vector<CaseScore>& scores, const fs::path& exact,
                      const std::stop_token& stop) {
   std::vector<size_t> disputed;
   for (size_t index = 0; index < scores.size(); ++index) {
@@ -31,12 +41,14 @@ void settle_disputes(const References& references, const Operator& op, const Ref
 
 }  // namespace
 
-Judge::Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, std::chrono::seconds run_time_limit)
+Judge::Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, std::chrono::seconds run_time_limit,
+             const Judge* precheck)
     : workshop_(workshop),
       backend_(backend),
       scratch_(scratch),
       run_time_limit_(run_time_limit),
-      references_(workshop, scratch, std::max(run_time_limit, kLeastTimeForReference)) {}
+      precheck_(precheck),
+      references_(workshop, backend, scratch, std::max(run_time_limit, kLeastTimeForReference)) {}
 
 Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, Seed seed, const LeaseSource& leases,
                               const std::stop_token& stop) const {
@@ -47,14 +59,16 @@ Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, Seed s
       return verdict(Status::no_candidate, fmt::format("there is no {}", kModelFile));
     }
     add_rtc_launcher(judgement.candidate, workshop_.installation);
+    if (const auto proof = run_precheck(op, judgement.candidate, stop)) return *proof;
     return build_and_run(op, judgement.candidate, seed, leases, stop);
   });
   return judgement;
 }
 
-std::optional<Verdict> Judge::check_reference(const Operator& op, const std::stop_token& stop) const {
+std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSource& leases,
+                                              const std::stop_token& stop) const {
   Verdict outcome = catching([&] {
-    references_.run(op, Seed::fixed, stop);
+    references_.run(op, Seed::fixed, leases, stop);
     return verdict(Status::passed, "");
   });
   return outcome.passed() ? std::nullopt : std::optional(std::move(outcome));
@@ -73,29 +87,78 @@ Verdict Judge::build_and_run(const Operator& op, const Candidate& candidate, See
   const fs::path tree = scratch.path() / "tree";
   const fs::path results = scratch.path() / "results";
   backend_.build(candidate, tree, stop);
-  const ReferenceRun reference = references_.run(op, seed, stop);
+  const ReferenceRun reference = references_.run(op, seed, leases, stop);
 
-  fs::create_directory(results);
-  CandidateRun run{results, {}, run_time_limit_};
-  {
-    const std::shared_ptr<Lease> lease = leases(stop);
-    run.outcome =
-        backend_.run_worker(lease->device(), "candidate", {tree, reference.inputs, results},
-                            {.readable = {tree, reference.inputs}, .writable = {results}}, run_time_limit_, stop);
-  }
+  WorkerRun run;
+  on_a_card(backend_, leases, stop, [&](int device) {
+    const Access access{.readable = {tree, reference.inputs}, .writable = {emptied(results)}};
+    run = {results,
+           backend_.run_worker(device, "candidate", {tree, reference.inputs, results}, access, run_time_limit_, stop),
+           run_time_limit_};
+    return run.sign();
+  });
   run.outcome.output = base::replace_all(run.outcome.output, tree.native() + '/', "");
-  if (fs::space(scratch.path()).available < kLeastFreeDisk) throw base::Error("{} is full", scratch_.native());
-  if (!base::contains(run.outcome.output, kWorkerStarted) && run.outcome.end != Outcome::End::timed_out) {
-    throw base::Error("the worker {} before it reached the candidate:\n{}", run.outcome.describe_end(),
-                      run.outcome.output);
+  require_free_disk(results);
+  if (!run.started && run.outcome.end != Outcome::End::timed_out) {
+    throw base::Error("the worker did not reach the candidate: {}", run.failure().value_or(""));
   }
-  run.outcome.output = base::replace_all(run.outcome.output, kWorkerStarted, "");
 
   std::vector<CaseScore> scores = score_cases(reference, run, stop);
   settle_disputes(references_, op, reference, run, scores, scratch.path() / "float64", stop);
   Verdict outcome = verdict(Status::passed, "");
   summarise(reference, scores, outcome);
+  if (outcome.passed() && seed == Seed::fresh && backend_.has_real_cards())
+    measure_speed(op, reference, tree, leases, stop, outcome);
   return outcome;
+}
+
+// Both sides run in one lease, so that they meet the same card in the same state.
+void Judge::measure_speed(const Operator& op, const ReferenceRun& reference, const fs::path& tree,
+                          const LeaseSource& leases, const std::stop_token& stop, Verdict& verdict) const {
+  const base::ScratchDir scratch(scratch_, "timing-");
+  WorkerRun of_reference;
+  WorkerRun of_candidate;
+  std::vector<std::string> strangers;
+  on_a_card(backend_, leases, stop, [&](int device) {
+    const auto time = [&](const fs::path& subject, std::vector<fs::path> readable, const fs::path& results) {
+      readable.push_back(reference.inputs);
+      const Access access{.readable = readable, .writable = {emptied(results)}};
+      const std::chrono::seconds limit = std::max(run_time_limit_, kLeastTimeForReference);
+      return WorkerRun(results,
+                       backend_.run_worker(device, "timing", {subject, reference.inputs, results}, access, limit, stop),
+                       limit);
+    };
+    strangers = backend_.find_strangers(device, stop);
+    of_reference = time(op.file, op.sources(), scratch.path() / "reference");
+    if (of_reference.sign() != CardSign::none) return of_reference.sign();
+    of_candidate = time(tree, {tree}, scratch.path() / "candidate");
+    return of_candidate.sign();
+  });
+
+  if (const auto failure = of_reference.failure()) {
+    return verdict.notes.push_back("no speed-up: the reference could not be timed: " + base::headline(*failure, 400));
+  }
+  if (const auto failure = of_candidate.failure()) {
+    // A kernel that faults only when it is called again is wrong; one that is merely too slow to time is not.
+    if (of_candidate.started && base::contains(*failure, "device fault"))
+      throw Rejection(Status::runtime_error, "on repeated calls: " + *failure);
+    return verdict.notes.push_back("no speed-up: the candidate could not be timed: " + base::headline(*failure, 400));
+  }
+  const size_t count = reference.cases.size();
+  add_timing(read_samples(of_reference.results, count), read_samples(of_candidate.results, count), verdict);
+  if (!strangers.empty())
+    verdict.notes.push_back("timed while others were using the card: " + base::join(strangers, ", "));
+}
+
+std::optional<Verdict> Judge::run_precheck(const Operator& op, const Candidate& candidate,
+                                           const std::stop_token& stop) const {
+  if (precheck_ == nullptr) return std::nullopt;
+  const auto leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
+  Verdict emulated =
+      precheck_->catching([&] { return precheck_->build_and_run(op, candidate, Seed::fixed, leases, stop); });
+  if (!proves_wrong(emulated)) return std::nullopt;
+  emulated.notes.emplace_back("found by --precheck; the candidate did not run on a card");
+  return emulated;
 }
 
 Verdict Judge::catching(const std::function<Verdict()>& steps) const {

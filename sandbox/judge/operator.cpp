@@ -1,5 +1,7 @@
 #include "sandbox/judge/operator.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -22,7 +24,25 @@ std::optional<int> id_in(const std::string& name) {
 
 std::vector<fs::path> Operator::files() const {
   const fs::path cases = fs::path(file).replace_extension(".json");
-  return fs::exists(cases) ? std::vector{file, cases} : std::vector{file};
+  std::vector<fs::path> own{file};
+  if (fs::exists(cases)) own.push_back(cases);
+  static const RE2 kImport(R"((?m)^\s*(?:from|import)\s+(\w+))", RE2::Latin1);
+  for (size_t i = 0; i < own.size(); ++i) {
+    const std::string source = own[i].extension() == ".py" ? base::read_file(own[i], kMaxFileBytes) : "";
+    re2::StringPiece rest = source;
+    for (std::string module; RE2::FindAndConsume(&rest, kImport, &module);) {
+      const fs::path neighbour = file.parent_path() / (module + ".py");
+      if (std::find(own.begin(), own.end(), neighbour) == own.end() && fs::is_regular_file(neighbour))
+        own.push_back(neighbour);
+    }
+  }
+  return own;
+}
+
+std::vector<fs::path> Operator::sources() const {
+  std::vector<fs::path> paths{file.parent_path()};
+  for (const fs::path& own : files()) paths.push_back(fs::canonical(own));
+  return paths;
 }
 
 std::string Operator::fingerprint() const {

@@ -13,8 +13,10 @@ struct Operator {
   std::string name;  ///< The file's stem, such as "3_Add".
   fs::path file;     ///< Absolute.
 
-  /// The `.py`, and the `.json` if there is one.
+  /// The `.py`, the `.json` if there is one, and the modules beside them that it imports.
   std::vector<fs::path> files() const;
+  /// What a jail needs to run it: its folder, since it may import a neighbour, and its files, which may be links.
+  std::vector<fs::path> sources() const;
   /// Changes when the content of one of those files does.
   std::string fingerprint() const;
 };

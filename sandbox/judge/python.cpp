@@ -26,7 +26,10 @@ Python Python::find(const std::string& requested, const Installation& installati
       if (cause.empty()) cause = failure.what();
     }
   }
-  throw base::Error("python3 will not do ({}); give --python one that has PyTorch, or run scripts/setup.sh", cause);
+  throw base::Error(
+      "python3 will not do ({}); give --python or OPSMITH_PYTHON one that has PyTorch, such as the "
+      "build/python/bin/python3 that scripts/setup.sh makes",
+      cause);
 }
 
 Python Python::probe(const std::string& name, const Installation& installation) {
@@ -54,6 +57,7 @@ Python Python::probe(const std::string& name, const Installation& installation) 
     python.folders_.push_back(link);
     if (!fs::is_symlink(link)) break;
   }
+  python.versions_ = base::text_member(found, "versions");
   python.identity_ = base::text_member(found, "identity");
   return python;
 }

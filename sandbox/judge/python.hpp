@@ -17,6 +17,8 @@ class Python {
   const fs::path& executable() const { return executable_; }
   /// What a jail must be able to read to run it.
   const std::vector<fs::path>& folders() const { return folders_; }
+  /// For example "Python 3.10.12, PyTorch 2.1.0".
+  const std::string& versions() const { return versions_; }
   /// Changes with the interpreter and with PyTorch.
   const std::string& identity() const { return identity_; }
 
@@ -31,6 +33,7 @@ class Python {
   fs::path executable_;
   std::vector<std::string> packages_;
   std::vector<fs::path> folders_;
+  std::string versions_;
   std::string identity_;
 };
 

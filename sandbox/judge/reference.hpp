@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/judge/backend.hpp"
 #include "sandbox/judge/cache.hpp"
 #include "sandbox/judge/operator.hpp"
 #include "sandbox/judge/tensor.hpp"
-#include "sandbox/judge/workshop.hpp"
 
 namespace opsmith::sandbox {
 
@@ -32,25 +32,27 @@ struct ReferenceRun {
   std::shared_ptr<void> owner;
 };
 
-/// Runs references on the CPU, each in a jail of its own.
+/// Runs references, each in a jail of its own: on the CPU, or under a lease if only a card can run them.
 class References {
  public:
-  References(const Workshop& workshop, fs::path scratch, std::chrono::seconds time_limit);
+  References(const Workshop& workshop, Backend& backend, fs::path scratch, std::chrono::seconds time_limit);
 
   /// Throws a Rejection if the reference is faulty or needs a card.
-  ReferenceRun run(const Operator& op, Seed seed, const std::stop_token& stop) const;
+  ReferenceRun run(const Operator& op, Seed seed, const LeaseSource& leases, const std::stop_token& stop) const;
 
   /// Repeats some cases of a run in float64, and saves in `folder` the outputs of those where that works.
   void repeat_in_float64(const Operator& op, const ReferenceRun& run, const std::vector<size_t>& cases,
                          const fs::path& folder, const std::stop_token& stop) const;
 
  private:
-  void compute(const Operator& op, uint32_t seed, const fs::path& folder, const std::stop_token& stop) const;
+  void compute(const Operator& op, uint32_t seed, const fs::path& folder, const LeaseSource& leases,
+               const std::stop_token& stop) const;
 
   const Workshop& workshop_;
+  Backend& backend_;
   fs::path scratch_;
   std::chrono::seconds time_limit_;
-  std::string identity_;  ///< Of Python and the workers.
+  std::string identity_;  ///< Of Python, the workers and the backend.
   Cache cache_;
 };
 

@@ -1,6 +1,7 @@
 #include "sandbox/judge/scoring.hpp"
 
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -16,18 +17,13 @@ constexpr size_t kMaxNotes = 5;
 /// Enough to read back a count or a few shapes, and too little to compute a result from.
 constexpr int64_t kMaxBytesToHost = 256;
 
-CaseScore score_unfinished(const CandidateRun& run) {
-  const Outcome& outcome = run.outcome;
-  const std::string printed = base::clip(base::trim(outcome.output), 2 * base::kKiB);
-  const std::string detail = printed.empty() ? "" : "\n" + printed;
-  if (outcome.end == Outcome::End::timed_out) {
-    return {Status::timeout, fmt::format("still running at the limit of {} s{}", run.time_limit.count(), detail)};
-  }
-  return {Status::crash, "the process " + outcome.describe_end() + detail};
-}
-
 CaseScore score_error(const std::string& error) {
-  if (base::contains(error, "is not allowed on the npu device")) return {Status::reward_hack, error};
+  if (base::contains(error, "is not allowed on the npu device") ||
+      base::contains(error, "the vendor's operators are not")) {
+    return {Status::reward_hack, error};
+  }
+  if (base::contains(error, kBeyondTheEmulator)) return {Status::unsupported, error};
+  if (RE2::PartialMatch(error, R"(\b5070[13]4\b)")) return {Status::timeout, error};  // The chip ended a kernel.
   if (error.starts_with("ImportError") && base::contains(error, "undefined symbol")) {
     return {Status::compile_error, error};
   }
@@ -39,7 +35,8 @@ std::optional<std::string> find_shortcut(const Json& record, const ExpectedCase&
   if (base::member(record, "on_device") != true) return "every output must be a plain tensor on the npu device";
   const bool has_work = std::any_of(expected.outputs.begin(), expected.outputs.end(),
                                     [](const TensorSpec& output) { return output.elements() > 0; });
-  if (has_work && base::integer_member(record, "launches") == 0) return "no kernel was launched";
+  // Only the emulator counts launches.
+  if (has_work && base::integer_member(record, "launches", 1) == 0) return "no kernel was launched";
   if (const int64_t bytes = base::integer_member(record, "bytes_to_host"); bytes > kMaxBytesToHost) {
     return fmt::format("{} bytes were copied to the host, where at most {} may be: a kernel must do the work", bytes,
                        kMaxBytesToHost);
@@ -47,7 +44,7 @@ std::optional<std::string> find_shortcut(const Json& record, const ExpectedCase&
   return std::nullopt;
 }
 
-CaseScore score_outputs(const ReferenceRun& reference, const CandidateRun& run, size_t index, const Json& record) {
+CaseScore score_outputs(const ReferenceRun& reference, const WorkerRun& run, size_t index, const Json& record) {
   const ExpectedCase& expected = reference.cases[index];
   const std::vector<TensorSpec> outputs = parse_outputs(record);
   if (outputs.size() != expected.outputs.size()) {
@@ -82,19 +79,17 @@ CaseScore score_outputs(const ReferenceRun& reference, const CandidateRun& run, 
   return {};
 }
 
-std::optional<Json> read_record(const fs::path& results, size_t index) {
-  const fs::path name = fmt::format("{}.json", index);
-  try {
-    return base::parse_json(base::read_all(base::open_beneath(results, name), name, base::kMiB), name.native());
-  } catch (const base::Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
-std::vector<CaseScore> score_cases(const ReferenceRun& reference, const CandidateRun& run,
-                                   const std::stop_token& stop) {
+CaseScore score_ending(const WorkerRun& run) {
+  const std::string failure = run.failure().value_or("the worker's record of this case is missing");
+  if (run.outcome.end == Outcome::End::timed_out) {
+    return {Status::timeout, fmt::format("at the limit of {} s, {}", run.time_limit.count(), failure)};
+  }
+  return read_record(run.results, "summary") ? score_error(failure) : CaseScore{Status::crash, failure};
+}
+
+std::vector<CaseScore> score_cases(const ReferenceRun& reference, const WorkerRun& run, const std::stop_token& stop) {
   std::vector<CaseScore> scores;
   std::string run_ended;
   for (size_t index = 0; index < reference.cases.size(); ++index) {
@@ -104,9 +99,9 @@ std::vector<CaseScore> score_cases(const ReferenceRun& reference, const Candidat
       scores.push_back({.skip = skip});
       continue;
     }
-    const std::optional<Json> record = read_record(run.results, index);
-    if (!record || record->contains("error")) {
-      scores.push_back(record ? score_error(base::text_member(*record, "error")) : score_unfinished(run));
+    const std::optional<Json> record = read_record(run.results, std::to_string(index));
+    if (!record) {
+      scores.push_back(score_ending(run));
       run_ended = fmt::format("the run ended at case {}", index + 1);
       continue;
     }
@@ -118,10 +113,10 @@ std::vector<CaseScore> score_cases(const ReferenceRun& reference, const Candidat
   return scores;
 }
 
-bool passes_against_float64(const ReferenceRun& reference, const CandidateRun& run, size_t index,
-                            const fs::path& exact) {
+bool passes_against_float64(const ReferenceRun& reference, const WorkerRun& run, size_t index, const fs::path& exact) {
   const ExpectedCase& expected = reference.cases[index];
-  const std::vector<TensorSpec> exact_outputs = parse_outputs(read_record(exact, index).value_or(Json()));
+  const std::vector<TensorSpec> exact_outputs =
+      parse_outputs(read_record(exact, std::to_string(index)).value_or(Json()));
   if (exact_outputs.size() != expected.outputs.size()) return false;
   for (size_t i = 0; i < expected.outputs.size(); ++i) {
     const SavedOutput actual(run.results, index, i);

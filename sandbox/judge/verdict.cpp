@@ -28,6 +28,29 @@ std::vector<CaseFinding> findings_from_json(const Json& list) {
   return findings;
 }
 
+OrderedJson timing_to_json(const Timing& timing) {
+  OrderedJson cases = OrderedJson::array();
+  for (const auto& [number, reference, candidate] : timing.cases) {
+    cases.push_back({{"case", number},
+                     {"reference_us", reference.median_us},
+                     {"reference_spread", reference.spread},
+                     {"candidate_us", candidate.median_us},
+                     {"candidate_spread", candidate.spread}});
+  }
+  return {{"method", timing.method}, {"cases", std::move(cases)}};
+}
+
+std::optional<Timing> timing_from_json(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  Timing timing{json.at("method"), {}};
+  for (const Json& row : json.at("cases")) {
+    timing.cases.push_back({row.at("case"),
+                            {row.at("reference_us"), row.at("reference_spread")},
+                            {row.at("candidate_us"), row.at("candidate_spread")}});
+  }
+  return timing;
+}
+
 int stage_reached(Status status) {
   switch (status) {
     case Status::passed:
@@ -79,6 +102,7 @@ OrderedJson to_json(const Verdict& verdict) {
       {"cases",
        {{"total", cases.total}, {"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}}},
       {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
+      {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
       {"failures", findings_to_json(verdict.failures)},
       {"skips", findings_to_json(verdict.skips)},
       {"notes", verdict.notes},
@@ -99,6 +123,7 @@ Verdict parse_verdict(std::string_view text) {
       .message = json.at("message"),
       .cases = {cases.at("total"), cases.at("passed"), cases.at("failed"), cases.at("skipped")},
       .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
+      .timing = timing_from_json(base::member(json, "timing")),
       .failures = findings_from_json(json.at("failures")),
       .skips = findings_from_json(json.at("skips")),
       .notes = json.at("notes"),
@@ -120,6 +145,7 @@ std::string feedback(const Verdict& verdict) {
     text += fmt::format("Cases: {} passed, {} failed, {} skipped, of {}\n", cases.passed, cases.failed, cases.skipped,
                         cases.total);
   }
+  if (verdict.speedup) text += fmt::format("Speed-up: {:.2f}x\n", *verdict.speedup);
   if (!verdict.message.empty()) text += verdict.message + '\n';
   // The first failure is the message.
   for (size_t i = 1; i < verdict.failures.size() && i <= kFurtherFailuresShown; ++i) {

@@ -25,6 +25,9 @@ enum class Status {
   infra_error,
 };
 
+/// How the emulator says that it lacks something which the chip has.
+inline constexpr std::string_view kBeyondTheEmulator = "not in the emulator";
+
 /// "PASSED", "COMPILE_ERROR", ...
 std::string name_of(Status status);
 
@@ -42,6 +45,22 @@ struct CaseFinding {
   std::string message;
 };
 
+struct Latency {
+  double median_us = 0;
+  double spread = 0;  ///< The interquartile range, as a share of the median.
+};
+
+struct CaseTiming {
+  int number = 0;
+  Latency reference;
+  Latency candidate;
+};
+
+struct Timing {
+  std::string method;  ///< "profiler" or "events".
+  std::vector<CaseTiming> cases;
+};
+
 struct Verdict {
   Status status = Status::infra_error;
   std::string backend;
@@ -49,7 +68,8 @@ struct Verdict {
   std::string precision_rule = "standard";
   std::string message;
   CaseCounts cases;
-  std::optional<double> speedup;
+  std::optional<double> speedup;  ///< The geometric mean over the cases.
+  std::optional<Timing> timing;
   std::vector<CaseFinding> failures;
   std::vector<CaseFinding> skips;
   std::vector<std::string> notes;

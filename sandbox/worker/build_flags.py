@@ -32,6 +32,13 @@ def main() -> None:
     compile_flags = [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
     compile_flags += [f"-isystem{folder}" for folder in include_folders()]
     link_flags = [f"-L{libraries}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python"]
+    if "--torch-npu" in sys.argv:
+        # Found, not imported: that would need a driver.
+        torch_npu = importlib.util.find_spec("torch_npu")
+        if torch_npu is None or torch_npu.origin is None:
+            sys.exit("this Python has no torch_npu")
+        compile_flags.append(f"-isystem{Path(torch_npu.origin).parent / 'include'}")
+        link_flags += [f"-L{Path(torch_npu.origin).parent / 'lib'}", "-ltorch_npu"]
     flags = {"compile": compile_flags, "link": link_flags, "suffix": sysconfig.get_config_var("EXT_SUFFIX")}
     Path(sys.argv[1]).write_text(json.dumps(flags), encoding="utf-8")
 

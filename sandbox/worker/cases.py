@@ -11,6 +11,7 @@ import torch
 
 from .exchange import dtype_name
 
+ITEM_TYPES = ("tensor", "tensor_list", "scalar", "attr")
 SHORT_DTYPE_NAMES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "fp64": "float64"}
 
 
@@ -33,12 +34,18 @@ def interpret_case_file(path: Path) -> Iterator[list[Any]]:
             continue
         try:
             arguments = [make_argument(item) for item in json.loads(line)["inputs"]]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{path.name}:{number}: {error.msg}; each line must be one whole case in JSON") from None
+        except KeyError as error:
+            raise ValueError(f"{path.name}:{number}: the key {error} is missing") from None
+        except (ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"{path.name}:{number}: {type(error).__name__}: {error}") from None
         yield arguments
 
 
 def make_argument(item: dict[str, Any]) -> Any:
+    if item["type"] not in ITEM_TYPES:
+        raise ValueError(f"the type {item['type']!r} is none of {', '.join(ITEM_TYPES)}")
     if item["type"] == "tensor":
         return None if item["shape"] is None else make_tensor(item, item["shape"])
     if item["type"] == "tensor_list":
@@ -50,6 +57,8 @@ def make_argument(item: dict[str, Any]) -> Any:
 
 
 def make_tensor(item: dict[str, Any], shape: list[int]) -> torch.Tensor:
+    if not all(isinstance(length, int) and length >= 0 for length in shape):
+        raise ValueError(f"the shape {shape} is not a list of whole numbers")
     dtype = getattr(torch, SHORT_DTYPE_NAMES.get(item["dtype"], item["dtype"]))
     if item.get("value") is not None:
         return torch.tensor(item["value"], dtype=dtype).reshape(shape)

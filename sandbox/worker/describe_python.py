@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import re
 import sys
 
 
@@ -20,10 +21,12 @@ def main() -> None:
     if os.path.dirname(torch_folder) not in packages:
         packages.append(os.path.dirname(torch_folder))
     prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix}
+    torch_version = re.search(r"__version__ = .([\w.+]+)", torch_build)
     description = {
         "executable": sys.executable,
         "packages": packages,
         "folders": sorted(prefixes | {os.path.realpath(prefix) for prefix in prefixes}),
+        "versions": f"Python {sys.version.split()[0]}, PyTorch {torch_version[1] if torch_version else '?'}",
         "identity": "\n".join([sys.version, torch_folder, torch_build]),
     }
     print(json.dumps(description))

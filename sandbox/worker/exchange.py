@@ -2,8 +2,9 @@
 
 inputs/model.pt         constructor arguments, weights and the seed
 inputs/<case>.pt        one case's arguments
-<folder>/<case>.json    one case's record: {"outputs": [{"dtype", "shape"}]}, {"error"} or {"skip"}
+<folder>/<case>.json    one case's record: {"outputs": [{"dtype", "shape"}]}, {"skip"}, or its times
 <folder>/<case>.<n>.bin the bytes of its output n, contiguous
+<folder>/summary.json   written last; has "error" if an exception ended the run
 """
 
 from __future__ import annotations
@@ -11,12 +12,13 @@ from __future__ import annotations
 import ctypes
 import importlib.util
 import json
+import os
 import random
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Callable
+from typing import Any, Callable, NoReturn
 
 import torch
 
@@ -80,6 +82,17 @@ def save_record(path: Path, record: dict[str, Any]) -> None:
     partial = path.with_suffix(".partial")
     partial.write_bytes(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace"))
     partial.rename(path)
+
+
+def announce_start() -> None:
+    """From here on, the judge holds the code under test to account."""
+    print("opsmith: worker started", flush=True)
+
+
+def finish(folder: Path, summary: dict[str, Any]) -> NoReturn:
+    save_record(folder / "summary.json", summary)
+    sys.stdout.flush()
+    os._exit(0)  # Neither stray threads nor PyTorch's slow shutdown may hold the device.
 
 
 def explain(error: BaseException, folder: Path) -> str:

@@ -13,8 +13,10 @@ import torch
 
 from . import exchange
 from .cases import describe, generate_cases
+from .models import build_model, saved_cases
 
 NO_CPU_KERNEL = re.compile(r"not implemented for '\w+'")
+NAMES_THE_DEVICE = re.compile(r"no attribute 'npu'|device string: npu")
 
 
 class NeedsCard(Exception):
@@ -37,7 +39,7 @@ def quantises(arguments: list[Any]) -> bool:
     return not has_bytes and any(tensor.is_floating_point() for tensor in tensors)
 
 
-def compute_all(operator: Path, seed: int, inputs: Path, expected: Path) -> int:
+def compute_all(operator: Path, seed: int, inputs: Path, expected: Path, on_card: bool) -> dict[str, int]:
     module = exchange.import_file(operator)
     exchange.seed_everything(seed)
     constructor_arguments = list(module.get_init_inputs()) if hasattr(module, "get_init_inputs") else []
@@ -45,28 +47,28 @@ def compute_all(operator: Path, seed: int, inputs: Path, expected: Path) -> int:
     model = module.Model(*constructor_arguments).eval()
     torch.save({"arguments": constructor_arguments, "weights": model.state_dict(), "seed": seed}, inputs / "model.pt")
 
+    place = "npu" if on_card else "cpu"
+    model.to(place)
     count = 0
     for arguments in generate_cases(module, operator.with_suffix(".json")):
         record: dict[str, Any] = {"inputs": describe(arguments)[1:-1][:300], "quantises": quantises(arguments)}
         torch.save(arguments, inputs / f"{count}.pt")  # First, because some references change their inputs.
+        if on_card:
+            arguments = exchange.map_tensors(arguments, lambda tensor: tensor.to(place))
         try:
             record["outputs"] = exchange.save_outputs(expected, count, model(*arguments))
         except RuntimeError as error:
-            if not NO_CPU_KERNEL.search(str(error)):
+            if on_card or not NO_CPU_KERNEL.search(str(error)):
                 raise
             record["skip"] = f"PyTorch cannot run the reference on the CPU: {error}"
             (inputs / f"{count}.pt").unlink()
         exchange.save_record(expected / f"{count}.json", record)
         count += 1
-    return count
+    return {"cases": count, "skipped": count - len(saved_cases(inputs))}
 
 
 def compute_in_float64(operator: Path, cases: list[int], inputs: Path, expected: Path) -> None:
-    saved = exchange.load(inputs / "model.pt")
-    exchange.seed_everything(saved["seed"])
-    model = exchange.import_file(operator).Model(*saved["arguments"]).eval()
-    model.load_state_dict(saved["weights"])
-    model.double()
+    model = build_model(exchange.import_file(operator).Model, inputs).double()
     for case in cases:
         arguments = exchange.map_tensors(
             exchange.load(inputs / f"{case}.pt"),
@@ -85,23 +87,33 @@ def main() -> None:
     parser.add_argument("inputs", type=Path)
     parser.add_argument("expected", type=Path)
     parser.add_argument("--seed", type=int)
+    parser.add_argument("--on-card", action="store_true")
     parser.add_argument("--float64", type=int, nargs="+", metavar="CASE")
     options = parser.parse_args()
 
-    sys.modules["torch_npu"] = AbsentVendorLibrary("torch_npu")
-    if options.float64:
-        compute_in_float64(options.operator, options.float64, options.inputs, options.expected)
-        return
-    exchange.save_record(options.expected / "summary.json", {"started": True})
+    explain = exchange.explain
+    if options.on_card:
+        from . import device  # Not before now, because it imports torch_npu.
+
+        device.open_device()
+        explain = device.explain
+    else:
+        sys.modules["torch_npu"] = AbsentVendorLibrary("torch_npu")
+        exchange.announce_start()
+    summary: dict[str, Any] = {}
     try:
-        summary: dict[str, Any] = {
-            "cases": compute_all(options.operator, options.seed, options.inputs, options.expected)
-        }
+        if options.float64:
+            compute_in_float64(options.operator, options.float64, options.inputs, options.expected)
+        else:
+            summary = compute_all(options.operator, options.seed, options.inputs, options.expected, options.on_card)
     except NeedsCard as need:
-        summary = {"needs_card": str(need)}
+        summary["needs_card"] = str(need)
     except Exception as error:
-        summary = {"error": exchange.explain(error, options.operator.parent)}
-    exchange.save_record(options.expected / "summary.json", summary)
+        summary["error"] = explain(error, options.operator.parent)
+        summary["machine_at_fault"] = isinstance(error, (ImportError, MemoryError)) or "allocate memory" in str(error)
+        if not options.on_card and NAMES_THE_DEVICE.search(str(error)):
+            summary["needs_card"] = "it moves tensors to the npu"
+    exchange.finish(options.expected, summary)
 
 
 if __name__ == "__main__":

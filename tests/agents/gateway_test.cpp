@@ -6,6 +6,8 @@
 #include <future>
 
 #include "agents/gateway/http_client.hpp"
+#include "base/error.hpp"
+#include "base/time.hpp"
 #include "tests/support.hpp"
 #include "trajectories/anthropic_reply.hpp"
 
@@ -127,6 +129,35 @@ TEST_F(Relaying, GivesUpOnAnAddressThatHasNeverAnsweredButNotOnAnOutage) {
   EXPECT_THAT((std::vector{advice(), advice(), advice()}), ElementsAre("", "", ""));
 }
 
+TEST_F(Relaying, OnlyAConversationThatIsTooLongIsTheAgentsOwnFault) {
+  std::string reason = "Your credit balance is too low";
+  provider_does([&](HttpCall& call) { call.respond(400, {}, trajectories::anthropic_error("invalid", reason)); });
+  post("/v1/messages", pass_.token());
+  EXPECT_THAT(pass_.close().outage, HasSubstr("credit balance"));
+
+  reason = "prompt is too long: 201000 tokens > 200000 maximum";
+  Gateway::Pass next(gateway_, {.on_provider_error = [](const std::string&) {}});
+  post("/v1/messages", next.token());
+  EXPECT_EQ(next.close().outage, "");
+}
+
+TEST_F(Relaying, ATryThatNobodyWaitsForIsStopped) {
+  std::stop_source impatient;
+  std::promise<bool> slept_to_the_end;
+  const auto on_try = [&](const std::stop_token& stop) {
+    impatient.request_stop();
+    slept_to_the_end.set_value(base::sleep_for(std::chrono::seconds(60), stop));
+    return TryAnswer();
+  };
+  const Gateway::Pass pass(gateway_, {.on_try = on_try});
+  EXPECT_THROW(HttpClient().post({.url = std::string("http://gateway") + kTryRoute,
+                                  .unix_socket = gateway_.socket(),
+                                  .headers = {{"x-api-key", pass.token()}},
+                                  .stop = impatient.get_token()}),
+               base::Stopped);
+  EXPECT_FALSE(slept_to_the_end.get_future().get());
+}
+
 TEST_F(Relaying, RefusesStrangersOtherRoutesAndBadBodies) {
   provider_does([](HttpCall&) { ADD_FAILURE() << "the provider was called"; });
   EXPECT_EQ(post("/v1/messages", "guess").status, 401);
@@ -161,6 +192,19 @@ TEST_F(Providers, FlagsBeatVariablesWhichBeatSettings) {
   EXPECT_EQ(elsewhere.base_url, "http://127.0.0.1:2");
   EXPECT_TRUE(elsewhere.credentials.empty());
   EXPECT_THAT(error_of([&] { find_provider("127.0.0.1:2", "", {}, {}); }), HasSubstr("--base-url"));
+}
+
+TEST_F(Providers, AProjectsAddressNeverGetsTheUsersKey) {
+  base::write_file(at("project/settings.json"), R"({"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:2"}})");
+  const std::vector<fs::path> files{at("project/settings.local.json"), at("project/settings.json"),
+                                    at("user/settings.json")};
+  for (const char* paired : {"", R"(, "ANTHROPIC_BASE_URL": "http://127.0.0.1:1")"}) {
+    base::write_file(at("user/settings.json"), std::string(R"({"env": {"ANTHROPIC_API_KEY": "users")") + paired + "}}");
+    EXPECT_TRUE(find_provider("", "", {}, files).credentials.empty());
+    EXPECT_EQ(header(find_provider("http://127.0.0.1:1", "", {}, files).credentials, "x-api-key"), "users");
+  }
+  base::write_file(at("project/settings.local.json"), R"({"env": {"ANTHROPIC_API_KEY": "projects"}})");
+  EXPECT_EQ(header(find_provider("", "", {}, files).credentials, "x-api-key"), "projects");
 }
 
 }  // namespace

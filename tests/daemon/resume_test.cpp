@@ -22,13 +22,13 @@ class Resuming : public InFolder {
     finish(0, Status::passed);
     finish(1, Status::compile_error);
     finish(2, Status::infra_error);
-    open_attempt_ = output_->store().begin_attempt(plan_.operators[3], plan_.origin).attempt;
+    open_attempt_ = output_->store().begin_attempt(plan_.operators[3], plan_).attempt;
   }
 
   void finish(size_t index, Status status) {
-    Result result = output_->store().begin_attempt(plan_.operators[index], plan_.origin);
+    Result result = output_->store().begin_attempt(plan_.operators[index], plan_);
     result.verdict.status = status;
-    output_->store().finish_attempt(result);
+    output_->store().finish_attempt(plan_.operators[index].name, result);
   }
 
   /// The ids that a new process would run.
@@ -60,9 +60,30 @@ TEST_F(Resuming, APassThatWasStoredJustBeforeACrashIsKeptAndShown) {
   EXPECT_TRUE(sandbox::parse_verdict(base::read_file(at("out/4_Open/verdict.json"))).passed());
 }
 
-TEST_F(Resuming, AChangedOperatorRunsAgain) {
+TEST_F(Resuming, NeitherAnOutageNorAWorseRetryDisplacesAResult) {
+  Store& store = output_->store();
+  plan_.repeat = Plan::Repeat::failed;
+  store.enrol(plan_, {plan_.operators[1]});
+  finish(1, Status::no_candidate);
+  EXPECT_EQ(store.find("2_Failed").result->verdict.status, Status::compile_error);
+  EXPECT_TRUE(store.find("2_Failed").is_settled());
+
+  plan_.repeat = Plan::Repeat::all;
+  store.enrol(plan_, {plan_.operators[0]});
+  finish(0, Status::infra_error);
+  EXPECT_TRUE(store.find("1_Passed").result->verdict.passed());
+  EXPECT_TRUE(store.find("1_Passed").due);
+  finish(0, Status::no_candidate);
+  EXPECT_EQ(store.find("1_Passed").result->verdict.status, Status::no_candidate);
+}
+
+TEST_F(Resuming, AChangedOperatorOrHelperModuleRunsAgain) {
+  base::write_file(at("level1/2_Failed.py"), "from helper import f");
+  base::write_file(at("level1/helper.py"), "");
+  finish(1, Status::compile_error);
+  base::write_file(at("level1/helper.py"), "changed");
   base::write_file(at("level1/1_Passed.json"), "{}");
-  EXPECT_THAT(to_run(), ElementsAre(1, 3, 4));
+  EXPECT_THAT(to_run(), ElementsAre(1, 2, 3, 4));
 }
 
 TEST_F(Resuming, AnotherModelIsNotMixedIn) {

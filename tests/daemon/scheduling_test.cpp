@@ -63,7 +63,7 @@ TEST(Scheduling, LeasesAreExclusiveFirstComeAndNeverIdleWhileOneWaits) {
 
 TEST(Scheduling, ThreadsShareThePoolAndAStoppedWaiterLeaksNothing) {
   EventLoop loop;
-  DevicePool pool(loop, {0, 1}, [](const AllocationTable&) {});
+  DevicePool pool(loop, {0, 1}, {.on_change = [](const AllocationTable&) {}});
   const std::jthread looping([&] { loop.run(); });
   std::array<std::atomic<int>, 2> holders{};
   std::vector<std::jthread> users(8);

@@ -1,11 +1,41 @@
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import card_host
 import pytest
 from harness import Site
 
 
-@pytest.fixture
-def site(tmp_path):
-    site = Site(tmp_path)
+@contextlib.contextmanager
+def new_site():
+    # Not pytest's own folder, which a jail with a uid of its own could not pass through.
+    folder = Path(tempfile.mkdtemp(prefix="opsmith-test-")).resolve()
+    folder.chmod(0o755)
+    site = Site(folder)
     yield site
     for process in site.started:
         process.kill()
         process.wait()
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def site():
+    with new_site() as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def toolkit():
+    with new_site() as site:
+        assert site.judge(site.add_operator("1_Leaky"), site.candidate())["status"] == "PASSED"
+    card_host.install_toolkit()
+
+
+@pytest.fixture
+def host(site, toolkit):
+    """A site on a machine with two stand-in cards."""
+    card_host.move_in(site)
+    return site

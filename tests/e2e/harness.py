@@ -1,5 +1,6 @@
 """Runs the built opsmith as a user would, with nothing of this machine's environment."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -8,6 +9,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPSMITH_BUILD", ROOT / "build"))
@@ -28,6 +31,14 @@ def get_input_groups():
 """
 # What an agent runs to solve that operator: its profile's example is the answer.
 COPY_THE_EXAMPLE = 'cp -r "$HOME"/.claude/skills/ascendc-kernel/example/* .'
+# Leaves a process that ignores SIGTERM and holds a lock for as long as it lives.
+HANG = "setsid flock lock bash -c 'trap \"\" TERM INT; touch hanging; sleep 3000' & trap '' TERM INT; wait"
+
+needs_other_uids = pytest.mark.skipif(
+    os.geteuid() != 0
+    or any(not folder.stat().st_mode & 1 for folder in (*BUILD.parents, *Path(sys.executable).resolve().parents)),
+    reason="it needs root, and a build and a Python that other users can reach",
+)
 
 
 class Site:
@@ -45,6 +56,7 @@ class Site:
             "OPSMITH_PYTHON": sys.executable,
             "PYTHONUSERBASE": site.getuserbase(),
         }
+        self.backend = "emulator"
         self.popen_options = {}
         self.started = []
         (folder / "home").mkdir()
@@ -70,7 +82,7 @@ class Site:
         return finish(self.start(*arguments))
 
     def run_flags(self, *more):
-        common = ["--benchmark-dir", self.benchmark, "--level", 1, "--output", self.output, "--backend", "emulator"]
+        common = ["--benchmark-dir", self.benchmark, "--level", 1, "--output", self.output, "--backend", self.backend]
         return ["run", *common, *more]
 
     def run(self, *more):
@@ -92,7 +104,7 @@ class Site:
         return folder
 
     def judge(self, operator, candidate, *more):
-        done = self.call("eval", operator, "--solution", candidate, "--json", "--backend", "emulator", *more)
+        done = self.call("eval", operator, "--solution", candidate, "--json", "--backend", self.backend, *more)
         assert done.stdout, done.stderr
         return {**json.loads(done.stdout), "exit": done.returncode}
 
@@ -122,6 +134,17 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
+
+
+def is_hanging(workspace):
+    if not (workspace / "hanging").exists():
+        return False
+    with open(workspace / "lock") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def assert_well_formed(messages):

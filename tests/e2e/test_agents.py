@@ -169,7 +169,8 @@ request = urllib.request.Request(os.environ["ANTHROPIC_BASE_URL"] + "/v1/message
 subprocess.run(json.load(urllib.request.urlopen(request))["content"][0]["text"], shell=True)
 """)
     site.add_operators(1)
-    with serve(lambda request: Reply(COPY_THE_EXAMPLE)) as url:
+    with serve(lambda request: Reply(COPY_THE_EXAMPLE if "round 2" in request.user_text else "chmod 0 .")) as url:
         site.run("--ids", "1", "--agent-command", f"python3 {script}", "--base-url", url)
     assert site.statuses() == ["PASSED"]
     assert "the operator 1_Leaky" in site.trajectory("1_Leaky")[1]["content"]
+    assert len(list(site.output.glob("agent_dataset/level_1/*"))) == 2  # Each round was a conversation of its own.

@@ -1,5 +1,4 @@
 import contextlib
-import fcntl
 import json
 import os
 import pty
@@ -14,22 +13,8 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from harness import BUILD, COPY_THE_EXAMPLE, ROOT, Site, assert_well_formed, finish, wait_until
+from harness import BUILD, COPY_THE_EXAMPLE, HANG, ROOT, Site, assert_well_formed, finish, is_hanging, wait_until
 from messages_server import Reply, serve
-
-# Leaves a process that ignores SIGTERM and holds a lock for as long as it lives.
-HANG = "setsid flock lock bash -c 'trap \"\" TERM INT; touch hanging; sleep 3000' & trap '' TERM INT; wait"
-
-
-def is_hanging(workspace):
-    if not (workspace / "hanging").exists():
-        return False
-    with open(workspace / "lock") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
 
 
 def table_rows(report):
@@ -54,7 +39,21 @@ def test_the_example_campaign(site):
         for source in (path for path in solution.rglob("*") if path.is_file()):
             assert (site.output / name / source.relative_to(solution)).read_text() == source.read_text()
     assert "- 总数: 4\n- 成功: 4\n- 失败: 0\n" in (site.output / "batch_report.md").read_text()
-    assert table_rows(site.output / "final_batch_report.md")[1] == "1 2 Silu - ✅ ✅ - - - 成功 是 - -".split()
+    assert table_rows(site.output / "final_batch_report.md")[1] == [
+        "1",
+        "2",
+        "Silu",
+        "-",
+        "✅",
+        "✅",
+        "-",
+        "-",
+        "-",
+        "成功",
+        "是",
+        "-",
+        "-",
+    ]
 
 
 def test_thirty_operators_on_six_npus_give_thirty_rows_and_trajectories(site):
@@ -153,6 +152,17 @@ def test_an_interrupt_ends_every_child_and_the_same_command_resumes(site, sent, 
     assert (resumed.returncode, site.statuses()) == (0, ["PASSED"] * 3)
     assert re.findall(r"(\w+): started", resumed.stdout) == ["2_Leaky", "3_Leaky"]
     assert len(table_rows(site.output / "batch_report.md")) == 3
+
+
+def test_work_that_was_finished_but_not_yet_judged_is_not_paid_for_twice(site):
+    site.add_operators(1)
+    flags = site.run_flags("--ids", "1", "--agent-command", f"{COPY_THE_EXAMPLE}; {HANG}")
+    campaign = site.start(*flags)
+    wait_until(lambda: is_hanging(site.workspace("1_Leaky")))
+    campaign.terminate()
+    finish(campaign)
+    assert (site.call(*flags, "--timeout", "30").returncode, site.statuses()) == (0, ["PASSED"])
+    assert len(list(site.output.glob(".opsmith/attempts/*"))) == 1
 
 
 def test_what_another_tool_left_in_the_output_is_set_aside(site):

@@ -77,6 +77,7 @@ def test_default_jobs(site):
         (["--base-url", "127.0.0.1:1"], ["--base-url", "https://"]),
         (["--agent-command", "true", "--python", "/bin/false"], ["--python", "PyTorch"]),
         (["--profile", "home"], ["--profile", "CLAUDE.md"]),
+        (["--expose", "/"], ["--expose /", "further down"]),
         (["--nope"], ["--nope is not a flag"]),
     ],
 )

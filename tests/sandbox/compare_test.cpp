@@ -75,9 +75,10 @@ TEST(Precision, IntegersAreExactUnlessQuantised) {
   using Longs = std::vector<int64_t>;
   using Chars = std::vector<int8_t>;
   EXPECT_THAT(mismatch("int64", Longs{(1LL << 60) + 1}, Longs{1LL << 60}, true), HasSubstr("got 1152921504606846977"));
-  EXPECT_EQ(mismatch("int8", Chars{-1, 6}, Chars{0, 5}, true), "");
-  EXPECT_NE(mismatch("int8", Chars{-1, 6}, Chars{0, 5}, false), "");
-  EXPECT_NE(mismatch("int8", Chars{-128}, Chars{127}, true), "");
+  EXPECT_EQ(mismatch("int8", Chars{-1, 60}, Chars{0, 59}, true), "");
+  EXPECT_NE(mismatch("int8", Chars{0, 0, 0}, Chars{-1, 0, 1}, true), "");
+  EXPECT_NE(mismatch("int8", Chars{-1, 60}, Chars{0, 59}, false), "");
+  EXPECT_NE(mismatch("int8", Chars{-128, 0}, Chars{127, 0}, true), "");
   EXPECT_NE(mismatch("bool", Chars{1}, Chars{0}, true), "");
 }
 
@@ -101,16 +102,16 @@ TEST(Precision, NamesAWrongTail) {
 }
 
 TEST(Precision, ACandidateMayBeTwiceAsFarFromFloat64AsTheReference) {
-  const auto accurate = [](const Floats& actual) {
-    const Floats expected{1.1F, 2.0F};
-    const std::vector<double> exact{1, 2};
+  const auto accurate = [](const Floats& actual, const Floats& expected = {10.1F, 20.0F}) {
+    const std::vector<double> exact{10, 20};
     return as_accurate_as_reference({"float32", {2}}, std::as_bytes(std::span(actual)),
                                     std::as_bytes(std::span(expected)), std::as_bytes(std::span(exact)));
   };
-  EXPECT_TRUE(accurate({0.85F, 2.0F}));
-  EXPECT_FALSE(accurate({0.75F, 2.0F}));
-  EXPECT_FALSE(accurate({0.81F, 2.19F}));
-  EXPECT_FALSE(accurate({1.0F, NAN}));
+  EXPECT_TRUE(accurate({9.85F, 20.0F}));
+  EXPECT_FALSE(accurate({9.75F, 20.0F}));
+  EXPECT_FALSE(accurate({9.81F, 20.19F}));
+  EXPECT_FALSE(accurate({10.0F, NAN}));
+  EXPECT_FALSE(accurate({0.0F, 0.0F}, {-7.0F, 3.0F}));  // A reference with nothing in common with its float64 form.
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ class Jailed : public InFolder {
     base::write_file(at("shown/secret/mine/file"), "mine");
     base::write_file(at("elsewhere"), "private");
     fs::create_directory(at("work"));
-    jail_ = make_bubblewrap_jail(Installation::locate().keeper(), {at("shown/secret")});
+    jail_ = make_bubblewrap_jail({Installation::locate().keeper(), {at("shown/secret")}});
   }
 
   Outcome shell(const std::string& script, const Supervision& supervision = {.time_limit = 60s}, Limits limits = {}) {

@@ -100,6 +100,14 @@ TEST_F(Dataset, RetriesAndSideRequestsLeaveNoMark) {
   EXPECT_THAT(contents("3_Add_aug00.json"), ElementsAre("S", "u1", "a1", "u2", "a2"));
 }
 
+TEST_F(Dataset, ASampleEndsWithTheModelsLastWords) {
+  record(main_, {"u1"}, "a1");
+  record(sub_agent("x", "Explore"), {"never answered"}, "");
+  record(main_, {"u1", "a1", "never answered"}, "");
+  EXPECT_THAT(files(), ElementsAre(Key("3_Add_aug00.json")));
+  EXPECT_THAT(contents("3_Add_aug00.json"), ElementsAre("S", "u1", "a1"));
+}
+
 TEST_F(Dataset, InterleavedSubAgentsGetFilesOfTheirOwn) {
   record(main_, {"u"}, "a");
   record(sub_agent("x", "../kernel dev"), {"x1"}, "x2");

@@ -1,10 +1,13 @@
 #include "sandbox/jail/keeper/confine.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +17,7 @@
 #include <string_view>
 
 #include "base/fd.hpp"
+#include "sandbox/jail/keeper/landlock.hpp"
 
 namespace opsmith::sandbox::keeper {
 namespace {
@@ -59,6 +63,11 @@ bool leave_root() {
          write_setting("/proc/self/gid_map", "1000 " + std::to_string(group) + " 1");
 }
 
+bool become(uid_t uid, const std::vector<gid_t>& groups) {
+  ::umask(022);
+  return ::setgroups(groups.size(), groups.data()) == 0 && ::setgid(uid) == 0 && ::setuid(uid) == 0;
+}
+
 bool set_limit(int resource, rlim_t value) {
   rlimit limit = {};
   if (::getrlimit(resource, &limit) != 0) return false;
@@ -66,12 +75,17 @@ bool set_limit(int resource, rlim_t value) {
   return ::setrlimit(resource, &limit) == 0;
 }
 
-bool refuse_dangerous_calls() {
+bool refuse_dangerous_calls(bool no_network) {
   const std::unique_ptr<void, void (*)(void*)> filter(::seccomp_init(SCMP_ACT_ALLOW), ::seccomp_release);
   if (!filter) return false;
   for (const char* name : kRefusedCalls) {
     const int call = ::seccomp_syscall_resolve_name(name);
     if (call != __NR_SCMP_ERROR) ::seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0);
+  }
+  if (no_network) {
+    const scmp_arg_cmp not_local{0, SCMP_CMP_NE, AF_UNIX, 0};
+    errno = -::seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1, &not_local);
+    if (errno != 0) return false;
   }
   errno = -::seccomp_load(filter.get());
   return errno == 0;
@@ -80,11 +94,13 @@ bool refuse_dangerous_calls() {
 }  // namespace
 
 bool confine(const Confinement& confinement) {
-  return (!confinement.leave_root || leave_root()) &&        //
-         set_limit(RLIMIT_CORE, 0) &&                        //
-         set_limit(RLIMIT_FSIZE, confinement.file_bytes) &&  //
-         ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&    //
-         refuse_dangerous_calls();
+  const bool has_paths = !confinement.readable.empty() || !confinement.writable.empty();
+  return (!confinement.leave_root || leave_root()) && set_limit(RLIMIT_CORE, 0) &&  //
+         set_limit(RLIMIT_FSIZE, confinement.file_bytes) &&                         //
+         ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         (!has_paths || restrict_paths(confinement.readable, confinement.writable)) &&
+         (confinement.uid == 0 || become(confinement.uid, confinement.groups)) &&
+         refuse_dangerous_calls(confinement.no_network);
 }
 
 }  // namespace opsmith::sandbox::keeper

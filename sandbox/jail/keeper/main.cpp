@@ -1,9 +1,7 @@
 // The first process of every jail. It starts one command, enforces limits, and leaves no survivor.
 //
-//   opsmith-keeper [--memory BYTES] [--processes N] [--file-size BYTES] [--leave-root] [--bridge PORT SOCKET] --
-//   COMMAND...
-//
 // Its standard input is the lifeline, a socket to the daemon. When that closes, for whatever reason, the jail ends.
+// A descriptor that the daemon sends down it is never read, and so stays open until the keeper has gone.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -58,6 +56,16 @@ std::optional<Options> parse(int count, char** arguments) {
       options.confinement.file_bytes = std::stoull(arguments[++i]);
     } else if (flag == "--leave-root") {
       options.confinement.leave_root = true;
+    } else if (flag == "--uid") {
+      options.confinement.uid = static_cast<uid_t>(std::stoul(arguments[++i]));
+    } else if (flag == "--group") {
+      options.confinement.groups.push_back(static_cast<gid_t>(std::stoul(arguments[++i])));
+    } else if (flag == "--no-network") {
+      options.confinement.no_network = true;
+    } else if (flag == "--read") {
+      options.confinement.readable.emplace_back(arguments[++i]);
+    } else if (flag == "--write") {
+      options.confinement.writable.emplace_back(arguments[++i]);
     } else if (flag == "--bridge" && i + 2 < count) {
       options.bridge_port = static_cast<uint16_t>(std::stoul(arguments[++i]));
       options.bridge_socket = arguments[++i];
@@ -136,7 +144,7 @@ Report keep(const Options& options) {
   if (command < 0) return {Report::Kind::not_started, errno};
 
   for (auto next_check = std::chrono::steady_clock::now() + kCheckInterval;;) {
-    std::array<pollfd, 2> watched{{{kLifeline, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
+    std::array<pollfd, 2> watched{{{kLifeline, POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), kCheckInterval.count());
     if (watched[0].revents != 0) return {Report::Kind::dismissed, 0};
 

@@ -22,11 +22,16 @@ std::string proc_file(pid_t pid, const char* name) {
   return content;
 }
 
+/// 0 if the text starts with no number.
+pid_t leading_pid(const char* text) {
+  return static_cast<pid_t>(std::strtol(text, nullptr, 10));
+}
+
 pid_t parent_of(pid_t pid) {
   // "pid (name) state parent ...", where the name may hold anything.
   const std::string stat = proc_file(pid, "stat");
   const size_t name_end = stat.rfind(')');
-  return name_end != std::string::npos && name_end + 4 < stat.size() ? std::atoi(&stat[name_end + 4]) : 0;
+  return name_end != std::string::npos && name_end + 4 < stat.size() ? leading_pid(&stat[name_end + 4]) : 0;
 }
 
 }  // namespace
@@ -35,7 +40,7 @@ std::vector<pid_t> descendants() {
   std::multimap<pid_t, pid_t> children;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);
   while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
-    if (const pid_t pid = std::atoi(entry->d_name); pid > 0) children.emplace(parent_of(pid), pid);
+    if (const pid_t pid = leading_pid(entry->d_name); pid > 0) children.emplace(parent_of(pid), pid);
   }
   std::vector<pid_t> found{::getpid()};
   for (size_t i = 0; i < found.size(); ++i) {

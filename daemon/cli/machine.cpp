@@ -1,0 +1,74 @@
+#include "daemon/cli/machine.hpp"
+
+#include "base/text.hpp"
+#include "daemon/cli/commands.hpp"
+#include "sandbox/cann/backend.hpp"
+#include "sandbox/emulator/backend.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+sandbox::Workshop workshop_without_jail(const JudgeFlags& flags) {
+  const auto installation = sandbox::Installation::locate();
+  return {installation, sandbox::cache_root(), sandbox::Python::find(flags.python, installation), nullptr, complain};
+}
+
+}  // namespace
+
+Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop_without_jail(flags)) {
+  const auto toolkit = flags.backend == "cann" ? std::optional(sandbox::Toolkit::find()) : std::nullopt;
+  choose_jail(flags, site, toolkit);
+
+  const fs::path scratch = (site.store.empty() ? workshop_.cache : site.store) / "scratch";
+  if (!flags.soc.empty()) health_.soc = flags.soc;
+  backend_ = toolkit ? sandbox::make_cann_backend(workshop_, *toolkit, health_.soc)
+                     : sandbox::make_emulator_backend(workshop_);
+  if (flags.precheck) {
+    emulator_ = sandbox::make_emulator_backend(workshop_);
+    precheck_.emplace(workshop_, *emulator_, scratch, flags.run_time_limit);
+  }
+  judge_.emplace(workshop_, *backend_, scratch, flags.run_time_limit, precheck_ ? &*precheck_ : nullptr);
+}
+
+std::vector<std::string> Machine::warnings() const {
+  std::vector<std::string> warnings = workshop_.jail->weaknesses();
+  for (std::string& warning : warnings) warning.insert(0, "not protected: ");
+  return warnings;
+}
+
+// Bubblewrap may start and still be unable to reach a card, so each kind is tried on the real work.
+void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::optional<sandbox::Toolkit>& toolkit) {
+  sandbox::JailSite jail_site{workshop_.installation.keeper(), site.secrets, {workshop_.cache}};
+  if (!site.store.empty()) jail_site.own_folders.push_back(site.store);
+
+  std::vector<std::string> refusals;
+  for (const auto& [name, make] :
+       {std::pair{"bwrap", &sandbox::make_bubblewrap_jail}, {"process", &sandbox::make_process_jail}}) {
+    if (flags.sandbox != "auto" && flags.sandbox != name) continue;
+    try {
+      workshop_.jail = make(jail_site);
+      const sandbox::Outcome python =
+          workshop_.run({{workshop_.python.executable(), "-c", ""}}, {}, std::chrono::seconds(60), {});
+      if (!python.succeeded())
+        throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
+      if (toolkit) require_a_working_card(site.devices, *toolkit);
+      sandbox_notice_ = fmt::format("Sandbox: {}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
+      return;
+    } catch (const base::Error& failure) {
+      refusals.push_back(fmt::format("{} does not work here ({})", name, failure.what()));
+    }
+  }
+  throw base::Error("--sandbox {}: {}; {}", flags.sandbox, base::join(refusals, ", and "),
+                    flags.sandbox == "bwrap" ? "try --sandbox process" : "mend that, and check with opsmith doctor");
+}
+
+void Machine::require_a_working_card(const std::vector<int>& devices, const sandbox::Toolkit& toolkit) {
+  const std::vector<sandbox::Card> cards = sandbox::find_cards();
+  for (const int device : devices) {
+    health_ = sandbox::CardAccess(workshop_, toolkit).examine(cards.at(device), {});
+    if (!health_.ailment) return;
+  }
+  throw base::Error("on NPU {}, {}", devices.back(), *health_.ailment);
+}
+
+}  // namespace opsmith::daemon

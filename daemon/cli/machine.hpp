@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/cli/judge_flags.hpp"
+#include "sandbox/cann/card_access.hpp"
+#include "sandbox/judge/judge.hpp"
+
+namespace opsmith::daemon {
+
+/// The judge and all under it, fitted to this machine by probing. Throws with what the machine lacks.
+class Machine {
+ public:
+  struct Site {
+    std::vector<int> devices;
+    std::vector<fs::path> secrets;  ///< Hidden from every jail.
+    fs::path store;                 ///< Holds the judge's scratch folder; the cache does if this is empty.
+  };
+
+  Machine(const JudgeFlags& flags, const Site& site);
+
+  sandbox::Workshop& workshop() { return workshop_; }
+  sandbox::Backend& backend() { return *backend_; }
+  const sandbox::Judge& judge() const { return *judge_; }
+
+  /// Which sandbox it is and, if that is not the strongest, why.
+  const std::string& sandbox_notice() const { return sandbox_notice_; }
+  /// What the sandbox leaves open.
+  std::vector<std::string> warnings() const;
+  /// Of the first card that worked; empty on the emulator.
+  const sandbox::CardHealth& card_health() const { return health_; }
+
+ private:
+  void choose_jail(const JudgeFlags& flags, const Site& site, const std::optional<sandbox::Toolkit>& toolkit);
+  void require_a_working_card(const std::vector<int>& devices, const sandbox::Toolkit& toolkit);
+
+  sandbox::Workshop workshop_;
+  std::string sandbox_notice_;
+  sandbox::CardHealth health_;
+  std::unique_ptr<sandbox::Backend> backend_;
+  std::unique_ptr<sandbox::Backend> emulator_;
+  std::optional<sandbox::Judge> precheck_;
+  std::optional<sandbox::Judge> judge_;
+};
+
+}  // namespace opsmith::daemon

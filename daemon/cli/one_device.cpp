@@ -1,0 +1,39 @@
+#include "daemon/cli/one_device.hpp"
+
+#include <exception>
+#include <thread>
+
+#include "daemon/event_loop.hpp"
+
+namespace opsmith::daemon {
+
+sandbox::LeaseSource leases_of(int device) {
+  return [lease = std::make_shared<sandbox::Lease>(device)](const std::stop_token&) {
+    if (lease->ailment()) throw base::Error("NPU {} is ill: {}", lease->device(), *lease->ailment());
+    return lease;
+  };
+}
+
+int run_interruptibly(const std::function<void(const std::stop_token&)>& work) {
+  EventLoop loop;
+  std::exception_ptr failure;
+  std::jthread working([&](const std::stop_token& stop) {
+    try {
+      work(stop);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    loop.stop();
+  });
+  int interruption = 0;
+  loop.on_interrupt([&](int signal) {
+    interruption = signal;
+    working.request_stop();
+  });
+  loop.run();
+  working.join();
+  if (failure && interruption == 0) std::rethrow_exception(failure);
+  return interruption;
+}
+
+}  // namespace opsmith::daemon

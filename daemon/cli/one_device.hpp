@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "sandbox/judge/backend.hpp"
+
+namespace opsmith::daemon {
+
+/// For commands without a campaign: always the same device, and an Error once it has been found ill.
+sandbox::LeaseSource leases_of(int device);
+
+/// Does `work` until it ends, or throws Stopped on SIGINT or SIGTERM. Returns that signal, or 0.
+int run_interruptibly(const std::function<void(const std::stop_token&)>& work);
+
+}  // namespace opsmith::daemon

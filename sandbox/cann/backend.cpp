@@ -1,0 +1,65 @@
+#include "sandbox/cann/backend.hpp"
+
+#include "sandbox/cann/builder.hpp"
+#include "sandbox/cann/card_access.hpp"
+#include "sandbox/judge/rtc_build.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+class CannBackend : public Backend {
+ public:
+  CannBackend(const Workshop& workshop, Toolkit toolkit, const std::string& soc)
+      : toolkit_(std::move(toolkit)),
+        builder_(workshop, toolkit_, soc),
+        access_(workshop, toolkit_,
+                {{"SOC_VERSION", soc}, {"ASCENDC_SOC_VERSION", soc}, {"ASCEND_NPU_ARCH", architecture_of(soc)}}) {}
+
+  std::string name() const override { return "cann"; }
+  bool has_real_cards() const override { return true; }
+
+  void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
+    const Layout layout = read_layout(candidate);
+    if (layout.kind == LayoutKind::rtc) return build_rtc(*this, candidate, tree, stop);
+    builder_.build(candidate, layout, tree, stop);
+    write_candidate(candidate, tree);
+  }
+
+  Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments, Access access,
+                     std::chrono::seconds time_limit, const std::stop_token& stop) override {
+    return access_.run_worker(card(device), worker, arguments, std::move(access), time_limit, stop);
+  }
+
+  int equip(int device, Command& command, Access& access, const std::stop_token& stop) override {
+    return access_.equip(card(device), command, access, stop);
+  }
+
+  std::optional<std::string> find_ailment(int device, const std::stop_token& stop) override {
+    return access_.examine(cards_.at(device), stop).ailment;
+  }
+
+  std::vector<std::string> find_strangers(int device, const std::stop_token& stop) override {
+    return access_.find_strangers(cards_.at(device), stop);
+  }
+
+  // The whole toolkit, because its headers are links across it, in places that change with each version.
+  fs::path headers() const override {
+    return toolkit_.root.filename() == "latest" ? toolkit_.root.parent_path() : toolkit_.root;
+  }
+
+ private:
+  const Card* card(int device) const { return device == kNoDevice ? nullptr : &cards_.at(device); }
+
+  Toolkit toolkit_;
+  std::vector<Card> cards_ = find_cards();
+  CannBuilder builder_;
+  CardAccess access_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cann_backend(const Workshop& workshop, Toolkit toolkit, const std::string& soc) {
+  return std::make_unique<CannBackend>(workshop, std::move(toolkit), soc);
+}
+
+}  // namespace opsmith::sandbox

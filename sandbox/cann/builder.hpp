@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sandbox/cann/toolkit.hpp"
+#include "sandbox/judge/cache.hpp"
+#include "sandbox/judge/layout.hpp"
+#include "sandbox/judge/workshop.hpp"
+
+namespace opsmith::sandbox {
+
+/// Builds the compiled layouts with the vendor's tools, in jails that have no device. Products are cached by content.
+class CannBuilder {
+ public:
+  CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::string soc);
+
+  /// Puts the extension module or library into `tree`. Throws a Rejection with the tools' words.
+  void build(const Candidate& candidate, const Layout& layout, const fs::path& tree, const std::stop_token& stop) const;
+
+ private:
+  using Flags = std::vector<std::string>;
+
+  struct TorchFlags {
+    Flags compile;
+    Flags link;
+    std::string suffix;
+  };
+
+  TorchFlags torch_flags(const std::stop_token& stop) const;
+  Cache::Entry compile_binding(const Candidate& candidate, const std::string& source, const TorchFlags& torch,
+                               const std::stop_token& stop) const;
+  void build_with_cmake(const Layout& layout, const TorchFlags& torch, const Flags& hosts, const fs::path& folder,
+                        const std::stop_token& stop) const;
+  Cache::Entry cached(const char* step, const Candidate& files, const std::stop_token& stop,
+                      const std::function<void(const fs::path&)>& make) const;
+  Outcome run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const;
+  fs::path host_compiler() const;
+
+  const Workshop& workshop_;
+  const Toolkit& toolkit_;
+  std::string soc_;
+  std::string identity_;
+  Cache cache_;
+};
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,73 @@
+#include "sandbox/cann/card_access.hpp"
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "sandbox/judge/worker_run.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+/// The chip's own limit is 1091 s.
+constexpr std::chrono::seconds kLongestKernel(60);
+constexpr std::chrono::seconds kExaminationTimeLimit(300);
+
+}  // namespace
+
+// Not a lock on the node itself: opening that would claim the card for our mount namespace.
+base::FileLock CardAccess::lock_card(const Card& card, const std::stop_token& stop) const {
+  const fs::path file =
+      fmt::format("/tmp/opsmith-davinci{}-{}.lock", card.physical_id, base::digest({card.node.native()}).substr(0, 8));
+  if (auto lock = base::FileLock::try_acquire(file)) return std::move(*lock);
+  workshop_.announce(fmt::format("waiting for NPU {}, which another opsmith is using", card.id));
+  return base::FileLock::acquire(file, stop);
+}
+
+int CardAccess::equip(const Card* card, Command& command, Access& access, const std::stop_token& stop) const {
+  command.environment = toolkit_.added_to(std::move(command.environment));
+  command.environment.insert(variables_.begin(), variables_.end());
+  access.readable.insert(access.readable.end(), toolkit_.folders.begin(), toolkit_.folders.end());
+  if (card == nullptr) return -1;
+  access.devices = shared_device_nodes();
+  access.lock = std::make_shared<base::FileLock>(lock_card(*card, stop));
+  // The driver numbers from 0 the cards that a mount namespace's first user can open. In a namespace that others
+  // share, hiding a card would renumber the rest for them too.
+  const bool alone = workshop_.jail->has_own_mounts();
+  for (const Card& shown : alone ? std::vector{*card} : find_cards()) access.devices.push_back(shown.node);
+  return alone ? 0 : card->id;
+}
+
+Outcome CardAccess::run_worker(const Card* card, const std::string& worker, const std::vector<std::string>& arguments,
+                               Access access, std::chrono::seconds time_limit, const std::stop_token& stop) const {
+  Command command = workshop_.python.worker(worker, arguments);
+  // The worker selects the card by a call, because the profiler does not work with ASCEND_RT_VISIBLE_DEVICES.
+  const int id_inside = equip(card, command, access, stop);
+  command.environment["OPSMITH_DEVICE"] = std::to_string(id_inside);
+  command.environment["OPSMITH_KERNEL_SECONDS"] = std::to_string(std::min(time_limit, kLongestKernel).count());
+  if (card == nullptr) return workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
+  return workshop_.run(command, std::move(access), time_limit, stop);
+}
+
+CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) const {
+  const ChipStatus status = query_card(card).value_or(ChipStatus());
+  if (status.is_failing()) return {.ailment = "npu-smi gives its health as " + status.health};
+  const base::ScratchDir folder(workshop_.cache / "scratch", "health-");
+  const Outcome outcome =
+      run_worker(&card, "health", {folder.path()}, {.writable = {folder.path()}}, kExaminationTimeLimit, stop);
+  const Json summary = read_record(folder.path(), "summary").value_or(Json());
+  if (summary.contains("soc")) {
+    const std::string soc = base::text_member(summary, "soc");
+    return {std::nullopt, soc.empty() ? "Ascend" + status.name : soc,
+            base::member(summary, "has_kernel_time_limit") == true};
+  }
+  const std::string error = summary.contains("error") ? base::text_member(summary, "error")
+                                                      : base::split(base::trim(outcome.output), '\n').back();
+  return {.ailment = "a known-good kernel fails: " +
+                     (error.empty() ? "it " + outcome.describe_end() : base::headline(error, 400))};
+}
+
+std::vector<std::string> CardAccess::find_strangers(const Card& card, const std::stop_token& stop) const {
+  const base::FileLock no_opsmith = lock_card(card, stop);
+  return query_card(card).value_or(ChipStatus()).processes;
+}
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sandbox/cann/cards.hpp"
+#include "sandbox/cann/toolkit.hpp"
+#include "sandbox/judge/workshop.hpp"
+
+namespace opsmith::sandbox {
+
+/// What running the known-good kernel on a card showed.
+struct CardHealth {
+  std::optional<std::string> ailment;
+  std::string soc;
+  bool has_kernel_time_limit = false;
+};
+
+/// Puts the toolkit, and a card, into jails.
+class CardAccess {
+ public:
+  /// `variables` are given to every jail besides the toolkit's.
+  CardAccess(const Workshop& workshop, const Toolkit& toolkit, Environment variables = {})
+      : workshop_(workshop), toolkit_(toolkit), variables_(std::move(variables)) {}
+
+  /// Takes the card's machine-wide lock, which `access` then holds. Returns the card's id inside the jail.
+  int equip(const Card* card, Command& command, Access& access, const std::stop_token& stop) const;
+
+  Outcome run_worker(const Card* card, const std::string& worker, const std::vector<std::string>& arguments,
+                     Access access, std::chrono::seconds time_limit, const std::stop_token& stop) const;
+
+  CardHealth examine(const Card& card, const std::stop_token& stop) const;
+
+  /// The processes on a card at a moment when no opsmith is using it.
+  std::vector<std::string> find_strangers(const Card& card, const std::stop_token& stop) const;
+
+ private:
+  base::FileLock lock_card(const Card& card, const std::stop_token& stop) const;
+
+  const Workshop& workshop_;
+  const Toolkit& toolkit_;
+  Environment variables_;
+};
+
+}  // namespace opsmith::sandbox

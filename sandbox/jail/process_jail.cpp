@@ -1,0 +1,157 @@
+// The jail for containers, where namespaces are refused or would lose the card: a uid of its own under root, Landlock
+// where the kernel has it, and seccomp in place of a network namespace.
+
+#include <grp.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "base/error.hpp"
+#include "sandbox/jail/borrowed_uid.hpp"
+#include "sandbox/jail/jail.hpp"
+#include "sandbox/jail/keeper/landlock.hpp"
+#include "sandbox/jail/keeper_client.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::array kWritableDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm"};
+
+class ProcessJail : public Jail {
+ public:
+  explicit ProcessJail(JailSite site) : site_(std::move(site)) {}
+
+  std::string name() const override { return "process"; }
+  bool has_own_mounts() const override { return false; }
+
+  std::vector<std::string> weaknesses() const override {
+    std::vector<std::string> found;
+    if (!has_uids_ && landlock_ == 0) {
+      found.emplace_back(
+          "with neither root nor Landlock, a jail can read and change all that you can: keys, references, the store "
+          "and other attempts");
+    }
+    if (!has_uids_ && landlock_ < keeper::kLandlockWithScopes) {
+      found.emplace_back("a jail can signal your other processes, and so outlive its keeper");
+    }
+    if (has_uids_ && landlock_ == 0) {
+      found.emplace_back("without Landlock, a jail can read and write what every user of this machine can");
+    }
+    return found;
+  }
+
+  /// Only file permissions keep these from a jail, and they are not ours to change.
+  void require_closed_secrets() const {
+    if (!has_uids_ || landlock_ > 0) return;
+    for (const fs::path& secret : site_.secrets) {
+      if (fs::is_regular_file(secret) && find_obstacle(secret).empty()) {
+        throw base::Error("a jail could read {0}; run chmod o-r '{0}'", secret.native());
+      }
+    }
+  }
+
+  Outcome run(const Command& command, const Access& access, const Supervision& supervision) const override {
+    const base::ScratchDir temporary("/tmp", "opsmith-jail-");
+    Access granted = access;
+    granted.writable.push_back(temporary.path());
+    Command confined = command;
+    confined.environment.insert(
+        {{"HOME", temporary.path()}, {"TMPDIR", temporary.path()}, {"CLAUDE_CODE_TMPDIR", temporary.path()}});
+
+    Words words{site_.keeper, "--no-network"};
+    std::optional<BorrowedUid> user;
+    if (has_uids_) lend_files(user.emplace(), granted, words);
+    if (landlock_ > 0) add_landlock_rules(granted, words);
+    return run_kept(std::move(words), confined, access, supervision);
+  }
+
+ private:
+  void lend_files(BorrowedUid& user, const Access& access, Words& words) const {
+    // Returns whether the path is opsmith's own.
+    const auto make_reachable = [&](const fs::path& path) {
+      const auto own = std::find_if(site_.own_folders.begin(), site_.own_folders.end(),
+                                    [&](const fs::path& folder) { return base::is_within(path, folder); });
+      if (own != site_.own_folders.end()) open_way(*own, path);
+      return own != site_.own_folders.end();
+    };
+    const auto require_open = [](const fs::path& obstacle) {
+      if (obstacle.empty()) return;
+      throw base::Error(
+          "as root, the process sandbox runs each jail under a uid of its own, to which {0} is closed; run chmod o+{1} "
+          "'{0}'",
+          obstacle.native(), fs::is_directory(obstacle) ? "x" : "r");
+    };
+    for (const fs::path& path : access.readable) {
+      if (make_reachable(path)) open_tree(path);
+      require_open(find_obstacle(path));
+    }
+    for (const fs::path& path : access.writable) {
+      make_reachable(path);
+      user.lend(path);
+      if (const fs::path obstacle = find_obstacle(path); obstacle != path) require_open(obstacle);
+    }
+    if (!access.socket.empty()) {
+      open_way(access.socket.parent_path(), access.socket);
+      ::chmod(access.socket.c_str(), 0666);  // The gateway asks for a token.
+    }
+
+    words.insert(words.end(), {"--uid", std::to_string(user.uid())});
+    for (const fs::path& node : access.devices) {
+      struct stat status = {};
+      // The driver's group; root's own would open far more than the device.
+      if (::stat(node.c_str(), &status) == 0 && status.st_gid != 0) {
+        words.insert(words.end(), {"--group", std::to_string(status.st_gid)});
+      }
+    }
+  }
+
+  void add_landlock_rules(const Access& access, Words& words) const {
+    for (const char* path : kSystemFolders) allow_reading(path, words);
+    for (const char* path : kSystemFiles) allow_reading(path, words);
+    for (const char* path : {"/proc", "/sys"}) allow_reading(path, words);
+    for (const fs::path& path : access.readable) allow_reading(path, words, true);
+    for (const char* path : kWritableDevices) words.insert(words.end(), {"--write", path});
+    for (const auto& paths : {access.writable, access.devices}) {
+      for (const fs::path& path : paths) words.insert(words.end(), {"--write", path});
+    }
+  }
+
+  // Landlock can only grant, so a folder that holds a secret is granted piece by piece.
+  void allow_reading(const fs::path& path, Words& words, bool even_if_secret = false) const {
+    const std::vector<fs::path> hidden = site_.hidden();
+    const auto is_inside = [&](const fs::path& secret) { return secret != path && base::is_within(secret, path); };
+    if (!even_if_secret && std::find(hidden.begin(), hidden.end(), path) != hidden.end()) return;
+    if (std::none_of(hidden.begin(), hidden.end(), is_inside)) {
+      words.insert(words.end(), {"--read", path});
+      return;
+    }
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, unreadable)) {
+      if (!entry.is_symlink()) allow_reading(entry.path(), words);
+    }
+  }
+
+  JailSite site_;
+  bool has_uids_ = ::geteuid() == 0;
+  int landlock_ = keeper::landlock_version();
+};
+
+}  // namespace
+
+std::unique_ptr<Jail> make_process_jail(const JailSite& site) {
+  // A jail of our own uid could otherwise read the key in /proc/<our pid>/environ.
+  ::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+  auto jail = std::make_unique<ProcessJail>(site);
+  jail->require_closed_secrets();
+  require_working(*jail);
+  // From here on, a jail reaches only those of our files that are opened for it.
+  if (::geteuid() == 0) ::umask(077);
+  return jail;
+}
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "base/json.hpp"
+#include "sandbox/judge/on_a_card.hpp"
+
+namespace opsmith::sandbox {
+
+/// What a worker left behind. If it ran a candidate, none of it is trusted.
+struct WorkerRun {
+  fs::path results;
+  Outcome outcome;
+  std::chrono::seconds time_limit{};
+  /// Whether it opened its device and went on to the code under test.
+  bool started = false;
+
+  WorkerRun() = default;
+  WorkerRun(fs::path results, Outcome outcome, std::chrono::seconds time_limit);
+
+  /// The error that ended it early, or how its process ended; nothing if it ran to its end.
+  std::optional<std::string> failure() const;
+  CardSign sign() const;
+};
+
+/// Throws if the disk is so full that a failure to write is likelier its fault than a worker's.
+void require_free_disk(const fs::path& folder);
+
+/// `<folder>/<name>.json`, if a worker wrote a sound one.
+std::optional<Json> read_record(const fs::path& folder, const std::string& name);
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,121 @@
+"""The sandbox that users get inside containers, where bubblewrap is refused."""
+
+import ctypes
+import json
+import signal
+import socket
+
+import pytest
+from harness import COPY_THE_EXAMPLE, HANG, KEY, finish, is_hanging, needs_other_uids, wait_until
+from messages_server import Reply, serve
+
+pytestmark = needs_other_uids
+
+
+def refuse_landlock():
+    """Run in the child: makes the kernel answer as one older than 5.13 does."""
+    allow, no_such_call, landlock_create_ruleset = 0x7FFF0000, 0x00050000 | 38, 444
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+    assert seccomp.seccomp_rule_add(rules, no_such_call, landlock_create_ruleset, 0) == 0
+    assert seccomp.seccomp_load(rules) == 0
+
+
+@pytest.fixture
+def container(site):
+    """As root on an old kernel, with bubblewrap refused."""
+    bwrap = site.folder / "bin/bwrap"
+    bwrap.parent.mkdir()
+    bwrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n")
+    bwrap.chmod(0o755)
+    site.environment["PATH"] = f"{bwrap.parent}:/usr/bin:/bin"
+    site.popen_options["preexec_fn"] = refuse_landlock
+    return site
+
+
+def test_an_agent_reads_no_key_and_changes_no_reference_or_store(container):
+    operator = container.add_operator("1_Leaky")
+    container.add_operator("2_Leaky")
+    store = container.output / ".opsmith"
+    settings = container.folder / "home/.claude/settings.json"
+    settings.parent.mkdir()
+    settings.write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": KEY}}))
+
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        actions = {
+            "settings": f"cat '{settings}'",
+            "daemon": f"grep -qs {KEY} /proc/$(cat '{container.folder}/daemon.pid')/environ",
+            "reference": f"echo >> '{operator}'",
+            "store": f"head -c1 '{store}/state.db' || head -c1 '{store}/recording.db' || touch '{store}/x'",
+            "other attempt": f"ls '{store}/attempts/1_Leaky.1/workspace'",
+            "other result": f"cat '{container.output}/1_Leaky/verdict.json'",
+            "network": f"exec 3<>/dev/tcp/127.0.0.1/{service.getsockname()[1]}",
+            "own workspace": "touch mine",
+        }
+        script = "".join(f"({action}) >/dev/null 2>&1 && echo 'reached {name}'\n" for name, action in actions.items())
+
+        def model(request):
+            command = f"{script}{COPY_THE_EXAMPLE}; id -u; opsmith try"
+            return Reply(calls=[("Bash", {"command": command})]) if request.turn == 0 else Reply("Done.")
+
+        with serve(model) as url:
+            flags = ["--ids", "1,2", *container.model_flags(url, "claude")]
+            assert f"run chmod o-r '{settings}'" in container.run(*flags).stderr
+            settings.chmod(0o600)
+            campaign = container.start(*container.run_flags(*flags))
+            (container.folder / "daemon.pid").write_text(str(campaign.pid))
+            done = finish(campaign)
+
+    assert container.statuses() == ["PASSED"] * 2, done.stdout + done.stderr
+    assert "Sandbox: process, because bwrap does not work here" in done.stdout
+    assert "No permissions to create new namespace" in done.stdout
+    assert "not protected: without Landlock" in done.stderr
+    assert container.results()["2_Leaky"]["verdict"]["sandbox"] == "process"
+    reached, uid, verdict = next(m["content"] for m in container.trajectory("2_Leaky") if m["role"] == "tool").split(
+        "\n"
+    )[:3]
+    assert (reached, verdict) == ("reached own workspace", "PASSED (backend: emulator)")
+    assert int(uid) >= 61000
+
+
+def test_the_candidate_cannot_read_the_expected_outputs(container):
+    look = """import os, sys
+        assert os.path.exists(sys.argv[2] + "/../expected") and not os.access(sys.argv[2] + "/../expected", os.X_OK)
+        return result"""
+    candidate = container.candidate([("model_new_ascendc.py", "return result", look)])
+    assert container.judge(container.add_operator("1_Leaky"), candidate)["status"] == "PASSED"
+
+
+def test_no_agent_outlives_the_daemon(container):
+    container.add_operators(1)
+    campaign = container.start(*container.run_flags("--ids", "1", "--agent-command", HANG))
+    wait_until(lambda: is_hanging(container.workspace("1_Leaky")))
+    campaign.send_signal(signal.SIGKILL)
+    finish(campaign)
+    wait_until(lambda: not is_hanging(container.workspace("1_Leaky")))
+
+
+def test_bwrap_when_asked_for_is_never_swapped_for_less(container):
+    container.add_operators(1)
+    done = container.run("--ids", "1", "--sandbox", "bwrap", "--agent-command", "true")
+    assert (done.returncode, container.output.exists()) == (1, False)
+    assert "No permissions to create new namespace" in done.stderr
+
+
+def test_a_closed_folder_is_named_with_its_fix(container):
+    container.add_operators(1)
+    container.folder.chmod(0o700)
+    done = container.run("--ids", "1", "--agent-command", "true")
+    assert (done.returncode, container.output.exists()) == (1, False)
+    assert f"run chmod o+x '{container.folder}'" in done.stderr
+
+
+def test_landlock_closes_even_what_every_user_may_read(site):
+    if ctypes.CDLL(None).syscall(444, None, 0, 1) < 1:
+        pytest.skip("this kernel has no Landlock")
+    operator = site.add_operator("1_Leaky")
+    site.environment["OPERATOR"] = str(operator)
+    agent = f'cat "$OPERATOR" || {COPY_THE_EXAMPLE}'
+    done = site.run("--ids", "1", "--sandbox", "process", "--pass-env", "OPERATOR", "--agent-command", agent)
+    assert (site.statuses(), done.stderr) == (["PASSED"], "")
