@@ -8,7 +8,7 @@ source scripts/common.sh
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 say clang-format
-files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 
 say ruff
 build/tools/python/bin/ruff check --no-cache .

@@ -14,12 +14,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from_root = Path(__file__).resolve().parent.parent.joinpath
-CLANG_TIDY = "clang-tidy-19"
+ROOT = Path(__file__).resolve().parent.parent
+EMULATOR_HEADERS = ROOT / "sandbox/emulator/include"
+CLANG_TIDY = "clang-tidy-22"
 
 
-def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=from_root()).stdout
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=ROOT).stdout
 
 
 @functools.lru_cache(maxsize=None)
@@ -29,42 +30,47 @@ def digest_of(path: Path) -> bytes:
 
 def inputs_of_compiled_sources(build: Path) -> dict[Path, list[Path]]:
     """Ninja lists each object's source first, then the headers that went into it."""
+    resolve = functools.lru_cache(maxsize=None)(lambda name: (build / name).resolve())
     inputs = {}
-    for entry in output_of("ninja", "-C", str(build), "-t", "deps").split("\n\n"):
-        paths = [(build / line.strip()).resolve() for line in entry.splitlines() if line.startswith(" ")]
+    for entry in output_of("ninja", "-C", build, "-t", "deps").split("\n\n"):
+        paths = [resolve(line.strip()) for line in entry.splitlines() if line.startswith(" ")]
         if paths and all(path.exists() for path in paths):
             inputs[paths[0]] = paths
     return inputs
 
 
-def flags_for_candidate_code(build: Path) -> list[str]:
-    """Bindings and the npu device are compiled by opsmith, not by CMake, so no compile command lists them."""
-    flags_file = build / "pytorch_flags.json"
-    subprocess.run([sys.executable, from_root("sandbox/worker/build_flags.py"), flags_file], check=True)
-    return ["-std=c++17", f"-I{from_root('sandbox/emulator/include')}", *json.loads(flags_file.read_text())["compile"]]
+def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, list[str]]:
+    """Kernels, bindings and the npu device are compiled by opsmith, not by CMake, and a launch is not C++ as it is."""
+    folder = build / "clang-tidy-sources"
+    folder.mkdir(exist_ok=True)
+    output_of(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
+    flags = ["-std=c++17", f"-I{EMULATOR_HEADERS}", f"-isystem{folder}"]
+    flags += json.loads((folder / "flags.json").read_text())["compile"]
+    commands = {}
+    for source in sources:
+        translated = folder / f"{source.relative_to(ROOT)}.cpp"
+        headers = [folder] if source.parent.name == "op_kernel" else []
+        output_of(build / "tests/stand_in_translate", source, translated, *headers)
+        commands[source] = [f"--config-file={ROOT}/.clang-tidy", str(translated), "--", f"-I{source.parent}", *flags]
+    return commands
 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     passed = build / "clang-tidy-passed"
     passed.mkdir(exist_ok=True)
-    version = output_of(CLANG_TIDY, "--version").encode()
+    version = output_of(CLANG_TIDY, "--version")
+    listing = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.cpp", "*.asc")
+    sources = [ROOT / name for name in listing.split("\0") if name]
     compiled = inputs_of_compiled_sources(build)
-    candidate_flags = flags_for_candidate_code(build)
-    emulator_headers = sorted(path for path in from_root("sandbox/emulator/include").rglob("*") if path.is_file())
+    candidate_commands = commands_for_candidate_code([source for source in sources if source not in compiled], build)
+    emulator_headers = sorted(path for path in EMULATOR_HEADERS.rglob("*") if path.is_file())
 
     def check(source: Path) -> bool:
-        command = [CLANG_TIDY, "--quiet", "-p", str(build), str(source)]
-        inputs = compiled.get(source)
-        if inputs is None:
-            if '#include "aclrtlaunch_' in source.read_text(encoding="utf-8"):
-                return True  # That header exists only while the judge builds the candidate.
-            inputs = [source, *sorted(source.parent.glob("*.h")), *emulator_headers]
-            command += ["--", *candidate_flags]
-            if "<<<" in source.read_text(encoding="utf-8"):
-                command += ["-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib"]
-        key = hashlib.sha256(version + " ".join(command).encode())
-        for path in [from_root(".clang-tidy"), *inputs]:
+        command = [CLANG_TIDY, "--quiet", *candidate_commands.get(source, ["-p", str(build), str(source)])]
+        inputs = compiled.get(source) or [source, *sorted(source.parent.glob("*.h")), *emulator_headers]
+        key = hashlib.sha256(" ".join([version, *command]).encode())
+        for path in [ROOT / ".clang-tidy", *inputs]:
             key.update(digest_of(path))
         if (passed / key.hexdigest()).exists():
             return True
@@ -75,9 +81,8 @@ def main() -> int:
             print(result.stdout, flush=True)
         return result.returncode == 0
 
-    names = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.cpp").split("\0")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(check, [from_root(name) for name in names if name]))
+        results = list(pool.map(check, sources))
     print(f"clang-tidy: {results.count(True)} files clean, {results.count(False)} not")
     return 0 if all(results) else 1
 

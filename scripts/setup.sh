@@ -10,7 +10,7 @@ packages=(
   libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
   libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
 )
-dev_packages=(clang-format-19 clang-tidy-19 libgmock-dev libgtest-dev shellcheck)
+dev_packages=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev shellcheck)
 python_tools=(mypy==1.20.0 pytest==9.1.1 ruff==0.16.9)
 claude_code=@anthropic-ai/claude-code@2.1.358
 
