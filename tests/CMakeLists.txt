@@ -10,5 +10,7 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 add_dependencies(unit_tests opsmith-keeper)
 add_executable(stand_in_translate e2e/stand_in/translate.cpp)
 target_link_libraries(stand_in_translate PRIVATE opsmith_sandbox)
+add_library(acl_rt SHARED e2e/stand_in/acl_rt.cpp)
+target_link_libraries(acl_rt PRIVATE -Wl,--no-as-needed ascendcl)
 
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)

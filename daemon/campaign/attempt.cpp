@@ -11,6 +11,9 @@ using sandbox::Outcome;
 using sandbox::Status;
 using sandbox::Verdict;
 
+/// For rounds that a failing card spoiled. An agent that ruins every card must still end.
+constexpr int kSpareRounds = 3;
+
 /// The status, the counts and the gist of the message.
 std::string in_a_line(const Verdict& verdict) {
   std::string line = name_of(verdict.status);
@@ -63,8 +66,8 @@ std::optional<Result> Attempt::salvage() {
   round_ = result->best_round = ++result->rounds;
   const int64_t judging_since_ms = base::now_ms();
   const sandbox::Judge::Judgement judgement = judge(workspace, sandbox::Seed::fresh, stop_.get_token());
-  if (!judgement.verdict.passed()) return std::nullopt;
   pinned_.reset();
+  if (!judgement.verdict.passed()) return std::nullopt;
   store.add_round(result->attempt, round_, judgement, "was interrupted");
   result->verdict = judgement.verdict;
   // The time for which nothing ran is not the attempt's.
@@ -83,7 +86,7 @@ Verdict Attempt::play_rounds() {
   if (const auto fault = tools_.judge.check_reference(op_, leases, stop)) return *fault;
   if (tools_.plan.pinned) {
     events_.on_activity(0, "waiting for an NPU");
-    lease(stop);
+    tools_.crew.drives_cards() ? void(card_for_agent(stop)) : void(lease(stop));
   }
 
   agents::Agent agent(
@@ -95,9 +98,10 @@ Verdict Attempt::play_rounds() {
 
   std::optional<Verdict> best;
   std::string feedback;
-  for (round_ = 1; round_ <= tools_.plan.rounds; ++round_) {
+  int last_round = tools_.plan.rounds;
+  for (round_ = 1; round_ <= last_round; ++round_) {
     events_.on_activity(round_, "agent at work");
-    const int device = tools_.crew.drives_cards() ? lease(stop)->device() : sandbox::Backend::kNoDevice;
+    const int device = card_for_agent(stop);
     const agents::RoundReport report = agent.run_round(feedback, device, agent_stop_.get_token());
     if (stop.stop_requested()) throw base::Stopped();
     const bool cut_short = report.outcome.end == Outcome::End::stopped;
@@ -129,6 +133,10 @@ Verdict Attempt::play_rounds() {
     if (!report.outcome.succeeded()) best->notes.push_back(fmt::format("in round {}, the agent {}", round_, agent_end));
     if (agent_stop_.stop_requested()) break;
     feedback = sandbox::feedback(verdict);
+    if (tools_.crew.drives_cards() && (lease(stop)->device() != device || pinned_card_is_ill(stop))) {
+      last_round = std::min(last_round + 1, tools_.plan.rounds + kSpareRounds);
+      feedback += "Your card failed during that round, which therefore does not count. You have another card now.\n";
+    }
   }
   return *best;
 }
@@ -137,7 +145,21 @@ std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
   if (!tools_.plan.pinned) return tools_.devices.acquire(op_.name, stop);
   if (pinned_ && pinned_->ailment()) pinned_.reset();
   if (!pinned_) pinned_ = tools_.devices.acquire(op_.name, stop);
+  pinned_->reserve(tools_.crew.backend, stop);
   return pinned_;
+}
+
+// An agent that drives a dead card leaves nothing that would make the judge look at it.
+bool Attempt::pinned_card_is_ill(const std::stop_token& stop) {
+  const auto ailment = tools_.crew.backend.find_ailment(lease(stop)->device(), stop);
+  if (ailment) std::exchange(pinned_, nullptr)->quarantine(*ailment);
+  return ailment.has_value();
+}
+
+int Attempt::card_for_agent(const std::stop_token& stop) {
+  if (!tools_.crew.drives_cards()) return sandbox::Backend::kNoDevice;
+  while (!pinned_ || pinned_->ailment()) pinned_card_is_ill(stop);
+  return pinned_->device();
 }
 
 sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop) {

@@ -42,6 +42,8 @@ class Attempt {
   std::optional<Result> salvage();
   sandbox::Verdict play_rounds();
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
+  bool pinned_card_is_ill(const std::stop_token& stop);
+  int card_for_agent(const std::stop_token& stop);
   sandbox::Judge::Judgement judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop);
   agents::TryAnswer answer_try(const fs::path& workspace, const std::stop_token& stop);
   std::optional<std::string> find_outage(const agents::RoundReport& report, const sandbox::Verdict& verdict) const;

@@ -1,6 +1,9 @@
 #include "daemon/cli/agent_flags.hpp"
 
+#include <fstream>
+
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "sandbox/installation.hpp"
 
 namespace opsmith::daemon {
@@ -38,12 +41,24 @@ void AgentFlags::require_provider() const {
 }
 
 std::vector<fs::path> files_with_keys() {
-  std::vector<fs::path> files;
+  std::vector<fs::path> paths;
   for (const fs::path& file : agents::claude_settings_files(sandbox::current_environment())) {
-    for (const fs::path& path : {file, file.parent_path() / ".credentials.json"}) {
-      std::error_code absent;
-      if (const fs::path real = fs::canonical(path, absent); !absent) files.push_back(real);
+    paths.insert(paths.end(), {file, file.parent_path() / ".credentials.json"});
+  }
+  const fs::path home = base::environment_variable("HOME");
+  for (const fs::path& file : {home / ".bashrc", home / ".bash_profile", home / ".profile", home / ".zshrc",
+                               home / ".bash_history", fs::path(".env"), fs::path(".env.local")}) {
+    std::ifstream lines(file);
+    for (std::string line; std::getline(lines, line);) {
+      if (!base::contains(line, "ANTHROPIC_API_KEY") && !base::contains(line, "ANTHROPIC_AUTH_TOKEN")) continue;
+      paths.push_back(file);
+      break;
     }
+  }
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    std::error_code absent;
+    if (const fs::path real = fs::canonical(path, absent); !absent) files.push_back(real);
   }
   return files;
 }

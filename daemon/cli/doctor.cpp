@@ -62,14 +62,18 @@ class Report {
   OrderedJson checks_ = OrderedJson::array();
 };
 
-std::string describe_cards() {
+void check_cards(Report& report) {
   std::vector<std::string> lines;
   for (const sandbox::Card& card : sandbox::find_cards()) {
-    const auto status = sandbox::query_card(card);
-    lines.push_back(fmt::format("NPU {} is {}: {}", card.id, card.node.filename().native(),
-                                status ? status->name + ", health " + status->health : "npu-smi says nothing of it"));
+    const std::string name = fmt::format("NPU {} is {}", card.id, card.node.filename().native());
+    if (const auto status = sandbox::query_card(card)) {
+      lines.push_back(fmt::format("{}: {}, health {}", name, status->name, status->health));
+    } else {
+      report.warn("cards", name + ", of which npu-smi says nothing that opsmith can read",
+                  "its health and other users will go unnoticed; if npu-smi info works, report its output");
+    }
   }
-  return base::join(lines, "\n");
+  if (!lines.empty()) report.check("cards", "", [&] { return base::join(lines, "\n"); });
 }
 
 std::string start_agent(const AgentFlags& agent, sandbox::Workshop& workshop, const std::stop_token& stop) {
@@ -121,8 +125,16 @@ void check_device(Report& report, Machine& machine, int device, bool with_fault,
   sandbox::Backend& backend = machine.backend();
   const std::string name = fmt::format("npu {}", device);
   const auto examine = [&] {
-    if (const auto ailment = backend.find_ailment(device, stop)) throw base::Error("{}", *ailment);
-    return "the vendor's Add gives the right values";
+    const sandbox::Card card = sandbox::find_cards().at(device);
+    const sandbox::CardHealth health =
+        sandbox::CardAccess(machine.workshop(), sandbox::Toolkit::find()).examine(card, stop);
+    if (health.ailment) throw base::Error("{}", *health.ailment);
+    if (health.physical_id >= 0 && health.physical_id != card.physical_id) {
+      throw base::Error("a jail for davinci{} got davinci{}; please report this", card.physical_id, health.physical_id);
+    }
+    return fmt::format("the vendor's Add is right on {}", health.physical_id >= 0
+                                                              ? card.node.filename().native()
+                                                              : "a card that the runtime does not name");
   };
   if (backend.has_real_cards() &&
       !report.check(name, "see npu-smi info; another container may hold the card. opsmith never resets one", examine)) {
@@ -175,7 +187,7 @@ void examine_all(Report& report, const JudgeFlags& judging, const AgentFlags& ag
   if (on_cards) {
     ready &= report.check("toolkit", "install the CANN toolkit, or set ASCEND_HOME_PATH",
                           [] { return sandbox::Toolkit::find().root.native(); });
-    report.check("cards", "check that npu-smi info works", describe_cards);
+    check_cards(report);
   }
   if (agent.kind != "command" || agent.provider.is_configured()) {
     report.check("provider", "check --base-url, --model, and ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN",

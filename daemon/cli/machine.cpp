@@ -48,7 +48,8 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::
     try {
       workshop_.jail = make(jail_site);
       const sandbox::Outcome python =
-          workshop_.run({{workshop_.python.executable(), "-c", ""}}, {}, std::chrono::seconds(60), {});
+          workshop_.run({{workshop_.python.executable(), "-c", ""}, workshop_.python.environment()}, {},
+                        std::chrono::seconds(60), {});
       if (!python.succeeded())
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
       if (toolkit) require_a_working_card(site.devices, *toolkit);

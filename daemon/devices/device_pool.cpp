@@ -13,6 +13,7 @@ class DevicePool::Claim : public sandbox::Lease {
   Claim(DevicePool& pool, AllocationTable::Ticket ticket) : pool_(pool), ticket_(ticket) {}
 
   ~Claim() override {
+    reservation_.reset();
     pool_.loop_.post([&pool = pool_, ticket = ticket_, device = device_, ailment = ailment()] {
       if (ailment) pool.quarantine(device, *ailment);
       pool.waiting_.erase(ticket);

@@ -30,6 +30,10 @@ class CannBackend : public Backend {
     return access_.run_worker(card(device), worker, arguments, std::move(access), time_limit, stop);
   }
 
+  std::shared_ptr<void> reserve(int device, const std::stop_token& stop) override {
+    return access_.lock_card(cards_.at(device), stop);
+  }
+
   int equip(int device, Command& command, Access& access, const std::stop_token& stop) override {
     return access_.equip(card(device), command, access, stop);
   }

@@ -62,7 +62,7 @@ void CannBuilder::build(const Candidate& candidate, const Layout& layout, const 
   const TorchFlags torch = torch_flags(stop);
   // A binding takes half a minute and rarely changes. The other layouts' hosts need what the kernels' build generates.
   std::optional<Cache::Entry> binding;
-  if (layout.kind == LayoutKind::pybind) binding.emplace(compile_binding(candidate, layout.hosts.at(0), torch, stop));
+  if (layout.kind == LayoutKind::pybind) binding.emplace(compile_binding(candidate, layout, torch, stop));
 
   Candidate compiled = candidate;
   std::erase_if(compiled, [](const auto& file) { return file.first.ends_with(".py"); });
@@ -108,12 +108,15 @@ CannBuilder::TorchFlags CannBuilder::torch_flags(const std::stop_token& stop) co
           found.at("suffix")};
 }
 
-Cache::Entry CannBuilder::compile_binding(const Candidate& candidate, const std::string& source,
-                                          const TorchFlags& torch, const std::stop_token& stop) const {
-  return cached("binding", files_of_unit(candidate, source), stop, [&](const fs::path& folder) {
-    const Flags command{host_compiler(), "-std=c++17", "-fPIC", "-w", "-Ikernel", "-c", source, "-o", "binding.o"};
-    reject_unless_built(run(command + torch.compile, folder, stop), source, folder);
-  });
+Cache::Entry CannBuilder::compile_binding(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                                          const std::stop_token& stop) const {
+  const std::string& source = layout.hosts.at(0);
+  const Flags includes = under("", layout.include_folders, "-I");
+  return cached("binding" + base::join(includes, " "), files_of_unit(candidate, source), stop,
+                [&](const fs::path& folder) {
+                  const Flags command{host_compiler(), "-std=c++17", "-fPIC", "-w", "-c", source, "-o", "binding.o"};
+                  reject_unless_built(run(command + includes + torch.compile, folder, stop), source, folder);
+                });
 }
 
 void CannBuilder::build_with_cmake(const Layout& layout, const TorchFlags& torch, const Flags& hosts,
@@ -141,7 +144,7 @@ void CannBuilder::build_with_cmake(const Layout& layout, const TorchFlags& torch
   base::remove_tree(folder / "build");
 }
 
-Cache::Entry CannBuilder::cached(const char* step, const Candidate& files, const std::stop_token& stop,
+Cache::Entry CannBuilder::cached(const std::string& step, const Candidate& files, const std::stop_token& stop,
                                  const std::function<void(const fs::path&)>& make) const {
   return cache_.get(base::digest({identity_, step, digest_of(files)}), stop, [&](const fs::path& folder) {
     write_candidate(files, folder);
@@ -155,9 +158,13 @@ Outcome CannBuilder::run(const Flags& arguments, const fs::path& folder, const s
   // The toolkit's build scripts call python3, and need the user's packages.
   environment["PATH"] = workshop_.python.executable().parent_path();
   Access access{.readable = toolkit_.folders, .writable = {folder}};
-  const fs::path program = fs::canonical(arguments.at(0));
-  for (const fs::path& tool : {fs::path(arguments.at(0)), program, program.parent_path().parent_path() / "share"}) {
-    if (fs::exists(tool)) access.readable.push_back(tool);
+  for (const fs::path& tool : {fs::path(arguments.at(0)), host_compiler()}) {
+    access.readable.insert(access.readable.end(), {tool, fs::canonical(tool)});
+    // Not its whole prefix, which may be a home folder.
+    for (const char* part : {"bin", "include", "lib", "lib64", "libexec", "share"}) {
+      const fs::path beside = fs::canonical(tool).parent_path().parent_path() / part;
+      if (fs::is_directory(beside)) access.readable.push_back(beside);
+    }
   }
   return workshop_.run_on_a_core({arguments, toolkit_.added_to(environment), folder}, access, kBuildTimeLimit, stop);
 }

@@ -28,11 +28,11 @@ class CannBuilder {
   };
 
   TorchFlags torch_flags(const std::stop_token& stop) const;
-  Cache::Entry compile_binding(const Candidate& candidate, const std::string& source, const TorchFlags& torch,
+  Cache::Entry compile_binding(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
                                const std::stop_token& stop) const;
   void build_with_cmake(const Layout& layout, const TorchFlags& torch, const Flags& hosts, const fs::path& folder,
                         const std::stop_token& stop) const;
-  Cache::Entry cached(const char* step, const Candidate& files, const std::stop_token& stop,
+  Cache::Entry cached(const std::string& step, const Candidate& files, const std::stop_token& stop,
                       const std::function<void(const fs::path&)>& make) const;
   Outcome run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const;
   fs::path host_compiler() const;

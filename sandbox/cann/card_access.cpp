@@ -14,12 +14,19 @@ constexpr std::chrono::seconds kExaminationTimeLimit(300);
 }  // namespace
 
 // Not a lock on the node itself: opening that would claim the card for our mount namespace.
-base::FileLock CardAccess::lock_card(const Card& card, const std::stop_token& stop) const {
+std::shared_ptr<base::FileLock> CardAccess::lock_card(const Card& card, const std::stop_token& stop) const {
+  std::unique_lock guard(mutex_);
+  if (auto held = locks_[card.id].lock()) return held;
+  guard.unlock();
+
   const fs::path file =
       fmt::format("/tmp/opsmith-davinci{}-{}.lock", card.physical_id, base::digest({card.node.native()}).substr(0, 8));
-  if (auto lock = base::FileLock::try_acquire(file)) return std::move(*lock);
-  workshop_.announce(fmt::format("waiting for NPU {}, which another opsmith is using", card.id));
-  return base::FileLock::acquire(file, stop);
+  std::optional<base::FileLock> at_once = base::FileLock::try_acquire(file);
+  if (!at_once) workshop_.announce(fmt::format("waiting for NPU {}, which another opsmith is using", card.id));
+  auto lock = std::make_shared<base::FileLock>(at_once ? std::move(*at_once) : base::FileLock::acquire(file, stop));
+  guard.lock();
+  locks_[card.id] = lock;
+  return lock;
 }
 
 int CardAccess::equip(const Card* card, Command& command, Access& access, const std::stop_token& stop) const {
@@ -28,7 +35,7 @@ int CardAccess::equip(const Card* card, Command& command, Access& access, const 
   access.readable.insert(access.readable.end(), toolkit_.folders.begin(), toolkit_.folders.end());
   if (card == nullptr) return -1;
   access.devices = shared_device_nodes();
-  access.lock = std::make_shared<base::FileLock>(lock_card(*card, stop));
+  access.lock = lock_card(*card, stop);
   // The driver numbers from 0 the cards that a mount namespace's first user can open. In a namespace that others
   // share, hiding a card would renumber the rest for them too.
   const bool alone = workshop_.jail->has_own_mounts();
@@ -39,6 +46,7 @@ int CardAccess::equip(const Card* card, Command& command, Access& access, const 
 Outcome CardAccess::run_worker(const Card* card, const std::string& worker, const std::vector<std::string>& arguments,
                                Access access, std::chrono::seconds time_limit, const std::stop_token& stop) const {
   Command command = workshop_.python.worker(worker, arguments);
+  command.environment["PATH"] = workshop_.python.executable().parent_path();  // The profiler's tools call python3.
   // The worker selects the card by a call, because the profiler does not work with ASCEND_RT_VISIBLE_DEVICES.
   const int id_inside = equip(card, command, access, stop);
   command.environment["OPSMITH_DEVICE"] = std::to_string(id_inside);
@@ -57,7 +65,8 @@ CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) co
   if (summary.contains("soc")) {
     const std::string soc = base::text_member(summary, "soc");
     return {std::nullopt, soc.empty() ? "Ascend" + status.name : soc,
-            base::member(summary, "has_kernel_time_limit") == true};
+            base::member(summary, "has_kernel_time_limit") == true,
+            static_cast<int>(base::integer_member(summary, "physical_id", -1))};
   }
   const std::string error = summary.contains("error") ? base::text_member(summary, "error")
                                                       : base::split(base::trim(outcome.output), '\n').back();
@@ -66,7 +75,7 @@ CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) co
 }
 
 std::vector<std::string> CardAccess::find_strangers(const Card& card, const std::stop_token& stop) const {
-  const base::FileLock no_opsmith = lock_card(card, stop);
+  const auto no_opsmith = lock_card(card, stop);
   return query_card(card).value_or(ChipStatus()).processes;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +17,7 @@ struct CardHealth {
   std::optional<std::string> ailment;
   std::string soc;
   bool has_kernel_time_limit = false;
+  int physical_id = -1;  ///< Of the card that the jail really got, if the runtime tells.
 };
 
 /// Puts the toolkit, and a card, into jails.
@@ -24,7 +27,10 @@ class CardAccess {
   CardAccess(const Workshop& workshop, const Toolkit& toolkit, Environment variables = {})
       : workshop_(workshop), toolkit_(toolkit), variables_(std::move(variables)) {}
 
-  /// Takes the card's machine-wide lock, which `access` then holds. Returns the card's id inside the jail.
+  /// The card's machine-wide lock, shared by all in this process who ask while it is held: leases keep those apart.
+  std::shared_ptr<base::FileLock> lock_card(const Card& card, const std::stop_token& stop) const;
+
+  /// Has `access` hold that lock. Returns the card's id inside the jail.
   int equip(const Card* card, Command& command, Access& access, const std::stop_token& stop) const;
 
   Outcome run_worker(const Card* card, const std::string& worker, const std::vector<std::string>& arguments,
@@ -36,11 +42,11 @@ class CardAccess {
   std::vector<std::string> find_strangers(const Card& card, const std::stop_token& stop) const;
 
  private:
-  base::FileLock lock_card(const Card& card, const std::stop_token& stop) const;
-
   const Workshop& workshop_;
   const Toolkit& toolkit_;
   Environment variables_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, std::weak_ptr<base::FileLock>> locks_;
 };
 
 }  // namespace opsmith::sandbox

@@ -105,8 +105,10 @@ fs::path Toolkit::ascendc_cmake() const {
 
 fs::path Toolkit::program(const std::string& name) const {
   for (const std::string& folder :
-       base::split(join_search_paths(environment.at("PATH"), base::environment_variable("PATH")), ':')) {
-    if (const auto found = base::find_program(fs::path(folder) / name)) return *found;
+       base::split(join_search_paths(base::environment_variable("PATH"), environment.at("PATH")), ':')) {
+    const auto found = base::find_program(fs::path(folder) / name);
+    if (found && fs::canonical(*found).filename() != "ccache")
+      return *found;  // That would not find its compiler in a jail.
   }
   throw base::Error("{} is not on PATH, and building for CANN needs it; install it", name);
 }

@@ -21,7 +21,8 @@ struct Toolkit {
   fs::path bisheng() const;
   fs::path ascendc_cmake() const;
 
-  /// A program on the PATH that set_env.sh gives, else on ours. Throws if there is none.
+  /// A program on our PATH, where a newer compiler would be, else on the one that set_env.sh gives. Throws if there is
+  /// none.
   fs::path program(const std::string& name) const;
 
   /// `other` with the toolkit's variables. Search paths are joined, `other`'s first.

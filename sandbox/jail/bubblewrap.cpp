@@ -32,7 +32,8 @@ class BubblewrapJail : public Jail {
     Words words{program_,        "--unshare-pid",     "--unshare-net", "--unshare-ipc", "--unshare-uts",
                 "--new-session", "--die-with-parent", "--as-pid-1",    "--cap-drop",    "ALL"};
     if (privilege_ == Privilege::root) {
-      add(words, {"--cap-add", "CAP_SETFCAP"});  // The kernel asks for it before it maps uid 0.
+      // For the keeper alone: to map uid 0, and to join the driver's group.
+      add(words, {"--cap-add", "CAP_SETFCAP", "--cap-add", "CAP_SETGID"});
     } else {
       add(words, {"--unshare-user", "--uid", "1000", "--gid", "1000"});
     }
@@ -42,7 +43,10 @@ class BubblewrapJail : public Jail {
     for (const fs::path& node : access.devices) add(words, {"--dev-bind", node, node});
     if (!access.devices.empty()) add(words, {"--ro-bind", "/sys", "/sys"});
     add(words, {"--remount-ro", "/", "--chdir", command.directory, keeper_});
-    if (privilege_ == Privilege::root) add(words, {"--leave-root"});
+    if (privilege_ == Privilege::root) {
+      add(words, {"--leave-root"});
+      join_device_groups(access, words);
+    }
     if (!access.socket.empty()) add(words, {"--bridge", std::to_string(kBridgePort), access.socket});
     return run_kept(std::move(words), command, access, supervision);
   }

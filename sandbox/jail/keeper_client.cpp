@@ -1,6 +1,7 @@
 #include "sandbox/jail/keeper_client.hpp"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cstring>
@@ -27,6 +28,15 @@ void send_descriptor(const base::Fd& socket, int descriptor) {
 }
 
 }  // namespace
+
+void join_device_groups(const Access& access, std::vector<std::string>& launcher) {
+  for (const fs::path& node : access.devices) {
+    struct stat status = {};
+    // Root's own group would open far more than the device.
+    if (::stat(node.c_str(), &status) == 0 && status.st_gid != 0)
+      launcher.insert(launcher.end(), {"--group", std::to_string(status.st_gid)});
+  }
+}
 
 void require_working(const Jail& jail) {
   const Outcome probe = jail.run({.arguments = {"true"}}, {}, {.time_limit = std::chrono::seconds(60)});

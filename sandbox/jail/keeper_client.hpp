@@ -18,6 +18,9 @@ inline constexpr std::array kSystemFiles{"/etc/alternatives", "/etc/hosts",     
 Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Access& access,
                  const Supervision& supervision);
 
+/// For root: adds the keeper's flags that put a jail in the groups of its device nodes.
+void join_device_groups(const Access& access, std::vector<std::string>& launcher);
+
 /// Throws unless a trivial command runs in the jail.
 void require_working(const Jail& jail);
 

@@ -1,7 +1,6 @@
 // The jail for containers, where namespaces are refused or would lose the card: a uid of its own under root, Landlock
 // where the kernel has it, and seccomp in place of a network namespace.
 
-#include <grp.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
@@ -39,6 +38,7 @@ class ProcessJail : public Jail {
     if (!has_uids_ && landlock_ < keeper::kLandlockWithScopes) {
       found.emplace_back("a jail can signal your other processes, and so outlive its keeper");
     }
+    if (!has_uids_ && landlock_ > 0) found.emplace_back("a jail can change the permissions of your files");
     if (has_uids_ && landlock_ == 0) {
       found.emplace_back("without Landlock, a jail can read and write what every user of this machine can");
     }
@@ -101,13 +101,7 @@ class ProcessJail : public Jail {
     }
 
     words.insert(words.end(), {"--uid", std::to_string(user.uid())});
-    for (const fs::path& node : access.devices) {
-      struct stat status = {};
-      // The driver's group; root's own would open far more than the device.
-      if (::stat(node.c_str(), &status) == 0 && status.st_gid != 0) {
-        words.insert(words.end(), {"--group", std::to_string(status.st_gid)});
-      }
-    }
+    join_device_groups(access, words);
   }
 
   void add_landlock_rules(const Access& access, Words& words) const {

@@ -30,8 +30,10 @@ class Backend {
   virtual Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
                              Access access, std::chrono::seconds time_limit, const std::stop_token& stop) = 0;
 
+  /// Waits until no other opsmith process uses a leased device, and keeps it so while the result is held.
+  virtual std::shared_ptr<void> reserve(int /*device*/, const std::stop_token& /*stop*/) { return nullptr; }
+
   /// Gives a command the toolkit and the leased `device`, and returns the id that the device has inside the jail.
-  /// Waits while another opsmith process uses that card.
   virtual int equip(int device, Command& /*command*/, Access& /*access*/, const std::stop_token& /*stop*/) {
     return device;
   }
@@ -55,12 +57,15 @@ class Lease {
   virtual ~Lease() = default;
 
   int device() const { return device_; }
+  /// Makes the lease hold against other processes too.
+  void reserve(Backend& backend, const std::stop_token& stop) { reservation_ = backend.reserve(device_, stop); }
   /// Keeps the device from being lent again until it has recovered.
   void quarantine(const std::string& ailment) { ailment_ = ailment; }
   const std::optional<std::string>& ailment() const { return ailment_; }
 
  protected:
   int device_;
+  std::shared_ptr<void> reservation_;
 
  private:
   std::optional<std::string> ailment_;

@@ -99,7 +99,8 @@ Verdict Judge::build_and_run(const Operator& op, const Candidate& candidate, See
   });
   run.outcome.output = base::replace_all(run.outcome.output, tree.native() + '/', "");
   require_free_disk(results);
-  if (!run.started && run.outcome.end != Outcome::End::timed_out) {
+  // On the emulator, only a very short --eval-timeout ends a worker that early.
+  if (!run.started && (backend_.has_real_cards() || run.outcome.end != Outcome::End::timed_out)) {
     throw base::Error("the worker did not reach the candidate: {}", run.failure().value_or(""));
   }
 

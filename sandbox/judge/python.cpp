@@ -57,6 +57,7 @@ Python Python::probe(const std::string& name, const Installation& installation) 
     python.folders_.push_back(link);
     if (!fs::is_symlink(link)) break;
   }
+  python.library_path_ = base::text_member(found, "libraries");
   python.versions_ = base::text_member(found, "versions");
   python.identity_ = base::text_member(found, "identity");
   return python;
@@ -67,12 +68,14 @@ Environment Python::environment(const std::vector<fs::path>& first) const {
   path.insert(path.end(), packages_.begin(), packages_.end());
   // Many workers run at once, on hosts with up to 192 cores.
   const unsigned threads = std::min(std::thread::hardware_concurrency(), 8U);
-  return {{"PYTHONPATH", base::join(path, ":")},
-          {"PYTHONDONTWRITEBYTECODE", "1"},
-          {"PYTHONUNBUFFERED", "1"},
-          {"PYTHONUTF8", "1"},
-          {"OMP_NUM_THREADS", std::to_string(threads)},
-          {"TORCH_DEVICE_BACKEND_AUTOLOAD", "0"}};
+  Environment variables{{"PYTHONPATH", base::join(path, ":")},
+                        {"PYTHONDONTWRITEBYTECODE", "1"},
+                        {"PYTHONUNBUFFERED", "1"},
+                        {"PYTHONUTF8", "1"},
+                        {"OMP_NUM_THREADS", std::to_string(threads)},
+                        {"TORCH_DEVICE_BACKEND_AUTOLOAD", "0"}};
+  if (!library_path_.empty()) variables["LD_LIBRARY_PATH"] = library_path_;
+  return variables;
 }
 
 Command Python::worker(const std::string& name, const std::vector<std::string>& arguments,

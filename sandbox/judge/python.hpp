@@ -33,6 +33,7 @@ class Python {
   fs::path executable_;
   std::vector<std::string> packages_;
   std::vector<fs::path> folders_;
+  std::string library_path_;
   std::string versions_;
   std::string identity_;
 };

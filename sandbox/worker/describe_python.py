@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import importlib.util
 import json
 import os
@@ -22,9 +23,14 @@ def main() -> None:
         packages.append(os.path.dirname(torch_folder))
     prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix}
     torch_version = re.search(r"__version__ = .([\w.+]+)", torch_build)
+    # A Python that was built by hand often needs this to find its own libpython.
+    libraries = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     description = {
         "executable": sys.executable,
         "packages": packages,
+        "libraries": ":".join(
+            path for path in libraries if glob.glob(os.path.join(glob.escape(path or "/"), "libpython3*"))
+        ),
         "folders": sorted(prefixes | {os.path.realpath(prefix) for prefix in prefixes}),
         "versions": f"Python {sys.version.split()[0]}, PyTorch {torch_version[1] if torch_version else '?'}",
         "identity": "\n".join([sys.version, torch_folder, torch_build]),

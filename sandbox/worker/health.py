@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,13 +13,23 @@ import torch
 from . import device, exchange
 
 
+def physical_id() -> int | None:
+    found = ctypes.c_int32()
+    call = getattr(device.runtime(), "aclrtGetPhyDevIdByLogicDevId", None)
+    return found.value if call and call(int(os.environ["OPSMITH_DEVICE"]), ctypes.byref(found)) == 0 else None
+
+
 def examine() -> dict[str, Any]:
     limited = device.open_device()
     values = torch.arange(2**20, dtype=torch.float32)  # Enough to reach every core.
     on_card = values.to("npu")
     if not torch.equal((on_card + on_card).cpu(), 2 * values):
         return {"error": "Add gave wrong values"}
-    return {"soc": device.runtime_text("aclrtGetSocName"), "has_kernel_time_limit": limited}
+    return {
+        "soc": device.runtime_text("aclrtGetSocName"),
+        "has_kernel_time_limit": limited,
+        "physical_id": physical_id(),
+    }
 
 
 def main() -> None:

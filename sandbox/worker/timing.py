@@ -18,13 +18,15 @@ from .models import build_model, saved_cases
 WARM_UP_CALLS = 3
 TIMED_CALLS = 10
 # More than the largest L2 cache, 192 MiB, and a length that no operator has: its kernel marks each call in the profile.
-FLUSH_ELEMENTS = 50_400_013
+FLUSH_ELEMENTS = 100_800_013
 
 
 class Stopwatch:
     def __init__(self, model: Any) -> None:
         self.model = model
-        self.flush_buffer = torch.zeros(FLUSH_ELEMENTS, dtype=torch.int32, device="npu")
+        self.flush_buffer = torch.zeros(
+            FLUSH_ELEMENTS, dtype=torch.int16, device="npu"
+        )  # Wider types go to the AI CPU.
         self.last_inputs: Any = None
 
     def flush_cache(self) -> None:

@@ -1,6 +1,7 @@
 """Sets up a machine with two cards and a CANN toolkit, all stand-ins on top of the emulator."""
 
 import json
+import os
 import shutil
 
 from harness import BUILD, ROOT
@@ -8,6 +9,7 @@ from harness import BUILD, ROOT
 SOURCES = ROOT / "tests/e2e/stand_in"
 EMULATOR = BUILD / "lib/opsmith/emulator"
 SYSTEM = BUILD / "stand-in"
+DRIVER_USER = 4321
 CARDS = (4, 5)  # Physical ids, as in a container that was given two cards of eight.
 
 
@@ -55,6 +57,8 @@ export LD_LIBRARY_PATH=$ASCEND_HOME_PATH/lib64:'{EMULATOR}':$LD_LIBRARY_PATH
 """)
     (SYSTEM / "bin").mkdir()
     (root / "bin/npu-smi").rename(SYSTEM / "bin/npu-smi")
+    (SYSTEM / "bin/g++").symlink_to(root / "bin/g++")
+    shutil.copy(BUILD / "tests/libacl_rt.so", root / "lib64")
     (SYSTEM / "dev").mkdir()
     (SYSTEM / "dev/davinci_manager").touch()
 
@@ -62,7 +66,9 @@ export LD_LIBRARY_PATH=$ASCEND_HOME_PATH/lib64:'{EMULATOR}':$LD_LIBRARY_PATH
 def set_card(physical_id, **state):
     node = SYSTEM / f"dev/davinci{physical_id}"
     node.write_text(json.dumps({"opens": 0, **state}))
-    node.chmod(0o666)
+    node.chmod(0o660)
+    if os.geteuid() == 0:
+        os.chown(node, DRIVER_USER, DRIVER_USER)
 
 
 def opens(physical_id):

@@ -1,6 +1,7 @@
 import json
 import socket
 import sqlite3
+import zipfile
 
 import pytest
 from harness import COPY_THE_EXAMPLE, EXAMPLES, KEY, assert_well_formed
@@ -157,6 +158,34 @@ def test_a_profile_of_ones_own_and_no_trace(site):
     assert systems == ["You do 1_Leaky."]
     with sqlite3.connect(site.output / ".opsmith/recording.db") as recording:
         assert recording.execute("SELECT count(*) FROM exchange").fetchone() == (0,)
+
+
+def test_the_rtc_layout_is_asked_for_and_published_with_its_launcher(site):
+    def model(request):
+        assert "kernel/kernel.asc" in request.body["system"]
+        assert "pybind11.cpp" not in request.body["system"]
+        copy = COPY_THE_EXAMPLE.replace("ascendc-kernel", "ascendc-rtc")
+        return Reply(calls=[("Bash", {"command": copy})]) if request.turn == 0 else Reply("Done.")
+
+    site.add_operators(1)
+    with serve(model) as url:
+        site.run("--ids", "1", "--layout", "rtc", *site.model_flags(url))
+    assert site.statuses() == ["PASSED"]
+    assert (site.output / "1_Leaky/ascend_rtc.py").exists()
+
+
+def test_what_an_agent_installs_stays_in_its_own_home(site):
+    wheel = site.folder / "mine-1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("mine.py", "")
+        archive.writestr("mine-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: mine\nVersion: 1\n")
+        archive.writestr("mine-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr("mine-1.dist-info/RECORD", "")
+    site.add_operators(1)
+    agent = f"python3 -m pip install --force-reinstall {wheel}; python3 -c 'import mine; print(mine.__file__)' > where"
+    site.run("--ids", "1", "--rounds", "1", "--agent-command", agent)
+    workspace = site.workspace("1_Leaky")
+    assert (workspace / "where").read_text() == f"{workspace.parent}/home/python/mine.py\n"
 
 
 def test_any_command_gets_the_prompt_and_reaches_the_model_by_url(site):

@@ -23,6 +23,7 @@ def test_doctor_proves_each_layout_on_a_card(host):
     assert (done.returncode, report["ok"], report["backend"]) == (0, True, "cann")
     assert {f"npu 1 {layout}" for layout in ("pybind", "torch_ops", "asc", "rtc", "timing", "fault")} < checks.keys()
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]
+    assert checks["npu 1"]["detail"].endswith("on davinci5")
     assert "Claude Code" in checks["agent"]["detail"]
     assert opens(4) == 0
 
@@ -212,6 +213,21 @@ def test_a_project_written_for_the_old_script_runs_unchanged(host, mode):
     else:
         assert "Result: pass" in worked
         assert "davinci" not in looked
+
+
+def test_a_pinned_card_that_dies_costs_its_agent_no_round(host):
+    def model(request):
+        if request.turn == 0:
+            set_card(4, dies_at=0)
+            return Reply("My card is broken, so I give up.")
+        copy = ("Bash", {"command": 'cp -r candidate/* "$OPSMITH_WORKSPACE"'})
+        return Reply(calls=[copy]) if request.turn == 1 else Reply("Done.")
+
+    add_project(host)
+    with serve(model) as url:
+        done = host.run("--ids", "1", "--npu-list", "0,1", "--rounds", "1", *host.model_flags(url))
+    assert "[NPU 0] quarantined" in done.stdout
+    assert "[NPU 1] 1_Leaky: round 2: PASSED" in done.stdout
 
 
 def test_a_projects_agent_that_never_reaches_the_gateway_is_an_infra_error(site):

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from harness import EXAMPLES, LEAKY_RELU_OPERATOR
+from harness import EXAMPLES, LEAKY_RELU_OPERATOR, ROOT
 
 KERNEL = "kernel/leaky_relu.cpp"
 MODEL = "model_new_ascendc.py"
@@ -71,6 +71,12 @@ def test_the_candidate_sees_neither_the_reference_nor_its_outputs(site):
         assert os.listdir(sys.argv[2] + "/..") == ["inputs"] and not os.path.exists({str(operator)!r})
         return result"""
     assert site.judge(operator, site.candidate([(MODEL, RETURN, look)]))["status"] == "PASSED"
+
+
+def test_the_examples_share_one_tile_mover():
+    """A candidate may hold no link, so each example has a copy, and a fix must reach them all."""
+    copies = [*EXAMPLES.rglob("tiles.h"), *ROOT.glob("agents/profiles/**/tiles.h")]
+    assert (len(copies) > 1, len({copy.read_text() for copy in copies})) == (True, 1)
 
 
 def test_an_empty_folder_is_no_candidate(site):

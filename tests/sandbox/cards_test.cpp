@@ -103,21 +103,26 @@ TEST(Timing, NumbersThatTheOutsideClockContradictsGiveNoSpeedUp) {
   EXPECT_FALSE(timed({{0, samples(100)}, {1, samples(100)}}, {{0, samples(1)}}).speedup);
 }
 
-class AllCardsIll : public Backend {
+class FakeCards : public Backend {
  public:
-  std::string name() const override { return "ill"; }
+  std::string name() const override { return "fake"; }
   bool has_real_cards() const override { return true; }
   void build(const Candidate&, const fs::path&, const std::stop_token&) override {}
   Outcome run_worker(int, const std::string&, const std::vector<std::string>&, Access, std::chrono::seconds,
                      const std::stop_token&) override {
     return {};
   }
-  std::optional<std::string> find_ailment(int, const std::stop_token&) override { return "ill"; }
+  std::optional<std::string> find_ailment(int, const std::stop_token&) override { return ailment; }
+  std::vector<std::string> find_strangers(int, const std::stop_token&) override { return strangers; }
   fs::path headers() const override { return {}; }
+
+  std::optional<std::string> ailment;
+  std::vector<std::string> strangers;
 };
 
 TEST(Health, WorkThatSpoilsThreeCardsIsNotGivenAFourth) {
-  AllCardsIll backend;
+  FakeCards backend;
+  backend.ailment = "ill";
   std::vector<std::shared_ptr<Lease>> leases;
   const auto next_card = [&](const std::stop_token&) {
     return leases.emplace_back(std::make_shared<Lease>(static_cast<int>(leases.size())));
@@ -125,6 +130,25 @@ TEST(Health, WorkThatSpoilsThreeCardsIsNotGivenAFourth) {
   on_a_card(backend, next_card, {}, [](int device) { return device < 2 ? CardSign::never_started : CardSign::fault; });
   ASSERT_EQ(leases.size(), 5);
   EXPECT_EQ(leases.back()->ailment(), "ill");
+}
+
+TEST(Health, OnAHealthyCardOnlyAFalseStartIsRepeatedAndOthersMemoryIsNobodysFault) {
+  FakeCards backend;
+  const auto runs_of = [&](CardSign sign) {
+    int runs = 0;
+    on_a_card(
+        backend, [](const std::stop_token&) { return std::make_shared<Lease>(0); }, {},
+        [&](int) {
+          ++runs;
+          return sign;
+        });
+    return runs;
+  };
+  EXPECT_EQ(runs_of(CardSign::fault), 1);
+  EXPECT_EQ(runs_of(CardSign::never_started), 3);
+  EXPECT_EQ(runs_of(sign_of_error("NPU out of memory. Tried to allocate")), 1);
+  backend.strangers = {"vllm"};
+  EXPECT_THAT(error_of([&] { runs_of(sign_of_error("NPU out of memory.")); }), HasSubstr("in use by vllm"));
 }
 
 TEST(Health, OnlyALostHeartbeatOrMemoryFaultCondemnsACardUnexamined) {

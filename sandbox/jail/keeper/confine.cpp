@@ -56,10 +56,10 @@ bool write_setting(const char* path, std::string_view value) {
   return file && ::write(file.get(), value.data(), value.size()) == static_cast<ssize_t>(value.size());
 }
 
-bool leave_root() {
+bool leave_root(const std::vector<gid_t>& groups) {
   const gid_t group = ::getegid();
-  return ::unshare(CLONE_NEWUSER) == 0 && write_setting("/proc/self/setgroups", "deny") &&
-         write_setting("/proc/self/uid_map", "1000 0 1") &&
+  return (groups.empty() || ::setgroups(groups.size(), groups.data()) == 0) && ::unshare(CLONE_NEWUSER) == 0 &&
+         write_setting("/proc/self/setgroups", "deny") && write_setting("/proc/self/uid_map", "1000 0 1") &&
          write_setting("/proc/self/gid_map", "1000 " + std::to_string(group) + " 1");
 }
 
@@ -75,13 +75,14 @@ bool set_limit(int resource, rlim_t value) {
   return ::setrlimit(resource, &limit) == 0;
 }
 
-bool refuse_dangerous_calls(bool no_network) {
+bool refuse_dangerous_calls(bool no_network, bool no_truncate) {
   const std::unique_ptr<void, void (*)(void*)> filter(::seccomp_init(SCMP_ACT_ALLOW), ::seccomp_release);
   if (!filter) return false;
   for (const char* name : kRefusedCalls) {
     const int call = ::seccomp_syscall_resolve_name(name);
     if (call != __NR_SCMP_ERROR) ::seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0);
   }
+  if (no_truncate) ::seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EACCES), SCMP_SYS(truncate), 0);
   if (no_network) {
     const scmp_arg_cmp not_local{0, SCMP_CMP_NE, AF_UNIX, 0};
     errno = -::seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1, &not_local);
@@ -95,12 +96,12 @@ bool refuse_dangerous_calls(bool no_network) {
 
 bool confine(const Confinement& confinement) {
   const bool has_paths = !confinement.readable.empty() || !confinement.writable.empty();
-  return (!confinement.leave_root || leave_root()) && set_limit(RLIMIT_CORE, 0) &&  //
-         set_limit(RLIMIT_FSIZE, confinement.file_bytes) &&                         //
+  return (!confinement.leave_root || leave_root(confinement.groups)) && set_limit(RLIMIT_CORE, 0) &&  //
+         set_limit(RLIMIT_FSIZE, confinement.file_bytes) &&                                           //
          ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          (!has_paths || restrict_paths(confinement.readable, confinement.writable)) &&
          (confinement.uid == 0 || become(confinement.uid, confinement.groups)) &&
-         refuse_dangerous_calls(confinement.no_network);
+         refuse_dangerous_calls(confinement.no_network, has_paths && landlock_version() < kLandlockWithTruncate);
 }
 
 }  // namespace opsmith::sandbox::keeper

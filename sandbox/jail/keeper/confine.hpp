@@ -13,9 +13,10 @@ struct Confinement {
   /// Root enters a user namespace in which it is an ordinary user.
   bool leave_root = false;
 
+  std::vector<gid_t> groups;
+
   // The rest serves where there are no namespaces.
   uid_t uid = 0;  ///< Root becomes this user, unless it is 0.
-  std::vector<gid_t> groups;
   bool no_network = false;
   /// If any is given, Landlock closes all other paths.
   std::vector<std::string> readable;

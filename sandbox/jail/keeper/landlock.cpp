@@ -47,8 +47,9 @@ bool allow(const base::Fd& ruleset, const std::vector<std::string>& paths, uint6
 
 bool restrict_paths(const std::vector<std::string>& readable, const std::vector<std::string>& writable) {
   const int version = landlock_version();
-  const Ruleset handled{kAllOfVersion1 | (version >= 2 ? kMove : 0) | (version >= 3 ? kTruncate : 0), 0,
-                        version >= kLandlockWithScopes ? kSignalsAndAbstractSockets : 0};
+  const Ruleset handled{
+      kAllOfVersion1 | (version >= 2 ? kMove : 0) | (version >= kLandlockWithTruncate ? kTruncate : 0), 0,
+      version >= kLandlockWithScopes ? kSignalsAndAbstractSockets : 0};
   const base::Fd ruleset(static_cast<int>(::syscall(kLandlockCreateRuleset, &handled, sizeof(handled), 0)));
   return ruleset && allow(ruleset, readable, kExecute | kReadFile | kReadFolder) &&
          allow(ruleset, writable, handled.files) && ::syscall(kLandlockRestrictSelf, ruleset.get(), 0) == 0;

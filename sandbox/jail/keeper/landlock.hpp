@@ -12,6 +12,8 @@ namespace opsmith::sandbox::keeper {
 inline constexpr long kLandlockCreateRuleset = 444;
 inline constexpr long kLandlockAddRule = 445;
 inline constexpr long kLandlockRestrictSelf = 446;
+/// Before this version, Landlock lets any file be truncated by its name.
+inline constexpr int kLandlockWithTruncate = 3;
 /// From this version on, Landlock also keeps signals inside the jail.
 inline constexpr int kLandlockWithScopes = 6;
 
