@@ -9,6 +9,8 @@ import os
 import time
 from pathlib import Path
 
+os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # Or PyTorch would import this module in the middle of itself.
+
 import emulated_npu
 import torch
 
