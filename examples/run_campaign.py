@@ -29,6 +29,7 @@ def main() -> int:
         command = [str(build / "opsmith"), "run", "--benchmark-dir", str(Path(__file__).resolve().parent / "benchmark")]
         command += ["--level", "1", "--ids", "1-4", "--npu-list", "0,1", "--backend", "emulator"]
         command += ["--agent", "anthropic", "--model", "scripted", "--base-url", url, "--python", sys.executable]
+        command += ["--profile", str(build / "lib/opsmith/profiles/default")]
         command += ["--output", str(build / "example-output"), "--fresh", "--strict", "--http", "0", *sys.argv[2:]]
         campaign = subprocess.Popen(command, env=environment)
         for interrupt in (signal.SIGINT, signal.SIGTERM):

@@ -196,7 +196,7 @@ void examine_all(Report& report, const JudgeFlags& judging, const AgentFlags& ag
 
   std::optional<Machine> machine;
   const auto open_machine = [&] {
-    return machine.emplace(judging, Machine::Site{devices, files_with_keys()}).sandbox_notice();
+    return machine.emplace(judging, Machine::Site{devices, files_with_keys()}).sandbox_choice();
   };
   if (!ready || !report.check("sandbox", "mend the cause above; no other check can run without a jail", open_machine))
     return;

@@ -26,7 +26,7 @@ int eval_command(Arguments arguments) {
   Machine::Site site{judging.read_devices(flags, "--npu"), files_with_keys()};
   site.secrets.push_back(op.file.parent_path());
   Machine machine(judging, site);
-  if (machine.workshop().jail->name() != "bwrap") complain(machine.sandbox_notice());
+  if (machine.workshop().jail->name() != "bwrap") complain("Sandbox: " + machine.sandbox_choice());
   for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
 
   sandbox::Verdict verdict;

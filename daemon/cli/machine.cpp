@@ -53,7 +53,7 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::
       if (!python.succeeded())
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
       if (toolkit) require_a_working_card(site.devices, *toolkit);
-      sandbox_notice_ = fmt::format("Sandbox: {}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
+      sandbox_choice_ = fmt::format("{}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
       return;
     } catch (const base::Error& failure) {
       refusals.push_back(fmt::format("{} does not work here ({})", name, failure.what()));

@@ -27,7 +27,7 @@ class Machine {
   const sandbox::Judge& judge() const { return *judge_; }
 
   /// Which sandbox it is and, if that is not the strongest, why.
-  const std::string& sandbox_notice() const { return sandbox_notice_; }
+  const std::string& sandbox_choice() const { return sandbox_choice_; }
   /// What the sandbox leaves open.
   std::vector<std::string> warnings() const;
   /// Of the first card that worked; empty on the emulator.
@@ -38,7 +38,7 @@ class Machine {
   void require_a_working_card(const std::vector<int>& devices, const sandbox::Toolkit& toolkit);
 
   sandbox::Workshop workshop_;
-  std::string sandbox_notice_;
+  std::string sandbox_choice_;
   sandbox::CardHealth health_;
   std::unique_ptr<sandbox::Backend> backend_;
   std::unique_ptr<sandbox::Backend> emulator_;

@@ -75,7 +75,7 @@ struct Equipment {
   }
 
   void describe(Console& console, const Plan& plan) {
-    console.print(machine.sandbox_notice());
+    console.print("Sandbox: " + machine.sandbox_choice());
     if (crew.project) {
       console.print(
           crew.drives_cards()

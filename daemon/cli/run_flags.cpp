@@ -83,6 +83,13 @@ void read_output(const Flags& flags, Plan& plan) {
   plan.trace = !flags.has("--no-trace");
 }
 
+// The .claude of a home folder is its owner's own, and a home folder is nothing to copy for an agent.
+bool is_in_a_project() {
+  std::error_code unreadable;
+  return fs::exists(".claude/CLAUDE.md", unreadable) &&
+         !fs::equivalent(".", base::environment_variable("HOME"), unreadable);
+}
+
 void read_agent(const Flags& flags, RunFlags& run) {
   run.agent = AgentFlags::read(flags);
   run.layout = flags.choice("--layout", {"pybind", "rtc"});
@@ -94,7 +101,7 @@ void read_agent(const Flags& flags, RunFlags& run) {
     if (!fs::exists(run.profile / "CLAUDE.md")) {
       throw base::Error("--profile {} has no CLAUDE.md; give a folder laid out like .claude", run.profile.native());
     }
-  } else if (std::error_code unreadable; fs::exists(".claude/CLAUDE.md", unreadable)) {
+  } else if (is_in_a_project()) {
     run.hosts_project = true;
     if (flags.has("--layout"))
       throw base::Error(

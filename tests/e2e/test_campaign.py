@@ -251,3 +251,7 @@ def test_an_installed_opsmith_serves_an_ordinary_user_and_root_in_that_users_hom
         done = site.call(*as_nobody[1:], folder / "usr/bin/run_benchmark_ascendc.sh", *flags[1:])
         assert (done.returncode, site.statuses()) == (0, ["PASSED"]), done.stdout + done.stderr
         assert "try: PASSED" in done.stdout
+
+        done = site.call(*as_nobody[1:], folder / "usr/bin/opsmith", *flags, "--fresh", "--sandbox", "process")
+        assert "try: PASSED" in done.stdout, done.stdout + done.stderr
+        assert "not protected" in done.stderr

@@ -43,6 +43,15 @@ def test_precedence_and_missing_ids_are_announced(site):
         assert warning in done.stderr
 
 
+def test_a_home_folder_is_not_taken_for_a_project(site):
+    site.add_operators(1)
+    (site.folder / ".claude").mkdir()
+    (site.folder / ".claude/CLAUDE.md").touch()
+    assert "Profile: the .claude here" in plan(site, "--ids", "1").stdout
+    site.environment["HOME"] = str(site.folder)
+    assert "Profile:" not in plan(site, "--ids", "1").stdout
+
+
 def test_default_jobs(site):
     site.add_operators(1)
     assert "NPUs: 0 (leased for each run), for 1 agent at once" in plan(site, "--ids", "1").stdout
