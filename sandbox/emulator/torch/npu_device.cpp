@@ -268,6 +268,13 @@ TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
   library.fallback(torch::CppFunction::makeFromBoxedFunction<&refuse>());
 }
 
+#if !OPSMITH_TORCH_AT_LEAST(1)
+// Later versions let a custom operator without a derivative through by themselves.
+TORCH_LIBRARY_IMPL(_, AutogradPrivateUse1, library) {
+  library.fallback(torch::CppFunction::makeFallthrough());
+}
+#endif
+
 PYBIND11_MODULE(_opsmith_npu, module) {
   c10::SetAllocator(npu, &allocator);
 #if OPSMITH_TORCH_AT_LEAST(6)
