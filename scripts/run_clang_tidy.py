@@ -44,7 +44,7 @@ def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, 
     folder = build / "clang-tidy-sources"
     folder.mkdir(exist_ok=True)
     output_of(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
-    flags = ["-std=c++17", f"-I{EMULATOR_HEADERS}", f"-isystem{folder}"]
+    flags = [f"-I{EMULATOR_HEADERS}", f"-isystem{folder}"]
     flags += json.loads((folder / "flags.json").read_text())["compile"]
     commands = {}
     for source in sources:

@@ -9,6 +9,7 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/cli/machine.hpp"
+#include "daemon/cli/one_device.hpp"
 #include "daemon/cli/run_flags.hpp"
 #include "daemon/exit_codes.hpp"
 
@@ -176,13 +177,17 @@ int run_command(Arguments arguments) {
 
   print_plan(console, *run, remaining);
   equipment.describe(console, plan);
+  if (status_page) console.print("Status page: " + status_page->url());
+  // Before any agent is paid for, or spends its time limit waiting.
+  const auto prepare = [&](const std::stop_token& stop) { equipment.machine.backend().prepare(stop); };
+  if (const int interruption = remaining.to_run.empty() ? 0 : run_interruptibly(prepare))
+    return exit_code_for_signal(interruption);
 
   EventLoop loop;
   const auto tell = [&](const std::string& line) { console.event(line); };
   equipment.machine.workshop().announce = tell;
   if (plan.trace) equipment.gateway.record_into(output.recording());
   Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, loop, board, tell}, remaining.to_run);
-  if (status_page) console.print("Status page: " + status_page->url());
 
   console.start_progress();
   try {

@@ -18,6 +18,8 @@ class CannBackend : public Backend {
   std::string name() const override { return "cann"; }
   bool has_real_cards() const override { return true; }
 
+  void prepare(const std::stop_token& stop) override { builder_.prepare(stop); }
+
   void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
     const Layout layout = read_layout(candidate);
     if (layout.kind == LayoutKind::rtc) return build_rtc(*this, candidate, tree, stop);

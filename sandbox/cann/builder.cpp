@@ -22,6 +22,7 @@ ascendc_include_directories(kernels PRIVATE {{includes}})
 
 add_library(product SHARED {{hosts}})
 target_include_directories(product PRIVATE {{includes}})
+set_property(TARGET product PROPERTY CXX_STANDARD)  # PyTorch's flags name it
 target_compile_options(product PRIVATE -w {{compile}})
 target_link_libraries(product PRIVATE kernels {{link}})
 set_target_properties(product PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR})
@@ -74,7 +75,6 @@ void CannBuilder::build(const Candidate& candidate, const Layout& layout, const 
                           kProduct,
                           "-shared",
                           "-fPIC",
-                          "-std=c++17",
                           "-O2",
                           "-w",
                           "--npu-arch=" + architecture_of(soc_)};
@@ -114,7 +114,7 @@ Cache::Entry CannBuilder::compile_binding(const Candidate& candidate, const Layo
   const Flags includes = under("", layout.include_folders, "-I");
   return cached("binding" + base::join(includes, " "), files_of_unit(candidate, source), stop,
                 [&](const fs::path& folder) {
-                  const Flags command{host_compiler(), "-std=c++17", "-fPIC", "-w", "-c", source, "-o", "binding.o"};
+                  const Flags command{host_compiler(), "-fPIC", "-w", "-c", source, "-o", "binding.o"};
                   reject_unless_built(run(command + includes + torch.compile, folder, stop), source, folder);
                 });
 }

@@ -25,6 +25,8 @@ class EmulatorBackend : public Backend {
 
   std::string name() const override { return "emulator"; }
 
+  void prepare(const std::stop_token& stop) override { toolchain_.device_module_folder(stop); }
+
   void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
     const Layout layout = read_layout(candidate);
     if (layout.kind == LayoutKind::rtc) return build_rtc(*this, candidate, tree, stop);

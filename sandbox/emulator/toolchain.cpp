@@ -31,8 +31,10 @@ fs::path find_clang() {
 
 void require_support(const Outcome& outcome, const char* step) {
   if (outcome.succeeded()) return;
+  const std::string& log = outcome.output;
+  const size_t first_error = base::contains(log, "error:") ? log.rfind('\n', log.find("error:")) + 1 : 0;
   throw base::Error("cannot build the emulator's support for this PyTorch: {} {}\n{}", step, outcome.describe_end(),
-                    base::clip(outcome.output, 3 * base::kKiB));
+                    base::clip(log.substr(first_error), base::kKiB));
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ class Backend {
   /// Real cards have the vendor's operators, a speed worth measuring, and faults of their own.
   virtual bool has_real_cards() const { return false; }
 
+  /// Builds now what the first candidate would wait for. Throws if this machine cannot build any.
+  virtual void prepare(const std::stop_token& /*stop*/) {}
+
   /// Leaves the sources and what was built from them in `tree`. Needs no device.
   /// Throws a Rejection if the candidate is at fault.
   virtual void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) = 0;

@@ -29,8 +29,11 @@ def include_folders() -> list[Path]:
 
 def main() -> None:
     libraries = Path(torch.__file__).parent / "lib"
-    compile_flags = [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
-    compile_flags += [f"-isystem{folder}" for folder in include_folders()]
+    folders = include_folders()
+    # The oldest standard that the headers accept, since the vendor's compiler may know no later one.
+    standard = 20 if "202002L" in (folders[0] / "ATen/ATen.h").read_text(encoding="utf-8") else 17
+    compile_flags = [f"-std=c++{standard}", f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
+    compile_flags += [f"-isystem{folder}" for folder in folders]
     link_flags = [f"-L{libraries}", "-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python"]
     if "--torch-npu" in sys.argv:
         # Found, not imported: that would need a driver.
