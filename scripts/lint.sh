@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Runs the formatters' checks, the linters and the type checker. Run scripts/setup.sh --dev first.
+# Runs the formatters' checks, the linters and the type checker.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/common.sh
 source scripts/common.sh
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+scripts/setup.sh --lint
 
 say clang-format
 files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-22 --dry-run --Werror

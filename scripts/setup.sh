@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing and builds build/opsmith. With --dev, also what the tests and linters need.
+# Installs what is missing and builds build/opsmith. --dev adds what the tests need, and --lint the linters too.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/common.sh
@@ -10,7 +10,8 @@ packages=(
   libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
   libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
 )
-dev_packages=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev shellcheck)
+dev_packages=(libgmock-dev libgtest-dev)
+lint_packages=(clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
 python_tools=(mypy==1.20.0 pytest==9.1.1 ruff==0.16.9)
 claude_code=@anthropic-ai/claude-code@2.1.358
 
@@ -71,18 +72,19 @@ install_dev_tools() {
 configure=()
 case "${1:-}" in
   "") ;;
-  --dev)
+  --dev | --lint)
     packages+=("${dev_packages[@]}")
+    [[ $1 == --dev ]] || packages+=("${lint_packages[@]}")
     command -v npm >/dev/null || packages+=(npm)
     configure=(-DOPSMITH_TESTS=ON)
     ;;
-  *) fail "usage: scripts/setup.sh [--dev]" ;;
+  *) fail "usage: scripts/setup.sh [--dev | --lint]" ;;
 esac
 
 mkdir -p build
 install_packages "${packages[@]}"
 install_pytorch
-if [[ ${1:-} == --dev ]]; then install_dev_tools; fi
+if [[ -n ${1:-} ]]; then install_dev_tools; fi
 say "Building build/opsmith"
 cmake -S . -B build -G Ninja --log-level=WARNING "${configure[@]}" >/dev/null
 cmake --build build --parallel "$(nproc)"
