@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/common.sh
 
 packages=(
-  bubblewrap ca-certificates ccache clang cmake g++ ninja-build pkg-config python3 python3-dev python3-venv
+  bubblewrap ca-certificates ccache clang cmake g++ make ninja-build pkg-config python3 python3-dev python3-venv
   libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
   libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
 )

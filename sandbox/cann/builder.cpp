@@ -58,6 +58,11 @@ CannBuilder::CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::
                               digest_of_sources(workshop.installation.worker())})),
       cache_(workshop.cache / "cann", 4 * base::kGiB) {}
 
+void CannBuilder::prepare(const std::stop_token& stop) const {
+  for (const char* tool : {"cmake", "make", "g++"}) toolkit_.program(tool);
+  torch_flags(stop);
+}
+
 void CannBuilder::build(const Candidate& candidate, const Layout& layout, const fs::path& tree,
                         const std::stop_token& stop) const {
   const TorchFlags torch = torch_flags(stop);

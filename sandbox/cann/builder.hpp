@@ -15,8 +15,8 @@ class CannBuilder {
  public:
   CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::string soc);
 
-  /// Throws if a compiler, or the headers of Python, PyTorch or torch_npu, are missing.
-  void prepare(const std::stop_token& stop) const { torch_flags(stop); }
+  /// Throws if a build tool, or the headers of Python, PyTorch or torch_npu, are missing.
+  void prepare(const std::stop_token& stop) const;
 
   /// Puts the extension module or library into `tree`. Throws a Rejection with the tools' words.
   void build(const Candidate& candidate, const Layout& layout, const fs::path& tree, const std::stop_token& stop) const;
