@@ -107,18 +107,20 @@ std::string ask_provider(const AgentFlags& agent, const std::stop_token& stop) {
   return fmt::format("{} answers at {}", provider.model, provider.shown_url());
 }
 
-std::string provoke_fault(Machine& machine, const sandbox::Operator& op, int device, const std::stop_token& stop) {
+/// Judges the pybind probe with `mistake` made in its kernel, and throws unless the verdict is as it should be.
+std::string provoke(Machine& machine, const sandbox::Operator& op, int device, const std::string& mistake,
+                    sandbox::Status status, const std::string& words, const std::stop_token& stop) {
   const base::ScratchDir folder(machine.workshop().cache / "scratch", "fault-");
   sandbox::Candidate candidate = sandbox::read_candidate(op.file.parent_path() / "pybind");
   std::string& kernel = candidate.at("kernel/probe.cpp");
-  kernel = base::replace_all(kernel, "Muls(out_tile,", "Muls(out_tile[1 << 17],");  // 512 KiB on: past any chip's UB.
+  kernel = base::replace_all(kernel, "AscendC::PipeBarrier<PIPE_V>();", mistake);
   sandbox::write_candidate(candidate, folder.path());
   const sandbox::Verdict verdict =
       machine.judge().judge(op, folder.path(), sandbox::Seed::fixed, leases_of(device), stop).verdict;
-  if (verdict.status != sandbox::Status::runtime_error || !base::contains(verdict.message, "errorStr")) {
-    throw base::Error("a kernel that overruns its buffer gave {}", base::trim(feedback(verdict)));
+  if (verdict.status != status || !base::contains(verdict.message, words)) {
+    throw base::Error("expected {} with '{}', but got {}", name_of(status), words, base::trim(feedback(verdict)));
   }
-  return "an overrun is reported with its reason, and the card is well afterwards";
+  return fmt::format("reported as {}, and the card is well afterwards", name_of(status));
 }
 
 void check_device(Report& report, Machine& machine, int device, bool with_fault, const std::stop_token& stop) {
@@ -174,7 +176,14 @@ void check_device(Report& report, Machine& machine, int device, bool with_fault,
                });
   if (!with_fault) return;
   report.check(name + " fault", "agents will learn little from their faults; report this with opsmith doctor --json",
-               [&] { return provoke_fault(machine, op, device, stop); });
+               [&] {
+                 const char* past_the_buffer = "AscendC::Muls(out_tile[1 << 17], x_tile, scale, length);";
+                 return provoke(machine, op, device, past_the_buffer, sandbox::Status::runtime_error, "errorStr", stop);
+               });
+  report.check(name + " hang", "a kernel that hangs holds its card until --eval-timeout; consider a shorter one", [&] {
+    const char* endless_wait = "AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID5);";
+    return provoke(machine, op, device, endless_wait, sandbox::Status::timeout, "5070", stop);
+  });
 }
 
 void examine_all(Report& report, const JudgeFlags& judging, const AgentFlags& agent, const std::vector<int>& devices,
@@ -222,7 +231,7 @@ int doctor_command(Arguments arguments) {
   flags.value("--npu-list", "LIST", "The devices to check (all)");
   AgentFlags::declare(flags);
   JudgeFlags::declare(flags);
-  flags.toggle("--fault", "Also make a kernel fault on each card, to see it reported");
+  flags.toggle("--fault", "Also make a kernel fault, and one hang for a minute, on each card");
   flags.toggle("--json", "Print a report to attach to a bug; it holds no key");
   if (!flags.parse(arguments)) return kExitDone;
 

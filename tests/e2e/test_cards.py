@@ -21,7 +21,9 @@ def test_doctor_proves_each_layout_on_a_card(host):
     checks = {check["name"]: check for check in report["checks"]}
     assert [check for check in checks.values() if check["status"] != "ok"] == []
     assert (done.returncode, report["ok"], report["backend"]) == (0, True, "cann")
-    assert {f"npu 1 {layout}" for layout in ("pybind", "torch_ops", "asc", "rtc", "timing", "fault")} < checks.keys()
+    assert {
+        f"npu 1 {layout}" for layout in ("pybind", "torch_ops", "asc", "rtc", "timing", "fault", "hang")
+    } < checks.keys()
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]
     assert checks["npu 1"]["detail"].endswith("on davinci5")
     assert "Claude Code" in checks["agent"]["detail"]

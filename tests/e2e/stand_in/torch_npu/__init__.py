@@ -51,7 +51,9 @@ def _set_device(index):
 def _synchronize(device=None):
     try:
         _finish_kernels()
-    except RuntimeError:
+    except RuntimeError as fault:
+        if "WaitFlag" in str(fault):  # The emulator sees at once what the chip finds out by its time limit.
+            raise RuntimeError("AclrtSynchronizeDevice failed, error code is 507034") from None
         log = Path(os.environ["ASCEND_PROCESS_LOG_PATH"]) / f"debug/plog/plog-{os.getpid()}_1.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text("[INFO] noise\n[ERROR] RUNTIME EZ9999 core 3, errorStr: the ub address out of bounds\n")
