@@ -18,12 +18,6 @@ bool proves_wrong(const Verdict& verdict) {
          (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault"));
 }
 
-fs::path emptied(const fs::path& folder) {
-  base::remove_tree(folder);
-  fs::create_directory(folder);
-  return folder;
-}
-
 void settle_disputes(const References& references, const Operator& op, const ReferenceRun& reference,
                      const WorkerRun& run, std::vector<CaseScore>& scores, const fs::path& exact,
                      const std::stop_token& stop) {

@@ -59,10 +59,8 @@ void References::compute(const Operator& op, uint32_t seed, const fs::path& fold
   const fs::path inputs = folder / "inputs";
   const fs::path expected = folder / "expected";
   const auto start_afresh = [&] {
-    for (const fs::path& part : {inputs, expected}) {
-      base::remove_tree(part);
-      fs::create_directory(part);
-    }
+    emptied(inputs);
+    emptied(expected);
     fs::permissions(expected, fs::perms::owner_all);  // Where jails share a file system, this keeps candidates out.
   };
   std::vector<std::string> arguments{op.file, inputs, expected, "--seed", std::to_string(seed)};

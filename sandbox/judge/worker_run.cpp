@@ -32,6 +32,12 @@ CardSign WorkerRun::sign() const {
   return error ? sign_of_error(*error) : CardSign::none;
 }
 
+fs::path emptied(const fs::path& folder) {
+  base::remove_tree(folder);
+  fs::create_directory(folder);
+  return folder;
+}
+
 void require_free_disk(const fs::path& folder) {
   if (fs::space(folder).available < 16 * base::kMiB) throw base::Error("the disk of {} is full", folder.native());
 }
