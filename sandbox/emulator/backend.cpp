@@ -1,66 +1,33 @@
 #include "sandbox/emulator/backend.hpp"
 
-#include <algorithm>
-
-#include "base/text.hpp"
-#include "sandbox/emulator/launch_stubs.hpp"
-#include "sandbox/emulator/toolchain.hpp"
-#include "sandbox/judge/layout.hpp"
-#include "sandbox/judge/rtc_build.hpp"
+#include "sandbox/emulator/builder.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
-constexpr const char* kGeneratedHeaders = "kernel/build/include";
-
-EmulatorToolchain::Unit unit_of(const Candidate& sources, const Layout& layout, const std::string& source) {
-  EmulatorToolchain::Unit unit{source, files_of_unit(sources, source), layout.include_folders};
-  unit.include_folders.emplace_back(kGeneratedHeaders);
-  return unit;
-}
-
 class EmulatorBackend : public Backend {
  public:
-  explicit EmulatorBackend(const Workshop& workshop) : workshop_(workshop), toolchain_(workshop) {}
+  explicit EmulatorBackend(const Workshop& workshop) : workshop_(workshop), builder_(workshop) {}
 
   std::string name() const override { return "emulator"; }
 
-  void prepare(const std::stop_token& stop) override { toolchain_.device_module_folder(stop); }
+  void prepare(const std::stop_token& stop) override { builder_.toolchain().device_module_folder(stop); }
 
   void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
-    const Layout layout = read_layout(candidate);
-    if (layout.kind == LayoutKind::rtc) return build_rtc(*this, candidate, tree, stop);
-    const Candidate sources = with_launch_stubs(candidate, layout, stop);
-    std::vector<Cache::Entry> objects;
-    objects.reserve(layout.kernels.size() + layout.hosts.size());
-    // Kernels first: they are quicker, and likelier to fail.
-    for (const std::string& kernel : layout.kernels) {
-      const EmulatorToolchain::Unit unit = unit_of(sources, layout, kernel);
-      objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, stop)
-                                                       : toolchain_.compile_kernel(unit, stop));
-    }
-    for (const std::string& host : layout.hosts) {
-      objects.push_back(toolchain_.compile_host(unit_of(sources, layout, host), stop));
-    }
-    const Cache::Entry linked = toolchain_.link(objects, stop);
-
-    write_candidate(candidate, tree);
-    fs::path product = tree / kLibraryFile;
-    if (layout.kind == LayoutKind::pybind) product.replace_filename(layout.module + toolchain_.module_suffix(stop));
-    fs::create_directory(product.parent_path());
-    fs::copy_file(linked.path / "module.so", product);
+    builder_.build(*this, candidate, tree, stop);
   }
 
   Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments, Access access,
                      std::chrono::seconds time_limit, const std::stop_token& stop) override {
     const fs::path emulator = workshop_.installation.emulator();
     std::vector<fs::path> packages;
-    if (device >= 0) packages = {emulator / "python", toolchain_.device_module_folder(stop)};
+    if (device >= 0) packages = {emulator / "python", builder_.toolchain().device_module_folder(stop)};
     Command command = workshop_.python.worker(worker, arguments, packages);
     command.environment["ASCEND_HOME_PATH"] = emulator;
-    command.environment["OPSMITH_CLANG"] = toolchain_.compiler();
+    command.environment["OPSMITH_CLANG"] = builder_.toolchain().compiler();
     access.readable.insert(access.readable.end(), packages.begin(), packages.end());
-    access.readable.insert(access.readable.end(), {emulator, toolchain_.compiler().parent_path().parent_path()});
+    access.readable.insert(access.readable.end(),
+                           {emulator, builder_.toolchain().compiler().parent_path().parent_path()});
     return device >= 0 ? workshop_.run(command, std::move(access), time_limit, stop)
                        : workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
   }
@@ -68,21 +35,8 @@ class EmulatorBackend : public Backend {
   fs::path headers() const override { return workshop_.installation.emulator() / "include"; }
 
  private:
-  /// Adds the `aclrtlaunch_<kernel>` functions and their headers, if the candidate speaks of any.
-  Candidate with_launch_stubs(Candidate sources, const Layout& layout, const std::stop_token& stop) const {
-    const auto names_a_stub = [](const auto& file) { return base::contains(file.second, "aclrtlaunch_"); };
-    if (layout.kind == LayoutKind::asc || std::ranges::none_of(sources, names_a_stub)) return sources;
-    for (const std::string& source : layout.kernels) {
-      for (const KernelDefinition& kernel : toolchain_.list_kernels(unit_of(sources, layout, source), stop)) {
-        sources[source] += launch_stub(kernel);
-        sources[fs::path(kGeneratedHeaders) / launch_header_name(kernel)] = launch_header(kernel);
-      }
-    }
-    return sources;
-  }
-
   const Workshop& workshop_;
-  EmulatorToolchain toolchain_;
+  EmulatorBuilder builder_;
 };
 
 }  // namespace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sandbox/emulator/toolchain.hpp"
+#include "sandbox/judge/backend.hpp"
+#include "sandbox/judge/layout.hpp"
+
+namespace opsmith::sandbox {
+
+/// Builds a candidate of any layout for the emulator.
+class EmulatorBuilder {
+ public:
+  /// Throws if there is no clang.
+  explicit EmulatorBuilder(const Workshop& workshop) : toolchain_(workshop) {}
+
+  /// Does what Backend::build promises. An RTC candidate is compiled by a worker of `backend`.
+  void build(Backend& backend, const Candidate& candidate, const fs::path& tree, const std::stop_token& stop);
+
+  EmulatorToolchain& toolchain() { return toolchain_; }
+
+ private:
+  /// Adds the `aclrtlaunch_<kernel>` functions and their headers, if the candidate speaks of any.
+  Candidate with_launch_stubs(Candidate sources, const Layout& layout, const std::stop_token& stop) const;
+
+  EmulatorToolchain toolchain_;
+};
+
+}  // namespace opsmith::sandbox
