@@ -127,6 +127,7 @@ Outcome run_process(const Command& command, const Supervision& supervision, int 
 
   const pid_t pid = spawn(command, lifeline >= 0 ? lifeline : nothing.get(), writer.get());
   writer.close();
+  if (supervision.on_start) supervision.on_start(pid);
 
   ClippedOutput output;
   const auto read_some = [&] {

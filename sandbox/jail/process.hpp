@@ -28,6 +28,8 @@ struct Supervision {
   std::stop_token stop;
   /// Sees all output as it comes.
   std::function<void(std::string_view)> on_output;
+  /// Gets the id of the process from which all the others descend.
+  std::function<void(int pid)> on_start;
 };
 
 struct Outcome {
