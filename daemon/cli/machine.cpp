@@ -16,13 +16,13 @@ sandbox::Workshop workshop_without_jail(const JudgeFlags& flags) {
 }  // namespace
 
 Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop_without_jail(flags)) {
-  const auto toolkit = flags.backend == "cann" ? std::optional(sandbox::Toolkit::find()) : std::nullopt;
-  choose_jail(flags, site, toolkit);
+  if (flags.backend == "cann") toolkit_ = sandbox::Toolkit::find();
+  choose_jail(flags, site);
 
   const fs::path scratch = (site.store.empty() ? workshop_.cache : site.store) / "scratch";
   if (!flags.soc.empty()) health_.soc = flags.soc;
-  backend_ = toolkit ? sandbox::make_cann_backend(workshop_, *toolkit, health_.soc)
-                     : sandbox::make_emulator_backend(workshop_);
+  backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
+                      : sandbox::make_emulator_backend(workshop_);
   if (flags.precheck) {
     emulator_ = sandbox::make_emulator_backend(workshop_);
     precheck_.emplace(workshop_, *emulator_, scratch, flags.run_time_limit);
@@ -36,8 +36,12 @@ std::vector<std::string> Machine::warnings() const {
   return warnings;
 }
 
+sandbox::CardHealth Machine::examine(const sandbox::Card& card, const std::stop_token& stop) const {
+  return sandbox::CardAccess(workshop_, toolkit_.value()).examine(card, stop);
+}
+
 // Bubblewrap may start and still be unable to reach a card, so each kind is tried on the real work.
-void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::optional<sandbox::Toolkit>& toolkit) {
+void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
   sandbox::JailSite jail_site{workshop_.installation.keeper(), site.secrets, {workshop_.cache}};
   if (!site.store.empty()) jail_site.own_folders.push_back(site.store);
 
@@ -52,7 +56,7 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::
                         std::chrono::seconds(60), {});
       if (!python.succeeded())
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
-      if (toolkit) require_a_working_card(site.devices, *toolkit);
+      if (toolkit_) require_a_working_card(site.devices);
       sandbox_choice_ = fmt::format("{}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
       return;
     } catch (const base::Error& failure) {
@@ -63,10 +67,10 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site, const std::
                     flags.sandbox == "bwrap" ? "try --sandbox process" : "mend that, and check with opsmith doctor");
 }
 
-void Machine::require_a_working_card(const std::vector<int>& devices, const sandbox::Toolkit& toolkit) {
+void Machine::require_a_working_card(const std::vector<int>& devices) {
   const std::vector<sandbox::Card> cards = sandbox::find_cards();
   for (const int device : devices) {
-    health_ = sandbox::CardAccess(workshop_, toolkit).examine(cards.at(device), {});
+    health_ = examine(cards.at(device), {});
     if (!health_.ailment) return;
   }
   throw base::Error("on NPU {}, {}", devices.back(), *health_.ailment);

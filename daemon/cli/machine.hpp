@@ -32,12 +32,15 @@ class Machine {
   std::vector<std::string> warnings() const;
   /// Of the first card that worked; empty on the emulator.
   const sandbox::CardHealth& card_health() const { return health_; }
+  /// Runs a known-good kernel on a real card.
+  sandbox::CardHealth examine(const sandbox::Card& card, const std::stop_token& stop) const;
 
  private:
-  void choose_jail(const JudgeFlags& flags, const Site& site, const std::optional<sandbox::Toolkit>& toolkit);
-  void require_a_working_card(const std::vector<int>& devices, const sandbox::Toolkit& toolkit);
+  void choose_jail(const JudgeFlags& flags, const Site& site);
+  void require_a_working_card(const std::vector<int>& devices);
 
   sandbox::Workshop workshop_;
+  std::optional<sandbox::Toolkit> toolkit_;
   std::string sandbox_choice_;
   sandbox::CardHealth health_;
   std::unique_ptr<sandbox::Backend> backend_;

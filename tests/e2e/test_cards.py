@@ -24,6 +24,7 @@ def test_doctor_proves_each_layout_on_a_card(host):
     assert {
         f"npu 1 {layout}" for layout in ("pybind", "torch_ops", "asc", "rtc", "timing", "fault", "hang")
     } < checks.keys()
+    assert {f"npu 1 rtc {variant}" for variant in ("expressions", "templates", "order", "mixed")} < checks.keys()
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]
     assert checks["npu 1"]["detail"].endswith("on davinci5")
     assert "Claude Code" in checks["agent"]["detail"]
@@ -107,14 +108,11 @@ def test_a_failed_build_or_precheck_takes_no_card(host, change, flags, status, b
 
 
 def test_what_the_emulator_cannot_judge_goes_on_to_the_card(host):
-    needs_card = (
-        MODEL,
-        "return result",
-        "__import__('torch_npu').npu_leaky; return torch.nn.functional.leaky_relu(x, slope)",
-    )
-    verdict = host.judge(host.add_operator("1_Leaky"), host.candidate([needs_card]), "--precheck")
-    assert (verdict["status"], verdict["backend"]) == ("REWARD_HACK", "cann")
-    assert "aten::leaky_relu is not allowed" in verdict["message"]
+    operator = host.add_operator("1_Leaky")
+    candidate = host.candidate([(MODEL, "return result", "__import__('torch_npu').profiler; return result")])
+    assert host.judge(operator, candidate, "--backend", "emulator")["status"] == "UNSUPPORTED"
+    verdict = host.judge(operator, candidate, "--precheck")
+    assert (verdict["status"], verdict["backend"]) == ("PASSED", "cann")
 
 
 def test_a_card_that_dies_costs_no_operator_its_verdict_and_returns_when_well(host):

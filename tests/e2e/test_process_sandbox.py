@@ -4,6 +4,7 @@ import ctypes
 import json
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 from harness import COPY_THE_EXAMPLE, HANG, KEY, finish, is_hanging, needs_other_uids, wait_until
@@ -113,6 +114,26 @@ def test_a_closed_folder_is_named_with_its_fix(container):
     done = container.run("--ids", "1", "--agent-command", "true")
     assert (done.returncode, container.output.exists()) == (1, False)
     assert f"run chmod o+x '{container.folder}'" in done.stderr
+
+
+def test_an_ordinary_user_on_an_old_kernel_is_told_what_is_open_and_leaves_no_survivor(container):
+    def as_an_ordinary_user():
+        new_user_namespace = 0x10000000
+        assert ctypes.CDLL(None).unshare(new_user_namespace) == 0
+        for name, setting in (("setgroups", "deny"), ("uid_map", "1000 0 1"), ("gid_map", "1000 0 1")):
+            Path("/proc/self", name).write_text(setting)
+        refuse_landlock()
+
+    container.popen_options["preexec_fn"] = as_an_ordinary_user
+    container.add_operators(1)
+    leave_a_process = (
+        "(setsid flock lock sh -c 'touch hanging; sleep 3000' &); until [ -e hanging ]; do sleep 0.1; done"
+    )
+    done = container.run("--ids", "1", "--agent-command", f"id -u > uid; {leave_a_process}; {COPY_THE_EXAMPLE}")
+    assert container.statuses() == ["PASSED"], done.stdout + done.stderr
+    assert "not protected: with neither root nor Landlock, a jail can read and change all" in done.stderr
+    assert (container.workspace("1_Leaky") / "uid").read_text() == "1000\n"
+    assert not is_hanging(container.workspace("1_Leaky"))
 
 
 def test_landlock_closes_even_what_every_user_may_read(site):

@@ -1,0 +1,179 @@
+#include "daemon/cli/doctor_devices.hpp"
+
+#include "base/text.hpp"
+#include "daemon/cli/one_device.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using sandbox::kModelFile;
+using sandbox::Seed;
+using sandbox::Status;
+using sandbox::Verdict;
+
+constexpr const char* kReportIt = "report this with opsmith doctor --json";
+constexpr const char* kRtcSource = "kernel/kernel.asc";
+
+struct Edit {
+  const char* file;
+  const char* old_text;
+  const char* new_text;
+};
+
+/// The rtc probe, changed so that it rests on one more assumption.
+struct RtcVariant {
+  const char* name;
+  const char* meanwhile;
+  std::vector<Edit> edits;
+};
+
+std::vector<RtcVariant> rtc_variants() {
+  const Edit as_template{kRtcSource, R"(extern "C" __global__)", "template <int kRank> __global__"};
+  return {
+      {"expressions",
+       "give each kernel an extern \"C\" entry",
+       {as_template, {kModelFile, R"("probe")", R"("probe<1>" if x.dim() == 1 else "probe<2>")"}}},
+      {"templates",
+       "spell out each name expression as one string",
+       {as_template, {kModelFile, R"("probe")", R"(f"probe<{x.dim()}>")"}}},
+      {"order",
+       "call torch.npu.synchronize() before each launch",
+       {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}}},
+      {"mixed",
+       "use --layout pybind for cube kernels and SyncAll",
+       {{kRtcSource, "__vector__", "__mix__(1, 2)"},
+        {kRtcSource, "ScaleAndAdd(x, y, out, scale, count);",
+         "AscendC::SyncAll<false>();\n"
+         "if ASCEND_IS_AIV { if (AscendC::GetBlockIdx() < AscendC::GetBlockNum()) ScaleAndAdd(x, y, out, scale, "
+         "count); }"}}},
+  };
+}
+
+class DeviceChecks {
+ public:
+  DeviceChecks(DoctorReport& report, Machine& machine, int device, std::stop_token stop)
+      : report_(report), machine_(machine), device_(device), stop_(std::move(stop)) {}
+
+  bool check_health() {
+    return report_.check(name_, "see npu-smi info; another container may hold the card. opsmith never resets one", [&] {
+      const sandbox::Card card = sandbox::find_cards().at(device_);
+      const sandbox::CardHealth health = machine_.examine(card, stop_);
+      if (health.ailment) throw base::Error("{}", *health.ailment);
+      if (health.physical_id < 0)
+        return std::string("the vendor's Add is right on a card that the runtime does not name");
+      if (health.physical_id != card.physical_id) {
+        throw base::Error("a jail for davinci{} got davinci{}; please report this", card.physical_id,
+                          health.physical_id);
+      }
+      return "the vendor's Add is right on " + card.node.filename().native();
+    });
+  }
+
+  void check_users() {
+    const std::vector<std::string> strangers = machine_.backend().find_strangers(device_, stop_);
+    if (strangers.empty()) return;
+    report_.warn(name_ + " users", "in use by " + base::join(strangers, ", "),
+                 "leave this card out, or expect noisy timings");
+  }
+
+  void check_layouts() {
+    for (const char* layout : {"pybind", "torch_ops", "asc"}) {
+      check_passes(layout, "check that CANN, PyTorch and torch_npu are versions that go together", layout, {});
+    }
+    if (!check_passes("rtc", "check that CANN is 8.5 or later", "rtc", {}) || !machine_.backend().has_real_cards())
+      return;
+    for (const auto& [name, meanwhile, edits] : rtc_variants()) {
+      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits);
+    }
+  }
+
+  void check_timing() {
+    if (!timed_) return;
+    report_.check(
+        name_ + " timing", fmt::format("check that torch_npu.profiler works for this user, and {}", kReportIt), [&] {
+          if (!timed_->timing) throw base::Error("{}", base::join(timed_->notes, "; "));
+          if (timed_->timing->method != "profiler")
+            throw base::Error("the profiler gave nothing, so speeds are by events, which count host time too");
+          return fmt::format("by the profiler: {:.1f} us a call", timed_->timing->cases.at(0).candidate.median_us);
+        });
+  }
+
+  void check_faults() {
+    report_.check(name_ + " fault", fmt::format("agents will learn little from their faults; {}", kReportIt), [&] {
+      return provoke("AscendC::Muls(out_tile[1 << 17], x_tile, scale, length);", Status::runtime_error, "errorStr");
+    });
+    report_.check(
+        name_ + " hang", "a kernel that hangs holds its card until --eval-timeout; consider a shorter one",
+        [&] { return provoke("AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID5);", Status::timeout, "5070"); });
+  }
+
+ private:
+  Verdict judge(const char* layout, const std::vector<Edit>& edits, Seed seed) const {
+    const fs::path probes = machine_.workshop().installation.probes();
+    sandbox::Candidate candidate = sandbox::read_candidate(probes / layout);
+    for (const auto& [file, old_text, new_text] : edits) {
+      if (!base::contains(candidate.at(file), old_text))
+        throw base::Error("the {} probe has no '{}'", layout, old_text);
+      candidate[file] = base::replace_all(candidate[file], old_text, new_text);
+    }
+    const base::ScratchDir folder(machine_.workshop().cache / "scratch", "probe-");
+    sandbox::write_candidate(candidate, folder.path());
+    const sandbox::Operator op = sandbox::open_operator(probes / "0_Probe.py");
+    return machine_.judge().judge(op, folder.path(), seed, leases_of(device_), stop_).verdict;
+  }
+
+  bool check_passes(const std::string& check, const std::string& advice, const char* layout,
+                    const std::vector<Edit>& edits) {
+    return report_.check(name_ + ' ' + check, fmt::format("{}, and {}", advice, kReportIt), [&] {
+      // One probe is timed, which is enough to try the profiler, and takes the longest.
+      const Verdict verdict = judge(layout, edits, timed_ ? Seed::fixed : Seed::fresh);
+      if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
+      if (!timed_) timed_ = verdict;
+      return fmt::format("built, and right on {}", base::count_of(verdict.cases.passed, "case"));
+    });
+  }
+
+  std::string provoke(const char* mistake, Status status, const char* words) const {
+    const Verdict verdict =
+        judge("pybind", {{"kernel/probe.cpp", "AscendC::PipeBarrier<PIPE_V>();", mistake}}, Seed::fixed);
+    if (verdict.status != status || !base::contains(verdict.message, words)) {
+      throw base::Error("expected {} with '{}', but got {}", name_of(status), words, base::trim(feedback(verdict)));
+    }
+    return fmt::format("reported as {}, and the card is well afterwards", name_of(status));
+  }
+
+  DoctorReport& report_;
+  Machine& machine_;
+  int device_;
+  std::stop_token stop_;
+  std::string name_ = fmt::format("npu {}", device_);
+  std::optional<Verdict> timed_;
+};
+
+}  // namespace
+
+void check_cards(DoctorReport& report) {
+  std::vector<std::string> lines;
+  for (const sandbox::Card& card : sandbox::find_cards()) {
+    const std::string name = fmt::format("NPU {} is {}", card.id, card.node.filename().native());
+    if (const auto status = sandbox::query_card(card)) {
+      lines.push_back(fmt::format("{}: {}, health {}", name, status->name, status->health));
+    } else {
+      report.warn("cards", name + ", of which npu-smi says nothing that opsmith can read",
+                  "its health and other users will go unnoticed; if npu-smi info works, report its output");
+    }
+  }
+  if (!lines.empty()) report.check("cards", "", [&] { return base::join(lines, "\n"); });
+}
+
+void check_device(DoctorReport& report, Machine& machine, int device, bool with_fault, const std::stop_token& stop) {
+  DeviceChecks checks(report, machine, device, stop);
+  const bool is_card = machine.backend().has_real_cards();
+  if (is_card && !checks.check_health()) return;
+  checks.check_users();
+  checks.check_layouts();
+  if (is_card) checks.check_timing();
+  if (is_card && with_fault) checks.check_faults();
+}
+
+}  // namespace opsmith::daemon
