@@ -36,8 +36,10 @@ std::string sample_of(Recording& recording, const Thread& thread) {
 }  // namespace
 
 std::map<std::string, std::string> agent_dataset_files(Recording& recording, int64_t attempt,
-                                                       const std::string& operator_name) {
-  const std::vector<Thread> threads = find_threads(recording.list(attempt));
+                                                       const std::string& operator_name, int64_t until_ms) {
+  std::vector<ExchangeSummary> exchanges = recording.list(attempt);
+  std::erase_if(exchanges, [&](const ExchangeSummary& exchange) { return exchange.started_ms > until_ms; });
+  const std::vector<Thread> threads = find_threads(exchanges);
   std::string newest_session;
   std::map<std::string, int> sub_agents;
   for (const Thread& thread : threads) {

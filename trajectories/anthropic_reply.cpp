@@ -1,21 +1,10 @@
 #include "trajectories/anthropic_reply.hpp"
 
-#include "base/error.hpp"
-#include "base/text.hpp"
-
 namespace opsmith::trajectories {
 namespace {
 
 using base::member;
 using base::text_member;
-
-Json parse_or_null(std::string_view text) {
-  try {
-    return base::parse_json(text, "a reply");
-  } catch (const base::Error&) {
-    return nullptr;
-  }
-}
 
 void append_text(Json& block, const char* key, const Json& delta) {
   if (!block[key].is_string()) block[key] = "";
@@ -33,50 +22,35 @@ void overlay(Json& target, const Json& changes) {
 
 }  // namespace
 
-AnthropicReply::AnthropicReply(int status, std::string_view content_type)
-    : status_(status),
-      streamed_(status == 200 && base::contains(content_type, "text/event-stream")),
-      events_([this](std::string_view data) { read_event(data); }) {}
-
-void AnthropicReply::feed(std::string_view bytes) {
-  bytes_ += bytes.size();
-  if (bytes_ > kMaxBytes) throw base::Error("the reply is larger than {} MiB", kMaxBytes >> 20);
-  if (streamed_) {
-    events_.feed(bytes);
-  } else {
-    body_.append(bytes);
-  }
+bool AnthropicReply::read_whole(const Json& body) {
+  if (!member(body, "content").is_array()) return false;
+  message_ = body;
+  output_bytes_ = base::dump(member(body, "content")).size();
+  ++progress_;
+  return true;
 }
 
-void AnthropicReply::finish() {
-  if (!streamed_) return read_whole_body();
-  events_.finish();
-  // Some servers end with the stop reason and never send message_stop.
-  if (message_.is_null() && error_.empty() && member(open_message_, "stop_reason").is_string()) close_message();
-  if (message_.is_null() && error_.empty()) error_ = "the stream ended before the reply did";
+// Some servers end with the stop reason and never send message_stop.
+void AnthropicReply::end_stream() {
+  if (member(open_message_, "stop_reason").is_string()) close_message();
 }
 
-void AnthropicReply::read_whole_body() {
-  Json body = parse_or_null(body_);
-  if (status_ == 200 && member(body, "content").is_array()) {
-    message_ = std::move(body);
-    return;
-  }
-  const std::string reason = text_member(member(body, "error"), "message");
-  error_ = fmt::format("HTTP {}{}: {}", status_, status_ == 200 ? " without a message" : "",
-                       base::headline(reason.empty() ? body_ : reason, 500));
+Json AnthropicReply::reported_usage() const {
+  return member(message_.is_null() ? open_message_ : message_, "usage");
 }
 
 void AnthropicReply::read_event(std::string_view data) {
-  if (!error_.empty() || !message_.is_null()) return;
   const Json event = parse_or_null(data);
   const std::string type = text_member(event, "type");
   const int64_t index = base::integer_member(event, "index");
   const Json& delta = member(event, "delta");
 
-  if (type == "error") {
-    error_ = "error in the stream: " + base::headline(text_member(member(event, "error"), "message"), 500);
-  } else if (type == "message_start") {
+  if (type == "error" || member(event, "error").is_object()) return fail_in_stream(event);
+  if (type.empty() || type == "ping") return;
+  ++progress_;
+  for (const char* key : {"text", "thinking", "partial_json"}) output_bytes_ += text_member(delta, key).size();
+
+  if (type == "message_start") {
     overlay(open_message_, member(event, "message"));
   } else if (type == "content_block_start" && member(event, "content_block").is_object()) {
     blocks_[index] = {member(event, "content_block"), ""};
@@ -105,6 +79,8 @@ void AnthropicReply::close_message() {
     if (!block.partial_input.empty()) {
       // Arguments that were cut off must not be run, or sent back as they are.
       Json input = parse_or_null(block.partial_input);
+      if (!input.is_object())
+        open_message_["malformed_arguments"][text_member(block.value, "id")] = block.partial_input;
       block.value["input"] = input.is_object() ? std::move(input) : Json::object();
     }
     content.push_back(std::move(block.value));

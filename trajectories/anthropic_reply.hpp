@@ -1,32 +1,15 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <string_view>
 
-#include "base/json.hpp"
-#include "trajectories/sse.hpp"
+#include "trajectories/reply.hpp"
 
 namespace opsmith::trajectories {
 
-/// Rebuilds one reply of the Anthropic Messages API from a response's bytes, streamed or not.
-class AnthropicReply {
+/// A reply of the Anthropic Messages API.
+class AnthropicReply : public Reply {
  public:
-  static constexpr size_t kMaxBytes = size_t{256} << 20;
-
-  AnthropicReply(int status, std::string_view content_type);
-  AnthropicReply(const AnthropicReply&) = delete;
-  AnthropicReply& operator=(const AnthropicReply&) = delete;
-
-  bool streamed() const { return streamed_; }
-  void feed(std::string_view bytes);
-  /// Call once, after the last byte.
-  void finish();
-
-  /// The message as the API returns it without streaming; null unless it arrived whole.
-  const Json& message() const { return message_; }
-  /// Why there is no message.
-  const std::string& error() const { return error_; }
+  AnthropicReply(int status, std::string_view content_type) : Reply(status, content_type) {}
 
  private:
   struct Block {
@@ -34,22 +17,17 @@ class AnthropicReply {
     std::string partial_input;
   };
 
-  void read_event(std::string_view data);
-  void read_whole_body();
+  void read_event(std::string_view data) override;
+  bool read_whole(const Json& body) override;
+  void end_stream() override;
+  Json reported_usage() const override;
   void close_message();
 
-  int status_;
-  bool streamed_;
-  size_t bytes_ = 0;
-  std::string body_;
-  SseParser events_;
   Json open_message_;
   std::map<int64_t, Block> blocks_;
-  Json message_;
-  std::string error_;
 };
 
-/// The body of an error response in that API's form.
+/// The body of an error response in that API's form, which OpenAI's clients read too.
 std::string anthropic_error(std::string_view type, std::string_view message);
 
 }  // namespace opsmith::trajectories

@@ -9,16 +9,6 @@ namespace {
 using base::member;
 using base::text_member;
 
-/// The `type` member of each block of that type, one to a line. Plain text stands for one text block.
-std::string joined(const Json& content, const char* type) {
-  if (content.is_string()) return std::string_view(type) == "text" ? content.get<std::string>() : "";
-  std::vector<std::string> parts;
-  for (const Json& block : content) {
-    if (text_member(block, "type") == type) parts.push_back(text_member(block, type));
-  }
-  return base::join(parts, "\n");
-}
-
 std::string system_text(const Json& request) {
   std::vector<std::string> parts;
   const Json& system = member(request, "system");
@@ -28,17 +18,8 @@ std::string system_text(const Json& request) {
   }
   for (const Json& message : base::array_member(request, "messages")) {
     if (text_member(message, "role") != "system") continue;
-    if (std::string text = joined(member(message, "content"), "text"); !text.empty()) parts.push_back(std::move(text));
-  }
-  return base::join(parts, "\n");
-}
-
-std::string tool_result_text(const Json& content) {
-  if (content.is_string()) return content.get<std::string>();
-  std::vector<std::string> parts;
-  for (const Json& block : content) {
-    const std::string type = text_member(block, "type");
-    parts.push_back(type == "text" ? text_member(block, "text") : type == "image" ? "[image]" : python_json(block));
+    if (std::string text = joined_blocks(member(message, "content"), "text"); !text.empty())
+      parts.push_back(std::move(text));
   }
   return base::join(parts, "\n");
 }
@@ -51,16 +32,20 @@ void add_user_turn(OrderedJson& messages, const Json& content) {
                         {"tool_call_id", text_member(block, "tool_use_id")},
                         {"content", tool_result_text(member(block, "content"))}});
   }
-  const std::string text(base::trim(joined(content, "text")));
+  const std::string text(base::trim(joined_blocks(content, "text")));
   if (!text.empty()) messages.push_back({{"role", "user"}, {"content", text}});
 }
 
 void add_assistant_turn(OrderedJson& messages, const Json& content) {
   std::vector<std::string> parts;
-  if (const std::string thinking(base::trim(joined(content, "thinking"))); !thinking.empty()) {
+  if (const std::string thinking(base::trim(joined_blocks(content, "thinking"))); !thinking.empty()) {
     parts.push_back("<think>\n" + thinking + "\n</think>");
   }
-  if (const std::string text(base::trim(joined(content, "text"))); !text.empty()) parts.push_back(text);
+  std::string text(base::trim(joined_blocks(content, "text")));
+  // Some chat templates open the reasoning themselves, so that the model writes only its end.
+  if (parts.empty() && base::contains(text, "\n</think>") && !base::contains(text, "<think>"))
+    text.insert(0, "<think>\n");
+  if (!text.empty()) parts.push_back(text);
 
   OrderedJson message{{"role", "assistant"}, {"content", base::join(parts, "\n\n")}};
   for (const Json& block : content) {
@@ -76,6 +61,25 @@ void add_assistant_turn(OrderedJson& messages, const Json& content) {
 }
 
 }  // namespace
+
+std::string joined_blocks(const Json& content, const char* type) {
+  if (content.is_string()) return std::string_view(type) == "text" ? content.get<std::string>() : "";
+  std::vector<std::string> parts;
+  for (const Json& block : content) {
+    if (text_member(block, "type") == type) parts.push_back(text_member(block, type));
+  }
+  return base::join(parts, "\n");
+}
+
+std::string tool_result_text(const Json& content) {
+  if (content.is_string()) return content.get<std::string>();
+  std::vector<std::string> parts;
+  for (const Json& block : content) {
+    const std::string type = text_member(block, "type");
+    parts.push_back(type == "text" ? text_member(block, "text") : type == "image" ? "[image]" : python_json(block));
+  }
+  return base::join(parts, "\n");
+}
 
 OrderedJson to_chat_messages(const Exchange& exchange) {
   OrderedJson messages = OrderedJson::array();

@@ -4,6 +4,11 @@
 
 namespace opsmith::trajectories {
 
+/// The `type` member of each block of that type, one to a line. Plain text stands for one text block.
+std::string joined_blocks(const Json& content, const char* type);
+/// The content of a `tool_result` block as text; an image is `[image]`.
+std::string tool_result_text(const Json& content);
+
 /// An exchange's whole history and its reply, as the chat messages of the agent_dataset format.
 OrderedJson to_chat_messages(const Exchange& exchange);
 

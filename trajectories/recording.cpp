@@ -26,6 +26,11 @@ constexpr std::string_view kFormat1 = R"(
   CREATE INDEX exchange_by_attempt ON exchange (attempt, started_ms)
 )";
 
+constexpr std::string_view kFormat2 = R"(
+  ALTER TABLE exchange ADD endpoint TEXT NOT NULL DEFAULT '';
+  ALTER TABLE exchange ADD model TEXT NOT NULL DEFAULT ''
+)";
+
 std::string compress(const std::string& text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   const size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 3);
@@ -63,7 +68,7 @@ Caller read_caller(const base::Statement& row) {
 
 }  // namespace
 
-Recording::Recording(const fs::path& file) : database_(file, {kFormat1}) {}
+Recording::Recording(const fs::path& file) : database_(file, {kFormat1, kFormat2}) {}
 
 void Recording::add(int64_t attempt, Exchange exchange) {
   Json system = take(exchange.request, "system");
@@ -78,13 +83,13 @@ void Recording::add(int64_t attempt, Exchange exchange) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   const Caller& caller = exchange.caller;
-  database_.execute(
-      "INSERT INTO exchange VALUES (NULL, ?, 'anthropic', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt,
-      caller.session, caller.agent, caller.parent_agent, caller.agent_type, caller.purpose,
-      int64_t{caller.after_compaction}, store_value(system), store_value(tools), store_value(exchange.request),
-      store_history(messages), static_cast<int64_t>(messages.size()),
-      exchange.reply.is_null() ? 0 : store_value(exchange.reply), int64_t{exchange.status}, exchange.error,
-      exchange.started_ms, exchange.ended_ms);
+  database_.execute("INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    attempt, name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent,
+                    caller.agent_type, caller.purpose, int64_t{caller.after_compaction}, store_value(system),
+                    store_value(tools), store_value(exchange.request), store_history(messages),
+                    static_cast<int64_t>(messages.size()), exchange.reply.is_null() ? 0 : store_value(exchange.reply),
+                    int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms, exchange.endpoint,
+                    exchange.model);
   transaction.commit();
 }
 
@@ -92,10 +97,12 @@ std::vector<ExchangeSummary> Recording::list(int64_t attempt) {
   const std::scoped_lock lock(mutex_);
   std::vector<ExchangeSummary> summaries;
   base::Statement row = database_.query(
-      "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, id, message_count, reply "
+      "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, id, message_count, reply, "
+      "started_ms "
       "FROM exchange WHERE attempt = ? ORDER BY started_ms, id",
       attempt);
-  while (row.next()) summaries.push_back({row.integer(6), read_caller(row), row.integer(7), row.integer(8) != 0});
+  while (row.next())
+    summaries.push_back({row.integer(6), read_caller(row), row.integer(7), row.integer(8) != 0, row.integer(9)});
   return summaries;
 }
 
@@ -103,7 +110,7 @@ Exchange Recording::load(int64_t id) {
   const std::scoped_lock lock(mutex_);
   base::Statement row = database_.query(
       "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, parameters, history, "
-      "reply, status, error, started_ms, ended_ms FROM exchange WHERE id = ?",
+      "reply, status, error, started_ms, ended_ms, protocol, endpoint, model FROM exchange WHERE id = ?",
       id);
   if (!row.next()) throw base::Error("there is no recorded exchange {}", id);
 
@@ -123,7 +130,10 @@ Exchange Recording::load(int64_t id) {
           .status = static_cast<int>(row.integer(11)),
           .error = row.text(12),
           .started_ms = row.integer(13),
-          .ended_ms = row.integer(14)};
+          .ended_ms = row.integer(14),
+          .protocol = row.text(15) == name_of(Protocol::openai) ? Protocol::openai : Protocol::anthropic,
+          .endpoint = row.text(16),
+          .model = row.text(17)};
 }
 
 int64_t Recording::store_value(const Json& value) {

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "base/sqlite.hpp"
+#include "trajectories/protocol.hpp"
 
 namespace opsmith::trajectories {
 
@@ -29,6 +30,9 @@ struct Exchange {
   std::string error;
   int64_t started_ms = 0;
   int64_t ended_ms = 0;
+  Protocol protocol = Protocol::anthropic;  ///< What the endpoint spoke.
+  std::string endpoint;
+  std::string model;  ///< The name that the endpoint was asked for.
 };
 
 struct ExchangeSummary {
@@ -36,6 +40,7 @@ struct ExchangeSummary {
   Caller caller;
   int64_t message_count = 0;
   bool answered = false;
+  int64_t started_ms = 0;
 };
 
 /// Every exchange of a campaign. Requests repeat their whole history, so each distinct message is stored once,

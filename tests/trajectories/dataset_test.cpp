@@ -139,6 +139,25 @@ TEST_F(Dataset, TheNewestSessionKeepsTheName) {
   EXPECT_THAT(contents("3_Add__old_aug00.json"), ElementsAre("S", "u", "first"));
 }
 
+TEST_F(Dataset, ARecordingOfTheFirstFormatIsReadAndAddedTo) {
+  record(main_, {"u"}, "a");
+  {
+    base::Database old(at("recording.db"), {"", ""});
+    old.execute(
+        "CREATE TABLE first AS SELECT "
+        "id, attempt, protocol, session, agent, parent_agent, agent_type, purpose, after_compaction, "
+        "system, tools, parameters, history, message_count, reply, status, error, started_ms, ended_ms FROM exchange");
+    old.execute("DROP TABLE exchange");
+    old.execute("ALTER TABLE first RENAME TO exchange");
+    old.execute("PRAGMA user_version = 1");
+  }
+  Recording migrated(at("recording.db"));
+  EXPECT_EQ(migrated.load(1).request["messages"].size(), 1);
+  EXPECT_EQ(migrated.load(1).endpoint, "");
+  migrated.add(1, {.caller = main_, .request = {{"messages", Json::array()}}, .endpoint = "e"});
+  EXPECT_EQ(migrated.list(1).size(), 2);
+}
+
 TEST_F(Dataset, BranchingHistoriesAllComeBackWhole) {
   std::mt19937 random(5);
   std::vector<Json> requests{{{"model", "m"}, {"tools", {{{"name", "Bash"}}}}, {"messages", Json::array()}}};

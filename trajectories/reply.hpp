@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json.hpp"
+#include "trajectories/sse.hpp"
+#include "trajectories/usage.hpp"
+
+namespace opsmith::trajectories {
+
+/// Rebuilds a model's reply from a response's bytes, streamed or not, as a message of the Messages API.
+class Reply {
+ public:
+  static constexpr size_t kMaxBytes = size_t{256} << 20;
+
+  Reply(const Reply&) = delete;
+  Reply& operator=(const Reply&) = delete;
+  virtual ~Reply() = default;
+
+  bool streamed() const { return streamed_; }
+  void feed(std::string_view bytes);
+  /// Call once, after the last byte.
+  void finish();
+
+  /// How many events have carried a part of the reply. Keep-alives do not.
+  size_t progress() const { return progress_; }
+  /// Null unless it arrived whole.
+  const Json& message() const { return message_; }
+  /// Why there is no message.
+  const std::string& error() const { return error_; }
+  /// The provider's own text for that error, with its codes.
+  const std::string& error_body() const { return error_body_; }
+  /// What it has cost so far, whole or not. What the provider did not count is estimated.
+  Usage usage(size_t request_bytes) const;
+
+ protected:
+  Reply(int status, std::string_view content_type);
+
+  virtual void read_event(std::string_view data) = 0;
+  /// Returns false if the body is not a reply.
+  virtual bool read_whole(const Json& body) = 0;
+  virtual void end_stream() = 0;
+  /// In the Messages API's form.
+  virtual Json reported_usage() const = 0;
+
+  void fail_in_stream(const Json& event);
+  static Json parse_or_null(std::string_view text);
+
+  Json message_;
+  size_t progress_ = 0;
+  size_t output_bytes_ = 0;
+
+ private:
+  int status_;
+  bool streamed_;
+  size_t bytes_ = 0;
+  std::string body_;
+  SseParser events_;
+  std::string error_;
+  std::string error_body_;
+};
+
+/// Reads the `usage` of a Messages reply.
+Usage read_usage(const Json& usage);
+
+}  // namespace opsmith::trajectories
