@@ -1,13 +1,31 @@
 #include "agents/agent.hpp"
 
+#include <thread>
+
+#include "agents/drivers/last_words.hpp"
 #include "agents/gateway/gateway_client.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace opsmith::agents {
 namespace {
 
 constexpr size_t kMaxLogBytes = 64 * base::kMiB;
+constexpr std::chrono::milliseconds kWatchPeriod(250);
+constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
+
+/// Clipped, because a prompt travels as one argument.
+std::string as_code_blocks(const sandbox::Operator& op) {
+  std::vector<std::string> blocks;
+  for (const fs::path& file : op.files()) {
+    const bool is_source = file.extension() == ".py";
+    const std::string text =
+        base::clip(base::trim(base::without_bom(base::read_file(file))), (is_source ? 40 : 4) * base::kKiB);
+    blocks.push_back(fmt::format("{}\n```{}\n{}\n```", file.filename().native(), is_source ? "python" : "json", text));
+  }
+  return base::printable(base::replace_all(base::join(blocks, "\n\n"), "\r\n", "\n"));
+}
 
 }  // namespace
 
@@ -18,15 +36,19 @@ std::vector<fs::path> Crew::readable() const {
   return paths;
 }
 
-Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, GatewayHooks hooks)
-    : crew_(crew), folder_(std::move(folder)), hooks_(std::move(hooks)), values_(crew.values) {
+Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks)
+    : crew_(crew), folder_(std::move(folder)), tab_(tab), hooks_(std::move(hooks)), values_(crew.values) {
   fs::create_directories(workspace());
   fs::create_directories(config());
   fs::permissions(folder_, fs::perms::owner_all);
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
   const fs::path copies = crew_.project ? home() / "operator" : workspace();
   for (const fs::path& file : op.files()) base::write_file(copies / file.filename(), base::read_file(file));
-  values_.insert({{"operator", op.name}, {"operator_file", copies / op.file.filename()}, {"workspace", workspace()}});
+  values_.insert({{"operator", op.name},
+                  {"operator_file", copies / op.file.filename()},
+                  {"workspace", workspace()},
+                  {"best", best()},
+                  {"reference", as_code_blocks(op)}});
   if (crew_.project) {
     crew_.project->mirror_into(mirror(), crew_.gateway.provider());
   } else {
@@ -38,17 +60,29 @@ Agent::~Agent() {
   base::remove_tree(mirror());
 }
 
-RoundReport Agent::run_round(const std::string& feedback, int device, const std::stop_token& stop) {
-  values_["round"] = std::to_string(++round_);
-  values_["feedback"] = base::trim(feedback);
-  const Profile& profile = crew_.profile;
+RoundReport Agent::run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop) {
+  for (const auto& [name, value] : values) values_[name] = value;
+  cue_ = cue == Cue::task ? "" : cue == Cue::retry ? crew_.profile.retry : crew_.profile.optimize;
+  has_read_cue_ = false;
+  return start_or_resume(cue_, device, stop);
+}
+
+RoundReport Agent::go_on(int device, const std::stop_token& stop) {
+  return start_or_resume(has_read_cue_ ? kGoOn : cue_, device, stop);
+}
+
+void Agent::show_best(const sandbox::Candidate& candidate) const {
+  base::remove_tree(best());
+  sandbox::write_candidate(candidate, best());
+}
+
+RoundReport Agent::start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop) {
   try {
-    if (round_ == 1) return run_turn(profile.task, false, device, stop);
-    if (crew_.driver.remembers()) {
-      RoundReport report = run_turn(profile.retry, true, device, stop);
+    if (has_conversation_ && !prompt_template.empty() && crew_.driver.remembers()) {
+      RoundReport report = run_turn(prompt_template, true, device, stop);
       if (report.traffic.requests > 0 || !crew_.driver.found_no_conversation(report.outcome)) return report;
     }
-    return run_turn(profile.task + "\n\n" + profile.retry, false, device, stop);
+    return run_turn(crew_.profile.task + (cue_.empty() ? "" : "\n\n" + cue_), false, device, stop);
   } catch (const base::Stopped&) {
     return {{sandbox::Outcome::End::stopped}, {}};  // While it waited for its card.
   }
@@ -59,10 +93,11 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
   // An agent may have locked itself out of its own folders.
   for (const fs::path& folder : {workspace(), home()})
     fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
-  Gateway::Pass pass(crew_.gateway, hooks_);
+  Gateway::Pass pass(crew_.gateway, tab_, hooks_);
   sandbox::Command command{{}, environment(pass.token()), workspace()};
   sandbox::Access access{
       .readable = crew_.readable(), .writable = {workspace(), home()}, .socket = crew_.gateway.socket()};
+  if (fs::exists(best())) access.readable.push_back(best());
   if (crew_.project) {
     command.directory = mirror();
     access.writable.push_back(mirror());
@@ -74,9 +109,43 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
                                                          resume, config(), crew_.project ? mirror() : fs::path()});
   command.arguments = started.arguments;
   command.environment.insert(started.environment.begin(), started.environment.end());
-  sandbox::Outcome outcome = crew_.workshop.jail->run(
-      command, access, {.stop = stop, .on_output = [this](std::string_view text) { log(text); }});
-  return {std::move(outcome), pass.close()};
+  RoundReport report = supervise(command, access, pass, stop);
+  has_conversation_ = resume || report.traffic.replies > 0;
+  has_read_cue_ |= has_conversation_ && report.traffic.requests > 0;
+  return report;
+}
+
+RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
+                             const std::stop_token& stop) {
+  RoundReport report;
+  std::stop_source end;
+  const std::stop_callback when_stopped(stop, [&] { end.request_stop(); });
+  std::atomic<int> jail_pid = -1;
+  tab_.vitals.note_life();
+  Watchdog watchdog(tab_.vitals, crew_.stall_limit, [&] { return cpu_time_below(jail_pid); });
+  std::jthread watching([&](const std::stop_token& over) {
+    while (report.finding == Watchdog::Finding::none && base::sleep_for(kWatchPeriod, over)) {
+      report.finding = watchdog.check(Watchdog::Clock::now());
+    }
+    end.request_stop();
+  });
+
+  LastWords words;
+  const auto on_output = [&](std::string_view text) {
+    tab_.vitals.note_life();
+    words.read(text);
+    watchdog.set_finished(words.has_finished());
+    log(text);
+  };
+  report.outcome = crew_.workshop.jail->run(
+      command, access, {.stop = end.get_token(), .on_output = on_output, .on_start = [&](int pid) { jail_pid = pid; }});
+  watching = {};
+  report.traffic = pass.close();
+  const std::string complaint = words.complaint(report.traffic.requests > 0);
+  if (report.traffic.setback.kind == Setback::Kind::none && !complaint.empty()) {
+    report.traffic.setback = {Setback::Kind::passing, "the agent says: " + complaint};
+  }
+  return report;
 }
 
 sandbox::Environment Agent::environment(const std::string& token) {
@@ -100,9 +169,12 @@ sandbox::Environment Agent::environment(const std::string& token) {
       {kTokenVariable, token},
       {"ANTHROPIC_API_KEY", token},
       {"ANTHROPIC_BASE_URL", fmt::format("http://127.0.0.1:{}", sandbox::kBridgePort)},
+      {"OPENAI_API_KEY", token},
+      {"OPENAI_BASE_URL", fmt::format("http://127.0.0.1:{}/v1", sandbox::kBridgePort)},
+      {"OPENAI_API_BASE", fmt::format("http://127.0.0.1:{}/v1", sandbox::kBridgePort)},
       {"ANTHROPIC_UNIX_SOCKET", crew_.gateway.socket()},
   };
-  if (!provider.model.empty()) variables["ANTHROPIC_MODEL"] = provider.model;
+  if (!provider.model.empty()) variables["ANTHROPIC_MODEL"] = variables["OPENAI_MODEL"] = provider.model;
   for (const auto& more : {crew_.variables, provider.agent_settings, workshop.python.environment({overlay})}) {
     variables.insert(more.begin(), more.end());
   }

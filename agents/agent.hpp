@@ -8,7 +8,9 @@
 #include "agents/gateway/gateway.hpp"
 #include "agents/profiles/mirror.hpp"
 #include "agents/profiles/profile.hpp"
+#include "agents/watchdog.hpp"
 #include "sandbox/judge/backend.hpp"
+#include "sandbox/judge/candidate.hpp"
 #include "sandbox/judge/operator.hpp"
 
 namespace opsmith::agents {
@@ -24,6 +26,7 @@ struct Crew {
   Profile::Values values;                ///< For the profile's texts.
   std::vector<fs::path> exposed;         ///< Further paths that agents may read.
   sandbox::Environment variables;        ///< Further variables for them.
+  std::chrono::seconds stall_limit{0};
 
   /// Whether agents drive a card themselves, and so have no `opsmith try`.
   bool drives_cards() const { return project && !project->shares_cards; }
@@ -34,13 +37,17 @@ struct Crew {
 struct RoundReport {
   sandbox::Outcome outcome;
   Traffic traffic;
+  Watchdog::Finding finding = Watchdog::Finding::none;  ///< Why the watchdog ended it, if it did.
 };
+
+/// Which of the profile's prompts starts a round.
+enum class Cue { task, retry, optimize };
 
 /// One jailed agent at work on one operator.
 class Agent {
  public:
   /// Makes the agent's workspace and home in `folder`, where its log goes too.
-  Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, GatewayHooks hooks);
+  Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
@@ -48,23 +55,35 @@ class Agent {
   static fs::path workspace_in(const fs::path& folder) { return folder / "workspace"; }
   fs::path workspace() const { return workspace_in(folder_); }
 
-  /// Starts the agent or, after the first round, resumes it with `feedback`. Nothing of it is left running on return.
-  /// `device` is the card that it drives, if its crew does.
-  RoundReport run_round(const std::string& feedback, int device, const std::stop_token& stop);
+  /// Starts the agent or, after the first round, resumes it. Nothing of it is left running on return.
+  /// `values` are for the prompt. `device` is the card that it drives, if its crew does.
+  RoundReport run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop);
+  /// Takes up the latest round again, after a setback.
+  RoundReport go_on(int device, const std::stop_token& stop);
+
+  /// Lets it read a copy of these sources, at `{{best}}`.
+  void show_best(const sandbox::Candidate& candidate) const;
 
  private:
   fs::path home() const { return folder_ / "home"; }
   fs::path config() const { return home() / ".claude"; }
   fs::path mirror() const { return folder_ / "project"; }
+  fs::path best() const { return folder_ / "best"; }
+  RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
+  RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
+                        const std::stop_token& stop);
   RoundReport run_turn(const std::string& prompt_template, bool resume, int device, const std::stop_token& stop);
   sandbox::Environment environment(const std::string& token);
   void log(std::string_view output);
 
   const Crew& crew_;
   fs::path folder_;
+  Tab& tab_;
   GatewayHooks hooks_;
   Profile::Values values_;
-  int round_ = 0;
+  std::string cue_;  ///< The template of the round's prompt; empty for the task.
+  bool has_conversation_ = false;
+  bool has_read_cue_ = false;
   size_t logged_bytes_ = 0;
 };
 

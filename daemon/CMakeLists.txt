@@ -1,9 +1,9 @@
 add_room(opsmith_daemon . api campaign devices web)
-target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2)
+target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opsmith ${commands})
-target_link_libraries(opsmith PRIVATE opsmith_daemon CLI11::CLI11)
+target_link_libraries(opsmith PRIVATE opsmith_daemon CLI11::CLI11 PkgConfig::RE2)
 target_compile_definitions(opsmith PRIVATE OPSMITH_VERSION="${PROJECT_VERSION}")
 set_target_properties(opsmith PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS opsmith DESTINATION bin)

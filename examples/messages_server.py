@@ -1,14 +1,17 @@
-"""A loopback server that speaks the Anthropic Messages API, and lets a Python function play the model."""
+"""A loopback server that speaks the Messages API and chat completions, and lets a Python function play the model."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import threading
+import time
 import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Callable, Dict, Iterator
+
+from chat_completions import chunks_of, completion_of
 
 Json = Dict[str, Any]
 
@@ -38,9 +41,12 @@ class Request:
 class Reply:
     text: str = ""
     thinking: str = ""
-    calls: list[tuple[str, Json]] = field(default_factory=list)
+    calls: list[tuple[str, Json | str]] = field(default_factory=list)  # Text is sent as it is, in chat completions.
     status: int = 200  # Any other makes `text` an error message.
     stream_fault: str = ""  # "cut" or "error", after a few events of a stream.
+    headers: dict[str, str] = field(default_factory=dict)  # Of an error.
+    stop_reason: str = ""
+    tokens: tuple[int, int] = (1, 1)  # In and out.
 
     def message(self, model: str) -> Json:
         content: list[Json] = []
@@ -56,8 +62,8 @@ class Reply:
             "role": "assistant",
             "model": model,
             "content": content,
-            "stop_reason": "tool_use" if self.calls else "end_turn",
-            "usage": {"input_tokens": 1, "output_tokens": 1},
+            "stop_reason": self.stop_reason or ("tool_use" if self.calls else "end_turn"),
+            "usage": {"input_tokens": self.tokens[0], "output_tokens": self.tokens[1]},
         }
 
 
@@ -94,37 +100,49 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json(200, {"input_tokens": 1})
             return
         reply = self.server.model(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
+        message = reply.message(body["model"])
+        is_chat = self.path.endswith("/chat/completions")
         with contextlib.suppress(ConnectionError):  # The agent may have been ended meanwhile.
             if reply.status != 200:
-                self.send_json(reply.status, error_of(reply.text))
-            elif body.get("stream"):
-                self.send_stream(reply.message(body["model"]), reply.stream_fault)
+                self.send_json(reply.status, error_of(reply.text), reply.headers)
+            elif not body.get("stream"):
+                self.send_json(200, completion_of(message) if is_chat else message)
+            elif is_chat:
+                chunks = chunks_of(completion_of(message), "stream_options" in body)
+                self.send_stream(list(chunks), reply.stream_fault, "data: [DONE]\n\n")
             else:
-                self.send_json(200, reply.message(body["model"]))
+                self.send_stream(list(events_of(message)), reply.stream_fault, "")
 
-    def send_json(self, status: int, value: Json) -> None:
+    def send_json(self, status: int, value: Json, headers: dict[str, str] | None = None) -> None:
         data = json.dumps(value).encode()
         self.send_response(status)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(data)))
+        for name, text in {"content-type": "application/json", "content-length": len(data), **(headers or {})}.items():
+            self.send_header(name, str(text))
         self.end_headers()
         self.wfile.write(data)
 
-    def send_stream(self, message: Json, fault: str) -> None:
+    def send_stream(self, events: list[Json], fault: str, ending: str) -> None:
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
-        events = list(events_of(message))
-        if fault:
-            events = events[:3] + ([error_of("scripted fault")] if fault == "error" else [])
-        for event in events:
-            data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
-            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        for event in events[:3] if fault else events:
+            self.send_event(event)
         if fault == "cut":
             self.close_connection = True
-        else:
-            self.wfile.write(b"0\r\n\r\n")
+            return
+        if fault:
+            time.sleep(0.3)  # So that the start has been passed on.
+            self.send_event(error_of("scripted fault"))
+        if ending:
+            self.send_chunk(ending)
+        self.send_chunk("")
+
+    def send_event(self, event: Json) -> None:
+        self.send_chunk((f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n")
+
+    def send_chunk(self, text: str) -> None:
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(text.encode()), text.encode()))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -12,7 +12,6 @@ class ClaudeDriver : public Driver {
  public:
   ClaudeDriver(ProgramFiles program, std::string model) : program_(std::move(program)), model_(std::move(model)) {}
 
-  std::string name() const override { return "claude"; }
   std::vector<fs::path> files() const override { return program_.readable; }
 
   sandbox::Command command(const Turn& turn) const override {
@@ -40,6 +39,9 @@ class ClaudeDriver : public Driver {
         {"CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"},
         {"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", "1"},
         {"ENABLE_TOOL_SEARCH", "false"},
+        // The gateway holds a request for as long as no endpoint can take it.
+        {"API_TIMEOUT_MS", kAnHour},
+        {"CLAUDE_STREAM_IDLE_TIMEOUT_MS", kAnHour},
         // `opsmith try` may wait for a compiler and a card.
         {"BASH_DEFAULT_TIMEOUT_MS", kAnHour},
         {"BASH_MAX_TIMEOUT_MS", kAnHour},

@@ -22,7 +22,6 @@ class CommandDriver : public Driver {
  public:
   explicit CommandDriver(std::string command_line) : command_line_(std::move(command_line)) {}
 
-  std::string name() const override { return "command"; }
   std::vector<fs::path> files() const override { return files_named_in(command_line_); }
   std::vector<std::string> version_command() const override { return {"bash", "--version"}; }
   bool remembers() const override { return false; }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agents/gateway/provider.hpp"
+#include "agents/providers/provider.hpp"
 #include "sandbox/jail/process.hpp"
 
 namespace opsmith::agents {
@@ -23,7 +23,6 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-  virtual std::string name() const = 0;
   /// What its jail must be able to read.
   virtual std::vector<fs::path> files() const = 0;
   /// The command line, and the variables that this kind needs.
@@ -40,7 +39,7 @@ class Driver {
 
 /// Throws if `program` is not found.
 std::unique_ptr<Driver> make_claude_driver(const std::string& program, const Provider& provider);
-std::unique_ptr<Driver> make_builtin_driver(const fs::path& opsmith, const Provider& provider);
+std::unique_ptr<Driver> make_builtin_driver(const fs::path& opsmith, const Provider& provider, bool text_mode);
 std::unique_ptr<Driver> make_command_driver(const std::string& command_line);
 
 }  // namespace opsmith::agents

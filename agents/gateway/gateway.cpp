@@ -1,12 +1,9 @@
 #include "agents/gateway/gateway.hpp"
 
-#include <re2/re2.h>
-
 #include <shared_mutex>
 #include <thread>
 
 #include "base/hash.hpp"
-#include "base/slots.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::agents {
@@ -17,33 +14,22 @@ std::string token_of(const HttpCall& call) {
   return bearer.starts_with("Bearer ") ? bearer.substr(7) : header(call.headers, "x-api-key");
 }
 
-// The real key may be good for much else, such as files and batches.
-bool is_model_route(std::string_view target) {
-  if (target.ends_with("?beta=true")) target.remove_suffix(10);
-  return target == "/v1/messages" || target == "/v1/messages/count_tokens";
-}
-
-// That is the agent's own doing. Any other refusal, such as a 400 for want of credit, is not.
-bool has_outgrown_the_model(const trajectories::Exchange& exchange) {
-  static const RE2 kTooLong("(?i)too long|context (window|length)|token limit|maximum allowed length");
-  return exchange.status == 413 || (exchange.status == 400 && RE2::PartialMatch(exchange.error, kTooLong));
-}
-
 }  // namespace
 
 struct Gateway::Client {
+  Tab* tab = nullptr;
   GatewayHooks hooks;
   std::stop_source stop;
   std::shared_mutex calls;  ///< Shared by each call in progress.
   base::Slots one_try_at_a_time{1};
   std::mutex mutex;  ///< For what follows.
   Traffic traffic;
-  int failures_in_a_row = 0;
   std::string recording_failure;
 };
 
-Gateway::Pass::Pass(Gateway& gateway, GatewayHooks hooks)
+Gateway::Pass::Pass(Gateway& gateway, Tab& tab, GatewayHooks hooks)
     : gateway_(gateway), token_("opsmith-" + base::random_hex(24)), client_(std::make_shared<Client>()) {
+  client_->tab = &tab;
   client_->hooks = std::move(hooks);
   const std::scoped_lock lock(gateway_.mutex_);
   gateway_.clients_[token_] = client_;
@@ -56,11 +42,13 @@ Traffic Gateway::Pass::close() {
   }
   client_->stop.request_stop();
   const std::scoped_lock no_calls_left(client_->calls);
-  if (!client_->recording_failure.empty()) client_->traffic.outage = client_->recording_failure;
+  if (!client_->recording_failure.empty())
+    client_->traffic.setback = {Setback::Kind::refusal, client_->recording_failure};
   return client_->traffic;
 }
 
-Gateway::Gateway(Provider provider) : relay_(std::move(provider)), server_([this](HttpCall& call) { handle(call); }) {
+Gateway::Gateway(Provider provider)
+    : provider_(std::move(provider)), server_([this](HttpCall& call) { handle(call); }) {
   server_.listen_on_socket(socket());
 }
 
@@ -75,9 +63,22 @@ void Gateway::handle(HttpCall& call) {
     }
   }
   if (!client) return refuse(call, 401, "this is opsmith's gateway, which serves only its own agents");
-  if (call.method == "POST" && is_model_route(call.target)) return relay(call, *client);
-  if (call.method != "POST" || call.target != kTryRoute) return refuse(call, 404, "the gateway has no such route");
-  answer_try(call, *client);
+  // No other route is passed on: the real key may be good for much else, such as files and batches.
+  std::string route = call.method + ' ' + call.target;
+  if (route.ends_with("?beta=true")) route.resize(route.find('?'));
+  if (route == "POST /v1/messages") return relay(call, *client, Protocol::anthropic);
+  if (route == "POST /v1/chat/completions") return relay(call, *client, Protocol::openai);
+  if (route == "POST /v1/messages/count_tokens")
+    return count_tokens(call, pool_, *client->tab, client->stop.get_token());
+  if (route == "GET /v1/models") return list_models(call);
+  if (route == std::string("POST ") + kTryRoute) return answer_try(call, *client);
+  refuse(call, 404, "the gateway has no such route");
+}
+
+void Gateway::list_models(HttpCall& call) const {
+  Json models = Json::array();
+  if (!provider_.model.empty()) models.push_back({{"id", provider_.model}, {"object", "model"}, {"type", "model"}});
+  call.respond(200, {{"content-type", "application/json"}}, base::dump(Json{{"object", "list"}, {"data", models}}));
 }
 
 void Gateway::answer_try(HttpCall& call, Client& client) {
@@ -85,6 +86,7 @@ void Gateway::answer_try(HttpCall& call, Client& client) {
     const std::scoped_lock lock(client.mutex);
     ++client.traffic.tries;
   }
+  const Vitals::Wait wait(client.tab->vitals, Vitals::Wait::For::judge);
   // Models often give a command too little time. Nobody waits for that try, and it must not hold up the next.
   std::stop_source unwanted;
   const std::stop_callback when_closed(client.stop.get_token(), [&] { unwanted.request_stop(); });
@@ -99,32 +101,41 @@ void Gateway::answer_try(HttpCall& call, Client& client) {
                answer.feedback);
 }
 
-void Gateway::relay(HttpCall& call, Client& client) {
+void Gateway::relay(HttpCall& call, Client& client, Protocol protocol) {
   std::unique_lock lock(client.mutex);
-  const int failures = client.failures_in_a_row;
   const std::string recording_failure = client.recording_failure;
+  ++client.traffic.requests;
   lock.unlock();
   if (!recording_failure.empty()) return refuse(call, 402, recording_failure);
 
-  relay_.relay(call, failures, client.stop.get_token(), [&](trajectories::Exchange exchange) {
-    if (exchange.caller.purpose == "auxiliary" && exchange.reply.is_null()) return;  // Such as a token count.
-    if (exchange.caller.session.empty()) exchange.caller.session = client.hooks.session;
+  const auto on_try_ended = [&](const ModelRequest& request, trajectories::Exchange exchange, const Charge& charge) {
+    record(client, request, std::move(exchange), charge);
+  };
+  const auto on_outcome = [&](const Setback& setback) {
     const std::scoped_lock guard(client.mutex);
-    ++client.traffic.requests;
-    if (!exchange.reply.is_null()) {
-      ++client.traffic.replies;
-      client.traffic.outage.clear();
-      client.failures_in_a_row = 0;
-    } else if (!exchange.error.empty()) {
-      client.traffic.outage = has_outgrown_the_model(exchange) ? "" : exchange.error;
-      if (client.failures_in_a_row++ == 0) client.hooks.on_provider_error(exchange.error);
+    client.traffic.setback = setback;
+    if (!setback.reason.empty()) client.hooks.on_setback(setback);
+  };
+  Relay(provider_, pool_, *client.tab, call, client.stop.get_token(), {on_try_ended, on_outcome}).run(protocol);
+}
+
+void Gateway::record(Client& client, const ModelRequest& request, trajectories::Exchange exchange,
+                     const Charge& charge) {
+  if (exchange.caller.session.empty()) exchange.caller.session = client.hooks.session;
+  std::string failure;
+  try {
+    if (charge.spend.usage.total() > 0) client.hooks.on_charge(charge);
+    if (recording_ != nullptr) {
+      const auto slot = parsed_at_once_.take({});
+      exchange.request = request.as_messages();
+      recording_->add(client.hooks.attempt, std::move(exchange));
     }
-    try {
-      if (recording_ != nullptr) recording_->add(client.hooks.attempt, std::move(exchange));
-    } catch (const std::exception& failure) {
-      client.recording_failure = std::string("cannot record the conversation: ") + failure.what();
-    }
-  });
+  } catch (const std::exception& error) {
+    failure = std::string("cannot record the conversation: ") + error.what();
+  }
+  const std::scoped_lock lock(client.mutex);
+  client.traffic.replies += static_cast<int>(charge.spend.turns);
+  if (!failure.empty()) client.recording_failure = failure;
 }
 
 }  // namespace opsmith::agents

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "agents/gateway/relay.hpp"
+#include "base/slots.hpp"
 
 namespace opsmith::agents {
 
@@ -25,18 +26,20 @@ struct GatewayHooks {
   int64_t attempt = 0;
   std::string session;  ///< For requests that name none.
   std::function<TryAnswer(const std::stop_token&)> on_try;
-  std::function<void(const std::string&)> on_provider_error;
+  /// Should put it on disk. If it throws, the agent gets no further reply.
+  std::function<void(const Charge&)> on_charge = [](const Charge&) {};
+  std::function<void(const Setback&)> on_setback = [](const Setback&) {};
 };
 
 struct Traffic {
   int requests = 0;
   int replies = 0;
   int tries = 0;
-  /// Why the latest request went unanswered, if that was not the agent's own doing.
-  std::string outage;
+  Setback setback;
 };
 
-/// The one door out of every agent's jail. It holds the key, records the conversation and takes `opsmith try`.
+/// The one door out of every agent's jail. It holds the keys, keeps the budgets, records the conversation and takes
+/// `opsmith try`.
 class Gateway {
   struct Client;
 
@@ -44,7 +47,7 @@ class Gateway {
   /// Lets the bearer of a token in.
   class Pass {
    public:
-    Pass(Gateway& gateway, GatewayHooks hooks);
+    Pass(Gateway& gateway, Tab& tab, GatewayHooks hooks);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
     ~Pass() { close(); }
@@ -66,14 +69,20 @@ class Gateway {
   void listen_on_loopback(uint16_t port) { server_.listen_on_loopback(port); }
 
   fs::path socket() const { return folder_.path() / "gateway.sock"; }
-  const Provider& provider() const { return relay_.provider(); }
+  const Provider& provider() const { return provider_; }
+  Pool& pool() { return pool_; }
 
  private:
   void handle(HttpCall& call);
   static void answer_try(HttpCall& call, Client& client);
-  void relay(HttpCall& call, Client& client);
+  void relay(HttpCall& call, Client& client, Protocol protocol);
+  void record(Client& client, const ModelRequest& request, trajectories::Exchange exchange, const Charge& charge);
+  void list_models(HttpCall& call) const;
 
-  Relay relay_;
+  Provider provider_;
+  Pool pool_{provider_};
+  /// A parsed request is several times its text, and many may end at once.
+  base::Slots parsed_at_once_{2};
   trajectories::Recording* recording_ = nullptr;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Client>> clients_;

@@ -11,7 +11,7 @@
 namespace opsmith::agents {
 namespace {
 
-struct Transfer {
+struct Progress {
   const Post& post;
   CURL* curl;
   Headers headers;
@@ -33,9 +33,9 @@ struct Transfer {
   }
 };
 
-template <void (Transfer::*kRead)(std::string_view)>
+template <void (Progress::*kRead)(std::string_view)>
 size_t on_bytes(char* bytes, size_t /*one*/, size_t size, void* context) {
-  auto& transfer = *static_cast<Transfer*>(context);
+  auto& transfer = *static_cast<Progress*>(context);
   try {
     (transfer.*kRead)({bytes, size});
     return size;
@@ -46,7 +46,13 @@ size_t on_bytes(char* bytes, size_t /*one*/, size_t size, void* context) {
 }
 
 int on_progress(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return static_cast<Transfer*>(context)->post.stop.stop_requested() ? 1 : 0;
+  auto& transfer = *static_cast<Progress*>(context);
+  try {
+    if (transfer.post.on_tick && !transfer.failure) transfer.post.on_tick();
+  } catch (...) {
+    transfer.failure = std::current_exception();
+  }
+  return transfer.failure || transfer.post.stop.stop_requested() ? 1 : 0;
 }
 
 CURL* open_curl() {
@@ -61,6 +67,17 @@ bool is_local(const Post& post) {
   return !post.unix_socket.empty() || host == "127.0.0.1" || host == "localhost" || authority.starts_with("[::1]");
 }
 
+void set_route(CURL* curl, const Post& post) {
+  const Route& route = post.route;
+  const std::string proxy = !route.proxy.empty() ? route.proxy : is_local(post) ? "" : route.fallback_proxy;
+  curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOPROXY, route.proxy.empty() ? route.no_proxy.c_str() : "");
+  if (!route.ca_folder.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, route.ca_folder.c_str());
+  if (route.ca_file.empty()) return;
+  curl_easy_setopt(curl, CURLOPT_CAINFO, route.ca_file.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, route.ca_file.c_str());
+}
+
 }  // namespace
 
 HttpClient::HttpClient() : curl_(open_curl(), curl_easy_cleanup) {
@@ -73,26 +90,24 @@ void HttpClient::post(const Post& post) {
   for (const auto& [name, value] : post.headers) curl_slist_append(lines.get(), (name + ": " + value).c_str());
 
   CURL* curl = curl_.get();
-  Transfer transfer{post, curl};
+  Progress transfer{post, curl};
   std::array<char, CURL_ERROR_SIZE> reason{};
   curl_easy_reset(curl);
   curl_easy_setopt(curl, CURLOPT_URL, post.url.c_str());
   if (!post.unix_socket.empty()) curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, post.unix_socket.c_str());
-  if (is_local(post)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  set_route(curl, post);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines.get());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post.body.empty() ? "" : post.body.data());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(post.body.size()));
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, post.idle_limit.count() > 0 ? 1L : 0L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, static_cast<long>(post.idle_limit.count()));
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_bytes<&Transfer::read_header_line>);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_bytes<&Progress::read_header_line>);
   curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes<&Transfer::read_body>);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes<&Progress::read_body>);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);

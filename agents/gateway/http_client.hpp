@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -14,14 +13,15 @@ namespace opsmith::agents {
 struct Post {
   std::string url;
   std::string unix_socket;  ///< Connect here instead, if not empty.
+  Route route;
   Headers headers;
   std::string_view body;
   std::stop_token stop;
-  /// Gives up after this long without a byte; 0 waits for ever.
-  std::chrono::seconds idle_limit{0};
   /// Called once, before any data.
   std::function<void(int status, const Headers&)> on_head;
   std::function<void(std::string_view)> on_data;
+  /// Called at least once a second, so that it can end the transfer by throwing.
+  std::function<void()> on_tick;
 };
 
 /// Keeps its connection between calls. For one thread at a time.

@@ -1,44 +1,17 @@
 #include "agents/gateway/relay.hpp"
 
-#include <optional>
-
 #include "agents/gateway/http_client.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "trajectories/anthropic_reply.hpp"
 
 namespace opsmith::agents {
 namespace {
 
-constexpr int kUnreachable = 502;
-constexpr int kTriesBeforeFirstContact = 3;
-/// Some providers queue a request for ten minutes.
-constexpr std::chrono::seconds kLongestSilence(900);
-/// An agent that ends after waiting this long for a byte was let down by its provider.
-constexpr int64_t kSuspectSilenceMs = 120'000;
-
-Headers headers_for_provider(const Headers& received, const Provider& provider) {
-  Headers headers;
-  for (const auto& [name, value] : received) {
-    if (name.starts_with("anthropic-") || name.starts_with("x-stainless-") || name == "user-agent" || name == "x-app" ||
-        name == "x-claude-code-session-id") {
-      headers.emplace(name, value);
-    }
-  }
-  return provider.request_headers(headers);
-}
-
-Headers headers_for_client(const Headers& received) {
-  Headers headers;
-  for (const auto& [name, value] : received) {
-    if (name.starts_with("anthropic-ratelimit-") || name.starts_with("retry-after") || name == "content-type" ||
-        name == "request-id" || name == "x-should-retry") {
-      headers.emplace(name, value);
-    }
-  }
-  return headers;
-}
+/// Claude Code stops at this status. On a 400 it would rewrite its history and try again.
+constexpr int kStopAsking = 402;
+constexpr int kMalformed = 422;
+constexpr int kServerErrorsBeforeDoubt = 4;
 
 trajectories::Caller identify(const HttpCall& call) {
   const auto claude = [&](const char* name) { return header(call.headers, std::string("x-claude-code-") + name); };
@@ -48,97 +21,187 @@ trajectories::Caller identify(const HttpCall& call) {
                               .agent_type = claude("agent-type"),
                               .purpose = claude("request-class"),
                               .after_compaction = !claude("context-compacted").empty()};
-  if (base::contains(call.target, "/count_tokens")) caller.purpose = "auxiliary";
   if (caller.purpose.empty()) caller.purpose = caller.agent.empty() ? "main" : "subagent";
   return caller;
 }
 
 }  // namespace
 
-void refuse(HttpCall& call, int status, std::string_view message) {
-  const char* type = status == 401 ? "authentication_error" : status == 404 ? "not_found_error" : "api_error";
-  call.respond(status, {{"content-type", "application/json"}, {"x-should-retry", "false"}},
-               trajectories::anthropic_error(type, message));
+Relay::Relay(const Provider& provider, Pool& pool, Tab& tab, HttpCall& call, std::stop_token stop, Hooks hooks)
+    : provider_(provider),
+      pool_(pool),
+      tab_(tab),
+      call_(call),
+      stop_(std::move(stop)),
+      hooks_(std::move(hooks)),
+      caller_(identify(call)) {}
+
+Relay::~Relay() {
+  for (Account* account : open_accounts_) account->close_request();
 }
 
-// Claude Code retries for hours. That rides out an outage, but would hide a wrong key or address until morning.
-bool Relay::is_hopeless(int status, int failures) const {
-  return (status >= 401 && status <= 404) || (!ever_reached_ && failures + 1 >= kTriesBeforeFirstContact);
+void Relay::run(Protocol protocol) {
+  std::string body = call_.read_body();
+  try {
+    const ModelRequest request(std::move(body), protocol);
+    Vitals::Wait wait(tab_.vitals, Vitals::Wait::For::provider);
+    while (open_accounts() && !try_once(request, wait)) wait.failed();
+  } catch (const NoEndpointLeft& failure) {
+    give_up(kStopAsking,
+            {provider_.is_configured() ? Setback::Kind::no_endpoint : Setback::Kind::refusal, failure.what()});
+  } catch (const base::Stopped&) {
+    // Unless its round was ended, the agent has run out of patience.
+    if (!stop_.stop_requested() || !pool_.status().pause.empty()) {
+      hooks_.on_outcome({Setback::Kind::passing, last_fault_.empty() ? "no endpoint was free" : last_fault_});
+    }
+  } catch (const base::Error& failure) {
+    refuse(call_, kMalformed, failure.what());
+  }
 }
 
-void Relay::relay(HttpCall& call, int failures, const std::stop_token& stop,
-                  const std::function<void(trajectories::Exchange)>& on_exchange) {
-  const std::string body = call.read_body();
-  trajectories::Exchange exchange{.caller = identify(call), .started_ms = base::now_ms()};
-  try {
-    exchange.request = base::parse_json(body, "the request");
-    if (!base::member(exchange.request, "messages").is_array()) throw base::Error("the request has no messages");
-  } catch (const base::Error& failure) {
-    return refuse(call, 422, failure.what());  // Not 400, on which Claude Code rewrites its history.
+// Before each try, because one that fails may cost tokens too.
+bool Relay::open_accounts() {
+  for (Account* account : std::exchange(open_accounts_, {})) account->close_request();
+  for (Account* account : {&tab_.account, &tab_.campaign}) {
+    const std::string exhausted = account->open_request();
+    if (exhausted.empty()) {
+      open_accounts_.push_back(account);
+    } else if (account == &tab_.account) {
+      give_up(kStopAsking, {Setback::Kind::attempt_budget, "the attempt's " + exhausted + " is spent"});
+      return false;
+    } else {
+      give_up(kStopAsking, {Setback::Kind::campaign_budget, "the campaign's " + exhausted + " is spent"});
+      return false;
+    }
   }
-  if (!provider_.is_configured()) return refuse(call, 402, "opsmith was given no model endpoint and no key");
+  return true;
+}
 
-  std::optional<trajectories::AnthropicReply> reply;
-  Headers response_headers;
-  std::string whole_body;
-  std::string broken;
-  bool abandoned = false;
-  int64_t last_heard_ms = exchange.started_ms;
-  try {
-    thread_local HttpClient client;
-    client.post({.url = provider_.base_url + call.target,
-                 .headers = headers_for_provider(call.headers, provider_),
-                 .body = body,
-                 .stop = stop,
-                 .idle_limit = kLongestSilence,
-                 .on_head =
-                     [&](int status, const Headers& headers) {
-                       // Any web server answers something.
-                       if (base::contains(header(headers, "content-type"), "json") ||
-                           base::contains(header(headers, "content-type"), "event-stream"))
-                         ever_reached_ = true;
-                       exchange.status = status;
-                       response_headers = headers_for_client(headers);
-                       reply.emplace(status, header(headers, "content-type"));
-                       if (reply->streamed()) call.begin_stream(response_headers);
-                     },
-                 .on_data =
-                     [&](std::string_view bytes) {
-                       last_heard_ms = base::now_ms();
-                       reply->feed(bytes);
-                       reply->streamed() ? call.stream(provider_.without_secrets(std::string(bytes)))
-                                         : void(whole_body.append(bytes));
-                     }});
-  } catch (const base::Error& failure) {
-    broken = fmt::format("{} {}: {}", reply ? "lost" : "cannot reach", provider_.shown_url(), failure.what());
-  } catch (const std::exception&) {
-    abandoned = true;  // The agent has gone.
-  }
+bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
+  Pool::Turn turn = pool_.take(tab_.residence, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
+  const Endpoint& endpoint = turn.endpoint();
+  std::unique_lock lock(tab_.mutex);
+  Dialect& dialect = tab_.dialects[{endpoint.name, caller_.agent}];
+  Transfer transfer(call_, request, endpoint, dialect);
+  lock.unlock();
 
-  if (reply) {
-    reply->finish();
-    exchange.reply = reply->message();
-  }
-  if (exchange.reply.is_null() && !abandoned) {
-    exchange.error = provider_.without_secrets(broken.empty() ? reply->error() : broken);
-  }
-  exchange.ended_ms = base::now_ms();
-  if (abandoned && exchange.reply.is_null() && exchange.ended_ms - last_heard_ms > kSuspectSilenceMs) {
-    exchange.error =
-        fmt::format("{} was silent for {} s", provider_.shown_url(), (exchange.ended_ms - last_heard_ms) / 1000);
-  }
-  if (!exchange.reply.is_null()) ever_reached_ = true;
-  const int status = broken.empty() ? exchange.status : kUnreachable;
-  on_exchange(std::move(exchange));
+  const int64_t started_ms = base::now_ms();
+  Charge charged;
+  wait.sent();
+  transfer.run(stop_,
+               {.on_begun = [&] { turn.accepted(); },
+                .on_progress = [&] { wait.heard(); },
+                .on_ended = [&](const trajectories::Usage& usage,
+                                bool answered) { charged = charge(endpoint, transfer.model(), usage, answered); }});
+  const std::optional<Fault>& fault = transfer.fault();
+  const bool is_final = fault && is_the_requests_fault(*fault, request, turn);
+  if (!transfer.message().is_null()) turn.succeeded();
+  hooks_.on_try_ended(request,
+                      {.caller = caller_,
+                       .reply = transfer.message(),
+                       .status = transfer.status(),
+                       .error = fault ? fault->text : "",
+                       .started_ms = started_ms,
+                       .ended_ms = base::now_ms(),
+                       .protocol = endpoint.protocol,
+                       .endpoint = endpoint.name,
+                       .model = transfer.model()},
+                      charged);
 
-  if (abandoned) return;
-  if (reply && reply->streamed()) return broken.empty() ? call.end_stream() : void();
-  if (!broken.empty()) {
-    response_headers = {{"content-type", "application/json"}};
-    whole_body = trajectories::anthropic_error("api_error", broken);
+  const bool may_try_again = !transfer.agent_has_seen_some() && !transfer.agent_has_left();
+  if (!transfer.message().is_null()) {
+    hooks_.on_outcome({});
+  } else if (!fault) {
+    if (!wait.is_suspect()) return true;
+    wait.failed();
+    hooks_.on_outcome({Setback::Kind::passing, endpoint.name + " fell silent"});
+  } else if (!is_final) {
+    wait.failed();
+    last_fault_ = fault->text;
+    if (may_try_again) return false;
+    hooks_.on_outcome({Setback::Kind::passing, fault->text});
+  } else {
+    lock.lock();
+    request.show_to(dialect, endpoint);
+    if (dialect.learn_from(*fault) && may_try_again) return false;
+    lock.unlock();
+    const bool is_own_doing = fault->kind == Fault::Kind::context_full;
+    hooks_.on_outcome({is_own_doing ? Setback::Kind::none : Setback::Kind::refusal, fault->text});
   }
-  if (is_hopeless(status, failures)) response_headers["x-should-retry"] = "false";
-  call.respond(status, response_headers, provider_.without_secrets(std::move(whole_body)));
+  transfer.conclude();
+  return true;
+}
+
+Charge Relay::charge(const Endpoint& endpoint, const std::string& model, const trajectories::Usage& usage,
+                     bool answered) {
+  const Spend spend{answered ? 1 : 0, usage, endpoint.price ? endpoint.price->of(usage) : 0};
+  for (Account* account : open_accounts_) account->charge(spend);
+  if (answered) open_accounts_.clear();
+  return {endpoint.name, model, spend};
+}
+
+// If not, the pool is told that the endpoint has failed.
+bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn) {
+  // A side request for a model that the endpoint lacks says nothing about the campaign's.
+  const bool is_for_another_model =
+      provider_.model.empty() ? caller_.purpose != "main" : request.model() != provider_.model;
+  if (!fault.is_the_endpoints() ||
+      (is_for_another_model && (fault.kind == Fault::Kind::not_found || fault.status == 403) &&
+       fault.kind != Fault::Kind::quota)) {
+    return true;
+  }
+  // A request that crashes the server every time would be taken for an outage, and pause the campaign for good.
+  if (fault.status == 500 && fault.kind == Fault::Kind::outage && ++server_errors_ >= kServerErrorsBeforeDoubt) {
+    if (endpoint_is_well_) return true;
+    try {
+      ask_briefly(turn.endpoint(), request.model(), stop_);
+      endpoint_is_well_ = true;
+      turn.succeeded();
+      return false;
+    } catch (const std::exception&) {
+      server_errors_ = 0;
+    }
+  }
+  turn.failed(fault);
+  return false;
+}
+
+void Relay::give_up(int status, const Setback& setback) {
+  hooks_.on_outcome(setback);
+  refuse(call_, status, setback.reason);
+}
+
+void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop) {
+  std::string body = call.read_body();
+  int64_t count = trajectories::estimate_tokens(body.size());
+  const std::shared_ptr<const Endpoint> endpoint = pool.home_of(tab.residence);
+  if (endpoint && endpoint->protocol == Protocol::anthropic) {
+    try {
+      Json request = base::parse_json(body, "the request");
+      request["model"] = endpoint->model_for(base::text_member(request, "model"));
+      body = base::dump(request);
+      Headers headers;
+      if (call.headers.contains("anthropic-beta")) headers["anthropic-beta"] = call.headers.at("anthropic-beta");
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+      std::string answer;
+      HttpClient().post({.url = endpoint->base_url + call.target,
+                         .route = endpoint->route,
+                         .headers = endpoint->request_headers(headers),
+                         .body = body,
+                         .stop = stop,
+                         .on_head = [](int, const Headers&) {},
+                         .on_data = [&](std::string_view bytes) { answer.append(bytes); },
+                         .on_tick =
+                             [&] {
+                               if (std::chrono::steady_clock::now() > deadline || answer.size() > base::kMiB)
+                                 throw base::Stopped();
+                             }});
+      count = base::integer_member(base::parse_json(answer, "the count"), "input_tokens", count);
+    } catch (const std::exception&) {
+      count = trajectories::estimate_tokens(body.size());  // Many hosts lack this route.
+    }
+  }
+  call.respond(200, {{"content-type", "application/json"}}, base::dump(Json{{"input_tokens", count}}));
 }
 
 }  // namespace opsmith::agents

@@ -1,35 +1,68 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <stop_token>
 
-#include "agents/gateway/http_server.hpp"
-#include "agents/gateway/provider.hpp"
+#include "agents/gateway/tab.hpp"
+#include "agents/gateway/transfer.hpp"
 #include "trajectories/recording.hpp"
 
 namespace opsmith::agents {
 
-/// Passes one Messages request to the provider, with the real key, and its response back as it arrives.
-class Relay {
- public:
-  explicit Relay(Provider provider) : provider_(std::move(provider)) {}
+/// Why an agent's latest request went unanswered, if that was not its own doing.
+struct Setback {
+  enum class Kind {
+    none,
+    passing,  ///< It may simply ask again.
+    refusal,  ///< This request will not be answered.
+    no_endpoint,
+    attempt_budget,
+    campaign_budget,
+  };
 
-  const Provider& provider() const { return provider_; }
-
-  /// `on_exchange` is called before the client sees the response end, and also when it never does.
-  /// `failures` is how many of this client's requests have just failed in a row.
-  void relay(HttpCall& call, int failures, const std::stop_token& stop,
-             const std::function<void(trajectories::Exchange)>& on_exchange);
-
- private:
-  bool is_hopeless(int status, int failures) const;
-
-  Provider provider_;
-  std::atomic<bool> ever_reached_ = false;
+  Kind kind = Kind::none;
+  std::string reason;
 };
 
-/// Answers with an error in the Messages API's form, which tells the client not to retry.
-void refuse(HttpCall& call, int status, std::string_view message);
+/// Gets one request answered: waits for an endpoint, and tries again, there or elsewhere, until one does.
+class Relay {
+ public:
+  struct Hooks {
+    /// For each try, before the agent sees its response end. The exchange's request is left for the callee to fill.
+    std::function<void(const ModelRequest&, trajectories::Exchange, const Charge&)> on_try_ended;
+    /// Likewise before, once.
+    std::function<void(const Setback&)> on_outcome;
+  };
+
+  Relay(const Provider& provider, Pool& pool, Tab& tab, HttpCall& call, std::stop_token stop, Hooks hooks);
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay();
+
+  void run(Protocol protocol);
+
+ private:
+  bool open_accounts();
+  /// Returns whether the request is settled.
+  bool try_once(const ModelRequest& request, Vitals::Wait& wait);
+  Charge charge(const Endpoint& endpoint, const std::string& model, const trajectories::Usage& usage, bool answered);
+  bool is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn);
+  void give_up(int status, const Setback& setback);
+
+  const Provider& provider_;
+  Pool& pool_;
+  Tab& tab_;
+  HttpCall& call_;
+  std::stop_token stop_;
+  Hooks hooks_;
+  trajectories::Caller caller_;
+  std::vector<Account*> open_accounts_;
+  int server_errors_ = 0;
+  bool endpoint_is_well_ = false;
+  std::string last_fault_;
+};
+
+/// Answers `count_tokens` from the conversation's endpoint, or else with an estimate.
+void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop);
 
 }  // namespace opsmith::agents

@@ -2,44 +2,38 @@
 
 #include <cstdio>
 
+#include "agents/loop/code_blocks.hpp"
+#include "agents/loop/conversation.hpp"
 #include "agents/loop/model_client.hpp"
 #include "agents/loop/tool.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sandbox/judge/candidate.hpp"
+#include "trajectories/chat_messages.hpp"
+#include "trajectories/reply.hpp"
 
 namespace opsmith::agents {
 namespace {
 
+using base::text_member;
+
 constexpr int kMaxTurnsARound = 500;
-constexpr int kDefaultMaxTokens = 16384;
+constexpr int kMaxCutRepliesInARow = 3;
+constexpr int64_t kDefaultMaxTokens = 16384;
+constexpr int64_t kMaxSummaryTokens = 4096;
+constexpr size_t kLeastTranscriptBytes = 1500;
+/// Each leaves half as much as the one before.
+constexpr int kMaxCompactionsInARow = 5;
 
-Json text_block(const std::string& text) {
-  return {{"type", "text"}, {"text", text}};
+constexpr const char* kSummarise =
+    "Above is the record of your work so far, which no longer fits in your context. Write the notes that you need to "
+    "go on without it: what you learnt about the operator and the API, which files you wrote, what you tried, the "
+    "latest error, and your next step. Give only the notes.";
+
+int64_t number_in(const char* variable, int64_t otherwise) {
+  const int64_t number = std::strtoll(base::environment_variable(variable).c_str(), nullptr, 10);
+  return number > 0 ? number : otherwise;
 }
-
-/// Only ever appended to, because providers bind thinking signatures and caches to the history before them.
-class Conversation {
- public:
-  explicit Conversation(fs::path file)
-      : file_(std::move(file)),
-        messages_(fs::exists(file_) ? base::parse_json(base::read_file(file_), file_.native()) : Json::array()) {}
-
-  const Json& messages() const { return messages_; }
-
-  void add(const char* role, const Json& blocks) {
-    if (messages_.empty() || messages_.back()["role"] != role) {
-      messages_.push_back({{"role", role}, {"content", Json::array()}});
-    }
-    for (const Json& block : blocks) messages_.back()["content"].push_back(block);
-  }
-
-  /// Call only when every tool call has its result, so that a resumed history is always valid.
-  void save() const { base::write_atomically(file_, base::dump(messages_)); }
-
- private:
-  fs::path file_;
-  Json messages_;
-};
 
 // Providers refuse to take empty text back.
 Json without_empty_text(const Json& content) {
@@ -57,42 +51,164 @@ void log(const Json& event) {
   std::fflush(stdout);
 }
 
+std::string workspace_as_code_blocks() {
+  std::string text;
+  try {
+    for (const auto& [path, code] : sandbox::read_candidate(base::environment_variable("OPSMITH_WORKSPACE"))) {
+      text += fmt::format("{}\n```\n{}\n```\n\n", path, base::trim(code));
+    }
+  } catch (const std::exception& failure) {
+    text = failure.what();
+  }
+  return text;
+}
+
+class Loop {
+ public:
+  explicit Loop(const LoopOptions& options)
+      : options_(options),
+        request_{{"model", options.model},
+                 {"max_tokens", number_in("CLAUDE_CODE_MAX_OUTPUT_TOKENS", kDefaultMaxTokens)},
+                 {"stream", true},
+                 {"system", base::read_file(options.config / "CLAUDE.md")}},
+        model_(options.session),
+        conversation_(options.config / (options.session + ".json")) {
+    conversation_.add_prompt(options.prompt);
+  }
+
+  void work_with_tools() {
+    const Toolbox tools({bash_tool(), read_tool(), write_tool(), edit_tool(), glob_tool(), grep_tool(),
+                         skill_tool(options_.config / "skills")});
+    request_["tools"] = tools.definitions();
+    for (int turn = 0; turn < kMaxTurnsARound; ++turn) {
+      const Json reply = ask();
+      Json results = Json::array();
+      for (const Json& block : reply["content"]) {
+        if (text_member(block, "type") == "tool_use") results.push_back(tools.answer(block));
+      }
+      if (results.empty() && may_go_on()) {
+        results.push_back(
+            text_block("Your reply was cut off at the output limit. Go on from there, in shorter steps."));
+      }
+      if (results.empty()) break;
+      log(results);
+      conversation_.add("user", results);
+    }
+    conversation_.save();
+  }
+
+  void answer_in_text() {
+    const fs::path workspace = base::environment_variable("OPSMITH_WORKSPACE");
+    while (true) {
+      for (const auto& [path, code] : files_in_answer(trajectories::joined_blocks(ask()["content"], "text"))) {
+        base::write_file(workspace / path, code);
+      }
+      if (!may_go_on()) break;
+      conversation_.add("user",
+                        Json::array({text_block("Your answer was cut off at the output limit. Give the file that "
+                                                "was cut off again, whole, and then the remaining ones.")}));
+    }
+    conversation_.save();
+  }
+
+ private:
+  bool may_go_on() const { return cut_replies_ > 0 && cut_replies_ <= kMaxCutRepliesInARow; }
+
+  /// Adds the reply to the conversation, which it compacts first if need be.
+  Json ask() {
+    for (int compactions = 0;; ++compactions) {
+      try {
+        if (compactions == 0 && is_nearly_full()) throw ContextFull("the context is nearly full");
+        return ask_once(compactions > 0);
+      } catch (const ContextFull& full) {
+        if (compactions == kMaxCompactionsInARow || !compact(compactions)) throw;
+        log({{"compacted", full.what()}});
+      }
+    }
+  }
+
+  Json ask_once(bool after_compaction) {
+    conversation_.save();
+    Json request = request_;
+    request["messages"] = conversation_.messages();
+    request["messages"].back()["content"].back()["cache_control"] = {{"type", "ephemeral"}};
+    Json reply =
+        model_.ask(request, after_compaction ? Headers{{"x-claude-code-context-compacted", "auto"}} : Headers());
+    log(reply);
+    reply["content"] = without_empty_text(reply["content"]);
+    if (!reply["content"].empty()) conversation_.add("assistant", reply["content"]);
+
+    const std::string reason = text_member(reply, "stop_reason");
+    has_overflowed_ = reason == "model_context_window_exceeded";
+    cut_replies_ = has_overflowed_ || reason == "max_tokens" ? cut_replies_ + 1 : 0;
+    counted_tokens_ = trajectories::read_usage(base::member(reply, "usage")).total();
+    counted_messages_ = conversation_.messages().size();
+    return reply;
+  }
+
+  // Some servers take a history that is too long without a word, and drop its start.
+  bool is_nearly_full() const {
+    const Json& messages = conversation_.messages();
+    int64_t tokens = counted_tokens_;
+    for (size_t i = counted_messages_; i < messages.size(); ++i)
+      tokens += trajectories::estimate_tokens(base::dump(messages[i]).size());
+    const int64_t window = number_in("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0);
+    return messages.size() > 1 && (has_overflowed_ || (window > 0 && tokens > window - window / 8));
+  }
+
+  /// Returns false if there is nothing to leave out.
+  bool compact(int times_before) {
+    if (times_before == 0) {
+      if (conversation_.messages().size() == 1 && notes_.empty()) return false;
+      // Without tools, the model could not read its files again.
+      notes_ =
+          options_.text_mode
+              ? "Your files so far:\n\n" + workspace_as_code_blocks()
+              : "You have been at work on this, and your files are in the workspace. Your notes:\n\n" + summarise();
+    } else {
+      notes_ = base::printable(base::clip(notes_, notes_.size() / 2));
+    }
+    conversation_.restart_from(notes_);
+    return true;
+  }
+
+  // The request for a summary may itself be too long.
+  std::string summarise() {
+    for (size_t bytes = base::dump(conversation_.messages()).size() / 2; bytes >= kLeastTranscriptBytes; bytes /= 2) {
+      const Json request{
+          {"model", options_.model},
+          {"max_tokens", std::min(kMaxSummaryTokens, request_["max_tokens"].get<int64_t>())},
+          {"stream", true},
+          {"messages", {{{"role", "user"}, {"content", conversation_.transcript(bytes) + "\n\n" + kSummarise}}}}};
+      try {
+        const Json reply = model_.ask(request, {{"x-claude-code-request-class", "compaction"}});
+        const std::string summary = trajectories::joined_blocks(reply["content"], "text");
+        if (base::trim(summary).empty()) break;
+        return summary;
+      } catch (const ContextFull&) {
+        continue;
+      }
+    }
+    return conversation_.transcript(kLeastTranscriptBytes);
+  }
+
+  const LoopOptions& options_;
+  Json request_;
+  ModelClient model_;
+  Conversation conversation_;
+  std::string notes_;
+  int cut_replies_ = 0;
+  bool has_overflowed_ = false;
+  /// What the provider counted at its latest reply.
+  int64_t counted_tokens_ = 0;
+  size_t counted_messages_ = 0;
+};
+
 }  // namespace
 
 void run_loop(const LoopOptions& options) {
-  const Toolbox tools({bash_tool(), read_tool(), write_tool(), edit_tool(), glob_tool(), grep_tool(),
-                       skill_tool(options.config / "skills")});
-  const long max_tokens = std::strtol(base::environment_variable("CLAUDE_CODE_MAX_OUTPUT_TOKENS").c_str(), nullptr, 10);
-  Json request{{"model", options.model},
-               {"max_tokens", max_tokens > 0 ? max_tokens : kDefaultMaxTokens},
-               {"stream", true},
-               {"system", base::read_file(options.config / "CLAUDE.md")},
-               {"tools", tools.definitions()}};
-  ModelClient model(options.session);
-  Conversation conversation(options.config / (options.session + ".json"));
-  conversation.add("user", Json::array({text_block(options.prompt)}));
-
-  for (int turn = 0; turn < kMaxTurnsARound; ++turn) {
-    conversation.save();
-    request["messages"] = conversation.messages();
-    request["messages"].back()["content"].back()["cache_control"] = {{"type", "ephemeral"}};
-    const Json reply = model.ask(request);
-    log(reply);
-    const Json content = without_empty_text(reply["content"]);
-    if (!content.empty()) conversation.add("assistant", content);
-
-    Json results = Json::array();
-    for (const Json& block : content) {
-      if (base::text_member(block, "type") == "tool_use") results.push_back(tools.answer(block));
-    }
-    if (results.empty() && base::text_member(reply, "stop_reason") == "max_tokens") {
-      results.push_back(text_block("Your reply was cut off at the output limit. Go on from there, in shorter steps."));
-    }
-    if (results.empty()) break;
-    log(results);
-    conversation.add("user", results);
-  }
-  conversation.save();
+  Loop loop(options);
+  options.text_mode ? loop.answer_in_text() : loop.work_with_tools();
 }
 
 }  // namespace opsmith::agents

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "agents/gateway/provider.hpp"
+#include "agents/providers/provider.hpp"
 #include "base/files.hpp"
 
 namespace opsmith::agents {

@@ -19,7 +19,7 @@ Profile Profile::load_prompts(const fs::path& folder, const fs::path& fallback) 
   const auto read_prompt = [&](const char* name) {
     return std::string(base::trim(read_text((fs::exists(folder / name) ? folder : fallback) / name, kMaxPromptBytes)));
   };
-  return {"", read_prompt("task.md"), read_prompt("retry.md"), {}};
+  return {"", read_prompt("task.md"), read_prompt("retry.md"), read_prompt("optimize.md"), {}};
 }
 
 Profile Profile::load(const fs::path& folder, const fs::path& fallback) {

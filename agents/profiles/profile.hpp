@@ -14,13 +14,14 @@ struct Profile {
   std::string instructions;  ///< CLAUDE.md
   std::string task;          ///< task.md, the first prompt
   std::string retry;         ///< retry.md, the prompt after a failed verdict
+  std::string optimize;      ///< optimize.md, the prompt after a pass
   /// All under skills/, agents/ and rules/, by relative path.
   std::map<fs::path, std::string> files;
 
-  /// Takes task.md and retry.md from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
+  /// Takes the prompts from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
   static Profile load(const fs::path& folder, const fs::path& fallback);
 
-  /// Only task.md and retry.md, for a hosted project, which brings the rest.
+  /// Only the prompts, for a hosted project, which brings the rest.
   static Profile load_prompts(const fs::path& folder, const fs::path& fallback);
 
   /// Writes the instructions and files into an agent's configuration folder.

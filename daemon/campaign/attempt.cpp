@@ -2,17 +2,22 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/speed.hpp"
 #include "daemon/exit_codes.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
+using agents::Setback;
+using Finding = agents::Watchdog::Finding;
+using namespace std::chrono_literals;
 using sandbox::Outcome;
 using sandbox::Status;
 using sandbox::Verdict;
 
 /// For rounds that a failing card spoiled. An agent that ruins every card must still end.
 constexpr int kSpareRounds = 3;
+constexpr const char* kTriedFolder = "tried";
 
 /// The status, the counts and the gist of the message.
 std::string in_a_line(const Verdict& verdict) {
@@ -28,8 +33,22 @@ std::string last_words(const Outcome& outcome) {
 
 }  // namespace
 
-Attempt::Attempt(const AttemptTools& tools, sandbox::Operator op, AttemptEvents events)
-    : tools_(tools), op_(std::move(op)), events_(std::move(events)) {}
+Attempt::Attempt(const AttemptTools& tools, Task task, AttemptEvents events)
+    : tools_(tools),
+      op_(std::move(task.op)),
+      sample_(task.sample),
+      events_(std::move(events)),
+      tab_(tools.crew.gateway.pool(), tools.plan.attempt_budget, tools.campaign_account) {}
+
+void Attempt::end_agent(Limit limit, const std::string& reason) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (ending_) return;
+    ending_ = {limit, reason};
+  }
+  if (limit == Limit::campaign || limit == Limit::no_endpoint) events_.on_halt(reason);
+  agent_stop_.request_stop();
+}
 
 void Attempt::interrupt() {
   stop_.request_stop();
@@ -38,13 +57,16 @@ void Attempt::interrupt() {
 
 Result Attempt::run() {
   if (const auto salvaged = salvage()) return *salvaged;
-  result_ = tools_.output.store().begin_attempt(op_, tools_.plan);
+  result_ = tools_.output.store().begin_attempt({op_, sample_}, tools_.plan);
   try {
-    result_.verdict = play_rounds();
+    result_.verdict = work();
   } catch (const base::Stopped&) {
     throw;
   } catch (const std::exception& failure) {
-    result_.verdict = tools_.judge.verdict(Status::infra_error, failure.what());
+    result_.verdict =
+        best_ && best_->verdict.passed() ? best_->verdict : tools_.judge.verdict(Status::infra_error, failure.what());
+    if (result_.verdict.passed())
+      result_.verdict.notes.push_back(fmt::format("optimisation broke off: {}", failure.what()));
   }
   pinned_.reset();
   // The interruption itself may have broken a step.
@@ -57,29 +79,32 @@ Result Attempt::run() {
 // An agent that was cut off may have been finished, or nearly so. Finding out costs no model call.
 std::optional<Result> Attempt::salvage() {
   Store& store = tools_.output.store();
-  std::optional<Result> result = store.interrupted_attempt(op_, tools_.plan);
-  if (!result || tools_.plan.repeat == Plan::Repeat::all) return std::nullopt;
-  const fs::path workspace = agents::Agent::workspace_in(tools_.output.attempt_folder(op_.name, result->attempt));
-  if (std::error_code unreadable; !fs::exists(workspace / sandbox::kModelFile, unreadable)) return std::nullopt;
-
-  events_.on_news(-1, "judging what its interrupted attempt left");
-  round_ = result->best_round = ++result->rounds;
+  const std::optional<Result> interrupted = store.interrupted_attempt({op_, sample_}, tools_.plan);
+  if (!interrupted || tools_.plan.repeat == Plan::Repeat::all) return std::nullopt;
+  result_ = *interrupted;
+  round_ = result_.best_round = ++result_.rounds;
   const int64_t judging_since_ms = base::now_ms();
-  const sandbox::Judge::Judgement judgement = judge(workspace, sandbox::Seed::fresh, stop_.get_token());
-  pinned_.reset();
-  if (!judgement.verdict.passed()) return std::nullopt;
-  store.add_round(result->attempt, round_, judgement, "was interrupted");
-  result->verdict = judgement.verdict;
-  // The time for which nothing ran is not the attempt's.
-  const auto exchanges = tools_.output.recording().list(result->attempt);
-  const int64_t last_seen_ms =
-      exchanges.empty() ? result->started_ms : tools_.output.recording().load(exchanges.back().id).ended_ms;
-  result->ended_ms = last_seen_ms + base::now_ms() - judging_since_ms;
-  store.finish_attempt(op_.name, *result);
-  return result;
+  for (const fs::path& sources : {agents::Agent::workspace_in(folder()), folder() / kTriedFolder}) {
+    if (std::error_code unreadable; !fs::exists(sources / sandbox::kModelFile, unreadable)) continue;
+    events_.on_news(-1, "judging what its interrupted attempt left");
+    const Judgement judgement =
+        judge(sources, sandbox::Seed::fresh, fmt::format("round {}", round_), stop_.get_token());
+    pinned_.reset();
+    if (!judgement.verdict.passed()) continue;
+    store.add_round(result_.attempt, round_, judgement, "was interrupted", true);
+    result_.verdict = judgement.verdict;
+    // The time for which nothing ran is not the attempt's.
+    const auto exchanges = tools_.output.recording().list(result_.attempt);
+    const int64_t last_seen_ms =
+        exchanges.empty() ? result_.started_ms : tools_.output.recording().load(exchanges.back().id).ended_ms;
+    result_.ended_ms = last_seen_ms + base::now_ms() - judging_since_ms;
+    store.finish_attempt(op_.name, result_);
+    return result_;
+  }
+  return std::nullopt;
 }
 
-Verdict Attempt::play_rounds() {
+Verdict Attempt::work() {
   const std::stop_token stop = stop_.get_token();
   events_.on_activity(0, "checking the reference");
   const auto leases = [this](const std::stop_token& gone) { return tools_.devices.acquire(op_.name, gone); };
@@ -89,56 +114,204 @@ Verdict Attempt::play_rounds() {
     tools_.crew.drives_cards() ? void(card_for_agent(stop)) : void(lease(stop));
   }
 
-  agents::Agent agent(
-      tools_.crew, op_, tools_.output.attempt_folder(op_.name, result_.attempt),
-      {.attempt = result_.attempt,
-       .on_try = [&](const std::stop_token& gone) { return answer_try(agent.workspace(), gone); },
-       .on_provider_error = [&](const std::string& error) { events_.on_news(-1, "provider: " + error); }});
+  agents::Agent agent(tools_.crew, op_, folder(), tab_, hooks());
   events_.on_agent_started();
+  Verdict verdict = make_right(agent);
+  if (!verdict.passed()) return verdict;
+  make_fast(agent);
+  return best_->verdict;
+}
 
-  std::optional<Verdict> best;
+agents::GatewayHooks Attempt::hooks() {
+  return {.attempt = result_.attempt,
+          .on_try = [this](const std::stop_token& gone) { return answer_try(gone); },
+          .on_charge =
+              [this](const agents::Charge& charge) {
+                tools_.output.store().add_charge(result_.attempt, charge);
+                events_.on_spend(charge.spend);
+              },
+          .on_setback =
+              [this](const Setback& setback) {
+                if (setback.kind == Setback::Kind::attempt_budget) return end_agent(Limit::budget, setback.reason);
+                if (setback.kind == Setback::Kind::campaign_budget) return end_agent(Limit::campaign, setback.reason);
+                if (setback.kind == Setback::Kind::no_endpoint) return end_agent(Limit::no_endpoint, setback.reason);
+                events_.on_news(-1, "provider: " + setback.reason);
+              }};
+}
+
+Verdict Attempt::make_right(agents::Agent& agent) {
+  const std::stop_token stop = stop_.get_token();
   std::string feedback;
   int last_round = tools_.plan.rounds;
-  for (round_ = 1; round_ <= last_round; ++round_) {
-    events_.on_activity(round_, "agent at work");
-    const int device = card_for_agent(stop);
-    const agents::RoundReport report = agent.run_round(feedback, device, agent_stop_.get_token());
-    if (stop.stop_requested()) throw base::Stopped();
-    const bool cut_short = report.outcome.end == Outcome::End::stopped;
-    const std::string agent_end =
-        cut_short ? fmt::format("was ended at --timeout, after {} s", tools_.plan.attempt_time_limit.count())
-                  : report.outcome.describe_end();
-    if (!report.outcome.succeeded()) events_.on_news(-1, "the agent " + agent_end);
-
-    const sandbox::Judge::Judgement judgement = judge(agent.workspace(), sandbox::Seed::fresh, stop);
-    const Verdict& verdict = judgement.verdict;
-    tools_.output.store().add_round(result_.attempt, round_, judgement, agent_end);
-    result_.rounds = round_;
-    if (!best || verdict.at_least_as_good_as(*best)) {
-      best = verdict;
-      result_.best_round = round_;
-    }
-
-    if (tools_.crew.project && round_ == 1 && report.traffic.requests == 0 && !cut_short) {
+  std::vector<std::string> notes;
+  do {
+    const Round round = play(agent, round_ == 0 ? agents::Cue::task : agents::Cue::retry, {{"feedback", feedback}});
+    const Verdict& verdict = round.judgement.verdict;
+    if (tools_.crew.project && round_ == 1 && round.report.traffic.requests == 0 && !ending()) {
       return tools_.judge.verdict(Status::infra_error, "no request of the agent's reached the gateway; it " +
-                                                           agent_end + ": " + last_words(report.outcome));
+                                                           round.agent_end + ": " + last_words(round.report.outcome));
     }
     if (verdict.passed() || verdict.status == Status::infra_error || verdict.status == Status::invalid_reference) {
       return verdict;
     }
-    if (const auto outage = find_outage(report, verdict)) return tools_.judge.verdict(Status::infra_error, *outage);
-    if (cut_short && best->status == Status::no_candidate) {
-      return tools_.judge.verdict(Status::timeout, fmt::format("the agent {}, with no candidate", agent_end));
-    }
-    if (!report.outcome.succeeded()) best->notes.push_back(fmt::format("in round {}, the agent {}", round_, agent_end));
-    if (agent_stop_.stop_requested()) break;
-    feedback = sandbox::feedback(verdict);
-    if (tools_.crew.drives_cards() && (lease(stop)->device() != device || pinned_card_is_ill(stop))) {
+    if (const auto outage = find_outage(round)) return tools_.judge.verdict(Status::infra_error, *outage);
+    if (!round.report.outcome.succeeded())
+      notes.push_back(fmt::format("in round {}, the agent {}", round_, round.agent_end));
+    feedback = base::trim(sandbox::feedback(verdict));
+    if (round.report.finding == Finding::stalled) feedback += "\nThat round " + round.agent_end + ".";
+    if (!ending() && tools_.crew.drives_cards() &&
+        (lease(stop)->device() != round.device || pinned_card_is_ill(stop))) {
       last_round = std::min(last_round + 1, tools_.plan.rounds + kSpareRounds);
-      feedback += "Your card failed during that round, which therefore does not count. You have another card now.\n";
+      feedback += "\nYour card failed during that round, which therefore does not count. You have another card now.";
     }
+  } while (round_ < last_round && may_go_on());
+
+  Verdict verdict = best_->verdict;
+  const std::optional<Ending> end = ending();
+  if (end && end->limit == Limit::campaign) throw base::Stopped();
+  if (end && end->limit == Limit::time && verdict.status == Status::no_candidate) {
+    return tools_.judge.verdict(Status::timeout, fmt::format("the agent was ended with no candidate: {}", end->reason));
   }
-  return *best;
+  if (end && (notes.empty() || !notes.back().ends_with(end->reason))) notes.push_back(end->reason);
+  verdict.notes.insert(verdict.notes.end(), notes.begin(), notes.end());
+  return verdict;
+}
+
+// A failure that is not the model's must not count against it, nor stay when the campaign is resumed.
+std::optional<std::string> Attempt::find_outage(const Round& round) {
+  const agents::Traffic& traffic = round.report.traffic;
+  const std::optional<Ending> end = ending();
+  if (end && end->limit == Limit::campaign) return std::nullopt;
+  if (end && end->limit == Limit::no_endpoint) return "the agent lost its model: " + end->reason;
+  if (traffic.setback.kind == Setback::Kind::passing || traffic.setback.kind == Setback::Kind::refusal) {
+    return "the agent lost its model: " + traffic.setback.reason;
+  }
+  const Outcome& outcome = round.report.outcome;
+  const bool died =
+      outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
+  if (died && traffic.requests + traffic.tries == 0 && round_ == 1 &&
+      round.judgement.verdict.status == Status::no_candidate) {
+    return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
+                       last_words(outcome));
+  }
+  return std::nullopt;
+}
+
+void Attempt::make_fast(agents::Agent& agent) {
+  const Plan& plan = tools_.plan;
+  if (plan.optimize_rounds == 0 || !tools_.crew.backend.has_real_cards()) return;
+  const std::string goal = plan.target_speedup > 0
+                               ? fmt::format("The target is {:g}x the reference's speed.", plan.target_speedup)
+                               : "Only a gain beyond the timing's noise counts.";
+  std::string feedback = sandbox::feedback(best_->verdict) + timing_table(best_->verdict);
+  for (int number = 1; number <= plan.optimize_rounds && may_go_on(); ++number) {
+    if (plan.target_speedup > 0 && best_->verdict.speedup.value_or(0) >= plan.target_speedup) return;
+    agent.show_best(best_->candidate);
+    const Round round = play(agent, agents::Cue::optimize,
+                             {{"feedback", std::string(base::trim(feedback))},
+                              {"goal", goal},
+                              {"optimize_round", std::to_string(number)},
+                              {"optimize_rounds", std::to_string(plan.optimize_rounds)}});
+    if (const auto outage = find_outage(round))
+      return best_->verdict.notes.push_back("optimisation broke off: " + *outage);
+    feedback = speed_feedback(round);
+    events_.on_news(-1, fmt::format("round {}: {}", round_, round.is_best ? "the best so far" : "no gain"));
+  }
+}
+
+std::string Attempt::speed_feedback(const Round& round) const {
+  const Verdict& left = round.of_workspace;
+  std::string text = sandbox::feedback(left) + timing_table(left);
+  if (round.is_best && left.speedup == best_->verdict.speedup) return text + "That is your best so far.";
+  if (left.timing && best_->verdict.timing) {
+    text += fmt::format("That is no gain, where one must exceed {:.1f}% of noise. ",
+                        100 * noise_between(left, best_->verdict));
+  }
+  if (best_->verdict.speedup) text += fmt::format("Your best version stands, at {:.2f}x.\n", *best_->verdict.speedup);
+  return left.timing ? text : text + timing_table(best_->verdict);
+}
+
+Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values) {
+  const std::stop_token stop = stop_.get_token();
+  values["round"] = std::to_string(++round_);
+  Round round;
+  for (bool is_new = true; is_new || wait_out(round.report.traffic); is_new = false) {
+    events_.on_activity(round_, "agent at work");
+    round.device = card_for_agent(stop);
+    round.report = is_new ? agent.run_round(cue, values, round.device, agent_stop_.get_token())
+                          : agent.go_on(round.device, agent_stop_.get_token());
+    if (stop.stop_requested()) throw base::Stopped();
+    round.agent_end = describe_end(round.report);
+    if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
+    if (is_new || round.report.traffic.setback.kind != Setback::Kind::passing || round.report.traffic.replies > 0)
+      judge_round(round);
+    if (cue != agents::Cue::optimize && round.judgement.verdict.passed()) break;
+  }
+  if (std::exchange(setbacks_in_a_row_, 0) > 0) events_.on_pause("");
+  if (stop.stop_requested()) throw base::Stopped();
+
+  const bool is_unchanged = best_ && best_->verdict.passed() && round.judgement.candidate == best_->candidate;
+  round.is_best = !best_ || (!is_unchanged && improves_on(round.judgement.verdict, best_->verdict));
+  tools_.output.store().add_round(result_.attempt, round_, round.judgement, round.agent_end, round.is_best);
+  result_.rounds = round_;
+  if (round.is_best) {
+    best_ = round.judgement;
+    result_.best_round = round_;
+  }
+  best_try_.reset();
+  base::remove_tree(folder() / kTriedFolder);
+  return round;
+}
+
+// An agent that stopped for want of its model keeps its round, and its place, so that the queue does not drain.
+bool Attempt::wait_out(const agents::Traffic& traffic) {
+  if (traffic.setback.kind != Setback::Kind::passing || agent_stop_.stop_requested()) return false;
+  if (traffic.replies > 0) setbacks_in_a_row_ = 0;
+  if (setbacks_in_a_row_++ == 0) first_setback_ = Clock::now();
+  if (Clock::now() - first_setback_ >= tools_.crew.gateway.provider().longest_pause) {
+    end_agent(Limit::no_endpoint, traffic.setback.reason);
+    return false;
+  }
+  events_.on_pause(traffic.setback.reason);
+  events_.on_activity(round_, "paused");
+  const agents::Vitals::Wait not_its_time(tab_.vitals, agents::Vitals::Wait::For::provider);
+  const auto pause = std::min<std::chrono::milliseconds>(250ms * (1 << std::min(setbacks_in_a_row_, 10)), 2min);
+  return base::sleep_for(pause, agent_stop_.get_token());
+}
+
+void Attempt::judge_round(Round& round) {
+  const std::stop_token stop = stop_.get_token();
+  const std::string what = fmt::format("round {}", round_);
+  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, what, stop);
+  round.of_workspace = round.judgement.verdict;
+  if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
+      !improves_on(best_try_->verdict, round.of_workspace))
+    return;
+  // Judged afresh, since the best of several timings is likely to be a lucky one.
+  Judgement tried = judge(folder() / kTriedFolder, sandbox::Seed::fresh, what + ", its best try", stop);
+  if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
+  tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
+  round.judgement = std::move(tried);
+}
+
+std::string Attempt::describe_end(const agents::RoundReport& report) {
+  if (report.outcome.end != Outcome::End::stopped) return report.outcome.describe_end();
+  if (const std::optional<Ending> end = ending()) return "was ended: " + end->reason;
+  if (report.finding == Finding::lingering) return "was ended, because it stayed after its result";
+  return fmt::format("was ended, because nothing had happened for {} s", tools_.crew.stall_limit.count());
+}
+
+std::optional<Attempt::Ending> Attempt::ending() {
+  const std::scoped_lock lock(mutex_);
+  return ending_;
+}
+
+bool Attempt::may_go_on() {
+  if (const std::string own = tab_.account.exhausted(); !own.empty())
+    end_agent(Limit::budget, "the attempt's " + own + " is spent");
+  if (const std::string all = tab_.campaign.exhausted(); !all.empty())
+    end_agent(Limit::campaign, "the campaign's " + all + " is spent");
+  return !ending();
 }
 
 std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
@@ -162,8 +335,8 @@ int Attempt::card_for_agent(const std::stop_token& stop) {
   return pinned_->device();
 }
 
-sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop) {
-  const std::string what = seed == sandbox::Seed::fixed ? "try" : fmt::format("round {}", round_);
+Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, const std::string& what,
+                                  const std::stop_token& stop) {
   int device = -1;
   const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
     events_.on_activity(round_, what + ": waiting for an NPU");
@@ -173,30 +346,25 @@ sandbox::Judge::Judgement Attempt::judge(const fs::path& workspace, sandbox::See
     return lease;
   };
   events_.on_activity(round_, what + ": building");
-  sandbox::Judge::Judgement judgement = tools_.judge.judge(op_, workspace, seed, leases, stop);
+  Judgement judgement = tools_.judge.judge(op_, sources, seed, leases, stop);
   events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
   return judgement;
 }
 
-agents::TryAnswer Attempt::answer_try(const fs::path& workspace, const std::stop_token& stop) {
+agents::TryAnswer Attempt::answer_try(const std::stop_token& stop) {
   if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
-  const Verdict verdict = judge(workspace, sandbox::Seed::fixed, stop).verdict;
-  events_.on_activity(round_, "agent at work");
-  return {exit_code_for(verdict), sandbox::feedback(verdict)};
-}
-
-// A failure that is not the model's must not count against it, nor stay when the campaign is resumed.
-std::optional<std::string> Attempt::find_outage(const agents::RoundReport& report, const Verdict& verdict) const {
-  if (!report.traffic.outage.empty()) return "the agent lost its model: " + report.traffic.outage;
-  const Outcome& outcome = report.outcome;
-  const bool died =
-      outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
-  if (died && report.traffic.requests + report.traffic.tries == 0 && round_ == 1 &&
-      verdict.status == Status::no_candidate) {
-    return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
-                       last_words(outcome));
+  const bool is_optimising = best_ && best_->verdict.passed();  // Only a fresh seed is timed.
+  const Judgement tried = judge(agents::Agent::workspace_in(folder()),
+                                is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed, "try", stop);
+  const Verdict& verdict = tried.verdict;
+  const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
+  if (verdict.passed() && is_worth_keeping) {
+    base::remove_tree(folder() / kTriedFolder);
+    sandbox::write_candidate(tried.candidate, folder() / kTriedFolder);
+    best_try_ = tried;
   }
-  return std::nullopt;
+  events_.on_activity(round_, "agent at work");
+  return {exit_code_for(verdict), sandbox::feedback(verdict) + timing_table(verdict)};
 }
 
 }  // namespace opsmith::daemon

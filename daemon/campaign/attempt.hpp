@@ -15,6 +15,11 @@ struct AttemptEvents {
   std::function<void(int round, const std::string& activity)> on_activity;
   /// Something worth a line; `device` is the one it happened on, or -1.
   std::function<void(int device, const std::string& text)> on_news;
+  std::function<void(const agents::Spend&)> on_spend;
+  /// Its agent cannot work for this reason, or can again if that is empty.
+  std::function<void(const std::string& reason)> on_pause;
+  /// No further attempt should start.
+  std::function<void(const std::string& reason)> on_halt;
 };
 
 struct AttemptTools {
@@ -23,39 +28,83 @@ struct AttemptTools {
   const sandbox::Judge& judge;
   OutputFolder& output;
   DevicePool& devices;
+  agents::Account& campaign_account;
 };
 
-/// One agent's work on one operator: rounds of agent and judge, until a pass or the end of its rounds or time.
+/// One agent's work on one operator: rounds of agent and judge until a pass, and then for speed, while rounds, time
+/// and budget last.
 class Attempt {
  public:
-  Attempt(const AttemptTools& tools, sandbox::Operator op, AttemptEvents events);
+  /// What ended an agent. The campaign's limits say nothing about the operator, which stays pending unless it passed.
+  enum class Limit { time, budget, campaign, no_endpoint };
 
-  /// Blocks. The result is in the store on return. Throws Stopped if interrupted.
+  Attempt(const AttemptTools& tools, Task task, AttemptEvents events);
+
+  /// Blocks. The result is in the store on return. Throws Stopped if there is none.
   Result run();
 
-  /// From any thread. Ends the agent; what it has written is still judged.
-  void end_time() { agent_stop_.request_stop(); }
-  /// From any thread. Ends everything, with no result.
+  /// These may be called from any thread.
+  const agents::Vitals& vitals() const { return tab_.vitals; }
+  /// Ends the agent; what it has written is still judged.
+  void end_agent(Limit limit, const std::string& reason);
+  /// Ends everything, with no result.
   void interrupt();
 
  private:
+  using Judgement = sandbox::Judge::Judgement;
+
+  struct Ending {
+    Limit limit;
+    std::string reason;
+  };
+
+  struct Round {
+    agents::RoundReport report;
+    std::string agent_end;
+    int device = -1;
+    Judgement judgement;
+    sandbox::Verdict of_workspace;  ///< The judgement's, unless that is of a better version that was tried.
+    bool is_best = false;
+  };
+
+  fs::path folder() const { return tools_.output.attempt_folder(op_.name, result_.attempt); }
   std::optional<Result> salvage();
-  sandbox::Verdict play_rounds();
+  sandbox::Verdict work();
+  agents::GatewayHooks hooks();
+  sandbox::Verdict make_right(agents::Agent& agent);
+  std::optional<std::string> find_outage(const Round& round);
+  void make_fast(agents::Agent& agent);
+  std::string speed_feedback(const Round& round) const;
+
+  Round play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values);
+  bool wait_out(const agents::Traffic& traffic);
+  void judge_round(Round& round);
+  std::string describe_end(const agents::RoundReport& report);
+  std::optional<Ending> ending();
+  bool may_go_on();
+
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   bool pinned_card_is_ill(const std::stop_token& stop);
   int card_for_agent(const std::stop_token& stop);
-  sandbox::Judge::Judgement judge(const fs::path& workspace, sandbox::Seed seed, const std::stop_token& stop);
-  agents::TryAnswer answer_try(const fs::path& workspace, const std::stop_token& stop);
-  std::optional<std::string> find_outage(const agents::RoundReport& report, const sandbox::Verdict& verdict) const;
+  Judgement judge(const fs::path& sources, sandbox::Seed seed, const std::string& what, const std::stop_token& stop);
+  agents::TryAnswer answer_try(const std::stop_token& stop);
 
   const AttemptTools& tools_;
   sandbox::Operator op_;
+  int sample_;
   AttemptEvents events_;
+  agents::Tab tab_;
   std::stop_source stop_;
   std::stop_source agent_stop_;
+  std::mutex mutex_;
+  std::optional<Ending> ending_;  ///< Guarded by the mutex.
   std::shared_ptr<sandbox::Lease> pinned_;
   Result result_;
   int round_ = 0;
+  std::optional<Judgement> best_;
+  std::optional<Judgement> best_try_;  ///< Of this round. Its sources are in `tried/`, should opsmith be killed.
+  int setbacks_in_a_row_ = 0;
+  std::chrono::steady_clock::time_point first_setback_;
 };
 
 }  // namespace opsmith::daemon

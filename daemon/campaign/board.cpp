@@ -1,17 +1,18 @@
 #include "daemon/campaign/board.hpp"
 
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::daemon {
 
 std::string OperatorRow::status() const {
-  return is_settled() ? name_of(result->verdict.status) : running ? "RUNNING" : "PENDING";
+  return is_settled() ? name_of(result->verdict.status) : running > 0 ? "RUNNING" : "PENDING";
 }
 
 int64_t OperatorRow::seconds() const {
-  return (is_settled() ? result->ended_ms - result->started_ms
-          : running    ? base::now_ms() - running_since_ms
-                       : 0) /
+  return (is_settled()  ? result->ended_ms - result->started_ms
+          : running > 0 ? base::now_ms() - running_since_ms
+                        : 0) /
          1000;
 }
 
@@ -23,10 +24,23 @@ Tally Board::tally(bool selected_only) const {
     if (row.is_settled()) {
       ++(row.result->verdict.passed() ? tally.passed : tally.failed);
     } else {
-      ++(row.running ? tally.running : tally.pending);
+      ++(row.running > 0 ? tally.running : tally.pending);
     }
   }
   return tally;
+}
+
+agents::Spend Board::spend() const {
+  agents::Spend sum;
+  for (const OperatorRow& row : operators) sum += row.spend;
+  return sum;
+}
+
+std::string describe(const agents::Spend& spend) {
+  const auto tokens = static_cast<double>(spend.usage.total());
+  return fmt::format("{}, {}{} tokens{}", base::count_of(spend.turns, "turn"), spend.usage.estimated ? "about " : "",
+                     tokens >= 1e6 ? fmt::format("{:.1f}M", tokens / 1e6) : std::to_string(spend.usage.total()),
+                     spend.cost > 0 ? fmt::format(", cost {:.{}f}", spend.cost, spend.cost < 1 ? 4 : 2) : "");
 }
 
 }  // namespace opsmith::daemon

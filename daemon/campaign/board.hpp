@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agents/providers/endpoint_status.hpp"
 #include "daemon/campaign/store.hpp"
 #include "daemon/devices/allocation_table.hpp"
 
@@ -11,7 +12,7 @@ namespace opsmith::daemon {
 
 struct OperatorRow : StoredOperator {
   bool selected = false;  ///< By this run's flags; other rows are from earlier runs.
-  bool running = false;
+  int running = 0;        ///< How many of its samples are.
   int round = 0;
   std::string activity;
   int64_t running_since_ms = 0;
@@ -38,9 +39,16 @@ struct Board {
   std::vector<OperatorRow> operators;
   std::vector<AllocationTable::Device> devices;
   size_t waiting_for_device = 0;
+  std::vector<agents::EndpointStatus> endpoints;
+  std::string pause;  ///< Why agents cannot work just now, if they cannot.
+  std::string halt;   ///< Why no further attempt starts, if none does.
 
   Tally tally(bool selected_only = false) const;
+  agents::Spend spend() const;
 };
+
+/// For example "12 turns, 1.3M tokens, cost 0.42".
+std::string describe(const agents::Spend& spend);
 
 /// The board, for several threads.
 class SharedBoard {

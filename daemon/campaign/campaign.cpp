@@ -6,13 +6,25 @@
 #include "daemon/campaign/reports.hpp"
 
 namespace opsmith::daemon {
+namespace {
 
-Campaign::Campaign(Parts parts, std::vector<sandbox::Operator> to_run)
+constexpr std::chrono::milliseconds kReviewPeriod(200);
+
+agents::Spend spend_in(Store& store) {
+  agents::Spend sum;
+  for (const StoredOperator& op : store.operators()) sum += op.spend;
+  return sum;
+}
+
+}  // namespace
+
+Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     : parts_(std::move(parts)),
       to_run_(std::move(to_run)),
       scheduler_(static_cast<size_t>(parts_.plan.jobs), parts_.plan.attempt_time_limit),
       devices_(parts_.loop, parts_.plan.devices, device_hooks()),
-      tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, devices_} {
+      account_(parts_.plan.campaign_budget, spend_in(parts_.output.store())),
+      tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, devices_, account_} {
   Store& store = parts_.output.store();
   store.enrol(parts_.plan, to_run_);
   parts_.board.update([&](Board& board) {
@@ -23,7 +35,7 @@ Campaign::Campaign(Parts parts, std::vector<sandbox::Operator> to_run)
       board.operators.push_back({stored});
     }
     for (const sandbox::Operator& op : parts_.plan.operators) board.operators[row_named.at(op.name)].selected = true;
-    for (const sandbox::Operator& op : to_run_) row_of_job_.push_back(row_named.at(op.name));
+    for (const Task& task : to_run_) row_of_job_.push_back(row_named.at(task.op.name));
   });
   for (Job job = 0; job < to_run_.size(); ++job) scheduler_.enqueue(job);
 }
@@ -60,19 +72,68 @@ int Campaign::run() {
 }
 
 void Campaign::advance() {
-  for (const Job job : scheduler_.take_overdue(Clock::now())) running_.at(job).attempt->end_time();
+  enforce_limits();
   for (const Job job : scheduler_.start_ready()) start(job);
-  parts_.loop.set_alarm(scheduler_.next_deadline(), [this] { advance(); });
+  show_providers();
+  parts_.loop.set_alarm(Clock::now() + kReviewPeriod, [this] { advance(); });
   if (running_.empty()) parts_.loop.stop();
+}
+
+void Campaign::enforce_limits() {
+  const Plan& plan = parts_.plan;
+  const Clock::time_point now = Clock::now();
+  for (const auto& [job, running] : running_) scheduler_.excuse(job, running.attempt->vitals().lost_time(now));
+  for (const Job job : scheduler_.take_overdue(now)) {
+    running_.at(job).attempt->end_agent(
+        Attempt::Limit::time, fmt::format("the attempt's --timeout of {} s is over", plan.attempt_time_limit.count()));
+  }
+  if (const std::string spent = account_.exhausted(); !spent.empty() && scheduler_.has_queue())
+    halt("the campaign's " + spent + " is spent");
+  if (plan.campaign_time_limit.count() == 0 || now - started_ < plan.campaign_time_limit) return;
+  const std::string over = fmt::format("the campaign's {} s are over", plan.campaign_time_limit.count());
+  if (scheduler_.has_queue()) halt(over);
+  for (const auto& [job, running] : running_) running.attempt->end_agent(Attempt::Limit::campaign, over);
+}
+
+void Campaign::halt(const std::string& reason) {
+  scheduler_.clear_queue();
+  bool is_news = false;
+  parts_.board.update([&](Board& board) {
+    is_news = board.halt.empty();
+    if (is_news) board.halt = reason;
+  });
+  if (is_news) parts_.tell("stopping: " + reason);
+}
+
+// Nothing else is needed to pause: attempts that wait keep their places.
+void Campaign::show_providers() {
+  agents::PoolStatus status = parts_.crew.gateway.pool().status();
+  for (const auto& [job, running] : running_) {
+    if (status.pause.empty()) status.pause = running.pause;
+  }
+  bool has_changed = false;
+  parts_.board.update([&](Board& board) {
+    if (!board.halt.empty() || running_.empty()) status.pause.clear();
+    has_changed = board.pause.empty() != status.pause.empty() && board.halt.empty() && !running_.empty();
+    board.pause = status.pause;
+    board.endpoints = std::move(status.endpoints);
+  });
+  if (!has_changed) return;
+  parts_.tell(status.pause.empty() ? "resumed" : "paused: " + status.pause);
+  refresh_reports();
+}
+
+std::string Campaign::label(Job job) const {
+  const Task& task = to_run_[job];
+  return parts_.plan.samples > 1 ? fmt::format("{} (sample {})", task.op.name, task.sample) : task.op.name;
 }
 
 void Campaign::start(Job job) {
   auto attempt = std::make_unique<Attempt>(tools_, to_run_[job], events_for(job));
   change_row(job, [](OperatorRow& row) {
-    row.running = true;
-    row.running_since_ms = base::now_ms();
+    if (row.running++ == 0) row.running_since_ms = base::now_ms();
   });
-  parts_.tell(to_run_[job].name + ": started");
+  parts_.tell(label(job) + ": started");
   std::jthread thread([this, job, &attempt = *attempt] { work(job, attempt); });
   running_[job] = {std::move(attempt), std::move(thread)};
   refresh_reports();
@@ -82,8 +143,7 @@ void Campaign::work(Job job, Attempt& attempt) {
   std::optional<Result> result;
   try {
     result = attempt.run();
-    const StoredOperator stored = parts_.output.store().find(to_run_[job].name);
-    if (!stored.result->published) parts_.output.publish(stored);
+    parts_.output.publish(to_run_[job].op.name);
   } catch (const base::Stopped&) {
     result.reset();  // It stays pending.
   } catch (const std::exception&) {
@@ -132,24 +192,37 @@ AttemptEvents Campaign::events_for(Job job) {
           },
       .on_news =
           [this, job](int device, const std::string& text) {
-            const std::string line = to_run_[job].name + ": " + text;
+            const std::string line = label(job) + ": " + text;
             device < 0 ? parts_.tell(line) : tell_of_device(device, line);
           },
+      .on_spend = [this,
+                   job](const agents::Spend& spend) { change_row(job, [&](OperatorRow& row) { row.spend += spend; }); },
+      .on_pause =
+          [this, job](const std::string& reason) {
+            parts_.loop.post([this, job, reason] { running_.at(job).pause = reason; });
+          },
+      .on_halt = [this](const std::string& reason) { parts_.loop.post([this, reason] { halt(reason); }); },
   };
 }
 
 void Campaign::on_finished(Job job, const std::optional<Result>& result) {
   running_.erase(job);
   scheduler_.finish(job);
-  const StoredOperator stored = parts_.output.store().find(to_run_[job].name);
-  change_row(job, [&](OperatorRow& row) { row = {stored, true}; });
+  const StoredOperator stored = parts_.output.store().find(to_run_[job].op.name);
+  change_row(job, [&](OperatorRow& row) {
+    const agents::Spend counted = row.spend;  // Another sample may be between the store and the board.
+    static_cast<StoredOperator&>(row) = stored;
+    row.spend = counted;
+    if (--row.running == 0) row = {stored, true};
+  });
   if (result) {
     const sandbox::Verdict& verdict = result->verdict;
-    parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", to_run_[job].name,
-                            name_of(verdict.status), (result->ended_ms - result->started_ms) / 1000,
-                            verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
-    if (stored.result->attempt != result->attempt) {
-      parts_.tell(fmt::format("{}: its earlier {} stands", stored.name, name_of(stored.result->verdict.status)));
+    parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
+                            (result->ended_ms - result->started_ms) / 1000, verdict.message.empty() ? "" : ": ",
+                            sandbox::gist(verdict)));
+    for (const StoredSample& sample : stored.samples) {
+      if (sample.number != result->sample || sample.result->attempt == result->attempt) continue;
+      parts_.tell(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));
     }
   }
   refresh_reports();

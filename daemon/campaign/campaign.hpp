@@ -24,7 +24,7 @@ class Campaign {
     std::function<void(const std::string&)> tell;
   };
 
-  Campaign(Parts parts, std::vector<sandbox::Operator> to_run);
+  Campaign(Parts parts, std::vector<Task> to_run);
 
   /// Returns, once no child is left, the signal that interrupted it, or 0.
   /// Throws, likewise, if the results can no longer be stored.
@@ -36,9 +36,14 @@ class Campaign {
   struct Running {
     std::unique_ptr<Attempt> attempt;
     std::jthread thread;
+    std::string pause;
   };
 
   void advance();
+  void enforce_limits();
+  void halt(const std::string& reason);
+  void show_providers();
+  std::string label(Job job) const;
   void start(Job job);
   void work(Job job, Attempt& attempt);
   DevicePool::Hooks device_hooks();
@@ -50,10 +55,12 @@ class Campaign {
   void refresh_reports();
 
   Parts parts_;
-  std::vector<sandbox::Operator> to_run_;
+  std::vector<Task> to_run_;
   std::vector<size_t> row_of_job_;
   Scheduler scheduler_;
   DevicePool devices_;
+  agents::Account account_;
+  Clock::time_point started_ = Clock::now();
   AttemptTools tools_;
   bool reports_are_stale_ = false;
   std::map<Job, Running> running_;

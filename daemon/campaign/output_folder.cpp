@@ -1,5 +1,7 @@
 #include "daemon/campaign/output_folder.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/reports.hpp"
@@ -15,6 +17,11 @@ void create_enterable(const fs::path& folder) {
   create_enterable(folder.parent_path());
   fs::create_directory(folder);
   fs::permissions(folder, fs::perms::others_exec, fs::perm_options::add);
+}
+
+bool holds(const fs::path& file, const std::string& content) {
+  std::error_code absent;
+  return fs::file_size(file, absent) == content.size() && base::read_file(file) == content;
 }
 
 }  // namespace
@@ -38,7 +45,7 @@ OutputFolder::OutputFolder(const Plan& plan) : plan_(plan) {
   base::remove_tree(scratch());
   store_->recover();
   for (const StoredOperator& op : store_->operators()) {
-    if (op.result && (!op.result->published || !fs::exists(plan.output / op.name))) publish(op);
+    if (needs_publishing(op)) publish(op.name);
   }
 }
 
@@ -46,28 +53,52 @@ fs::path OutputFolder::attempt_folder(const std::string& operator_name, int64_t 
   return plan_.store_folder() / "attempts" / fmt::format("{}.{}", operator_name, attempt);
 }
 
-void OutputFolder::publish(const StoredOperator& op) {
+void OutputFolder::publish(const std::string& operator_name) {
+  const std::scoped_lock lock(publishing_);
+  const StoredOperator op = store_->find(operator_name);
+  if (!needs_publishing(op)) return;
   const Result& result = *op.result;
-  const base::ScratchDir staging(scratch(), "publish-");
-  const fs::path staged = staging.path() / "operator";
-  for (const auto& [path, content] : store_->candidate(result.attempt, result.best_round)) {
-    base::write_atomically(staged / path, content);
+  const std::string verdict = base::dump(to_json(result.verdict), 2) + '\n';
+  if (!result.published || !holds(plan_.output / op.name / "verdict.json", verdict)) {
+    const base::ScratchDir staging(scratch(), "publish-");
+    const fs::path staged = staging.path() / "operator";
+    for (const auto& [path, content] : store_->candidate(result.attempt, result.best_round)) {
+      base::write_atomically(staged / path, content);
+    }
+    base::write_atomically(staged / "verdict.json", verdict);
+    set_aside(plan_.output / op.name);
+    fs::rename(staged, plan_.output / op.name);
   }
-  base::write_atomically(staged / "verdict.json", base::dump(to_json(result.verdict), 2) + '\n');
-  set_aside(plan_.output / op.name);
-  fs::rename(staged, plan_.output / op.name);
+  publish_trajectories(op);
+  store_->mark_published(op);
+}
 
+bool OutputFolder::needs_publishing(const StoredOperator& op) const {
+  const auto is_new = [](const StoredSample& sample) { return sample.result && !sample.result->published; };
+  return op.result &&
+         (std::any_of(op.samples.begin(), op.samples.end(), is_new) || !fs::exists(plan_.output / op.name));
+}
+
+void OutputFolder::publish_trajectories(const StoredOperator& op) {
+  std::map<std::string, std::string> files;
+  for (const StoredSample& sample : op.samples) {
+    if (!sample.result || !sample.result->verdict.passed()) continue;
+    const Result& result = *sample.result;
+    const std::string name =
+        result.attempt == op.result->attempt ? op.name : fmt::format("{}__sample{}", op.name, sample.number);
+    // Rounds after the best one made nothing better.
+    const int64_t until_ms =
+        result.best_round < result.rounds ? store_->round_ended_ms(result.attempt, result.best_round) : INT64_MAX;
+    files.merge(trajectories::agent_dataset_files(*recording_, result.attempt, name, until_ms));
+  }
   const fs::path dataset = plan_.output / "agent_dataset" / fmt::format("level_{}", op.level);
   std::error_code none_yet;
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(dataset, none_yet), {})) {
-    if (trajectories::is_agent_dataset_file_of(file.filename(), op.name)) set_aside(file);
+    if (!trajectories::is_agent_dataset_file_of(file.filename(), op.name)) continue;
+    const auto wanted = files.find(file.filename());
+    wanted != files.end() && holds(file, wanted->second) ? void(files.erase(wanted)) : set_aside(file);
   }
-  if (result.verdict.passed()) {
-    for (const auto& [name, content] : trajectories::agent_dataset_files(*recording_, result.attempt, op.name)) {
-      base::write_atomically(dataset / name, content);
-    }
-  }
-  store_->mark_published(result.attempt);
+  for (const auto& [name, content] : files) base::write_atomically(dataset / name, content);
 }
 
 void OutputFolder::log_for_device(int device, const std::string& line) const {

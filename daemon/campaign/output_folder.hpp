@@ -18,15 +18,19 @@ class OutputFolder {
 
   fs::path attempt_folder(const std::string& operator_name, int64_t attempt) const;
 
-  /// Shows a result: the operator's folder and, for a pass, its trajectories. May be repeated after a crash.
-  void publish(const StoredOperator& op);
+  /// Shows an operator's results, unless they are shown: its best sample's folder, and the trajectories of those that
+  /// passed. May be repeated after a crash, and called from any thread.
+  void publish(const std::string& operator_name);
   void log_for_device(int device, const std::string& line) const;
 
  private:
   fs::path scratch() const { return plan_.store_folder() / "scratch"; }
+  bool needs_publishing(const StoredOperator& op) const;
+  void publish_trajectories(const StoredOperator& op);
   void set_aside(const fs::path& path) const;
 
   const Plan& plan_;
+  std::mutex publishing_;
   std::optional<base::FileLock> lock_;
   std::optional<Store> store_;
   std::optional<trajectories::Recording> recording_;

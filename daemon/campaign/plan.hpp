@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agents/gateway/account.hpp"
 #include "sandbox/judge/operator.hpp"
 
 namespace opsmith::daemon {
@@ -15,6 +16,12 @@ struct Origin {
   std::string backend;
 
   bool operator==(const Origin&) const = default;
+};
+
+/// One of an operator's independent attempts.
+struct Task {
+  sandbox::Operator op;
+  int sample = 1;
 };
 
 /// What one `opsmith run` was asked to do, checked.
@@ -33,6 +40,13 @@ struct Plan {
   int jobs = 1;
   int rounds = 3;
   std::chrono::seconds attempt_time_limit{10800};
+  int samples = 1;
+  int optimize_rounds = 0;
+  double target_speedup = 0;  ///< This and the limits below are 0 for none.
+  agents::Budget attempt_budget;
+  agents::Budget campaign_budget;
+  std::chrono::seconds campaign_time_limit{0};
+  std::chrono::seconds stall_limit{900};
   Repeat repeat = Repeat::nothing;
   bool trace = true;
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/pass_rates.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -53,6 +54,63 @@ std::string latency_cell(const sandbox::Verdict& verdict, sandbox::Latency sandb
   return fmt::format("{:.4f}", std::exp(log_sum / static_cast<double>(verdict.timing->cases.size())) / 1000);
 }
 
+OrderedJson text_or_null(const std::string& text) {
+  return text.empty() ? OrderedJson() : OrderedJson(text);
+}
+
+OrderedJson spend_json(const agents::Spend& spend) {
+  const trajectories::Usage& usage = spend.usage;
+  return {{"turns", spend.turns},
+          {"tokens", usage.total()},
+          {"input_tokens", usage.input},
+          {"output_tokens", usage.output},
+          {"cache_read_tokens", usage.cache_read},
+          {"cache_write_tokens", usage.cache_write},
+          {"estimated", usage.estimated},
+          {"cost", spend.cost > 0 ? OrderedJson(std::round(spend.cost * 1e9) / 1e9) : OrderedJson()}};
+}
+
+OrderedJson samples_json(const OperatorRow& row) {
+  OrderedJson samples = OrderedJson::array();
+  for (const StoredSample& sample : row.samples) {
+    const sandbox::Verdict* verdict = sample.result && !sample.due ? &sample.result->verdict : nullptr;
+    samples.push_back(
+        {{"sample", sample.number},
+         {"status", verdict != nullptr ? name_of(verdict->status) : "PENDING"},
+         {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()}});
+  }
+  return samples;
+}
+
+OrderedJson summary_json(const Board& board) {
+  const Tally tally = board.tally();
+  const PassRates rates = PassRates::of(board.operators);
+  OrderedJson summary{{"total", tally.total},        {"passed", tally.passed},
+                      {"failed", tally.failed},      {"running", tally.running},
+                      {"pending", tally.pending},    {"pass_at_k", OrderedJson::object()},
+                      {"share_at_speedup", nullptr}, {"spend", spend_json(board.spend())}};
+  for (const auto& [k, chance] : rates.pass_at) summary["pass_at_k"][std::to_string(k)] = chance;
+  for (const auto& [speedup, share] : rates.as_fast_as) {
+    summary["share_at_speedup"][fmt::format("{:g}", speedup)] = {{"operators", share.of_operators},
+                                                                 {"samples", share.of_samples}};
+  }
+  return summary;
+}
+
+OrderedJson endpoints_json(const Board& board) {
+  OrderedJson endpoints = OrderedJson::array();
+  for (const agents::EndpointStatus& endpoint : board.endpoints) {
+    endpoints.push_back(
+        {{"name", endpoint.name},
+         {"model", endpoint.model},
+         {"fault", text_or_null(endpoint.fault)},
+         {"retry_at", text_or_null(endpoint.fault.empty() ? "" : base::local_time(endpoint.retry_at_ms, "%FT%T%z"))},
+         {"in_flight", endpoint.in_flight},
+         {"limit", endpoint.limit > 0 ? OrderedJson(endpoint.limit) : OrderedJson()}});
+  }
+  return endpoints;
+}
+
 }  // namespace
 
 OrderedJson results_json(const Plan& plan, const Board& board) {
@@ -62,23 +120,18 @@ OrderedJson results_json(const Plan& plan, const Board& board) {
                          {"name", row.name},
                          {"level", row.level},
                          {"status", row.status()},
-                         {"attempts", row.attempts + (row.running ? 1 : 0)},
+                         {"attempts", row.attempts + row.running},
                          {"rounds", row.rounds()},
                          {"seconds", row.seconds()},
                          {"model", (row.result ? row.result->origin : plan.origin).model},
+                         {"spend", spend_json(row.spend)},
+                         {"samples", samples_json(row)},
                          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}});
   }
-  const Tally tally = board.tally();
-  return {{"backend", plan.origin.backend},
-          {"agent", plan.origin.agent},
-          {"model", plan.origin.model},
-          {"summary",
-           {{"total", tally.total},
-            {"passed", tally.passed},
-            {"failed", tally.failed},
-            {"running", tally.running},
-            {"pending", tally.pending}}},
-          {"operators", std::move(operators)}};
+  return {{"backend", plan.origin.backend},      {"agent", plan.origin.agent},
+          {"model", plan.origin.model},          {"paused", text_or_null(board.pause)},
+          {"stopped", text_or_null(board.halt)}, {"summary", summary_json(board)},
+          {"endpoints", endpoints_json(board)},  {"operators", std::move(operators)}};
 }
 
 std::string batch_report(const Plan& plan, const Board& board) {
@@ -126,7 +179,9 @@ std::string final_batch_report(const Plan& plan, const Board& board) {
          verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
          passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
   }
-  return text + '\n' + origin_bullets(plan.origin);
+  text += '\n' + origin_bullets(plan.origin);
+  if (const std::string rates = PassRates::of(board.operators).describe(); !rates.empty()) text += "- " + rates + '\n';
+  return board.spend().usage.total() > 0 ? text + "- spent: " + describe(board.spend()) + '\n' : text;
 }
 
 void write_reports(const Plan& plan, const Board& board) {

@@ -1,6 +1,8 @@
 #include "daemon/campaign/resume.hpp"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -14,45 +16,55 @@ std::string describe(const Origin& origin) {
                      origin.backend);
 }
 
-// An attempt that the machine or the provider spoiled says nothing about the operator.
-bool is_finished(const StoredOperator& stored) {
-  return stored.is_settled() && stored.result->verdict.status != sandbox::Status::infra_error;
+/// Adds the operator's samples that are to run, and takes those that will not stand out of `known`.
+void add_remaining(const Plan& plan, const sandbox::Operator& op, StoredOperator& known, Remaining& remaining) {
+  const std::string fingerprint = op.fingerprint();  // Also proves that its files can be read.
+  const bool has_passed = known.result && known.result->verdict.passed();
+  const bool repeats = plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed);
+  std::erase_if(known.samples, [&](const StoredSample& sample) {
+    return !sample.is_finished() || plan.repeat == Plan::Repeat::all || (repeats && sample.number <= plan.samples);
+  });
+  if (std::erase_if(known.samples,
+                    [&](const StoredSample& sample) { return sample.result->fingerprint != fingerprint; }) > 0) {
+    remaining.warnings.push_back(op.name + " has changed since its result, so it runs again");
+  }
+  std::set<int> finished;
+  for (const StoredSample& sample : known.samples) finished.insert(sample.number);
+  for (int number = 1; number <= plan.samples; ++number) {
+    if (!finished.contains(number)) remaining.to_run.push_back({op, number});
+  }
 }
 
 }  // namespace
 
 Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& stored) {
-  std::map<std::string, const StoredOperator*> kept;
-  for (const StoredOperator& known : stored) kept[known.name] = &known;
+  std::map<std::string, StoredOperator> kept;
+  for (const StoredOperator& known : stored) kept[known.name] = known;
 
   Remaining remaining;
   for (const sandbox::Operator& op : plan.operators) {
-    const std::string fingerprint = op.fingerprint();  // Also proves that its files can be read.
-    const auto found = kept.find(op.name);
-    if (found != kept.end()) {
-      const StoredOperator& known = *found->second;
-      if (known.level != plan.level) {
-        throw base::Error("--output {} already has a {} of level {}; use another folder for level {}",
-                          plan.output.native(), op.name, known.level, plan.level);
-      }
-      const bool repeated = !is_finished(known) || plan.repeat == Plan::Repeat::all ||
-                            (plan.repeat == Plan::Repeat::failed && !known.result->verdict.passed());
-      if (!repeated && known.result->fingerprint == fingerprint) continue;
-      if (!repeated) remaining.warnings.push_back(op.name + " has changed since its result, so it runs again");
-      kept.erase(found);
+    StoredOperator& known = kept.try_emplace(op.name, StoredOperator{.level = plan.level}).first->second;
+    if (known.level != plan.level) {
+      throw base::Error("--output {} already has a {} of level {}; use another folder for level {}",
+                        plan.output.native(), op.name, known.level, plan.level);
     }
-    remaining.to_run.push_back(op);
+    add_remaining(plan, op, known, remaining);
   }
+  // So that a campaign that is cut short has one sample of each operator, and not all samples of a few.
+  std::stable_sort(remaining.to_run.begin(), remaining.to_run.end(),
+                   [](const Task& a, const Task& b) { return a.sample < b.sample; });
 
   IdList of_another_setup;
   for (const auto& [name, known] : kept) {
-    if (!is_finished(*known)) continue;
-    if (known->result->origin != plan.origin) {
-      throw base::Error("--output {} has a result for {} from {}, and this run has {}; use another folder, or {}",
-                        plan.output.native(), name, describe(known->result->origin), describe(plan.origin),
-                        plan.repeat == Plan::Repeat::all ? "select that operator too" : "--fresh");
+    for (const StoredSample& sample : known.samples) {
+      if (!sample.is_finished()) continue;
+      if (sample.result->origin != plan.origin) {
+        throw base::Error("--output {} has a result for {} from {}, and this run has {}; use another folder, or {}",
+                          plan.output.native(), name, describe(sample.result->origin), describe(plan.origin),
+                          plan.repeat == Plan::Repeat::all ? "select that operator too" : "--fresh");
+      }
+      if (sample.result->setup != base::digest({plan.setup})) of_another_setup.add({known.id, known.id});
     }
-    if (known->result->setup != base::digest({plan.setup})) of_another_setup.add({known->id, known->id});
   }
   if (of_another_setup.size() > 0) {
     remaining.warnings.push_back(

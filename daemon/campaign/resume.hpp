@@ -9,7 +9,7 @@ namespace opsmith::daemon {
 
 /// What is left to do of a plan, given what the output folder already holds.
 struct Remaining {
-  std::vector<sandbox::Operator> to_run;
+  std::vector<Task> to_run;
   std::vector<std::string> warnings;
 };
 

@@ -5,32 +5,28 @@ namespace opsmith::daemon {
 std::vector<Scheduler::Job> Scheduler::start_ready() {
   std::vector<Job> started;
   for (; !queue_.empty() && running_.size() < at_once_; queue_.pop_front()) {
-    running_.emplace(queue_.front(), std::nullopt);
+    running_.emplace(queue_.front(), Timer());
     started.push_back(queue_.front());
   }
   return started;
 }
 
 void Scheduler::start_clock(Job job, TimePoint now) {
-  running_.at(job) = now + time_limit_;
+  running_.at(job).deadline = now + time_limit_;
+}
+
+void Scheduler::excuse(Job job, TimePoint::duration lost) {
+  running_.at(job).excused = lost;
 }
 
 std::vector<Scheduler::Job> Scheduler::take_overdue(TimePoint now) {
   std::vector<Job> overdue;
-  for (auto& [job, deadline] : running_) {
-    if (!deadline || *deadline > now) continue;
+  for (auto& [job, timer] : running_) {
+    if (!timer.deadline || *timer.deadline + timer.excused > now) continue;
     overdue.push_back(job);
-    deadline.reset();
+    timer.deadline.reset();
   }
   return overdue;
-}
-
-std::optional<Scheduler::TimePoint> Scheduler::next_deadline() const {
-  std::optional<TimePoint> next;
-  for (const auto& [job, deadline] : running_) {
-    if (deadline && (!next || *deadline < *next)) next = deadline;
-  }
-  return next;
 }
 
 }  // namespace opsmith::daemon

@@ -1,8 +1,11 @@
 #include "daemon/campaign/store.hpp"
 
+#include <cmath>
+
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/speed.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -27,20 +30,49 @@ constexpr std::string_view kFormat1 = R"(
     PRIMARY KEY (attempt, round, path), FOREIGN KEY (attempt, round) REFERENCES round)
 )";
 
+// An operator's result and `due` move to its samples. Those two columns stay, unused: older SQLite drops none.
+constexpr std::string_view kFormat2 = R"(
+  CREATE TABLE sample (
+    operator TEXT NOT NULL REFERENCES operator, number INTEGER NOT NULL,
+    result INTEGER REFERENCES attempt, due TEXT CHECK (due IN ('anew', 'retry')), PRIMARY KEY (operator, number));
+  INSERT INTO sample SELECT name, 1, result, due FROM operator;
+  UPDATE operator SET result = NULL, due = NULL;
+  ALTER TABLE attempt ADD sample INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE attempt ADD status TEXT;
+  UPDATE attempt SET status = substr(verdict, 12, instr(substr(verdict, 12), '"') - 1);
+  UPDATE attempt SET best_round = (SELECT max(number) FROM round WHERE attempt = attempt.id) WHERE state = 'running';
+  CREATE TABLE spend (
+    attempt INTEGER NOT NULL REFERENCES attempt, endpoint TEXT NOT NULL, model TEXT NOT NULL, turns INTEGER NOT NULL,
+    input INTEGER NOT NULL, output INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
+    estimated INTEGER NOT NULL, nano_cost INTEGER NOT NULL, PRIMARY KEY (attempt, endpoint, model))
+)";
+
+constexpr double kNano = 1e9;
+
+// A spoiled sample stands before failed ones, so that the operator shows that it will run again.
+bool stands_for_operator_before(const StoredSample& one, const StoredSample& other) {
+  const auto rank = [](const StoredSample& sample) {
+    return std::tuple(!sample.due, sample.result->verdict.passed(), !sample.is_finished());
+  };
+  if (rank(one) != rank(other)) return rank(one) > rank(other);
+  return improves_on(one.result->verdict, other.result->verdict);
+}
+
 int small(const base::Statement& row, int column) {
   return static_cast<int>(row.integer(column));
 }
 
-Result blank_result(const sandbox::Operator& op, const Plan& plan) {
-  return {.started_ms = base::now_ms(),
+Result blank_result(const Task& task, const Plan& plan) {
+  return {.sample = task.sample,
+          .started_ms = base::now_ms(),
           .origin = plan.origin,
           .setup = base::digest({plan.setup}),
-          .fingerprint = op.fingerprint()};
+          .fingerprint = task.op.fingerprint()};
 }
 
 }  // namespace
 
-Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1}) {}
+Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1, kFormat2}) {}
 
 std::vector<StoredOperator> Store::operators() {
   const std::scoped_lock lock(mutex_);
@@ -54,28 +86,58 @@ StoredOperator Store::find(const std::string& name) {
 
 std::vector<StoredOperator> Store::select(const char* condition, const std::string& value) {
   base::Statement row = database_.query(fmt::format(R"(
-    SELECT o.level, o.id, o.name, (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished'),
-           a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id), a.started_ms, a.ended_ms,
-           a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published, o.due IS NOT NULL
-    FROM operator o LEFT JOIN attempt a ON a.id = o.result WHERE {} ORDER BY o.level, o.id, o.name)",
+    SELECT level, id, name,
+           (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished' AND status != 'INFRA_ERROR')
+    FROM operator o WHERE {} ORDER BY level, id, name)",
                                                     condition),
                                         value);
   std::vector<StoredOperator> operators;
   while (row.next()) {
-    operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3), row.integer(16) != 0, std::nullopt});
-    if (row.integer(4) == 0) continue;
-    operators.back().result = {.attempt = row.integer(4),
-                               .verdict = sandbox::parse_verdict(row.text(5)),
-                               .best_round = small(row, 6),
-                               .rounds = small(row, 7),
-                               .started_ms = row.integer(8),
-                               .ended_ms = row.integer(9),
-                               .origin = {row.text(10), row.text(11), row.text(12)},
-                               .setup = row.text(13),
-                               .fingerprint = row.text(14),
-                               .published = row.integer(15) != 0};
+    operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3)});
+    add_samples(operators.back());
+    operators.back().spend = spend_on(operators.back().name);
   }
   return operators;
+}
+
+void Store::add_samples(StoredOperator& op) {
+  base::Statement row = database_.query(R"(
+    SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id),
+           a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published
+    FROM sample s LEFT JOIN attempt a ON a.id = s.result WHERE s.operator = ? ORDER BY s.number)",
+                                        op.name);
+  while (row.next()) {
+    StoredSample& sample = op.samples.emplace_back(StoredSample{small(row, 0), row.integer(1) != 0});
+    op.due |= sample.due;
+    if (row.integer(2) == 0) continue;
+    sample.result = {.attempt = row.integer(2),
+                     .sample = sample.number,
+                     .verdict = sandbox::parse_verdict(row.text(3)),
+                     .best_round = small(row, 4),
+                     .rounds = small(row, 5),
+                     .started_ms = row.integer(6),
+                     .ended_ms = row.integer(7),
+                     .origin = {row.text(8), row.text(9), row.text(10)},
+                     .setup = row.text(11),
+                     .fingerprint = row.text(12),
+                     .published = row.integer(13) != 0};
+  }
+  const StoredSample* best = nullptr;
+  for (const StoredSample& sample : op.samples) {
+    if (sample.result && (best == nullptr || stands_for_operator_before(sample, *best))) best = &sample;
+  }
+  if (best != nullptr) op.result = best->result;
+}
+
+agents::Spend Store::spend_on(const std::string& name) {
+  base::Statement row = database_.query(R"(
+    SELECT sum(turns), sum(input), sum(output), sum(cache_read), sum(cache_write), max(estimated), sum(nano_cost)
+    FROM spend JOIN attempt a ON a.id = spend.attempt WHERE a.operator = ?)",
+                                        name);
+  row.next();
+  return {row.integer(0),
+          {row.integer(1), row.integer(2), row.integer(3), row.integer(4), row.integer(5) != 0},
+          static_cast<double>(row.integer(6)) / kNano};
 }
 
 int64_t Store::started_ms() {
@@ -85,14 +147,27 @@ int64_t Store::started_ms() {
   return row.integer(0);
 }
 
-void Store::enrol(const Plan& plan, const std::vector<sandbox::Operator>& to_run) {
+void Store::enrol(const Plan& plan, const std::vector<Task>& to_run) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
-  for (const sandbox::Operator& op : to_run) {
+  const int64_t anew = plan.repeat == Plan::Repeat::all ? 1 : 0;
+  for (const auto& [op, sample] : to_run) {
+    database_.execute("INSERT OR IGNORE INTO operator (name, level, id, enrolled_ms) VALUES (?, ?, ?, ?)", op.name,
+                      int64_t{plan.level}, int64_t{op.id}, base::now_ms());
     database_.execute(
-        "INSERT INTO operator VALUES (?1, ?2, ?3, ?4, NULL, 'anew') ON CONFLICT (name) DO UPDATE "
-        "SET due = CASE WHEN ?5 THEN 'anew' ELSE coalesce(due, 'retry') END",
-        op.name, int64_t{plan.level}, int64_t{op.id}, base::now_ms(), int64_t{plan.repeat == Plan::Repeat::all});
+        "INSERT INTO sample VALUES (?1, ?2, NULL, 'anew') ON CONFLICT (operator, number) DO UPDATE "
+        "SET due = CASE WHEN ?3 THEN 'anew' ELSE coalesce(due, 'retry') END",
+        op.name, int64_t{sample}, anew);
+  }
+  for (const sandbox::Operator& op : plan.operators) {
+    if (!database_.query("SELECT 1 FROM sample WHERE operator = ? AND number > ?", op.name, int64_t{plan.samples})
+             .next())
+      continue;
+    database_.execute(R"(
+      DELETE FROM sample WHERE operator = ?1 AND number > ?2 AND (?3 OR due IS 'anew' OR NOT EXISTS (
+        SELECT 1 FROM attempt WHERE id = result AND status != 'INFRA_ERROR' AND fingerprint = ?4)))",
+                      op.name, int64_t{plan.samples}, anew, op.fingerprint());
+    database_.execute("UPDATE sample SET due = NULL WHERE operator = ? AND number > ?", op.name, int64_t{plan.samples});
   }
   transaction.commit();
 }
@@ -101,24 +176,25 @@ void Store::recover() {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute(R"(
-    UPDATE operator SET result = a.id, due = NULL FROM attempt a JOIN round r ON r.attempt = a.id
-    WHERE a.operator = operator.name AND a.state = 'running' AND r.status = 'PASSED')");
+    UPDATE sample SET result = a.id, due = NULL FROM attempt a JOIN round r ON r.attempt = a.id
+    WHERE a.operator = sample.operator AND a.sample = sample.number AND a.state = 'running' AND r.status = 'PASSED')");
   database_.execute(R"(
-    UPDATE attempt SET state = 'finished', ended_ms = r.ended_ms, verdict = r.verdict, best_round = r.number
-    FROM round r WHERE r.attempt = attempt.id AND attempt.state = 'running' AND r.status = 'PASSED')");
+    UPDATE attempt SET state = 'finished', ended_ms = r.ended_ms, status = r.status, verdict = r.verdict
+    FROM round r
+    WHERE r.attempt = attempt.id AND r.number = attempt.best_round AND attempt.state = 'running' AND r.status = 'PASSED')");
   database_.execute("UPDATE attempt SET state = 'interrupted' WHERE state = 'running'");
   transaction.commit();
 }
 
-std::optional<Result> Store::interrupted_attempt(const sandbox::Operator& op, const Plan& plan) {
-  Result result = blank_result(op, plan);
+std::optional<Result> Store::interrupted_attempt(const Task& task, const Plan& plan) {
+  Result result = blank_result(task, plan);
   const std::scoped_lock lock(mutex_);
   base::Statement row = database_.query(R"(
     SELECT id, started_ms, (SELECT count(*) FROM round WHERE attempt = a.id) FROM attempt a
-    WHERE id = (SELECT max(id) FROM attempt WHERE operator = ?) AND state = 'interrupted'
+    WHERE id = (SELECT max(id) FROM attempt WHERE operator = ? AND sample = ?) AND state = 'interrupted'
       AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?))",
-                                        op.name, result.fingerprint, plan.origin.agent, plan.origin.model,
-                                        plan.origin.backend, result.setup);
+                                        task.op.name, int64_t{task.sample}, result.fingerprint, plan.origin.agent,
+                                        plan.origin.model, plan.origin.backend, result.setup);
   if (!row.next()) return std::nullopt;
   result.attempt = row.integer(0);
   result.started_ms = row.integer(1);
@@ -126,20 +202,20 @@ std::optional<Result> Store::interrupted_attempt(const sandbox::Operator& op, co
   return result;
 }
 
-Result Store::begin_attempt(const sandbox::Operator& op, const Plan& plan) {
-  Result result = blank_result(op, plan);
+Result Store::begin_attempt(const Task& task, const Plan& plan) {
+  Result result = blank_result(task, plan);
   const std::scoped_lock lock(mutex_);
   database_.execute(
-      "INSERT INTO attempt (operator, fingerprint, agent, model, backend, setup, state, started_ms) "
-      "VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
-      op.name, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup,
-      result.started_ms);
+      "INSERT INTO attempt (operator, sample, fingerprint, agent, model, backend, setup, state, started_ms) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?)",
+      task.op.name, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend,
+      result.setup, result.started_ms);
   result.attempt = database_.last_insert_id();
   return result;
 }
 
 void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement,
-                      const std::string& agent_end) {
+                      const std::string& agent_end, bool is_best) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute("INSERT INTO round VALUES (?, ?, ?, ?, ?, ?)", attempt, int64_t{number},
@@ -148,31 +224,65 @@ void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgeme
   for (const auto& [path, content] : judgement.candidate) {
     database_.execute("INSERT INTO source VALUES (?, ?, ?, ?)", attempt, int64_t{number}, path, base::Blob{content});
   }
+  if (is_best) database_.execute("UPDATE attempt SET best_round = ? WHERE id = ?", int64_t{number}, attempt);
   transaction.commit();
+}
+
+void Store::add_charge(int64_t attempt, const agents::Charge& charge) {
+  const std::scoped_lock lock(mutex_);
+  const trajectories::Usage& usage = charge.spend.usage;
+  database_.execute(R"(
+    INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (attempt, endpoint, model) DO UPDATE
+    SET turns = turns + ?4, input = input + ?5, output = output + ?6, cache_read = cache_read + ?7,
+        cache_write = cache_write + ?8, estimated = estimated | ?9, nano_cost = nano_cost + ?10)",
+                    attempt, charge.endpoint, charge.model, charge.spend.turns, usage.input, usage.output,
+                    usage.cache_read, usage.cache_write, int64_t{usage.estimated},
+                    static_cast<int64_t>(std::llround(charge.spend.cost * kNano)));
 }
 
 void Store::finish_attempt(const std::string& name, const Result& result) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
-  database_.execute("UPDATE attempt SET state = 'finished', ended_ms = ?, verdict = ?, best_round = ? WHERE id = ?",
-                    result.ended_ms, base::dump(to_json(result.verdict)), int64_t{result.best_round}, result.attempt);
+  database_.execute(
+      "UPDATE attempt SET state = 'finished', ended_ms = ?, status = ?, verdict = ?, best_round = ? WHERE id = ?",
+      result.ended_ms, name_of(result.verdict.status), base::dump(to_json(result.verdict)), int64_t{result.best_round},
+      result.attempt);
 
-  const std::optional<Result> standing = select("o.name = ?", name).at(0).result;
+  StoredOperator op{.name = name};
+  add_samples(op);
+  std::optional<Result> standing;
+  for (const StoredSample& sample : op.samples) {
+    if (sample.number == result.sample) standing = sample.result;
+  }
   const bool has_verdict = standing && standing->verdict.status != sandbox::Status::infra_error;
   if (!has_verdict || result.verdict.status != sandbox::Status::infra_error) {
-    const bool is_retry = database_.query("SELECT 1 FROM operator WHERE name = ? AND due = 'retry'", name).next();
+    const bool is_retry = database_
+                              .query("SELECT 1 FROM sample WHERE operator = ? AND number = ? AND due = 'retry'", name,
+                                     int64_t{result.sample})
+                              .next();
     const bool did_worse = has_verdict && is_retry && standing->origin == result.origin &&
                            standing->fingerprint == result.fingerprint &&
                            !result.verdict.at_least_as_good_as(standing->verdict);
-    database_.execute("UPDATE operator SET result = ?, due = NULL WHERE name = ?",
-                      did_worse ? standing->attempt : result.attempt, name);
+    database_.execute("UPDATE sample SET result = ?, due = NULL WHERE operator = ? AND number = ?",
+                      did_worse ? standing->attempt : result.attempt, name, int64_t{result.sample});
   }
   transaction.commit();
 }
 
-void Store::mark_published(int64_t attempt) {
+void Store::mark_published(const StoredOperator& op) {
   const std::scoped_lock lock(mutex_);
-  database_.execute("UPDATE attempt SET published = 1 WHERE id = ?", attempt);
+  base::Transaction transaction(database_);
+  for (const StoredSample& sample : op.samples) {
+    if (sample.result) database_.execute("UPDATE attempt SET published = 1 WHERE id = ?", sample.result->attempt);
+  }
+  transaction.commit();
+}
+
+int64_t Store::round_ended_ms(int64_t attempt, int round) {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row =
+      database_.query("SELECT ended_ms FROM round WHERE attempt = ? AND number = ?", attempt, int64_t{round});
+  return row.next() ? row.integer(0) : INT64_MAX;
 }
 
 sandbox::Candidate Store::candidate(int64_t attempt, int round) {

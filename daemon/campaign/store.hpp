@@ -14,6 +14,7 @@ namespace opsmith::daemon {
 /// How a finished attempt came out.
 struct Result {
   int64_t attempt = 0;
+  int sample = 1;
   sandbox::Verdict verdict;
   int best_round = 0;  ///< Whose candidate stands for the attempt; 0 if no round was judged.
   int rounds = 0;
@@ -25,13 +26,24 @@ struct Result {
   bool published = false;   ///< Whether the output folder shows it.
 };
 
+struct StoredSample {
+  int number = 1;
+  bool due = false;  ///< Whether it is to be attempted. Its result, if any, stands until then.
+  std::optional<Result> result;
+
+  /// An attempt that the machine or the provider spoiled says nothing about the operator.
+  bool is_finished() const { return result && !due && result->verdict.status != sandbox::Status::infra_error; }
+};
+
 struct StoredOperator {
   int level = 0;
   int id = 0;
   std::string name;
-  int attempts = 0;  ///< Finished ones, including those that were set aside.
-  bool due = false;  ///< Whether it is to be attempted. Its result, if any, stands until then.
-  std::optional<Result> result;
+  int attempts = 0;              ///< Finished ones, including those that were set aside, but no INFRA_ERROR.
+  bool due = false;              ///< Whether any sample is.
+  std::optional<Result> result;  ///< The best sample's.
+  std::vector<StoredSample> samples;
+  agents::Spend spend;  ///< Of all its attempts, whatever came of them.
 
   bool is_settled() const { return result && !due; }
 };
@@ -49,23 +61,29 @@ class Store {
   /// When the first of them was.
   int64_t started_ms();
 
-  /// Makes these operators due.
-  void enrol(const Plan& plan, const std::vector<sandbox::Operator>& to_run);
+  /// Makes these samples due. Samples beyond the plan's are dropped, unless their results are still good.
+  void enrol(const Plan& plan, const std::vector<Task>& to_run);
   /// Closes the attempts that an earlier process left open. Those that had passed a round count as finished.
   void recover();
 
-  /// The operator's latest attempt, if that was cut off and this plan would have made the same one.
-  std::optional<Result> interrupted_attempt(const sandbox::Operator& op, const Plan& plan);
-  Result begin_attempt(const sandbox::Operator& op, const Plan& plan);
-  void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end);
-  /// The result becomes the operator's, unless it is an INFRA_ERROR or a retry that did worse than what stands.
+  /// The sample's latest attempt, if that was cut off and this plan would have made the same one.
+  std::optional<Result> interrupted_attempt(const Task& task, const Plan& plan);
+  Result begin_attempt(const Task& task, const Plan& plan);
+  void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end,
+                 bool is_best);
+  void add_charge(int64_t attempt, const agents::Charge& charge);
+  /// The result becomes the sample's, unless it is an INFRA_ERROR or a retry that did worse than what stands.
   void finish_attempt(const std::string& name, const Result& result);
-  void mark_published(int64_t attempt);
+  /// The output folder now shows these results.
+  void mark_published(const StoredOperator& op);
 
   sandbox::Candidate candidate(int64_t attempt, int round);
+  int64_t round_ended_ms(int64_t attempt, int round);
 
  private:
   std::vector<StoredOperator> select(const char* condition, const std::string& value);
+  void add_samples(StoredOperator& op);
+  agents::Spend spend_on(const std::string& name);
 
   std::mutex mutex_;
   base::Database database_;

@@ -5,6 +5,7 @@
 
 #include "agents/drivers/driver.hpp"
 #include "daemon/cli/flags.hpp"
+#include "daemon/config.hpp"
 
 namespace opsmith::daemon {
 
@@ -13,6 +14,9 @@ struct AgentFlags {
   std::string kind;
   std::string command;
   std::string claude_program;
+  bool text_mode = false;
+  sandbox::Environment environment;  ///< With that of `--env-file`.
+  Config config;
   agents::Provider provider;
 
   static void declare(Flags& flags);
@@ -24,7 +28,9 @@ struct AgentFlags {
   void require_provider() const;
 };
 
-/// The files that may hold the user's key.
+/// The files that may hold the user's keys.
+std::vector<fs::path> files_with_keys(const Config& config);
+/// For a command that takes no `--config`.
 std::vector<fs::path> files_with_keys();
 
 }  // namespace opsmith::daemon

@@ -19,8 +19,10 @@ std::vector<std::string> progress_lines(const Board& board, size_t height) {
   std::vector<std::string> lines{fmt::format("[{:.<{}}] {}/{} done, {} passed, {} running; {}/{} NPUs busy",
                                              std::string(filled, '#'), kBarWidth, done, tally.total, tally.passed,
                                              tally.running, busy, board.devices.size())};
+  if (const agents::Spend spend = board.spend(); spend.turns > 0) lines.front() += "; " + describe(spend);
+  if (!board.pause.empty()) lines.push_back("  paused: " + base::headline(board.pause));
   for (const OperatorRow& row : board.operators) {
-    if (!row.running || lines.size() >= height / 2) continue;
+    if (row.running == 0 || lines.size() >= height / 2) continue;
     lines.push_back(
         fmt::format("  {:24} {:>7}  {}", base::headline(row.name), base::clock_time(row.seconds()), row.activity));
   }

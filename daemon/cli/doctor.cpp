@@ -1,4 +1,4 @@
-#include "agents/gateway/http_client.hpp"
+#include "agents/gateway/transfer.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/agent_flags.hpp"
@@ -7,7 +7,6 @@
 #include "daemon/cli/machine.hpp"
 #include "daemon/cli/one_device.hpp"
 #include "daemon/exit_codes.hpp"
-#include "trajectories/anthropic_reply.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,22 +24,20 @@ std::string ask_provider(const AgentFlags& agent, const std::stop_token& stop) {
   agent.require_provider();
   const agents::Provider& provider = agent.provider;
   if (provider.model.empty()) throw base::Error("no model is named, so none can be asked");
-  const std::string body = base::dump(
-      Json{{"model", provider.model}, {"max_tokens", 16}, {"messages", {{{"role", "user"}, {"content", "Say OK."}}}}});
-  std::optional<trajectories::AnthropicReply> reply;
-  agents::HttpClient().post({.url = provider.base_url + "/v1/messages",
-                             .headers = provider.request_headers(),
-                             .body = body,
-                             .stop = stop,
-                             .idle_limit = std::chrono::seconds(120),
-                             .on_head =
-                                 [&](int status, const agents::Headers& headers) {
-                                   reply.emplace(status, agents::header(headers, "content-type"));
-                                 },
-                             .on_data = [&](std::string_view bytes) { reply->feed(bytes); }});
-  reply->finish();
-  if (reply->message().is_null()) throw base::Error("{}", provider.without_secrets(reply->error()));
-  return fmt::format("{} answers at {}", provider.model, provider.shown_url());
+  std::vector<std::string> lines;
+  bool all_answer = true;
+  for (const agents::Endpoint& endpoint : provider.endpoints) {
+    try {
+      agents::ask_briefly(endpoint, provider.model, stop);
+      lines.push_back(fmt::format("{} answers at {}", endpoint.model_for(provider.model), endpoint.name));
+    } catch (const base::Error& failure) {
+      lines.push_back(
+          provider.without_secrets((provider.endpoints.size() > 1 ? endpoint.name + ": " : "") + failure.what()));
+      all_answer = false;
+    }
+  }
+  if (!all_answer) throw base::Error("{}", base::join(lines, "\n"));
+  return base::join(lines, "\n");
 }
 
 void examine_all(DoctorReport& report, const JudgeFlags& judging, const AgentFlags& agent,
@@ -56,13 +53,13 @@ void examine_all(DoctorReport& report, const JudgeFlags& judging, const AgentFla
     check_cards(report);
   }
   if (agent.kind != "command" || agent.provider.is_configured()) {
-    report.check("provider", "check --base-url, --model, and ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN",
+    report.check("provider", "check --base-url, --model, --protocol and the key, or the endpoints in --config",
                  [&] { return ask_provider(agent, stop); });
   }
 
   std::optional<Machine> machine;
   const auto open_machine = [&] {
-    return machine.emplace(judging, Machine::Site{devices, files_with_keys()}).sandbox_choice();
+    return machine.emplace(judging, Machine::Site{devices, files_with_keys(agent.config)}).sandbox_choice();
   };
   if (!ready || !report.check("sandbox", "mend the cause above; no other check can run without a jail", open_machine))
     return;

@@ -1,9 +1,13 @@
 #include <fmt/ranges.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/text.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/campaign/campaign.hpp"
+#include "daemon/campaign/pass_rates.hpp"
 #include "daemon/campaign/reports.hpp"
 #include "daemon/campaign/resume.hpp"
 #include "daemon/cli/commands.hpp"
@@ -25,8 +29,9 @@ void naming_flag(const char* flag, Step step) {
   }
 }
 
-Machine::Site site_of(const Plan& plan) {
-  Machine::Site site{plan.devices, files_with_keys(), plan.store_folder()};
+Machine::Site site_of(const RunFlags& run) {
+  const Plan& plan = run.plan;
+  Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder()};
   site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
   return site;
 }
@@ -47,11 +52,14 @@ void choose_profile(const RunFlags& run, agents::Crew& crew) {
                     .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
     crew.project->require_small();
   } else {
-    crew.profile = agents::Profile::load(run.profile.empty() ? standard : run.profile, standard);
+    const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
+    crew.profile = agents::Profile::load(run.profile.empty() ? own : run.profile, own);
   }
+  const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
   crew.values = {{"backend", crew.backend.name()},
                  {"headers", crew.backend.headers()},
-                 {"layout", std::string(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))))},
+                 {"layout", layout},
+                 {"files", layout.substr(0, layout.rfind("```") + 3)},
                  {"rounds", std::to_string(run.plan.rounds)}};
 }
 
@@ -59,14 +67,15 @@ void choose_profile(const RunFlags& run, agents::Crew& crew) {
 struct Equipment {
   explicit Equipment(const RunFlags& run)
       : driver(driver_with_a_model(run.agent)),
-        machine(run.judging, site_of(run.plan)),
+        machine(run.judging, site_of(run)),
         gateway(run.agent.provider),
         crew{.workshop = machine.workshop(),
              .backend = machine.backend(),
              .gateway = gateway,
              .driver = *driver,
              .exposed = run.exposed,
-             .variables = run.variables} {
+             .variables = run.variables,
+             .stall_limit = run.plan.stall_limit} {
     choose_profile(run, crew);
     // Throws if jails could not reach their files.
     sandbox::Access all{.readable = crew.readable()};
@@ -100,16 +109,29 @@ struct Equipment {
 void print_plan(Console& console, const RunFlags& run, const Remaining& remaining) {
   const agents::Provider& provider = run.agent.provider;
   const Plan& plan = run.plan;
-  const size_t finished = plan.operators.size() - remaining.to_run.size();
+  std::set<std::string> unfinished;
+  for (const Task& task : remaining.to_run) unfinished.insert(task.op.name);
+  const size_t finished = plan.operators.size() - unfinished.size();
   console.print(run.judging.backend_notice);
-  console.print(fmt::format("Operators: {} of level {}{}", plan.operators.size(), plan.level,
+  console.print(fmt::format("Operators: {} of level {}{}{}", plan.operators.size(), plan.level,
+                            plan.samples > 1 ? fmt::format(" ({} samples each)", plan.samples) : "",
                             finished > 0 ? fmt::format(", of which {} finished earlier", finished) : ""));
   console.print(fmt::format("NPUs: {} ({}), for {} at once", fmt::join(plan.devices, ","),
                             plan.pinned ? "pinned" : "leased for each run", base::count_of(plan.jobs, "agent")));
-  console.print(fmt::format("Agent: {}{}{}; {} and {} s an attempt", plan.origin.agent,
-                            provider.model.empty() ? "" : ", model " + provider.model,
-                            provider.is_configured() ? " at " + provider.shown_url() : "",
+  console.print(fmt::format("Agent: {}{}; {} and {} s an attempt", plan.origin.agent,
+                            provider.is_configured() ? ", " + provider.describe() : "",
                             base::count_of(plan.rounds, "round"), plan.attempt_time_limit.count()));
+  for (const agents::Endpoint& endpoint :
+       run.agent.config.endpoints.empty() ? std::vector<agents::Endpoint>() : provider.endpoints) {
+    console.print(fmt::format("Endpoint {}: {} at {} ({}){}", endpoint.name, endpoint.model_for(provider.model),
+                              endpoint.shown_url(), name_of(endpoint.protocol),
+                              endpoint.concurrency > 0 ? fmt::format(", {} at once", endpoint.concurrency) : ""));
+  }
+  for (const auto& [whose, budget] :
+       {std::pair{"an attempt", plan.attempt_budget}, {"the campaign", plan.campaign_budget}}) {
+    if (const std::string limits = budget.describe(); !limits.empty())
+      console.print(fmt::format("Budget for {}: {}", whose, limits));
+  }
   console.print("Output: " + plan.output.native());
   for (const auto& warnings : {run.warnings, remaining.warnings}) {
     for (const std::string& warning : warnings) complain("warning: " + warning);
@@ -122,7 +144,9 @@ int dry_run(Console& console, const RunFlags& run) {
   const Remaining remaining =
       find_remaining(plan, has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>());
   print_plan(console, run, remaining);
-  for (const sandbox::Operator& op : remaining.to_run) console.print("Would run " + op.name);
+  for (const auto& [op, sample] : remaining.to_run) {
+    console.print("Would run " + op.name + (plan.samples > 1 ? fmt::format(" (sample {})", sample) : ""));
+  }
   try {
     Equipment(run).describe(console, plan);
   } catch (const std::exception& failure) {
@@ -139,9 +163,16 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
   }
   std::string line = fmt::format("{} of {} passed (backend: {})", tally.passed, tally.total, run.plan.origin.backend);
   for (const auto& [status, count] : others) line += fmt::format(", {} {}", count, status);
+  const PassRates rates = PassRates::of(board.operators);
+  if (rates.pass_at.size() > 1 || !rates.as_fast_as.empty()) console.print("Rates: " + rates.describe());
+  if (board.spend().usage.total() > 0) console.print("Spent: " + describe(board.spend()));
+  if (!board.halt.empty()) console.print("Stopped early: " + board.halt);
   console.print(fmt::format("{}. See {}", line, (run.plan.output / kResultsFile).native()));
 
-  const bool spoiled = others.contains("INFRA_ERROR") || tally.pending > 0;
+  const bool spoiled = std::any_of(board.operators.begin(), board.operators.end(), [](const OperatorRow& row) {
+    return row.selected &&
+           !std::all_of(row.samples.begin(), row.samples.end(), std::mem_fn(&StoredSample::is_finished));
+  });
   if (interruption != 0 || spoiled) {
     const char* flag = run.plan.repeat == Plan::Repeat::all ? ", without --fresh," : "";
     console.print(fmt::format("The same command{} resumes, and repeats nothing that is finished.", flag));
@@ -186,6 +217,7 @@ int run_command(Arguments arguments) {
   EventLoop loop;
   const auto tell = [&](const std::string& line) { console.event(line); };
   equipment.machine.workshop().announce = tell;
+  equipment.gateway.pool().on_news = tell;
   if (plan.trace) equipment.gateway.record_into(output.recording());
   Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, loop, board, tell}, remaining.to_run);
 

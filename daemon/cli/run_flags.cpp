@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
+#include "daemon/cli/effort_flags.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,8 +26,7 @@ void declare(Flags& flags) {
   flags.repeatable("--pass-env", "NAME", "A variable of yours that agents get too");
   flags.value("--jobs", "N", "Agents at once (1 with --npu; 4 a device with --npu-list)");
   flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
-  flags.value("--rounds", "N", "Verdicts that an agent gets before its attempt fails (3)");
-  flags.value("--timeout", "SECONDS", "Time for one attempt (10800)");
+  declare_effort_flags(flags);
   JudgeFlags::declare(flags);
   flags.value("--http", "PORT", "Serve a status page on 127.0.0.1; 0 for any port");
   flags.value("--proxy-port", "PORT", "Have the gateway listen on 127.0.0.1 too");
@@ -80,7 +80,6 @@ void read_output(const Flags& flags, Plan& plan) {
   }
   if (flags.has("--retry-failed")) plan.repeat = Plan::Repeat::failed;
   if (flags.has("--fresh")) plan.repeat = Plan::Repeat::all;
-  plan.trace = !flags.has("--no-trace");
 }
 
 // The .claude of a home folder is its owner's own, and a home folder is nothing to copy for an agent.
@@ -93,22 +92,25 @@ bool is_in_a_project() {
 void read_agent(const Flags& flags, RunFlags& run) {
   run.agent = AgentFlags::read(flags);
   run.layout = flags.choice("--layout", {"pybind", "rtc"});
-  run.plan.rounds = flags.number("--rounds", 3, 1, 1000);
-  run.plan.attempt_time_limit = std::chrono::seconds(flags.number("--timeout", 10800, 1, 10'000'000));
+  read_effort_flags(flags, run.agent, run.plan);
+  const std::string tracing = base::lower_case(agents::header(run.agent.environment, "CC_TRACE_ENABLED"));
+  run.plan.trace = !flags.has("--no-trace") && tracing != "0" && tracing != "false" && tracing != "no";
+  if (!run.plan.trace && !flags.has("--no-trace"))
+    run.warnings.emplace_back("CC_TRACE_ENABLED turns the recording off");
 
   if (flags.has("--profile")) {
     run.profile = typed_path(flags.text("--profile"), "--profile");
     if (!fs::exists(run.profile / "CLAUDE.md")) {
       throw base::Error("--profile {} has no CLAUDE.md; give a folder laid out like .claude", run.profile.native());
     }
-  } else if (is_in_a_project()) {
+  } else if (is_in_a_project() && !run.agent.text_mode) {
     run.hosts_project = true;
     if (flags.has("--layout"))
       throw base::Error(
           "--layout is for opsmith's own profile, and the .claude here has its own; run from another folder");
   }
   for (const std::string& name : flags.texts("--pass-env")) {
-    const std::string value = base::environment_variable(name.c_str());
+    const std::string value = agents::header(run.agent.environment, name);
     if (value.empty() || run.agent.provider.without_secrets(value) != value) {
       throw base::Error("--pass-env {}: it {}; leave it out", name,
                         value.empty() ? "is not set" : "holds the provider's key");
@@ -144,8 +146,12 @@ std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
   read_agent(flags, run);
   run.judging = JudgeFlags::read(flags);
   read_devices(flags, run);
-  run.plan.origin = {run.agent.kind, run.agent.provider.model, run.judging.backend};
-  run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout;
+  run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
+  run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
+                   (run.agent.text_mode ? " text" : "");
+  if (run.plan.optimize_rounds > 0 && run.judging.backend != "cann") {
+    run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
+  }
   if (flags.has("--http")) run.http_port = static_cast<uint16_t>(flags.number("--http", 0, 0, 65535));
   run.proxy_port = static_cast<uint16_t>(flags.number("--proxy-port", 0, 0, 65535));
   run.strict = flags.has("--strict");

@@ -27,6 +27,8 @@ constexpr std::string_view kPage = R"(<!doctype html>
 <progress value="{{done}}" max="{{total}}"></progress>
 <p class="dim">Backend {{backend}} · agent {{agent}} · model {{model}}</p>
 <p class="dim">{{output}}</p>
+<p class="dim">Spent: {{spend}}</p>
+<p class="bad" id="trouble">{{trouble}}</p>
 <h2>Devices</h2>
 <table id="devices">
 <tr><th>NPU<th>Held by<th>Leases<th>Busy
@@ -60,7 +62,7 @@ std::string device_row(const AllocationTable::Device& device) {
 
 std::string operator_row(const OperatorRow& row) {
   const sandbox::Verdict* verdict = row.is_settled() ? &row.result->verdict : nullptr;
-  const char* colour = verdict != nullptr ? (verdict->passed() ? "good" : "bad") : row.running ? "live" : "dim";
+  const char* colour = verdict != nullptr ? (verdict->passed() ? "good" : "bad") : row.running > 0 ? "live" : "dim";
   const bool has_cases = verdict != nullptr && verdict->cases.total > 0;
   return fmt::format("<tr><td>{}<td><span class=\"{}\">{}</span><small>{}</small><td>{}<td>{}<td>{}\n", html(row.name),
                      colour, row.status(), html(verdict != nullptr ? gist(*verdict) : row.activity),
@@ -87,6 +89,10 @@ std::string render_status_page(const Plan& plan, const Board& board) {
                                      {"agent", html(plan.origin.agent)},
                                      {"model", plan.origin.model.empty() ? "(default)" : html(plan.origin.model)},
                                      {"output", html(plan.output.native())},
+                                     {"spend", describe(board.spend())},
+                                     {"trouble", html(!board.halt.empty()   ? "Stopping: " + board.halt
+                                                      : board.pause.empty() ? ""
+                                                                            : "Paused: " + board.pause)},
                                      {"devices", devices},
                                      {"operators", operators}});
 }

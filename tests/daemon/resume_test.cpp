@@ -18,25 +18,27 @@ class Resuming : public InFolder {
              .output = at("out"),
              .origin = {"claude", "m", "emulator"}};
     output_.emplace(plan_);
-    output_->store().enrol(plan_, plan_.operators);
+    output_->store().enrol(plan_, find_remaining(plan_, {}).to_run);
     finish(0, Status::passed);
     finish(1, Status::compile_error);
     finish(2, Status::infra_error);
-    open_attempt_ = output_->store().begin_attempt(plan_.operators[3], plan_).attempt;
+    open_attempt_ = output_->store().begin_attempt({plan_.operators[3]}, plan_).attempt;
   }
 
-  void finish(size_t index, Status status) {
-    Result result = output_->store().begin_attempt(plan_.operators[index], plan_);
+  void finish(size_t index, Status status, int sample = 1) {
+    Result result = output_->store().begin_attempt({plan_.operators[index], sample}, plan_);
     result.verdict.status = status;
     output_->store().finish_attempt(plan_.operators[index].name, result);
   }
 
-  /// The ids that a new process would run.
+  /// The ids that a new process would run; 13 is the second sample of 3.
   std::vector<int> to_run() {
     output_.reset();
     output_.emplace(plan_);
     std::vector<int> ids;
-    for (const sandbox::Operator& op : find_remaining(plan_, output_->store().operators()).to_run) ids.push_back(op.id);
+    const std::vector<Task> tasks = find_remaining(plan_, output_->store().operators()).to_run;
+    ids.reserve(tasks.size());
+    for (const Task& task : tasks) ids.push_back(task.op.id + 10 * (task.sample - 1));
     return ids;
   }
 
@@ -54,7 +56,10 @@ TEST_F(Resuming, RunsWhatHasNoVerdictAndOnRequestTheRest) {
 }
 
 TEST_F(Resuming, APassThatWasStoredJustBeforeACrashIsKeptAndShown) {
-  output_->store().add_round(open_attempt_, 1, {{{"kernel/a.cpp", "source"}}, {.status = Status::passed}}, "exited");
+  output_->store().add_round(open_attempt_, 1, {{{"kernel/a.cpp", "source"}}, {.status = Status::passed}}, "exited",
+                             true);
+  output_->store().add_round(open_attempt_, 2, {{{"kernel/a.cpp", "slower"}}, {.status = Status::passed}}, "exited",
+                             false);
   EXPECT_THAT(to_run(), ElementsAre(3));
   EXPECT_EQ(base::read_file(at("out/4_Open/kernel/a.cpp")), "source");
   EXPECT_TRUE(sandbox::parse_verdict(base::read_file(at("out/4_Open/verdict.json"))).passed());
@@ -63,13 +68,13 @@ TEST_F(Resuming, APassThatWasStoredJustBeforeACrashIsKeptAndShown) {
 TEST_F(Resuming, NeitherAnOutageNorAWorseRetryDisplacesAResult) {
   Store& store = output_->store();
   plan_.repeat = Plan::Repeat::failed;
-  store.enrol(plan_, {plan_.operators[1]});
+  store.enrol(plan_, {{plan_.operators[1]}});
   finish(1, Status::no_candidate);
   EXPECT_EQ(store.find("2_Failed").result->verdict.status, Status::compile_error);
   EXPECT_TRUE(store.find("2_Failed").is_settled());
 
   plan_.repeat = Plan::Repeat::all;
-  store.enrol(plan_, {plan_.operators[0]});
+  store.enrol(plan_, {{plan_.operators[0]}});
   finish(0, Status::infra_error);
   EXPECT_TRUE(store.find("1_Passed").result->verdict.passed());
   EXPECT_TRUE(store.find("1_Passed").due);
@@ -91,6 +96,57 @@ TEST_F(Resuming, AnotherModelIsNotMixedIn) {
   EXPECT_THAT(error_of([&] { to_run(); }), HasSubstr("from agent claude, model m, backend emulator"));
   plan_.repeat = Plan::Repeat::all;
   EXPECT_EQ(to_run().size(), 4);
+}
+
+TEST_F(Resuming, MoreSamplesAreAddedAndFewerLeaveNoneWaiting) {
+  plan_.samples = 2;
+  EXPECT_THAT(to_run(), ElementsAre(3, 4, 11, 12, 13, 14));
+  Store& store = output_->store();
+  store.enrol(plan_, find_remaining(plan_, store.operators()).to_run);
+  finish(1, Status::passed, 2);
+  finish(0, Status::crash, 2);
+  EXPECT_EQ(store.find("2_Failed").result->sample, 2);
+  EXPECT_EQ(store.find("1_Passed").result->sample, 1);
+  EXPECT_EQ(store.find("3_Spoiled").attempts, 0);
+
+  plan_.samples = 1;
+  store.enrol(plan_, {});
+  EXPECT_EQ(store.find("2_Failed").samples.size(), 2);
+  EXPECT_EQ(store.find("4_Open").samples.size(), 1);
+  plan_.repeat = Plan::Repeat::failed;
+  EXPECT_THAT(to_run(), ElementsAre(3, 4));
+  plan_.repeat = Plan::Repeat::all;
+  output_->store().enrol(plan_, {});
+  EXPECT_EQ(output_->store().find("2_Failed").samples.size(), 1);
+}
+
+TEST_F(Resuming, AStoreOfTheFirstFormatKeepsItsResults) {
+  output_.reset();
+  base::remove_tree(plan_.output);
+  fs::create_directories(plan_.store_folder());
+  {
+    base::Database old(Store::file_in(plan_.store_folder()), {R"(
+      CREATE TABLE operator (name TEXT PRIMARY KEY, level, id, enrolled_ms, result, due);
+      CREATE TABLE attempt (id INTEGER PRIMARY KEY, operator, fingerprint, agent, model, backend, setup, state,
+                            started_ms, ended_ms, verdict, best_round, published DEFAULT 0);
+      CREATE TABLE round (attempt, number, status, verdict, agent_end, ended_ms);
+      CREATE TABLE source (attempt, round, path, content))"});
+    const auto verdict = [](Status status) { return base::dump(to_json(sandbox::Verdict{status})); };
+    for (const auto& [id, status] :
+         {std::pair<int64_t, Status>{1, Status::passed}, {3, Status::infra_error}, {4, Status::passed}}) {
+      const sandbox::Operator& op = plan_.operators[id - 1];
+      old.execute("INSERT INTO operator VALUES (?1, 1, ?2, 1, ?2, NULL)", op.name, id);
+      old.execute("INSERT INTO attempt VALUES (?, ?, ?, 'claude', 'm', 'emulator', '', 'finished', 1, 2, ?, 1, 0)", id,
+                  op.name, op.fingerprint(), verdict(status));
+      old.execute("INSERT INTO round VALUES (?, 1, ?, ?, '', 2)", id, name_of(status), verdict(status));
+    }
+    old.execute("UPDATE operator SET result = NULL, due = 'anew' WHERE id = 4");
+    old.execute("UPDATE attempt SET state = 'running', verdict = NULL, best_round = NULL WHERE id = 4");
+  }
+  EXPECT_THAT(to_run(), ElementsAre(2, 3));
+  EXPECT_EQ(output_->store().find("1_Passed").attempts, 1);
+  EXPECT_EQ(output_->store().find("3_Spoiled").attempts, 0);
+  EXPECT_EQ(output_->store().find("4_Open").result->best_round, 1);
 }
 
 TEST_F(Resuming, OneProcessHasTheFolder) {

@@ -17,13 +17,15 @@ TEST(Scheduling, AHungJobHoldsUpOnlyItsOwnPlace) {
   Scheduler scheduler(2, 100s);
   for (Scheduler::Job job = 0; job < 4; ++job) scheduler.enqueue(job);
   EXPECT_THAT(scheduler.start_ready(), ElementsAre(0, 1));
-  EXPECT_FALSE(scheduler.next_deadline());
+  EXPECT_THAT(scheduler.take_overdue(start + 1000s), ElementsAre());
   scheduler.start_clock(0, start + 5s);
   scheduler.finish(1);
   EXPECT_THAT(scheduler.start_ready(), ElementsAre(2));
 
-  EXPECT_EQ(scheduler.next_deadline(), start + 105s);
   EXPECT_THAT(scheduler.take_overdue(start + 104s), ElementsAre());
+  scheduler.excuse(0, 60s);
+  EXPECT_THAT(scheduler.take_overdue(start + 164s), ElementsAre());
+  scheduler.excuse(0, 0s);
   EXPECT_THAT(scheduler.take_overdue(start + 105s), ElementsAre(0));
   EXPECT_THAT(scheduler.take_overdue(start + 106s), ElementsAre());
   EXPECT_THAT(scheduler.start_ready(), ElementsAre());

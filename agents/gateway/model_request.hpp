@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+
+#include "agents/providers/dialect.hpp"
+#include "trajectories/openai_reply.hpp"
+
+namespace opsmith::agents {
+
+/// An agent's request to a model. It is kept as text, which is small, and parsed only where it must change.
+class ModelRequest {
+ public:
+  /// The request as one endpoint gets it.
+  struct Outbound {
+    std::string changed_body;  ///< Empty if it goes as it came.
+    trajectories::OpenAiReply::Asked asked;
+  };
+
+  /// Throws an Error if it is not an object with messages.
+  ModelRequest(std::string body, Protocol protocol);
+
+  const std::string& body() const { return body_; }
+  Protocol protocol() const { return protocol_; }
+  const std::string& model() const { return model_; }
+  bool streams() const { return streams_; }
+  /// Whether a streamed chat completion should end with a chunk of usage.
+  bool wants_usage() const { return wants_usage_; }
+
+  /// Throws an Error if it has to be parsed, and cannot be.
+  Outbound for_endpoint(const Endpoint& endpoint, Dialect& dialect) const;
+  /// Has the dialect see a request that went unparsed, so that it can learn from its refusal.
+  void show_to(Dialect& dialect, const Endpoint& endpoint) const;
+  /// In the form in which it is recorded.
+  Json as_messages() const;
+
+ private:
+  Json in_protocol(Protocol protocol) const;
+
+  std::string body_;
+  Protocol protocol_;
+  std::string model_;
+  size_t model_at_ = 0;
+  size_t model_bytes_ = 0;
+  bool streams_ = false;
+  bool wants_usage_ = false;
+};
+
+}  // namespace opsmith::agents

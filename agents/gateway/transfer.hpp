@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "agents/gateway/http_server.hpp"
+#include "agents/gateway/model_request.hpp"
+
+namespace opsmith::agents {
+
+/// One try of a request at one endpoint. The agent gets nothing until the reply has begun, so that up to there
+/// another try can take this one's place unseen.
+class Transfer {
+ public:
+  struct Hooks {
+    std::function<void()> on_begun;
+    std::function<void()> on_progress;
+    /// Called once, before the agent can see that the reply is over.
+    std::function<void(const trajectories::Usage&, bool answered)> on_ended;
+  };
+
+  /// Throws an Error if the request cannot be put in the endpoint's terms.
+  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Dialect& dialect);
+
+  void run(const std::stop_token& stop, const Hooks& hooks);
+
+  /// Null unless it arrived whole.
+  const Json& message() const;
+  /// Why there is no message, unless the agent left first.
+  const std::optional<Fault>& fault() const { return fault_; }
+  int status() const { return status_; }
+  const std::string& model() const { return outbound_.asked.model; }
+  bool agent_has_seen_some() const { return stream_begun_; }
+  bool agent_has_left() const { return agent_has_left_; }
+
+  /// Ends the agent's response, with the message or the fault.
+  void conclude();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_verbatim() const { return request_.protocol() == endpoint_.protocol; }
+  void read_head(int status, const Headers& headers);
+  void read_data(std::string_view bytes);
+  void read_lines(std::string lines);
+  void note_progress();
+  void tick();
+  void flush();
+  void end();
+  void send_fault();
+
+  HttpCall& call_;
+  const ModelRequest& request_;
+  const Endpoint& endpoint_;
+  std::vector<std::string> secrets_;
+  ModelRequest::Outbound outbound_;
+  const Hooks* hooks_ = nullptr;
+  int status_ = 0;
+  Headers headers_;
+  std::unique_ptr<trajectories::Reply> reply_;
+  std::string unread_;  ///< A line is searched for keys only when it is whole.
+  std::string unsent_;
+  size_t progress_ = 0;
+  Clock::time_point last_progress_ = Clock::now();
+  Clock::time_point last_look_ = Clock::now();
+  bool stream_begun_ = false;
+  bool ended_ = false;
+  bool was_cut_ = false;
+  bool agent_has_left_ = false;
+  std::optional<Fault> fault_;
+};
+
+/// Answers with an error that clients of both protocols read, and that tells them not to retry.
+void refuse(HttpCall& call, int status, std::string_view message);
+
+/// Asks for a word or two. Throws an Error unless they come.
+void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop);
+
+}  // namespace opsmith::agents

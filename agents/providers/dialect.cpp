@@ -1,0 +1,104 @@
+#include "agents/providers/dialect.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "trajectories/openai_request.hpp"
+
+namespace opsmith::agents {
+namespace {
+
+using base::member;
+using base::text_member;
+
+/// With less room than this for a reply, it is better to compact.
+constexpr int64_t kLeastOutputLimit = 2000;
+/// The Messages API needs one, and chat completions do not.
+constexpr int64_t kDefaultOutputLimit = 16384;
+
+bool mentions(const Fault& fault, const char* pattern) {
+  return RE2::PartialMatch(fault.text, pattern);
+}
+
+bool turn_on(bool& flag) {
+  return !std::exchange(flag, true);
+}
+
+}  // namespace
+
+void Dialect::fit(Json& request, const Endpoint& endpoint) {
+  const size_t messages = member(request, "messages").size();
+  if (messages < std::exchange(sent_messages_, messages)) output_cap_ = 0, unsigned_before_ = 0;  // It was compacted.
+
+  const char* limit_name = request.contains("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";
+  sent_output_limit_ =
+      base::integer_member(request, limit_name, endpoint.protocol == Protocol::anthropic ? kDefaultOutputLimit : 0);
+  for (const int64_t cap : {output_cap_, endpoint.max_output_tokens}) {
+    if (cap > 0 && (sent_output_limit_ <= 0 || cap < sent_output_limit_)) sent_output_limit_ = cap;
+  }
+  request.erase(limit_name);
+  if (sent_output_limit_ > 0)
+    request[wants_max_completion_tokens_ ? "max_completion_tokens" : limit_name] = sent_output_limit_;
+
+  endpoint.protocol == Protocol::openai ? fit_chat(request) : fit_messages(request);
+  if (!endpoint.extra_body.empty()) request.merge_patch(Json::parse(endpoint.extra_body));
+}
+
+// Thinking that another endpoint wrote has no signature that this one would take.
+void Dialect::fit_messages(Json& request) const {
+  size_t position = 0;
+  for (Json& message : request["messages"]) {
+    const bool is_unsigned = position++ < unsigned_before_;
+    if (!member(message, "content").is_array()) continue;
+    auto& blocks = message["content"].get_ref<Json::array_t&>();
+    const size_t dropped = std::erase_if(blocks, [&](const Json& block) {
+      return text_member(block, "type").ends_with("thinking") &&
+             (is_unsigned || text_member(block, "signature").starts_with(trajectories::kReasoningSignature));
+    });
+    if (dropped > 0 && blocks.empty()) blocks.push_back({{"type", "text"}, {"text", "(no content)"}});
+  }
+  if (base::integer_member(member(request, "thinking"), "budget_tokens") >= sent_output_limit_) {
+    request["thinking"]["budget_tokens"] = sent_output_limit_ - 1;
+  }
+}
+
+void Dialect::fit_chat(Json& request) const {
+  if (member(request, "stream") == true && !refuses_stream_options_)
+    request["stream_options"] = {{"include_usage", true}};
+  // GLM would otherwise drop the reasoning that is sent back.
+  if (base::contains(base::lower_case(text_member(request, "model")), "glm") && !request.contains("thinking")) {
+    request["thinking"] = {{"type", "enabled"}, {"clear_thinking", false}};
+  }
+  Json& messages = request["messages"];
+  const bool reasons = demands_reasoning_ || std::any_of(messages.begin(), messages.end(), [](const Json& message) {
+                         return message.contains("reasoning_content");
+                       });
+  for (Json& message : messages) {
+    if (!reasons || message.contains("reasoning_content")) continue;
+    if (message.contains("tool_calls") || (demands_reasoning_ && text_member(message, "role") == "assistant")) {
+      message["reasoning_content"] = text_member(message, "reasoning");
+    }
+  }
+}
+
+bool Dialect::learn_from(const Fault& fault) {
+  if (fault.is_the_endpoints()) return false;
+  if (mentions(fault, "reasoning_content.*(missing|passed back)|[Mm]issing.*reasoning_content"))
+    return turn_on(demands_reasoning_);
+  if (mentions(fault, "(?i)use .?max_completion_tokens")) return turn_on(wants_max_completion_tokens_);
+  if (mentions(fault, "stream_options")) return turn_on(refuses_stream_options_);
+  if (mentions(fault, "(?i)signature.*thinking|thinking.*signature|bound to a different conversation")) {
+    return std::exchange(unsigned_before_, sent_messages_) != sent_messages_;
+  }
+  // Either the limit is above the model's, or the room that it reserves is what overflows the context.
+  if (!mentions(fault, "max_(completion_|new_)?tokens|output tokens|the completion") ||
+      sent_output_limit_ / 2 < kLeastOutputLimit) {
+    return false;
+  }
+  output_cap_ = sent_output_limit_ / 2;
+  return true;
+}
+
+}  // namespace opsmith::agents

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "agents/providers/endpoint.hpp"
+#include "agents/providers/fault.hpp"
+#include "base/json.hpp"
+
+namespace opsmith::agents {
+
+/// What one endpoint needs changed in one conversation's requests, as learnt from its refusals.
+class Dialect {
+ public:
+  /// Whether a Messages request may go as it is.
+  bool is_plain() const { return output_cap_ == 0 && unsigned_before_ == 0; }
+
+  /// Fits a request, which is in the endpoint's protocol, to the endpoint.
+  void fit(Json& request, const Endpoint& endpoint);
+  /// Returns whether the request that was last fitted is worth fitting and sending again.
+  bool learn_from(const Fault& fault);
+
+ private:
+  void fit_messages(Json& request) const;
+  void fit_chat(Json& request) const;
+
+  int64_t sent_output_limit_ = 0;
+  size_t sent_messages_ = 0;
+  int64_t output_cap_ = 0;
+  size_t unsigned_before_ = 0;  ///< Thinking in earlier messages is left out.
+  bool demands_reasoning_ = false;
+  bool wants_max_completion_tokens_ = false;
+  bool refuses_stream_options_ = false;
+};
+
+}  // namespace opsmith::agents

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "agents/providers/endpoint_status.hpp"
+#include "agents/providers/provider.hpp"
+#include "agents/providers/rota.hpp"
+
+namespace opsmith::agents {
+
+/// Thrown when waiting for an endpoint would not help.
+class NoEndpointLeft : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct PoolStatus {
+  std::vector<EndpointStatus> endpoints;
+  std::string pause;  ///< Why no endpoint works, if none does.
+};
+
+/// The endpoints and their rota, for many threads. Requests get their turns in the order in which they came.
+class Pool {
+ public:
+  /// Keeps a conversation on one endpoint.
+  class Residence {
+   public:
+    explicit Residence(Pool& pool) : pool_(pool) {}
+    Residence(const Residence&) = delete;
+    Residence& operator=(const Residence&) = delete;
+    ~Residence();
+
+   private:
+    friend class Pool;
+    Pool& pool_;
+    Rota::Home home_;
+  };
+
+  /// The right to send one request.
+  class Turn {
+   public:
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+    const Endpoint& endpoint() const { return *endpoint_; }
+    void accepted();
+    void succeeded();
+    void failed(const Fault& fault);
+
+   private:
+    friend class Pool;
+    Turn(Residence& residence, Rota::Ticket ticket);
+
+    Pool& pool_;
+    Residence& residence_;
+    Rota::Ticket ticket_;
+    std::shared_ptr<const Endpoint> endpoint_;
+  };
+
+  explicit Pool(const Provider& provider);
+
+  /// Gets a line for each change in an endpoint's health. Set it before the first request.
+  std::function<void(const std::string&)> on_news = [](const std::string&) {};
+
+  /// Waits for as long as it takes. Throws Stopped once `is_unwanted`, and NoEndpointLeft.
+  Turn take(Residence& residence, const std::function<bool()>& is_unwanted);
+  /// For a side request, which takes no turn. Null unless the conversation has an endpoint that works.
+  std::shared_ptr<const Endpoint> home_of(const Residence& residence) const;
+  PoolStatus status() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Waiter {
+    const Residence& residence;
+    std::optional<Rota::Ticket> ticket;
+    std::condition_variable granted;
+  };
+
+  void grant();
+  void replace_refused_keys();
+  void throw_if_hopeless();
+  std::string describe_faults() const;
+
+  std::chrono::seconds longest_pause_;
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<const Endpoint>> endpoints_;
+  std::string model_;
+  std::set<std::string> keys_seen_;
+  Rota rota_;
+  std::list<Waiter> waiters_;
+  Clock::time_point next_review_;
+  std::optional<Clock::time_point> paused_since_;
+};
+
+}  // namespace opsmith::agents

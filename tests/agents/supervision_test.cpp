@@ -1,0 +1,106 @@
+#include "agents/drivers/last_words.hpp"
+#include "agents/loop/code_blocks.hpp"
+#include "agents/watchdog.hpp"
+#include "tests/support.hpp"
+
+namespace opsmith::agents {
+namespace {
+
+using namespace std::chrono_literals;
+using Finding = Watchdog::Finding;
+using For = Vitals::Wait::For;
+
+class Watching : public testing::Test {
+ protected:
+  /// Lets time pass, with the agent using that share of a core.
+  Finding after(std::chrono::seconds time, double load = 0.001) {
+    for (const auto end = now_ + time; now_ < end; now_ += 1s) {
+      cpu_time_ += std::chrono::milliseconds(static_cast<int>(1000 * load));
+      if (const Finding finding = watchdog_.check(now_); finding != Finding::none) return finding;
+    }
+    return Finding::none;
+  }
+
+  Vitals vitals_;
+  Vitals::Clock::time_point now_ = Vitals::Clock::now();
+  std::chrono::milliseconds cpu_time_{0};
+  Watchdog watchdog_{vitals_, 900s, [this] { return cpu_time_; }};
+};
+
+TEST_F(Watching, ASilentIdleAgentIsStalledAtTheLimit) {
+  EXPECT_EQ(after(899s), Finding::none);
+  EXPECT_EQ(after(3s), Finding::stalled);
+}
+
+TEST_F(Watching, ABuildALeaseOrTheProviderIsNoStall) {
+  EXPECT_EQ(after(3h, 0.1), Finding::none);
+  for (const For what : {For::judge, For::provider}) {
+    const Vitals::Wait wait(vitals_, what);
+    EXPECT_EQ(after(3h), Finding::none);
+  }
+}
+
+TEST_F(Watching, AnAgentThatStaysAfterItsResultIsEndedSoon) {
+  watchdog_.set_finished(true);
+  EXPECT_EQ(after(7s), Finding::lingering);
+}
+
+TEST_F(Watching, OnlyTimeThatTheProviderWastedIsLostAndOnlyOnce) {
+  Vitals::Wait one(vitals_, For::provider, now_);
+  Vitals::Wait other(vitals_, For::provider, now_ + 10s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 20s), 20s);
+  one.sent(now_ + 30s);
+  other.sent(now_ + 40s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 100s), 40s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 200s), 200s);
+  one.heard(now_ + 200s);
+  other.heard(now_ + 200s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 210s), 40s);
+  one.failed();
+  one.sent(now_ + 220s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 230s), 220s);
+}
+
+std::string complaint_in(std::string_view output, bool has_asked = true) {
+  LastWords words;
+  for (const char letter : output) words.read({&letter, 1});
+  return words.complaint(has_asked);
+}
+
+TEST(LastWordsOfACli, ALimitOrALoginIsAComplaintAndAModelsWordsAreNot) {
+  EXPECT_EQ(
+      complaint_in(R"({"subtype": "success", "is_error": true, "type": "result", "result": "Rate limit reached"})"),
+      "Rate limit reached");
+  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":true,"api_error_status":429})"), "HTTP 429");
+  EXPECT_EQ(complaint_in("Not logged in · Please run /login\n\n", false), "Not logged in · Please run /login");
+  EXPECT_EQ(complaint_in("I have written a rate limiter\n"), "");
+  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":false,"result":"no rate limit here"})", false), "");
+  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":true,"result":"Prompt is too long"})"), "");
+}
+
+using Files = std::map<std::string, std::string>;
+
+TEST(CodeBlocks, AFileIsNamedInAnyOfTheWaysThatModelsUse) {
+  for (const char* start : {"kernel/a.cpp\n```cpp\n", "### 2. **`kernel/a.cpp`**:\n\n```\n",
+                            "文件 a.cpp：\r\n```c++\r\n", "```cpp title=\"kernel/a.cpp\"\n",
+                            "```cpp:/home/me/w/kernel/a.cpp\n", "As in 3_Add.py, here is ./kernel/a.cpp\n```cpp\n"}) {
+    EXPECT_EQ(files_in_answer(std::string(start) + "x\n```"), (Files{{"kernel/a.cpp", "x\n"}})) << start;
+  }
+  EXPECT_EQ(files_in_answer("  ~~~\n  // File: kernel/a.h\n    x\n  ~~~\n"),
+            (Files{{"kernel/a.h", "// File: kernel/a.h\n  x\n"}}));
+  EXPECT_EQ(files_in_answer("a.h\n````\n```\n````"), (Files{{"kernel/a.h", "```\n"}}));
+  EXPECT_THAT(files_in_answer("```\nclass ModelNew(M):\n```\n```\nPYBIND11_MODULE\n```\n```\n__global__ <<<\n```"),
+              ElementsAre(testing::Key("kernel/kernel.cpp"), testing::Key("kernel/pybind11.cpp"),
+                          testing::Key("model_new_ascendc.py")));
+}
+
+TEST(CodeBlocks, DraftsCutFilesAndStrayPathsAreLeftOut) {
+  for (const char* answer : {"<think>a.cpp\n```\nx\n```\n</think>No.", "a.cpp\n```\nx\n```\n</think>",
+                             "<think>a.cpp\n```\nx\n```", "a.cpp\n```\nx\n", "kernel/../../a.cpp\n```\nx\n```",
+                             "/usr/a.h\n```\nx\n```", "3_Add.py\n```\nx\n```", "Build a.cpp:\n```bash\nx\n```"}) {
+    EXPECT_EQ(files_in_answer(answer), Files()) << answer;
+  }
+}
+
+}  // namespace
+}  // namespace opsmith::agents
