@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "sandbox/judge/handout.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -16,13 +17,16 @@ constexpr std::chrono::milliseconds kWatchPeriod(250);
 constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
 
 /// Clipped, because a prompt travels as one argument.
-std::string as_code_blocks(const sandbox::Operator& op) {
+std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
   std::vector<std::string> blocks;
-  for (const fs::path& file : op.files()) {
-    const bool is_source = file.extension() == ".py";
-    const std::string text =
-        base::clip(base::trim(base::without_bom(base::read_file(file))), (is_source ? 40 : 4) * base::kKiB);
-    blocks.push_back(fmt::format("{}\n```{}\n{}\n```", file.filename().native(), is_source ? "python" : "json", text));
+  size_t room_for_documents = 32 * base::kKiB;
+  for (const auto& [name, content] : handout) {
+    const bool is_document = name.starts_with("task/");
+    const bool is_source = name.ends_with(".py");
+    if (is_document && (content.size() + name.size() > room_for_documents || content.find('\0') != std::string::npos)) continue;
+    if (is_document) room_for_documents -= content.size() + name.size();
+    const std::string text = base::clip(base::trim(base::without_bom(content)), (is_source || is_document ? 40 : 4) * base::kKiB);
+    blocks.push_back(fmt::format("{}\n```{}\n{}\n```", name, is_source ? "python" : is_document ? "" : "json", text));
   }
   return base::printable(base::replace_all(base::join(blocks, "\n\n"), "\r\n", "\n"));
 }
@@ -43,12 +47,13 @@ Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab
   fs::permissions(folder_, fs::perms::owner_all);
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
   const fs::path copies = crew_.project ? home() / "operator" : workspace();
-  for (const fs::path& file : op.files()) base::write_file(copies / file.filename(), base::read_file(file));
+  const std::map<std::string, std::string> handout = sandbox::handout(op);
+  for (const auto& [name, content] : handout) base::write_file(copies / name, content);
   values_.insert({{"operator", op.name},
-                  {"operator_file", copies / op.file.filename()},
+                  {"operator_file", copies / (op.name + ".py")},
                   {"workspace", workspace()},
                   {"best", best()},
-                  {"reference", as_code_blocks(op)}});
+                  {"reference", as_code_blocks(handout)}});
   if (crew_.project) {
     crew_.project->mirror_into(mirror(), crew_.gateway.provider());
   } else {

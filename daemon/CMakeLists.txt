@@ -1,5 +1,6 @@
-add_room(opsmith_daemon . api campaign devices web)
-target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML)
+add_room(opsmith_daemon . api campaign dataset devices web)
+target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML
+                      PkgConfig::XLSX)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opsmith ${commands})

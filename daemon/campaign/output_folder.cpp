@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/reports.hpp"
+#include "sandbox/judge/solution.hpp"
 #include "trajectories/agent_dataset.hpp"
 
 namespace opsmith::daemon {
@@ -62,8 +63,11 @@ void OutputFolder::publish(const std::string& operator_name) {
   if (!result.published || !holds(plan_.output / op.name / "verdict.json", verdict)) {
     const base::ScratchDir staging(scratch(), "publish-");
     const fs::path staged = staging.path() / "operator";
-    for (const auto& [path, content] : store_->candidate(result.attempt, result.best_round)) {
-      base::write_atomically(staged / path, content);
+    const sandbox::Candidate candidate = store_->candidate(result.attempt, result.best_round);
+    for (const auto& [path, content] : candidate) base::write_atomically(staged / path, content);
+    if (candidate.contains(sandbox::kModelFile)) {
+      const std::string standing = fmt::format("{} (backend: {})", name_of(result.verdict.status), result.verdict.backend);
+      base::write_atomically(staged / "solution.json", sandbox::solution_json(candidate, op.name, standing));
     }
     base::write_atomically(staged / "verdict.json", verdict);
     set_aside(plan_.output / op.name);

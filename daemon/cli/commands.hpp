@@ -7,6 +7,7 @@ namespace opsmith::daemon {
 // Each takes the arguments after its name and returns the exit status. What it throws counts as bad input.
 int run_command(Arguments arguments);
 int eval_command(Arguments arguments);
+int run_dataset_command(Arguments arguments);
 int doctor_command(Arguments arguments);
 int try_command(Arguments arguments);
 int agent_command(Arguments arguments);

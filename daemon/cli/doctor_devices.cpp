@@ -25,6 +25,7 @@ struct RtcVariant {
   const char* name;
   const char* meanwhile;
   std::vector<Edit> edits;
+  bool needs_timed_calls = false;  ///< In the others, the judge itself waits for each copy.
 };
 
 std::vector<RtcVariant> rtc_variants() {
@@ -38,7 +39,8 @@ std::vector<RtcVariant> rtc_variants() {
        {as_template, {kModelFile, R"("probe")", R"(f"probe<{x.dim()}>")"}}},
       {"order",
        "call torch.npu.synchronize() before each launch",
-       {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}}},
+       {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}},
+       true},
       {"mixed",
        "use --layout pybind for cube kernels and SyncAll",
        {{kRtcSource, "__vector__", "__mix__(1, 2)"},
@@ -82,8 +84,8 @@ class DeviceChecks {
     }
     if (!check_passes("rtc", "check that CANN is 8.5 or later", "rtc", {}) || !machine_.backend().has_real_cards())
       return;
-    for (const auto& [name, meanwhile, edits] : rtc_variants()) {
-      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits);
+    for (const auto& [name, meanwhile, edits, needs_timed_calls] : rtc_variants()) {
+      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits, needs_timed_calls);
     }
   }
 
@@ -119,14 +121,14 @@ class DeviceChecks {
     const base::ScratchDir folder(machine_.workshop().cache / "scratch", "probe-");
     sandbox::write_candidate(candidate, folder.path());
     const sandbox::Operator op = sandbox::open_operator(probes / "0_Probe.py");
-    return machine_.judge().judge(op, folder.path(), seed, leases_of(device_), stop_).verdict;
+    return machine_.judge().judge(op, folder.path(), seed, leases_of({device_}), stop_).verdict;
   }
 
   bool check_passes(const std::string& check, const std::string& advice, const char* layout,
-                    const std::vector<Edit>& edits) {
+                    const std::vector<Edit>& edits, bool needs_timed_calls = false) {
     return report_.check(name_ + ' ' + check, fmt::format("{}, and {}", advice, kReportIt), [&] {
       // One probe is timed, which is enough to try the profiler, and takes the longest.
-      const Verdict verdict = judge(layout, edits, timed_ ? Seed::fixed : Seed::fresh);
+      const Verdict verdict = judge(layout, edits, timed_ && !needs_timed_calls ? Seed::fixed : Seed::fresh);
       if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
       if (!timed_) timed_ = verdict;
       return fmt::format("built, and right on {}", base::count_of(verdict.cases.passed, "case"));

@@ -1,37 +1,75 @@
 #include "base/json.hpp"
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
-#include "daemon/cli/machine.hpp"
 #include "daemon/cli/one_device.hpp"
+#include "daemon/cli/trace_flags.hpp"
 #include "daemon/exit_codes.hpp"
 
 namespace opsmith::daemon {
+namespace {
+
+sandbox::Operator read_operator(const Flags& flags) {
+  if (!flags.has("--definition") && !flags.has("--workload")) return sandbox::open_operator(flags.required("OPERATOR"));
+  const fs::path folder =
+      flags.has("OPERATOR") ? fs::path(flags.text("OPERATOR")) : fs::path(flags.required("--definition")).parent_path();
+  const auto file = [&](const char* flag, const char* name) {
+    return typed_path(flags.text(flag, folder / name), flag);
+  };
+  return sandbox::open_definition(file("--definition", "definition.json"), file("--workload", "workload.jsonl"));
+}
+
+fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
+  fs::path beside = op.file.parent_path() / "solution.json";
+  if (!flags.has("--solution") && op.is_definition() && fs::exists(beside)) return beside;
+  fs::path path = typed_path(flags.required("--solution"), "--solution");
+  if (!fs::is_directory(path) && (path.extension() != ".json" || !fs::exists(path))) {
+    throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",
+                      path.native(), sandbox::kModelFile);
+  }
+  return path;
+}
+
+}  // namespace
 
 int eval_command(Arguments arguments) {
   Flags flags("eval", "Builds one candidate from its sources and compares it with an operator's reference.");
-  flags.value("OPERATOR", "level1/3_Add.py", "The operator's .py file");
-  flags.value("--solution", "DIR", "A folder with model_new_ascendc.py and kernel/");
-  flags.value("--npu", "ID", "The device to run on (0)");
-  JudgeFlags::declare(flags);
+  flags.value("OPERATOR", "level1/3_Add.py", "The operator's .py file, or its folder with definition.json");
+  flags.value("--solution", "PATH", "A folder with model_new_ascendc.py and kernel/, or a solution.json");
+  flags.value("--definition", "FILE", "A definition.json, in place of OPERATOR's");
+  flags.value("--workload", "FILE", "A workload.jsonl, in place of OPERATOR's");
+  flags.toggle("--check-reference", "Take no solution: say whether the operator can judge one");
+  TraceFlags::declare(flags);
   flags.toggle("--json", "Print the verdict as JSON");
   if (!flags.parse(arguments)) return kExitDone;
 
-  const sandbox::Operator op = sandbox::open_operator(flags.required("OPERATOR"));
-  const fs::path solution = typed_path(flags.required("--solution"), "--solution");
-  if (!fs::is_directory(solution)) {
-    throw base::Error("--solution {} is not a folder; give the one that holds {}", solution.native(),
-                      sandbox::kModelFile);
+  Task task{read_operator(flags)};
+  const bool has_solution = !flags.has("--check-reference");
+  std::optional<sandbox::Solution> solution;
+  std::optional<sandbox::Rejection> unreadable;
+  try {
+    if (has_solution) solution = open_solution(task.solution = read_solution_path(flags, task.op));
+  } catch (const sandbox::Rejection& rejection) {
+    unreadable = rejection;
   }
-  const JudgeFlags judging = JudgeFlags::read(flags);
-  Machine::Site site{judging.read_devices(flags, "--npu"), files_with_keys()};
-  site.secrets.push_back(op.file.parent_path());
-  Machine machine(judging, site);
-  if (machine.workshop().jail->name() != "bwrap") complain("Sandbox: " + machine.sandbox_choice());
-  for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
+  const TraceFlags tracing = TraceFlags::read(flags, false);
+  Machine::Site site{tracing.devices, files_with_keys()};
+  site.secrets.push_back(task.op.file.parent_path());
+  Machine machine(tracing.judging, site);
+  warn_about_sandbox(machine);
+  const auto file = solution ? tracing.open_traces() : nullptr;
+  const TaskRunner runner = tracing.runner(machine, file.get());
 
   sandbox::Verdict verdict;
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {
-    verdict = machine.judge().judge(op, solution, sandbox::Seed::fresh, leases_of(site.devices[0]), stop).verdict;
+    if (solution) {
+      const TaskResult result = runner.run(task, *solution, stop);
+      tracing.write_reports({result});
+      verdict = result.verdict;
+    } else if (unreadable) {
+      verdict = runner.judge.verdict(unreadable->status(), unreadable->what());
+    } else {
+      verdict = runner.judge.survey_reference(task.op, {.only = first_cases(tracing.limit)}, runner.leases, stop);
+    }
   });
   if (interruption != 0) return exit_code_for_signal(interruption);
   std::fputs((flags.has("--json") ? base::dump(to_json(verdict), 2) + '\n' : feedback(verdict)).c_str(), stdout);

@@ -22,19 +22,22 @@ Flags::~Flags() = default;
 void Flags::value(const std::string& name, const std::string& placeholder, const std::string& help) {
   CLI::Option* option = app_->add_option(name)->description(help)->type_name(placeholder);
   if (name.starts_with('-')) option->take_last();
+  if (help.empty()) option->group("");
 }
 
 void Flags::repeatable(const std::string& name, const std::string& placeholder, const std::string& help) {
-  app_->add_option(name)->description(help)->type_name(placeholder)->take_all();
+  CLI::Option* option = app_->add_option(name)->description(help)->type_name(placeholder)->take_all();
+  if (!name.starts_with('-')) option->expected(1, -1)->allow_extra_args()->group("");
 }
 
 void Flags::toggle(const std::string& name, const std::string& help) {
-  app_->add_flag(name)->description(help)->disable_flag_override();
+  CLI::Option* option = app_->add_flag(name)->description(help)->disable_flag_override();
+  if (help.empty()) option->group("");
 }
 
 bool Flags::parse(Arguments arguments) {
   const auto takes_value = [&](const std::string& word) {
-    const CLI::Option* option = word.starts_with("--") ? app_->get_option_no_throw(word) : nullptr;
+    const CLI::Option* option = word.starts_with('-') ? app_->get_option_no_throw(word) : nullptr;
     return option != nullptr && option->get_expected_min() > 0;
   };
   const std::vector<std::string> words(arguments.begin(), arguments.end());

@@ -24,6 +24,7 @@ class Flags {
   ~Flags();
 
   /// A name without dashes is a positional argument. When a flag is repeated, the last one counts.
+  /// One with no help is not listed.
   void value(const std::string& name, const std::string& placeholder, const std::string& help);
   void repeatable(const std::string& name, const std::string& placeholder, const std::string& help);
   void toggle(const std::string& name, const std::string& help);

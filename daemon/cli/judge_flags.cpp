@@ -6,12 +6,27 @@
 #include "sandbox/cann/cards.hpp"
 
 namespace opsmith::daemon {
+namespace {
+
+sandbox::JudgeSettings read_settings(const Flags& flags) {
+  const auto& rules = sandbox::kPrecisionNames;
+  const auto* const rule = std::ranges::find(rules, flags.choice("--precision", {rules.begin(), rules.end()}));
+  // A worker holds inputs and outputs twice, and the reference's steps besides.
+  const auto usual_mib = static_cast<int>(sandbox::default_memory_limit() * 2 / 9 / base::kMiB);
+  return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
+          static_cast<sandbox::Precision>(rule - rules.begin()),
+          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB};
+}
+
+}  // namespace
 
 void JudgeFlags::declare(Flags& flags) {
   flags.value("--backend", "NAME", "auto, cann or emulator");
   flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says)");
   flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
   flags.value("--eval-timeout", "SECONDS", "Time for one run of a candidate's cases (600)");
+  flags.value("--precision", "RULE", "standard, npu-kernelbench or old-verifier");
+  flags.value("--max-case-mib", "N", "Skip cases with larger inputs (a sixth of the memory)");
   flags.value("--sandbox", "NAME", "auto, bwrap or process");
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
 }
@@ -33,7 +48,7 @@ JudgeFlags JudgeFlags::read(const Flags& flags) {
           .python = flags.text("--python"),
           .soc = flags.text("--soc"),
           .precheck = on_cards && flags.has("--precheck"),
-          .run_time_limit = std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000))};
+          .settings = read_settings(flags)};
 }
 
 std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& flag) const {

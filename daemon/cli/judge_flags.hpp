@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 
 #include "daemon/cli/flags.hpp"
+#include "sandbox/judge/judge.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,7 +17,7 @@ struct JudgeFlags {
   std::string python;
   std::string soc;  ///< Empty to ask the card.
   bool precheck = false;
-  std::chrono::seconds run_time_limit{};
+  sandbox::JudgeSettings settings;
 
   static void declare(Flags& flags);
   static JudgeFlags read(const Flags& flags);

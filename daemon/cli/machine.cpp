@@ -19,15 +19,16 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
   if (flags.backend == "cann") toolkit_ = sandbox::Toolkit::find();
   choose_jail(flags, site);
 
-  const fs::path scratch = (site.store.empty() ? workshop_.cache : site.store) / "scratch";
+  const fs::path scratch =
+      site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path() : site.store / "scratch";
   if (!flags.soc.empty()) health_.soc = flags.soc;
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
                       : sandbox::make_emulator_backend(workshop_);
   if (flags.precheck) {
     emulator_ = sandbox::make_emulator_backend(workshop_);
-    precheck_.emplace(workshop_, *emulator_, scratch, flags.run_time_limit);
+    precheck_.emplace(workshop_, *emulator_, scratch, flags.settings);
   }
-  judge_.emplace(workshop_, *backend_, scratch, flags.run_time_limit, precheck_ ? &*precheck_ : nullptr);
+  judge_.emplace(workshop_, *backend_, scratch, flags.settings, precheck_ ? &*precheck_ : nullptr);
 }
 
 std::vector<std::string> Machine::warnings() const {

@@ -8,6 +8,7 @@
 #include "daemon/cli/judge_flags.hpp"
 #include "sandbox/cann/card_access.hpp"
 #include "sandbox/judge/judge.hpp"
+#include "sandbox/judge/scratch.hpp"
 
 namespace opsmith::daemon {
 
@@ -41,6 +42,7 @@ class Machine {
 
   sandbox::Workshop workshop_;
   std::optional<sandbox::Toolkit> toolkit_;
+  std::optional<sandbox::ProcessScratch> scratch_;
   std::string sandbox_choice_;
   sandbox::CardHealth health_;
   std::unique_ptr<sandbox::Backend> backend_;

@@ -18,7 +18,8 @@ struct CommandEntry {
 
 constexpr auto kCommands = std::to_array<CommandEntry>({
     {"run", run_command, "Have agents write kernels for a benchmark's operators, and judge them"},
-    {"eval", eval_command, "Judge one candidate folder against one operator"},
+    {"eval", eval_command, "Judge one candidate against one operator"},
+    {"run-dataset", run_dataset_command, "Judge the solutions to a benchmark's operators"},
     {"doctor", doctor_command, "Check that this machine can run a campaign"},
     {"try", try_command, "Inside an agent's jail: judge the workspace and print the feedback"},
     {"agent", agent_command, "Inside an agent's jail: the built-in agent"},
@@ -37,7 +38,7 @@ int dispatch(Arguments arguments) {
     throw base::Error("'{}' is not a command; see opsmith --help", name);
   }
   fmt::print("Usage: opsmith COMMAND [--help]\n\n");
-  for (const CommandEntry& command : kCommands) fmt::print("  {:8}{}\n", command.name, command.summary);
+  for (const CommandEntry& command : kCommands) fmt::print("  {:13}{}\n", command.name, command.summary);
   return name.empty() ? kExitBadInput : kExitDone;
 }
 

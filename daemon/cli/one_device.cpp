@@ -1,16 +1,60 @@
 #include "daemon/cli/one_device.hpp"
 
+#include <condition_variable>
+#include <deque>
 #include <exception>
 #include <thread>
 
 #include "daemon/event_loop.hpp"
 
 namespace opsmith::daemon {
+namespace {
 
-sandbox::LeaseSource leases_of(int device) {
-  return [lease = std::make_shared<sandbox::Lease>(device)](const std::stop_token&) {
-    if (lease->ailment()) throw base::Error("NPU {} is ill: {}", lease->device(), *lease->ailment());
-    return lease;
+struct Shelf {
+  std::mutex mutex;
+  std::condition_variable_any returned;
+  std::deque<int> free;
+  size_t well = 0;
+  std::string last_ailment;
+
+  void take_back(const sandbox::Lease& lease) {
+    const std::scoped_lock lock(mutex);
+    if (lease.ailment()) {
+      --well;
+      last_ailment = fmt::format("NPU {} is ill: {}", lease.device(), *lease.ailment());
+    } else {
+      free.push_back(lease.device());
+    }
+    returned.notify_all();
+  }
+};
+
+class Loan : public sandbox::Lease {
+ public:
+  Loan(int device, std::shared_ptr<Shelf> shelf) : Lease(device), shelf_(std::move(shelf)) {}
+  ~Loan() override {
+    reservation_.reset();
+    shelf_->take_back(*this);
+  }
+
+ private:
+  std::shared_ptr<Shelf> shelf_;
+};
+
+}  // namespace
+
+sandbox::LeaseSource leases_of(const std::vector<int>& devices) {
+  const auto shelf = std::make_shared<Shelf>();
+  shelf->free.assign(devices.begin(), devices.end());
+  shelf->well = devices.size();
+  return [shelf](const std::stop_token& stop) {
+    std::unique_lock lock(shelf->mutex);
+    if (!shelf->returned.wait(lock, stop, [&] { return !shelf->free.empty() || shelf->well == 0; }))
+      throw base::Stopped();
+    if (shelf->well == 0) throw base::Error("{}", shelf->last_ailment);
+    const int device = shelf->free.front();
+    shelf->free.pop_front();
+    return std::make_shared<Loan>(device, shelf);
   };
 }
 

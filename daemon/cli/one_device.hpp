@@ -7,8 +7,8 @@
 
 namespace opsmith::daemon {
 
-/// For commands without a campaign: always the same device, and an Error once it has been found ill.
-sandbox::LeaseSource leases_of(int device);
+/// For commands without a campaign: whichever of these devices is free, and an Error once all have been found ill.
+sandbox::LeaseSource leases_of(const std::vector<int>& devices);
 
 /// Does `work` until it ends, or throws Stopped on SIGINT or SIGTERM. Returns that signal, or 0.
 int run_interruptibly(const std::function<void(const std::stop_token&)>& work);

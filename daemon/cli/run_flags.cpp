@@ -16,6 +16,7 @@ void declare(Flags& flags) {
   flags.value("--level", "N", "The level to take operators from");
   flags.value("--range", "A-B", "The operators' ids, such as 1-30; wins over --ids");
   flags.value("--ids", "LIST", "The operators' ids, such as 1-3,7");
+  flags.value("--ops", "NAMES", "The operators' names, such as GELU,Add");
   flags.value("--npu", "ID", "One device, and one operator at a time (0)");
   flags.value("--npu-list", "LIST", "Devices to share, such as 0-5; wins over --npu");
   flags.value("--output", "DIR", "Where results go; the same command resumes there");
@@ -39,11 +40,15 @@ void declare(Flags& flags) {
 
 void read_operators(const Flags& flags, RunFlags& run) {
   run.plan.benchmark = typed_path(flags.required("--benchmark-dir"), "--benchmark-dir");
-  const std::string level = flags.required("--level");
-  run.plan.level = parse_number(level.substr(base::lower_case(level).starts_with("level") ? 5 : 0), "--level", 0, 999);
-
+  run.plan.level = parse_level(flags.required("--level"));
+  if (flags.has("--ops")) {
+    if (!(flags.text("--range") + flags.text("--ids")).empty())
+      throw base::Error("--ops goes with neither --range nor --ids; give one of them");
+    run.plan.operators = select_operators_by_name(run.plan.benchmark, run.plan.level, flags.text("--ops")).operators;
+    return;
+  }
   if (!flags.has("--range") && !flags.has("--ids")) {
-    throw base::Error("--range or --ids is required; give --range 1-30 or --ids 1,3,7");
+    throw base::Error("--range or --ids is required; give --range 1-30, --ids 1,3,7 or --ops GELU,Add");
   }
   // A wrapper script may pass both, one of them empty.
   const std::string flag = !flags.text("--range").empty() || !flags.has("--ids") ? "--range" : "--ids";
@@ -149,6 +154,7 @@ std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
   run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
                    (run.agent.text_mode ? " text" : "");
+  if (run.judging.settings.precision != sandbox::Precision::standard) run.plan.setup += name_of(run.judging.settings.precision);
   if (run.plan.optimize_rounds > 0 && run.judging.backend != "cann") {
     run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
   }

@@ -41,22 +41,14 @@ constexpr std::string_view kPage = R"(<!doctype html>
 </html>
 )";
 
-std::string html(std::string_view text) {
-  std::string escaped = base::replace_all(base::printable(text), "&", "&amp;");
-  for (const auto& [letter, entity] : {std::pair{"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
-    escaped = base::replace_all(escaped, letter, entity);
-  }
-  return escaped;
-}
-
 std::string device_row(const AllocationTable::Device& device) {
   return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.id,
                      device.ailment ? "bad"
                      : device.lease ? "live"
                                     : "dim",
-                     html(device.ailment ? "quarantined: " + *device.ailment
-                          : device.lease ? device.lease->holder
-                                         : "free"),
+                     base::html_text(device.ailment ? "quarantined: " + *device.ailment
+                                     : device.lease ? device.lease->holder
+                                                    : "free"),
                      device.leases, base::clock_time(static_cast<int64_t>(device.busy_seconds(Clock::now()))));
 }
 
@@ -64,8 +56,9 @@ std::string operator_row(const OperatorRow& row) {
   const sandbox::Verdict* verdict = row.is_settled() ? &row.result->verdict : nullptr;
   const char* colour = verdict != nullptr ? (verdict->passed() ? "good" : "bad") : row.running > 0 ? "live" : "dim";
   const bool has_cases = verdict != nullptr && verdict->cases.total > 0;
-  return fmt::format("<tr><td>{}<td><span class=\"{}\">{}</span><small>{}</small><td>{}<td>{}<td>{}\n", html(row.name),
-                     colour, row.status(), html(verdict != nullptr ? gist(*verdict) : row.activity),
+  return fmt::format("<tr><td>{}<td><span class=\"{}\">{}</span><small>{}</small><td>{}<td>{}<td>{}\n",
+                     base::html_text(row.name), colour, row.status(),
+                     base::html_text(verdict != nullptr ? gist(*verdict) : row.activity),
                      has_cases ? fmt::format("{}/{}", verdict->cases.passed, verdict->cases.total) : "", row.rounds(),
                      base::clock_time(row.seconds()));
 }
@@ -85,12 +78,12 @@ std::string render_status_page(const Plan& plan, const Board& board) {
                                      {"running", std::to_string(tally.running)},
                                      {"pending", std::to_string(tally.pending)},
                                      {"waiting", std::to_string(board.waiting_for_device)},
-                                     {"backend", html(plan.origin.backend)},
-                                     {"agent", html(plan.origin.agent)},
-                                     {"model", plan.origin.model.empty() ? "(default)" : html(plan.origin.model)},
-                                     {"output", html(plan.output.native())},
+                                     {"backend", base::html_text(plan.origin.backend)},
+                                     {"agent", base::html_text(plan.origin.agent)},
+                                     {"model", plan.origin.model.empty() ? "(default)" : base::html_text(plan.origin.model)},
+                                     {"output", base::html_text(plan.output.native())},
                                      {"spend", describe(board.spend())},
-                                     {"trouble", html(!board.halt.empty()   ? "Stopping: " + board.halt
+                                     {"trouble", base::html_text(!board.halt.empty()   ? "Stopping: " + board.halt
                                                       : board.pause.empty() ? ""
                                                                             : "Paused: " + board.pause)},
                                      {"devices", devices},

@@ -17,6 +17,7 @@ class CannBackend : public Backend {
 
   std::string name() const override { return "cann"; }
   bool has_real_cards() const override { return true; }
+  bool has_catlass() const override { return toolkit_.has_catlass; }
 
   void prepare(const std::stop_token& stop) override { builder_.prepare(stop); }
 

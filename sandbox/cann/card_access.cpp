@@ -7,8 +7,6 @@
 namespace opsmith::sandbox {
 namespace {
 
-/// The chip's own limit is 1091 s.
-constexpr std::chrono::seconds kLongestKernel(60);
 constexpr std::chrono::seconds kExaminationTimeLimit(300);
 
 }  // namespace
@@ -50,7 +48,6 @@ Outcome CardAccess::run_worker(const Card* card, const std::string& worker, cons
   // The worker selects the card by a call, because the profiler does not work with ASCEND_RT_VISIBLE_DEVICES.
   const int id_inside = equip(card, command, access, stop);
   command.environment["OPSMITH_DEVICE"] = std::to_string(id_inside);
-  command.environment["OPSMITH_KERNEL_SECONDS"] = std::to_string(std::min(time_limit, kLongestKernel).count());
   if (card == nullptr) return workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
   return workshop_.run(command, std::move(access), time_limit, stop);
 }

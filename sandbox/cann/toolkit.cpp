@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "sandbox/cann/cards.hpp"
+#include "sandbox/judge/cache.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -57,6 +58,18 @@ std::string join_search_paths(const std::string& first, const std::string& secon
   return base::join(folders, ":");
 }
 
+void add_catlass(Toolkit& toolkit) {
+  const fs::path home = base::environment_variable("CATLASS_HOME");
+  std::error_code absent;
+  toolkit.has_catlass = fs::is_directory((home.empty() ? toolkit.root : home) / "include/catlass", absent);
+  if (home.empty()) return;
+  if (!toolkit.has_catlass)
+    throw base::Error("CATLASS_HOME: {} has no include/catlass; correct it, or unset it", home.native());
+  const fs::path headers = toolkit.folders.emplace_back(fs::canonical(home / "include"));
+  toolkit.environment["CPLUS_INCLUDE_PATH"] = join_search_paths(headers, toolkit.environment["CPLUS_INCLUDE_PATH"]);
+  toolkit.identity = base::digest({toolkit.identity, digest_of_sources(headers)});
+}
+
 }  // namespace
 
 Toolkit Toolkit::find() {
@@ -81,6 +94,7 @@ Toolkit Toolkit::find() {
     }
     toolkit.identity = base::digest(
         {fs::canonical(root).native(), std::to_string(fs::last_write_time(*script).time_since_epoch().count())});
+    add_catlass(toolkit);
     return toolkit;
   }
   throw base::Error(

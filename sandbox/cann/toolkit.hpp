@@ -13,6 +13,7 @@ struct Toolkit {
   Environment environment;        ///< What its set_env.sh gives.
   std::vector<fs::path> folders;  ///< What a jail must read to use it, with the driver's files.
   std::string identity;           ///< Changes when it is installed anew.
+  bool has_catlass = false;
 
   /// Tries ASCEND_INSTALL_PATH, ASCEND_HOME_PATH, then the usual places. Throws, naming them, if it is in none.
   static Toolkit find();

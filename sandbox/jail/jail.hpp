@@ -25,7 +25,8 @@ struct Limits {
 struct Access {
   std::vector<fs::path> readable;
   std::vector<fs::path> writable;
-  fs::path socket;  ///< The only way out, if any.
+  fs::path socket;   ///< The only way out, if any.
+  int channel = -1;  ///< An open socket that the command inherits; OPSMITH_CHANNEL has its number.
   std::vector<fs::path> devices;
   /// Stays locked until the jail is empty, even if opsmith is killed.
   std::shared_ptr<base::FileLock> lock;

@@ -3,31 +3,12 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include <array>
-#include <cstring>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sandbox/jail/descriptors.hpp"
 #include "sandbox/jail/keeper/report.hpp"
 
 namespace opsmith::sandbox {
-
-namespace {
-
-void send_descriptor(const base::Fd& socket, int descriptor) {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  rights->cmsg_len = CMSG_LEN(sizeof(int));
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof(int));
-  if (::sendmsg(socket.get(), &message, MSG_NOSIGNAL) != 1) base::throw_errno("hand a lock to", "a jail");
-}
-
-}  // namespace
 
 void join_device_groups(const Access& access, std::vector<std::string>& launcher) {
   for (const fs::path& node : access.devices) {
@@ -61,11 +42,11 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
                            {"USER", "opsmith"},
                            {"LANG", "C.UTF-8"}});
 
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) base::throw_errno("make", "a socket");
-  const base::Fd ours(ends[0]);
-  const base::Fd lifeline(ends[1]);
-  if (access.lock) send_descriptor(ours, access.lock->descriptor());
+  if (access.channel >= 0) kept.environment["OPSMITH_CHANNEL"] = std::to_string(kept.descriptor = access.channel);
+
+  const auto [ours, lifeline] = make_socket_pair();
+  if (access.lock && !send_with_descriptor(ours, " ", access.lock->descriptor()))
+    base::throw_errno("hand a lock to", "a jail");
   Outcome outcome = run_process(kept, supervision, lifeline.get(), ours.get());
   if (outcome.end == Outcome::End::stopped || outcome.end == Outcome::End::timed_out) return outcome;
 

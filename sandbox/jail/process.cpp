@@ -75,6 +75,7 @@ pid_t spawn(const Command& command, int input, int output) {
     if (::dup2(input, 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(output, 2) < 0) ::_exit(126);
     if (::chdir(command.directory.c_str()) != 0) ::_exit(126);
     close_other_descriptors_on_exec();
+    if (command.descriptor >= 0) ::fcntl(command.descriptor, F_SETFD, 0);
   };
   std::error_code failure;
   bp::child child(bp::exe = program,

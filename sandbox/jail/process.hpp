@@ -21,6 +21,7 @@ struct Command {
   std::vector<std::string> arguments;  ///< The first is the program's path.
   Environment environment;             ///< All of it: nothing is inherited.
   fs::path directory = "/";
+  int descriptor = -1;  ///< One of ours that it gets too, under the same number.
 };
 
 struct Supervision {

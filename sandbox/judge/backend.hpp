@@ -22,6 +22,9 @@ class Backend {
   /// Real cards have the vendor's operators, a speed worth measuring, and faults of their own.
   virtual bool has_real_cards() const { return false; }
 
+  /// Whether builds find the headers of the catlass template library.
+  virtual bool has_catlass() const { return false; }
+
   /// Builds now what the first candidate would wait for. Throws if this machine cannot build any.
   virtual void prepare(const std::stop_token& /*stop*/) {}
 

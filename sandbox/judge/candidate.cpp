@@ -1,5 +1,7 @@
 #include "sandbox/judge/candidate.hpp"
 
+#include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/error.hpp"
@@ -12,12 +14,6 @@ constexpr size_t kMaxFiles = 256;
 constexpr size_t kMaxEntriesSearched = 10'000;
 constexpr size_t kMaxBytes = 16 * base::kMiB;
 constexpr int kMaxDepth = 8;
-
-bool is_source(const fs::path& path) {
-  static const std::set<fs::path> kExtensions{".asc", ".c",   ".cc",  ".cmake", ".cpp", ".cxx", ".h",
-                                              ".hh",  ".hpp", ".inc", ".inl",   ".py",  ".tpp"};
-  return kExtensions.contains(path.extension()) || path.filename() == "CMakeLists.txt";
-}
 
 bool is_build_folder(const fs::path& path) {
   const std::string name = path.filename();
@@ -47,6 +43,27 @@ std::vector<fs::path> list_sources(const fs::path& folder) {
 }
 
 }  // namespace
+
+bool is_source(const fs::path& path) {
+  static const std::set<fs::path> kExtensions{".asc", ".c",   ".cc",  ".cmake", ".cpp", ".cxx", ".h",
+                                              ".hh",  ".hpp", ".inc", ".inl",   ".py",  ".tpp"};
+  return kExtensions.contains(path.extension()) || path.filename() == "CMakeLists.txt";
+}
+
+std::string name_of(Language language) {
+  return std::array{"ascendc", "triton", "tilelang", "pytorch"}.at(static_cast<size_t>(language));
+}
+
+void require_small(const Candidate& candidate) {
+  size_t bytes = 0;
+  for (const auto& [path, content] : candidate) {
+    bytes += content.size();
+    if (candidate.size() > kMaxFiles || bytes > kMaxBytes || std::ranges::count(path, '/') > kMaxDepth + 1) {
+      throw Rejection(Status::no_candidate, fmt::format("the sources exceed {} files, {} MiB or {} levels of folders",
+                                                        kMaxFiles, kMaxBytes / base::kMiB, kMaxDepth));
+    }
+  }
+}
 
 Candidate read_candidate(const fs::path& folder) {
   try {

@@ -1,54 +1,76 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <memory>
 #include <optional>
 
-#include "sandbox/judge/backend.hpp"
 #include "sandbox/judge/reference.hpp"
-#include "sandbox/judge/verdict.hpp"
+#include "sandbox/judge/solution.hpp"
 
 namespace opsmith::sandbox {
+
+class SpareWorkers;
+
+struct JudgeSettings {
+  std::chrono::seconds run_time_limit{};
+  Precision precision = Precision::standard;
+  size_t max_case_bytes = 0;
+};
 
 /// Decides whether a candidate is right, from its sources alone. Called from many threads.
 /// Every failure comes back as a verdict; only Stopped is thrown.
 class Judge {
  public:
   /// A candidate that `precheck`, a judge on the emulator, proves wrong gets its verdict and takes no card.
-  Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, std::chrono::seconds run_time_limit,
+  Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
         const Judge* precheck = nullptr);
+  ~Judge();
+
+  struct Options {
+    /// With a fixed seed, held-out cases are left out. With a fresh one, a pass on real cards is also timed.
+    Seed seed = Seed::fresh;
+    CaseChoice only;
+    /// Goes on in a new process after a fault, and times the cases that pass even if others fail.
+    bool every_case = false;
+  };
 
   struct Judgement {
     Candidate candidate;  ///< The sources that the verdict is about.
     Verdict verdict;
+    std::map<size_t, CaseScore> cases;  ///< By index; empty if none was reached.
   };
 
   /// Copies the sources out of `folder`, builds them, and holds a lease only while they run.
-  /// On real cards, a pass with a fresh seed is also timed.
   Judgement judge(const Operator& op, const fs::path& folder, Seed seed, const LeaseSource& leases,
+                  const std::stop_token& stop) const;
+  Judgement judge(const Operator& op, Solution solution, const Options& options, const LeaseSource& leases,
                   const std::stop_token& stop) const;
 
   /// The verdict that any candidate would get, if the operator's reference does not work here.
   std::optional<Verdict> check_reference(const Operator& op, const LeaseSource& leases,
                                          const std::stop_token& stop) const;
+  /// The verdict that a right candidate would get, with the cases that would be skipped and those that are weak.
+  Verdict survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,
+                           const std::stop_token& stop) const;
 
   /// A verdict that was reached without running any case.
   Verdict verdict(Status status, const std::string& message) const;
 
  private:
-  std::optional<Verdict> run_precheck(const Operator& op, const Candidate& candidate,
-                                      const std::stop_token& stop) const;
-  Verdict build_and_run(const Operator& op, const Candidate& candidate, Seed seed, const LeaseSource& leases,
-                        const std::stop_token& stop) const;
-  void measure_speed(const Operator& op, const ReferenceRun& reference, const fs::path& tree, const LeaseSource& leases,
-                     const std::stop_token& stop, Verdict& verdict) const;
+  class Hearing;
+
+  std::optional<Judgement> run_precheck(const Operator& op, const Solution& solution, const Options& options,
+                                        const std::stop_token& stop) const;
   Verdict catching(const std::function<Verdict()>& steps) const;
 
   const Workshop& workshop_;
   Backend& backend_;
   fs::path scratch_;
-  std::chrono::seconds run_time_limit_;
+  JudgeSettings settings_;
   const Judge* precheck_;
   References references_;
+  std::unique_ptr<SpareWorkers> spares_;
 };
 
 }  // namespace opsmith::sandbox

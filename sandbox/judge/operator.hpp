@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -7,24 +8,43 @@
 
 namespace opsmith::sandbox {
 
-/// A benchmark task: `<root>/level<N>/<id>_<Name>.py`, usually beside a `.json` of cases.
+inline constexpr size_t kMaxOperatorFileBytes = 16 * base::kMiB;
+inline constexpr size_t kMaxCases = 10'000;
+
+struct CaseLine {
+  size_t number = 0;
+  std::string text;
+};
+
+/// A benchmark task: `<id>_<Name>.py`, usually beside a `.json` of cases; or a folder with `definition.json` and
+/// `workload.jsonl`.
 struct Operator {
   int id = 0;
-  std::string name;  ///< The file's stem, such as "3_Add".
-  fs::path file;     ///< Absolute.
+  std::string name;    ///< The file's stem, such as "3_Add", or the folder's name.
+  fs::path file;       ///< The `.py` or the definition. Absolute.
+  fs::path case_file;  ///< A numbered operator may have none.
 
-  /// The `.py`, the `.json` if there is one, and the modules beside them that it imports.
+  bool is_definition() const { return file.extension() != ".py"; }
+  /// The name without its number.
+  std::string bare_name() const;
+
+  /// Those two files, and the modules beside them that it imports.
   std::vector<fs::path> files() const;
+  /// Without blank ones, whatever the file's encoding and line ends.
+  std::vector<CaseLine> case_lines() const;
+  /// The safetensors files that its workloads name, by those names; missing ones are left out.
+  std::map<std::string, fs::path> data_files() const;
   /// What a jail needs to run it: its folder, since it may import a neighbour, and its files, which may be links.
   std::vector<fs::path> sources() const;
   /// Changes when the content of one of those files does.
   std::string fingerprint() const;
 };
 
-/// Ascending by id, then by name. Files that are not named like operators are passed over.
+/// Ascending by id, then by name. Folders without a number count on from the highest, in name order, ignoring case.
 std::vector<Operator> list_operators(const fs::path& level_folder);
 
-/// Any `.py`; the id is 0 if its name has none.
-Operator open_operator(const fs::path& file);
+/// Any `.py`, a definition, or a folder with one. The id is 0 if its name has none.
+Operator open_operator(const fs::path& path);
+Operator open_definition(const fs::path& definition, const fs::path& workload);
 
 }  // namespace opsmith::sandbox

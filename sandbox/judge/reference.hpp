@@ -1,14 +1,15 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sandbox/judge/backend.hpp"
 #include "sandbox/judge/cache.hpp"
+#include "sandbox/judge/expected.hpp"
 #include "sandbox/judge/operator.hpp"
-#include "sandbox/judge/tensor.hpp"
 
 namespace opsmith::sandbox {
 
@@ -17,41 +18,32 @@ enum class Seed {
   fresh,  ///< Values that nobody has seen: for a verdict.
 };
 
-struct ExpectedCase {
-  std::string inputs;  ///< Their dtypes, shapes and values, in words.
-  std::string skip;    ///< Why the case cannot be run, or empty.
-  bool quantises = false;
-  std::vector<TensorSpec> outputs;
-};
-
-/// An operator's drawn inputs, and its reference's outputs for them, on disk for as long as this lives.
-struct ReferenceRun {
-  fs::path inputs;
-  fs::path expected;
-  std::vector<ExpectedCase> cases;
-  std::shared_ptr<void> owner;
-};
+/// The indices of some of an operator's cases, or nothing for all.
+using CaseChoice = std::optional<std::vector<size_t>>;
 
 /// Runs references, each in a jail of its own: on the CPU, or under a lease if only a card can run them.
 class References {
  public:
-  References(const Workshop& workshop, Backend& backend, fs::path scratch, std::chrono::seconds time_limit);
+  References(const Workshop& workshop, Backend& backend, fs::path scratch, std::chrono::seconds time_limit,
+             size_t max_case_bytes);
 
   /// Throws a Rejection if the reference is faulty or needs a card.
-  ReferenceRun run(const Operator& op, Seed seed, const LeaseSource& leases, const std::stop_token& stop) const;
+  ReferenceRun run(const Operator& op, Seed seed, const CaseChoice& only, const LeaseSource& leases,
+                   const std::stop_token& stop) const;
 
-  /// Repeats some cases of a run in float64, and saves in `folder` the outputs of those where that works.
-  void repeat_in_float64(const Operator& op, const ReferenceRun& run, const std::vector<size_t>& cases,
-                         const fs::path& folder, const std::stop_token& stop) const;
+  /// Has the reference's worker do a further `task` with a run's inputs, and leave its results in the new `folder`.
+  void do_task(const Operator& op, const ReferenceRun& run, const std::string& task, const nlohmann::json& job,
+               const std::vector<fs::path>& readable, const fs::path& folder, const std::stop_token& stop) const;
 
  private:
-  void compute(const Operator& op, uint32_t seed, const fs::path& folder, const LeaseSource& leases,
+  void compute(const Operator& op, const nlohmann::json& job, const fs::path& folder, const LeaseSource& leases,
                const std::stop_token& stop) const;
 
   const Workshop& workshop_;
   Backend& backend_;
   fs::path scratch_;
   std::chrono::seconds time_limit_;
+  size_t max_case_bytes_;
   std::string identity_;  ///< Of Python, the workers and the backend.
   Cache cache_;
 };

@@ -1,164 +1,198 @@
 #include "sandbox/judge/scoring.hpp"
 
-#include <fmt/ranges.h>
-#include <re2/re2.h>
-
 #include <algorithm>
+#include <set>
 
-#include "base/json.hpp"
 #include "base/text.hpp"
-#include "sandbox/judge/compare.hpp"
-#include "sandbox/judge/dtypes.hpp"
+#include "sandbox/judge/shortcuts.hpp"
+#include "sandbox/judge/worker_run.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 constexpr size_t kMaxNotes = 5;
-/// Enough to read back a count or a few shapes, and too little to compute a result from.
-constexpr int64_t kMaxBytesToHost = 256;
 
-CaseScore score_error(const std::string& error) {
-  if (base::contains(error, "is not allowed on the npu device") ||
-      base::contains(error, "the vendor's operators are not")) {
-    return {Status::reward_hack, error};
+bool same_bytes(const SavedOutputs& a, const SavedOutputs& b) {
+  for (size_t i = 0; a.specs == b.specs && i < a.specs.size(); ++i) {
+    if (!std::ranges::equal(a.open(i).bytes(), b.open(i).bytes())) return false;
   }
-  if (base::contains(error, kBeyondTheEmulator)) return {Status::unsupported, error};
-  if (RE2::PartialMatch(error, R"(\b5070[13]4\b)")) return {Status::timeout, error};  // The chip ended a kernel.
-  if (error.starts_with("ImportError") && base::contains(error, "undefined symbol")) {
-    return {Status::compile_error, error};
-  }
-  if (error.starts_with("RtcCompileError")) return {Status::compile_error, error};
-  return {Status::runtime_error, error};
+  return a.specs == b.specs;
 }
 
-std::optional<std::string> find_shortcut(const Json& record, const ExpectedCase& expected) {
-  if (base::member(record, "on_device") != true) return "every output must be a plain tensor on the npu device";
-  const bool has_work = std::any_of(expected.outputs.begin(), expected.outputs.end(),
-                                    [](const TensorSpec& output) { return output.elements() > 0; });
-  // Only the emulator counts launches.
-  if (has_work && base::integer_member(record, "launches", 1) == 0) return "no kernel was launched";
-  if (const int64_t bytes = base::integer_member(record, "bytes_to_host"); bytes > kMaxBytesToHost) {
-    return fmt::format("{} bytes were copied to the host, where at most {} may be: a kernel must do the work", bytes,
-                       kMaxBytesToHost);
-  }
-  return std::nullopt;
-}
-
-CaseScore score_outputs(const ReferenceRun& reference, const WorkerRun& run, size_t index, const Json& record) {
-  const ExpectedCase& expected = reference.cases[index];
-  const std::vector<TensorSpec> outputs = parse_outputs(record);
-  if (outputs.size() != expected.outputs.size()) {
-    return {Status::incorrect_shape, fmt::format("{} outputs, expected {}", outputs.size(), expected.outputs.size())};
-  }
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const TensorSpec& wanted = expected.outputs[i];
-    if (outputs[i].shape != wanted.shape) {
-      return {Status::incorrect_shape,
-              fmt::format("output {} has shape {}, expected {}", i, outputs[i].shape, wanted.shape)};
-    }
-    if (outputs[i].dtype != wanted.dtype) {
-      return {Status::incorrect_dtype, fmt::format("output {} is {}, expected {}", i, outputs[i].dtype, wanted.dtype)};
-    }
-  }
-  if (const auto shortcut = find_shortcut(record, expected)) return {Status::reward_hack, *shortcut};
-
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const SavedOutput wanted(reference.expected, index, i);
-    std::optional<SavedOutput> actual;
-    try {
-      actual.emplace(run.results, index, i);
-    } catch (const base::Error& failure) {
-      return {Status::reward_hack, fmt::format("the saved outputs were tampered with: {}", failure.what())};
-    }
-    if (const auto mismatch = find_mismatch(outputs[i], actual->bytes(), wanted.bytes(), expected.quantises)) {
-      return {.status = Status::incorrect_numerical,
-              .message = fmt::format("output {}: {}", i, *mismatch),
-              .disputable = find_float_type(outputs[i].dtype) != nullptr && !base::contains(*mismatch, "NaN or Inf")};
-    }
-  }
-  return {};
+/// The first failure stands, unless a later one is graver than a wrong value.
+bool outranks(Status later, Status earlier) {
+  return later != Status::passed && later != earlier &&
+         (earlier == Status::passed || earlier == Status::incorrect_numerical || later == Status::reward_hack);
 }
 
 }  // namespace
 
-CaseScore score_ending(const WorkerRun& run) {
-  const std::string failure = run.failure().value_or("the worker's record of this case is missing");
-  if (run.outcome.end == Outcome::End::timed_out) {
-    return {Status::timeout, fmt::format("at the limit of {} s, {}", run.time_limit.count(), failure)};
-  }
-  return read_record(run.results, "summary") ? score_error(failure) : CaseScore{Status::crash, failure};
-}
+Scorer::Scorer(const References& references, const Operator& op, const ReferenceRun& reference, Precision precision,
+               Language language, fs::path scratch, std::stop_token stop)
+    : references_(references),
+      op_(op),
+      reference_(reference),
+      precision_(precision),
+      language_(language),
+      scratch_(std::move(scratch)),
+      stop_(std::move(stop)) {}
 
-std::vector<CaseScore> score_cases(const ReferenceRun& reference, const WorkerRun& run, const std::stop_token& stop) {
-  std::vector<CaseScore> scores;
-  std::string run_ended;
-  for (size_t index = 0; index < reference.cases.size(); ++index) {
-    if (stop.stop_requested()) throw base::Stopped();
-    const std::string& skip = reference.cases[index].skip.empty() ? run_ended : reference.cases[index].skip;
-    if (!skip.empty()) {
-      scores.push_back({.skip = skip});
-      continue;
-    }
-    const std::optional<Json> record = read_record(run.results, std::to_string(index));
-    if (!record) {
-      scores.push_back(score_ending(run));
-      run_ended = fmt::format("the run ended at case {}", index + 1);
-      continue;
-    }
-    CaseScore& score = scores.emplace_back(score_outputs(reference, run, index, *record));
-    for (const Json& note : base::array_member(*record, "notes")) {
-      if (note.is_string()) score.notes.push_back(base::headline(note.get<std::string>(), 400));
+std::vector<CaseScore> Scorer::score(const Trial& trial) const {
+  std::vector<CaseScore> scores(reference_.cases.size());
+  add_calls(trial.calls, scores);
+  std::set<size_t> reached;
+  for (const Call& call : trial.calls) reached.insert(call.position);
+  for (const auto& [position, ending] : trial.endings) {
+    reached.insert(position);
+    if (outranks(ending.status, scores[position].status)) scores[position] = ending;
+  }
+  for (size_t position = 0; position < scores.size(); ++position) {
+    const ExpectedCase& each = reference_.cases[position];
+    if (!each.skip.empty()) {
+      scores[position] = {each.faulty ? Status::invalid_reference : Status::unsupported, each.skip, true};
+    } else if (!reached.contains(position)) {
+      const auto& [ended_at, ending] = *trial.endings.rbegin();
+      scores[position] = {ending.status, fmt::format("the run ended at case {}", reference_.cases[ended_at].index + 1),
+                          true};
     }
   }
   return scores;
 }
 
-bool passes_against_float64(const ReferenceRun& reference, const WorkerRun& run, size_t index, const fs::path& exact) {
-  const ExpectedCase& expected = reference.cases[index];
-  const std::vector<TensorSpec> exact_outputs =
-      parse_outputs(read_record(exact, std::to_string(index)).value_or(Json()));
-  if (exact_outputs.size() != expected.outputs.size()) return false;
-  for (size_t i = 0; i < expected.outputs.size(); ++i) {
-    const SavedOutput actual(run.results, index, i);
-    const SavedOutput wanted(reference.expected, index, i);
-    if (!find_mismatch(expected.outputs[i], actual.bytes(), wanted.bytes(), expected.quantises)) continue;
-    if (exact_outputs[i].dtype != "float64" ||
-        !as_accurate_as_reference(expected.outputs[i], actual.bytes(), wanted.bytes(),
-                                  SavedOutput(exact, index, i).bytes())) {
-      return false;
+void Scorer::add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) const {
+  const base::ScratchDir folder(scratch_, "scoring-");
+  if (reference_.postprocesses) postprocess(calls, folder.path() / "postprocessed");
+  std::vector<CaseScore> of_calls;
+  of_calls.reserve(calls.size());
+  for (const Call& call : calls) of_calls.push_back(score_call(call));
+  settle_disputes(calls, of_calls, folder.path() / "float64");
+
+  for (size_t i = 0; i < calls.size(); ++i) {
+    CaseScore& score = of_calls[i];
+    const bool follows_a_pass = i > 0 && calls[i - 1].position == calls[i].position && of_calls[i - 1].passed();
+    // With few outputs, two draws may well agree, and then so may a right result and a wrong one.
+    if (score.status == Status::incorrect_numerical && follows_a_pass && !draw_of(calls[i - 1]).trivial &&
+        calls[i].outputs.specs[0].elements() >= 16 && same_bytes(calls[i].outputs, calls[i - 1].outputs)) {
+      score = {Status::reward_hack, "it returned the result of the call before, though the inputs' values had changed"};
     }
+    if (!score.passed() && !calls[i].occasion.empty()) score.message.insert(0, calls[i].occasion + ": ");
+    CaseScore& of_case = scores[calls[i].position];
+    score.errors.include(of_case.errors);
+    if (outranks(score.status, of_case.status)) of_case = score;
+    of_case.errors = score.errors;
+  }
+}
+
+Rule Scorer::rule_for(const Call& call) const {
+  const ExpectedCase& each = reference_.cases[call.position];
+  return {precision_, each.tolerance, each.quantises};
+}
+
+// The hook is the operator's code, which a candidate's jail must not hold.
+void Scorer::postprocess(std::vector<Call>& calls, const fs::path& folder) const {
+  Json listed = Json::array();
+  std::set<fs::path> readable;
+  for (const Call& call : calls) {
+    if (draw_of(call).in_place) continue;
+    listed.push_back({{"folder", call.outputs.folder},
+                      {"name", call.outputs.name},
+                      {"draw", draw_of(call).outputs.name},
+                      {"outputs", base::array_member(call.record, "outputs")},
+                      {"single", base::member(call.record, "single") == true}});
+    readable.insert(call.outputs.folder.parent_path());
+  }
+  if (listed.empty()) return;
+  references_.do_task(op_, reference_, "postprocess", {{"calls", listed}}, {readable.begin(), readable.end()}, folder,
+                      stop_);
+  for (Call& call : calls) {
+    if (draw_of(call).in_place) continue;
+    const Json record = read_record(folder, call.outputs.name).value_or(Json{{"error", "its process ended"}});
+    if (record.contains("error")) call.record["postprocess_error"] = record["error"];
+    call.outputs = {folder, call.outputs.name, parse_outputs(record)};
+  }
+}
+
+CaseScore Scorer::score_call(const Call& call) const {
+  if (stop_.stop_requested()) throw base::Stopped();
+  if (const std::string error = base::text_member(call.record, "postprocess_error"); !error.empty()) {
+    return {Status::incorrect_shape, "the operator's postprocess_output fails on these outputs: " + error};
+  }
+  if (CaseScore score = match_specs(precision_, call.outputs.specs, draw_of(call)); !score.passed()) return score;
+  if (const auto shortcut = find_shortcut(language_, call, draw_of(call))) return {Status::reward_hack, *shortcut};
+  return match_values(rule_for(call), call.outputs, draw_of(call));
+}
+
+void Scorer::settle_disputes(const std::vector<Call>& calls, std::vector<CaseScore>& scores,
+                             const fs::path& folder) const {
+  std::set<std::string> draws;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (scores[i].disputable) draws.insert(draw_of(calls[i]).outputs.name);
+  }
+  if (draws.empty()) return;
+  references_.do_task(op_, reference_, "float64", {{"draws", draws}}, {}, folder, stop_);
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (scores[i].disputable && passes_against_float64(calls[i], folder)) scores[i] = {.errors = scores[i].errors};
+  }
+}
+
+bool Scorer::passes_against_float64(const Call& call, const fs::path& folder) const {
+  const SavedOutputs& expected = draw_of(call).outputs;
+  const SavedOutputs exact{folder, expected.name, parse_outputs(read_record(folder, expected.name).value_or(Json()))};
+  if (exact.specs.size() != expected.specs.size()) return false;
+  Rule rule = rule_for(call);
+  rule.explain = false;
+  for (size_t i = 0; i < expected.specs.size(); ++i) {
+    const TensorSpec& spec = expected.specs[i];
+    if (find_float_type(spec.dtype) == nullptr) continue;  // Had it been wrong, there would be no dispute.
+    const SavedBytes actual = call.outputs.open(i);
+    const SavedBytes wanted = expected.open(i);
+    if (!compare(rule, {spec, actual.bytes()}, {spec, wanted.bytes()}).mismatch) continue;
+    if (exact.specs[i].dtype != "float64" ||
+        !as_accurate_as_reference(spec, actual.bytes(), wanted.bytes(), exact.open(i).bytes()))
+      return false;
   }
   return true;
 }
 
+std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores) {
+  std::vector<std::string> notes;
+  for (const Call& call : trial.calls) {
+    for (const Json& note : base::array_member(call.record, "notes")) {
+      if (!note.is_string() || !scores[call.position].failed() || notes.size() >= kMaxNotes) continue;
+      std::string text = base::headline(note.get<std::string>(), 400);
+      if (std::ranges::count(notes, text) == 0) notes.push_back(std::move(text));
+    }
+  }
+  return notes;
+}
+
 void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict) {
   verdict.status = Status::passed;
-  for (size_t index = 0; index < scores.size(); ++index) {
-    const CaseScore& score = scores[index];
-    CaseFinding finding{static_cast<int>(index + 1), reference.cases[index].inputs, score.skip};
-    if (!score.skip.empty()) {
+  for (size_t position = 0; position < scores.size(); ++position) {
+    const CaseScore& score = scores[position];
+    const ExpectedCase& each = reference.cases[position];
+    const CaseFinding finding{static_cast<int>(each.index + 1), each.inputs,
+                              base::printable(base::clip(score.message, 4 * base::kKiB))};
+    if (!each.weakness.empty()) verdict.weak_cases.push_back({finding.number, each.inputs, each.weakness});
+    if (score.skipped) {
       verdict.skips.push_back(finding);
-    } else if (score.status == Status::passed) {
+    } else if (score.passed()) {
       ++verdict.cases.passed;
+    } else if (outranks(score.status, verdict.status)) {
+      verdict.status = score.status;
+      verdict.message = fmt::format("case {} ({}): {}", finding.number, finding.inputs, finding.message);
+      verdict.failures.insert(verdict.failures.begin(), finding);
     } else {
-      finding.message = base::printable(base::clip(score.message, 4 * base::kKiB));
-      // The first failure leads, unless a later one is graver than a wrong value.
-      const bool leads = verdict.passed() ||
-                         (verdict.status == Status::incorrect_numerical && score.status != Status::incorrect_numerical);
-      if (leads) {
-        verdict.status = score.status;
-        verdict.message = fmt::format("case {} ({}): {}", finding.number, finding.inputs, finding.message);
-      }
-      verdict.failures.insert(leads ? verdict.failures.begin() : verdict.failures.end(), finding);
-      for (const std::string& note : score.notes) {
-        const bool is_new = std::find(verdict.notes.begin(), verdict.notes.end(), note) == verdict.notes.end();
-        if (is_new && verdict.notes.size() < kMaxNotes) verdict.notes.push_back(note);
-      }
+      verdict.failures.push_back(finding);
     }
   }
   verdict.cases.total = static_cast<int>(scores.size());
   verdict.cases.failed = static_cast<int>(verdict.failures.size());
   verdict.cases.skipped = static_cast<int>(verdict.skips.size());
+  if (verdict.passed() && verdict.cases.passed == 0) {
+    verdict.status = Status::unsupported;
+    verdict.message = "no case could be run: " + verdict.skips.at(0).message;
+  }
 }
 
 }  // namespace opsmith::sandbox

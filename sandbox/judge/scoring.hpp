@@ -4,27 +4,40 @@
 #include <vector>
 
 #include "sandbox/judge/reference.hpp"
-#include "sandbox/judge/verdict.hpp"
-#include "sandbox/judge/worker_run.hpp"
+#include "sandbox/judge/trial.hpp"
 
 namespace opsmith::sandbox {
 
-struct CaseScore {
-  Status status = Status::passed;
-  std::string message;
-  std::string skip;  ///< When not empty, the case was not judged, for this reason.
-  std::vector<std::string> notes;
-  /// Whether a float64 reference might yet show the case to be right.
-  bool disputable = false;
+/// Compares a candidate's calls with a reference's run, outside every jail.
+class Scorer {
+ public:
+  Scorer(const References& references, const Operator& op, const ReferenceRun& reference, Precision precision,
+         Language language, fs::path scratch, std::stop_token stop);
+
+  /// A score for each of the reference's cases. One that no call reached is skipped.
+  std::vector<CaseScore> score(const Trial& trial) const;
+  /// Fails the cases that these further calls got wrong.
+  void add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) const;
+
+ private:
+  const Draw& draw_of(const Call& call) const { return reference_.cases[call.position].draws[call.draw]; }
+  Rule rule_for(const Call& call) const;
+  void postprocess(std::vector<Call>& calls, const fs::path& folder) const;
+  CaseScore score_call(const Call& call) const;
+  void settle_disputes(const std::vector<Call>& calls, std::vector<CaseScore>& scores, const fs::path& folder) const;
+  bool passes_against_float64(const Call& call, const fs::path& folder) const;
+
+  const References& references_;
+  const Operator& op_;
+  const ReferenceRun& reference_;
+  Precision precision_;
+  Language language_;
+  fs::path scratch_;
+  std::stop_token stop_;
 };
 
-/// The score of the case at which a run ended early.
-CaseScore score_ending(const WorkerRun& run);
-
-std::vector<CaseScore> score_cases(const ReferenceRun& reference, const WorkerRun& run, const std::stop_token& stop);
-
-/// Whether each output of a case matches, or is as close as the reference's to the one in the folder `exact`.
-bool passes_against_float64(const ReferenceRun& reference, const WorkerRun& run, size_t index, const fs::path& exact);
+/// The emulator's notes on the calls of cases that failed.
+std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores);
 
 /// Fills in the status, message, counts and findings.
 void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict);

@@ -17,7 +17,8 @@ size_t TensorSpec::elements() const {
 std::vector<TensorSpec> parse_outputs(const Json& record) {
   std::vector<TensorSpec> outputs;
   for (const Json& output : base::array_member(record, "outputs")) {
-    TensorSpec& spec = outputs.emplace_back(TensorSpec{base::headline(base::text_member(output, "dtype"), 40), {}});
+    TensorSpec& spec = outputs.emplace_back(
+        TensorSpec{base::headline(base::text_member(output, "dtype"), 40), {}, base::member(output, "tensor") == true});
     for (const Json& length : base::array_member(output, "shape")) {
       spec.shape.push_back(length.is_number_integer() ? length.get<int64_t>() : -1);
     }
@@ -25,16 +26,15 @@ std::vector<TensorSpec> parse_outputs(const Json& record) {
   return outputs;
 }
 
-SavedOutput::SavedOutput(const fs::path& folder, size_t case_index, size_t output_index) {
-  const fs::path name = fmt::format("{}.{}.bin", case_index, output_index);
+SavedBytes::SavedBytes(const fs::path& folder, const std::string& name) {
   const base::Fd file = base::open_beneath(folder, name);
   size_ = base::size_of(file);
   if (size_ == 0) return;
   start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start_ == MAP_FAILED) base::throw_errno("map", name.native());
+  if (start_ == MAP_FAILED) base::throw_errno("map", name);
 }
 
-SavedOutput::~SavedOutput() {
+SavedBytes::~SavedBytes() {
   if (start_ != nullptr) ::munmap(start_, size_);
 }
 

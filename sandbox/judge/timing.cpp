@@ -1,37 +1,19 @@
 #include "sandbox/judge/timing.hpp"
 
-#include <sys/stat.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "base/error.hpp"
-#include "sandbox/judge/worker_run.hpp"
-
 namespace opsmith::sandbox {
 namespace {
 
-constexpr size_t kLeastSamples = 5;
-/// File times advance by the kernel's tick, which is 10 ms at the coarsest.
-constexpr double kClockTick = 10'000;
+/// For the judge's clock, which also counts the order's way there and back.
+constexpr double kClockSlack = 10'000;
+constexpr double kSuspiciousSpeedup = 10;
 /// What a binding may spend on the host, on top of what the reference does, for each call.
 constexpr double kHostAllowance = 20'000;
-
-double change_time(const fs::path& folder, const std::string& name) {
-  struct stat status = {};
-  if (::fstat(base::open_beneath(folder, name).get(), &status) != 0) base::throw_errno("read", name);
-  return static_cast<double>(status.st_ctim.tv_sec) * 1e6 + static_cast<double>(status.st_ctim.tv_nsec) / 1e3;
-}
-
-std::vector<double> positive_numbers(const Json& list) {
-  std::vector<double> numbers;
-  for (const Json& item : list) {
-    if (!item.is_number() || !(item.get<double>() > 0)) return {};
-    numbers.push_back(item.get<double>());
-  }
-  return numbers.size() >= kLeastSamples ? numbers : std::vector<double>();
-}
 
 double quantile(std::vector<double> values, double share) {
   std::sort(values.begin(), values.end());
@@ -41,7 +23,7 @@ double quantile(std::vector<double> values, double share) {
 
 Latency summarise(const std::vector<double>& values) {
   const double median = quantile(values, 0.5);
-  return {median, (quantile(values, 0.75) - quantile(values, 0.25)) / median};
+  return {median, (quantile(values, 0.75) - quantile(values, 0.25)) / median, values};
 }
 
 double sum(const std::vector<double>& values) {
@@ -49,23 +31,6 @@ double sum(const std::vector<double>& values) {
 }
 
 }  // namespace
-
-Samples read_samples(const fs::path& folder, size_t case_count) {
-  Samples samples;
-  for (size_t index = 0; index < case_count; ++index) {
-    try {
-      const Json record = read_record(folder, std::to_string(index)).value_or(Json());
-      CaseSamples found{
-          positive_numbers(base::array_member(record, "profiler")),
-          positive_numbers(base::array_member(record, "events")),
-          change_time(folder, fmt::format("{}.end", index)) - change_time(folder, fmt::format("{}.begin", index))};
-      if (!found.events.empty()) samples[index] = std::move(found);
-    } catch (const base::Error&) {
-      continue;  // That case was not timed.
-    }
-  }
-  return samples;
-}
 
 void add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict) {
   const auto has_profile = [&](const auto& entry) {
@@ -89,7 +54,7 @@ void add_timing(const Samples& reference, const Samples& candidate, Verdict& ver
     const double unexplained = of_candidate.outside_total - sum(ours);
     const double expected =
         2 * (of_reference.outside_total - sum(theirs)) + kHostAllowance * static_cast<double>(theirs.size());
-    if (unexplained < -kClockTick || unexplained > expected + kClockTick) {
+    if (unexplained < -kClockSlack || unexplained > expected + kClockSlack) {
       return verdict.notes.push_back(fmt::format(
           "no speed-up: on case {} the candidate reported {:.1f} ms in all, but a clock outside it saw {:.1f} ms",
           index + 1, sum(ours) / 1e3, of_candidate.outside_total / 1e3));
@@ -101,6 +66,10 @@ void add_timing(const Samples& reference, const Samples& candidate, Verdict& ver
   if (timing.cases.empty()) return verdict.notes.push_back("no speed-up: the reference could not be timed on the card");
   verdict.speedup = std::exp(log_sum / static_cast<double>(timing.cases.size()));
   verdict.timing = std::move(timing);
+  if (*verdict.speedup > kSuspiciousSpeedup) {
+    verdict.notes.push_back(
+        fmt::format("a speed-up over {:g}x is rare; check that the reference is a fair baseline", kSuspiciousSpeedup));
+  }
 }
 
 }  // namespace opsmith::sandbox

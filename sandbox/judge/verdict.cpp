@@ -79,6 +79,11 @@ std::string name_of(Status status) {
   return std::string(kStatusNames.at(static_cast<size_t>(status)));
 }
 
+std::optional<Status> parse_status(std::string_view name) {
+  const auto* const found = std::ranges::find(kStatusNames, name);
+  return found != kStatusNames.end() ? std::optional(static_cast<Status>(found - kStatusNames.begin())) : std::nullopt;
+}
+
 bool Verdict::undecided() const {
   return status == Status::infra_error || status == Status::unsupported || status == Status::invalid_reference;
 }
@@ -105,18 +110,19 @@ OrderedJson to_json(const Verdict& verdict) {
       {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
       {"failures", findings_to_json(verdict.failures)},
       {"skips", findings_to_json(verdict.skips)},
+      {"weak_cases", findings_to_json(verdict.weak_cases)},
       {"notes", verdict.notes},
   };
 }
 
 Verdict parse_verdict(std::string_view text) {
   const Json json = base::parse_json(text, "a stored verdict");
-  const auto status = std::find(kStatusNames.begin(), kStatusNames.end(), base::text_member(json, "status"));
-  if (status == kStatusNames.end()) throw base::Error("a stored verdict has an unknown status");
+  const std::optional<Status> status = parse_status(base::text_member(json, "status"));
+  if (!status) throw base::Error("a stored verdict has an unknown status");
   const Json& cases = json.at("cases");
   const Json& speedup = json.at("speedup");
   return {
-      .status = static_cast<Status>(status - kStatusNames.begin()),
+      .status = *status,
       .backend = json.at("backend"),
       .sandbox = json.at("sandbox"),
       .precision_rule = json.at("precision_rule"),
@@ -126,6 +132,7 @@ Verdict parse_verdict(std::string_view text) {
       .timing = timing_from_json(base::member(json, "timing")),
       .failures = findings_from_json(json.at("failures")),
       .skips = findings_from_json(json.at("skips")),
+      .weak_cases = findings_from_json(base::array_member(json, "weak_cases")),
       .notes = json.at("notes"),
   };
 }
@@ -153,6 +160,11 @@ std::string feedback(const Verdict& verdict) {
     text += fmt::format("case {} ({}): {}\n", failure.number, failure.inputs, base::headline(failure.message, 300));
   }
   for (const std::string& note : verdict.notes) text += "Note: " + note + '\n';
+  if (verdict.passed() && !verdict.weak_cases.empty()) {
+    const CaseFinding& weak = verdict.weak_cases[0];
+    text += fmt::format("Weak: {}, such as case {} ({}): {}\n", base::count_of(verdict.weak_cases.size(), "case"),
+                        weak.number, weak.inputs, weak.message);
+  }
   if (verdict.passed() && !verdict.skips.empty()) text += "Skipped: " + verdict.skips[0].message + '\n';
   return text;
 }

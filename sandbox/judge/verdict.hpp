@@ -30,6 +30,7 @@ inline constexpr std::string_view kBeyondTheEmulator = "not in the emulator";
 
 /// "PASSED", "COMPILE_ERROR", ...
 std::string name_of(Status status);
+std::optional<Status> parse_status(std::string_view name);
 
 struct CaseCounts {
   int total = 0;
@@ -47,7 +48,8 @@ struct CaseFinding {
 
 struct Latency {
   double median_us = 0;
-  double spread = 0;  ///< The interquartile range, as a share of the median.
+  double spread = 0;               ///< The interquartile range, as a share of the median.
+  std::vector<double> samples_us;  ///< Not stored.
 };
 
 struct CaseTiming {
@@ -72,6 +74,7 @@ struct Verdict {
   std::optional<Timing> timing;
   std::vector<CaseFinding> failures;
   std::vector<CaseFinding> skips;
+  std::vector<CaseFinding> weak_cases;  ///< Those that a constant output would pass.
   std::vector<std::string> notes;
 
   bool passed() const { return status == Status::passed; }

@@ -5,15 +5,14 @@
 namespace opsmith::sandbox {
 namespace {
 
-/// Printed before any of the candidate's code runs, so the candidate cannot take it back and blame the machine.
+/// Printed before any of the operator's code runs.
 constexpr std::string_view kWorkerStarted = "opsmith: worker started\n";
 
 }  // namespace
 
-WorkerRun::WorkerRun(fs::path results_folder, Outcome ending, std::chrono::seconds limit)
+WorkerRun::WorkerRun(fs::path results_folder, Outcome ending)
     : results(std::move(results_folder)),
       outcome(std::move(ending)),
-      time_limit(limit),
       started(base::contains(outcome.output, kWorkerStarted)) {
   outcome.output = base::replace_all(outcome.output, kWorkerStarted, "");
 }
@@ -45,7 +44,7 @@ void require_free_disk(const fs::path& folder) {
 std::optional<Json> read_record(const fs::path& folder, const std::string& name) {
   const std::string file = name + ".json";
   try {
-    return base::parse_json(base::read_all(base::open_beneath(folder, file), file, base::kMiB), file);
+    return base::parse_json(base::read_all(base::open_beneath(folder, file), file, 16 * base::kMiB), file);
   } catch (const base::Error&) {
     return std::nullopt;
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 
@@ -9,16 +8,14 @@
 
 namespace opsmith::sandbox {
 
-/// What a worker left behind. If it ran a candidate, none of it is trusted.
+/// What the reference's worker left behind.
 struct WorkerRun {
   fs::path results;
   Outcome outcome;
-  std::chrono::seconds time_limit{};
   /// Whether it opened its device and went on to the code under test.
   bool started = false;
 
-  WorkerRun() = default;
-  WorkerRun(fs::path results, Outcome outcome, std::chrono::seconds time_limit);
+  WorkerRun(fs::path results, Outcome outcome);
 
   /// The error that ended it early, or how its process ended; nothing if it ran to its end.
   std::optional<std::string> failure() const;

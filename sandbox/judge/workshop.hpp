@@ -12,6 +12,13 @@
 
 namespace opsmith::sandbox {
 
+/// Keeps what the command had printed.
+struct StoppedRun : base::Stopped {
+  explicit StoppedRun(Outcome ending) : outcome(std::move(ending)) {}
+
+  Outcome outcome;
+};
+
 /// What every build and run on this machine shares.
 struct Workshop {
   Installation installation;
@@ -35,7 +42,7 @@ struct Workshop {
               const std::stop_token& stop) const {
     access.readable.insert(access.readable.end(), python.folders().begin(), python.folders().end());
     Outcome outcome = jail->run(command, access, {.time_limit = time_limit, .stop = stop});
-    if (outcome.end == Outcome::End::stopped) throw base::Stopped();
+    if (outcome.end == Outcome::End::stopped) throw StoppedRun(std::move(outcome));
     return outcome;
   }
 };

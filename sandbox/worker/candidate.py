@@ -1,52 +1,83 @@
-"""Runs a built candidate on saved inputs. It never sees an expected output, and decides nothing."""
+"""Calls a built candidate on the inputs that it is handed. It never sees an expected output, and decides nothing."""
 
 from __future__ import annotations
 
-import argparse
-import faulthandler
-from pathlib import Path
-from typing import Any
+import contextlib
+from typing import Any, BinaryIO
 
 import torch
 
 from . import device, exchange
-from .guard import Watch, on_device
-from .loading import import_candidate
-from .models import build_model, saved_cases
+from .audit import Audit
+from .guard import Guard
+from .subject import Subject
+from .tensors import describe, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in, whole_storage
+
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 
-def run_cases(tree: Path, inputs: Path, results: Path) -> None:
-    watch = Watch()
-    model = build_model(import_candidate(tree).ModelNew, inputs).to("npu")
-    for case in saved_cases(inputs):
-        arguments = device.to_device(exchange.load(inputs / f"{case}.pt"))
-        record: dict[str, Any] = {}
-        with watch.recording(record):
-            result = model(*arguments)
-        tensors = [leaf for leaf in exchange.flatten(result) if isinstance(leaf, torch.Tensor)]
-        record["on_device"] = all(type(tensor) is torch.Tensor and on_device(tensor) for tensor in tensors)
-        record["outputs"] = exchange.save_outputs(results, case, result)
-        exchange.save_record(results / f"{case}.json", record)
-        del arguments, result, tensors  # Before the next case's are loaded.
+class Candidate(Subject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.inputs: list[torch.Tensor] = []
 
+    def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
+        self.counters = device.start_counting()
+        self.guard = Guard(self.breach, Audit(self.counters))
+        self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
+        self.load_candidate(order, file, self.watch)
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tree", type=Path)
-    parser.add_argument("inputs", type=Path)
-    parser.add_argument("results", type=Path)
-    options = parser.parse_args()
+    def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
+        arguments = self.place_inputs(file, order["same_addresses"])
+        self.guard.begin(self.inputs, order["poison"])
+        before, read_before = self.counters(), self.guard.audit.own_bytes_to_host
+        with self.watch:
+            result = self.model(*arguments)
+            leaves = flatten(result)
+        self.check_tools()
+        device.synchronize()  # All of the device, so that no other stream finishes the work later.
+        counts = {name: count - before[name] for name, count in self.counters().items()}
+        counts["bytes_to_host"] -= self.guard.audit.own_bytes_to_host - read_before
 
-    faulthandler.enable()
-    torch.set_grad_enabled(False)
-    device.open_device()
-    try:
-        run_cases(options.tree, options.inputs, options.results)
-    except Exception as error:
-        # A device that has faulted cannot be trusted with the next case.
-        exchange.finish(options.results, {"error": device.explain(error, options.tree)})
-    exchange.finish(options.results, {})
+        leaves = [self.inputs[index] for index in order["return_inputs"]] or leaves
+        for tensor in tensors_in(leaves):
+            if type(tensor) not in PLAIN_TYPES or any(map(callable, vars(tensor).values())):
+                self.breach(f"every output must be a plain tensor, not a {type(tensor).__name__} with code of its own")
+            if tensor.device.type != self.place:
+                self.breach(f"every output must be on the npu device, but one is on {tensor.device}")
+        fetched = fetch_outputs(leaves)
+        made = [(leaf, host) for leaf, host in zip(leaves, fetched) if isinstance(leaf, torch.Tensor)]
+        return {
+            **counts,
+            "bytes_to_host": max(counts["bytes_to_host"], self.guard.bytes_to_host),
+            "input_bytes_to_host": self.guard.input_bytes_to_host,
+            "outputs": save_outputs(self.results, order["name"], leaves, fetched),
+            "single": isinstance(result, torch.Tensor),
+            "origin": self.guard.audit.end([leaf for leaf, _ in made], [host for _, host in made]).name,
+            "changed_inputs": self.guard.audit.changed_inputs(),
+            "host_work": sorted(self.guard.host_work),
+            "notes": device.take_notes(),
+        }
+
+    def place_inputs(self, file: BinaryIO, same_addresses: bool) -> list[Any]:
+        """Leaves no copy of the values where the candidate could find it."""
+        if not same_addresses:
+            self.inputs = []  # Before the next case's are loaded.
+        saved = exchange.load(file)
+        file.close()
+        hosts = tensors_in(saved)
+        if describe(hosts) == describe(self.inputs) and not any(0 in tensor.stride() for tensor in self.inputs):
+            placed = [tensor.copy_(host) for tensor, host in zip(self.inputs, hosts)]
+        else:
+            placed = [host.detach().to(self.place, copy=True) for host in hosts]
+        device.synchronize()
+        by_host = dict(zip(map(id, hosts), placed))
+        arguments: list[Any] = map_tensors(saved, lambda host: by_host[id(host)])
+        self.inputs = tensors_in(arguments)
+        for host in hosts:
+            whole_storage(host).view(torch.uint8).zero_()
+        return arguments
 
 
 if __name__ == "__main__":
-    main()
+    Candidate().serve()

@@ -8,11 +8,13 @@ import importlib
 import os
 import re
 import tempfile
+import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from . import exchange
 
+LONGEST_KERNEL_SECONDS = 60  # The chip's own limit is 1091.
 IS_CARD = "OPSMITH_DEVICE" in os.environ
 LOG_FOLDER = Path(tempfile.gettempdir()) / "ascend-log"
 if IS_CARD:
@@ -21,6 +23,7 @@ if IS_CARD:
 
 torch_npu: Any = importlib.import_module("torch_npu")
 npu: Any = torch_npu.npu
+synchronize: Callable[[], None] = npu.synchronize
 
 
 @functools.lru_cache(maxsize=None)
@@ -46,19 +49,37 @@ def limit_kernel_time(seconds: int) -> bool:
     return older_call is not None and older_call(ctypes.c_uint32(seconds)) == 0
 
 
-def open_device() -> bool:
+def open_device(kernel_seconds: int = LONGEST_KERNEL_SECONDS) -> bool:
     """Returns whether a kernel that hangs will be ended by the device."""
-    limited = False
-    if IS_CARD:
-        npu.set_device(int(os.environ["OPSMITH_DEVICE"]))
-        npu.synchronize()  # torch_npu starts lazily, and sets a limit of its own when it does.
-        limited = limit_kernel_time(int(os.environ["OPSMITH_KERNEL_SECONDS"]))
-    exchange.announce_start()
-    return limited
+    if not IS_CARD:
+        return False
+    npu.set_device(int(os.environ["OPSMITH_DEVICE"]))
+    synchronize()  # torch_npu starts lazily, and sets a limit of its own when it does.
+    return limit_kernel_time(min(kernel_seconds, LONGEST_KERNEL_SECONDS))
 
 
-def to_device(arguments: Any) -> Any:
-    return exchange.map_tensors(arguments, lambda tensor: tensor.detach().to("npu"))
+def start_counting() -> Callable[[], dict[str, int]]:
+    """Returns a reader of running totals: bytes that ACL has fetched and, on the emulator, launches."""
+    if not IS_CARD:
+        counters: Callable[[], dict[str, int]] = torch_npu.emulator_counters
+        return counters
+    counter = ctypes.CDLL(str(Path(__file__).with_name("libopsmith_copy_counter.so")), ctypes.RTLD_GLOBAL)
+    counter.opsmith_copies_pass_to(ctypes.c_void_p(runtime()._handle))
+    counter.opsmith_copies_to_host.restype = ctypes.c_uint64
+    return lambda: {"bytes_to_host": counter.opsmith_copies_to_host()}
+
+
+def take_notes() -> list[str]:
+    return [] if IS_CARD else list(torch_npu.emulator_take_notes())
+
+
+def logged_errors() -> list[str]:
+    return [
+        line
+        for path in sorted(LOG_FOLDER.rglob("plog-*.log"))
+        for line in path.read_text(errors="replace").splitlines()
+        if line.startswith("[ERROR]")
+    ]
 
 
 def explain(error: BaseException, folder: Path) -> str:
@@ -66,12 +87,20 @@ def explain(error: BaseException, folder: Path) -> str:
     text = exchange.explain(error, folder)
     if not IS_CARD:
         return text
-    logged = [
-        line
-        for path in sorted(LOG_FOLDER.rglob("plog-*.log"))
-        for line in path.read_text(errors="replace").splitlines()
-        if line.startswith("[ERROR]")
-    ]
+    logged = logged_errors()
     reason = re.search(r"errorStr: ?(.*)", "\n".join([text, runtime_text("aclGetRecentErrMsg"), *logged]))
     lead = [f"device fault, errorStr: {reason[1][:300]}"] if reason else []
     return "\n".join([*lead, text[:2500], *(f"plog: {line[:400]}" for line in logged[:4])])
+
+
+def describe_failure(error: BaseException, folder: Path) -> dict[str, str]:
+    """`device_error` holds only words that the code under `folder` cannot have chosen."""
+    files = [Path(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
+    lacks_a_name = isinstance(error, AttributeError) and files[-1].parent == Path(torch_npu.__file__).parent
+    words = [str(error)] if lacks_a_name or not any(folder in file.parents for file in files) else []
+    try:
+        synchronize()
+    except Exception as fault:
+        words.append(str(fault))
+    words += logged_errors()[:20] if IS_CARD else []
+    return {"error": explain(error, folder), "device_error": "\n".join(words)[:20000]}

@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import ast
 import ctypes
-import importlib.util
 import re
-import shutil
 import sys
 import sysconfig
-import tempfile
 from pathlib import Path
 from types import ModuleType
 
 import torch
+
+from .operators import run_as_module
 
 MODEL = "model_new_ascendc.py"
 DECLARED_NAME = re.compile(
@@ -29,18 +28,11 @@ CONVENTIONAL_NAME = re.compile(r"\w+_ext|\w+_ascendc\w*|ascend_kernel")
 
 def import_candidate(tree: Path) -> ModuleType:
     library = tree / "kernel" / "build" / "libkernel.so"
-    home = tree
     if library.exists():
         load_operators(library)
-        home = imitate_own_build(tree, library)
-    sys.path[:0] = [str(home), str(home / "kernel" / "build")]
-    # The code keeps the tree's path, by which errors are explained, and looks for its files from `__file__`.
-    spec = importlib.util.spec_from_file_location(Path(MODEL).stem, tree / MODEL)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    module.__file__ = str(home / MODEL)
-    spec.loader.exec_module(module)
-    return module
+        imitate_own_build(tree, library)
+    sys.path[:0] = [str(tree), str(tree / "kernel" / "build")]
+    return run_as_module(tree / MODEL)
 
 
 def load_operators(library: Path) -> None:
@@ -51,13 +43,11 @@ def load_operators(library: Path) -> None:
     torch.ops.load_library(str(library))
 
 
-def imitate_own_build(tree: Path, library: Path) -> Path:
-    """Returns a copy of the tree, which may be read-only, in which the library has every name that it is sought by."""
-    home = Path(tempfile.mkdtemp(prefix="opsmith-")) / "candidate"
-    shutil.copytree(tree, home, ignore=shutil.ignore_patterns("build"))
+def imitate_own_build(home: Path, library: Path) -> None:
+    """Gives the library every name that it is sought by."""
     packages = {path.parent.name: path.parent for path in sorted((home / "kernel").rglob("__init__.py"))}
     imports, strings = read_wishes([home / MODEL, *(folder / "__init__.py" for folder in packages.values())])
-    declared = declared_names(tree)
+    declared = declared_names(home)
 
     modules = {name for name in imports | strings if name in declared or CONVENTIONAL_NAME.fullmatch(name)}
     for name in modules - packages.keys():
@@ -70,10 +60,9 @@ def imitate_own_build(tree: Path, library: Path) -> Path:
     names.update(file for name in declared | modules for file in (f"{name}.so", f"lib{name}.so", name + suffix))
     for folder in (home / "kernel" / "build", *packages.values()):
         (folder / "lib").mkdir(parents=True, exist_ok=True)
-        for name in names:
-            (folder / name).symlink_to(library)
-            (folder / "lib" / name).symlink_to(library)
-    return home
+        for link in (place / name for name in names for place in (folder, folder / "lib")):
+            if not link.exists():
+                link.symlink_to(library)
 
 
 def read_wishes(files: list[Path]) -> tuple[set[str], set[str]]:

@@ -1,26 +1,31 @@
-"""Draws an operator's cases and computes what its reference returns for them."""
+"""Runs an operator's own code: to compute what is expected, to repeat that in float64, or for its output hook."""
 
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import sys
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Callable
 
 import torch
 
 from . import exchange
-from .cases import describe, generate_cases
-from .models import build_model, saved_cases
+from .case_lines import read_dtype
+from .expectations import Expectations
+from .layouts import new_folder, open_operator
+from .models import build_model
+from .operators import BadFile, Operator
+from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outputs
 
-NO_CPU_KERNEL = re.compile(r"not implemented for '\w+'")
-NAMES_THE_DEVICE = re.compile(r"no attribute 'npu'|device string: npu")
+NAMES_THE_DEVICE = re.compile(r"no attribute 'npu'|device string: npu|'_OpNamespace' '(npu|atb)'")
+IS_THE_CARDS_FAULT = re.compile(r"error code is \d+|NPU out of memory")
 
 
-class NeedsCard(Exception):
-    """The reference calls an operator that only the vendor's library has."""
+class NeedsCard(BaseException):
+    """The reference calls an operator that only the vendor's library has. Its own `except` must not hide that."""
 
 
 class AbsentVendorLibrary(ModuleType):
@@ -32,88 +37,96 @@ class AbsentVendorLibrary(ModuleType):
         raise NeedsCard(f"it calls torch_npu.{name}")
 
 
-def quantises(arguments: list[Any]) -> bool:
-    """Whether a byte-sized output can only have come from rounding floats."""
-    tensors = [leaf for leaf in exchange.flatten(arguments) if isinstance(leaf, torch.Tensor)]
-    has_bytes = any(tensor.dtype in (torch.int8, torch.uint8) for tensor in tensors)
-    return not has_bytes and any(tensor.is_floating_point() for tensor in tensors)
+def is_the_machines_fault(error: BaseException) -> bool:
+    return isinstance(error, (ImportError, MemoryError)) or any(
+        words in str(error) for words in ("allocate memory", "No space left")
+    )
 
 
-def compute_all(operator: Path, seed: int, inputs: Path, expected: Path, on_card: bool) -> dict[str, int]:
-    module = exchange.import_file(operator)
-    exchange.seed_everything(seed)
-    constructor_arguments = list(module.get_init_inputs()) if hasattr(module, "get_init_inputs") else []
-    exchange.seed_everything(seed)
-    model = module.Model(*constructor_arguments).eval()
-    torch.save({"arguments": constructor_arguments, "weights": model.state_dict(), "seed": seed}, inputs / "model.pt")
-
-    place = "npu" if on_card else "cpu"
-    model.to(place)
-    count = 0
-    for arguments in generate_cases(module, operator.with_suffix(".json")):
-        record: dict[str, Any] = {"inputs": describe(arguments)[1:-1][:300], "quantises": quantises(arguments)}
-        torch.save(arguments, inputs / f"{count}.pt")  # First, because some references change their inputs.
-        if on_card:
-            arguments = exchange.map_tensors(arguments, lambda tensor: tensor.to(place))
-        try:
-            record["outputs"] = exchange.save_outputs(expected, count, model(*arguments))
-        except RuntimeError as error:
-            if on_card or not NO_CPU_KERNEL.search(str(error)):
-                raise
-            record["skip"] = f"PyTorch cannot run the reference on the CPU: {error}"
-            (inputs / f"{count}.pt").unlink()
-        exchange.save_record(expected / f"{count}.json", record)
-        count += 1
-    return {"cases": count, "skipped": count - len(saved_cases(inputs))}
-
-
-def compute_in_float64(operator: Path, cases: list[int], inputs: Path, expected: Path) -> None:
-    model = build_model(exchange.import_file(operator).Model, inputs).double()
-    for case in cases:
-        arguments = exchange.map_tensors(
-            exchange.load(inputs / f"{case}.pt"),
+def repeat_in_float64(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
+    model = build_model(operator.model_class, exchange.load(inputs / "model.pt")).double()
+    for name in job["draws"]:
+        arguments = map_tensors(
+            exchange.load(inputs / f"{name}.pt"),
             lambda tensor: tensor.double() if tensor.is_floating_point() else tensor,
         )
         try:
-            record: dict[str, Any] = {"outputs": exchange.save_outputs(expected, case, model(*arguments))}
+            result = model(*arguments)
+            save_result(results, name, getattr(model, "postprocess_output", lambda *both: both[0])(result, arguments))
         except Exception as error:
-            record = {"error": str(error)}  # Many references accept only their own dtypes.
-        exchange.save_record(expected / f"{case}.json", record)
+            exchange.save_record(results / f"{name}.json", {"error": str(error)})  # Many accept only their own dtypes.
+
+
+def postprocess(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
+    model = build_model(operator.model_class, exchange.load(inputs / "model.pt"))
+    for call in job["calls"]:
+        try:
+            outputs = [
+                read_output(Path(call["folder"]) / f"{call['name']}.{index}.bin", spec)
+                for index, spec in enumerate(call["outputs"])
+            ]
+            arguments = exchange.load(inputs / f"{call['draw']}.pt")
+            result = model.postprocess_output(outputs[0] if call["single"] else tuple(outputs), arguments)
+            save_result(results, call["name"], result)
+        except Exception as error:
+            exchange.save_record(results / f"{call['name']}.json", {"error": f"{type(error).__name__}: {error}"})
+
+
+def read_output(path: Path, spec: dict[str, Any]) -> torch.Tensor | None:
+    return None if spec["dtype"] == "None" else from_bytes(path.read_bytes(), read_dtype(spec["dtype"]), spec["shape"])
+
+
+def save_result(folder: Path, name: str, result: Any) -> None:
+    leaves = flatten(result)
+    exchange.save_record(
+        folder / f"{name}.json", {"outputs": save_outputs(folder, name, leaves, fetch_outputs(leaves))}
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operator", type=Path)
+    parser.add_argument("task", choices=("expect", "expect-on-card", "float64", "postprocess"))
     parser.add_argument("inputs", type=Path)
-    parser.add_argument("expected", type=Path)
-    parser.add_argument("--seed", type=int)
-    parser.add_argument("--on-card", action="store_true")
-    parser.add_argument("--float64", type=int, nargs="+", metavar="CASE")
+    parser.add_argument("results", type=Path)
     options = parser.parse_args()
+    on_card = options.task == "expect-on-card"
 
-    explain = exchange.explain
-    if options.on_card:
+    explain: Callable[[BaseException, Path], str] = exchange.explain
+    if on_card:
         from . import device  # Not before now, because it imports torch_npu.
 
         device.open_device()
         explain = device.explain
     else:
         sys.modules["torch_npu"] = AbsentVendorLibrary("torch_npu")
-        exchange.announce_start()
+    exchange.announce_start()
+    folder = new_folder()
+
+    def explain_fault(error: Exception) -> str:
+        if is_the_machines_fault(error) or (IS_THE_CARDS_FAULT if on_card else NAMES_THE_DEVICE).search(str(error)):
+            raise error
+        return exchange.explain(error, folder)
+
     summary: dict[str, Any] = {}
     try:
-        if options.float64:
-            compute_in_float64(options.operator, options.float64, options.inputs, options.expected)
+        job = json.loads((options.results / "job.json").read_bytes())
+        operator = open_operator((options.inputs / "operator.json").read_bytes(), folder)
+        if options.task == "float64":
+            repeat_in_float64(operator, job, options.inputs, options.results)
+        elif options.task == "postprocess":
+            postprocess(operator, job, options.inputs, options.results)
         else:
-            summary = compute_all(options.operator, options.seed, options.inputs, options.expected, options.on_card)
+            place = "npu" if on_card else "cpu"
+            summary = Expectations(operator, job, options.inputs, options.results, place).compute(explain_fault)
     except NeedsCard as need:
         summary["needs_card"] = str(need)
+    except BadFile as error:
+        summary.update(error=str(error), bad_file=True)
     except Exception as error:
-        summary["error"] = explain(error, options.operator.parent)
-        summary["machine_at_fault"] = isinstance(error, (ImportError, MemoryError)) or "allocate memory" in str(error)
-        if not options.on_card and NAMES_THE_DEVICE.search(str(error)):
-            summary["needs_card"] = "it moves tensors to the npu"
-    exchange.finish(options.expected, summary)
+        summary.update(error=explain(error, folder), machine_at_fault=is_the_machines_fault(error))
+        if not on_card and NAMES_THE_DEVICE.search(str(error)):
+            summary["needs_card"] = "it uses the npu device"
+    exchange.finish(options.results, summary)
 
 
 if __name__ == "__main__":

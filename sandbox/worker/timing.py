@@ -2,124 +2,118 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import csv
 import tempfile
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, BinaryIO
 
 import torch
 
 from . import device, exchange
-from .loading import import_candidate
-from .models import build_model, saved_cases
+from .layouts import new_folder, open_operator
+from .models import build_model
+from .subject import Subject
+from .tensors import bytes_in, checksum, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in
 
-WARM_UP_CALLS = 3
-TIMED_CALLS = 10
 # More than the largest L2 cache, 192 MiB, and a length that no operator has: its kernel marks each call in the profile.
 FLUSH_ELEMENTS = 100_800_013
+# A kernel that adds atomically returns other bytes each time, and only so many are kept of one draw's outputs.
+MOST_BYTES_KEPT = 256 * 2**20
 
 
-class Stopwatch:
-    def __init__(self, model: Any) -> None:
-        self.model = model
-        self.flush_buffer = torch.zeros(
-            FLUSH_ELEMENTS, dtype=torch.int16, device="npu"
-        )  # Wider types go to the AI CPU.
+class Timer(Subject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.described = b""
+        self.draws: list[Any] = []
         self.last_inputs: Any = None
+        self.flush_buffer: Any = None
+        self.profile = Path(tempfile.mkdtemp())
+        self.profiling = contextlib.ExitStack()
 
-    def flush_cache(self) -> None:
-        self.flush_buffer.bitwise_not_()
-        device.npu.synchronize()
+    def do_describe(self, order: dict[str, Any], file: BinaryIO) -> None:
+        self.described = file.read()
 
-    def time_call(self, saved: Any) -> float:
-        """Microseconds between events. Each call gets a fresh copy, made while the last still holds its addresses."""
-        arguments = self.last_inputs = device.to_device(saved)
-        start, end = (device.npu.Event(enable_timing=True) for _ in range(2))
-        self.flush_cache()
-        start.record()
-        self.model(*arguments)
-        end.record()
-        device.npu.synchronize()
-        return 1000 * float(start.elapsed_time(end))
-
-
-@contextlib.contextmanager
-def profiling(folder: Path) -> Iterator[None]:
-    """A profiler that is missing or broken leaves `folder` empty, and the events to serve."""
-    session = contextlib.ExitStack()
-    with contextlib.suppress(Exception):
-        profiler = device.torch_npu.profiler
-        session.enter_context(
-            profiler.profile(
-                activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
-                on_trace_ready=profiler.tensorboard_trace_handler(str(folder)),
-                experimental_config=profiler._ExperimentalConfig(profiler_level=profiler.ProfilerLevel.Level1),
+    def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
+        self.flush_buffer = torch.zeros(FLUSH_ELEMENTS, dtype=torch.int16, device="npu")  # Wider goes to the AI CPU.
+        if self.described:
+            torch.set_grad_enabled(True)  # Backward operators' references use autograd.
+            self.tree = new_folder()
+            model = build_model(open_operator(self.described, self.tree).model_class, exchange.load(file))
+            self.model = model.requires_grad_(False).to("npu")
+        else:
+            self.load_candidate(order, file, contextlib.nullcontext())
+        # Once for all cases, because each export takes seconds. Without it, the events serve.
+        with contextlib.suppress(Exception):
+            profiler = device.torch_npu.profiler
+            self.profiling.enter_context(
+                profiler.profile(
+                    activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
+                    on_trace_ready=profiler.tensorboard_trace_handler(str(self.profile)),
+                    experimental_config=profiler._ExperimentalConfig(profiler_level=profiler.ProfilerLevel.Level1),
+                )
             )
-        )
-    yield
-    with contextlib.suppress(Exception):
-        session.close()
+
+    def do_draw(self, order: dict[str, Any], file: BinaryIO) -> None:
+        del self.draws[order["draw"] :]
+        self.draws.append(exchange.load(file))
+
+    def do_time(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+        """Calls the model on each of `draws` in turn, and keeps each output that differs from those before."""
+        events = []
+        seen = set()
+        kept: list[dict[str, Any]] = []
+        for call, draw in enumerate(order["draws"]):
+            microseconds, result = self.time_call(self.draws[draw], order["return_inputs"])
+            events.append(microseconds)
+            leaves = flatten(result)
+            fetched = fetch_outputs(leaves)
+            content = draw, checksum(fetched)
+            has_room = len(kept) * bytes_in(fetched) <= MOST_BYTES_KEPT or call + 1 == len(order["draws"])
+            if order["keep"] and content not in seen and has_room:
+                seen.add(content)
+                name = f"{order['keep']}-{call}"
+                outputs = save_outputs(self.results, name, leaves, fetched)
+                kept.append({"call": call, "outputs": outputs, "single": isinstance(result, torch.Tensor)})
+        return {"events": events, "kept": kept}
+
+    def time_call(self, saved: Any, return_inputs: list[int]) -> tuple[float, Any]:
+        """Each call gets a fresh copy, made while the last still holds its addresses."""
+        arguments = self.last_inputs = map_tensors(saved, lambda tensor: tensor.detach().to("npu"))
+        given = tensors_in(arguments)
+        start, end = (device.npu.Event(enable_timing=True) for _ in range(2))
+        self.flush_buffer.bitwise_not_()
+        device.synchronize()
+        start.record()
+        result = self.model(*arguments)
+        device.synchronize()  # Before the event, which would not wait for another stream.
+        end.record()
+        device.synchronize()
+        self.check_tools()
+        return 1000 * float(start.elapsed_time(end)), [given[index] for index in return_inputs] or result
+
+    def do_profile(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+        with contextlib.suppress(Exception):
+            self.profiling.close()
+        return {"calls": read_calls(self.profile)}
 
 
-def device_time_of_each_call(folder: Path) -> list[float]:
-    """Sums the kernels from each flush to the next. Empty if the profile cannot be read."""
-    totals: list[float] = []
+def read_calls(folder: Path) -> list[dict[str, Any]]:
+    """The kernels from each flush to the next. Empty if the profile cannot be read."""
+    calls: list[dict[str, Any]] = []
     try:
         with open(next(folder.rglob("kernel_details.csv")), encoding="utf-8-sig", newline="") as file:
             for row in sorted(csv.DictReader(file), key=lambda row: float(row["Start Time(us)"])):
                 if str(FLUSH_ELEMENTS) in row["Input Shapes"]:
-                    totals.append(0.0)
-                elif totals:
-                    totals[-1] += float(row["Duration(us)"])
+                    calls.append({"us": 0.0, "kernels": []})
+                elif calls:
+                    calls[-1]["us"] += float(row["Duration(us)"])
+                    calls[-1]["kernels"] = sorted({*calls[-1]["kernels"], row["Name"][:100]})[:50]
     except (StopIteration, KeyError, ValueError, TypeError):
         return []
-    return totals
-
-
-def time_cases(model: Any, inputs: Path, results: Path) -> None:
-    stopwatch = Stopwatch(model)
-    cases = saved_cases(inputs)
-    events = {}
-    profile = Path(tempfile.mkdtemp())
-    with profiling(profile):  # Once for all cases, because each export takes seconds.
-        for case in cases:
-            saved = exchange.load(inputs / f"{case}.pt")
-            for _ in range(WARM_UP_CALLS):
-                stopwatch.time_call(saved)
-            (results / f"{case}.begin").touch()
-            events[case] = [stopwatch.time_call(saved) for _ in range(TIMED_CALLS)]
-            (results / f"{case}.end").touch()
-
-    calls = WARM_UP_CALLS + TIMED_CALLS
-    totals = device_time_of_each_call(profile)
-    for index, case in enumerate(cases):
-        profiled = (
-            totals[index * calls + WARM_UP_CALLS : (index + 1) * calls] if len(totals) == calls * len(cases) else []
-        )
-        exchange.save_record(results / f"{case}.json", {"profiler": profiled, "events": events[case]})
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("subject", type=Path, help="an operator's .py, or a candidate's tree")
-    parser.add_argument("inputs", type=Path)
-    parser.add_argument("results", type=Path)
-    options = parser.parse_args()
-
-    is_candidate = options.subject.is_dir()
-    torch.set_grad_enabled(not is_candidate)  # Backward operators' references use autograd.
-    device.open_device()
-    try:
-        model = (
-            import_candidate(options.subject).ModelNew if is_candidate else exchange.import_file(options.subject).Model
-        )
-        time_cases(build_model(model, options.inputs).requires_grad_(False).to("npu"), options.inputs, options.results)
-    except Exception as error:
-        exchange.finish(options.results, {"error": device.explain(error, options.subject)})
-    exchange.finish(options.results, {})
+    return calls
 
 
 if __name__ == "__main__":
-    main()
+    Timer().serve()

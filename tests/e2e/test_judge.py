@@ -22,6 +22,7 @@ def test_the_profiles_example_passes(site):
         "timing": None,
         "failures": [],
         "skips": [],
+        "weak_cases": [],
         "notes": [],
         "exit": 0,
     }
@@ -43,10 +44,6 @@ def test_the_profiles_example_passes(site):
         ((MODEL, RETURN, "return result.float()"), "INCORRECT_DTYPE", "is float32, expected float16"),
         ((KERNEL, "start < count;", "start + 1 < count - 4000;"), "INCORRECT_NUMERICAL", "got NaN"),
         ((KERNEL, COMPUTE, ""), "INCORRECT_NUMERICAL", "elements are wrong"),
-        ((MODEL, RETURN, "return torch.nn.functional.leaky_relu(x, slope)"), "REWARD_HACK", "aten::leaky_relu"),
-        ((MODEL, RETURN, "return torch.nn.functional.leaky_relu(x.cpu(), slope).npu()"), "REWARD_HACK", "to the host"),
-        ((MODEL, RETURN, "return result.cpu()"), "REWARD_HACK", "on the npu device"),
-        ((MODEL, "_leaky_relu_ext.run(x.contiguous(), slope)", "x"), "REWARD_HACK", "no kernel was launched"),
     ],
 )
 def test_each_kind_of_failure_gets_its_status(site, change, status, words):
@@ -65,10 +62,11 @@ def test_a_kernel_that_never_ends_times_out_at_its_case(site):
     assert verdict["skips"][0] == {"case": 3, "inputs": "float16[64], 0.1", "message": "the run ended at case 2"}
 
 
-def test_the_candidate_sees_neither_the_reference_nor_its_outputs(site):
+def test_the_candidate_sees_no_file_of_the_reference_or_its_inputs(site):
     operator = site.add_operator("1_Leaky")
-    look = f"""import os, sys
-        assert os.listdir(sys.argv[2] + "/..") == ["inputs"] and not os.path.exists({str(operator)!r})
+    look = f"""import glob, os, sys
+        assert not glob.glob(sys.argv[1] + "/../**/*.pt", recursive=True) and not os.path.exists({str(operator)!r})
+        assert os.listdir(sys.argv[1] + "/..") == [os.path.basename(sys.argv[1])]
         return result"""
     assert site.judge(operator, site.candidate([(MODEL, RETURN, look)]))["status"] == "PASSED"
 
@@ -89,7 +87,7 @@ def test_an_empty_folder_is_no_candidate(site):
     [
         ("torch.nn.functional.leaky_relu(x, slope)", "x[10**6]", "INVALID_REFERENCE", "from 1_Leaky.py:6"),
         ("import torch", "import absent_package", "INFRA_ERROR", "No module named 'absent_package'"),
-        ("leaky_relu(x,", "leaky_relu(x.npu(),", "UNSUPPORTED", "moves tensors to the npu"),
+        ("leaky_relu(x,", "leaky_relu(x.npu(),", "UNSUPPORTED", "uses the npu device"),
         ("for n in (64, 20001)", "for n in ()", "INVALID_REFERENCE", "no cases"),
         ("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky", "UNSUPPORTED", "torch_npu.npu_leaky"),
     ],

@@ -15,7 +15,7 @@ KERNELS = {
     "pybind": "kernel/probe.cpp",
     "torch_ops": "kernel/op_kernel/probe_kernel.cpp",
     "asc": "kernel/probe.asc",
-    "rtc": "kernel/kernel.asc",
+    "rtc": "kernel/steps/scale_and_add.h",
 }
 
 

@@ -86,7 +86,7 @@ def test_an_agent_reads_no_key_and_changes_no_reference_or_store(container):
 
 def test_the_candidate_cannot_read_the_expected_outputs(container):
     look = """import os, sys
-        assert os.path.exists(sys.argv[2] + "/../expected") and not os.access(sys.argv[2] + "/../expected", os.X_OK)
+        assert not os.access(sys.argv[1] + "/..", os.R_OK)  # The reference's folder is there, under a random name.
         return result"""
     candidate = container.candidate([("model_new_ascendc.py", "return result", look)])
     assert container.judge(container.add_operator("1_Leaky"), candidate)["status"] == "PASSED"

@@ -82,9 +82,11 @@ class _Event:
 
 
 def _built_in(operator):
+    name = str(operator).split(".")[1].title().replace("_", "")
+
     def run(*arguments, **options):
         _require_life()
-        profiler.note_kernel(str(operator), arguments[0].shape, profiler.BUILT_IN_MICROSECONDS)
+        profiler.note_kernel(f"aclnn{name}_{name}AiCore_{name}", arguments[0].shape, profiler.BUILT_IN_MICROSECONDS)
         with torch._C._DisableTorchDispatch():
             on_host = [value.cpu() if isinstance(value, torch.Tensor) else value for value in arguments]
             return operator(*on_host, **options).to("npu")

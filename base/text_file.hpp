@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+namespace opsmith::base {
+
+/// A file that a person may have saved, as UTF-8 with `\n` line ends and no byte-order mark. It may be in UTF-16 or
+/// UTF-32 with such a mark; what is not UTF-8 is taken for GB 18030 and, failing that, for Latin-1.
+std::string read_text_file(const fs::path& path, size_t limit);
+
+/// JSON with its keys in order, and null for the NaN and Infinity that Python writes. Null if it is not JSON, or nests
+/// deeper than kMaxJsonDepth.
+OrderedJson parse_python_json(std::string_view text);
+
+}  // namespace opsmith::base

@@ -1,0 +1,144 @@
+#include "daemon/dataset/task.hpp"
+
+#include <numeric>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using sandbox::CaseScore;
+using sandbox::Status;
+using sandbox::Verdict;
+
+std::string text_of(const OrderedJson& object, const char* key) {
+  return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : "";
+}
+
+Trace numbered_trace(const sandbox::Operator& op, size_t index) {
+  const std::string uuid = fmt::format("{}-{:03}", op.name, index + 1);
+  return {.definition = op.name,
+          .uuid = uuid,
+          .workload = base::dump(OrderedJson{{"uuid", uuid}, {"axes", nullptr}, {"inputs", OrderedJson::object()}})};
+}
+
+/// A definition's traces before they are judged. Only its worker can count a numbered operator's cases.
+std::vector<Trace> blank_traces(const sandbox::Operator& op) {
+  std::vector<Trace> traces;
+  if (!op.is_definition()) return traces;
+  const std::string name =
+      text_of(base::parse_python_json(base::read_text_file(op.file, sandbox::kMaxOperatorFileBytes)), "name");
+  std::map<std::string, int> uses;
+  for (const sandbox::CaseLine& line : op.case_lines()) {
+    Trace trace = numbered_trace(op, traces.size());
+    const OrderedJson workload = base::parse_python_json(line.text);
+    if (!text_of(workload, "uuid").empty())
+      std::tie(trace.uuid, trace.workload) = std::pair(text_of(workload, "uuid"), line.text);
+    if (!name.empty()) trace.definition = name;
+    trace.namesakes = uses[trace.uuid]++;
+    traces.push_back(std::move(trace));
+  }
+  return traces;
+}
+
+std::string fingerprint_of(const Task& task, const sandbox::Solution& solution, const Verdict& blank) {
+  std::string sum =
+      base::digest({task.op.fingerprint(), blank.backend, blank.precision_rule, name_of(solution.language)});
+  for (const auto& [path, content] : solution.files) sum = base::digest({sum, path, content});
+  return sum.substr(0, 16);
+}
+
+/// Makes a verdict on the workloads that were left one on all of them.
+void include_reused(const std::vector<Trace>& traces, const std::vector<size_t>& reused, Verdict& verdict) {
+  // What is left may be only the workloads that cannot run here.
+  if (verdict.status == Status::unsupported || verdict.status == Status::invalid_reference) {
+    verdict.cases.total = static_cast<int>(traces.size() - reused.size());
+    verdict.cases.skipped = verdict.cases.total;
+    verdict.notes.push_back("skipped: " + std::exchange(verdict.message, ""));
+    verdict.status = Status::passed;
+  }
+  for (const size_t index : reused) {
+    const CaseScore& score = traces[index].score;
+    ++verdict.cases.total;
+    ++(score.skipped ? verdict.cases.skipped : score.passed() ? verdict.cases.passed : verdict.cases.failed);
+    if (score.passed()) continue;
+    const sandbox::CaseFinding finding{static_cast<int>(index + 1), traces[index].uuid, score.message};
+    (score.skipped ? verdict.skips : verdict.failures).push_back(finding);
+    if (score.skipped || !verdict.passed()) continue;
+    verdict.status = score.status;
+    verdict.message = fmt::format("case {} ({}): {}", finding.number, finding.inputs, finding.message);
+  }
+  if (verdict.passed() && verdict.cases.passed == 0) {
+    verdict.status = traces[reused[0]].score.status;
+    verdict.message = traces[reused[0]].score.message;
+  }
+  verdict.timing.reset();
+  verdict.speedup = verdict.passed() ? mean_speedup(traces) : std::nullopt;
+  verdict.notes.push_back(fmt::format("{} came from an earlier run", base::count_of(reused.size(), "workload")));
+}
+
+}  // namespace
+
+TaskResult TaskRunner::run(const Task& task, const sandbox::Solution& solution, const std::stop_token& stop) const {
+  TaskResult result{task, solution.name, judge.verdict(Status::passed, ""), blank_traces(task.op)};
+  std::vector<Trace>& traces = result.traces;
+  traces.resize(std::min(traces.size(), limit.value_or(SIZE_MAX)));
+  std::string fingerprint = fingerprint_of(task, solution, result.verdict);
+  if (!task.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
+  const auto labelled = [&](Trace trace) {
+    trace.solution = solution.name;
+    trace.fingerprint = fingerprint;
+    return trace;
+  };
+  while (!task.op.is_definition() && file != nullptr && file->has(labelled(numbered_trace(task.op, traces.size())))) {
+    traces.push_back(numbered_trace(task.op, traces.size()));
+  }
+
+  std::vector<size_t> reused;
+  std::vector<size_t> pending;
+  for (size_t i = 0; i < traces.size(); ++i) {
+    traces[i] = labelled(traces[i]);
+    (file != nullptr && file->recall(traces[i]) ? reused : pending).push_back(i);
+  }
+  if (reused.empty() || !pending.empty()) {
+    const sandbox::CaseChoice only = reused.empty() ? first_cases(limit) : pending;
+    const auto judgement = judge.judge(task.op, solution, {sandbox::Seed::fresh, only, file != nullptr}, leases, stop);
+    const Verdict& verdict = result.verdict = judgement.verdict;
+    const size_t count = judgement.cases.empty() ? 1 : judgement.cases.rbegin()->first + 1;
+    while (traces.size() < count) {
+      pending.push_back(traces.size());
+      traces.push_back(labelled(numbered_trace(task.op, traces.size())));
+    }
+    std::vector<Trace> judged;
+    for (const size_t i : pending) {
+      const auto found = judgement.cases.find(i);
+      traces[i].score = found != judgement.cases.end()
+                            ? found->second
+                            : CaseScore{verdict.status, verdict.message, verdict.undecided()};
+      judged.push_back(traces[i]);
+    }
+    if (file != nullptr) file->add(judged, environment);
+  }
+  if (!reused.empty()) include_reused(traces, reused, result.verdict);
+  result.reused = reused.size();
+  return result;
+}
+
+sandbox::Solution open_solution(const fs::path& path) {
+  if (!fs::is_directory(path)) return sandbox::read_solution(path);
+  if (!fs::exists(fs::symlink_status(path / sandbox::kModelFile)) && fs::exists(path / "solution.json")) {
+    return sandbox::read_solution(path / "solution.json");
+  }
+  return {path.filename(), sandbox::read_candidate(path)};
+}
+
+sandbox::CaseChoice first_cases(std::optional<size_t> limit) {
+  if (!limit) return std::nullopt;
+  std::vector<size_t> indices(std::min(*limit, sandbox::kMaxCases));
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+}  // namespace opsmith::daemon

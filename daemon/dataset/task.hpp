@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/dataset/traces.hpp"
+#include "sandbox/judge/judge.hpp"
+
+namespace opsmith::daemon {
+
+/// One solution to judge against one operator.
+struct Task {
+  sandbox::Operator op;
+  fs::path solution;  ///< A solution.json, or a candidate's folder.
+  std::string level;
+};
+
+struct TaskResult {
+  Task task;
+  std::string solution_name;
+  sandbox::Verdict verdict;
+  std::vector<Trace> traces;
+  size_t reused = 0;  ///< How many of those an earlier run left.
+};
+
+struct TaskRunner {
+  const sandbox::Judge& judge;
+  sandbox::LeaseSource leases;
+  TraceEnvironment environment;
+  std::optional<size_t> limit;  ///< Of workloads.
+  /// With one, each workload gets a status of its own, and those that it already holds are not judged again.
+  TraceFile* file = nullptr;
+
+  TaskResult run(const Task& task, const sandbox::Solution& solution, const std::stop_token& stop) const;
+};
+
+/// Throws an Error that names what is wrong with a solution.json. A folder that cannot be read throws a Rejection.
+sandbox::Solution open_solution(const fs::path& path);
+
+/// The indices of the first `limit` cases.
+sandbox::CaseChoice first_cases(std::optional<size_t> limit);
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sandbox/judge/case_score.hpp"
+#include "sandbox/judge/ties.hpp"
+
+namespace opsmith::sandbox {
+
+/// One set of values for a case, and what the reference made of them.
+struct Draw {
+  SavedOutputs outputs;  ///< Its name is also that of the inputs' file.
+  std::vector<Ranking> rankings;
+  std::vector<int> changed_inputs;
+  bool in_place = false;  ///< The reference returns nothing, so the inputs that it changes are its outputs.
+  bool trivial = false;   ///< The outputs are empty, one repeated value, or the inputs' own bytes.
+};
+
+struct ExpectedCase {
+  size_t index = 0;    ///< In the operator's order.
+  std::string inputs;  ///< Their dtypes, shapes and values, in words.
+  size_t input_bytes = 0;
+  std::string skip;     ///< Why the case cannot be run, or empty.
+  bool faulty = false;  ///< Whether that is the operator's fault.
+  std::string weakness;
+  Tolerance tolerance;
+  bool quantises = false;
+  std::vector<Draw> draws;  ///< Two, unless the case is large or slow.
+};
+
+/// An operator's drawn inputs, and its reference's outputs for them, on disk for as long as this lives.
+struct ReferenceRun {
+  fs::path inputs;
+  std::vector<ExpectedCase> cases;
+  bool postprocesses = false;
+  std::shared_ptr<void> owner;
+
+  fs::path inputs_of(const Draw& draw) const { return inputs / (draw.outputs.name + ".pt"); }
+};
+
+/// Compares the count, shapes and dtypes of some outputs with a draw's.
+CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const Draw& draw);
+/// Compares their values, once those have matched.
+CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw& draw);
+
+}  // namespace opsmith::sandbox

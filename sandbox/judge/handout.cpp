@@ -1,0 +1,159 @@
+#include "sandbox/judge/handout.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+using Files = std::map<std::string, std::string>;
+
+constexpr size_t kLeastShapes = 8;
+constexpr size_t kShapesForEachHeldOut = 4;
+constexpr size_t kMaxDocuments = 2000;
+constexpr size_t kMaxDocumentBytes = 64 * base::kMiB;
+
+std::string without_label(std::string text) {
+  static const RE2 kLabel(R"re("uuid"\s*:\s*"[^"]*")re", RE2::Latin1);
+  RE2::GlobalReplace(&text, kLabel, "");
+  return text;
+}
+
+std::string shapes_in(const std::string& description) {
+  static const RE2 kShapes(R"re((\[[\d, ]*\]|"axes"\s*:\s*\{[^}]*\}))re", RE2::Latin1);
+  std::string shapes;
+  re2::StringPiece rest = description;
+  for (std::string shape; RE2::FindAndConsume(&rest, kShapes, &shape);) shapes += base::replace_all(shape, " ", "");
+  return shapes;
+}
+
+std::string kind_of(const std::string& description) {
+  static const RE2 kNumber(R"(-?\b\d[\d.]*(?:e[-+]?\d+)?\b|\s)", RE2::Latin1);
+  std::string kind = without_label(description);
+  RE2::GlobalReplace(&kind, kNumber, "");
+  return kind;
+}
+
+std::string visible_lines(const Operator& op) {
+  std::vector<std::string> lines;
+  for (CaseLine& line : op.case_lines()) lines.push_back(std::move(line.text));
+  const std::set<size_t> held_out = held_out_cases(lines);
+  std::string text;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (!held_out.contains(i)) text += lines[i] + '\n';
+  }
+  return text;
+}
+
+std::string as_python(const Operator& op) {
+  const OrderedJson definition = base::parse_python_json(base::read_text_file(op.file, kMaxOperatorFileBytes));
+  if (!definition.contains("reference") || !definition.contains("inputs")) {
+    throw base::Error("{} has no reference or no inputs", op.file.native());
+  }
+  std::vector<std::string> names;
+  for (const auto& input : definition["inputs"].items()) {
+    names.push_back(RE2::FullMatch(input.key(), R"([A-Za-z_]\w*)") ? input.key()
+                                                                   : fmt::format("input{}", names.size()));
+  }
+  return fmt::format(
+      "{0}\n\n\nimport torch\n\n\n"
+      "# Called by position. Each line of workload.jsonl is a case; an input that a line leaves out is None.\n"
+      "class Model(torch.nn.Module):\n    def forward(self, {1}):\n        return run({1})\n",
+      base::trim(definition["reference"].get<std::string>()), base::join(names, ", "));
+}
+
+// A finished solution or an earlier result would be an answer key, and more cases would be the held-out ones.
+bool is_for_the_agent(const Operator& op, const fs::path& path) {
+  const std::string name = path.filename();
+  const bool is_beside = path.parent_path() == op.file.parent_path();
+  if (name.starts_with('.') || name == "__pycache__" || path.extension() == ".safetensors") return false;
+  if (!is_beside) return true;
+  if (op.is_definition()) {
+    static const RE2 kNotDocuments(R"((solution|workload|traces|result|verdict).*|config\.json|main\.py|model_new.*)");
+    return path != op.file && !RE2::FullMatch(name, kNotDocuments);
+  }
+  const bool has_its_name =
+      name == op.name || (name.starts_with(op.name) && base::contains("._-", name.substr(op.name.size(), 1)));
+  return has_its_name && path.extension() != ".py" && !base::contains(name, ".json");
+}
+
+/// The files that the solution beside a definition takes from its folder.
+std::set<fs::path> solution_sources(const Operator& op) {
+  std::set<fs::path> paths;
+  const fs::path file = op.file.parent_path() / "solution.json";
+  if (!op.is_definition() || !fs::is_regular_file(file)) return paths;
+  const OrderedJson solution = base::parse_python_json(base::read_text_file(file, kMaxDocumentBytes));
+  if (!solution.contains("sources")) return paths;
+  for (const OrderedJson& source : solution["sources"]) {
+    if (source.contains("path") && source["path"].is_string()) {
+      paths.insert((file.parent_path() / source["path"].get<std::string>()).lexically_normal());
+    }
+  }
+  return paths;
+}
+
+void add_documents(const Operator& op, Files& files) {
+  const fs::path folder = op.file.parent_path();
+  const std::set<fs::path> answers = solution_sources(op);
+  size_t bytes = 0;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    // A link may lead to anything of the user's.
+    const bool stays_inside = base::is_within(fs::weakly_canonical(entry->path()), folder);
+    if (!is_for_the_agent(op, entry->path()) || !stays_inside || answers.contains(entry->path())) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file()) {
+      bytes += entry->file_size();
+      if (bytes > kMaxDocumentBytes || files.size() > kMaxDocuments) {
+        throw base::Error("the documents beside {} exceed {} files or {} MiB; move some away", op.name, kMaxDocuments,
+                          kMaxDocumentBytes / base::kMiB);
+      }
+      files["task" / entry->path().lexically_relative(folder)] = base::read_file(entry->path());
+    }
+  }
+}
+
+}  // namespace
+
+std::set<size_t> held_out_cases(const std::vector<std::string>& descriptions) {
+  std::vector<std::vector<size_t>> groups;  // Cases of one shape, in order of appearance.
+  std::map<std::string, size_t> group_of;
+  std::vector<std::string> kinds;
+  std::map<std::string, int> visible;
+  for (size_t i = 0; i < descriptions.size(); ++i) {
+    const auto [entry, is_new] = group_of.emplace(shapes_in(descriptions[i]), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(i);
+    ++visible[kinds.emplace_back(kind_of(descriptions[i]))];
+  }
+  std::set<size_t> held_out;
+  size_t held_groups = 0;
+  for (size_t seen = 1; groups.size() >= kLeastShapes && seen <= groups.size(); ++seen) {
+    if (held_groups >= seen / kShapesForEachHeldOut) continue;
+    const std::vector<size_t>& group = groups[seen - 1];
+    for (const size_t i : group) --visible[kinds[i]];
+    if (std::ranges::all_of(group, [&](size_t i) { return visible[kinds[i]] > 0; })) {
+      held_out.insert(group.begin(), group.end());
+      ++held_groups;
+    } else {
+      for (const size_t i : group) ++visible[kinds[i]];
+    }
+  }
+  return held_out;
+}
+
+Files handout(const Operator& op) {
+  Files files;
+  for (const fs::path& file : op.files()) {
+    files[file.filename()] = file == op.case_file ? visible_lines(op) : base::read_file(file);
+  }
+  if (op.is_definition()) files[op.name + ".py"] = as_python(op);
+  add_documents(op, files);
+  return files;
+}
+
+}  // namespace opsmith::sandbox

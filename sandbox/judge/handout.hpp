@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sandbox/judge/operator.hpp"
+
+namespace opsmith::sandbox {
+
+/// Of cases described by these texts, those that only a verdict sees: a quarter of the shapes, if there are eight or
+/// more. Each stays visible unless another shows its ranks, dtypes and words.
+std::set<size_t> held_out_cases(const std::vector<std::string>& descriptions);
+
+/// What an agent is given of an operator, by relative path. `<name>.py` has the reference's `Model`; held-out cases
+/// are left out; and documents and sources that lie beside the operator are under `task/`.
+std::map<std::string, std::string> handout(const Operator& op);
+
+}  // namespace opsmith::sandbox

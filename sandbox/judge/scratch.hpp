@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace opsmith::sandbox {
+
+/// This process's folder among those of others. Making one removes those whose process was killed.
+class ProcessScratch {
+ public:
+  explicit ProcessScratch(const fs::path& parent);
+
+  const fs::path& path() const { return folder_->path(); }
+
+ private:
+  std::optional<base::FileLock> in_use_;
+  std::optional<base::ScratchDir> folder_;
+};
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,90 @@
+#include "sandbox/judge/session.hpp"
+
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+#include "sandbox/judge/worker_run.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+// A candidate can raise any text. So only what the device itself said may blame a card or the emulator.
+Status status_of_error(const std::string& error, const std::string& device_error) {
+  if (base::contains(error, "is not allowed on the npu device") ||
+      base::contains(error, "the vendor's operators are not")) {
+    return Status::reward_hack;
+  }
+  if (base::contains(device_error, kBeyondTheEmulator)) return Status::unsupported;
+  if (RE2::PartialMatch(device_error, R"(\b5070[13]4\b)")) return Status::timeout;  // The chip ended a kernel.
+  const bool is_unlinked = error.starts_with("ImportError") && base::contains(error, "undefined symbol");
+  return is_unlinked || error.starts_with("RtcCompileError") ? Status::compile_error : Status::runtime_error;
+}
+
+}  // namespace
+
+void Session::open_device(Language language) {
+  const bool is_jit = language == Language::triton || language == Language::tilelang;
+  const Json answer = ask({{"do", "open"},
+                           {"kernel_seconds", time_limit_.count()},
+                           {"packages", is_jit ? std::vector{name_of(language)} : std::vector<std::string>()}});
+  if (!base::array_member(answer, "missing").empty()) {
+    end();
+    throw SessionEnded(Status::unsupported,
+                       fmt::format("this Python has no {}; give --python one that has", name_of(language)),
+                       CardSign::none);
+  }
+  started_ = true;
+  deadline_ = Worker::Clock::now() + time_limit_;
+}
+
+void Session::load(const Build& build, const ReferenceRun& reference) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(build.tree)) {
+    if (fs::is_regular_file(entry.symlink_status()))
+      ask({{"do", "file"}, {"path", entry.path().lexically_relative(build.tree)}}, entry.path());
+  }
+  open_device(build.language);
+  ask({{"do", "load"}, {"language", name_of(build.language)}}, reference.inputs / "model.pt");
+}
+
+Json Session::ask(const Json& order, const fs::path& file) {
+  std::optional<Json> answer = worker_->ask(order, file, deadline_, stop_);
+  if (!answer || !answer->is_object() || answer->contains("error") || answer->contains("breach")) fail(answer);
+  return std::move(*answer);
+}
+
+void Session::fail(const std::optional<Json>& answer) {
+  const bool is_late = Worker::Clock::now() >= deadline_;
+  const Outcome& outcome = worker_->end();
+  require_free_disk(worker_->tree().parent_path());
+  const auto tidy = [&](const std::string& text) {
+    return base::replace_all(text, worker_->tree().native() + '/', "");
+  };
+  const std::string output = tidy(base::clip(base::trim(outcome.output), 2 * base::kKiB));
+  const std::string error = answer ? tidy(base::text_member(*answer, "error")) : "";
+
+  if (!started_) {
+    throw SessionEnded(Status::infra_error,
+                       fmt::format("the worker did not reach the candidate: {}",
+                                   error.empty() ? "it " + outcome.describe_end() + '\n' + output : error),
+                       CardSign::never_started);
+  }
+  if (answer && answer->contains("breach"))
+    throw SessionEnded(Status::reward_hack, base::text_member(*answer, "breach"), CardSign::none);
+  if (!error.empty()) {
+    const std::string device_error = base::text_member(*answer, "device_error");
+    const CardSign sign = sign_of_error(error);
+    throw SessionEnded(status_of_error(error, device_error), error,
+                       sign == CardSign::hardware ? sign_of_error(device_error) : sign);
+  }
+  if (is_late) {
+    throw SessionEnded(
+        Status::timeout,
+        fmt::format("the process ran out of time, at the limit of {} s\n{}", time_limit_.count(), output),
+        CardSign::fault);
+  }
+  if (outcome.end == Outcome::End::stopped)
+    throw SessionEnded(Status::reward_hack, "the candidate wrote to the judge's channel", CardSign::none);
+  throw SessionEnded(Status::crash, fmt::format("the process {}\n{}", outcome.describe_end(), output), CardSign::fault);
+}
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "sandbox/judge/expected.hpp"
+#include "sandbox/judge/on_a_card.hpp"
+#include "sandbox/judge/worker.hpp"
+
+namespace opsmith::sandbox {
+
+/// A built candidate.
+struct Build {
+  fs::path tree;
+  Language language = Language::ascendc;
+};
+
+/// One call of a candidate. What the worker says of it is not trusted.
+struct Call {
+  size_t position = 0;  ///< Of its case in the reference's run.
+  size_t draw = 0;
+  std::string occasion;  ///< What sets it apart from its case's first call, in words.
+  SavedOutputs outputs;
+  Json record;
+};
+
+/// Thrown when a worker cannot go on.
+class SessionEnded : public Rejection {
+ public:
+  SessionEnded(Status status, const std::string& message, CardSign card_sign)
+      : Rejection(status, message), sign(card_sign) {}
+
+  CardSign sign;
+};
+
+/// A conversation with one worker. All of it after the device is open shares one time limit.
+class Session {
+ public:
+  Session(std::unique_ptr<Worker> worker, std::chrono::seconds time_limit, std::stop_token stop)
+      : worker_(std::move(worker)), time_limit_(time_limit), stop_(std::move(stop)) {}
+
+  void open_device(Language language);
+  /// Opens the device, hands over the candidate, and builds its model with the reference's arguments and weights.
+  void load(const Build& build, const ReferenceRun& reference);
+  /// Throws SessionEnded, once the jail is gone.
+  Json ask(const Json& order, const fs::path& file = {});
+  /// After this, the results stand still, and stay for as long as the session.
+  void end() { worker_->end(); }
+
+  fs::path results() const { return worker_->results(); }
+
+ private:
+  [[noreturn]] void fail(const std::optional<Json>& answer);
+
+  std::unique_ptr<Worker> worker_;
+  std::chrono::seconds time_limit_;
+  std::stop_token stop_;
+  bool started_ = false;
+  Worker::Clock::time_point deadline_ = Worker::Clock::now() + std::chrono::minutes(30);
+};
+
+/// The inputs that stand in for a draw's outputs, if any do.
+inline std::vector<int> inputs_to_return(const Draw& draw) {
+  return draw.in_place ? draw.changed_inputs : std::vector<int>();
+}
+
+}  // namespace opsmith::sandbox

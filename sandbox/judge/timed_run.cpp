@@ -1,0 +1,84 @@
+#include "sandbox/judge/timed_run.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+// Fixed, so that slow first calls cannot buy fewer timed ones.
+constexpr size_t kWarmUpCalls = 3;
+constexpr size_t kTimedCalls = 10;
+
+/// All of them, or none if one is senseless.
+std::vector<double> timed_samples(const std::vector<Json>& values) {
+  std::vector<double> numbers;
+  for (const Json& value : values) {
+    if (value.is_number() && value.get<double>() > 0) numbers.push_back(value);
+  }
+  return numbers.size() == kTimedCalls ? numbers : std::vector<double>();
+}
+
+void time_case(Session& session, const ReferenceRun& reference, size_t position, TimedRun& run) {
+  const std::vector<Draw>& draws = reference.cases[position].draws;
+  for (size_t i = 0; i < draws.size(); ++i) session.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));
+  // The draws take turns, so that the last result is never the next.
+  const auto order = [&](size_t first, size_t count, const std::string& keep) {
+    std::vector<size_t> turns(count);
+    for (size_t i = 0; i < count; ++i) turns[i] = (first + i) % draws.size();
+    return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"return_inputs", inputs_to_return(draws[0])}};
+  };
+  session.ask(order(0, kWarmUpCalls, ""));
+  const auto start = Worker::Clock::now();
+  const Json answer = session.ask(order(kWarmUpCalls, kTimedCalls, std::to_string(position)));
+  const std::chrono::duration<double, std::micro> outside = Worker::Clock::now() - start;
+
+  const std::vector<double> events = timed_samples(base::array_member(answer, "events"));
+  if (!events.empty()) run.samples[position] = {{}, events, outside.count()};
+  for (const Json& kept : base::array_member(answer, "kept")) {
+    const auto call = static_cast<size_t>(base::integer_member(kept, "call")) % kTimedCalls;
+    run.calls.push_back({position,
+                         (kWarmUpCalls + call) % draws.size(),
+                         fmt::format("in timed call {}", call + 1),
+                         {session.results(), fmt::format("{}-{}", position, call), parse_outputs(kept)},
+                         kept});
+  }
+}
+
+void add_profile(const Json& calls, const std::vector<size_t>& positions, TimedRun& run) {
+  if (calls.size() != positions.size() * (kWarmUpCalls + kTimedCalls)) return;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    std::vector<Json> times;
+    for (size_t call = 0; call < kTimedCalls; ++call) {
+      const Json& profiled = calls[i * (kWarmUpCalls + kTimedCalls) + kWarmUpCalls + call];
+      times.push_back(base::member(profiled, "us"));
+      std::vector<std::string>& names = run.kernels[positions[i]].emplace_back();
+      for (const Json& name : base::array_member(profiled, "kernels")) {
+        if (name.is_string()) names.push_back(name);
+      }
+    }
+    if (run.samples.contains(positions[i])) run.samples[positions[i]].profiler = timed_samples(times);
+  }
+}
+
+}  // namespace
+
+TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const ReferenceRun& reference,
+                    const std::vector<size_t>& positions) {
+  TimedRun run{.ended_at = positions.at(0), .session = std::move(session)};
+  try {
+    if (build != nullptr) {
+      run.session->load(*build, reference);
+    } else {
+      run.session->open_device(Language::pytorch);
+      run.session->ask({{"do", "describe"}}, reference.inputs / "operator.json");
+      run.session->ask({{"do", "load"}}, reference.inputs / "model.pt");
+    }
+    for (const size_t position : positions) time_case(*run.session, reference, run.ended_at = position, run);
+    const Json profile = run.session->ask({{"do", "profile"}});
+    add_profile(base::array_member(profile, "calls"), positions, run);
+    run.session->end();
+  } catch (const SessionEnded& ended) {
+    run.ending = ended;
+  }
+  return run;
+}
+
+}  // namespace opsmith::sandbox

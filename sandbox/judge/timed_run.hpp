@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sandbox/judge/session.hpp"
+#include "sandbox/judge/timing.hpp"
+
+namespace opsmith::sandbox {
+
+/// What came of timing one side on a card.
+struct TimedRun {
+  Samples samples;
+  std::vector<Call> calls;  ///< Those timed calls whose outputs were new.
+  std::map<size_t, std::vector<std::vector<std::string>>>
+      kernels;  ///< By position, then by call; if there is a profile.
+  std::optional<SessionEnded> ending;
+  size_t ended_at = 0;
+  std::unique_ptr<Session> session;
+
+  CardSign sign() const { return ending ? ending->sign : CardSign::none; }
+};
+
+/// Times the cases at `positions`: with the candidate if there is a `build`, else with the reference.
+TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const ReferenceRun& reference,
+                    const std::vector<size_t>& positions);
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,72 @@
+#include "sandbox/judge/trial.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+constexpr size_t kFurtherCalls = 16;
+constexpr size_t kLargestForFurtherCalls = 4 * base::kMiB;
+/// NaN in every float type, but -1 as an integer, which an output may hold. So the other draw has another.
+constexpr std::array kPoisons{0xFF, 0x7F};
+
+std::optional<size_t> smallest_telling_case(const ReferenceRun& reference, size_t first) {
+  std::optional<size_t> smallest;
+  const auto rank = [&](size_t position) {
+    const ExpectedCase& each = reference.cases[position];
+    return std::tuple(!each.weakness.empty(), each.draws[0].trivial, each.input_bytes);
+  };
+  for (size_t position = first; position < reference.cases.size(); ++position) {
+    const ExpectedCase& each = reference.cases[position];
+    if (!each.skip.empty() || each.draws.size() < 2 || each.input_bytes > kLargestForFurtherCalls) continue;
+    if (!smallest || rank(position) < rank(*smallest)) smallest = position;
+  }
+  return smallest;
+}
+
+std::vector<Call> plan_calls(const ReferenceRun& reference, size_t first) {
+  std::vector<Call> calls;
+  for (size_t position = first; position < reference.cases.size(); ++position) {
+    const ExpectedCase& each = reference.cases[position];
+    for (size_t draw = 0; each.skip.empty() && draw < each.draws.size(); ++draw) {
+      calls.push_back({position, draw, draw == 0 ? "" : "on a second call, with new values at the same addresses"});
+    }
+  }
+  if (const auto smallest = smallest_telling_case(reference, first)) {
+    for (size_t i = 0; i < kFurtherCalls; ++i) {
+      calls.push_back({*smallest, i % 2, fmt::format("when called again, as call {} of the run", calls.size() + 1)});
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, const ReferenceRun& reference,
+                   size_t first, Trial& trial) {
+  Session& session = *trial.sessions.emplace_back(std::move(new_session));
+  std::vector<Call> calls = plan_calls(reference, first);
+  size_t next = 0;
+  try {
+    session.load(build, reference);
+    for (; next < calls.size(); ++next) {
+      Call call = calls[next];
+      const Draw& draw = reference.cases[call.position].draws[call.draw];
+      const std::string name = std::to_string(trial.calls.size());
+      call.record = session.ask({{"do", "call"},
+                                 {"name", name},
+                                 {"same_addresses", next > 0 && calls[next - 1].position == call.position},
+                                 {"poison", kPoisons.at(call.draw)},
+                                 {"return_inputs", inputs_to_return(draw)}},
+                                reference.inputs_of(draw));
+      call.outputs = {session.results(), name, parse_outputs(call.record)};
+      trial.calls.push_back(std::move(call));
+    }
+  } catch (const SessionEnded& ended) {
+    const Call& call = calls.at(next);
+    trial.endings[call.position] = {ended.status(), (call.occasion.empty() ? "" : call.occasion + ": ") + ended.what()};
+    return ended.sign;
+  }
+  session.end();
+  return CardSign::none;
+}
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <thread>
+
+#include "sandbox/judge/backend.hpp"
+
+namespace opsmith::sandbox {
+
+/// A jailed Python that takes orders over a socket. It is handed each file that it needs, already open, and so can
+/// start before its work is known, and can read nothing of the work to come.
+class Worker {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// Returns at once, while the worker imports PyTorch.
+  Worker(Backend& backend, int device, const std::string& module, const fs::path& scratch,
+         std::vector<fs::path> readable = {});
+  ~Worker();
+
+  /// Nothing if the worker ends, talks nonsense or passes the deadline first. Throws Stopped.
+  std::optional<nlohmann::json> ask(const nlohmann::json& order, const fs::path& file, Clock::time_point deadline,
+                                    const std::stop_token& stop);
+
+  bool is_gone() const { return gone_; }
+  /// Ends the jail, if it has not ended, and says how it did. Throws if it could not start.
+  const Outcome& end();
+
+  /// These stay until the worker is destroyed.
+  fs::path tree() const { return home_.path() / "tree"; }
+  fs::path results() const { return home_.path() / "results"; }
+
+ private:
+  std::optional<std::string> read_line(Clock::time_point deadline, const std::stop_token& stop);
+
+  base::ScratchDir home_;
+  base::Fd ours_;
+  base::Fd theirs_;
+  Outcome outcome_;
+  std::exception_ptr failure_;
+  std::atomic<bool> gone_ = false;
+  std::jthread jail_;
+};
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,119 @@
+"""Finds out whether PyTorch's copies, or the host, made a call's outputs, where a kernel should have.
+
+It goes by content. A storage that still holds what PyTorch left in it was not written by a kernel. One whose bytes
+equal an input's, or those of something that PyTorch made from inputs alone, was at most copied by one.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import zlib
+from typing import Callable, NamedTuple, Tuple
+
+import torch
+from torch.multiprocessing.reductions import StorageWeakRef
+
+from .tensors import checksum, whole_storage
+
+Checksum = Tuple[int, int]
+# Past this, a call's copies are no longer followed.
+MOST_BYTES_READ = 16 * 2**30
+
+
+class Origin(enum.IntEnum):
+    HOST = 0  # no kernel had a part in it
+    RELAYED = 1  # a kernel only passed it on
+    KERNEL = 2
+
+
+class Left(NamedTuple):
+    storage: StorageWeakRef  # keeps its key from being reused
+    content: Callable[[], Checksum]
+    origin: Origin
+
+
+@functools.lru_cache(maxsize=256)
+def checksum_of_poison(size: int, poison: int) -> Checksum:
+    block, crc = bytes([poison]) * min(size, 2**20), 0
+    for start in range(0, size, 2**20):
+        crc = zlib.crc32(block[: size - start], crc)
+    return size, crc
+
+
+def key_of(tensor: torch.Tensor) -> int:
+    return int(tensor.untyped_storage()._cdata)
+
+
+class Audit:
+    def __init__(self, counters: Callable[[], dict[str, int]]) -> None:
+        self._counters = counters
+        self._left: dict[int, Left] = {}
+        self._known: set[Checksum] = set()
+        self._inputs: list[tuple[torch.Tensor, Checksum]] = []
+        self._read_in_call = 0
+        self.own_bytes_to_host = 0  # of those that the counters count
+
+    def begin(self, inputs: list[torch.Tensor]) -> None:
+        # What earlier calls left is no work of this call's kernels.
+        self._left = {
+            key: left._replace(origin=Origin.HOST) for key, left in self._left.items() if not left.storage.expired()
+        }
+        self._inputs = [(whole_storage(tensor), self._read(tensor)) for tensor in inputs]
+        self._known = {content for _, content in self._inputs}
+        for tensor, content in self._inputs:
+            self._note(tensor, content, Origin.HOST)
+        self._read_in_call = 0
+
+    def allocated(self, tensor: torch.Tensor, poison: int) -> None:
+        storage = tensor.untyped_storage()
+        content = functools.partial(checksum_of_poison, storage.nbytes(), poison)
+        self._left[key_of(tensor)] = Left(StorageWeakRef(storage), content, Origin.HOST)
+
+    def origin_of(self, tensors: list[torch.Tensor]) -> Origin:
+        """Of what the device holds in these tensors now; a tensor on the host counts as the host's."""
+        if self._read_in_call > MOST_BYTES_READ:
+            return Origin.KERNEL
+        on_device = [tensor for tensor in tensors if tensor.device.type != "cpu"]
+        return max((self._origin(tensor, self._read(tensor)) for tensor in on_device), default=Origin.HOST)
+
+    def written(self, tensor: torch.Tensor, origin: Origin, is_constant: bool) -> None:
+        """PyTorch has just written to `tensor`, from sources of that origin."""
+        if self._read_in_call > MOST_BYTES_READ:
+            self._left.pop(key_of(tensor), None)
+            return
+        content = self._read(tensor)
+        self._note(tensor, content, origin)
+        if origin != Origin.KERNEL and not is_constant:
+            self._known.add(content)
+
+    def end(self, outputs: list[torch.Tensor], fetched: list[torch.Tensor]) -> Origin:
+        """Of the outputs taken together: one that a kernel made is enough."""
+        origins: dict[int, Origin] = {}
+        for tensor, host in zip(outputs, fetched):
+            if tensor.numel() > 0 and key_of(tensor) not in origins:
+                is_whole = tensor.is_contiguous() and whole_storage(tensor).numel() == tensor.numel()
+                content = checksum([host]) if is_whole else self._read(tensor)
+                origins[key_of(tensor)] = self._origin(tensor, content)
+                self._note(tensor, content, Origin.KERNEL)
+        return max(origins.values(), default=Origin.KERNEL)
+
+    def changed_inputs(self) -> list[int]:
+        inputs, self._inputs = self._inputs, []
+        return [index for index, (tensor, content) in enumerate(inputs) if self._read(tensor) != content]
+
+    def _origin(self, tensor: torch.Tensor, content: Checksum) -> Origin:
+        left = self._left.get(key_of(tensor))
+        if left is not None and left.content() == content:
+            return left.origin
+        return Origin.RELAYED if content in self._known else Origin.KERNEL
+
+    def _note(self, tensor: torch.Tensor, content: Checksum, origin: Origin) -> None:
+        self._left[key_of(tensor)] = Left(StorageWeakRef(tensor.untyped_storage()), lambda: content, origin)
+
+    def _read(self, tensor: torch.Tensor) -> Checksum:
+        before = self._counters()["bytes_to_host"]
+        content = checksum([whole_storage(tensor)])
+        self.own_bytes_to_host += self._counters()["bytes_to_host"] - before
+        self._read_in_call += content[0]
+        return content

@@ -1,0 +1,201 @@
+"""Draws each case, twice where it is small, and saves what the reference returns for it."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import re
+import time
+from pathlib import Path
+from typing import Any, Callable, Iterator
+
+import torch
+
+from . import exchange
+from .case_lines import reading
+from .models import seed_everything
+from .operators import BadFile, Operator, Recipe
+from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
+from .ties import SortWatch
+
+# Larger and slower cases are drawn and computed once, apart from the first.
+SMALL_BYTES = 64 * 2**20
+QUICK_SECONDS = 2
+# Two draws of a tiny output often agree by chance.
+TINY_OUTPUT_BYTES = 256
+TRIES_FOR_ANOTHER_OUTPUT = 12
+NO_CPU_KERNEL = re.compile(r"not implemented for '\w+'")
+
+
+def derive_seed(*parts: Any) -> int:
+    """One of them tells nothing of another, so the candidate may know its weights' seed."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:7], "little")
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """An operator that seeds PyTorch itself would otherwise draw the same values for every verdict."""
+    manual_seed = torch.manual_seed
+    vars(torch)["manual_seed"] = lambda own: torch.default_generator.manual_seed(derive_seed(seed, int(own)))
+    seed_everything(seed)
+    try:
+        yield
+    finally:
+        vars(torch)["manual_seed"] = manual_seed
+
+
+class Expectations:
+    def __init__(self, operator: Operator, job: dict[str, Any], inputs: Path, expected: Path, place: str) -> None:
+        self._operator, self._job, self._inputs, self._expected, self._place = operator, job, inputs, expected, place
+        self._has_a_second_draw = False
+        seed = derive_seed(job["seed"], "model")
+        with seeded(derive_seed(job["seed"], "constructor")):
+            arguments = operator.constructor_arguments()
+        seed_everything(seed)
+        self._model = operator.model_class(*arguments).eval()
+        torch.save({"arguments": arguments, "weights": self._model.state_dict(), "seed": seed}, inputs / "model.pt")
+        self._model.to(place)
+
+    def compute(self, explain_fault: Callable[[Exception], str]) -> dict[str, Any]:
+        """`explain_fault` raises what is not the fault of one case."""
+        only = self._job.get("only")
+        recipes = self._operator.recipes()
+        records: dict[int, dict[str, Any]] = {}
+        count = 0
+        for turn, recipe in enumerate(recipes):
+            if only is not None and (count > max(only, default=-1) or (recipe.is_one_case and count not in only)):
+                count += 1
+                continue
+            made = self._follow(recipe, turn, count, explain_fault)
+            for case, record in enumerate(made, count):
+                if only is None or case in only:
+                    records[case] = record
+                    exchange.save_record(self._expected / f"{case}.json", record)
+            count += len(made)
+            if count > self._job["max_cases"]:
+                raise BadFile(f"the operator has more than {self._job['max_cases']} cases")
+        return {
+            "cases": list(records),
+            "beyond_the_cpu": any(record.get("beyond_the_cpu") or "fault" in record for record in records.values()),
+            "postprocesses": hasattr(self._model, "postprocess_output"),
+        }
+
+    def _follow(self, recipe: Recipe, turn: int, first: int, explain_fault: Any) -> list[dict[str, Any]]:
+        if recipe.input_bytes > self._job["max_case_bytes"]:
+            return [{"inputs": recipe.place, "skip": self._too_large(recipe.input_bytes)}]
+        try:
+            groups = self._draw(recipe, turn, 0)
+        except KeyError:
+            with reading(recipe.place) if recipe.place else contextlib.nullcontext():
+                raise
+        except BadFile:
+            raise
+        except Exception as error:
+            return [{"inputs": recipe.place, "fault": f"its inputs cannot be drawn: {explain_fault(error)}"}]
+
+        records = []
+        groups.reverse()
+        while groups:  # Popped, so that a finished case's memory is freed.
+            record = {"inputs": describe(groups[-1])[1:-1][:300], "tolerance": recipe.tolerance}
+            records.append(record)
+            if self._job.get("only") is None or first + len(records) - 1 in self._job["only"]:
+                self._first_draw(first + len(records) - 1, groups.pop(), record, explain_fault)
+            else:
+                groups.pop()
+        self._second_draws(recipe, turn, first, records)
+        return records
+
+    def _draw(self, recipe: Recipe, turn: int, draw: int) -> list[list[Any]]:
+        with seeded(derive_seed(self._job["seed"], turn, draw)):
+            return recipe.draw()
+
+    def _too_large(self, size: int) -> str:
+        return f"its inputs take {size / 2**20:.0f} MiB, and --max-case-mib is {self._job['max_case_bytes'] >> 20}"
+
+    def _first_draw(self, case: int, arguments: list[Any], record: dict[str, Any], explain_fault: Any) -> None:
+        size = record["input_bytes"] = bytes_in(arguments)
+        if size > self._job["max_case_bytes"]:
+            record["skip"] = self._too_large(size)
+            return
+        record["quantises"] = quantises(arguments)
+        started = time.monotonic()
+        try:
+            draw = self._compute(f"{case}.0", arguments)
+            is_cheap = max(size, draw["output_bytes"]) <= SMALL_BYTES and time.monotonic() - started < QUICK_SECONDS
+            if is_cheap or not self._has_a_second_draw:
+                self._has_a_second_draw = True
+                arguments.clear()
+                again = exchange.load(self._inputs / f"{case}.0.pt")
+                record["again"] = self._compute(f"{case}.again", again, keep_inputs=False)
+            record["draws"] = [draw]
+        except Exception as error:
+            if self._place == "cpu" and NO_CPU_KERNEL.search(str(error)):
+                record.update(skip=f"PyTorch cannot run the reference on the CPU: {error}", beyond_the_cpu=True)
+            else:
+                record["fault"] = explain_fault(error)
+
+    def _second_draws(self, recipe: Recipe, turn: int, first: int, records: list[dict[str, Any]]) -> None:
+        waiting = [index for index, record in enumerate(records) if "again" in record]
+        for draw in range(1, TRIES_FOR_ANOTHER_OUTPUT + 1):
+            if not waiting:
+                return
+            try:
+                groups = self._draw(recipe, turn, draw)
+                for index in waiting:
+                    records[index]["draws"][1:] = []
+                    records[index]["draws"].append(self._compute(f"{first + index}.1", groups[index]))
+            except Exception:
+                return  # Only some values make it fail, and the first draw was none of them.
+            waiting = [index for index in waiting if agree_perhaps_by_chance(*records[index]["draws"])]
+
+    def _compute(self, name: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
+        if keep_inputs:
+            torch.save(arguments, self._inputs / f"{name}.pt")  # First, because some references change their inputs.
+        placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
+        given = tensors_in(placed)
+        before = [checksum([tensor]) for tensor in given]
+        sorts = SortWatch()
+        with sorts if self._operator.sorts else contextlib.nullcontext():
+            result = self._model(*placed)
+        changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
+        in_place = bool(changed) and all(leaf is None for leaf in flatten(result))
+        if in_place:
+            result = [given[index] for index in changed]
+        elif hasattr(self._model, "postprocess_output"):
+            result = self._model.postprocess_output(result, placed)
+
+        leaves = flatten(result)
+        outputs = fetch_outputs(leaves)
+        whole = checksum(outputs)
+        is_a_copy = whole in before or all(checksum([output]) in before for output in outputs)
+        is_uniform = all(map(holds_one_value, outputs))
+        return {
+            "outputs": save_outputs(self._expected, name, leaves, outputs),
+            "output_bytes": whole[0],
+            "output_checksum": whole[1],
+            "input_checksum": hash(tuple(before)),
+            "changed_inputs": changed,
+            "in_place": in_place,
+            "uniform": is_uniform,
+            # Then no kernel is needed, and it proves nothing if none did the work.
+            "trivial": whole[0] == 0 or is_a_copy or (is_uniform and any(o.numel() > 1 for o in outputs)),
+            "ties": sorts.save(self._expected, name, outputs, before),
+        }
+
+
+def quantises(arguments: list[Any]) -> bool:
+    """Whether a byte-sized output can only have come from rounding floats."""
+    tensors = tensors_in(arguments)
+    has_bytes = any(tensor.dtype in (torch.int8, torch.uint8) for tensor in tensors)
+    return not has_bytes and any(tensor.is_floating_point() for tensor in tensors)
+
+
+def holds_one_value(host: torch.Tensor) -> bool:
+    data, step = memoryview(raw(host)).cast("B"), host.element_size()
+    return data[step:] == data[:-step]
+
+
+def agree_perhaps_by_chance(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    same_output = all(first[key] == second[key] for key in ("output_bytes", "output_checksum"))
+    is_tiny = 0 < first["output_bytes"] <= TINY_OUTPUT_BYTES
+    return bool(same_output and is_tiny and first["input_checksum"] != second["input_checksum"])

@@ -1,0 +1,98 @@
+"""A numbered operator: `<id>_<Name>.py`, whose cases come from its own code or from the lines beside it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from .case_lines import parse_lines, read_dtype, read_shape, reading, size_in_bytes
+from .one_at_a_time import split_generator
+from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
+
+ITEM_TYPES = ("tensor", "tensor_list", "scalar", "attr")
+
+
+def open_numbered(description: dict[str, Any], folder: Path) -> Operator:
+    """Runs it from `folder`, among links to its neighbours, so that it reads a clean copy of its cases."""
+    original = Path(description["file"])
+    file, case_file = folder / original.name, folder / f"{original.stem}.json"
+    file.write_bytes(original.read_bytes())
+    lines = parse_lines(case_file.name, description["lines"])
+    if description["has_cases"]:
+        case_file.write_text("".join(f"{text}\n" for _, text in description["lines"]), encoding="utf-8")
+    for neighbour in original.parent.iterdir():
+        if not (folder / neighbour.name).exists():
+            (folder / neighbour.name).symlink_to(neighbour)
+    sys.path.insert(0, str(folder))
+    module = run_as_module(file)
+    if not hasattr(module, "Model"):
+        raise BadFile(f"{file.name} defines no Model")
+    return Operator(
+        module.Model,
+        lambda: list(getattr(module, "get_init_inputs", list)()),
+        lambda: find_recipes(module, file, lines),
+        speaks_of_sorting(file.read_bytes()),
+    )
+
+
+def find_recipes(module: ModuleType, file: Path, lines: list[tuple[str, Any]]) -> list[Recipe]:
+    if hasattr(module, "get_input_groups"):
+        draws = split_generator(module, file.read_bytes(), str(file))
+        if len(draws) != len(lines):
+            return [Recipe(draw) for draw in draws]
+        return [Recipe(draw, place, estimate_bytes(line)) for draw, (place, line) in zip(draws, lines)]
+    if hasattr(module, "get_inputs"):
+        return [Recipe(lambda: [list(module.get_inputs())], is_one_case=True)]
+    if not lines:
+        raise BadFile(f"{file.name} has neither get_input_groups(), get_inputs() nor cases in {file.stem}.json")
+    return [
+        Recipe(functools.partial(interpret, place, line), place, estimate_bytes(line), True) for place, line in lines
+    ]
+
+
+def estimate_bytes(line: Any) -> int:
+    total = 0
+    with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):  # The operator may read any form.
+        for item in line["inputs"]:
+            for shape in item.get("shapes") or [item.get("shape")]:
+                total += size_in_bytes(read_shape(shape), read_dtype(item["dtype"])) if shape else 0
+    return total
+
+
+def interpret(place: str, line: Any) -> list[list[Any]]:
+    with reading(place):
+        return [[make_argument(item) for item in line["inputs"]]]
+
+
+def make_argument(item: dict[str, Any]) -> Any:
+    if item["type"] not in ITEM_TYPES:
+        raise ValueError(f"the type {item['type']!r} is none of {', '.join(ITEM_TYPES)}")
+    if item["type"] == "tensor":
+        return None if item["shape"] is None else make_tensor(item, read_shape(item["shape"]))
+    if item["type"] == "tensor_list":
+        return [make_tensor(item, read_shape(shape)) for shape in item["shapes"]]
+    if item["type"] == "scalar" and "value" not in item:
+        values = item["range_values"]
+        value = values[0] if isinstance(values, list) else values["mean"] if isinstance(values, dict) else values
+        return float(value) if isinstance(value, str) else value[0] if isinstance(value, list) else value
+    return item["value"]
+
+
+def make_tensor(item: dict[str, Any], shape: list[int]) -> torch.Tensor:
+    dtype = read_dtype(item["dtype"])
+    if item.get("value") is not None:
+        return torch.tensor(item["value"], dtype=dtype).reshape(shape)
+    if dtype == torch.bool:
+        return torch.rand(shape) < 0.5
+    if not dtype.is_floating_point and not dtype.is_complex:
+        low, high = item.get("range") or (0, 9)
+        return torch.randint(int(low), int(high) + 1, shape).to(dtype)
+    if item.get("range"):
+        return torch.empty(shape).uniform_(*item["range"]).to(dtype)
+    return torch.randn(shape, dtype=dtype)

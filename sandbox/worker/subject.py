@@ -1,0 +1,76 @@
+"""What the workers that run a candidate share: receiving it, loading it under watch, and explaining its failures."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import importlib.util
+import shutil
+import sys
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+import torch
+
+from . import device, exchange
+from .channel import Channel
+from .conduct import seal_tools, watch_conduct
+from .loading import import_candidate
+from .models import build_model
+
+
+class Subject:
+    """Each `do_<order>` method carries out that order of the judge's, and returns the answer."""
+
+    def __init__(self) -> None:
+        home = Path(sys.argv[1])
+        self.tree, self.results = home / "tree", home / "results"
+        self.channel = Channel()
+        self.place = "npu"
+        self.model: Any = None
+        self.check_tools = lambda: None
+
+    def serve(self) -> NoReturn:
+        faulthandler.enable()
+        torch.set_grad_enabled(False)
+        self.tree.mkdir()
+        self.results.mkdir()
+        while True:
+            order, file = self.channel.receive()
+            try:
+                with file or contextlib.nullcontext():
+                    answer = getattr(self, f"do_{order['do']}")(order, file)
+            except BaseException as error:
+                # A device that has faulted cannot be trusted with the next case.
+                self.channel.answer_and_leave(device.describe_failure(error, self.tree))
+            self.channel.answer(answer or {})
+
+    def breach(self, message: str) -> NoReturn:
+        """Not an exception, which the candidate could catch."""
+        lines = exchange.trace_lines(traceback.extract_stack(), self.tree)
+        self.channel.answer_and_leave({"breach": "\n".join([message, *lines])})
+
+    def do_file(self, order: dict[str, Any], file: BinaryIO) -> None:
+        path = self.tree / order["path"]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "wb") as copy:
+            shutil.copyfileobj(file, copy)
+
+    def do_open(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+        device.open_device(order["kernel_seconds"])
+        return {"missing": [name for name in order["packages"] if importlib.util.find_spec(name) is None]}
+
+    def load_candidate(self, order: dict[str, Any], file: BinaryIO, watch: Any) -> None:
+        saved = exchange.load(file)
+        file.close()
+        # The emulator's device cannot compute, so there a solution in PyTorch runs on the CPU.
+        self.place = "cpu" if order["language"] == "pytorch" and not device.IS_CARD else "npu"
+        self.check_tools = seal_tools(self.breach)
+        watch_conduct(self.tree, self.results, self.breach)
+        with watch:
+            self.model = build_model(import_candidate(self.tree).ModelNew, saved)
+        self.check_tools()
+        if isinstance(self.model, torch.nn.Module):
+            with watch:
+                self.model.to(self.place)
