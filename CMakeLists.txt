@@ -52,4 +52,5 @@ install(DIRECTORY ${OPSMITH_RESOURCES} DESTINATION lib USE_SOURCE_PERMISSIONS PA
 if(OPSMITH_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

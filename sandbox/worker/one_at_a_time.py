@@ -104,7 +104,16 @@ def carries_state(function: ast.FunctionDef, loop: ast.For, counters: list[ast.s
     targets = [loop.target, *(node.target for node in outside if isinstance(node, ast.comprehension))]
     own = {node for part in (*targets, *counters) for node in ast.walk(part)}
     shared = {name_changed_by(node) for node in outside if node not in own} - {None, result}
+    if counters and any(map(may_skip_a_case, inside)):
+        return True
     return any(isinstance(node, ast.Break) or name_changed_by(node) in shared for node in inside - own)
+
+
+def may_skip_a_case(node: ast.AST) -> bool:
+    """`if not line: continue` does not: the operator is shown no blank line."""
+    if not isinstance(node, ast.If) or not any(isinstance(inner, ast.Continue) for inner in (*node.body, *node.orelse)):
+        return False
+    return not isinstance(node.test, ast.UnaryOp) or getattr(node.test.operand, "id", None) != "line"
 
 
 def name_changed_by(node: ast.AST) -> str | None:

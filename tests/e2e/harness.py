@@ -41,6 +41,15 @@ needs_other_uids = pytest.mark.skipif(
 )
 
 
+def definition(reference="import torch\ndef run(x, slope):\n    return torch.nn.functional.leaky_relu(x, slope)", **more):
+    return {"axes": {}, "inputs": {"x": {}, "slope": {}}, "outputs": {"y": {}}, "reference": reference, **more}
+
+
+def workload(shape, axes=None, tolerance=None, **inputs):
+    usual = {"x": {"type": "random", "dtype": "float32", "shape": shape, "distribution": "randn"}, "slope": {"type": "scalar", "value": 0.1}}
+    return {"uuid": f"shape {shape}", "axes": axes, "inputs": {**usual, **inputs}, "tolerance": tolerance}
+
+
 class Site:
     """One user's folder: a home, a benchmark and an output."""
 
@@ -66,6 +75,24 @@ class Site:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(source)
         return path
+
+    def add_definition(self, name, content=None, workloads=None, level=1):
+        folder = self.benchmark / f"level{level}" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "definition.json").write_text(json.dumps({"name": name, **(content or definition())}))
+        (folder / "workload.jsonl").write_text("\n".join(map(json.dumps, workloads or [workload([64])])))
+        return folder
+
+    def add_solution(self, folder, sources, languages, name="solution"):
+        """A source with no content is to be found beside it."""
+        listed = [{"path": path, **({"content": content} if content else {})} for path, content in sources.items()]
+        spec = {"languages": languages, "entry_point": "main.py::run"}
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "solution.json").write_text(json.dumps({"name": name, "spec": spec, "sources": listed}))
+        return folder / "solution.json"
+
+    def traces(self):
+        return [json.loads(line) for line in (self.folder / "traces.jsonl").read_text().splitlines()]
 
     def add_operators(self, count):
         for number in range(1, count + 1):

@@ -3,6 +3,7 @@
 A card is a file named like its node, which holds its state as JSON.
 """
 
+import contextlib
 import fcntl
 import json
 import os
@@ -48,7 +49,15 @@ def _set_device(index):
         raise RuntimeError("aclrtSetDevice failed, error code is 507033: the device is used")
 
 
+@contextlib.contextmanager
+def _side_stream(stream):
+    """Its work takes 20 ms, for which an event does not wait."""
+    yield
+    _card["side_seconds"] = 0.02
+
+
 def _synchronize(device=None):
+    time.sleep(_card.pop("side_seconds", 0))
     try:
         _finish_kernels()
     except RuntimeError as fault:
@@ -103,7 +112,7 @@ def _flush(tensor):
     return tensor
 
 
-npu.set_device, npu.synchronize, npu.Event = _set_device, _synchronize, _Event
+npu.set_device, npu.synchronize, npu.Event, npu.stream = _set_device, _synchronize, _Event, _side_stream
 npu_leaky = _built_in(torch.ops.aten.leaky_relu.default)
 _operators = torch.library.Library("aten", "IMPL")
 _operators.impl("abs", _built_in(torch.ops.aten.abs.default), "PrivateUse1")

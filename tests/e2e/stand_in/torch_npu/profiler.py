@@ -22,8 +22,9 @@ def note_kernel(name, shape, microseconds):
 
 
 def note_launches(total):
+    cache_was_flushed = bool(_rows) and _rows[-1][0] != "custom"
     for _ in range(total - _launches[0]):
-        note_kernel("custom", [], LAUNCH_MICROSECONDS)
+        note_kernel("custom", [], LAUNCH_MICROSECONDS if cache_was_flushed else 1)
     _launches[0] = total
 
 

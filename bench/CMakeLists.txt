@@ -1,0 +1,2 @@
+add_executable(compare_speed compare_speed.cpp)
+target_link_libraries(compare_speed PRIVATE opsmith_sandbox)
