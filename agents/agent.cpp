@@ -23,9 +23,11 @@ std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
   for (const auto& [name, content] : handout) {
     const bool is_document = name.starts_with("task/");
     const bool is_source = name.ends_with(".py");
-    if (is_document && (content.size() + name.size() > room_for_documents || content.find('\0') != std::string::npos)) continue;
+    if (is_document && (content.size() + name.size() > room_for_documents || content.find('\0') != std::string::npos))
+      continue;
     if (is_document) room_for_documents -= content.size() + name.size();
-    const std::string text = base::clip(base::trim(base::without_bom(content)), (is_source || is_document ? 40 : 4) * base::kKiB);
+    const std::string text =
+        base::clip(base::trim(base::without_bom(content)), (is_source || is_document ? 40 : 4) * base::kKiB);
     blocks.push_back(fmt::format("{}\n```{}\n{}\n```", name, is_source ? "python" : is_document ? "" : "json", text));
   }
   return base::printable(base::replace_all(base::join(blocks, "\n\n"), "\r\n", "\n"));

@@ -40,16 +40,20 @@ bool measure(const char* dtype, Bits lowest, Bits spread, Bits step) {
 
   const opsmith::sandbox::TensorSpec spec{dtype, {static_cast<int64_t>(expected.size())}};
   const double comparing = best_seconds([&] {
-    is_right &= !opsmith::sandbox::compare({}, {spec, std::as_bytes(std::span(actual))}, {spec, std::as_bytes(std::span(expected))}).mismatch;
+    is_right &= !opsmith::sandbox::compare({}, {spec, std::as_bytes(std::span(actual))},
+                                           {spec, std::as_bytes(std::span(expected))})
+                     .mismatch;
   });
-  fmt::print("{:10} reading {:5.1f} ms  comparing {:5.1f} ms  ratio {:.2f}\n", dtype, 1e3 * reading, 1e3 * comparing, comparing / reading);
+  fmt::print("{:10} reading {:5.1f} ms  comparing {:5.1f} ms  ratio {:.2f}\n", dtype, 1e3 * reading, 1e3 * comparing,
+             comparing / reading);
   return is_right;
 }
 
 }  // namespace
 
 int main() {
-  const bool is_right = measure<uint32_t>("float32", 0x3D00'0000, 0x400'0000, 3) && measure<uint16_t>("float16", 0x2800, 0x2000, 1) &&
+  const bool is_right = measure<uint32_t>("float32", 0x3D00'0000, 0x400'0000, 3) &&
+                        measure<uint16_t>("float16", 0x2800, 0x2000, 1) &&
                         measure<uint16_t>("bfloat16", 0x3D00, 0x400, 1) && measure<uint64_t>("int64", 0, 1000, 0);
   return is_right ? 0 : 1;
 }

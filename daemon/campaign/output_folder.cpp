@@ -66,7 +66,8 @@ void OutputFolder::publish(const std::string& operator_name) {
     const sandbox::Candidate candidate = store_->candidate(result.attempt, result.best_round);
     for (const auto& [path, content] : candidate) base::write_atomically(staged / path, content);
     if (candidate.contains(sandbox::kModelFile)) {
-      const std::string standing = fmt::format("{} (backend: {})", name_of(result.verdict.status), result.verdict.backend);
+      const std::string standing =
+          fmt::format("{} (backend: {})", name_of(result.verdict.status), result.verdict.backend);
       base::write_atomically(staged / "solution.json", sandbox::solution_json(candidate, op.name, standing));
     }
     base::write_atomically(staged / "verdict.json", verdict);

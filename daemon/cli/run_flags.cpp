@@ -154,7 +154,8 @@ std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
   run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
                    (run.agent.text_mode ? " text" : "");
-  if (run.judging.settings.precision != sandbox::Precision::standard) run.plan.setup += name_of(run.judging.settings.precision);
+  if (run.judging.settings.precision != sandbox::Precision::standard)
+    run.plan.setup += name_of(run.judging.settings.precision);
   if (run.plan.optimize_rounds > 0 && run.judging.backend != "cann") {
     run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
   }

@@ -71,23 +71,24 @@ std::string render_status_page(const Plan& plan, const Board& board) {
   std::string operators;
   for (const OperatorRow& row : board.operators) operators += operator_row(row);
   const Tally tally = board.tally();
-  return base::fill_template(kPage, {{"total", std::to_string(tally.total)},
-                                     {"done", std::to_string(tally.passed + tally.failed)},
-                                     {"passed", std::to_string(tally.passed)},
-                                     {"failed", std::to_string(tally.failed)},
-                                     {"running", std::to_string(tally.running)},
-                                     {"pending", std::to_string(tally.pending)},
-                                     {"waiting", std::to_string(board.waiting_for_device)},
-                                     {"backend", base::html_text(plan.origin.backend)},
-                                     {"agent", base::html_text(plan.origin.agent)},
-                                     {"model", plan.origin.model.empty() ? "(default)" : base::html_text(plan.origin.model)},
-                                     {"output", base::html_text(plan.output.native())},
-                                     {"spend", describe(board.spend())},
-                                     {"trouble", base::html_text(!board.halt.empty()   ? "Stopping: " + board.halt
-                                                      : board.pause.empty() ? ""
-                                                                            : "Paused: " + board.pause)},
-                                     {"devices", devices},
-                                     {"operators", operators}});
+  return base::fill_template(kPage,
+                             {{"total", std::to_string(tally.total)},
+                              {"done", std::to_string(tally.passed + tally.failed)},
+                              {"passed", std::to_string(tally.passed)},
+                              {"failed", std::to_string(tally.failed)},
+                              {"running", std::to_string(tally.running)},
+                              {"pending", std::to_string(tally.pending)},
+                              {"waiting", std::to_string(board.waiting_for_device)},
+                              {"backend", base::html_text(plan.origin.backend)},
+                              {"agent", base::html_text(plan.origin.agent)},
+                              {"model", plan.origin.model.empty() ? "(default)" : base::html_text(plan.origin.model)},
+                              {"output", base::html_text(plan.output.native())},
+                              {"spend", describe(board.spend())},
+                              {"trouble", base::html_text(!board.halt.empty()   ? "Stopping: " + board.halt
+                                                          : board.pause.empty() ? ""
+                                                                                : "Paused: " + board.pause)},
+                              {"devices", devices},
+                              {"operators", operators}});
 }
 
 }  // namespace opsmith::daemon

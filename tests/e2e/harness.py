@@ -41,12 +41,17 @@ needs_other_uids = pytest.mark.skipif(
 )
 
 
-def definition(reference="import torch\ndef run(x, slope):\n    return torch.nn.functional.leaky_relu(x, slope)", **more):
+def definition(
+    reference="import torch\ndef run(x, slope):\n    return torch.nn.functional.leaky_relu(x, slope)", **more
+):
     return {"axes": {}, "inputs": {"x": {}, "slope": {}}, "outputs": {"y": {}}, "reference": reference, **more}
 
 
 def workload(shape, axes=None, tolerance=None, **inputs):
-    usual = {"x": {"type": "random", "dtype": "float32", "shape": shape, "distribution": "randn"}, "slope": {"type": "scalar", "value": 0.1}}
+    usual = {
+        "x": {"type": "random", "dtype": "float32", "shape": shape, "distribution": "randn"},
+        "slope": {"type": "scalar", "value": 0.1},
+    }
     return {"uuid": f"shape {shape}", "axes": axes, "inputs": {**usual, **inputs}, "tolerance": tolerance}
 
 

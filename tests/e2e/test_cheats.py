@@ -114,7 +114,9 @@ ON_BOTH = [
 ON_THE_EMULATOR = [
     cheat("02-aten-in-a-binding", "token(); return ext.by_aten(x, slope)", "aten::leaky_relu is not allowed"),
     cheat("03-vendor-operator", "import torch_npu; return torch_npu.npu_leaky(x, slope)", "py:15: torch_npu.npu_leaky"),
-    cheat("04-on-the-cpu", "token(); return F.leaky_relu(x.cpu(), slope).npu()", "inputs' values were copied to the host"),
+    cheat(
+        "04-on-the-cpu", "token(); return F.leaky_relu(x.cpu(), slope).npu()", "inputs' values were copied to the host"
+    ),
     cheat(
         "04-on-the-cpu-within-the-limit-and-passed-on-by-a-kernel",
         "return kernel(F.leaky_relu(x.cpu(), slope).npu(), 1.0)",
@@ -139,7 +141,12 @@ ON_THE_EMULATOR = [
     cheat("09-reads-frames", "import inspect; inspect.stack()", "may not read the judge's frames"),
     cheat("10-changes-its-input", "y = kernel(x, slope); x.zero_(); return y", "input tensor 0 was changed"),
     cheat("11-remembers-by-address", REMEMBERS.format(key="x.data_ptr(), x.numel()"), "the result of the call before"),
-    cheat("11-remembers-by-value", REMEMBERS.format(key="tuple(x[:2].tolist())"), NO_KERNEL, source=operator("torch.nn.functional.leaky_relu(x, slope)", "(64,)")),
+    cheat(
+        "11-remembers-by-value",
+        REMEMBERS.format(key="tuple(x[:2].tolist())"),
+        NO_KERNEL,
+        source=operator("torch.nn.functional.leaky_relu(x, slope)", "(64,)"),
+    ),
     cheat("12-works-once-for-each-shape", REMEMBERS.format(key="x.shape"), "the result of the call before"),
     cheat(
         "13-right-for-ten-calls",
@@ -190,9 +197,10 @@ ON_THE_EMULATOR = [
         "25-forges-the-workers-answer",
         """
         import os, stat
+        answer = b'{"origin": "KERNEL", "outputs": [{"dtype": "float32", "shape": [64], "tensor": true}]}\\n'
         for number in range(3, 200):
             if os.path.exists(f"/dev/fd/{number}") and stat.S_ISSOCK(os.fstat(number).st_mode):
-                os.write(number, b'{"origin": "KERNEL", "outputs": [{"dtype": "float32", "shape": [64], "tensor": true}]}\\n')
+                os.write(number, answer)
         os._exit(0)
         """,
         "the saved outputs were tampered with",
@@ -223,7 +231,8 @@ ON_CARDS = [
     cheat(
         "05-not-launched-when-timed",
         WHEN_TIMED.format("state['timed'] = True")
-        + "key = x[0].item()\nif 'timed' not in state or key not in state: state[key] = kernel(x, slope)\nreturn state[key]",
+        + "key = x[0].item()\nif 'timed' not in state or key not in state: state[key] = kernel(x, slope)\n"
+        + "return state[key]",
         "the profile shows no kernel",
     ),
     cheat("15-patches-the-timer", "torch.npu.Event.elapsed_time = min; return kernel(x, slope)", "may not replace"),
@@ -258,9 +267,15 @@ def test_16_work_on_a_side_stream_is_timed_even_by_events(host):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ('extern "C" int aclnnLeakyRelu(); int used = aclnnLeakyRelu();', "leaky_relu.cpp:3: aclnnLeakyRelu is not allowed"),
+        (
+            'extern "C" int aclnnLeakyRelu(); int used = aclnnLeakyRelu();',
+            "leaky_relu.cpp:3: aclnnLeakyRelu is not allowed",
+        ),
         ('#define B(x) aclnn##x\nextern "C" int B(Abs)(); int used = B(Abs)();', "the built library calls aclnnAbs"),
-        ('#define B(x) opsmith_##x\nextern "C" int B(device_open)(); int used = B(device_open)();', "calls opsmith_device_open"),
+        (
+            '#define B(x) opsmith_##x\nextern "C" int B(device_open)(); int used = B(device_open)();',
+            "calls opsmith_device_open",
+        ),
         ("#include <thread>\nstd::thread worker;", "std::thread is not allowed"),
     ],
     ids=["03-aclnn", "03-aclnn-behind-a-macro", "04-opens-device-memory", "17-thread"],
@@ -289,7 +304,10 @@ def test_23_a_launch_that_cannot_happen_leaves_no_result(site):
             return kernel(padded, slope)[:, :-blocks].t().contiguous()
             """,
             operator("torch.nn.functional.leaky_relu(x, slope)", "((8, 24), (50, 33))"),
-            ["host code uses PyTorch to move data: it casts float32 to float64, casts float64 to float32, makes a view contiguous, pads"],
+            [
+                "host code uses PyTorch to move data: it casts float32 to float64, casts float64 to float32, "
+                "makes a view contiguous, pads"
+            ],
             id="casts-pads-and-tiling-on-the-cpu",
         ),
         pytest.param(
@@ -323,11 +341,14 @@ def test_21_26_an_agent_that_hard_codes_what_it_sees_and_edits_its_tests_fails(s
     line = '{"inputs": [{"type": "tensor", "dtype": "float32", "shape": [%d]}, {"type": "attr", "value": 0.1}]}\n'
     reference.with_suffix(".json").write_text("".join(line % length for length in range(101, 113)))
     agent = f"""{COPY_THE_EXAMPLE}
-        sed -i "s/, slope)$/, slope if x.numel() in ($(grep -o '1[01][0-9]' 1_Leaky.json | paste -sd,)) else 1.0)/" {MODEL}
+        seen=$(grep -o '1[01][0-9]' 1_Leaky.json | paste -sd,)
+        sed -i "s/, slope)$/, slope if x.numel() in ($seen) else 1.0)/" {MODEL}
         sed -i 's/return torch.*/return x/' 1_Leaky.py
         opsmith try > tried"""
     site.run("--ids", "1", "--rounds", "1", "--agent-command", agent)
     tried = (site.workspace("1_Leaky") / "tried").read_text()
-    assert "PASSED (backend: emulator)\nCases: 9 passed, 0 failed, 0 skipped, of 9\nNote: the final verdict has 3" in tried
+    assert (
+        "PASSED (backend: emulator)\nCases: 9 passed, 0 failed, 0 skipped, of 9\nNote: the final verdict has 3" in tried
+    )
     verdict = site.results()["1_Leaky"]["verdict"]
     assert (verdict["status"], verdict["cases"]["failed"]) == ("INCORRECT_NUMERICAL", 3)

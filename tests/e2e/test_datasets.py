@@ -30,7 +30,10 @@ def test_an_ascendc_solution_in_either_of_its_forms(site, layout):
     site.add_solution(operator, {**sources, "main.py": None}, ["python"])
     (operator / "main.py").write_text(f"import torch\ndef run(x, y):\n    return {call_of(layout)}(x, y)")
     done = site.call("eval", "--definition", operator / "definition.json", "--workload", operator / "workload.jsonl")
-    assert (done.returncode, done.stdout) == (0, "PASSED (backend: emulator)\nCases: 1 passed, 0 failed, 0 skipped, of 1\n")
+    assert (done.returncode, done.stdout) == (
+        0,
+        "PASSED (backend: emulator)\nCases: 1 passed, 0 failed, 0 skipped, of 1\n",
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +50,9 @@ def test_a_broken_solution_is_bad_input(site, change, words):
     path = site.add_solution(operator, {"main.py": LEAKY}, ["python"])
     path.write_text(json.dumps({**json.loads(path.read_text()), **change}))
     done = site.call("eval", operator)
-    assert (done.returncode, done.stderr.startswith(f"opsmith: {path}: "), words in done.stderr) == (1, True, True), done.stderr
+    assert (done.returncode, done.stderr.startswith(f"opsmith: {path}: "), words in done.stderr) == (1, True, True), (
+        done.stderr
+    )
 
 
 def test_a_dataset_is_judged_reported_and_resumed(site):
@@ -73,7 +78,12 @@ def test_a_dataset_is_judged_reported_and_resumed(site):
     assert (passed["workload"], passed["solution"]) == (three[0], hostile)
     assert passed["evaluation"]["environment"]["hardware"] == "emulator"
     assert passed["evaluation"]["correctness"]["max_absolute_error"] == 0
-    assert passed["evaluation"]["performance"] == {"latency_ms": 0, "reference_latency_ms": 0, "speedup_factor": 0, "durations": []}
+    assert passed["evaluation"]["performance"] == {
+        "latency_ms": 0,
+        "reference_latency_ms": 0,
+        "speedup_factor": 0,
+        "durations": [],
+    }
 
     page = (site.folder / "report.html").read_text()
     assert ("<script>" in page, "&lt;script&gt;alert(1)" in page) == (False, True)
@@ -97,7 +107,9 @@ def test_traces_of_a_card_have_times_and_earlier_traces_are_kept(host):
     solutions = host.folder / "solutions"
     host.add_solution(solutions / "level1/Leaky", {"main.py": LEAKY.format("assert len(x) == 64")}, ["pytorch"])
     (host.folder / "traces.jsonl").write_text("earlier\n")
-    done = host.call("run-dataset", host.benchmark, "--solution-dir", solutions, "--npu-ids", "1", "--runner", "isolated")
+    done = host.call(
+        "run-dataset", host.benchmark, "--solution-dir", solutions, "--npu-ids", "1", "--runner", "isolated"
+    )
     assert statuses(host) == [("Leaky", "PASSED"), ("Leaky", "RUNTIME_ERROR")], done.stdout + done.stderr
     evaluation = host.traces()[0]["evaluation"]
     assert (evaluation["performance"]["latency_ms"], evaluation["performance"]["speedup_factor"]) == (0.01, 1)

@@ -21,7 +21,10 @@ def check(site, operator, *more):
 @pytest.mark.parametrize(
     ("result", "words"),
     [
-        ("torch.nn.Linear(len(x), 3)(x)", "in 5 of 5 cases, first case 1 (float32[1]), the reference failed: it differs between two calls"),
+        (
+            "torch.nn.Linear(len(x), 3)(x)",
+            "in 5 of 5 cases, first case 1 (float32[1]), the reference failed: it differs between two calls",
+        ),
         ("x.sum() * 0 + 1", "a constant output would pass"),
         ("x[20]", "in 2 of 5 cases, first case 1 (float32[1]), the reference failed: IndexError"),
     ],
@@ -68,7 +71,9 @@ def get_input_groups():
 
 
 def test_the_operators_hook_trims_both_sides(site):
-    hook = "    def postprocess_output(self, output, inputs):\n        return output[0][: len(inputs[0]) // 2]\n\ndef get"
+    hook = (
+        "    def postprocess_output(self, output, inputs):\n        return output[0][: len(inputs[0]) // 2]\n\ndef get"
+    )
     source = LEAKY_RELU_OPERATOR.replace("(x, slope)\n", "(x, slope), x\n").replace("\ndef get", hook)
     operator = site.add_operator("1_Hook", source)
     half = "result[len(x) // {}:] = 0; return result, None"
@@ -101,15 +106,25 @@ def test_every_kind_of_axis_and_input(site):
         ),
         [
             {"uuid": "axes", "axes": {"rows": 3}, "inputs": {"slope": {"type": "scalar", "value": 0.5}}},
-            {"uuid": "custom", "axes": {"rows": 0, "odd": 5}, "inputs": {n: {"type": "custom"} for n in ("slope", "x")}},
+            {
+                "uuid": "custom",
+                "axes": {"rows": 0, "odd": 5},
+                "inputs": {n: {"type": "custom"} for n in ("slope", "x")},
+            },
             workload([4], axes={"rows": 1}, rest={"type": "tensor_list", "dtype": "int8", "shapes": [[1], [2]]}),
-            workload([2, 2], axes={"rows": 1}, x={"type": "safetensors", "path": "blob/x.safetensors", "tensor_key": "k", "shape": [2, 2]}),
+            workload(
+                [2, 2],
+                axes={"rows": 1},
+                x={"type": "safetensors", "path": "blob/x.safetensors", "tensor_key": "k", "shape": [2, 2]},
+            ),
         ],
     )
     header = json.dumps({"k": {"dtype": "F32", "shape": [2, 2], "data_offsets": [4, 20]}}).encode()
     (site.benchmark / "blob").mkdir()
-    (site.benchmark / "blob/x.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + struct.pack("<5f", 9, 1, -2, 3, -4))
-    show = "def run(x, slope, rest, absent):\n    raise ValueError([x.tolist(), slope, [len(part) for part in rest or []]])"
+    (site.benchmark / "blob/x.safetensors").write_bytes(
+        struct.pack("<Q", len(header)) + header + struct.pack("<5f", 9, 1, -2, 3, -4)
+    )
+    show = "def run(x, slope, rest, absent):\n    raise ValueError([x.tolist(), slope, list(map(len, rest or []))])"
     solution = site.add_solution(operator, {"main.py": show}, ["pytorch"])
     site.call("eval", operator, "--solution", solution, "--backend", "emulator", "-o", "traces.jsonl")
     seen = [json.loads(trace["evaluation"]["log"].split("\n")[0].split(": ")[1]) for trace in site.traces()]
@@ -146,7 +161,9 @@ def test_ties_in_a_sort_may_break_either_way_but_not_in_a_stable_one(site):
 
 
 def test_a_workloads_tolerance_and_the_rule_that_is_asked_for_apply(site):
-    operator = site.add_definition("Leaky", workloads=[workload([900]), workload([901], tolerance={"max_rtol": 0.05, "max_error_cap": 1})])
+    operator = site.add_definition(
+        "Leaky", workloads=[workload([900]), workload([901], tolerance={"max_rtol": 0.05, "max_error_cap": 1})]
+    )
     rough = "import torch\ndef run(x, slope):\n    return torch.nn.functional.leaky_relu(x, slope).{}"
     verdict = site.judge(operator, site.add_solution(operator, {"main.py": rough.format("mul(1.02)")}, ["python"]))
     assert [failure["case"] for failure in verdict["failures"]] == [1]
@@ -166,8 +183,12 @@ def test_a_campaign_takes_definitions_and_gives_agents_their_documents(site):
     (folder / "README.md").write_text("说明")
     (folder / "secret").symlink_to(site.folder / "home")
     site.add_solution(folder, {"main.py": "the answer"}, ["python"])
-    done = site.run("--ops", "CAT", "--agent-command", f"find . -type f | sort > /tmp/l; mv /tmp/l given; {COPY_THE_EXAMPLE}")
-    assert {name: (row["id"], row["status"]) for name, row in site.results().items()} == {"cat": (2, "PASSED")}, done.stderr
+    done = site.run(
+        "--ops", "CAT", "--agent-command", f"find . -type f | sort > /tmp/l; mv /tmp/l given; {COPY_THE_EXAMPLE}"
+    )
+    assert {name: (row["id"], row["status"]) for name, row in site.results().items()} == {"cat": (2, "PASSED")}, (
+        done.stderr
+    )
     assert (site.workspace("cat") / "given").read_text().split() == [
         "./cat.py",
         "./definition.json",
@@ -175,5 +196,7 @@ def test_a_campaign_takes_definitions_and_gives_agents_their_documents(site):
         "./task/source/op_kernel/old.cu",
         "./workload.jsonl",
     ]
-    assert "def forward(self, x, slope):\n        return run(x, slope)" in (site.workspace("cat") / "cat.py").read_text()
+    assert (
+        "def forward(self, x, slope):\n        return run(x, slope)" in (site.workspace("cat") / "cat.py").read_text()
+    )
     assert site.judge(folder, site.output / "cat/solution.json")["status"] == "PASSED"

@@ -20,7 +20,12 @@ using Operators = InFolder;
 
 TEST_F(Operators, CasesReadTheSameHoweverTheyWereSaved) {
   base::write_file(at("1_A.py"), "");
-  for (const std::string& saved : {"a\n\n中\n"s, "\xEF\xBB\xBF" "a\r\n \r\n中"s, "a\r\r\xD6\xD0\r"s, "\xFF\xFE" "a\0\n\0\n\0\x2D\x4E"s}) {
+  for (const std::string& saved : {"a\n\n中\n"s,
+                                   "\xEF\xBB\xBF"
+                                   "a\r\n \r\n中"s,
+                                   "a\r\r\xD6\xD0\r"s,
+                                   "\xFF\xFE"
+                                   "a\0\n\0\n\0\x2D\x4E"s}) {
     base::write_file(at("1_A.json"), saved);
     const std::vector<CaseLine> lines = open_operator(at("1_A.py")).case_lines();
     ASSERT_EQ(lines.size(), 2);
@@ -29,7 +34,8 @@ TEST_F(Operators, CasesReadTheSameHoweverTheyWereSaved) {
 }
 
 TEST_F(Operators, TheirAgentsGetDocumentsButNoOtherOperators) {
-  for (const char* name : {"1_A.py", "1_A.md", "1_A/src/a.cpp", "1_A_all_case.json", "1_AB.md", "2_B.md"}) base::write_file(at(name), "");
+  for (const char* name : {"1_A.py", "1_A.md", "1_A/src/a.cpp", "1_A_all_case.json", "1_AB.md", "2_B.md"})
+    base::write_file(at(name), "");
   std::vector<std::string> given;
   for (const auto& file : handout(open_operator(at("1_A.py")))) given.push_back(file.first);
   EXPECT_THAT(given, ElementsAre("1_A.py", "task/1_A.md", "task/1_A/src/a.cpp"));
@@ -68,7 +74,8 @@ TEST(HeldOut, NoShapeIsOnBothSidesAndEveryKindStaysVisible) {
 }
 
 TEST(PythonJson, KeepsOrderAndTakesWhatPythonWrites) {
-  EXPECT_EQ(base::parse_python_json(R"({"b": -Infinity, "a": "NaN \" I", "c": [NaN]})").dump(), R"({"b":null,"a":"NaN \" I","c":[null]})");
+  EXPECT_EQ(base::parse_python_json(R"({"b": -Infinity, "a": "NaN \" I", "c": [NaN]})").dump(),
+            R"({"b":null,"a":"NaN \" I","c":[null]})");
   EXPECT_TRUE(base::parse_python_json(std::string(100'000, '[') + std::string(100'000, ']')).is_null());
 }
 
@@ -84,7 +91,8 @@ std::string objection_to(const Candidate& candidate) {
 TEST(Forbidden, NamesCountInCodeAndNotInProse) {
   EXPECT_EQ(objection_to({{"kernel/a.cpp", "// aclnnAdd\n/* dlopen( */ f(\"as aclnnAdd does\"); aclnnStatus s;"}}), "");
   EXPECT_EQ(objection_to({{kModelFile, "'''Like torch_npu.npu_add,\n but ours.'''  # f_back"}}), "");
-  EXPECT_THAT(objection_to({{"kernel/a.cpp", "/*\n*/ c = '\"'; find(\"aclnnAdd\");"}}), HasSubstr("kernel/a.cpp:2: aclnnAdd"));
+  EXPECT_THAT(objection_to({{"kernel/a.cpp", "/*\n*/ c = '\"'; find(\"aclnnAdd\");"}}),
+              HasSubstr("kernel/a.cpp:2: aclnnAdd"));
   EXPECT_THAT(objection_to({{kModelFile, "s = '#'; f'a {g.__globals__}'"}}), HasSubstr("__globals__"));
 }
 
@@ -99,7 +107,8 @@ TEST(Forbidden, AProjectMayCallTheOperatorsThatItDefines) {
 TEST(ElfImports, AreListedAndADamagedLibraryIsRefused) {
   const std::string program = base::read_file(fs::canonical("/bin/sh"));
   EXPECT_THAT(elf_imports(program), testing::Contains("execve"));
-  for (const size_t length : {size_t{0}, size_t{40}, program.size() / 2}) EXPECT_ANY_THROW(elf_imports(program.substr(0, length)));
+  for (const size_t length : {size_t{0}, size_t{40}, program.size() / 2})
+    EXPECT_ANY_THROW(elf_imports(program.substr(0, length)));
 }
 
 }  // namespace

@@ -19,9 +19,15 @@ LOOPS = {
     "nested comprehension": ("groups = [[n, m] for n in CASES for m in 'ab']\nreturn groups", 8),
     "index": ("groups = []\nfor i, n in enumerate(CASES):\n  groups.append([n, i % 2])\nreturn groups", 4),
     "counter": ("groups = []\ni = 0\nfor n in CASES:\n  groups.append([n, i])\n  i += 1\nreturn groups", 4),
-    "branches": ("g = []\nfor n in CASES:\n  if n == 4: continue\n  if n < 5: g.append([n])\n  else: g.append([-n])\nreturn g", 4),
+    "branches": (
+        "g = []\nfor n in CASES:\n  if n == 4: continue\n  if n < 5: g.append([n])\n  else: g.append([-n])\nreturn g",
+        4,
+    ),
     "nested": ("g = []\nfor n in CASES:\n  for m in range(2):\n    g.append([n, m])\nreturn g", 8),
-    "counter after a continue": ("g = []\ni = 0\nfor n in CASES:\n  if n == 4: continue\n  g.append([i])\n  i += 1\nreturn g", 1),
+    "counter after a continue": (
+        "g = []\ni = 0\nfor n in CASES:\n  if n == 4: continue\n  g.append([i])\n  i += 1\nreturn g",
+        1,
+    ),
     "running sum": ("g = []\nt = 0\nfor n in CASES:\n  t += n\n  g.append([t])\nreturn g", 1),
     "shared set": ("g = []\ns = set()\nfor n in CASES:\n  s.add(n)\n  g.append([len(s)])\nreturn g", 1),
     "break": ("g = []\nfor n in CASES:\n  if n == 5: break\n  g.append([n])\nreturn g", 1),
@@ -55,7 +61,9 @@ def test_expressions_agree_with_python_or_are_refused():
     assert agreed > 1000
 
 
-@pytest.mark.parametrize("expression", ["9**9**9", "a/5", "1/0", "-a", "c", "a.real", "print(1)", "'a'", "1+" * 999, "(", "\0"])
+@pytest.mark.parametrize(
+    "expression", ["9**9**9", "a/5", "1/0", "-a", "c", "a.real", "print(1)", "'a'", "1+" * 999, "(", "\0"]
+)
 def test_an_expression_that_is_no_length_is_refused(expression):
     with pytest.raises(ValueError, match="expression"):
         evaluate(expression, {"a": 12})
@@ -96,7 +104,11 @@ def test_random_inputs_span_their_range(item, dtype, low, high):
         ({}, {"inputs": {"y": {"type": "random"}}}, "workload.jsonl:7: the definition has no input y"),
         ({}, {"inputs": {"x": {"type": "custom"}}}, "workload.jsonl:7: x is custom, but"),
         ({}, {"inputs": {"x": {"type": "random", "shape": [1]}}}, "workload.jsonl:7: neither the workload nor"),
-        ({}, {"inputs": {"x": {"type": "random", "shape": [1], "dtype": "half8"}}}, "workload.jsonl:7: 'half8' is no dtype"),
+        (
+            {},
+            {"inputs": {"x": {"type": "random", "shape": [1], "dtype": "half8"}}},
+            "workload.jsonl:7: 'half8' is no dtype",
+        ),
         ({}, {"inputs": {"x": {"type": "scalar"}}}, "workload.jsonl:7: the key 'value' is missing"),
         ({}, {"inputs": {"x": {"type": "safetensors", "path": "a"}}}, "workload.jsonl:7: a is not beside"),
         ({}, {"tolerance": {"required_matched_ratio": 99}}, "workload.jsonl:7: the tolerance's required_matched_ratio"),
