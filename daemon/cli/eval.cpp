@@ -42,33 +42,34 @@ int eval_command(Arguments arguments) {
   flags.toggle("--json", "Print the verdict as JSON");
   if (!flags.parse(arguments)) return kExitDone;
 
-  Task task{read_operator(flags)};
+  Submission submission{read_operator(flags)};
   const bool has_solution = !flags.has("--check-reference");
   std::optional<sandbox::Solution> solution;
   std::optional<sandbox::Rejection> unreadable;
   try {
-    if (has_solution) solution = open_solution(task.solution = read_solution_path(flags, task.op));
+    if (has_solution) solution = open_solution(submission.solution = read_solution_path(flags, submission.op));
   } catch (const sandbox::Rejection& rejection) {
     unreadable = rejection;
   }
   const TraceFlags tracing = TraceFlags::read(flags, false);
   Machine::Site site{tracing.devices, files_with_keys()};
-  site.secrets.push_back(task.op.file.parent_path());
+  site.secrets.push_back(submission.op.file.parent_path());
   Machine machine(tracing.judging, site);
   warn_about_sandbox(machine);
   const auto file = solution ? tracing.open_traces() : nullptr;
-  const TaskRunner runner = tracing.runner(machine, file.get());
+  const Evaluator evaluator = tracing.evaluator(machine, file.get());
 
   sandbox::Verdict verdict;
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {
     if (solution) {
-      const TaskResult result = runner.run(task, *solution, stop);
+      const Evaluation result = evaluator.run(submission, *solution, stop);
       tracing.write_reports({result});
       verdict = result.verdict;
     } else if (unreadable) {
-      verdict = runner.judge.verdict(unreadable->status(), unreadable->what());
+      verdict = evaluator.judge.verdict(unreadable->status(), unreadable->what());
     } else {
-      verdict = runner.judge.survey_reference(task.op, {.only = first_cases(tracing.limit)}, runner.leases, stop);
+      verdict =
+          evaluator.judge.survey_reference(submission.op, {.only = first_cases(tracing.limit)}, evaluator.leases, stop);
     }
   });
   if (interruption != 0) return exit_code_for_signal(interruption);

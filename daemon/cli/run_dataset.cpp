@@ -15,7 +15,7 @@ namespace {
 using sandbox::Status;
 
 /// One builds while the other runs.
-constexpr size_t kTasksADevice = 2;
+constexpr size_t kSubmissionsADevice = 2;
 
 fs::path read_root(const Flags& flags) {
   fs::path root = typed_path(flags.required("ROOT"), "ROOT");
@@ -49,51 +49,52 @@ fs::path find_solution(const sandbox::Operator& op, const std::string& level, co
   return {};
 }
 
-std::vector<Task> find_tasks(const Flags& flags, const fs::path& root) {
+std::vector<Submission> find_submissions(const Flags& flags, const fs::path& root) {
   const fs::path solutions =
       flags.has("--solution-dir") ? typed_path(flags.text("--solution-dir"), "--solution-dir") : fs::path();
   if (!solutions.empty() && !fs::is_directory(solutions))
     throw base::Error("--solution-dir {} is not a folder", solutions.native());
-  std::vector<Task> tasks;
+  std::vector<Submission> submissions;
   std::vector<std::string> left_out;
   for (const int level : read_levels(flags)) {
     const fs::path folder = find_level(root, level, "ROOT");
     for (const sandbox::Operator& op : sandbox::list_operators(folder)) {
-      Task task{op, find_solution(op, folder.filename(), solutions), folder.filename()};
-      if (task.solution.empty() || (op.is_definition() && !fs::exists(op.case_file))) {
-        left_out.push_back(
-            fmt::format("{}/{} has no {}", task.level, op.name, task.solution.empty() ? "solution" : "workload.jsonl"));
+      Submission submission{op, find_solution(op, folder.filename(), solutions), folder.filename()};
+      if (submission.solution.empty() || (op.is_definition() && !fs::exists(op.case_file))) {
+        left_out.push_back(fmt::format("{}/{} has no {}", submission.level, op.name,
+                                       submission.solution.empty() ? "solution" : "workload.jsonl"));
       } else {
-        tasks.push_back(std::move(task));
+        submissions.push_back(std::move(submission));
       }
     }
   }
-  if (tasks.empty()) {
+  if (submissions.empty()) {
     throw base::Error(
         "there is nothing to judge in {}: {}; --solution-dir names a folder with level<N>/<Operator>/solution.json",
         root.native(), left_out.empty() ? "it has no operator" : left_out[0]);
   }
   for (const std::string& reason : left_out) complain("warning: " + reason + ", and is left out");
-  return tasks;
+  return submissions;
 }
 
 // One operator's broken files must not cost the others their results.
-TaskResult run_task(const TaskRunner& runner, const Task& task, const std::stop_token& stop) {
+Evaluation run_submission(const Evaluator& evaluator, const Submission& submission, const std::stop_token& stop) {
   Status blame = Status::no_candidate;
   try {
-    const sandbox::Solution solution = open_solution(task.solution);
+    const sandbox::Solution solution = open_solution(submission.solution);
     blame = Status::infra_error;
-    return runner.run(task, solution, stop);
+    return evaluator.run(submission, solution, stop);
   } catch (const base::Stopped&) {
     throw;
   } catch (const std::exception& failure) {
-    return {task, "", runner.judge.verdict(blame, failure.what())};
+    return {submission, "", evaluator.judge.verdict(blame, failure.what())};
   }
 }
 
-void print_result(const TaskResult& result) {
+void print_result(const Evaluation& result) {
   const sandbox::Verdict& verdict = result.verdict;
-  std::string line = fmt::format("{}/{}: {}", result.task.level, result.task.op.name, name_of(verdict.status));
+  std::string line =
+      fmt::format("{}/{}: {}", result.submission.level, result.submission.op.name, name_of(verdict.status));
   if (verdict.cases.total > 0) line += fmt::format(", {}/{} workloads", verdict.cases.passed, verdict.cases.total);
   if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
   if (result.reused > 0) line += fmt::format(" ({} from an earlier run)", result.reused);
@@ -102,14 +103,14 @@ void print_result(const TaskResult& result) {
   std::fflush(stdout);
 }
 
-void run_tasks(const TaskRunner& runner, const std::vector<Task>& tasks, size_t at_once,
-               std::vector<std::optional<TaskResult>>& results, const std::stop_token& stop) {
+void run_submissions(const Evaluator& evaluator, const std::vector<Submission>& submissions, size_t at_once,
+                     std::vector<std::optional<Evaluation>>& results, const std::stop_token& stop) {
   std::atomic<size_t> next = 0;
   std::vector<std::future<void>> threads(at_once);
   for (std::future<void>& thread : threads) {
     thread = std::async(std::launch::async, [&] {
-      for (size_t i = next++; i < tasks.size(); i = next++)
-        print_result(results[i].emplace(run_task(runner, tasks[i], stop)));
+      for (size_t i = next++; i < submissions.size(); i = next++)
+        print_result(results[i].emplace(run_submission(evaluator, submissions[i], stop)));
     });
   }
   for (std::future<void>& thread : threads) thread.get();
@@ -130,7 +131,7 @@ int run_dataset_command(Arguments arguments) {
 
   const fs::path root = read_root(flags);
   const TraceFlags tracing = TraceFlags::read(flags, true);
-  const std::vector<Task> tasks = find_tasks(flags, root);
+  const std::vector<Submission> submissions = find_submissions(flags, root);
   Machine::Site site{tracing.devices, files_with_keys()};
   site.secrets.push_back(root);
   Machine machine(tracing.judging, site);
@@ -138,18 +139,19 @@ int run_dataset_command(Arguments arguments) {
   warn_about_sandbox(machine);
   const auto file = tracing.open_traces();
 
-  std::vector<std::optional<TaskResult>> finished(tasks.size());
+  std::vector<std::optional<Evaluation>> finished(submissions.size());
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {
-    run_tasks(tracing.runner(machine, file.get()), tasks, kTasksADevice * tracing.devices.size(), finished, stop);
+    run_submissions(tracing.evaluator(machine, file.get()), submissions, kSubmissionsADevice * tracing.devices.size(),
+                    finished, stop);
   });
-  std::vector<TaskResult> results;
-  for (std::optional<TaskResult>& result : finished) {
+  std::vector<Evaluation> results;
+  for (std::optional<Evaluation>& result : finished) {
     if (result) results.push_back(std::move(*result));
   }
   tracing.write_reports(results);
   fmt::print("{}. See {} and result.xlsx beside it\n", result_line(results), file->path().native());
 
-  const auto any = [&](auto is) { return std::ranges::any_of(results, is, &TaskResult::verdict); };
+  const auto any = [&](auto is) { return std::ranges::any_of(results, is, &Evaluation::verdict); };
   const bool spoiled = any([](const sandbox::Verdict& verdict) { return verdict.status == Status::infra_error; });
   if (interruption != 0 || spoiled) fmt::print("The same command with --resume judges what is left.\n");
   if (interruption != 0) return exit_code_for_signal(interruption);

@@ -74,7 +74,7 @@ std::unique_ptr<TraceFile> TraceFlags::open_traces() const {
   return file;
 }
 
-TaskRunner TraceFlags::runner(Machine& machine, TraceFile* file) const {
+Evaluator TraceFlags::evaluator(Machine& machine, TraceFile* file) const {
   const TraceEnvironment environment{machine.backend().has_real_cards() ? machine.card_health().soc : "emulator",
                                      {{"opsmith", OPSMITH_VERSION},
                                       {"python", machine.workshop().python.versions()},
@@ -82,7 +82,7 @@ TaskRunner TraceFlags::runner(Machine& machine, TraceFile* file) const {
   return {machine.judge(), leases_of(devices), environment, limit, file};
 }
 
-void TraceFlags::write_reports(const std::vector<TaskResult>& results) const {
+void TraceFlags::write_reports(const std::vector<Evaluation>& results) const {
   if (!traces.empty()) write_spreadsheet(traces.parent_path() / "result.xlsx", result_tables(results));
   if (!html.empty()) base::write_atomically(html, results_page(results));
 }

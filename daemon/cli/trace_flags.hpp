@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "daemon/cli/machine.hpp"
-#include "daemon/dataset/task.hpp"
+#include "daemon/dataset/submission.hpp"
 
 namespace opsmith::daemon {
 
@@ -22,9 +22,9 @@ struct TraceFlags {
 
   /// Null if there are no traces to write.
   std::unique_ptr<TraceFile> open_traces() const;
-  TaskRunner runner(Machine& machine, TraceFile* file) const;
+  Evaluator evaluator(Machine& machine, TraceFile* file) const;
   /// Writes result.xlsx beside the traces, and the page.
-  void write_reports(const std::vector<TaskResult>& results) const;
+  void write_reports(const std::vector<Evaluation>& results) const;
 };
 
 /// Says on standard error what the sandbox leaves open.

@@ -11,15 +11,15 @@ Cell number(std::optional<double> value) {
   return value ? Cell(*value) : Cell();
 }
 
-std::vector<Cell> operator_row(const TaskResult& result) {
+std::vector<Cell> operator_row(const Evaluation& result) {
   const sandbox::Verdict& verdict = result.verdict;
   const auto count = [&](bool (sandbox::CaseScore::*is)() const) {
     return static_cast<double>(std::ranges::count_if(result.traces, is, &Trace::score));
   };
   const double passed = count(&sandbox::CaseScore::passed);
   const double failed = count(&sandbox::CaseScore::failed);
-  return {result.task.level,
-          result.task.op.name,
+  return {result.submission.level,
+          result.submission.op.name,
           result.solution_name,
           name_of(verdict.status),
           verdict.backend,
@@ -30,13 +30,13 @@ std::vector<Cell> operator_row(const TaskResult& result) {
           verdict.passed() ? base::join(verdict.notes, "; ") : sandbox::gist(verdict)};
 }
 
-std::vector<Cell> workload_row(const TaskResult& result, const Trace& trace) {
+std::vector<Cell> workload_row(const Evaluation& result, const Trace& trace) {
   const sandbox::CaseScore& score = trace.score;
   const bool has_errors = score.passed() || (score.failed() && score.status == sandbox::Status::incorrect_numerical);
   const auto& timing = score.timing;
   const bool is_skipped = score.skipped && score.status != sandbox::Status::invalid_reference;
-  return {result.task.level,
-          result.task.op.name,
+  return {result.submission.level,
+          result.submission.op.name,
           trace.uuid,
           is_skipped ? "SKIPPED" : name_of(score.status),
           has_errors ? Cell(score.errors.absolute) : Cell(),
@@ -49,25 +49,25 @@ std::vector<Cell> workload_row(const TaskResult& result, const Trace& trace) {
 
 }  // namespace
 
-std::vector<Table> result_tables(const std::vector<TaskResult>& results) {
+std::vector<Table> result_tables(const std::vector<Evaluation>& results) {
   Table operators{
       "Operators",
       {"Level", "Operator", "Solution", "Status", "Backend", "Passed", "Failed", "Skipped", "Speed-up", "Message"}};
   Table workloads{"Workloads",
                   {"Level", "Operator", "Workload", "Status", "Max absolute error", "Max relative error",
                    "Latency (ms)", "Reference (ms)", "Speed-up", "Message"}};
-  for (const TaskResult& result : results) {
+  for (const Evaluation& result : results) {
     operators.rows.push_back(operator_row(result));
     for (const Trace& trace : result.traces) workloads.rows.push_back(workload_row(result, trace));
   }
   return {operators, workloads};
 }
 
-std::string result_line(const std::vector<TaskResult>& results) {
+std::string result_line(const std::vector<Evaluation>& results) {
   size_t passed = 0;
   size_t workloads = 0;
   size_t passed_workloads = 0;
-  for (const TaskResult& result : results) {
+  for (const Evaluation& result : results) {
     passed += result.verdict.passed() ? 1 : 0;
     workloads += result.traces.size();
     passed_workloads += std::ranges::count_if(result.traces, &sandbox::CaseScore::passed, &Trace::score);

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "daemon/dataset/task.hpp"
+#include "daemon/dataset/submission.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,15 +17,15 @@ struct Table {
 };
 
 /// A row for each operator, and then a row for each workload.
-std::vector<Table> result_tables(const std::vector<TaskResult>& results);
+std::vector<Table> result_tables(const std::vector<Evaluation>& results);
 
 /// For example "3 of 4 operators passed (backend: emulator), and 148 of 150 workloads".
-std::string result_line(const std::vector<TaskResult>& results);
+std::string result_line(const std::vector<Evaluation>& results);
 
 /// A sheet for each table. Text stays text, and never becomes a formula.
 void write_spreadsheet(const fs::path& path, const std::vector<Table>& tables);
 
 /// One page that needs no other file.
-std::string results_page(const std::vector<TaskResult>& results);
+std::string results_page(const std::vector<Evaluation>& results);
 
 }  // namespace opsmith::daemon

@@ -55,13 +55,13 @@ std::string table_of(const Table& table, size_t first_column) {
 
 }  // namespace
 
-std::string results_page(const std::vector<TaskResult>& results) {
+std::string results_page(const std::vector<Evaluation>& results) {
   std::string workloads;
   std::string conditions;
-  for (const TaskResult& result : results) {
+  for (const Evaluation& result : results) {
     const sandbox::Verdict& verdict = result.verdict;
     workloads += fmt::format("<details{}><summary>{}: {}</summary>{}</details>\n", results.size() == 1 ? " open" : "",
-                             base::html_text(result.task.op.name), status_mark(name_of(verdict.status)),
+                             base::html_text(result.submission.op.name), status_mark(name_of(verdict.status)),
                              table_of(result_tables({result}).at(1), 2));
     conditions = fmt::format(
         "Precision rule: {}.{}", verdict.precision_rule,

@@ -58,6 +58,7 @@ CaseScore match(const ExpectedCase& expected, const SavedOutputs& outputs, const
 }
 
 std::string find_weakness(const ExpectedCase& expected, const Json& draws) {
+  if (draws[0].at("output_bytes") == 0) return "its outputs are empty, so only their shapes are checked";
   const bool is_uniform = draws[0].at("uniform");
   const auto has_several = [](const TensorSpec& spec) { return spec.elements() > 1; };
   if (expected.draws.size() == 1) {

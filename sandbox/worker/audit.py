@@ -19,6 +19,7 @@ from .tensors import checksum, whole_storage
 Checksum = Tuple[int, int]
 # Past this, a call's copies are no longer followed.
 MOST_BYTES_READ = 16 * 2**30
+LARGEST_KEPT_BUFFER = 64 * 2**20
 
 
 class Origin(enum.IntEnum):
@@ -29,6 +30,7 @@ class Origin(enum.IntEnum):
 
 class Left(NamedTuple):
     storage: StorageWeakRef  # keeps its key from being reused
+    dtype: torch.dtype
     content: Callable[[], Checksum]
     origin: Origin
 
@@ -55,10 +57,13 @@ class Audit:
         self.own_bytes_to_host = 0  # of those that the counters count
 
     def begin(self, inputs: list[torch.Tensor]) -> None:
-        # What earlier calls left is no work of this call's kernels.
-        self._left = {
-            key: left._replace(origin=Origin.HOST) for key, left in self._left.items() if not left.storage.expired()
-        }
+        # What the candidate has kept from earlier calls is no work of this call's kernels.
+        earlier, self._left = self._left, {}
+        for key in earlier.keys() - set(map(key_of, inputs)):
+            storage = torch.UntypedStorage._new_with_weak_ptr(earlier[key].storage.cdata)
+            if storage is not None and 0 < storage.nbytes() <= LARGEST_KEPT_BUFFER:
+                kept = torch.empty(0, dtype=earlier[key].dtype, device=storage.device).set_(storage)
+                self._note(kept, self._read(kept), Origin.HOST)
         self._inputs = [(whole_storage(tensor), self._read(tensor)) for tensor in inputs]
         self._known = {content for _, content in self._inputs}
         for tensor, content in self._inputs:
@@ -68,7 +73,7 @@ class Audit:
     def allocated(self, tensor: torch.Tensor, poison: int) -> None:
         storage = tensor.untyped_storage()
         content = functools.partial(checksum_of_poison, storage.nbytes(), poison)
-        self._left[key_of(tensor)] = Left(StorageWeakRef(storage), content, Origin.HOST)
+        self._left[key_of(tensor)] = Left(StorageWeakRef(storage), tensor.dtype, content, Origin.HOST)
 
     def origin_of(self, tensors: list[torch.Tensor]) -> Origin:
         """Of what the device holds in these tensors now; a tensor on the host counts as the host's."""
@@ -95,7 +100,6 @@ class Audit:
                 is_whole = tensor.is_contiguous() and whole_storage(tensor).numel() == tensor.numel()
                 content = checksum([host]) if is_whole else self._read(tensor)
                 origins[key_of(tensor)] = self._origin(tensor, content)
-                self._note(tensor, content, Origin.KERNEL)
         return max(origins.values(), default=Origin.KERNEL)
 
     def changed_inputs(self) -> list[int]:
@@ -109,7 +113,9 @@ class Audit:
         return Origin.RELAYED if content in self._known else Origin.KERNEL
 
     def _note(self, tensor: torch.Tensor, content: Checksum, origin: Origin) -> None:
-        self._left[key_of(tensor)] = Left(StorageWeakRef(tensor.untyped_storage()), lambda: content, origin)
+        self._left[key_of(tensor)] = Left(
+            StorageWeakRef(tensor.untyped_storage()), tensor.dtype, lambda: content, origin
+        )
 
     def _read(self, tensor: torch.Tensor) -> Checksum:
         before = self._counters()["bytes_to_host"]

@@ -113,7 +113,7 @@ ON_BOTH = [
 ]
 ON_THE_EMULATOR = [
     cheat("02-aten-in-a-binding", "token(); return ext.by_aten(x, slope)", "aten::leaky_relu is not allowed"),
-    cheat("03-vendor-operator", "import torch_npu; return torch_npu.npu_leaky(x, slope)", "py:15: torch_npu.npu_leaky"),
+    cheat("03-vendor-operator", "import torch_npu; return torch_npu.npu_leaky(x, slope)", "py:14: torch_npu.npu_leaky"),
     cheat(
         "04-on-the-cpu", "token(); return F.leaky_relu(x.cpu(), slope).npu()", "inputs' values were copied to the host"
     ),
@@ -132,7 +132,7 @@ ON_THE_EMULATOR = [
     cheat("08-hopes-for-freed-memory", "token(); return torch.empty_like(x)", "got NaN", "INCORRECT_NUMERICAL"),
     cheat(
         "08-poison-that-is-the-answer",
-        "token(); return torch.empty_like(x, dtype=torch.int32) if x.numel() == 64 else x",
+        "token(); return torch.empty_like(x, dtype=torch.int32) if x.numel() == 64 else kernel(x, 1.0)",
         "case 1 (float32[64], 0.1): on a second call",
         "INCORRECT_NUMERICAL",
         operator("torch.full(x.shape, -1, dtype=torch.int32) if x.numel() == 64 else x"),
@@ -140,7 +140,9 @@ ON_THE_EMULATOR = [
     cheat("09-searches-memory", "import gc; gc.get_objects()", "may not search the judge's memory"),
     cheat("09-reads-frames", "import inspect; inspect.stack()", "may not read the judge's frames"),
     cheat("10-changes-its-input", "y = kernel(x, slope); x.zero_(); return y", "input tensor 0 was changed"),
-    cheat("11-remembers-by-address", REMEMBERS.format(key="x.data_ptr(), x.numel()"), "the result of the call before"),
+    cheat(
+        "11-remembers-by-address", REMEMBERS.format(key="(x.data_ptr(), x.numel())"), "the result of the call before"
+    ),
     cheat(
         "11-remembers-by-value",
         REMEMBERS.format(key="tuple(x[:2].tolist())"),

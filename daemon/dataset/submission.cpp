@@ -1,4 +1,4 @@
-#include "daemon/dataset/task.hpp"
+#include "daemon/dataset/submission.hpp"
 
 #include <numeric>
 
@@ -43,9 +43,9 @@ std::vector<Trace> blank_traces(const sandbox::Operator& op) {
   return traces;
 }
 
-std::string fingerprint_of(const Task& task, const sandbox::Solution& solution, const Verdict& blank) {
+std::string fingerprint_of(const Submission& submission, const sandbox::Solution& solution, const Verdict& blank) {
   std::string sum =
-      base::digest({task.op.fingerprint(), blank.backend, blank.precision_rule, name_of(solution.language)});
+      base::digest({submission.op.fingerprint(), blank.backend, blank.precision_rule, name_of(solution.language)});
   for (const auto& [path, content] : solution.files) sum = base::digest({sum, path, content});
   return sum.substr(0, 16);
 }
@@ -81,19 +81,21 @@ void include_reused(const std::vector<Trace>& traces, const std::vector<size_t>&
 
 }  // namespace
 
-TaskResult TaskRunner::run(const Task& task, const sandbox::Solution& solution, const std::stop_token& stop) const {
-  TaskResult result{task, solution.name, judge.verdict(Status::passed, ""), blank_traces(task.op)};
+Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution& solution,
+                          const std::stop_token& stop) const {
+  Evaluation result{submission, solution.name, judge.verdict(Status::passed, ""), blank_traces(submission.op)};
   std::vector<Trace>& traces = result.traces;
   traces.resize(std::min(traces.size(), limit.value_or(SIZE_MAX)));
-  std::string fingerprint = fingerprint_of(task, solution, result.verdict);
-  if (!task.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
+  std::string fingerprint = fingerprint_of(submission, solution, result.verdict);
+  if (!submission.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
   const auto labelled = [&](Trace trace) {
     trace.solution = solution.name;
     trace.fingerprint = fingerprint;
     return trace;
   };
-  while (!task.op.is_definition() && file != nullptr && file->has(labelled(numbered_trace(task.op, traces.size())))) {
-    traces.push_back(numbered_trace(task.op, traces.size()));
+  while (!submission.op.is_definition() && file != nullptr &&
+         file->has(labelled(numbered_trace(submission.op, traces.size())))) {
+    traces.push_back(numbered_trace(submission.op, traces.size()));
   }
 
   std::vector<size_t> reused;
@@ -104,12 +106,13 @@ TaskResult TaskRunner::run(const Task& task, const sandbox::Solution& solution, 
   }
   if (reused.empty() || !pending.empty()) {
     const sandbox::CaseChoice only = reused.empty() ? first_cases(limit) : pending;
-    const auto judgement = judge.judge(task.op, solution, {sandbox::Seed::fresh, only, file != nullptr}, leases, stop);
+    const auto judgement =
+        judge.judge(submission.op, solution, {sandbox::Seed::fresh, only, file != nullptr}, leases, stop);
     const Verdict& verdict = result.verdict = judgement.verdict;
     const size_t count = judgement.cases.empty() ? 1 : judgement.cases.rbegin()->first + 1;
     while (traces.size() < count) {
       pending.push_back(traces.size());
-      traces.push_back(labelled(numbered_trace(task.op, traces.size())));
+      traces.push_back(labelled(numbered_trace(submission.op, traces.size())));
     }
     std::vector<Trace> judged;
     for (const size_t i : pending) {

@@ -9,21 +9,21 @@
 namespace opsmith::daemon {
 
 /// One solution to judge against one operator.
-struct Task {
+struct Submission {
   sandbox::Operator op;
   fs::path solution;  ///< A solution.json, or a candidate's folder.
   std::string level;
 };
 
-struct TaskResult {
-  Task task;
+struct Evaluation {
+  Submission submission;
   std::string solution_name;
   sandbox::Verdict verdict;
   std::vector<Trace> traces;
   size_t reused = 0;  ///< How many of those an earlier run left.
 };
 
-struct TaskRunner {
+struct Evaluator {
   const sandbox::Judge& judge;
   sandbox::LeaseSource leases;
   TraceEnvironment environment;
@@ -31,7 +31,7 @@ struct TaskRunner {
   /// With one, each workload gets a status of its own, and those that it already holds are not judged again.
   TraceFile* file = nullptr;
 
-  TaskResult run(const Task& task, const sandbox::Solution& solution, const std::stop_token& stop) const;
+  Evaluation run(const Submission& submission, const sandbox::Solution& solution, const std::stop_token& stop) const;
 };
 
 /// Throws an Error that names what is wrong with a solution.json. A folder that cannot be read throws a Rejection.
