@@ -12,6 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 option(OPSMITH_TESTS "Build the unit tests" OFF)
+string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
+option(OPSMITH_UNITY "Compile each folder as one unit: quicker from clean, slower after an edit" ${is_release})
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -1,12 +1,29 @@
 # The program finds this folder beside itself, in the build tree and when installed.
 set(OPSMITH_RESOURCES ${PROJECT_BINARY_DIR}/lib/opsmith)
 
+# compile_by_folder(<target>): one compilation for each folder, so that the heavy headers are read once for all its files.
+# A file's private names must therefore be unique in its folder.
+function(compile_by_folder target)
+  if(NOT OPSMITH_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} ABSOLUTE)
+    get_filename_component(folder ${folder} DIRECTORY)
+    get_filename_component(folder ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # add_room(<target> <folder>...): one library from the .cpp files of these folders.
 function(add_room target)
   list(TRANSFORM ARGN APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${target} STATIC ${sources})
+  compile_by_folder(${target})
 endfunction()
 
 # add_resources(<target> <from> <to> <pattern>...): copies matching files under <from> to the resources' folder <to>.

@@ -4,6 +4,7 @@ target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::header
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opsmith ${commands})
+compile_by_folder(opsmith)
 target_link_libraries(opsmith PRIVATE opsmith_daemon CLI11::CLI11 PkgConfig::RE2)
 target_compile_definitions(opsmith PRIVATE OPSMITH_VERSION="${PROJECT_VERSION}")
 set_target_properties(opsmith PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -63,11 +63,16 @@ def main() -> int:
     listing = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.cpp", "*.asc")
     sources = [ROOT / name for name in listing.split("\0") if name]
     compiled = inputs_of_compiled_sources(build)
-    candidate_commands = commands_for_candidate_code([source for source in sources if source not in compiled], build)
+    # A unit may be one that CMake wrote, which includes a folder's sources.
+    units = [unit for unit, inputs in compiled.items() if set(inputs) & set(sources)]
+    in_units = {path for unit in units for path in compiled[unit]}
+    candidate_commands = commands_for_candidate_code([source for source in sources if source not in in_units], build)
     emulator_headers = sorted(path for path in EMULATOR_HEADERS.rglob("*") if path.is_file())
 
+    of_the_build = [f"--config-file={ROOT}/.clang-tidy", "-p", str(build)]
+
     def check(source: Path) -> bool:
-        command = [CLANG_TIDY, "--quiet", *candidate_commands.get(source, ["-p", str(build), str(source)])]
+        command = [CLANG_TIDY, "--quiet", *candidate_commands.get(source, [*of_the_build, str(source)])]
         inputs = compiled.get(source) or [source, *sorted(source.parent.glob("*.h")), *emulator_headers]
         key = hashlib.sha256(" ".join([version, *command]).encode())
         for path in [ROOT / ".clang-tidy", *inputs]:
@@ -82,8 +87,8 @@ def main() -> int:
         return result.returncode == 0
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(check, sources))
-    print(f"clang-tidy: {results.count(True)} files clean, {results.count(False)} not")
+        results = list(pool.map(check, [*units, *candidate_commands]))
+    print(f"clang-tidy: {results.count(True)} units clean, {results.count(False)} not")
     return 0 if all(results) else 1
 
 

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${sources})
+compile_by_folder(unit_tests)
 target_link_libraries(unit_tests PRIVATE opsmith_daemon GTest::gmock_main)
 target_compile_options(unit_tests PRIVATE -O0)
 # Beside opsmith, so that it finds the same resources.

@@ -13,7 +13,7 @@ using base::text_member;
 
 constexpr size_t kMaxResults = 250;
 constexpr size_t kMaxFilesSearched = 100'000;
-constexpr size_t kMaxFileBytes = 16 * base::kMiB;
+constexpr size_t kMaxSearchedBytes = 16 * base::kMiB;
 
 std::string glob_to_regex(std::string_view glob) {
   std::string regex;
@@ -86,7 +86,7 @@ std::string grep(const Json& arguments) {
   std::vector<std::string> results;
   for (const fs::path& file : find_files(text_member(arguments, "path"), text_member(arguments, "glob"))) {
     if (results.size() > kMaxResults) break;
-    if (::access(file.c_str(), R_OK) != 0 || fs::file_size(file) > kMaxFileBytes) continue;
+    if (::access(file.c_str(), R_OK) != 0 || fs::file_size(file) > kMaxSearchedBytes) continue;
     const std::string content = base::read_file(file);
     if (content.find('\0') != std::string::npos) continue;
     size_t number = 0;

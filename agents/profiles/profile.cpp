@@ -6,7 +6,7 @@
 namespace opsmith::agents {
 namespace {
 
-constexpr size_t kMaxBytes = 64 * base::kMiB;
+constexpr size_t kMaxProfileBytes = 64 * base::kMiB;
 constexpr size_t kMaxPromptBytes = 32 * base::kKiB;  // A prompt travels as one argument.
 
 std::string read_text(const fs::path& file, size_t limit) {
@@ -31,8 +31,10 @@ Profile Profile::load(const fs::path& folder, const fs::path& fallback) {
     for (const auto& entry :
          fs::recursive_directory_iterator(folder / part, fs::directory_options::follow_directory_symlink)) {
       if (!entry.is_regular_file()) continue;
-      bytes += (profile.files[entry.path().lexically_relative(folder)] = base::read_file(entry, kMaxBytes)).size();
-      if (bytes > kMaxBytes) throw base::Error("{} holds more than {} MiB", folder.native(), kMaxBytes / base::kMiB);
+      bytes +=
+          (profile.files[entry.path().lexically_relative(folder)] = base::read_file(entry, kMaxProfileBytes)).size();
+      if (bytes > kMaxProfileBytes)
+        throw base::Error("{} holds more than {} MiB", folder.native(), kMaxProfileBytes / base::kMiB);
     }
   }
   return profile;

@@ -33,7 +33,7 @@ std::string describe_for_worker(const Operator& op) try {
   throw Rejection(Status::invalid_reference, failure.what());
 }
 
-[[noreturn]] void reject(const WorkerRun& run, const std::string& failure) {
+[[noreturn]] void reject_reference(const WorkerRun& run, const std::string& failure) {
   if (!run.started) throw base::Error("PyTorch did not start in the jail: {}", failure);
   // A full disk, a busy machine or the kernel's out-of-memory killer says nothing about the operator.
   require_free_disk(run.results);
@@ -105,7 +105,7 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
   } else if (summary.contains("needs_card")) {
     throw Rejection(Status::unsupported, "the reference needs a card: " + base::text_member(summary, "needs_card"));
   }
-  if (const auto failure = run.failure()) reject(run, *failure);
+  if (const auto failure = run.failure()) reject_reference(run, *failure);
   require_free_disk(folder);
   check_cases(expected);
 }

@@ -12,7 +12,7 @@
 namespace opsmith::sandbox {
 namespace {
 
-constexpr size_t kMaxBytes = 32 * base::kMiB;
+constexpr size_t kMaxSolutionBytes = 32 * base::kMiB;
 
 constexpr const char* kEntryOfCandidate = R"(import functools
 
@@ -48,7 +48,7 @@ fs::path source_path(const Json& source) {
   return path;
 }
 
-Candidate read_sources(const Json& json, const fs::path& folder, std::vector<std::string>& notes) {
+Candidate read_listed_sources(const Json& json, const fs::path& folder, std::vector<std::string>& notes) {
   Candidate sources;
   for (const Json& source : base::array_member(json, "sources")) {
     const fs::path path = source_path(source);
@@ -58,7 +58,7 @@ Candidate read_sources(const Json& json, const fs::path& folder, std::vector<std
       continue;
     }
     if (content.empty() && (fs::exists(folder / path) || !base::member(source, "content").is_string())) {
-      content = base::read_all(base::open_beneath(folder, path), path, kMaxBytes);
+      content = base::read_all(base::open_beneath(folder, path), path, kMaxSolutionBytes);
     }
     if (!sources.emplace(path, std::move(content)).second)
       throw base::Error("the source {} comes twice", path.native());
@@ -114,12 +114,12 @@ void lay_out(const Json& spec, Candidate sources, Solution& solution) {
 }  // namespace
 
 Solution read_solution(const fs::path& file) {
-  const Json json = base::parse_json(base::read_text_file(file, kMaxBytes), file.native());
+  const Json json = base::parse_json(base::read_text_file(file, kMaxSolutionBytes), file.native());
   try {
     Solution solution{base::text_member(json, "name")};
     if (solution.name.empty()) throw base::Error("it has no name");
     const Json& spec = base::member(json, "spec");
-    Candidate sources = read_sources(json, fs::absolute(file).parent_path(), solution.notes);
+    Candidate sources = read_listed_sources(json, fs::absolute(file).parent_path(), solution.notes);
     read_languages(spec, sources, solution);
     lay_out(spec, std::move(sources), solution);
     for (const char* flags : {"bisheng_cflags", "ld_flags"}) {

@@ -12,9 +12,8 @@ from typing import Any, Callable, Iterator
 import torch
 
 from . import exchange
-from .case_lines import reading
 from .models import seed_everything
-from .operators import BadFile, Operator, Recipe
+from .operators import BadFile, NeedsCard, Operator, Recipe
 from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
 
@@ -45,7 +44,17 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 class Expectations:
-    def __init__(self, operator: Operator, job: dict[str, Any], inputs: Path, expected: Path, place: str) -> None:
+    def __init__(
+        self,
+        operator: Operator,
+        job: dict[str, Any],
+        inputs: Path,
+        expected: Path,
+        place: str,
+        explain: Callable[[Exception], str],
+    ) -> None:
+        """`explain` raises again what is not the fault of one case."""
+        self._explain = explain
         self._operator, self._job, self._inputs, self._expected, self._place = operator, job, inputs, expected, place
         self._has_a_second_draw = False
         seed = derive_seed(job["seed"], "model")
@@ -56,8 +65,7 @@ class Expectations:
         torch.save({"arguments": arguments, "weights": self._model.state_dict(), "seed": seed}, inputs / "model.pt")
         self._model.to(place)
 
-    def compute(self, explain_fault: Callable[[Exception], str]) -> dict[str, Any]:
-        """`explain_fault` raises what is not the fault of one case."""
+    def compute(self) -> dict[str, Any]:
         only = self._job.get("only")
         recipes = self._operator.recipes()
         records: dict[int, dict[str, Any]] = {}
@@ -66,7 +74,11 @@ class Expectations:
             if only is not None and (count > max(only, default=-1) or (recipe.is_one_case and count not in only)):
                 count += 1
                 continue
-            made = self._follow(recipe, turn, count, explain_fault)
+            try:
+                made = self._follow(recipe, turn, count)
+            except NeedsCard:
+                self._draw_the_small(recipes, turn + 1)
+                raise
             for case, record in enumerate(made, count):
                 if only is None or case in only:
                     records[case] = record
@@ -80,18 +92,21 @@ class Expectations:
             "postprocesses": hasattr(self._model, "postprocess_output"),
         }
 
-    def _follow(self, recipe: Recipe, turn: int, first: int, explain_fault: Any) -> list[dict[str, Any]]:
+    def _draw_the_small(self, recipes: list[Recipe], first: int) -> None:
+        """A generator that is broken here is broken beside a card too."""
+        for turn, recipe in list(enumerate(recipes))[first:]:
+            if not recipe.is_one_case and 0 < recipe.input_bytes <= SMALL_BYTES // 16:
+                self._draw(recipe, turn, 0)
+
+    def _follow(self, recipe: Recipe, turn: int, first: int) -> list[dict[str, Any]]:
         if recipe.input_bytes > self._job["max_case_bytes"]:
             return [{"inputs": recipe.place, "skip": self._too_large(recipe.input_bytes)}]
         try:
             groups = self._draw(recipe, turn, 0)
-        except KeyError:
-            with reading(recipe.place) if recipe.place else contextlib.nullcontext():
-                raise
         except BadFile:
             raise
         except Exception as error:
-            return [{"inputs": recipe.place, "fault": f"its inputs cannot be drawn: {explain_fault(error)}"}]
+            return [{"inputs": recipe.place, "fault": f"its inputs cannot be drawn: {self._explain(error)}"}]
 
         records = []
         groups.reverse()
@@ -99,20 +114,26 @@ class Expectations:
             record = {"inputs": describe(groups[-1])[1:-1][:300], "tolerance": recipe.tolerance}
             records.append(record)
             if self._job.get("only") is None or first + len(records) - 1 in self._job["only"]:
-                self._first_draw(first + len(records) - 1, groups.pop(), record, explain_fault)
+                self._first_draw(first + len(records) - 1, groups.pop(), record)
             else:
                 groups.pop()
         self._second_draws(recipe, turn, first, records)
         return records
 
     def _draw(self, recipe: Recipe, turn: int, draw: int) -> list[list[Any]]:
-        with seeded(derive_seed(self._job["seed"], turn, draw)):
-            return recipe.draw()
+        try:
+            with seeded(derive_seed(self._job["seed"], turn, draw)):
+                return recipe.draw()
+        except Exception as error:
+            if recipe.is_one_case or isinstance(error, BadFile):
+                raise
+            # As it is written, the generator would then give no case at all.
+            raise BadFile(f"{recipe.place or 'a case'}: get_input_groups() fails: {self._explain(error)}") from None
 
     def _too_large(self, size: int) -> str:
         return f"its inputs take {size / 2**20:.0f} MiB, and --max-case-mib is {self._job['max_case_bytes'] >> 20}"
 
-    def _first_draw(self, case: int, arguments: list[Any], record: dict[str, Any], explain_fault: Any) -> None:
+    def _first_draw(self, case: int, arguments: list[Any], record: dict[str, Any]) -> None:
         size = record["input_bytes"] = bytes_in(arguments)
         if size > self._job["max_case_bytes"]:
             record["skip"] = self._too_large(size)
@@ -132,7 +153,7 @@ class Expectations:
             if self._place == "cpu" and NO_CPU_KERNEL.search(str(error)):
                 record.update(skip=f"PyTorch cannot run the reference on the CPU: {error}", beyond_the_cpu=True)
             else:
-                record["fault"] = explain_fault(error)
+                record["fault"] = self._explain(error)
 
     def _second_draws(self, recipe: Recipe, turn: int, first: int, records: list[dict[str, Any]]) -> None:
         waiting = [index for index, record in enumerate(records) if "again" in record]

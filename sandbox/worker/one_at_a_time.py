@@ -104,9 +104,11 @@ def carries_state(function: ast.FunctionDef, loop: ast.For, counters: list[ast.s
     targets = [loop.target, *(node.target for node in outside if isinstance(node, ast.comprehension))]
     own = {node for part in (*targets, *counters) for node in ast.walk(part)}
     shared = {name_changed_by(node) for node in outside if node not in own} - {None, result}
-    if counters and any(map(may_skip_a_case, inside)):
-        return True
-    return any(isinstance(node, ast.Break) or name_changed_by(node) in shared for node in inside - own)
+    of_inner_loops = {n for node in inside if isinstance(node, (ast.For, ast.While)) for n in ast.walk(node)}
+    for node in inside - of_inner_loops:
+        if isinstance(node, ast.Break) or (counters and may_skip_a_case(node)):
+            return True
+    return any(name_changed_by(node) in shared for node in inside - own)
 
 
 def may_skip_a_case(node: ast.AST) -> bool:

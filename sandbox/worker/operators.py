@@ -13,6 +13,10 @@ class BadFile(Exception):
     """One of the operator's files is wrong. The message starts with its name and line."""
 
 
+class NeedsCard(BaseException):
+    """The reference calls an operator that only the vendor's library has. Its own `except` must not hide that."""
+
+
 @dataclasses.dataclass
 class Recipe:
     """Makes the arguments of one case, or of several where the operator cannot be made to build them apart."""

@@ -17,15 +17,11 @@ from .case_lines import read_dtype
 from .expectations import Expectations
 from .layouts import new_folder, open_operator
 from .models import build_model
-from .operators import BadFile, Operator
+from .operators import BadFile, NeedsCard, Operator
 from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outputs
 
 NAMES_THE_DEVICE = re.compile(r"no attribute 'npu'|device string: npu|'_OpNamespace' '(npu|atb)'")
 IS_THE_CARDS_FAULT = re.compile(r"error code is \d+|NPU out of memory")
-
-
-class NeedsCard(BaseException):
-    """The reference calls an operator that only the vendor's library has. Its own `except` must not hide that."""
 
 
 class AbsentVendorLibrary(ModuleType):
@@ -117,7 +113,7 @@ def main() -> None:
             postprocess(operator, job, options.inputs, options.results)
         else:
             place = "npu" if on_card else "cpu"
-            summary = Expectations(operator, job, options.inputs, options.results, place).compute(explain_fault)
+            summary = Expectations(operator, job, options.inputs, options.results, place, explain_fault).compute()
     except NeedsCard as need:
         summary["needs_card"] = str(need)
     except BadFile as error:

@@ -37,6 +37,22 @@ def test_a_reference_that_cannot_judge_costs_no_agent(site, result, words):
     assert not (site.workspace("1_Bad") / "started").exists()
 
 
+def test_a_broken_generator_is_found_even_if_the_reference_needs_a_card(site):
+    generator = """
+def get_input_groups():
+    items = [json.loads(line)["inputs"][0] for line in open(__file__[:-2] + "json")]
+    return [[torch.randn(item["shape"], dtype=getattr(torch, item["dtype"]))] for item in items]
+"""
+    operator = site.add_operator("1_Bad", HEAD.format("__import__('torch_npu').npu_exp(x)") + generator)
+    lines = [json.dumps({"inputs": [{"shape": [5], "dtype": dtype}]}) for dtype in ("float32", "int32")]
+    operator.with_suffix(".json").write_text("\n".join(lines))
+    verdict = check(site, operator)
+    assert (verdict["status"], verdict["message"][:38]) == (
+        "INVALID_REFERENCE",
+        "1_Bad.json:2: get_input_groups() fails",
+    )
+
+
 def test_a_few_faulty_or_weak_cases_are_reported_and_the_rest_serve(site):
     verdict = check(site, site.add_operator("1_Norm", HEAD.format("torch.softmax(x[1:], 0) + 0 * x[1]") + FIVE_CASES))
     assert (verdict["status"], verdict["cases"]) == ("PASSED", {"total": 5, "passed": 4, "failed": 0, "skipped": 1})

@@ -79,7 +79,7 @@ TEST(PythonJson, KeepsOrderAndTakesWhatPythonWrites) {
   EXPECT_TRUE(base::parse_python_json(std::string(100'000, '[') + std::string(100'000, ']')).is_null());
 }
 
-std::string objection_to(const Candidate& candidate) {
+std::string ban_on(const Candidate& candidate) {
   try {
     reject_forbidden_names(candidate, Language::ascendc);
     return "";
@@ -89,19 +89,19 @@ std::string objection_to(const Candidate& candidate) {
 }
 
 TEST(Forbidden, NamesCountInCodeAndNotInProse) {
-  EXPECT_EQ(objection_to({{"kernel/a.cpp", "// aclnnAdd\n/* dlopen( */ f(\"as aclnnAdd does\"); aclnnStatus s;"}}), "");
-  EXPECT_EQ(objection_to({{kModelFile, "'''Like torch_npu.npu_add,\n but ours.'''  # f_back"}}), "");
-  EXPECT_THAT(objection_to({{"kernel/a.cpp", "/*\n*/ c = '\"'; find(\"aclnnAdd\");"}}),
+  EXPECT_EQ(ban_on({{"kernel/a.cpp", "// aclnnAdd\n/* dlopen( */ f(\"as aclnnAdd does\"); aclnnStatus s;"}}), "");
+  EXPECT_EQ(ban_on({{kModelFile, "'''Like torch_npu.npu_add,\n but ours.'''  # f_back"}}), "");
+  EXPECT_THAT(ban_on({{"kernel/a.cpp", "/*\n*/ c = '\"'; find(\"aclnnAdd\");"}}),
               HasSubstr("kernel/a.cpp:2: aclnnAdd"));
-  EXPECT_THAT(objection_to({{kModelFile, "s = '#'; f'a {g.__globals__}'"}}), HasSubstr("__globals__"));
+  EXPECT_THAT(ban_on({{kModelFile, "s = '#'; f'a {g.__globals__}'"}}), HasSubstr("__globals__"));
 }
 
 TEST(Forbidden, AProjectMayCallTheOperatorsThatItDefines) {
   const std::string host = "EXEC_NPU_CMD(aclnnAddCustom, x);";
   const std::string definition = "class AddCustom : public OpDef {}; OP_ADD(AddCustom);";
-  EXPECT_EQ(objection_to({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", definition}}), "");
-  EXPECT_NE(objection_to({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", "// " + definition}}), "");
-  EXPECT_NE(objection_to({{"kernel/op.cpp", "aclnnAdd();"}, {"kernel/op_host/a.cpp", definition}}), "");
+  EXPECT_EQ(ban_on({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", definition}}), "");
+  EXPECT_NE(ban_on({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", "// " + definition}}), "");
+  EXPECT_NE(ban_on({{"kernel/op.cpp", "aclnnAdd();"}, {"kernel/op_host/a.cpp", definition}}), "");
 }
 
 TEST(ElfImports, AreListedAndADamagedLibraryIsRefused) {

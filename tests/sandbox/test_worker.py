@@ -31,6 +31,7 @@ LOOPS = {
     "running sum": ("g = []\nt = 0\nfor n in CASES:\n  t += n\n  g.append([t])\nreturn g", 1),
     "shared set": ("g = []\ns = set()\nfor n in CASES:\n  s.add(n)\n  g.append([len(s)])\nreturn g", 1),
     "break": ("g = []\nfor n in CASES:\n  if n == 5: break\n  g.append([n])\nreturn g", 1),
+    "inner break": ("g = []\nfor n in CASES:\n  for m in CASES:\n    break\n  g.append([n, m])\nreturn g", 4),
     "extra case": ("g = []\nfor n in CASES:\n  g.append([n])\ng.append([0])\nreturn g", 1),
     "reordered": ("g = []\nfor n in CASES:\n  g.append([n])\ng.reverse()\nreturn g", 1),
 }
