@@ -57,6 +57,7 @@ class BeastCall : public HttpCall {
       respond(413, {}, fmt::format("a request may have at most {} MiB\n", kMaxBodyBytes / base::kMiB));
     }
     if (failure) throw boost::system::system_error(failure);
+    buffer_.shrink_to_fit();  // Hundreds of connections may now wait for minutes.
     return std::move(parser_.get().body());
   }
 

@@ -1,5 +1,6 @@
 #include "agents/gateway/model_request.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -18,7 +19,7 @@ size_t end_of_string(std::string_view text, size_t opening) {
 }
 
 /// The text of each member of an object. Parsing a long history would cost milliseconds before every first byte.
-std::map<std::string_view, std::string_view> outline(std::string_view text) {
+std::map<std::string_view, std::string_view> outline(std::string_view text, std::vector<size_t>& message_starts) {
   std::map<std::string_view, std::string_view> members;
   if (!base::trim(text).starts_with('{')) throw base::Error("the request is not a JSON object");
   std::string_view name;
@@ -31,6 +32,8 @@ std::map<std::string_view, std::string_view> outline(std::string_view text) {
       if (value_at == 0) name = text.substr(at + 1, end - at - 1);
       at = end;
     } else if (letter == '{' || letter == '[') {
+      if (depth == 1 && name == "messages") message_starts.clear();
+      if (depth == 2 && name == "messages") message_starts.push_back(at);
       if (++depth > base::kMaxJsonDepth)
         throw base::Error("the request nests deeper than {} levels", base::kMaxJsonDepth);
     } else if (depth == 1 && letter == ':') {
@@ -46,6 +49,10 @@ std::map<std::string_view, std::string_view> outline(std::string_view text) {
   throw base::Error("the request ends inside its object");
 }
 
+bool is_a_reply(const Json& message) {
+  return base::text_member(message, "role") == "assistant";
+}
+
 bool has_foreign_thinking(std::string_view body) {
   const std::string_view mark = trajectories::kReasoningSignature;
   return ::memmem(body.data(), body.size(), mark.data(), mark.size()) != nullptr;
@@ -54,43 +61,113 @@ bool has_foreign_thinking(std::string_view body) {
 }  // namespace
 
 ModelRequest::ModelRequest(std::string body, Protocol protocol) : body_(std::move(body)), protocol_(protocol) {
-  auto members = outline(body_);
-  if (!members["messages"].starts_with('[')) throw base::Error("the request has no messages");
+  auto members = outline(body_, message_starts_);
+  messages_text_ = members["messages"];
+  if (!messages_text_.starts_with('[')) throw base::Error("the request has no messages");
+  for (size_t& start : message_starts_) start -= offset_of(messages_text_);
   streams_ = members["stream"] == "true";
   wants_usage_ = base::contains(members["stream_options"], "true");
-  if (const std::string_view model = members["model"]; model.starts_with('"')) {
-    model_ = base::parse_json(model, "the request's model").get<std::string>();
-    model_at_ = static_cast<size_t>(model.data() - body_.data());
-    model_bytes_ = model.size();
+  if (members["model"].starts_with('"')) {
+    model_text_ = members["model"];
+    model_ = base::parse_json(model_text_, "the request's model").get<std::string>();
   }
 }
 
-ModelRequest::Outbound ModelRequest::for_endpoint(const Endpoint& endpoint, Dialect& dialect) const {
+ModelRequest::Outbound ModelRequest::for_endpoint(const Endpoint& endpoint, Memory& memory) const {
   Outbound outbound{.asked = {endpoint.model_for(model_), body_.size()}};
   const std::string& model = outbound.asked.model;
-  const bool needs_no_parsing = protocol_ == Protocol::anthropic && endpoint.protocol == protocol_ && model_at_ > 0 &&
-                                dialect.is_plain() && endpoint.extra_body.empty() && endpoint.max_output_tokens == 0 &&
-                                !has_foreign_thinking(body_);
-  if (needs_no_parsing) {
-    if (model != model_)
-      outbound.changed_body = std::string(body_).replace(model_at_, model_bytes_, base::dump(Json(model)));
+  if (protocol_ == Protocol::anthropic && endpoint.protocol == Protocol::openai) {
+    while (!translate(endpoint, memory, outbound)) memory.translated = {};
     return outbound;
   }
-  Json request = in_protocol(endpoint.protocol);
-  request["model"] = model;
-  dialect.fit(request, endpoint);
-  for (const Json& message : request["messages"]) {
-    for (const Json& call : base::array_member(message, "tool_calls")) {
-      outbound.asked.call_ids.insert(base::text_member(call, "id"));
-    }
+  const bool needs_no_parsing = protocol_ == Protocol::anthropic && !model_text_.empty() && memory.dialect.is_plain() &&
+                                endpoint.extra_body.empty() && endpoint.max_output_tokens == 0 &&
+                                !has_foreign_thinking(body_);
+  if (needs_no_parsing && model == model_) return outbound;
+  std::string body;
+  if (needs_no_parsing) {
+    body = body_;
+    body.replace(offset_of(model_text_), model_text_.size(), base::dump(Json(model)));
+  } else {
+    Json request = in_protocol(endpoint.protocol);
+    request["model"] = model;
+    memory.dialect.fit(request, endpoint, message_starts_.size());
+    body = base::dump(request);
   }
-  outbound.changed_body = base::dump(request);
+  body.shrink_to_fit();
+  outbound.changed_body = std::make_shared<const std::string>(std::move(body));
   return outbound;
+}
+
+bool ModelRequest::translate(const Endpoint& endpoint, Memory& memory, Outbound& outbound) const {
+  // All of the request but the messages from there on.
+  const auto hash_up_to = [&](size_t bytes) {
+    const std::hash<std::string_view> hash;
+    const std::string_view whole = body_;
+    const size_t start = offset_of(messages_text_);
+    return hash(whole.substr(0, start + bytes)) * 31 + hash(whole.substr(start + messages_text_.size()));
+  };
+  Memory::Translated& known = memory.translated;
+  const bool knows_some = known.messages > 0;
+  if (knows_some &&
+      (known.messages >= message_starts_.size() || message_starts_[known.messages] != known.source_bytes ||
+       hash_up_to(known.source_bytes) != known.source_hash)) {
+    return false;
+  }
+  const Json rest = base::parse_json(
+      knows_some ? fmt::format("{{\"messages\":[{}}}", messages_text_.substr(known.source_bytes)) : body_,
+      "the request");
+  const Json& sources = base::array_member(rest, "messages");
+  Json chat = trajectories::to_chat_request(rest);
+  chat["model"] = outbound.asked.model;
+  memory.dialect.fit(chat, endpoint, message_starts_.size());
+  // Only at a reply can a history be cut: what others say is joined to what came before.
+  if (knows_some &&
+      (sources.empty() || !is_a_reply(sources.front()) || known.history_rule != memory.dialect.history_rule()))
+    return false;
+
+  const Json messages = std::move(chat["messages"]);
+  chat.erase("messages");
+  std::string head;
+  if (!knows_some) {
+    head = base::dump(chat);
+    head.back() = ',';
+    head += "\"messages\":[";
+  }
+  auto body = std::make_shared<std::string>();
+  body->reserve(head.size() + known.text.size() +
+                (knows_some ? messages_text_.size() - known.source_bytes : body_.size()));
+  body->append(head).append(known.text);
+  size_t text_end = 0;
+  for (const Json& message : messages) {
+    if (is_a_reply(message)) text_end = body->size();
+    for (const Json& call : base::array_member(message, "tool_calls"))
+      known.call_ids.insert(base::text_member(call, "id"));
+    body->append(base::dump(message)) += ',';
+  }
+  if (body->back() == ',') body->pop_back();
+  body->append("]}");
+
+  outbound.changed_body = body;
+  outbound.asked.call_ids = known.call_ids;
+  const auto last_reply = std::find_if(sources.rbegin(), sources.rend(), is_a_reply);
+  const bool has_known_part = last_reply != sources.rend() && (knows_some || last_reply + 1 != sources.rend());
+  if (!has_known_part || known.messages + sources.size() != message_starts_.size()) {
+    known = {};
+    return true;
+  }
+  known.messages += static_cast<size_t>(sources.rend() - last_reply) - 1;
+  known.source_bytes = message_starts_[known.messages];
+  known.source_hash = hash_up_to(known.source_bytes);
+  known.text = std::string_view(*body).substr(0, text_end);
+  known.body = std::move(body);
+  known.history_rule = memory.dialect.history_rule();
+  return true;
 }
 
 void ModelRequest::show_to(Dialect& dialect, const Endpoint& endpoint) const {
   Json request = in_protocol(endpoint.protocol);
-  dialect.fit(request, endpoint);
+  dialect.fit(request, endpoint, message_starts_.size());
 }
 
 Json ModelRequest::as_messages() const {

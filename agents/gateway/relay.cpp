@@ -81,8 +81,8 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
   Pool::Turn turn = pool_.take(tab_.residence, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
   const Endpoint& endpoint = turn.endpoint();
   std::unique_lock lock(tab_.mutex);
-  Dialect& dialect = tab_.dialects[{endpoint.name, caller_.agent}];
-  Transfer transfer(call_, request, endpoint, dialect);
+  Memory& memory = tab_.memories[{endpoint.name, caller_.agent}];
+  Transfer transfer(call_, request, endpoint, memory);
   lock.unlock();
 
   const int64_t started_ms = base::now_ms();
@@ -122,8 +122,9 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
     hooks_.on_outcome({Setback::Kind::passing, fault->text});
   } else {
     lock.lock();
-    request.show_to(dialect, endpoint);
-    if (dialect.learn_from(*fault) && may_try_again) return false;
+    request.show_to(memory.dialect, endpoint);
+    memory.translated = {};
+    if (memory.dialect.learn_from(*fault) && may_try_again) return false;
     lock.unlock();
     const bool is_own_doing = fault->kind == Fault::Kind::context_full;
     hooks_.on_outcome({is_own_doing ? Setback::Kind::none : Setback::Kind::refusal, fault->text});

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "agents/gateway/account.hpp"
+#include "agents/gateway/model_request.hpp"
 #include "agents/gateway/vitals.hpp"
-#include "agents/providers/dialect.hpp"
 #include "agents/providers/pool.hpp"
 
 namespace opsmith::agents {
@@ -20,7 +20,7 @@ struct Tab {
   Vitals vitals;
   std::mutex mutex;
   /// By endpoint and sub-agent. Guarded by the mutex.
-  std::map<std::pair<std::string, std::string>, Dialect> dialects;
+  std::map<std::pair<std::string, std::string>, Memory> memories;
 };
 
 }  // namespace opsmith::agents

@@ -55,12 +55,12 @@ std::string words_for_agent(const Fault& fault) {
 
 }  // namespace
 
-Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Dialect& dialect)
+Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory)
     : call_(call),
       request_(request),
       endpoint_(endpoint),
       secrets_(endpoint.secrets()),
-      outbound_(request.for_endpoint(endpoint, dialect)) {}
+      outbound_(request.for_endpoint(endpoint, memory)) {}
 
 const Json& Transfer::message() const {
   static const Json kNone;
@@ -76,7 +76,7 @@ void Transfer::run(const std::stop_token& stop, const Hooks& hooks) {
     client.post({.url = endpoint_.chat_url() + (is_beta ? "?beta=true" : ""),
                  .route = endpoint_.route,
                  .headers = headers_for_provider(call_.headers, endpoint_),
-                 .body = outbound_.changed_body.empty() ? request_.body() : outbound_.changed_body,
+                 .body = outbound_.changed_body ? *outbound_.changed_body : request_.body(),
                  .stop = stop,
                  .on_head = [this](int status, const Headers& headers) { read_head(status, headers); },
                  .on_data = [this](std::string_view bytes) { read_data(bytes); },
@@ -87,7 +87,7 @@ void Transfer::run(const std::stop_token& stop, const Hooks& hooks) {
   } catch (const std::exception& failure) {
     broken = fmt::format("{} {}: {}", reply_ ? "lost" : "cannot reach", endpoint_.shown_url(), failure.what());
   }
-  outbound_.changed_body = std::string();
+  outbound_.changed_body.reset();
 
   const bool failed_in_stream = reply_ && !reply_->error().empty();
   if (reply_) reply_->finish();
@@ -216,8 +216,8 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
       base::dump(
           Json{{"model", model}, {"max_tokens", 16}, {"messages", {{{"role", "user"}, {"content", "Say OK."}}}}}),
       Protocol::anthropic);
-  for (Dialect dialect;;) {
-    const ModelRequest::Outbound outbound = request.for_endpoint(endpoint, dialect);
+  for (Memory memory;;) {
+    const ModelRequest::Outbound outbound = request.for_endpoint(endpoint, memory);
     const auto deadline = std::chrono::steady_clock::now() + kPatience;
     int status = 0;
     Headers headers;
@@ -225,7 +225,7 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
     HttpClient().post({.url = endpoint.chat_url(),
                        .route = endpoint.route,
                        .headers = endpoint.request_headers(),
-                       .body = outbound.changed_body.empty() ? request.body() : outbound.changed_body,
+                       .body = outbound.changed_body ? *outbound.changed_body : request.body(),
                        .stop = stop,
                        .on_head = [&](int got, const Headers& fields) { status = got, headers = fields; },
                        .on_data = [&](std::string_view bytes) { body.append(bytes); },
@@ -240,7 +240,7 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
     reply->finish();
     if (!reply->message().is_null()) return;
     const Fault fault = classify(status, headers, reply->error(), reply->error_body());
-    if (!dialect.learn_from(fault)) throw base::Error("{}", fault.text);
+    if (!memory.dialect.learn_from(fault)) throw base::Error("{}", fault.text);
   }
 }
 

@@ -21,7 +21,7 @@ class Transfer {
   };
 
   /// Throws an Error if the request cannot be put in the endpoint's terms.
-  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Dialect& dialect);
+  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory);
 
   void run(const std::stop_token& stop, const Hooks& hooks);
 

@@ -28,8 +28,7 @@ bool turn_on(bool& flag) {
 
 }  // namespace
 
-void Dialect::fit(Json& request, const Endpoint& endpoint) {
-  const size_t messages = member(request, "messages").size();
+void Dialect::fit(Json& request, const Endpoint& endpoint, size_t messages) {
   if (messages < std::exchange(sent_messages_, messages)) output_cap_ = 0, unsigned_before_ = 0;  // It was compacted.
 
   const char* limit_name = request.contains("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";
@@ -64,7 +63,7 @@ void Dialect::fit_messages(Json& request) const {
   }
 }
 
-void Dialect::fit_chat(Json& request) const {
+void Dialect::fit_chat(Json& request) {
   if (member(request, "stream") == true && !refuses_stream_options_)
     request["stream_options"] = {{"include_usage", true}};
   // GLM would otherwise drop the reasoning that is sent back.
@@ -72,11 +71,10 @@ void Dialect::fit_chat(Json& request) const {
     request["thinking"] = {{"type", "enabled"}, {"clear_thinking", false}};
   }
   Json& messages = request["messages"];
-  const bool reasons = demands_reasoning_ || std::any_of(messages.begin(), messages.end(), [](const Json& message) {
-                         return message.contains("reasoning_content");
-                       });
+  has_reasoned_ |= std::any_of(messages.begin(), messages.end(),
+                               [](const Json& message) { return message.contains("reasoning_content"); });
   for (Json& message : messages) {
-    if (!reasons || message.contains("reasoning_content")) continue;
+    if (history_rule() == 0 || message.contains("reasoning_content")) continue;
     if (message.contains("tool_calls") || (demands_reasoning_ && text_member(message, "role") == "assistant")) {
       message["reasoning_content"] = text_member(message, "reasoning");
     }

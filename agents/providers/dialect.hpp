@@ -12,19 +12,23 @@ class Dialect {
   /// Whether a Messages request may go as it is.
   bool is_plain() const { return output_cap_ == 0 && unsigned_before_ == 0; }
 
-  /// Fits a request, which is in the endpoint's protocol, to the endpoint.
-  void fit(Json& request, const Endpoint& endpoint);
+  /// Fits a request, which is in the endpoint's protocol, to the endpoint. `messages` is the length of its whole
+  /// history, of which it may hold only the end.
+  void fit(Json& request, const Endpoint& endpoint, size_t messages);
+  /// Changes whenever chat messages that were fitted before would now be fitted differently.
+  int history_rule() const { return demands_reasoning_ ? 2 : has_reasoned_ ? 1 : 0; }
   /// Returns whether the request that was last fitted is worth fitting and sending again.
   bool learn_from(const Fault& fault);
 
  private:
   void fit_messages(Json& request) const;
-  void fit_chat(Json& request) const;
+  void fit_chat(Json& request);
 
   int64_t sent_output_limit_ = 0;
   size_t sent_messages_ = 0;
   int64_t output_cap_ = 0;
   size_t unsigned_before_ = 0;  ///< Thinking in earlier messages is left out.
+  bool has_reasoned_ = false;
   bool demands_reasoning_ = false;
   bool wants_max_completion_tokens_ = false;
   bool refuses_stream_options_ = false;

@@ -5,6 +5,7 @@
 
 #include <future>
 #include <list>
+#include <random>
 #include <thread>
 
 #include "agents/gateway/http_client.hpp"
@@ -13,6 +14,7 @@
 #include "base/time.hpp"
 #include "tests/support.hpp"
 #include "trajectories/anthropic_reply.hpp"
+#include "trajectories/openai_request.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -426,6 +428,37 @@ TEST_F(Relaying, TokensAreCountedByTheEndpointOrEstimated) {
   });
   EXPECT_EQ(post(kRequest, "/v1/messages/count_tokens").body, R"({"input_tokens":5})");
   EXPECT_EQ(post(kRequest, "/v1/messages/count_tokens").body, R"({"input_tokens":16})");
+}
+
+TEST(Translating, WhatIsRememberedChangesNothing) {
+  const Endpoint endpoint{.protocol = Protocol::openai};
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    Json request{{"model", "m"}, {"messages", Json::array()}, {"tools", {{{"name", "F"}, {"input_schema", {}}}}}};
+    Json& messages = request["messages"];
+    Memory memory;
+    size_t most_remembered = 0;
+    for (int step = 0; step < 40; ++step) {
+      const std::string text = std::to_string(random());
+      const Json call{{"type", "tool_use"}, {"id", text}, {"name", "F"}};
+      const Json thought{{"type", "thinking"}, {"thinking", text}};
+      const unsigned change = random() % 16;
+      if (change == 0 && !messages.empty()) messages.erase(random() % messages.size());
+      if (change == 1 && !messages.empty())
+        messages[random() % messages.size()] = {{"role", "user"}, {"content", text}};
+      if (change == 2) request["system"] = text;
+      if (change == 3) messages.push_back({{"role", "assistant"}, {"content", {thought, call}}});
+      if (change > 3 && change < 9) messages.push_back({{"role", "assistant"}, {"content", Json::array({call})}});
+      if (change >= 9) messages.push_back({{"role", change == 9 ? "system" : "user"}, {"content", text}});
+
+      const ModelRequest asked(request.dump(seed % 2 == 0 ? -1 : 1), Protocol::anthropic);
+      Json whole = trajectories::to_chat_request(request);
+      Dialect(memory.dialect).fit(whole, endpoint, messages.size());
+      ASSERT_EQ(Json::parse(*asked.for_endpoint(endpoint, memory).changed_body), whole) << seed;
+      most_remembered = std::max(most_remembered, memory.translated.messages);
+    }
+    EXPECT_GT(most_remembered, 10);
+  }
 }
 
 class Budgeting : public Relaying, public testing::WithParamInterface<Budget> {};
