@@ -144,6 +144,7 @@ Verdict Attempt::make_right(agents::Agent& agent) {
   std::string feedback;
   int last_round = tools_.plan.rounds;
   std::vector<std::string> notes;
+  bool was_cut_short = false;
   do {
     const Round round = play(agent, round_ == 0 ? agents::Cue::task : agents::Cue::retry, {{"feedback", feedback}});
     const Verdict& verdict = round.judgement.verdict;
@@ -157,6 +158,8 @@ Verdict Attempt::make_right(agents::Agent& agent) {
     if (const auto outage = find_outage(round)) return tools_.judge.verdict(Status::infra_error, *outage);
     if (!round.report.outcome.succeeded())
       notes.push_back(fmt::format("in round {}, the agent {}", round_, round.agent_end));
+    was_cut_short =
+        round.report.outcome.end == Outcome::End::stopped || round.report.traffic.setback.kind != Setback::Kind::none;
     feedback = base::trim(sandbox::feedback(verdict));
     if (round.report.finding == Finding::stalled) feedback += "\nThat round " + round.agent_end + ".";
     if (!ending() && tools_.crew.drives_cards() &&
@@ -167,7 +170,8 @@ Verdict Attempt::make_right(agents::Agent& agent) {
   } while (round_ < last_round && may_go_on());
 
   Verdict verdict = best_->verdict;
-  const std::optional<Ending> end = ending();
+  // A limit that passed while the last round was being judged has cost it nothing.
+  const std::optional<Ending> end = was_cut_short || round_ < last_round ? ending() : std::nullopt;
   if (end && end->limit == Limit::campaign) throw base::Stopped();
   if (end && end->limit == Limit::time && verdict.status == Status::no_candidate) {
     return tools_.judge.verdict(Status::timeout, fmt::format("the agent was ended with no candidate: {}", end->reason));
