@@ -117,3 +117,18 @@ def test_traces_of_a_card_have_times_and_earlier_traces_are_kept(host):
 
     verdict = host.judge(operator, host.add_solution(operator, {"main.py": "import tilelang"}, ["tilelang"]))
     assert (verdict["status"], "this Python has no tilelang" in verdict["message"]) == ("UNSUPPORTED", True)
+
+
+def test_catlass_is_used_where_the_machine_has_it(host):
+    source = '#include "catlass/catlass.hpp"'
+    sources = {"main.py": "def run(x, y): pass", "kernel.asc": f"{source}\nTORCH_LIBRARY(mine, m) {{}}"}
+    operator = host.add_definition("ScaledAdd", SCALED_ADD, [PAIR])
+    solution = host.add_solution(operator, sources, ["catlass"])
+    verdict = host.judge(operator, solution)
+    assert (verdict["status"], "set CATLASS_HOME" in verdict["message"]) == ("UNSUPPORTED", True)
+
+    header = host.folder / "catlass/include/catlass/catlass.hpp"
+    header.parent.mkdir(parents=True)
+    header.write_text("#error the header was found")
+    host.environment["CATLASS_HOME"] = str(host.folder / "catlass")
+    assert "the header was found" in host.judge(operator, solution)["message"]
