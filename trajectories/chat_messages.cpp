@@ -24,7 +24,7 @@ std::string system_text(const Json& request) {
   return base::join(parts, "\n");
 }
 
-void add_user_turn(OrderedJson& messages, const Json& content) {
+void add_chat_user_turn(OrderedJson& messages, const Json& content) {
   if (content.is_string()) return messages.push_back({{"role", "user"}, {"content", content.get<std::string>()}});
   for (const Json& block : content) {
     if (text_member(block, "type") != "tool_result") continue;
@@ -88,7 +88,7 @@ OrderedJson to_chat_messages(const Exchange& exchange) {
   }
   for (const Json& message : base::array_member(exchange.request, "messages")) {
     const std::string role = text_member(message, "role");
-    if (role == "user") add_user_turn(messages, member(message, "content"));
+    if (role == "user") add_chat_user_turn(messages, member(message, "content"));
     if (role == "assistant") add_assistant_turn(messages, member(message, "content"));
   }
   if (!exchange.reply.is_null()) add_assistant_turn(messages, member(exchange.reply, "content"));

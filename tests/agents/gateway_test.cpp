@@ -20,7 +20,6 @@ namespace opsmith::agents {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Setback::Kind;
 
 constexpr const char* kRequest = R"({"model": "m", "messages": [{"role": "user", "content": "hi"}]})";
 constexpr const char* kStreamed =
@@ -190,7 +189,7 @@ TEST_P(RelayingEither, ACutStreamIsCutForTheAgentTooAndIsPaidFor) {
       GetParam());
   EXPECT_THAT(error_of([&] { post(kStreamed); }), HasSubstr("transfer closed"));
   const Setback setback = pass().close().setback;
-  EXPECT_EQ(setback.kind, Kind::passing);
+  EXPECT_EQ(setback.kind, Setback::Kind::passing);
   EXPECT_THAT(setback.reason, HasSubstr("lost http://127.0.0.1"));
   EXPECT_EQ(campaign_.spend().turns, 0);
   EXPECT_EQ(campaign_.spend().usage.input, is_chat() ? trajectories::estimate_tokens(std::strlen(kStreamed)) : 70);
@@ -225,7 +224,7 @@ TEST_F(Relaying, AnErrorInsideAChatStreamIsNoReplyThoughDoneFollows) {
       post(kStreamed, "/v1/messages", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body;
   EXPECT_THAT(body,
               testing::AllOf(HasSubstr("event: error"), HasSubstr("engine died"), Not(HasSubstr("message_stop"))));
-  EXPECT_EQ(pass().close().setback.kind, Kind::passing);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::passing);
 }
 
 TEST_F(Relaying, KeepAlivesAreNoProgress) {
@@ -257,7 +256,7 @@ TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
   EXPECT_EQ(header(response.headers, "x-should-retry"), "false");
   EXPECT_THAT(response.body, HasSubstr("bad key [key]"));
   EXPECT_EQ(latest().error, "HTTP 400: bad key [key]");
-  EXPECT_EQ(pass().close().setback.kind, Kind::refusal);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
 }
 
 TEST_F(Relaying, AWeeklyQuotaIsNotRetriedAndTheConversationStaysWhereItMoved) {
@@ -298,7 +297,7 @@ TEST_F(Relaying, GivesUpOnEndpointsThatHaveNeverAnswered) {
   EXPECT_EQ(response.status, 402);
   EXPECT_THAT(response.body,
               testing::AllOf(HasSubstr("e1: key refused"), HasSubstr("e2: unreachable"), HasSubstr("cannot reach")));
-  EXPECT_EQ(pass().close().setback.kind, Kind::no_endpoint);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::no_endpoint);
 }
 
 TEST_F(Relaying, PausesOnAKeyThatHasWorkedUntilTheLongestPause) {
@@ -332,7 +331,7 @@ TEST_F(Relaying, ARequestThatCrashesTheServerIsNoOutage) {
                                               : call.respond(200, kJson, kMessage);
   });
   EXPECT_EQ(post().status, 500);
-  EXPECT_EQ(pass().close().setback.kind, Kind::refusal);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
   EXPECT_EQ(gateway_->pool().status().pause, "");
 }
 
@@ -349,7 +348,7 @@ TEST_F(Relaying, AFullContextIsTheAgentsOwnBusinessAndIsSaidInOneWay) {
   const Response response = post();
   EXPECT_EQ(response.status, 400);
   EXPECT_THAT(response.body, HasSubstr("prompt is too long"));
-  EXPECT_EQ(pass().close().setback.kind, Kind::none);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::none);
 }
 
 TEST_F(Relaying, LearnsAServersDialectFromItsRefusals) {
@@ -471,7 +470,7 @@ TEST_P(Budgeting, TheRequestAfterTheLastIsRefusedUnsent) {
   EXPECT_THAT((std::vector{post().status, post().status, post().status}), ElementsAre(200, 200, 402));
   EXPECT_EQ(calls_, 2);
   EXPECT_DOUBLE_EQ(campaign_.spend().cost, 2 * (70 + 300) / 1e6);
-  EXPECT_EQ(pass().close().setback.kind, Kind::attempt_budget);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::attempt_budget);
 }
 
 TEST_F(Relaying, RequestsAtOnceCannotOverrunABudgetOfTurns) {

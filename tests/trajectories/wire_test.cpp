@@ -35,7 +35,8 @@ const std::string kClosing =
 
 data: {"type":"message_stop"})";
 
-std::pair<Json, std::string> read(const std::string& bytes, int status = 200, const char* type = "text/event-stream") {
+std::pair<Json, std::string> read_reply(const std::string& bytes, int status = 200,
+                                        const char* type = "text/event-stream") {
   AnthropicReply reply(status, type);
   reply.feed(bytes);
   reply.finish();
@@ -64,27 +65,27 @@ TEST(Reply, DamagedStreamsNeverThrow) {
   for (int trial = 0; trial < 1000; ++trial) {
     std::string stream = kOpening + kRestOfInput + kClosing;
     for (int edit = 0; edit < 3; ++edit) stream.erase(random() % stream.size(), random() % 12);
-    const auto [message, error] = read(stream);
+    const auto [message, error] = read_reply(stream);
     ASSERT_NE(message.is_null(), error.empty()) << stream;
   }
 }
 
 TEST(Reply, AnUnfinishedStreamHasNoMessage) {
-  EXPECT_THAT(read(kOpening).second, HasSubstr("ended before"));
+  EXPECT_THAT(read_reply(kOpening).second, HasSubstr("ended before"));
   const auto [message, error] =
-      read(kOpening + "data: {\"type\":\"error\",\"error\":{\"message\":\"busy\"}}\n\n" + kClosing);
+      read_reply(kOpening + "data: {\"type\":\"error\",\"error\":{\"message\":\"busy\"}}\n\n" + kClosing);
   EXPECT_TRUE(message.is_null());
   EXPECT_THAT(error, HasSubstr("busy"));
 }
 
 TEST(Reply, ArgumentsThatWereCutOffBecomeEmpty) {
-  EXPECT_EQ(read(kOpening + kClosing).first["content"][1]["input"], Json::object());
+  EXPECT_EQ(read_reply(kOpening + kClosing).first["content"][1]["input"], Json::object());
 }
 
 TEST(Reply, WholeBodiesAndErrors) {
-  EXPECT_EQ(read(R"({"content": []})", 200, "application/json").first, Json::parse(R"({"content": []})"));
-  EXPECT_EQ(read(anthropic_error("x", "bad key"), 401).second, "HTTP 401: bad key");
-  EXPECT_EQ(read("<html>", 200, "text/html").second, "HTTP 200 without a message: <html>");
+  EXPECT_EQ(read_reply(R"({"content": []})", 200, "application/json").first, Json::parse(R"({"content": []})"));
+  EXPECT_EQ(read_reply(anthropic_error("x", "bad key"), 401).second, "HTTP 401: bad key");
+  EXPECT_EQ(read_reply("<html>", 200, "text/html").second, "HTTP 200 without a message: <html>");
 }
 
 TEST(PythonJson, SpellsValuesAsPythonDoes) {
