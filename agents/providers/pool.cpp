@@ -115,7 +115,9 @@ Pool::Turn Pool::take(Residence& residence, const std::function<bool()>& is_unwa
 void Pool::grant() {
   const Clock::time_point now = Clock::now();
   for (Waiter& waiter : waiters_) {
-    if (!waiter.ticket && (waiter.ticket = rota_.take(waiter.residence.home_, now))) waiter.granted.notify_one();
+    if (waiter.ticket) continue;
+    waiter.ticket = rota_.take(waiter.residence.home_, now);
+    if (waiter.ticket) waiter.granted.notify_one();
   }
 }
 

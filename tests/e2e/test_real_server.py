@@ -78,6 +78,6 @@ def test_a_real_conversation_fails_cleanly_and_is_recorded_whole(site, mode):
 
 
 def test_a_real_full_context_is_compacted(site):
-    exchanges = converse(site, 704, 2, "--agent", "openai", "--text-mode")
+    exchanges = converse(site, 768, 2, "--agent", "openai", "--text-mode")
     assert any("context size" in error for _, _, error, _ in exchanges)
     assert exchanges[-1][0]
