@@ -25,7 +25,7 @@ class InFolder : public testing::Test {
 
 /// The message of what `action` throws.
 template <typename Action>
-std::string error_of(Action action) {
+std::string error_of(const Action& action) {
   try {
     action();
   } catch (const std::exception& failure) {

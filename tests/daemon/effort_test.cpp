@@ -105,6 +105,7 @@ TEST_F(Configuring, EachKeyIsAnEndpointOfItsOwn) {
                              "price = {input = 1, output = 2.5}\n" +
                              endpoint_ + endpoint_ + "[budget.campaign]\ntokens = 5e9\n");
   std::vector<std::string> found;
+  found.reserve(config.endpoints.size());
   for (const agents::Endpoint& endpoint : config.endpoints) found.push_back(endpoint.name + "=" + endpoint.key);
   EXPECT_THAT(found, ElementsAre("a key 1=key-1", "a key 2=key-2", "a key 3=key-3",
                                  "http://127.0.0.1:1/v1=", "http://127.0.0.1:1/v1 (2)="));
