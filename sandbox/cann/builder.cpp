@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -65,6 +66,11 @@ void CannBuilder::prepare(const std::stop_token& stop) const {
 
 void CannBuilder::build(const Candidate& candidate, const Layout& layout, const fs::path& tree,
                         const std::stop_token& stop) const {
+  if (layout.kind == LayoutKind::operator_project) {
+    throw Rejection(Status::unsupported,
+                    "an operator project (OP_ADD) is built only for the emulator; on a card, launch the kernel from "
+                    "its binding with <<<>>>");
+  }
   const TorchFlags torch = torch_flags(stop);
   // A binding takes half a minute and rarely changes. The other layouts' hosts need what the kernels' build generates.
   std::optional<Cache::Entry> binding;

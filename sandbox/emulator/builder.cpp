@@ -4,12 +4,14 @@
 
 #include "base/text.hpp"
 #include "sandbox/emulator/launch_stubs.hpp"
+#include "sandbox/emulator/operator_project.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 constexpr const char* kGeneratedHeaders = "kernel/build/include";
+constexpr const char* kVariantSource = "kernel/op_kernel/opsmith_generated.cpp";
 
 EmulatorToolchain::Unit unit_of(const Candidate& sources, const Layout& layout, const std::string& source) {
   EmulatorToolchain::Unit unit{source, files_of_unit(sources, source), layout.include_folders};
@@ -24,24 +26,64 @@ void EmulatorBuilder::build(Backend& backend, const Candidate& candidate, const 
   const Layout layout = read_layout(candidate);
   if (layout.kind == LayoutKind::rtc) return build_rtc(backend, candidate, tree, stop);
   const Candidate sources = with_launch_stubs(candidate, layout, stop);
-  std::vector<Cache::Entry> objects;
-  objects.reserve(layout.kernels.size() + layout.hosts.size());
   // Kernels first: they are quicker, and likelier to fail.
-  for (const std::string& kernel : layout.kernels) {
-    const EmulatorToolchain::Unit unit = unit_of(sources, layout, kernel);
-    objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, stop)
-                                                     : toolchain_.compile_kernel(unit, stop));
-  }
+  std::vector<Cache::Entry> objects = layout.kind == LayoutKind::operator_project
+                                          ? compile_operators(sources, layout, stop)
+                                          : compile_kernels(sources, layout, stop);
   for (const std::string& host : layout.hosts) {
-    objects.push_back(toolchain_.compile_host(unit_of(sources, layout, host), stop));
+    EmulatorToolchain::Unit unit = unit_of(sources, layout, host);
+    if (layout.kind == LayoutKind::operator_project) {
+      unit.definitions = {"TORCH_EXTENSION_NAME=" + layout.module};
+      // Projects carry a copy of the helper that calls into the toolkit. The emulator's takes its place.
+      std::erase_if(unit.files, [](const auto& file) { return file.first.ends_with("/pytorch_npu_helper.hpp"); });
+    }
+    objects.push_back(toolchain_.compile_host(unit, false, stop));
   }
   const Cache::Entry linked = toolchain_.link(objects, stop);
 
   write_candidate(candidate, tree);
   fs::path product = tree / kLibraryFile;
-  if (layout.kind == LayoutKind::pybind) product.replace_filename(layout.module + toolchain_.module_suffix(stop));
+  if (!layout.module.empty()) product.replace_filename(layout.module + toolchain_.module_suffix(stop));
   fs::create_directory(product.parent_path());
   fs::copy_file(linked.path / "module.so", product);
+}
+
+std::vector<Cache::Entry> EmulatorBuilder::compile_kernels(const Candidate& sources, const Layout& layout,
+                                                           const std::stop_token& stop) {
+  std::vector<Cache::Entry> objects;
+  objects.reserve(layout.kernels.size());
+  for (const std::string& kernel : layout.kernels) {
+    const EmulatorToolchain::Unit unit = unit_of(sources, layout, kernel);
+    objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, true, stop)
+                                                     : toolchain_.compile_kernel(unit, stop));
+  }
+  return objects;
+}
+
+std::vector<Cache::Entry> EmulatorBuilder::compile_operators(const Candidate& sources, const Layout& layout,
+                                                             const std::stop_token& stop) {
+  std::vector<Cache::Entry> objects;
+  objects.reserve(layout.operator_hosts.size());
+  for (const std::string& host : layout.operator_hosts) {
+    objects.push_back(toolchain_.compile_operator_host(unit_of(sources, layout, host), stop));
+  }
+  const Cache::Entry described = toolchain_.describe_operators(objects, stop);
+  Candidate preludes;
+  for (const fs::path& file : fs::directory_iterator(described.path)) {
+    // The candidate's code wrote these, so a link among them must not be followed.
+    if (file.extension() != ".prelude") continue;
+    preludes[file.filename()] =
+        base::read_all(base::open_beneath(described.path, file.filename()), file.filename(), base::kMiB);
+  }
+  const std::vector<KernelVariant> variants = kernel_variants(sources, layout, preludes);
+  for (const KernelVariant& variant : variants) {
+    EmulatorToolchain::Unit unit = unit_of(sources, layout, variant.kernel);
+    unit.source = kVariantSource;
+    unit.files[unit.source] = variant.text;
+    objects.push_back(variants.size() == 1 ? toolchain_.compile_kernel(unit, stop)
+                                           : toolchain_.compile_private_kernel(unit, stop));
+  }
+  return objects;
 }
 
 Candidate EmulatorBuilder::with_launch_stubs(Candidate sources, const Layout& layout,

@@ -18,6 +18,11 @@ class EmulatorBuilder {
   EmulatorToolchain& toolchain() { return toolchain_; }
 
  private:
+  std::vector<Cache::Entry> compile_kernels(const Candidate& sources, const Layout& layout,
+                                            const std::stop_token& stop);
+  /// An operator project's hosts, and its kernels in each variant that those declare.
+  std::vector<Cache::Entry> compile_operators(const Candidate& sources, const Layout& layout,
+                                              const std::stop_token& stop);
   /// Adds the `aclrtlaunch_<kernel>` functions and their headers, if the candidate speaks of any.
   Candidate with_launch_stubs(Candidate sources, const Layout& layout, const std::stop_token& stop) const;
 

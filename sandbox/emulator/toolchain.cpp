@@ -50,16 +50,47 @@ EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
       object_cache_(workshop.cache / "objects", 2 * base::kGiB) {}
 
 std::vector<KernelDefinition> EmulatorToolchain::list_kernels(const Unit& unit, const std::stop_token& stop) const {
-  return find_kernels(base::read_file(compile(unit, preprocess_flags, {}, stop).path / "object.o"));
+  return find_kernels(base::read_file(compile(Driver::explaining, unit, preprocess_flags, {}, stop).path / "object.o"));
 }
 
 Cache::Entry EmulatorToolchain::compile_kernel(const Unit& unit, const std::stop_token& stop) {
-  return compile(unit, {"-O2", "-fno-strict-aliasing"}, {}, stop);
+  return compile(Driver::device, unit, {"-O2", "-fno-strict-aliasing"}, {}, stop);
 }
 
-Cache::Entry EmulatorToolchain::compile_host(const Unit& unit, const std::stop_token& stop) {
+Cache::Entry EmulatorToolchain::compile_private_kernel(const Unit& unit, const std::stop_token& stop) {
+  const Cache::Entry shared = compile_kernel(unit, stop);
+  return object_cache_.get(base::digest({"private", shared.path.native()}), stop, [&](const fs::path& folder) {
+    const auto objcopy = base::find_program("objcopy");
+    if (!objcopy) throw base::Error("an operator project needs objcopy; install the binutils package");
+    const Flags command{*objcopy, "--remove-section=.group", "--keep-global-symbol=none", shared.path / "object.o",
+                        "object.o"};
+    reject_unless_built(run(command, folder, {shared.path, *objcopy}, stop), unit.source, folder);
+  });
+}
+
+Cache::Entry EmulatorToolchain::compile_host(const Unit& unit, bool has_kernels, const std::stop_token& stop) {
   const TorchSupport& support = torch(stop);
-  return compile(unit, support.compile, {support.precompiled.path}, stop);
+  return compile(has_kernels ? Driver::device : Driver::plain, unit, support.compile, {support.precompiled.path}, stop);
+}
+
+Cache::Entry EmulatorToolchain::compile_operator_host(const Unit& unit, const std::stop_token& stop) {
+  return compile(Driver::explaining, unit, {}, {}, stop);
+}
+
+Cache::Entry EmulatorToolchain::describe_operators(const std::vector<Cache::Entry>& hosts,
+                                                   const std::stop_token& stop) {
+  Flags flags{emulator_ / "project" / "describe.cpp", "-o", "describe"};
+  std::vector<fs::path> readable;
+  for (const Cache::Entry& host : hosts) {
+    flags.push_back(host.path / "object.o");
+    readable.push_back(host.path);
+  }
+  flags = flags + library_flags(emulator_, "opsmith_emulator");
+  return object_cache_.get(base::digest({identity_, base::join(flags, "\n")}), stop, [&](const fs::path& folder) {
+    reject_unless_built(clang(flags, folder, readable, stop), "the link", emulator_ / "include");
+    reject_unless_built(run({folder / "describe"}, folder, {}, stop), "kernel/op_host", folder);
+    fs::remove(folder / "describe");
+  });
 }
 
 Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop) {
@@ -75,14 +106,15 @@ Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, c
   });
 }
 
-Cache::Entry EmulatorToolchain::compile(const Unit& unit, Flags flags, const std::vector<fs::path>& readable,
-                                        const std::stop_token& stop) const {
+Cache::Entry EmulatorToolchain::compile(Driver driver, const Unit& unit, Flags flags,
+                                        const std::vector<fs::path>& readable, const std::stop_token& stop) const {
   for (const std::string& folder : unit.include_folders) flags.push_back("-I" + folder);
+  for (const std::string& definition : unit.definitions) flags.push_back("-D" + definition);
   flags = flags + Flags{"-w", "-x", "c++", "-c", unit.source, "-o", "object.o"};
   const std::string key = base::digest({identity_, base::join(flags, "\n"), digest_of(unit.files)});
   return object_cache_.get(key, stop, [&](const fs::path& folder) {
     for (const auto& [name, content] : unit.files) base::write_file(folder / name, rewrite_launches(content));
-    reject_unless_built(clang(flags, folder, readable, stop), unit.source, emulator_ / "include");
+    reject_unless_built(clang(flags, folder, readable, stop, driver), unit.source, emulator_ / "include");
     base::remove_tree(folder / "kernel");
   });
 }
@@ -131,7 +163,10 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
 }
 
 Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable,
-                                 const std::stop_token& stop) const {
+                                 const std::stop_token& stop, Driver driver) const {
+  Flags launcher;
+  if (driver != Driver::plain) launcher.push_back(emulator_ / "bin" / "kernelc");
+  if (driver == Driver::explaining) launcher.emplace_back("--host");
   const Flags common{clang_,
                      "--driver-mode=g++",
                      "-std=c++17",
@@ -140,8 +175,13 @@ Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std
                      "-ftemplate-backtrace-limit=4",
                      "-fno-color-diagnostics",
                      "-I" + (emulator_ / "include").native()};
+  return run(launcher + common + flags, folder, std::move(readable), stop);
+}
+
+Outcome EmulatorToolchain::run(const Flags& command, const fs::path& folder, std::vector<fs::path> readable,
+                               const std::stop_token& stop) const {
   readable.insert(readable.end(), {emulator_, clang_.parent_path().parent_path()});
-  return workshop_.run_on_a_core({common + flags, {}, folder}, {.readable = std::move(readable), .writable = {folder}},
+  return workshop_.run_on_a_core({command, {}, folder}, {.readable = std::move(readable), .writable = {folder}},
                                  kBuildTimeLimit, stop);
 }
 

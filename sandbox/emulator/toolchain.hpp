@@ -23,13 +23,19 @@ class EmulatorToolchain {
     std::string source;
     Candidate files;
     std::vector<std::string> include_folders;
+    std::vector<std::string> definitions{};
   };
 
   /// These throw a Rejection with the compiler's words. The product is `object.o`, or `module.so`, in the entry.
   std::vector<KernelDefinition> list_kernels(const Unit& unit, const std::stop_token& stop) const;
   Cache::Entry compile_kernel(const Unit& unit, const std::stop_token& stop);
+  /// For one of several builds of the same kernel, whose symbols must not meet.
+  Cache::Entry compile_private_kernel(const Unit& unit, const std::stop_token& stop);
   /// For a unit that uses PyTorch. Kernels in it are not optimised, since the precompiled header is not.
-  Cache::Entry compile_host(const Unit& unit, const std::stop_token& stop);
+  Cache::Entry compile_host(const Unit& unit, bool has_kernels, const std::stop_token& stop);
+  Cache::Entry compile_operator_host(const Unit& unit, const std::stop_token& stop);
+  /// Runs an operator project's host. The products are a `.prelude` file for each variant of each operator.
+  Cache::Entry describe_operators(const std::vector<Cache::Entry>& hosts, const std::stop_token& stop);
   Cache::Entry link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop);
 
   const fs::path& compiler() const { return clang_; }
@@ -40,6 +46,9 @@ class EmulatorToolchain {
 
  private:
   using Flags = std::vector<std::string>;
+
+  /// `device` adds the device compiler's rules, and `explaining` only its notes on unknown names.
+  enum class Driver { plain, explaining, device };
 
   /// What depends on the user's PyTorch, and so is built on first use.
   struct TorchSupport {
@@ -52,10 +61,12 @@ class EmulatorToolchain {
 
   const TorchSupport& torch(const std::stop_token& stop);
   TorchSupport build_torch_support(const std::stop_token& stop) const;
-  Cache::Entry compile(const Unit& unit, Flags flags, const std::vector<fs::path>& readable,
+  Cache::Entry compile(Driver driver, const Unit& unit, Flags flags, const std::vector<fs::path>& readable,
                        const std::stop_token& stop) const;
-  Outcome clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable,
-                const std::stop_token& stop) const;
+  Outcome clang(const Flags& flags, const fs::path& folder, std::vector<fs::path> readable, const std::stop_token& stop,
+                Driver driver = Driver::plain) const;
+  Outcome run(const Flags& command, const fs::path& folder, std::vector<fs::path> readable,
+              const std::stop_token& stop) const;
 
   const Workshop& workshop_;
   fs::path emulator_;

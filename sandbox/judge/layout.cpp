@@ -17,6 +17,8 @@ using Names = std::vector<std::string>;
 constexpr const char* kBinding = "kernel/pybind11.cpp";
 constexpr const char* kRegistration = "kernel/register.cpp";
 constexpr const char* kRtcSource = "kernel/kernel.asc";
+/// What published operator projects call their extension.
+constexpr const char* kProjectModule = "custom_ops_lib";
 
 [[noreturn]] void reject(const std::string& reason) {
   throw Rejection(Status::compile_error, reason);
@@ -61,12 +63,44 @@ Names find_include_folders(const Candidate& candidate, LayoutKind kind) {
   return {folders.begin(), folders.end()};
 }
 
-Layout read_pybind(const Candidate& candidate) {
-  Layout layout{.kind = LayoutKind::pybind, .hosts = {kBinding}, .kernels = files_in(candidate, "kernel", ".cpp")};
+/// Empty if the source has none.
+std::string module_name_in(const std::string& source) {
   static const RE2 kModule(R"(PYBIND11_MODULE\s*\(\s*(\w{1,100})\s*,)", RE2::Latin1);
-  if (!RE2::PartialMatch(without_comments(candidate.at(kBinding)), kModule, &layout.module)) {
-    reject("kernel/pybind11.cpp has no PYBIND11_MODULE(<name>, m)");
+  std::string name;
+  RE2::PartialMatch(without_comments(source), kModule, &name);
+  return name;
+}
+
+bool declares_operator(const std::string& source) {
+  static const RE2 kDeclaration(R"(\bOP_ADD\s*\()", RE2::Latin1);
+  return RE2::PartialMatch(without_comments(source), kDeclaration);
+}
+
+Layout read_operator_project(const Candidate& candidate, Names hosts) {
+  Layout layout{.kind = LayoutKind::operator_project,
+                .kernels = files_in(candidate, "kernel/op_kernel", ".cpp"),
+                .operator_hosts = std::move(hosts)};
+  if (layout.kernels.empty()) reject("there is no kernel: kernel/op_kernel/ has no .cpp file");
+  for (const auto& [name, content] : candidate) {
+    const std::string module = name.ends_with(".cpp") ? module_name_in(content) : "";
+    if (module.empty()) continue;
+    layout.hosts.push_back(name);
+    layout.module = module == "TORCH_EXTENSION_NAME" ? kProjectModule : module;
   }
+  if (layout.hosts.size() != 1) {
+    reject(
+        fmt::format("an operator project needs one binding, a .cpp file under kernel/ with PYBIND11_MODULE, but has {}",
+                    layout.hosts.size()));
+  }
+  return layout;
+}
+
+Layout read_pybind(const Candidate& candidate) {
+  Layout layout{.kind = LayoutKind::pybind,
+                .module = module_name_in(candidate.at(kBinding)),
+                .hosts = {kBinding},
+                .kernels = files_in(candidate, "kernel", ".cpp")};
+  if (layout.module.empty()) reject("kernel/pybind11.cpp has no PYBIND11_MODULE(<name>, m)");
   std::erase(layout.kernels, kBinding);
   if (layout.kernels.empty()) reject("there is no kernel: kernel/ has no .cpp file besides pybind11.cpp");
   return layout;
@@ -96,8 +130,11 @@ Layout read_single_source(const Candidate& candidate, const Names& sources) {
 }
 
 Layout read_sources(const Candidate& candidate) {
-  if (candidate.contains(kBinding)) return read_pybind(candidate);
   Names hosts = files_in(candidate, "kernel/op_host", ".cpp");
+  if (std::ranges::any_of(hosts, [&](const std::string& host) { return declares_operator(candidate.at(host)); })) {
+    return read_operator_project(candidate, std::move(hosts));
+  }
+  if (candidate.contains(kBinding)) return read_pybind(candidate);
   if (candidate.contains(kRegistration)) hosts.emplace_back(kRegistration);
   Names kernels = files_in(candidate, "kernel/op_kernel", ".cpp");
   if (!hosts.empty() || !kernels.empty()) return read_torch_ops(candidate, std::move(hosts), std::move(kernels));

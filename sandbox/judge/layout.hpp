@@ -12,6 +12,7 @@ enum class LayoutKind {
   torch_ops,  ///< `kernel/op_host/*.cpp`, `kernel/op_kernel/*.cpp` and `kernel/register.cpp`, called by `torch.ops`.
   asc,        ///< One `kernel/*.asc` with the kernel, its host function and the registration.
   rtc,        ///< `kernel/kernel.asc`, which a Python host compiles and launches.
+  operator_project,  ///< `kernel/op_host/*.cpp` declares operators with OP_ADD, and a binding calls them by name.
 };
 
 /// What torch_ops and asc candidates are built into, relative to their tree.
@@ -20,9 +21,10 @@ inline constexpr const char* kLibraryFile = "kernel/build/libkernel.so";
 /// Paths are relative to the candidate's folder.
 struct Layout {
   LayoutKind kind = LayoutKind::pybind;
-  std::string module;                ///< The first argument of PYBIND11_MODULE; empty in the other layouts.
-  std::vector<std::string> hosts;    ///< The host's .cpp files.
-  std::vector<std::string> kernels;  ///< The kernels' .cpp files, or the one .asc file.
+  std::string module;                       ///< The first argument of PYBIND11_MODULE; empty where there is none.
+  std::vector<std::string> hosts;           ///< The host's .cpp files.
+  std::vector<std::string> kernels;         ///< The kernels' .cpp files, or the one .asc file.
+  std::vector<std::string> operator_hosts;  ///< An operator project's `op_host/*.cpp`; its binding is in `hosts`.
   std::vector<std::string> include_folders;
 };
 

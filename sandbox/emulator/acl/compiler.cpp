@@ -32,9 +32,10 @@ fs::path emulator_folder() {
   return fs::canonical(library.dli_fname).parent_path().parent_path();
 }
 
-bool run_clang(Words words, const fs::path& log) {
+// `launcher` comes before clang on the command line.
+bool run_clang(const Words& launcher, Words words, const fs::path& log) {
   const char* chosen = std::getenv("OPSMITH_CLANG");
-  words.insert(words.begin(), {chosen == nullptr ? "clang++" : chosen, "--driver-mode=g++"});
+  words = launcher + Words{chosen == nullptr ? "clang++" : chosen, "--driver-mode=g++"} + words;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -88,9 +89,11 @@ Compilation compile(const Sources& sources, const Words& options) {
                             "-fno-color-diagnostics"} +
                       Words{"-I", headers.path(), "-I", emulator / "include", "-include", "ascendc/cores.hpp"} +
                       options + Words{folder.write("source.cpp", text), "-o", folder.path() / "output"};
-  const auto clang = [&](const Words& more) { return run_clang(flags + more, folder.path() / "log"); };
+  const auto clang = [&](const Words& mode, const Words& more) {
+    return run_clang(Words{emulator / "bin" / "kernelc"} + mode, flags + more, folder.path() / "log");
+  };
 
-  bool compiled = clang(sandbox::preprocess_flags);
+  bool compiled = clang({"--host"}, sandbox::preprocess_flags);
   if (compiled) {
     text += "#include \"opsmith/kernel_entry.hpp\"\n";
     for (const sandbox::KernelDefinition& kernel : sandbox::find_kernels(folder.read("output"))) {
@@ -99,7 +102,7 @@ Compilation compile(const Sources& sources, const Words& options) {
     for (const auto& [expression, lowered] : sources.lowered_names) text += export_kernel(lowered, expression);
     folder.write("source.cpp", text);
     // Bound within the binary, since a kernel may share its name with a function of the host's.
-    compiled = clang({"-shared", "-Wl,-Bsymbolic,--no-undefined", "-L", emulator, "-lopsmith_emulator"});
+    compiled = clang({}, {"-shared", "-Wl,-Bsymbolic,--no-undefined", "-L", emulator, "-lopsmith_emulator"});
   }
   return {compiled ? folder.read("output") : "", without(folder.read("log"), emulator / "include" / "")};
 }

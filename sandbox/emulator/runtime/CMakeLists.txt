@@ -2,6 +2,7 @@
 file(GLOB emulator_sources CONFIGURE_DEPENDS *.cpp)
 add_library(opsmith_emulator SHARED ${emulator_sources})
 target_include_directories(opsmith_emulator PRIVATE ../include ../../..)
+target_link_libraries(opsmith_emulator PRIVATE Threads::Threads)
 target_compile_features(opsmith_emulator PRIVATE cxx_std_20)
 
 # Optimised in every build type, since cases reach 10^8 elements. Without contraction, every CPU gives the same bits.

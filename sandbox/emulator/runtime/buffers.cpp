@@ -1,5 +1,9 @@
-// A core's memories: carving them into buffers, passing those through queues, and checking access to them.
+// A core's memories: carving them into buffers, and passing those through queues.
 #include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <tuple>
 
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
@@ -10,23 +14,54 @@ namespace {
 
 using State = Queue::State;
 
-uint8_t* memory_start(Core& core, Memory memory) {
+LocalRef buffer_in(Memory memory, int64_t address, int64_t bytes) {
+  Core& core = current_core();
   const auto index = static_cast<size_t>(memory);
-  std::vector<uint8_t>& bytes = (*core.storage)[index];
+  auto& lines = core.storage->bytes[index];
+  auto& states = core.storage->states[index];
   if (!core.poisoned[index]) {
     // The spare bytes give empty buffers distinct addresses.
-    bytes.assign(spec_of(memory).capacity + max_buffers, poison_byte);
+    const size_t size = spec_of(memory).capacity + max_buffers;
+    lines.resize(size / sizeof(CoreStorage::Line));
+    std::memset(lines.data(), poison_byte, size);
+    states.assign(size / block_bytes, BlockState::unwritten);
     core.poisoned[index] = true;
   }
-  return bytes.data();
-}
-
-int64_t spacing(const Queue& queue) {
-  return std::max<int64_t>(round_up(queue.buffer_bytes, spec_of(queue.memory).alignment), 1);
+  return {reinterpret_cast<uint8_t*>(lines.data()) + address, states.data() + address / block_bytes, bytes, 0, memory};
 }
 
 LocalRef buffer_at(const Queue& queue, int index) {
-  return {queue.first_buffer + index * spacing(queue), queue.buffer_bytes, 0, queue.memory};
+  LocalRef buffer = queue.first_buffer;
+  const int64_t spacing = std::max<int64_t>(buffer.buffer_bytes, 1);
+  buffer.buffer += index * spacing;
+  buffer.states += index * spacing / block_bytes;
+  return buffer;
+}
+
+void imply_core_with(Memory memory) {
+  imply_task_type(memory == Memory::ub ? TaskType{0, 1} : TaskType{1, 0});
+}
+
+// Gives the address of the first.
+int64_t reserve(const Call& call, Memory memory, int64_t count, int64_t bytes, Region* pool) {
+  imply_core_with(memory);
+  const MemorySpec& spec = spec_of(memory);
+  int64_t& used = pool != nullptr ? pool->used : current_core().used_bytes[static_cast<size_t>(memory)];
+  const int64_t capacity = pool != nullptr ? pool->bytes : spec.capacity;
+  const char* name = pool != nullptr ? "its TBufPool" : spec.name;
+  const int64_t needed = count * round_up(bytes, spec.alignment);
+  if (used + needed > capacity) {
+    fault(call, "overflows ", name, ": ", count, " x ", bytes, " bytes on top of the ", used, " in use makes ",
+          used + needed, ", but ", name, " holds ", capacity, " bytes. Use smaller tiles or fewer buffers");
+  }
+  const int64_t address = (pool != nullptr ? pool->start : 0) + used;
+  if (address + needed > spec.capacity) fault(call, "needs a TBufPool in ", spec.name);
+  used += needed;
+  return address;
+}
+
+Pipeline& pipeline() {
+  return current_core().storage->pipeline;
 }
 
 // -1 if the tensor is not from this queue.
@@ -64,7 +99,9 @@ void open_pipe(const Call& call, void* pipe) {
 
 void close_pipe(const void* pipe) {
   Core& core = current_core();
-  if (core.pipe == pipe) core.pipe = nullptr;
+  if (core.pipe != pipe) return;
+  core.pipe = nullptr;
+  drain_pipes();
 }
 
 void reset_pipe() {
@@ -72,30 +109,40 @@ void reset_pipe() {
   core.used_bytes = {};
   core.buffer_count = 0;
   core.reserved_event_ids = {};
+  drain_pipes();
 }
 
 void* open_pipe_address() {
   return current_core().pipe;
 }
 
-void init_buffers(const Call& call, Queue& queue, int64_t count, int64_t bytes) {
-  imply_task_type(queue.memory == Memory::ub ? TaskType{0, 1} : TaskType{1, 0});
-  Core& core = current_core();
-  const MemorySpec& spec = spec_of(queue.memory);
-  int64_t& used = core.used_bytes[static_cast<size_t>(queue.memory)];
-  const int64_t needed = count * round_up(bytes, spec.alignment);
+void init_buffers(const Call& call, Queue& queue, int64_t count, int64_t bytes, Region* pool) {
   if (count == 0) fault(call, "asks for 0 buffers");
-  if (used + needed > spec.capacity) {
-    fault(call, "overflows ", spec.name, ": ", count, " x ", bytes, " bytes on top of the ", used, " in use makes ",
-          used + needed, ", but ", spec.name, " holds ", spec.capacity, " bytes. Use smaller tiles or fewer buffers");
+  const int64_t address = reserve(call, queue.memory, count, bytes, pool);
+  const int64_t total = pool != nullptr ? count : current_core().buffer_count += count;
+  if (total > max_buffers) fault(call, "brings the kernel to ", total, " buffers; a TPipe has at most ", max_buffers);
+  queue = {queue.memory, queue.depth, queue.route,
+           buffer_in(queue.memory, address, round_up(bytes, spec_of(queue.memory).alignment)), static_cast<int>(count)};
+}
+
+Region reserve_region(const Call& call, Memory memory, int64_t bytes, Region* pool) {
+  return {reserve(call, memory, 1, bytes, pool), round_up(bytes, spec_of(memory).alignment)};
+}
+
+LocalRef place_tensor(const Call& call, Memory memory, int64_t address, int64_t bytes) {
+  imply_core_with(memory);
+  const MemorySpec& spec = spec_of(memory);
+  if (address % block_bytes != 0) fault(call, "got address ", address, ", which is not a multiple of 32");
+  if (bytes < 0 || address + bytes > spec.capacity) {
+    fault(call, "overflows ", spec.name, ": ", bytes, " bytes at address ", address, " end at ", address + bytes,
+          ", but ", spec.name, " holds ", spec.capacity, " bytes");
   }
-  core.buffer_count += count;
-  if (core.buffer_count > max_buffers) {
-    fault(call, "brings the kernel to ", core.buffer_count, " buffers; a TPipe has at most ", max_buffers);
-  }
-  queue = {queue.memory, queue.depth, memory_start(core, queue.memory) + used, round_up(bytes, block_bytes),
-           static_cast<int>(count)};
-  used += needed;
+  return buffer_in(memory, address, std::min(round_up(bytes, spec.alignment), spec.capacity - address));
+}
+
+LocalRef unallocated(Memory memory) {
+  const int64_t used = current_core().used_bytes[static_cast<size_t>(memory)];
+  return buffer_in(memory, used, spec_of(memory).capacity - used);
 }
 
 LocalRef allocate_tensor(const Call& call, Queue& queue) {
@@ -105,6 +152,7 @@ LocalRef allocate_tensor(const Call& call, Queue& queue) {
     if (queue.states[index] != State::free) continue;
     queue.states[index] = State::held;
     queue.next_to_allocate = index + 1;
+    pipeline().wait(queue.route.from, queue.handovers[index]);
     return buffer_at(queue, index);
   }
   fault(call, "found no free buffer: the queue has ", queue.buffer_count, ", of which ", queue.queued_count,
@@ -112,17 +160,18 @@ LocalRef allocate_tensor(const Call& call, Queue& queue) {
         " await FreeTensor. Free each tensor after use, or give InitBuffer more buffers");
 }
 
-void enqueue_tensor(const Call& call, Queue& queue, const LocalRef& tensor) {
+void enqueue_tensor(const Call& call, Queue& queue, const LocalRef& tensor, Pipe producer) {
   const int index = held_index(call, queue, tensor);
   if (queue.depth > 0 && queue.queued_count == queue.depth) {
     fault(call, "found the queue full: its depth is ", queue.depth,
           ". DeQue first, or raise the depth in TQue<position, depth>");
   }
   queue.states[index] = State::queued;
+  queue.handovers[index] = pipeline().signal(producer);
   queue.queued[queue.queued_count++] = static_cast<uint8_t>(index);
 }
 
-LocalRef dequeue_tensor(const Call& call, Queue& queue, const LocalRef& wanted) {
+LocalRef dequeue_tensor(const Call& call, Queue& queue, const LocalRef& wanted, Pipe consumer) {
   require_initialised(call, queue);
   if (queue.queued_count == 0)
     fault(call, "found the queue empty: each DeQue needs an EnQue on the same queue before it");
@@ -132,40 +181,38 @@ LocalRef dequeue_tensor(const Call& call, Queue& queue, const LocalRef& wanted) 
   const int index = *taken;
   std::copy(taken + 1, end, taken);
   --queue.queued_count;
+  pipeline().wait(consumer, queue.handovers[index]);
   queue.states[index] = State::held;
   return buffer_at(queue, index);
 }
 
 void free_tensor(const Call& call, Queue& queue, const LocalRef& tensor) {
-  queue.states[held_index(call, queue, tensor)] = State::free;
+  const int index = held_index(call, queue, tensor);
+  queue.states[index] = State::free;
+  queue.handovers[index] = pipeline().signal(queue.route.to);
 }
 
 LocalRef slice_buffer(const Call& call, const Queue& queue, int64_t offset, int64_t bytes) {
   require_initialised(call, queue);
   if (offset % block_bytes != 0) fault(call, "got byte offset ", offset, ", which is not a multiple of 32");
-  if (offset + bytes > queue.buffer_bytes) {
-    fault(call, "asks for ", bytes, " bytes at offset ", offset, ", but the TBuf holds ", queue.buffer_bytes, " bytes");
+  LocalRef slice = queue.first_buffer;
+  if (offset + bytes > slice.buffer_bytes) {
+    fault(call, "asks for ", bytes, " bytes at offset ", offset, ", but the TBuf holds ", slice.buffer_bytes, " bytes");
   }
-  return {queue.first_buffer, queue.buffer_bytes, offset, queue.memory};
+  slice.offset = offset;
+  return slice;
 }
 
-uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes, int64_t alignment) {
-  if (tensor.buffer == nullptr) {
-    fault(call, "uses ", role, ", a LocalTensor with no buffer; get it from AllocTensor, DeQue or TBuf::Get");
-  }
-  const char* memory = spec_of(tensor.memory).name;
-  if (tensor.offset < 0 || bytes < 0 || tensor.offset + bytes > tensor.buffer_bytes) {
-    fault(call, "overruns its ", memory, " buffer: ", role, " covers ", describe_span(tensor.type, bytes),
-          " from element ", tensor.offset / size_of(tensor.type), ", but InitBuffer gave it ",
-          describe_span(tensor.type, tensor.buffer_bytes));
-  }
-  if (tensor.offset % alignment != 0) {
-    fault(call, "has a misaligned ", memory, " operand: ", role, " starts at element ",
-          tensor.offset / size_of(tensor.type), " (byte ", tensor.offset,
-          ") of its buffer, but must start at a multiple of ", alignment, " bytes (", alignment / size_of(tensor.type),
-          " ", name_of(tensor.type), " elements)");
-  }
-  return tensor.buffer + tensor.offset;
+const ShapeInfo* keep_shape(const ShapeInfo& shape) {
+  static constexpr auto key = [](const ShapeInfo& info) {
+    return std::tuple(info.shapeDim, info.originalShapeDim, info.dataFormat, std::to_array(info.shape),
+                      std::to_array(info.originalShape));
+  };
+  static constexpr auto precedes = [](const ShapeInfo& a, const ShapeInfo& b) { return key(a) < key(b); };
+  static std::mutex mutex;
+  static std::set<ShapeInfo, std::decay_t<decltype(precedes)>> kept;
+  const std::lock_guard lock(mutex);
+  return &*kept.insert(shape).first;
 }
 
 }  // namespace opsmith::emulator

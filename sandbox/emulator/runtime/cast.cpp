@@ -146,10 +146,16 @@ void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mo
   Lanes lanes(call, extent, widens ? to : from);
   if (lanes.empty()) return;
   check_mode(call, from, to, mode);
-  const Operand out = lanes.bind("dst", dst);
   const Operand in = lanes.bind("src", src);
+  const Operand out = lanes.bind("dst", dst, Use::write);
   if (widens) note_if_overlapping(call, dst.tensor, src.tensor, lanes.span());
   lanes.for_each_run([&](Position at, int64_t count) { cast_span(out.at(at), to, in.at(at), from, mode, count); });
+}
+
+Scalar cast_scalar(float value, DType to, RoundMode mode) {
+  Scalar result;
+  store_rounded(reinterpret_cast<uint8_t*>(&result.bits), to, &value, mode, 1);
+  return result;
 }
 
 void set_dequantise_scale(float scale) {

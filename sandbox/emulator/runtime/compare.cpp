@@ -1,4 +1,5 @@
 // Compare and Select. Element i is bit i % 8 of byte i / 8.
+#include <cstring>
 #include <functional>
 
 #include "sandbox/emulator/runtime/core.hpp"
@@ -10,6 +11,7 @@ namespace opsmith::emulator {
 namespace {
 
 constexpr int64_t select_scratch_bytes = 8 << 10;
+constexpr int64_t scratch_address = spec_of(Memory::ub).capacity - select_scratch_bytes;
 
 template <typename T, typename Predicate>
 void pack_bits(uint8_t* bits, const T* a, const T* b, int64_t count, Predicate holds) {
@@ -79,9 +81,9 @@ void compare(const Call& call, const LocalRef& bits, const Strided& src0, const 
     fault(call, "of int32_t supports only CMPMODE::EQ on A2; Cast to float first");
   Lanes lanes(call, whole_repeats(call, extent, type), type);
   if (lanes.empty()) return;
-  uint8_t* const out = vector_bytes(call, "dst", bits, divide_up(lanes.span(), 8));
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  uint8_t* const out = vector_output(call, "dst", bits, divide_up(lanes.span(), 8));
   alignas(64) uint8_t scalars[repeat_bytes];
   fill_span(scalars, type, scalar, lanes.per_repeat());
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
@@ -102,17 +104,19 @@ void select(const Call& call, const Strided& dst, const LocalRef& bits, const St
   const bool reuses_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
   const int64_t free_bytes = spec_of(Memory::ub).capacity - current_core().used_bytes[static_cast<size_t>(Memory::ub)];
   if (!reuses_bits && free_bytes < select_scratch_bytes) {
-    note(call, "needs ", select_scratch_bytes, " bytes of UB left free on the chip, but only ", free_bytes, " are");
+    note(call, "needs ", select_scratch_bytes, " bytes of UB left free on the chip, but only ", free_bytes,
+         " are. It overwrites the block at byte ", scratch_address, ", as it has here");
+    std::memset(place_tensor(call, Memory::ub, scratch_address, block_bytes).buffer, poison_byte, block_bytes);
   }
   if (reuses_bits && lanes.repeats() > 1) {
     note(call, "with VSEL_CMPMASK_SPR reused the first ", lanes.per_repeat(),
          " bits for every repeat; use VSEL_TENSOR_TENSOR_MODE");
   }
   const int64_t bit_count = reuses_bits ? std::min(lanes.span(), lanes.per_repeat()) : lanes.span();
-  const uint8_t* const choices = vector_bytes(call, "the bit mask", bits, divide_up(bit_count, 8));
-  const Operand out = lanes.bind("dst", dst);
+  const uint8_t* const choices = vector_input(call, "the bit mask", bits, divide_up(bit_count, 8));
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  const Operand out = lanes.bind("dst", dst, Use::write);
   const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {

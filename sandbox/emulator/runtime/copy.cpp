@@ -1,8 +1,10 @@
 #include "sandbox/emulator/runtime/copy.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 
+#include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -14,21 +16,16 @@ namespace {
 constexpr int64_t max_chunks = 4095;
 constexpr int64_t max_chunk_bytes = 2097151;
 
-// Where the chunks lie on one side of a copy, in bytes.
-struct Side {
-  int64_t length;
-  int64_t gap;
-
-  int64_t start_of(int64_t chunk) const { return chunk * (length + gap); }
-  int64_t reach(int64_t count) const { return start_of(count - 1) + length; }
-};
-
-Side source_blocks(const Chunks& chunks) {
-  return {chunks.length * block_bytes, chunks.source_gap * block_bytes};
+Runs runs_of(int64_t length, int64_t gap, int64_t count) {
+  return {length, length + gap, count};
 }
 
-Side destination_blocks(const Chunks& chunks) {
-  return {chunks.length * block_bytes, chunks.destination_gap * block_bytes};
+Runs source_blocks(const Chunks& chunks, int64_t unit = block_bytes) {
+  return runs_of(chunks.length * unit, chunks.source_gap * block_bytes, chunks.count);
+}
+
+Runs destination_blocks(const Chunks& chunks, int64_t unit = block_bytes) {
+  return runs_of(chunks.length * unit, chunks.destination_gap * unit, chunks.count);
 }
 
 bool has_work(const Call& call, const LocalRef& local, const Chunks& chunks) {
@@ -49,8 +46,38 @@ void move_bytes(uint8_t* dst, const uint8_t* src, int64_t bytes) {
 }
 
 template <typename Move>
-void move_chunks(uint8_t* dst, Side to, const uint8_t* src, Side from, int64_t count, Move move) {
-  for (int64_t chunk = 0; chunk < count; ++chunk) move(dst + to.start_of(chunk), src + from.start_of(chunk), to.length);
+void move_chunks(uint8_t* dst, const Runs& to, const uint8_t* src, const Runs& from, Move move) {
+  for (int64_t chunk = 0; chunk < to.count; ++chunk)
+    move(dst + chunk * to.period, src + chunk * from.period, to.length);
+}
+
+Use use_of_store() {
+  return current_core().atomic == Atomic::none ? Use::write : Use::update;
+}
+
+// The bias table and the Fixpipe buffer count in their own units. A bias of half is widened on the way.
+void copy_to_table(const Call& call, const LocalRef& dst, const LocalRef& src, const Chunks& chunks) {
+  const int64_t unit = spec_of(dst.memory).alignment;
+  const int64_t growth = size_of(dst.type) / size_of(src.type);
+  const Runs from = source_blocks(chunks, unit);
+  const Runs to = runs_of(from.length * growth, chunks.destination_gap * unit, chunks.count);
+  // The last unit may reach past a short source.
+  const uint8_t* const in = local_bytes(call, "src", src, std::min(from.reach(), src.buffer_bytes - src.offset));
+  uint8_t* const out = local_bytes(call, "dst", dst, to.reach());
+  const uint8_t* const end = src.buffer + src.buffer_bytes;
+  move_chunks(out, to, in, from, [&](uint8_t* chunk, const uint8_t* data, int64_t /*length*/) {
+    const int64_t bytes = std::clamp<int64_t>(end - data, 0, from.length);
+    if (growth == 1) return move_bytes(chunk, data, bytes);
+    load_floats(reinterpret_cast<float*>(chunk), data, src.type, bytes / size_of(src.type));
+  });
+}
+
+void dump(const Call& call, const uint8_t* data, DType type, uint32_t label, int64_t count) {
+  std::string values;
+  visit_type(type, [&]<typename T>(T) {
+    for (int64_t i = 0; i < count; ++i) values += text(i == 0 ? "" : ", ", +reinterpret_cast<const T*>(data)[i]);
+  });
+  std::puts(report(call, describe_running_core(), text("desc=", label, ", ", name_of(type), ": ", values)).c_str());
 }
 
 }  // namespace
@@ -61,7 +88,26 @@ void store_global(uint8_t* dst, const uint8_t* src, int64_t bytes) {
   Op op = Op::add;
   if (core.atomic == Atomic::max) op = Op::max;
   if (core.atomic == Atomic::min) op = Op::min;
+  const std::lock_guard lock(atomic_store_mutex());
   map_span(op, dst, core.atomic_type, dst, src, {}, core.atomic_type, bytes / size_of(core.atomic_type));
+}
+
+std::mutex& atomic_store_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+void set_pad_value(Scalar value) {
+  current_core().pad_value = value;
+}
+
+void dump_tensor(const Call& call, const LocalRef& tensor, uint32_t label, int64_t count) {
+  if (!current_core().has(tensor.memory)) return;
+  dump(call, local_bytes(call, "the tensor", tensor, count * size_of(tensor.type), 1), tensor.type, label, count);
+}
+
+void dump_tensor(const Call& call, const GlobalRef& tensor, uint32_t label, int64_t count) {
+  dump(call, global_bytes(call, "the tensor", tensor, count * size_of(tensor.type)), tensor.type, label, count);
 }
 
 void set_atomic(Atomic operation, DType type) {
@@ -73,38 +119,41 @@ void set_atomic(Atomic operation, DType type) {
 Chunks whole_blocks(const Call& call, DType type, int64_t count) {
   const int64_t bytes = count * size_of(type);
   const int64_t blocks = bytes / block_bytes;
-  if (bytes % block_bytes != 0 && wants_note(call)) {
-    note(call, "of ", describe_span(type, bytes), " was rounded down to ", blocks * block_bytes,
-         " bytes; use DataCopyPad");
+  if (bytes % block_bytes != 0) {
+    note(call, "of ", Span{type, bytes}, " was rounded down to ", blocks * block_bytes, " bytes; use DataCopyPad");
   }
   return {1, blocks, 0, 0};
 }
 
 void copy_blocks(const Call& call, const LocalRef& dst, const GlobalRef& src, const Chunks& chunks) {
   if (!has_work(call, dst, chunks)) return;
-  const Side to = destination_blocks(chunks);
-  const Side from = source_blocks(chunks);
-  uint8_t* const out = local_bytes(call, "dst", dst, to.reach(chunks.count));
-  move_chunks(out, to, global_bytes(call, "src", src, from.reach(chunks.count)), from, chunks.count, move_bytes);
+  const Runs to = destination_blocks(chunks);
+  const Runs from = source_blocks(chunks);
+  uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write, to);
+  move_chunks(out, to, use_global(call, "src", src, Use::read, from), from, move_bytes);
 }
 
 void copy_blocks(const Call& call, const GlobalRef& dst, const LocalRef& src, const Chunks& chunks) {
   if (!has_work(call, src, chunks)) return;
-  const Side to = destination_blocks(chunks);
-  const Side from = source_blocks(chunks);
-  const uint8_t* const in = local_bytes(call, "src", src, from.reach(chunks.count));
-  move_chunks(global_bytes(call, "dst", dst, to.reach(chunks.count)), to, in, from, chunks.count, store_global);
+  const Runs to = destination_blocks(chunks);
+  const Runs from = source_blocks(chunks);
+  const uint8_t* const in = use_local(call, "src", src, Pipe::copy_out, Use::read, from);
+  move_chunks(use_global(call, "dst", dst, use_of_store(), to), to, in, from, store_global);
 }
 
 void copy_blocks(const Call& call, const LocalRef& dst, const LocalRef& src, const Chunks& chunks) {
   if (!has_work(call, src, chunks)) return;
-  if (dst.memory != Memory::ub || src.memory != Memory::ub) {
-    fault(call, "from ", spec_of(src.memory).name, " to ", spec_of(dst.memory).name, " is not in the emulator");
+  if (src.memory == Memory::l1 && (dst.memory == Memory::bias || dst.memory == Memory::fixpipe)) {
+    return copy_to_table(call, dst, src, chunks);
   }
-  const Side to = destination_blocks(chunks);
-  const Side from = source_blocks(chunks);
-  uint8_t* const out = local_bytes(call, "dst", dst, to.reach(chunks.count));
-  move_chunks(out, to, local_bytes(call, "src", src, from.reach(chunks.count)), from, chunks.count, move_bytes);
+  if (dst.memory != Memory::ub || src.memory != Memory::ub || dst.type != src.type) {
+    fault(call, "from ", name_of(src.type), " in ", spec_of(src.memory).name, " to ", name_of(dst.type), " in ",
+          spec_of(dst.memory).name, " is not in the emulator");
+  }
+  const Runs to = destination_blocks(chunks);
+  const Runs from = source_blocks(chunks);
+  const uint8_t* const in = vector_input(call, "src", src, from);
+  move_chunks(vector_output(call, "dst", dst, to), to, in, from, move_bytes);
 }
 
 void copy_padded(const Call& call, const LocalRef& dst, const GlobalRef& src, const Chunks& chunks,
@@ -116,10 +165,11 @@ void copy_padded(const Call& call, const LocalRef& dst, const GlobalRef& src, co
     fault(call, "got paddings of ", padding.left, " and ", padding.right, " elements; each may cover at most 32 bytes");
   }
   const int64_t data_end = padding.left * size + chunks.length;
-  const Side to{round_up(data_end + padding.right * size, block_bytes), chunks.destination_gap * block_bytes};
-  const Side from{chunks.length, chunks.source_gap};
-  uint8_t* const out = local_bytes(call, "dst", dst, to.reach(chunks.count));
-  const uint8_t* const in = global_bytes(call, "src", src, from.reach(chunks.count));
+  const Runs to = runs_of(round_up(data_end + padding.right * size, block_bytes), chunks.destination_gap * block_bytes,
+                          chunks.count);
+  const Runs from = runs_of(chunks.length, chunks.source_gap, chunks.count);
+  uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write, to);
+  const uint8_t* const in = use_global(call, "src", src, Use::read, from);
 
   const bool repeats_first_element = padding.left == 0 && padding.right == 0;
   if (repeats_first_element && padding.has_value && to.length > data_end) {
@@ -127,8 +177,8 @@ void copy_padded(const Call& call, const LocalRef& dst, const GlobalRef& src, co
          "has no left or right padding, so it filled the rest of the last block with the first element, not with "
          "paddingValue; set rightPadding");
   }
-  Scalar filler = padding.has_value ? padding.value : Scalar{~uint64_t{0}};
-  move_chunks(out, to, in, from, chunks.count, [&](uint8_t* chunk, const uint8_t* data, int64_t /*length*/) {
+  Scalar filler = padding.has_value ? padding.value : current_core().pad_value.value_or(Scalar{~uint64_t{0}});
+  move_chunks(out, to, in, from, [&](uint8_t* chunk, const uint8_t* data, int64_t /*length*/) {
     if (repeats_first_element) std::memcpy(&filler.bits, data, size);
     fill_span(chunk, dst.type, filler, padding.left);
     std::memcpy(chunk + padding.left * size, data, chunks.length);
@@ -139,10 +189,10 @@ void copy_padded(const Call& call, const LocalRef& dst, const GlobalRef& src, co
 void copy_unpadded(const Call& call, const GlobalRef& dst, const LocalRef& src, const Chunks& chunks) {
   if (!has_work(call, src, chunks)) return;
   check_byte_length(call, src.type, chunks.length);
-  const Side to{chunks.length, chunks.destination_gap};
-  const Side from{round_up(chunks.length, block_bytes), chunks.source_gap * block_bytes};
-  const uint8_t* const in = local_bytes(call, "src", src, from.reach(chunks.count));
-  move_chunks(global_bytes(call, "dst", dst, to.reach(chunks.count)), to, in, from, chunks.count, store_global);
+  const Runs to = runs_of(chunks.length, chunks.destination_gap, chunks.count);
+  const Runs from = runs_of(round_up(chunks.length, block_bytes), chunks.source_gap * block_bytes, chunks.count);
+  const uint8_t* const in = use_local(call, "src", src, Pipe::copy_out, Use::read, from);
+  move_chunks(use_global(call, "dst", dst, use_of_store(), to), to, in, from, store_global);
 }
 
 void fill_global(const Call& call, const GlobalRef& dst, int64_t count, Scalar value) {

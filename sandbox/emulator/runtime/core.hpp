@@ -1,4 +1,4 @@
-// The state of one running core, and the chip's dimensions (those of an Ascend 910B2).
+// The state of one running core, and the sizes of its memories.
 #pragma once
 
 #include <array>
@@ -8,12 +8,14 @@
 
 #include "opsmith/copy_calls.hpp"
 #include "opsmith/core_calls.hpp"
+#include "opsmith/cube_calls.hpp"
 #include "opsmith/vector_calls.hpp"
+#include "sandbox/emulator/chips.hpp"
+#include "sandbox/emulator/runtime/pipeline.hpp"
+#include "sandbox/emulator/runtime/scalar_cache.hpp"
 
 namespace opsmith::emulator {
 
-constexpr int physical_cube_cores = 24;
-constexpr int physical_vector_cores = 48;
 constexpr int event_ids = 8;
 
 struct MemorySpec {
@@ -22,20 +24,41 @@ struct MemorySpec {
   int64_t alignment;
 };
 
-constexpr std::array<MemorySpec, 5> memory_specs{{
+constexpr std::array<MemorySpec, 7> memory_specs{{
     {"UB", 192 << 10, 32},
     {"L1", 512 << 10, 32},
     {"L0A", 64 << 10, 512},
     {"L0B", 64 << 10, 512},
     {"L0C", 128 << 10, 64},
+    {"the bias table", 1 << 10, 64},
+    {"the Fixpipe buffer", 2 << 10, 128},
 }};
 
 constexpr const MemorySpec& spec_of(Memory memory) {
   return memory_specs[static_cast<size_t>(memory)];
 }
 
-// The bytes of each memory. They outlive a core, to be used by the next.
-using CoreStorage = std::array<std::vector<uint8_t>, memory_specs.size()>;
+const Chip& chip();
+
+// What is too big to make anew for each core. It outlives one, to be used by the next.
+struct CoreStorage {
+  struct alignas(64) Line {
+    uint8_t bytes[64];
+  };
+
+  std::array<std::vector<Line>, memory_specs.size()> bytes;
+  std::array<std::vector<BlockState>, memory_specs.size()> states;
+  Pipeline pipeline;
+  ScalarCache cache;
+};
+
+// A SetFlag that no WaitFlag has taken yet.
+struct RaisedFlag {
+  Call call;
+  Route event;
+  int id;
+  Clock clock;
+};
 
 struct Core {
   CoreIdentity identity;
@@ -47,14 +70,18 @@ struct Core {
   int64_t buffer_count = 0;
   void* pipe = nullptr;
 
-  std::array<std::array<int, event_ids>, max_event_kinds> pending_flags{};
-  std::array<std::bitset<event_ids>, max_event_kinds> reserved_event_ids{};
+  std::vector<RaisedFlag> raised_flags;
+  std::array<std::array<uint8_t, pipe_count>, pipe_count> reserved_event_ids{};  // a bit for each id
+  uint32_t waits_for_other_cores = 0;
 
   bool mask_counts_elements = false;
   Mask mask = repeat_bytes;
   Atomic atomic = Atomic::none;
   DType atomic_type = DType::float32;
   std::optional<float> dequantise_scale;
+  std::optional<Scalar> pad_value;
+  VectorResults results;
+  CubeSettings cube;
   uint8_t* system_workspace = nullptr;
 
   // In a mixed kernel both kinds of core run the same code, and each skips the other's instructions.
@@ -63,5 +90,7 @@ struct Core {
 
 // Outside a launch this ends the process: host code has called a device function.
 Core& current_core();
+// Null outside a launch.
+Core* find_current_core();
 
 }  // namespace opsmith::emulator

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "opsmith/cube_calls.hpp"
+#include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/copy.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
@@ -85,7 +86,7 @@ int64_t result_index(int64_t row, int64_t column, int64_t strip_rows) {
 }
 
 template <typename T>
-void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b,
+void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b, const LocalRef* bias,
               const AscendC::MmadParams& params) {
   const int64_t rows = params.m;
   const int64_t columns = params.n;
@@ -98,13 +99,23 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
   T* const out = reinterpret_cast<T*>(
       cube_bytes(call, "C", c, Memory::l0c, strip_rows * round_up(columns, fractal_rows) * size_of(c.type)));
 
+  const T* const start =
+      bias == nullptr
+          ? nullptr
+          : reinterpret_cast<const T*>(cube_bytes(call, "the bias", *bias, Memory::bias, columns * size_of(c.type)));
+
   std::vector<T> sums(rows * columns);
   add_product(sums.data(), unpack<T>(left, a.type, a_layout, rows == 1).data(),
               unpack<T>(right, b.type, b_layout, false).data(), rows, columns, params.k);
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t column = 0; column < columns; ++column) {
       T& element = out[result_index(row, column, strip_rows)];
-      element = (params.cmatrixInitVal ? 0 : element) + sums[row * columns + column];
+      if (start != nullptr) {
+        element = start[column];
+      } else if (params.cmatrixInitVal) {
+        element = 0;
+      }
+      element += sums[row * columns + column];
     }
   }
 }
@@ -123,9 +134,10 @@ void copy_to_fractals(const Call& call, const LocalRef& dst, const GlobalRef& sr
     return matrix * params.dstNzMatrixStride * size +
            (strip * params.dstNzC0Stride + row * params.dstNzNStride) * block_bytes;
   };
-  uint8_t* const out =
-      local_bytes(call, "dst", dst, target_of(params.ndNum - 1, params.nValue - 1, strips - 1) + block_bytes);
-  const uint8_t* const in = global_bytes(call, "src", src, source_of(params.ndNum - 1, params.nValue - 1) + row_bytes);
+  uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write,
+                                 target_of(params.ndNum - 1, params.nValue - 1, strips - 1) + block_bytes);
+  const uint8_t* const in =
+      use_global(call, "src", src, Use::read, source_of(params.ndNum - 1, params.nValue - 1) + row_bytes);
   for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
     for (int64_t row = 0; row < params.nValue; ++row) {
       std::memset(out + target_of(matrix, row, strips - 1), 0, block_bytes);
@@ -216,23 +228,49 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
   }
 }
 
-void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b,
+void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b, const LocalRef* bias,
                        const AscendC::MmadParams& params) {
   if (!core_identity().is_cube || params.m == 0 || params.n == 0 || params.k == 0) return;
-  if (params.cmatrixSource && !params.cmatrixInitVal)
-    fault(call, "with a bias table (cmatrixSource) is not in the emulator");
-  if (c.type == DType::int32) return multiply<int32_t>(call, c, a, b, params);
-  multiply<float>(call, c, a, b, params);
+  if (bias == nullptr && params.cmatrixSource && !params.cmatrixInitVal) {
+    fault(call, "with cmatrixSource but no bias tensor is not in the emulator");
+  }
+  if (c.type == DType::int32) return multiply<int32_t>(call, c, a, b, bias, params);
+  multiply<float>(call, c, a, b, bias, params);
+}
+
+void fill_fractals(const Call& call, const LocalRef& dst, int64_t repeats, int64_t length, int64_t gap, Scalar value) {
+  if (dst.memory != Memory::l1 && dst.memory != Memory::l0a && dst.memory != Memory::l0b) {
+    fault(call, "needs dst in L1, L0A or L0B, but it is in ", spec_of(dst.memory).name, "; Duplicate fills UB");
+  }
+  if (!core_identity().is_cube || repeats == 0 || length == 0) return;
+  const int64_t unit = spec_of(dst.memory).alignment;
+  const Runs runs{length * unit, (length + gap) * unit, repeats};
+  uint8_t* const out = local_bytes(call, "dst", dst, runs.reach(), unit);
+  for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+    fill_span(out + repeat * runs.period, dst.type, value, runs.length / size_of(dst.type));
+  }
+}
+
+CubeSettings& cube_settings() {
+  return current_core().cube;
 }
 
 void store_fractals(const Call& call, const GlobalRef& dst, const LocalRef& src,
                     const AscendC::FixpipeParamsV220& params) {
   if (!core_identity().is_cube || params.ndNum == 0 || params.mSize == 0 || params.nSize == 0) return;
   const QuantMode_t narrowing = dst.type == DType::half ? F322F16 : F322BF16;
-  if (params.quantPre != (dst.type == src.type ? NoQuant : narrowing)) {
+  const bool dequantises = src.type == DType::int32 && dst.type == DType::half;
+  if (dequantises ? params.quantPre != DEQF16 && params.quantPre != VDEQF16
+                  : params.quantPre != (dst.type == src.type ? NoQuant : narrowing)) {
     fault(call, "from ", name_of(src.type), " to ", name_of(dst.type),
-          " has the wrong quantPre: use NoQuant for equal types, F322F16 for half and F322BF16 for bfloat16_t");
+          " has the wrong quantPre: use NoQuant for equal types, F322F16 or F322BF16 from float, and DEQF16 or VDEQF16 "
+          "from int32_t");
   }
+  const auto* const scales =
+      params.quantPre != VDEQF16
+          ? nullptr
+          : reinterpret_cast<const uint64_t*>(
+                local_bytes(call, "the scales", cube_settings().column_scales, params.nSize * size_of(DType::uint64)));
   constexpr int64_t matrix_stride_unit = 1024;
   const auto source_of = [&](int64_t matrix, int64_t row, int64_t column) {
     return matrix * params.srcNdStride * matrix_stride_unit +
@@ -252,6 +290,10 @@ void store_fractals(const Call& call, const GlobalRef& dst, const LocalRef& src,
         float values[fractal_rows];
         map_span(params.reluEn ? Op::relu : Op::copy, values, src.type, in + source_of(matrix, row, column), nullptr,
                  {}, src.type, count);
+        for (int64_t i = 0; dequantises && i < count; ++i) {
+          values[i] = dequantise(static_cast<int32_t>(bits_of(values[i])),
+                                 scales != nullptr ? scales[column + i] : params.deqScalar);
+        }
         if (dst.type != src.type) store_floats(values, dst.type, values, count);
         store_global(out + target_of(matrix, row, column), reinterpret_cast<const uint8_t*>(values),
                      count * size_of(dst.type));

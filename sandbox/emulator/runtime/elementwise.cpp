@@ -1,4 +1,7 @@
 // Elementwise calls: check the operands once, then run the span loops.
+#include <cstring>
+
+#include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
@@ -10,9 +13,9 @@ void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const
          const Extent& extent) {
   Lanes lanes(call, extent, dst.tensor.type);
   if (lanes.empty()) return;
-  const Operand out = lanes.bind("dst", dst);
   const Operand a = lanes.bind(src1 != nullptr ? "src0" : "src", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  const Operand out = lanes.bind("dst", dst, op >= Op::add_product ? Use::update : Use::write);
   lanes.for_each_run([&](Position at, int64_t count) {
     map_span(op, out.at(at), dst.tensor.type, a.at(at), b.at(at), scalar, src0.tensor.type, count);
   });
@@ -33,13 +36,17 @@ void map_bitwise(const Call& call, Op op, Strided dst, Strided src0, Strided src
 
 void map_unary(const Call& call, Op op, const Strided& dst, const Strided& src, const Extent& extent) {
   if (op == Op::bit_not) return map_bitwise(call, op, dst, src, src, extent);
+  if ((op == Op::reciprocal || op == Op::rsqrt) && dst.tensor.type == DType::float32) {
+    note(call, "is only an estimate on the chip, as here: it is off by up to 0.3%. Use ",
+         op == Op::rsqrt ? "Sqrt and Div" : "Div", " where that matters");
+  }
   map(call, op, dst, src, nullptr, {}, extent);
 }
 
 void map_binary(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided& src1,
-                const Extent& extent) {
+                const Extent& extent, Scalar scalar) {
   if (op == Op::bit_and || op == Op::bit_or) return map_bitwise(call, op, dst, src0, src1, extent);
-  map(call, op, dst, src0, &src1, {}, extent);
+  map(call, op, dst, src0, &src1, scalar, extent);
 }
 
 void map_scalar(const Call& call, Op op, const Strided& dst, const Strided& src, Scalar scalar, const Extent& extent) {
@@ -51,6 +58,27 @@ void note_if_overlapping(const Call& call, const LocalRef& dst, const LocalRef& 
       src.offset < dst.offset + count * size_of(dst.type)) {
     note(call, "has dst overlapping src, which the chip does not allow for this call; use another buffer");
   }
+}
+
+void use_scratch(const Call& call, const LocalRef* scratch, int64_t bytes) {
+  if (!current_core().has(Memory::ub)) return;
+  const LocalRef space = scratch != nullptr ? *scratch : unallocated(Memory::ub);
+  if (scratch == nullptr && space.buffer_bytes == 0) {
+    fault(call, "overflows UB: it takes its scratch space from what InitBuffer has left, and all ",
+          spec_of(Memory::ub).capacity, " bytes are in use. Use smaller tiles, or pass it a sharedTmpBuffer");
+  }
+  if (scratch == nullptr) return;
+  std::memset(vector_output(call, "the scratch tensor", space, bytes), poison_byte, bytes);
+}
+
+void map_high_level(const Call& call, Op op, const LocalRef& dst, const LocalRef& src, const LocalRef* second,
+                    Scalar scalar, const LocalRef* scratch, uint32_t count, bool may_overlap) {
+  if (count == 0) return;
+  if (!may_overlap) note_if_overlapping(call, dst, src, count);
+  use_scratch(call, scratch);
+  const Strided other{second != nullptr ? *second : LocalRef()};
+  map(call, op, {dst}, {src}, second != nullptr ? &other : nullptr, scalar,
+      Extent::of_count(static_cast<int32_t>(count)));
 }
 
 }  // namespace opsmith::emulator

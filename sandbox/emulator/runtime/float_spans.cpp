@@ -1,6 +1,7 @@
 // Spans of any type to and from float.
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
@@ -78,6 +79,12 @@ OPSMITH_SIMD void store_floats(void* dst, DType type, const float* src, int64_t 
   } else {
     std::memmove(dst, src, count * sizeof(float));
   }
+}
+
+float* scratch_floats(int64_t count) {
+  static thread_local std::vector<float> scratch;
+  if (std::ssize(scratch) < count) scratch.resize(count);
+  return scratch.data();
 }
 
 OPSMITH_SIMD void fill_span(void* dst, DType type, Scalar value, int64_t count) {

@@ -10,20 +10,14 @@
 #include <mutex>
 
 #include "opsmith/device.hpp"
+#include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
-#include "sandbox/emulator/runtime/reports.hpp"
 
 namespace opsmith::emulator {
 namespace {
 
 constexpr int64_t min_margin = 256 << 10;
 constexpr int64_t max_margin = 16 << 20;
-constexpr size_t max_allocation = size_t{64} << 30;  // the memory of a 910B
-
-// The chip's allocator rounds a request up to 32 bytes and adds 32 more.
-int64_t with_slack(uint64_t bytes) {
-  return round_up(static_cast<int64_t>(bytes), block_bytes) + block_bytes;
-}
 
 // A margin of dead pages lies on each side, so that a stray pointer is still traced to the tensor it came from.
 struct Allocation {
@@ -42,8 +36,8 @@ struct Heap {
   std::map<uintptr_t, Allocation> by_mapping_start;
   int all_open_count = 0;
 
-  Allocation* find(const volatile void* pointer) {
-    const auto address = reinterpret_cast<uintptr_t>(pointer);
+  Allocation* find(const void* pointer) { return find(reinterpret_cast<uintptr_t>(pointer)); }
+  Allocation* find(uintptr_t address) {
     auto found = by_mapping_start.upper_bound(address);
     if (found == by_mapping_start.begin()) return nullptr;
     --found;
@@ -80,36 +74,18 @@ AllMemoryOpen::~AllMemoryOpen() {
   heap().change_all_open_count(-1);
 }
 
-GlobalRef locate_global(const volatile void* address, DType type) {
+GlobalRef locate_global(uintptr_t address, DType type) {
+  Core* const core = find_current_core();
+  ScalarUnit* const unit = core == nullptr ? nullptr : &core->storage->cache.unit;
   const std::lock_guard lock(heap().mutex);
   const Allocation* allocation = heap().find(address);
-  if (allocation == nullptr) return {reinterpret_cast<uintptr_t>(address), 0, 0, type};
-  return {reinterpret_cast<uintptr_t>(address), allocation->address(), allocation->bytes, type};
-}
-
-uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes) {
-  auto* const data = reinterpret_cast<uint8_t*>(tensor.address);  // NOLINT(performance-no-int-to-ptr)
-  if (tensor.allocation == 0) {
-    fault(call, "uses ", role, " at address ", static_cast<void*>(data),
-          ", which is in no device allocation: SetGlobalBuffer was not called on it, or got a null pointer, a host "
-          "pointer or one far outside its tensor");
-  }
-  const auto start = static_cast<int64_t>(tensor.address - tensor.allocation);
-  const auto size = static_cast<int64_t>(tensor.allocation_bytes);
-  if (start < 0 || bytes < 0 || start > with_slack(size) - bytes) {
-    fault(call, "overruns global memory: ", role, " covers ", describe_span(tensor.type, bytes), " from element ",
-          start / size_of(tensor.type), ", but its allocation holds ", describe_span(tensor.type, size));
-  }
-  if (start + bytes > size) {
-    note(call, "reaches ", start + bytes - size, " bytes past the end of a ", size,
-         "-byte allocation, into slack that holds garbage");
-  }
-  return data;
+  if (allocation == nullptr) return {address, 0, 0, type, unit};
+  return {address, allocation->address(), allocation->bytes, type, unit};
 }
 
 extern "C" void* opsmith_device_allocate(size_t bytes) {
-  if (bytes > max_allocation) return nullptr;
-  const int64_t page_bytes = round_up(with_slack(bytes), sysconf(_SC_PAGESIZE));
+  if (bytes > static_cast<size_t>(chip().memory_gib) << 30) return nullptr;
+  const int64_t page_bytes = round_up(with_slack(static_cast<int64_t>(bytes)), sysconf(_SC_PAGESIZE));
   Allocation allocation{nullptr, bytes, static_cast<size_t>(page_bytes),
                         static_cast<size_t>(std::clamp(page_bytes, min_margin, max_margin))};
   void* mapping = mmap(nullptr, allocation.mapped_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

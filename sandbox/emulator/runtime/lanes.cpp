@@ -50,7 +50,7 @@ void Lanes::cover(int64_t count) {
   last_ = first_lanes(count - (repeats_ - 1) * per_repeat_);
 }
 
-Operand Lanes::bind(const char* role, const Strided& strided) {
+Operand Lanes::bind(const char* role, const Strided& strided, Use use) {
   const int64_t element_bytes = size_of(strided.tensor.type);
   const int64_t dense_step = per_repeat_ * element_bytes;
   Operand operand{nullptr, element_bytes, block_bytes, dense_step};
@@ -65,12 +65,30 @@ Operand Lanes::bind(const char* role, const Strided& strided) {
   int64_t farthest = operand.offset_of({repeats_ - 1, last_.end - 1});
   if (repeats_ > 1) farthest = std::max(farthest, operand.offset_of({repeats_ - 2, full_.end - 1}));
   operand.data = vector_bytes(call_, role, strided.tensor, farthest + element_bytes);
+  if (operand.block_step == block_bytes && operand.repeat_step == dense_step && full_.end == per_repeat_) {
+    record_use(call_, role, strided.tensor, Pipe::vector, use, farthest + element_bytes);
+    return operand;
+  }
+  // The repeats are followed one by one or, where their blocks lie apart, block by block.
+  const int64_t whole_repeats = last_.end == full_.end ? repeats_ : repeats_ - 1;
+  const auto record = [&](int64_t first_repeat, int64_t count, int64_t lanes) {
+    const int64_t bytes = lanes * element_bytes;
+    const int64_t step = operand.block_step == block_bytes ? bytes : block_bytes;
+    for (int64_t byte = 0; count > 0 && byte < bytes; byte += step) {
+      LocalRef part = strided.tensor;
+      part.offset += operand.offset_of({first_repeat, byte / element_bytes});
+      record_use(call_, role, part, Pipe::vector, use, {std::min(step, bytes - byte), operand.repeat_step, count});
+    }
+  };
+  record(0, whole_repeats, full_.end);
+  record(whole_repeats, repeats_ - whole_repeats, last_.end);
   return operand;
 }
 
-uint8_t* vector_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes, int64_t alignment) {
-  if (tensor.memory != Memory::ub) fault(call, "needs ", role, " in UB, but it is in ", spec_of(tensor.memory).name);
-  return local_bytes(call, role, tensor, bytes, alignment);
+const VectorResults& vector_results() {
+  Core& core = current_core();
+  core.storage->pipeline.order(Pipe::vector, Pipe::scalar);
+  return core.results;
 }
 
 void set_mask_counts_elements(bool counts) {

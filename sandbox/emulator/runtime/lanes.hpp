@@ -5,6 +5,7 @@
 #include <bitset>
 
 #include "opsmith/vector_calls.hpp"
+#include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 
 namespace opsmith::emulator {
@@ -45,8 +46,8 @@ class Lanes {
   // One past the last active element, counting whole repeats before it.
   int64_t span() const { return (repeats_ - 1) * per_repeat_ + last_.end; }
 
-  // Every operand must be bound before the first run is visited.
-  Operand bind(const char* role, const Strided& operand);
+  // Every operand must be bound before the first run is visited, and sources before the destination.
+  Operand bind(const char* role, const Strided& operand, Use use = Use::read);
 
   // `visit(position, count)`; a run may cross repeats.
   template <typename Visit>
@@ -89,9 +90,5 @@ class Lanes {
   bool blocks_adjoin_ = true;
   bool repeats_adjoin_ = true;
 };
-
-// As local_bytes, and the tensor must be in UB.
-uint8_t* vector_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
-                      int64_t alignment = block_bytes);
 
 }  // namespace opsmith::emulator

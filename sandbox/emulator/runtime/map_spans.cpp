@@ -40,6 +40,35 @@ struct Loops {
   }
 };
 
+// These do not vectorise, so one copy serves every instruction set.
+[[gnu::noinline]] void map_with_libm(Op op, const Loops<float>& loops) {
+  static constexpr std::pair<Op, float (*)(float)> functions[] = {
+      {Op::sin, sinf},     {Op::cos, cosf},     {Op::tan, tanf},     {Op::asin, asinf},
+      {Op::acos, acosf},   {Op::atan, atanf},   {Op::sinh, sinhf},   {Op::cosh, coshf},
+      {Op::asinh, asinhf}, {Op::acosh, acoshf}, {Op::atanh, atanhf}, {Op::erfc, erfcf}};
+  for (const auto& [known, function] : functions) {
+    if (known == op) return loops.unary(function);
+  }
+  if (op == Op::power) return loops.binary(powf);
+  if (op == Op::power_of_second) return loops.binary([](float x, float y) { return std::pow(y, x); });
+  if (op == Op::fmod) return loops.binary(fmodf);
+  if (op != Op::lgamma) return;  // the headers allow the rest for integers only
+  loops.unary([](float x) {
+    int sign = 0;
+    return lgammaf_r(x, &sign);
+  });
+}
+
+// By squaring, and wrapping. A negative exponent gives the quotient's whole part.
+uint32_t integer_power(int32_t base, int32_t exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  uint32_t result = 1;
+  for (uint32_t factor = base, bits = exponent; bits != 0; bits /= 2, factor *= factor) {
+    if (bits % 2 != 0) result *= factor;
+  }
+  return result;
+}
+
 OPSMITH_SIMD void map_floats(Op op, float* dst, const float* a, const float* b, float scalar, int64_t count) {
   const Loops<float> loops{dst, a, b, scalar, count};
   switch (op) {
@@ -58,19 +87,15 @@ OPSMITH_SIMD void map_floats(Op op, float* dst, const float* a, const float* b, 
     case Op::sqrt:
       return loops.unary([](float x) { return std::sqrt(x); });
     case Op::rsqrt:
-      return loops.unary([](float x) { return 1 / std::sqrt(x); });
+      return loops.unary([](float x) { return simd::estimate_rsqrt(x); });
     case Op::reciprocal:
-      return loops.unary([](float x) { return 1 / x; });
+      return loops.unary([](float x) { return simd::estimate_reciprocal(x); });
     case Op::tanh:
       return loops.unary([](float x) { return simd::tanh(x); });
     case Op::sigmoid:
       return loops.unary([](float x) { return simd::sigmoid(x); });
     case Op::erf:
       return loops.unary([](float x) { return simd::erf(x); });
-    case Op::sin:
-      return loops.unary([](float x) { return std::sin(x); });
-    case Op::cos:
-      return loops.unary([](float x) { return std::cos(x); });
     case Op::gelu:
       return loops.unary([](float x) { return simd::gelu(x); });
     case Op::faster_gelu:
@@ -89,6 +114,8 @@ OPSMITH_SIMD void map_floats(Op op, float* dst, const float* a, const float* b, 
       return loops.unary([](float x) { return std::nearbyint(x); });
     case Op::trunc:
       return loops.unary([](float x) { return std::trunc(x); });
+    case Op::frac:
+      return loops.unary([](float x) { return x - std::trunc(x); });
     case Op::add:
       return loops.binary([](float x, float y) { return x + y; });
     case Op::sub:
@@ -109,8 +136,12 @@ OPSMITH_SIMD void map_floats(Op op, float* dst, const float* a, const float* b, 
       return loops.binary([](float x, float slope) { return x < 0 ? x * slope : x; });
     case Op::swish:
       return loops.binary([](float x, float beta) { return x * simd::sigmoid(beta * x); });
-    case Op::power:
-      return loops.binary([](float x, float y) { return std::pow(x, y); });
+    case Op::geglu:
+      return loops.binary([](float x, float gate) { return x * simd::gelu(gate); });
+    case Op::reglu:
+      return loops.binary([](float x, float gate) { return x * simd::max(gate, 0); });
+    case Op::swiglu:
+      return loops.binary([scalar](float x, float gate) { return x * gate * simd::sigmoid(scalar * gate); });
     case Op::add_product:
       return loops.ternary([](float old, float x, float y) { return old + x * y; });
     case Op::scale_and_add:
@@ -118,7 +149,7 @@ OPSMITH_SIMD void map_floats(Op op, float* dst, const float* a, const float* b, 
     case Op::scale_and_add_relu:
       return loops.ternary([](float old, float x, float y) { return simd::max(old * x + y, 0); });
     default:
-      return;  // the headers allow the rest for integers only
+      return map_with_libm(op, loops);
   }
 }
 
@@ -148,6 +179,8 @@ void map_integers_of(Op op, const Loops<T>& loops) {
       return loops.binary([](T x, T y) { return x & y; });
     case Op::bit_or:
       return loops.binary([](T x, T y) { return x | y; });
+    case Op::bit_xor:
+      return loops.binary([](T x, T y) { return x ^ y; });
     case Op::shift_left:
       return loops.binary([](uint32_t x, uint32_t bits) { return bits < 32 ? x << bits : 0; });
     case Op::shift_right:
@@ -174,7 +207,7 @@ void map_small_floats(Op op, uint8_t* dst, DType dst_type, const uint16_t* a, co
   alignas(64) float firsts[chunk_elements];
   alignas(64) float seconds[chunk_elements];
   float wide_scalar = 0;
-  load_floats(&wide_scalar, &scalar.bits, src_type, 1);
+  load_floats(&wide_scalar, &scalar.bits, op == Op::swiglu ? DType::float32 : src_type, 1);
   for (int64_t start = 0; start < count; start += chunk_elements) {
     const int64_t length = std::min(chunk_elements, count - start);
     uint8_t* const out = dst + start * size_of(dst_type);
@@ -198,6 +231,10 @@ void map_span(Op op, void* dst, DType dst_type, const void* a, const void* b, Sc
   } else if (src_type == DType::half || src_type == DType::bfloat16) {
     map_small_floats(op, static_cast<uint8_t*>(dst), dst_type, static_cast<const uint16_t*>(a),
                      static_cast<const uint16_t*>(b), scalar, src_type, count);
+  } else if (op == Op::power || op == Op::power_of_second) {
+    const Loops<int32_t> loops{static_cast<int32_t*>(dst), static_cast<const int32_t*>(a),
+                               static_cast<const int32_t*>(b), scalar.as<int32_t>(), count};
+    loops.binary([op](int32_t x, int32_t y) { return op == Op::power ? integer_power(x, y) : integer_power(y, x); });
   } else {
     map_integers(op, src_type, dst, a, b, scalar, count);
   }

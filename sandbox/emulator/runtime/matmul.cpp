@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "opsmith/cube_calls.hpp"
+#include "sandbox/emulator/runtime/access.hpp"
+#include "sandbox/emulator/runtime/copy.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/gemm.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/scheduler.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
 
 namespace opsmith::emulator {
@@ -70,13 +73,24 @@ void compute(const Call& call, const Product& product, const Window& c, bool acc
       product.bias == nullptr ? std::vector<T>(columns)
                               : widen<T>(window_of(call, "the bias", {*product.bias, product.first_column + columns}, 0,
                                                    product.first_column, 1, columns));
+  const uint64_t* scales = nullptr;
+  if (product.column_scales != nullptr) {
+    const int64_t bytes = (product.first_column + columns) * size_of(DType::uint64);
+    scales = reinterpret_cast<const uint64_t*>(global_bytes(call, "the scales", *product.column_scales, bytes));
+  }
   std::vector<T> sums;
   for (int64_t row = 0; row < product.rows; ++row) sums.insert(sums.end(), bias.begin(), bias.end());
   add_product(sums.data(), widen<T>(a).data(), widen<T>(b).data(), product.rows, columns, product.depth);
   for (int64_t row = 0; row < product.rows; ++row) {
     T* const line = sums.data() + row * columns;
-    if constexpr (std::is_same_v<T, float>) store_floats(line, c.type, line, columns);
+    auto* const floats = reinterpret_cast<float*>(line);
+    for (int64_t i = 0; std::is_integral_v<T> && c.type == DType::half && i < columns; ++i) {
+      floats[i] = dequantise(static_cast<int32_t>(line[i]),
+                             scales != nullptr ? scales[product.first_column + i] : *product.scale);
+    }
+    if (c.type != DType::int32) store_floats(line, c.type, floats, columns);
     if (accumulates) {
+      const std::lock_guard lock(atomic_store_mutex());
       map_span(Op::add, c.row(row), c.type, c.row(row), line, {}, c.type, columns);
     } else {
       std::memcpy(c.row(row), line, columns * size_of(c.type));
@@ -94,8 +108,15 @@ Window result_window(const Call& call, const Product& product, DType type, int64
 }
 
 void compute_into(const Call& call, const Product& product, const Window& c, bool accumulates) {
-  if (c.type == DType::int32) return compute<int32_t>(call, product, c, accumulates);
-  compute<float>(call, product, c, accumulates);
+  // The cube core is asked, and answers, through the scalar unit.
+  drain_pipes();
+  if (product.a.data.type != DType::int8) {
+    compute<float>(call, product, c, accumulates);
+  } else if (c.type == DType::int32 || product.column_scales != nullptr || product.scale != nullptr) {
+    compute<int32_t>(call, product, c, accumulates);
+  } else {
+    fault(call, "from int8_t to half needs SetQuantScalar or SetQuantVector first");
+  }
 }
 
 }  // namespace
@@ -105,12 +126,14 @@ void store_product(const Call& call, const Product& product, const GlobalRef& ds
   Window c = result_window(call, product, dst.type, row_stride);
   c.data = global_bytes(call, "C", dst, c.bytes());
   compute_into(call, product, c, accumulates);
+  checkpoint(dst.address);
 }
 
 void store_product(const Call& call, const Product& product, const LocalRef& dst, int64_t row_stride,
                    bool accumulates) {
   Window c = result_window(call, product, dst.type, row_stride);
   c.data = local_bytes(call, "C", dst, c.bytes());
+  expose_address(dst);
   compute_into(call, product, c, accumulates);
 }
 

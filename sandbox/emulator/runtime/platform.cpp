@@ -1,5 +1,42 @@
+// Which chip the emulator is, and what hosts may ask about it.
+#include <cstdio>
+#include <cstdlib>
+
+#include "opsmith/device.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace opsmith::emulator {
+namespace {
+
+const Chip*& chosen_chip() {
+  static const Chip* chosen = [] {
+    const char* const name = std::getenv(chip_variable);
+    const Chip* const named = name == nullptr ? &chips.front() : find_chip(name);
+    if (named != nullptr) return named;
+    std::fprintf(stderr, "%s is %s, which is no Atlas A2 or A3 chip\n", chip_variable, name);
+    std::exit(EXIT_FAILURE);
+  }();
+  return chosen;
+}
+
+}  // namespace
+
+const Chip& chip() {
+  return *chosen_chip();
+}
+
+extern "C" bool opsmith_device_select_chip(const char* name) {
+  const Chip* const named = find_chip(name);
+  if (named != nullptr) chosen_chip() = named;
+  return named != nullptr;
+}
+
+extern "C" const char* opsmith_device_chip() {
+  return chip().name.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): it views a literal
+}
+
+}  // namespace opsmith::emulator
 
 namespace platform_ascendc {
 namespace {
@@ -19,9 +56,9 @@ int64_t capacity_of(CoreMemType memory) {
     case CoreMemType::UB:
       return spec_of(emulator::Memory::ub).capacity;
     case CoreMemType::L2:
-      return int64_t{192} << 20;
+      return emulator::chip().l2_mib << 20;
     case CoreMemType::HBM:
-      return int64_t{64} << 30;
+      return emulator::chip().memory_gib << 30;
   }
   return 0;
 }
@@ -29,11 +66,11 @@ int64_t capacity_of(CoreMemType memory) {
 }  // namespace
 
 uint32_t PlatformAscendC::GetCoreNumAic() const {
-  return emulator::physical_cube_cores;
+  return emulator::chip().cube_cores;
 }
 
 uint32_t PlatformAscendC::GetCoreNumAiv() const {
-  return emulator::physical_vector_cores;
+  return emulator::chip().vector_cores();
 }
 
 void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {
@@ -41,7 +78,7 @@ void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const 
 }
 
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const {
-  return 16 << 20;
+  return emulator::system_workspace_bytes;
 }
 
 }  // namespace platform_ascendc

@@ -1,5 +1,5 @@
-// Reductions and SoftMax. Sums round to the element type at every step, so half loses precision as on the chip.
-#include <vector>
+// Reductions. Sums round to the element type at every step, so half loses precision as on the chip.
+#include <numeric>
 
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/lanes.hpp"
@@ -47,6 +47,8 @@ float pairwise_sum(float* values, int64_t count, DType type) {
 
 Result reduce_floats(Reduction reduction, float* values, int64_t count, DType type) {
   if (reduction == Reduction::sum) return {pairwise_sum(values, count, type)};
+  if (reduction == Reduction::mean) return {pairwise_sum(values, count, DType::float32) / static_cast<float>(count)};
+  if (reduction == Reduction::product) return {std::accumulate(values, values + count, 1.0F, std::multiplies())};
   Result best{values[0]};
   for (int64_t i = 1; i < count; ++i) {
     if (beats(reduction, values[i], best.value)) best = {values[i], i};
@@ -83,20 +85,10 @@ void store_record(uint8_t* dst, DType type, ReduceOrder order, const Result& res
     fill_span(dst + (index_first ? 0 : size), type, Scalar::of(result.index), 1);
 }
 
-// Gives each row a block filled with its value.
-void store_row_blocks(const Call& call, const char* role, const LocalRef* dst, int64_t row, float value) {
-  if (dst == nullptr) return;
-  uint8_t* const blocks = vector_bytes(call, role, *dst, (row + 1) * block_bytes);
-  Scalar element;
-  store_floats(&element.bits, dst->type, &value, 1);
-  fill_span(blocks + row * block_bytes, dst->type, element, block_bytes / size_of(dst->type));
-}
-
-// Not on a core's stack, which a fault drops without unwinding.
-float* scratch_floats(int64_t count) {
-  static thread_local std::vector<float> scratch;
-  if (std::ssize(scratch) < count) scratch.resize(count);
-  return scratch.data();
+void keep_result(Reduction reduction, DType type, const Result& result) {
+  VectorResults& registers = current_core().results;
+  store_floats(&(reduction == Reduction::sum ? registers.sum : registers.extreme).bits, type, &result.value, 1);
+  if (reduction != Reduction::sum) registers.extreme_index = Scalar::of(result.index);
 }
 
 }  // namespace
@@ -107,8 +99,8 @@ void reduce_all(const Call& call, Reduction reduction, const LocalRef& dst, cons
   Lanes lanes(call, extent, type, max_reduce_repeats);
   if (lanes.empty()) return;
   const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
-  uint8_t* const out = vector_bytes(call, "dst", dst, record_bytes(order, type), size_of(type));
   const Operand in = lanes.bind("src", src);
+  uint8_t* const out = vector_output(call, "dst", dst, record_bytes(order, type), size_of(type));
   const bool is_sum = reduction == Reduction::sum;
   if (!is_sum || extent.form != Extent::Form::count) {
     vector_bytes(call, "the work tensor", work, lanes.repeats() * (is_sum ? 1 : 2) * size_of(type));
@@ -130,6 +122,9 @@ void reduce_all(const Call& call, Reduction reduction, const LocalRef& dst, cons
   // Only the count form adds its repeats in order.
   if (is_sum && extent.form != Extent::Form::count) total.value = pairwise_sum(partials, lanes.repeats(), type);
   store_record(out, type, order, total);
+  keep_result(reduction, type, total);
+  // That form fetches its sum with the scalar unit.
+  if (is_sum && extent.form == Extent::Form::count) vector_results();
 }
 
 void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, int64_t dst_stride, const Strided& src,
@@ -138,12 +133,38 @@ void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, 
   if (lanes.empty()) return;
   if (dst_stride < 0) fault(call, "got a negative stride for dst");
   const int64_t record = record_bytes(order, dst.type);
-  uint8_t* const out = vector_bytes(call, "dst", dst, ((lanes.repeats() - 1) * dst_stride + 1) * record, record);
   const Operand in = lanes.bind("src", src);
+  uint8_t* const out = vector_output(call, "dst", dst, {record, dst_stride * record, lanes.repeats()}, record);
+  Result total{identity_of(reduction)};
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     Repeat loaded(reduction, lanes, in, dst.type, repeat);
-    store_record(out + repeat * dst_stride * record, dst.type, order,
-                 reduce_floats(reduction, loaded.values, lanes.per_repeat(), dst.type));
+    const Result part = reduce_floats(reduction, loaded.values, lanes.per_repeat(), dst.type);
+    store_record(out + repeat * dst_stride * record, dst.type, order, part);
+    if (reduction == Reduction::sum) {
+      total.value += part.value;
+    } else if (beats(reduction, part.value, total.value)) {
+      total = {part.value, repeat * lanes.per_repeat() + part.index};
+    }
+  }
+  keep_result(reduction, dst.type, total);
+}
+
+void reduce_pairs(const Call& call, const LocalRef& dst, int64_t dst_stride, const Strided& src, const Extent& extent) {
+  Lanes lanes(call, extent, dst.type);
+  if (lanes.empty()) return;
+  if (dst_stride < 0) fault(call, "got a negative stride for dst");
+  constexpr int64_t result_bytes = repeat_bytes / 2;
+  const Operand in = lanes.bind("src", src);
+  const int64_t pairs_in_last = divide_up(lanes.span() - (lanes.repeats() - 1) * lanes.per_repeat(), 2);
+  uint8_t* const out = vector_output(
+      call, "dst", dst, (lanes.repeats() - 1) * dst_stride * result_bytes + pairs_in_last * size_of(dst.type));
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    const Repeat loaded(Reduction::sum, lanes, in, dst.type, repeat);
+    for (int64_t lane = 0; lane < lanes.per_repeat(); lane += 2) {
+      if (!loaded.active[lane] && !loaded.active[lane + 1]) continue;
+      const float sum = loaded.values[lane] + loaded.values[lane + 1];
+      store_floats(out + repeat * dst_stride * result_bytes + lane / 2 * size_of(dst.type), dst.type, &sum, 1);
+    }
   }
 }
 
@@ -155,9 +176,9 @@ void reduce_blocks(const Call& call, Reduction reduction, const LocalRef& dst, i
   constexpr int64_t blocks = repeat_bytes / block_bytes;
   const int64_t size = size_of(dst.type);
   const int64_t per_block = block_bytes / size;
-  uint8_t* const out =
-      vector_bytes(call, "dst", dst, ((lanes.repeats() - 1) * dst_stride + 1) * blocks * size, blocks * size);
   const Operand in = lanes.bind("src", src);
+  uint8_t* const out =
+      vector_output(call, "dst", dst, {blocks * size, dst_stride * blocks * size, lanes.repeats()}, blocks * size);
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     Repeat loaded(reduction, lanes, in, dst.type, repeat);
     for (int64_t block = 0; block < blocks; ++block) {
@@ -169,18 +190,18 @@ void reduce_blocks(const Call& call, Reduction reduction, const LocalRef& dst, i
 }
 
 void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, const LocalRef& src, Shape shape, int axis,
-                 bool rows_are_padded) {
+                 int64_t row_length) {
   if (!current_core().has(Memory::ub) || shape.rows == 0 || shape.columns == 0) return;
   const int64_t size = size_of(src.type);
-  const int64_t row_bytes = round_up(shape.columns * size, block_bytes);
-  if (!rows_are_padded && row_bytes != shape.columns * size) {
-    fault(call, "got rows of ", shape.columns * size,
-          " bytes; on A2 they must be padded to a multiple of 32, with srcInnerPad true");
+  const int64_t row_bytes = row_length * size;
+  if (row_bytes % block_bytes != 0 || row_length < shape.columns) {
+    fault(call, "got rows of ", row_bytes, " bytes for ", shape.columns,
+          " elements; on A2 they must be padded to a multiple of 32, with srcInnerPad true where it has that");
   }
   const int64_t results = axis == 1 ? shape.rows : shape.columns;
   const int64_t length = axis == 1 ? shape.columns : shape.rows;
-  const uint8_t* const in = vector_bytes(call, "src", src, shape.rows * row_bytes);
-  uint8_t* const out = vector_bytes(call, "dst", dst, results * size);
+  const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
+  uint8_t* const out = vector_output(call, "dst", dst, results * size);
   float* const values = scratch_floats(length);
   for (int64_t index = 0; index < results; ++index) {
     if (axis == 1) load_floats(values, in + index * row_bytes, src.type, length);
@@ -191,34 +212,24 @@ void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, con
   }
 }
 
-void softmax(const Call& call, const LocalRef& dst, const LocalRef* sums, const LocalRef* maxima, const LocalRef& src,
-             Shape padded, Shape valid) {
-  if (!current_core().has(Memory::ub)) return;
-  const int64_t row_bytes = padded.columns * size_of(src.type);
-  if (valid.rows == 0 || valid.columns == 0 || valid.rows > padded.rows || valid.columns > padded.columns ||
-      row_bytes % block_bytes != 0) {
-    fault(call, "got shape {", padded.rows, ", ", padded.columns, ", ", valid.rows, ", ", valid.columns,
-          "}; pass SoftMaxShapeInfo{rows, columns padded to 32 bytes, rows, valid columns}");
+void accumulate(const Call& call, const LocalRef& dst, const LocalRef* last_row, const LocalRef& src, Shape shape,
+                int axis) {
+  if (!current_core().has(Memory::ub) || shape.rows == 0 || shape.columns == 0) return;
+  const int64_t row_bytes = shape.columns * size_of(src.type);
+  if (row_bytes % block_bytes != 0) fault(call, "got rows of ", row_bytes, " bytes; they must be a multiple of 32");
+  const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
+  uint8_t* const out = vector_output(call, "dst", dst, shape.rows * row_bytes);
+  const int64_t count = shape.rows * shape.columns;
+  float* const values = scratch_floats(count);
+  load_floats(values, in, src.type, count);
+  const int64_t back = axis == 1 ? 1 : shape.columns;
+  for (int64_t i = back; i < count; ++i) {
+    if (axis == 0 || i % shape.columns != 0) values[i] += values[i - back];
   }
-  const uint8_t* const in = vector_bytes(call, "src", src, padded.rows * row_bytes);
-  uint8_t* const out = vector_bytes(call, "dst", dst, padded.rows * row_bytes);
-  const int64_t count = valid.columns;
-  float* const values = scratch_floats(2 * count);
-  const auto apply = [&](Op op, float scalar) {
-    map_span(op, values, DType::float32, values, nullptr, Scalar::of(scalar), DType::float32, count);
-  };
-  for (int64_t row = 0; row < valid.rows; ++row) {
-    load_floats(values, in + row * row_bytes, src.type, count);
-    const float largest = reduce_floats(Reduction::max, values, count, DType::float32).value;
-    apply(Op::sub, largest);
-    apply(Op::exp, 0);
-    std::copy_n(values, count, values + count);
-    const float sum = pairwise_sum(values + count, count, DType::float32);
-    apply(Op::div, sum);
-    store_floats(out + row * row_bytes, dst.type, values, count);
-    store_row_blocks(call, "the sum tensor", sums, row, sum);
-    store_row_blocks(call, "the max tensor", maxima, row, largest);
-  }
+  store_floats(out, dst.type, values, count);
+  if (last_row == nullptr) return;
+  store_floats(vector_output(call, "the last row", *last_row, row_bytes), dst.type, values + count - shape.columns,
+               shape.columns);
 }
 
 }  // namespace opsmith::emulator

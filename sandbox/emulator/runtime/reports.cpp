@@ -10,11 +10,12 @@
 namespace opsmith::emulator {
 namespace {
 
-constexpr size_t max_notes = 8;
+constexpr size_t max_notes = 12;
 
 struct Note {
   std::string file;
   int line;
+  std::string kind;
   std::string text;
 };
 
@@ -22,32 +23,42 @@ std::mutex mutex;
 std::string first_fault;
 std::deque<Note> notes;
 
-std::string prefix(const Call& call) {
-  return text(call.site.file(), ":", call.site.line(), ": ", call.api, " ");
+bool is_new(const Call& call, std::string_view kind) {
+  return notes.size() < max_notes && std::ranges::none_of(
+                                         notes,
+                                         [&](const Note& note) {
+                                           return note.line == call.site.line() && note.kind == kind &&
+                                                  note.file == call.site.file();
+                                         });
 }
 
 }  // namespace
 
-std::string describe_span(DType type, int64_t bytes) {
-  const int64_t count = bytes / size_of(type);
-  return text(count, " ", name_of(type), count == 1 ? " element (" : " elements (", bytes, " bytes)");
+std::ostream& operator<<(std::ostream& stream, const Span& span) {
+  const int64_t count = span.bytes / size_of(span.type);
+  return stream << count << ' ' << name_of(span.type) << (count == 1 ? " element (" : " elements (") << span.bytes
+                << " bytes)";
 }
 
-void record_fault(const Call& call, const std::string& where, const std::string& message) {
-  const std::lock_guard lock(mutex);
-  if (first_fault.empty()) first_fault = prefix(call) + message + (where.empty() ? "" : " [" + where + "]");
+std::string report(const Call& call, const std::string& where, const std::string& message) {
+  return text(call.site.file(), ":", call.site.line(), ": ", call.api, " ", message,
+              where.empty() ? "" : " [" + where + "]");
 }
 
-bool wants_note(const Call& call) {
+void record_fault(const std::string& report) {
   const std::lock_guard lock(mutex);
-  return notes.size() < max_notes &&
-         std::ranges::none_of(
-             notes, [&](const Note& note) { return note.line == call.site.line() && note.file == call.site.file(); });
+  if (first_fault.empty()) first_fault = report;
 }
 
-void record_note(const Call& call, const std::string& message) {
+bool wants_note(const Call& call, std::string_view kind) {
   const std::lock_guard lock(mutex);
-  notes.push_back({call.site.file(), call.site.line(), prefix(call) + message});
+  return is_new(call, kind);
+}
+
+void record_note(const Call& call, std::string_view kind, const std::string& where, const std::string& message) {
+  const std::lock_guard lock(mutex);
+  if (!is_new(call, kind)) return;
+  notes.push_back({call.site.file(), call.site.line(), std::string(kind), report(call, where, message)});
 }
 
 extern "C" const char* opsmith_device_fault() {

@@ -15,11 +15,17 @@ std::string text(const Parts&... parts) {
   return stream.str();
 }
 
-// "13 float elements (52 bytes)"
-std::string describe_span(DType type, int64_t bytes);
+// Prints as "13 float elements (52 bytes)".
+struct Span {
+  DType type;
+  int64_t bytes;
+};
+std::ostream& operator<<(std::ostream& stream, const Span& span);
 
-// Keeps the first fault only. `where` names the core, if one was running.
-void record_fault(const Call& call, const std::string& where, const std::string& message);
+// `where` names the core, if one was running.
+std::string report(const Call& call, const std::string& where, const std::string& message);
+// Keeps the first only.
+void record_fault(const std::string& report);
 
 template <typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fault(const Call& call, const Parts&... parts) {
@@ -29,13 +35,15 @@ template <typename... Parts>
   raise_fault(call, message.c_str());
 }
 
-// There is one note for each line of a kernel, and only a few in all.
-bool wants_note(const Call& call);
-void record_note(const Call& call, const std::string& message);
+// There is one note of each kind for each line of a kernel, and only a few in all.
+bool wants_note(const Call& call, std::string_view kind);
+void record_note(const Call& call, std::string_view kind, const std::string& where, const std::string& message);
+std::string describe_running_core();
 
+// The opening words stand for the kind.
 template <typename... Parts>
-[[gnu::cold, gnu::noinline]] void note(const Call& call, const Parts&... parts) {
-  if (wants_note(call)) record_note(call, text(parts...));
+[[gnu::cold, gnu::noinline]] void note(const Call& call, const char* opening, const Parts&... parts) {
+  if (wants_note(call, opening)) record_note(call, opening, describe_running_core(), text(opening, parts...));
 }
 
 }  // namespace opsmith::emulator

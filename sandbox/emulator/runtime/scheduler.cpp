@@ -1,11 +1,16 @@
 #include "sandbox/emulator/runtime/scheduler.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <thread>
+#include <unordered_set>
 
 #include "opsmith/device.hpp"
 #include "opsmith/launch.hpp"
@@ -13,12 +18,14 @@
 #include "sandbox/emulator/runtime/fiber.hpp"
 #include "sandbox/emulator/runtime/global_memory.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/time_limit.hpp"
 
 namespace opsmith::emulator {
 namespace {
 
 constexpr int64_t max_blocks = 65535;
-constexpr size_t system_workspace_bytes = 16 << 20;
+// A launch runs on its caller's thread alone for this long, which is ten times what starting a thread takes.
+constexpr std::chrono::microseconds time_alone(500);
 
 struct Wait {
   const Call& call;
@@ -26,28 +33,68 @@ struct Wait {
   const std::function<std::string()>& deadlock_message;
 };
 
-// A physical core.
+// A physical core. It stays on the thread that started it.
 struct Slot {
   Fiber fiber;
   CoreStorage storage;
   Core core;
+  std::thread::id thread;
   const Wait* wait = nullptr;
+  bool has_yielded = false;
 };
 
 enum class Evidence : uint8_t { assumed, implied, declared };
-enum class Outcome : uint8_t { running, faulted, retyped };
+enum class Outcome : uint8_t { running, deadlocked, retyped, too_big };
+
+// One try at running the cores of a launch. The mutex guards all of it.
+struct Run {
+  std::mutex mutex;
+  std::condition_variable changed;
+  uint64_t changes = 0;
+  Outcome outcome = Outcome::running;
+  std::vector<Signals> signals;
+  std::list<Slot> busy;
+  size_t started = 0;
+  size_t finished = 0;
+
+  std::vector<std::thread> helpers;
+  bool has_called_for_help = false;
+  int threads = 1;
+  int stuck_threads = 0;
+
+  // The fault of the lowest rank is reported, so that it is the same however the threads ran.
+  size_t faulted_rank = SIZE_MAX;
+  std::string fault;
+
+  Progress progress;
+  std::unordered_set<uint64_t> places_seen;
+  std::vector<WrittenLine> written_lines;
+
+  void announce_change() {
+    ++changes;
+    stuck_threads = 0;
+    changed.notify_all();
+  }
+
+  void end(Outcome why) {
+    if (outcome == Outcome::running) outcome = why;
+    announce_change();
+  }
+
+  bool wants(size_t rank) const { return outcome == Outcome::running && rank < std::min(faulted_rank, signals.size()); }
+};
 
 struct Launch {
   const LaunchRequest& request;
   TaskType type{0, 1};
   Evidence evidence = Evidence::assumed;
-  Outcome outcome = Outcome::running;
-  std::vector<Signals> signals{};
-  std::list<Slot> busy{};
+  // Each core runs only until it has set up its buffers, as a rule: to its first checkpoint or wait.
+  bool only_probes = false;
+  Run* run = nullptr;
 
   size_t cores_per_block() const { return type.cube_cores + type.vector_cores; }
   size_t physical_cores() const {
-    return type.cube_cores == 0 ? physical_vector_cores : physical_cube_cores * cores_per_block();
+    return type.cube_cores == 0 ? chip().vector_cores() : chip().cube_cores * cores_per_block();
   }
 };
 
@@ -57,71 +104,156 @@ std::list<Slot> idle_slots;
 Launch* active = nullptr;
 thread_local Slot* running = nullptr;
 
-std::string describe(const CoreIdentity& core) {
-  if (active->type.cube_cores == 0) return text("block ", core.block_index, " of ", core.block_count);
-  if (core.is_cube) return text("cube core, block ", core.block_index, " of ", core.block_count);
-  return text("vector core, block ", core.block_index, " of ", core.block_count * core.sub_block_count);
+std::string describe(size_t rank) {
+  const CoreIdentity& core = active->run->signals[rank].identity;
+  const bool is_mixed = active->run->signals.front().identity.is_cube;
+  const char* kind = !is_mixed ? "" : core.is_cube ? "cube core, " : "vector core, ";
+  return text(kind, "block ", core.block_index, " of ", core.block_count * core.sub_block_count);
 }
 
-[[noreturn]] void abandon(Outcome outcome) {
-  active->outcome = outcome;
+// The core's stack is dropped, not unwound.
+[[noreturn]] void abandon_core() {
   running->fiber.suspend();
   std::abort();  // an abandoned fiber is never resumed
 }
 
-void list_cores(Launch& launch) {
+std::vector<Signals> list_cores(const Launch& launch) {
   const int64_t blocks = launch.request.blocks;
   const int64_t vectors = launch.type.vector_cores;
-  launch.signals.clear();
+  std::vector<Signals> cores;
   for (int64_t block = 0; block < blocks; ++block) {
-    if (launch.type.cube_cores > 0) launch.signals.push_back({{true, block, blocks, 0, 1}});
-    for (int64_t sub = 0; sub < vectors; ++sub)
-      launch.signals.push_back({{false, block * vectors + sub, blocks, sub, vectors}});
+    if (launch.only_probes && block >= chip().vector_cores() && block < blocks - 1) continue;
+    if (launch.type.cube_cores > 0) cores.push_back({{true, block, blocks, 0, 1}});
+    for (int64_t sub = 0; sub < vectors; ++sub) cores.push_back({{false, block * vectors + sub, blocks, sub, vectors}});
   }
+  return cores;
 }
 
-void start_core(Launch& launch, size_t rank) {
+void run_core() {
+  active->request.run_block(active->request.closure);
+  note_raised_flags();
+  running->storage.cache.flush(0);
+}
+
+void start_core(Run& run) {
   if (idle_slots.empty()) idle_slots.emplace_back();
-  launch.busy.splice(launch.busy.end(), idle_slots, idle_slots.begin());
-  Slot& slot = launch.busy.back();
+  run.busy.splice(run.busy.end(), idle_slots, idle_slots.begin());
+  Slot& slot = run.busy.back();
   slot.core = Core();
-  slot.core.identity = launch.signals[rank].identity;
-  slot.core.rank = rank;
+  slot.core.rank = run.started++;
+  slot.core.identity = run.signals[slot.core.rank].identity;
   slot.core.storage = &slot.storage;
+  slot.storage.pipeline.reset();
+  slot.storage.cache.reset();
+  slot.storage.cache.unit.accesses_until_checkpoint = checkpoint_interval;
+  slot.thread = std::this_thread::get_id();
   slot.wait = nullptr;
-  slot.fiber.restart([] { active->request.run_block(active->request.closure); });
+  slot.has_yielded = false;
+  slot.fiber.restart(run_core);
 }
 
-void report_deadlock(Launch& launch, bool has_unstarted_cores) {
-  const Slot& slot = launch.busy.front();
-  std::string message = "would hang: " + slot.wait->deadlock_message();
-  if (has_unstarted_cores) {
-    message += text(". Only ", launch.physical_cores() / launch.cores_per_block(), " of the ", launch.request.blocks,
-                    " blocks can run at once; launch no more blocks than the chip has cores");
+void report_deadlock(Run& run) {
+  const Slot& slot = *std::ranges::min_element(run.busy, {}, [](const Slot& each) { return each.core.rank; });
+  if (run.fault.empty()) {
+    std::string message = "would hang: " + slot.wait->deadlock_message();
+    if (run.started < run.signals.size()) {
+      message += text(". Only ", active->physical_cores() / active->cores_per_block(), " of the ",
+                      active->request.blocks, " blocks can run at once; launch no more blocks than the chip has cores");
+    }
+    run.fault = report(slot.wait->call, describe(slot.core.rank), message);
   }
-  record_fault(slot.wait->call, describe(slot.core.identity), message);
-  launch.outcome = Outcome::faulted;
+  run.end(Outcome::deadlocked);
 }
 
-void run_cores(Launch& launch) {
-  list_cores(launch);
-  size_t started = 0;
-  launch.outcome = Outcome::running;
-  while (launch.outcome == Outcome::running && (started < launch.signals.size() || !launch.busy.empty())) {
-    const auto ready = std::ranges::find_if(
-        launch.busy, [](const Slot& slot) { return slot.wait == nullptr || slot.wait->is_ready(); });
-    if (ready != launch.busy.end()) {
-      running = &*ready;
-      ready->fiber.resume();
-      running = nullptr;
-      if (ready->wait == nullptr) idle_slots.splice(idle_slots.begin(), launch.busy, ready);
-    } else if (started < launch.signals.size() && launch.busy.size() < launch.physical_cores()) {
-      start_core(launch, started++);
+int usable_threads() {
+  if (const char* chosen = std::getenv("OPSMITH_EMULATOR_THREADS")) return std::max(std::atoi(chosen), 1);  // NOLINT
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+void work(Run& run);
+
+// Calls for help, or gives up, as the time taken so far suggests.
+void review(Run& run) {
+  if (active->only_probes) return;
+  if (run.progress.is_too_slow(active->request.site, run.finished, run.signals.size())) run.end(Outcome::too_big);
+  if (run.has_called_for_help || run.progress.elapsed() < time_alone) return;
+  run.has_called_for_help = true;
+  const size_t room = std::min(run.signals.size() - run.started, active->physical_cores() - run.busy.size());
+  try {
+    for (size_t left = std::min<size_t>(usable_threads() - 1, room); left > 0; --left) {
+      run.helpers.emplace_back(work, std::ref(run));
+      ++run.threads;
+    }
+  } catch (const std::system_error&) {
+    return;  // A jail may limit threads; those that started do the work.
+  }
+}
+
+void resume(Run& run, std::list<Slot>::iterator slot, std::unique_lock<std::mutex>& lock) {
+  slot->wait = nullptr;
+  slot->has_yielded = false;
+  lock.unlock();
+  running = &*slot;
+  slot->fiber.resume();
+  running = nullptr;
+  lock.lock();
+  if (slot->has_yielded) run.busy.splice(run.busy.end(), run.busy, slot);
+  if (slot->has_yielded || slot->wait != nullptr) return;
+  if (slot->core.rank < active->physical_cores()) {
+    const std::vector<WrittenLine>& lines = slot->storage.cache.flushed();
+    run.written_lines.insert(run.written_lines.end(), lines.begin(), lines.end());
+  }
+  idle_slots.splice(idle_slots.begin(), run.busy, slot);
+  ++run.finished;
+  run.announce_change();
+  review(run);
+}
+
+// Each thread runs its own cores while they can go on, and starts another when none can.
+void work(Run& run) {
+  std::unique_lock lock(run.mutex);
+  const auto is_mine = [&](const Slot& slot) {
+    return slot.thread == std::this_thread::get_id() && run.wants(slot.core.rank);
+  };
+  const auto find = [&](auto holds) {
+    return std::ranges::find_if(run.busy, [&](const Slot& slot) { return is_mine(slot) && holds(slot); });
+  };
+  while (run.wants(run.started) || std::ranges::any_of(run.busy, is_mine)) {
+    auto next = find([](const Slot& slot) { return slot.wait != nullptr && slot.wait->is_ready(); });
+    if (next == run.busy.end() && run.wants(run.started) && run.busy.size() < active->physical_cores()) {
+      start_core(run);
+      next = std::prev(run.busy.end());
+    }
+    // A core that polls may be waiting for one that has faulted.
+    if (next == run.busy.end() && run.fault.empty()) next = find([](const Slot& slot) { return slot.has_yielded; });
+    if (next != run.busy.end()) {
+      resume(run, next, lock);
+    } else if (++run.stuck_threads == run.threads) {
+      report_deadlock(run);
     } else {
-      report_deadlock(launch, started < launch.signals.size());
+      run.changed.wait(lock, [&, seen = run.changes] { return run.changes != seen; });
     }
   }
-  idle_slots.splice(idle_slots.end(), launch.busy);
+  --run.threads;
+  run.has_called_for_help = true;
+  run.announce_change();
+}
+
+// False if the launch must start again.
+bool run_cores(Launch& launch) {
+  Run run;
+  run.signals = list_cores(launch);
+  launch.run = &run;
+  work(run);
+  for (std::thread& helper : run.helpers) helper.join();
+  idle_slots.splice(idle_slots.end(), run.busy);
+  if (run.outcome == Outcome::running && run.fault.empty()) lose_shared_lines(run.written_lines, describe);
+  launch.run = nullptr;
+  if (run.outcome == Outcome::retyped) return false;
+  if (!run.fault.empty()) record_fault(run.fault);
+  launch.only_probes = run.outcome == Outcome::too_big && run.fault.empty();
+  return !launch.only_probes;
 }
 
 // Empty if the request is sound.
@@ -130,8 +262,7 @@ std::string objection_to(const LaunchRequest& request) {
     return text("asks for ", request.blocks, " blocks; the count must be from 1 to ", max_blocks);
   }
   for (size_t index = 0; index < request.argument_count; ++index) {
-    const auto* pointer = reinterpret_cast<const void*>(request.pointers[index]);  // NOLINT(performance-no-int-to-ptr)
-    if (pointer != nullptr && locate_global(pointer, DType::uint8).allocation == 0) {
+    if (request.pointers[index] != 0 && locate_global(request.pointers[index], DType::uint8).allocation == 0) {
       return text("argument ", index + 1,
                   " is not device memory: it points to the host or to a freed tensor. Move the "
                   "data (tiling too) to the npu, and keep its tensor alive until after the launch");
@@ -141,10 +272,24 @@ std::string objection_to(const LaunchRequest& request) {
 }
 
 void adopt_task_type(TaskType type, Evidence evidence) {
-  const bool differs = type.cube_cores != active->type.cube_cores || type.vector_cores != active->type.vector_cores;
-  active->type = type;
-  active->evidence = evidence;
-  if (differs) abandon(Outcome::retyped);
+  current_core();
+  {
+    Run& run = *active->run;
+    const std::lock_guard lock(run.mutex);
+    if (active->evidence == Evidence::declared) return;
+    if (evidence == Evidence::implied) {
+      if (active->evidence == Evidence::implied) {
+        type.cube_cores = std::max(type.cube_cores, active->type.cube_cores);
+        type.vector_cores = std::max(type.vector_cores, active->type.vector_cores);
+      }
+      if (type.cube_cores > 0 && type.vector_cores > 0) type.vector_cores = 2;
+    }
+    active->evidence = evidence;
+    if (type.cube_cores == active->type.cube_cores && type.vector_cores == active->type.vector_cores) return;
+    active->type = type;
+    run.end(Outcome::retyped);
+  }
+  abandon_core();
 }
 
 }  // namespace
@@ -155,15 +300,20 @@ void run_launch(const LaunchRequest& request) {
   const std::lock_guard lock(launch_mutex);
   ++launch_count;
   if (opsmith_device_fault() != nullptr) return;
-  if (const std::string objection = objection_to(request); !objection.empty()) return record_fault(call, "", objection);
+  if (const std::string objection = objection_to(request); !objection.empty()) {
+    return record_fault(report(call, "", objection));
+  }
 
   const AllMemoryOpen open;
-  Launch launch{request};
+  Launch launch{.request = request, .only_probes = opsmith_device_too_big() != nullptr};
   active = &launch;
-  do {
-    run_cores(launch);
-  } while (launch.outcome == Outcome::retyped);
+  while (!run_cores(launch)) {
+  }
   active = nullptr;
+}
+
+Core* find_current_core() {
+  return running == nullptr ? nullptr : &running->core;
 }
 
 Core& current_core() {
@@ -179,50 +329,91 @@ const CoreIdentity& core_identity() {
   return current_core().identity;
 }
 
+std::string describe_running_core() {
+  return running == nullptr ? "" : describe(running->core.rank);
+}
+
 void raise_fault(const Call& call, const char* message) {
-  const CoreIdentity& identity = core_identity();
-  record_fault(call, describe(identity), message);
-  abandon(Outcome::faulted);
+  const size_t rank = current_core().rank;
+  // A probe's data is garbage, so only what it does with the tiling counts.
+  if (!active->only_probes || std::string_view(call.api).starts_with("InitBuf")) {
+    Run& run = *active->run;
+    const std::lock_guard lock(run.mutex);
+    if (rank < run.faulted_rank) {
+      run.faulted_rank = rank;
+      run.fault = report(call, describe(rank), message);
+    }
+  }
+  abandon_core();
+}
+
+void checkpoint(uintptr_t address) {
+  Slot& slot = *running;
+  slot.storage.cache.unit.accesses_until_checkpoint = checkpoint_interval;
+  if (active->only_probes) abandon_core();
+  {
+    Run& run = *active->run;
+    const std::lock_guard lock(run.mutex);
+    constexpr int address_bits = 48;
+    const bool is_somewhere_new = run.places_seen.insert(address ^ slot.core.rank << address_bits).second;
+    if (is_somewhere_new) run.progress.advance();
+    review(run);
+    if (is_somewhere_new && run.wants(slot.core.rank)) return;
+  }
+  slot.has_yielded = true;
+  slot.fiber.suspend();
 }
 
 void declare_task_type(TaskType type) {
-  current_core();
-  if (active->evidence != Evidence::declared) adopt_task_type(type, Evidence::declared);
+  adopt_task_type(type, Evidence::declared);
 }
 
 void imply_task_type(TaskType type) {
-  current_core();
-  if (active->evidence == Evidence::declared) return;
-  if (active->evidence == Evidence::implied) {
-    type.cube_cores = std::max(type.cube_cores, active->type.cube_cores);
-    type.vector_cores = std::max(type.vector_cores, active->type.vector_cores);
-  }
-  if (type.cube_cores > 0 && type.vector_cores > 0) type.vector_cores = 2;
   adopt_task_type(type, Evidence::implied);
 }
 
-std::span<Signals> launch_signals() {
-  return active->signals;
+std::span<const Signals> launch_signals() {
+  return active->run->signals;
 }
 
-std::span<Signals> group_signals() {
-  const size_t size = active->cores_per_block();
+std::span<const Signals> group_signals() {
+  const CoreIdentity& last = launch_signals().back().identity;
+  const size_t size = last.is_cube ? 1 : last.sub_block_count + (launch_signals().front().identity.is_cube ? 1 : 0);
   return launch_signals().subspan(current_core().rank / size * size, size);
+}
+
+void send_signal(const std::function<void(Signals&)>& change) {
+  const size_t rank = current_core().rank;
+  Run& run = *active->run;
+  const std::lock_guard lock(run.mutex);
+  change(run.signals[rank]);
+  run.announce_change();
 }
 
 void wait_until(const Call& call, const std::function<bool()>& is_ready,
                 const std::function<std::string()>& deadlock_message) {
-  if (is_ready()) return;
+  if (active->only_probes) abandon_core();
+  ++running->core.waits_for_other_cores;
   const Wait wait{call, is_ready, deadlock_message};
   running->wait = &wait;
   running->fiber.suspend();
-  running->wait = nullptr;
+}
+
+uint64_t tiling_key() {
+  current_core();
+  return active->request.tiling_key;
 }
 
 uint8_t* system_workspace() {
   if (uint8_t* given = current_core().system_workspace) return given;
   static void* const shared = opsmith_device_allocate(system_workspace_bytes);
   return static_cast<uint8_t*>(shared);
+}
+
+uint8_t* user_workspace(uint8_t* workspace) {
+  // An operator project's kernel is handed the user's part already.
+  uint8_t* const given = active->request.user_workspace;
+  return given != nullptr ? given : workspace + system_workspace_bytes;
 }
 
 void set_system_workspace(uint8_t* workspace) {

@@ -1,4 +1,4 @@
-// Runs the cores of a launch one at a time, switching only when one must wait for another.
+// Runs the cores of a launch as fibers, on more threads than the caller's once the launch has proved big enough.
 #pragma once
 
 #include <array>
@@ -22,10 +22,20 @@ struct Signals {
   std::array<uint32_t, cross_core_flags> flags_taken{};
 };
 
-// Indexed by Core::rank.
-std::span<Signals> launch_signals();
+// Indexed by Core::rank. What other cores change may be read only in the functions that wait_until is given.
+std::span<const Signals> launch_signals();
 // Those of the cube and vector cores that share the running core's block.
-std::span<Signals> group_signals();
+std::span<const Signals> group_signals();
+// Changes the running core's own.
+void send_signal(const std::function<void(Signals&)>& change);
+
+// A core calls this after so many accesses to global memory, with the latest. One that is back where it was before may
+// be polling, so the others get a turn.
+constexpr int32_t checkpoint_interval = 1 << 14;
+void checkpoint(uintptr_t address);
+
+// As a core ends, notes each SetFlag that no WaitFlag took.
+void note_raised_flags();
 
 // Lets other cores run until `is_ready`. If none can, the launch faults with `deadlock_message`.
 void wait_until(const Call& call, const std::function<bool()>& is_ready,

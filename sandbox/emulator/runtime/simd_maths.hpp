@@ -101,4 +101,25 @@ inline float faster_gelu_v2(float x) {
   return x * (std::copysign(0.5F - 0.1444F * clipped * clipped, x) + 0.5F);
 }
 
+// The chip looks Reciprocal and Rsqrt up in a table: it takes the middle of the interval that the leading bits of the
+// operand select, and keeps 8 bits of the result's fraction. This gives the outputs in the API's documentation.
+inline float middle_of_interval(float x, int bits) {
+  const uint32_t step = 1U << (23 - bits);
+  const bool is_normal = std::fabs(x) >= std::numeric_limits<float>::min() && std::fabs(x) < infinity;
+  return is_normal ? float_from_bits((bits_of(x) & ~(step - 1)) | step / 2) : x;
+}
+
+inline float round_estimate(float x) {
+  constexpr uint32_t step = 1U << (23 - 8);
+  return std::isnan(x) ? x : float_from_bits((bits_of(x) + step / 2) & ~(step - 1));
+}
+
+inline float estimate_reciprocal(float x) {
+  return round_estimate(1 / middle_of_interval(x, 8));
+}
+
+inline float estimate_rsqrt(float x) {
+  return round_estimate(1 / std::sqrt(middle_of_interval(x, 7)));
+}
+
 }  // namespace opsmith::emulator::simd

@@ -20,6 +20,9 @@ constexpr int64_t chunk_elements = 1024;
 void load_floats(float* dst, const void* src, DType type, int64_t count);
 void store_floats(void* dst, DType type, const float* src, int64_t count);
 
+// Room for the running call. It is not on a core's stack, which a fault drops without unwinding.
+float* scratch_floats(int64_t count);
+
 void fill_span(void* dst, DType type, Scalar value, int64_t count);
 
 // Where `b` is null, `scalar` stands for it. `dst` may be one of the sources.

@@ -1,7 +1,9 @@
 // Flags between the pipes of a core, and barriers and flags between cores.
 #include <algorithm>
+#include <bit>
 #include <limits>
 
+#include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/scheduler.hpp"
@@ -24,44 +26,27 @@ uint32_t times_set_by_all(std::span<const Signals> cores, bool cubes, int mode, 
   return fewest.value_or(0);
 }
 
-}  // namespace
-
-void set_flag(const Call& call, int event, int id) {
-  check_id(call, id, event_ids);
-  if (current_core().pending_flags.at(event)[id]++ > 0) {
-    note(call, "set event id ", id, " again before a WaitFlag took it, which can hang the chip");
-  }
+auto find_raised(Route event, int id) {
+  return std::ranges::find_if(current_core().raised_flags, [&](const RaisedFlag& flag) {
+    return flag.event.from == event.from && flag.event.to == event.to && flag.id == id;
+  });
 }
 
-void wait_flag(const Call& call, int event, int id) {
-  check_id(call, id, event_ids);
-  int& pending = current_core().pending_flags.at(event)[id];
-  if (pending == 0) fault(call, "would hang: no SetFlag with the same HardEvent and id ", id, " comes before it");
-  --pending;
+uint8_t& reserved_ids(Route event) {
+  return current_core().reserved_event_ids.at(static_cast<size_t>(event.from)).at(static_cast<size_t>(event.to));
 }
 
-int find_event_id(const Call& call, int event, bool reserve) {
-  auto& reserved = current_core().reserved_event_ids.at(event);
-  for (int id = 0; id < event_ids; ++id) {
-    if (reserved[id]) continue;
-    reserved[id] = reserve;
-    return id;
-  }
-  fault(call, "found all ", event_ids, " ids of this HardEvent in use; call ReleaseEventID");
-}
-
-void release_event_id(const Call& call, int event, int id) {
-  check_id(call, id, event_ids);
-  current_core().reserved_event_ids.at(event)[id] = false;
-}
-
-void sync_all(const Call& call, bool vector_cores_only) {
+void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
   const Core& self = current_core();
-  const auto takes_part = [&](const CoreIdentity& core) { return !vector_cores_only || !core.is_cube; };
+  const auto takes_part = [&](const CoreIdentity& core) {
+    return (!vector_cores_only || !core.is_cube) && (blocks == 0 || core.block_index < blocks);
+  };
   if (!takes_part(self.identity)) return;
-  const std::span<Signals> cores = launch_signals();
+  drain_pipes();
+  const std::span<const Signals> cores = launch_signals();
   const auto barriers = vector_cores_only ? &Signals::vector_barriers : &Signals::full_barriers;
-  const uint32_t reached = ++(cores[self.rank].*barriers);
+  send_signal([&](Signals& own) { ++(own.*barriers); });
+  const uint32_t reached = cores[self.rank].*barriers;
   const auto is_behind = [&](const Signals& core) { return takes_part(core.identity) && core.*barriers < reached; };
   const auto is_ready = [&] { return std::ranges::none_of(cores, is_behind); };
   const auto explain = [&] {
@@ -71,20 +56,79 @@ void sync_all(const Call& call, bool vector_cores_only) {
   wait_until(call, std::ref(is_ready), std::ref(explain));
 }
 
+}  // namespace
+
+void drain_pipes() {
+  current_core().storage->pipeline.order(Pipe::all, Pipe::all);
+}
+
+void set_flag(const Call& call, Route event, int id) {
+  constexpr size_t max_raised = 1024;
+  check_id(call, id, event_ids);
+  Core& core = current_core();
+  if (find_raised(event, id) != core.raised_flags.end()) {
+    note(call, "set event id ", id, " again before a WaitFlag took it, which can hang the chip");
+  }
+  if (core.raised_flags.size() == max_raised) fault(call, "would hang: ", max_raised, " flags await a WaitFlag");
+  core.raised_flags.push_back({call, event, id, core.storage->pipeline.signal(event.from)});
+}
+
+void wait_flag(const Call& call, Route event, int id) {
+  check_id(call, id, event_ids);
+  Core& core = current_core();
+  const auto flag = find_raised(event, id);
+  if (flag == core.raised_flags.end()) {
+    fault(call, "would hang: no SetFlag with the same HardEvent and id ", id, " comes before it");
+  }
+  core.storage->pipeline.wait(event.to, flag->clock);
+  core.raised_flags.erase(flag);
+}
+
+void note_raised_flags() {
+  for (const RaisedFlag& flag : current_core().raised_flags) {
+    note(flag.call, "has no WaitFlag: event id ", flag.id,
+         " is still set when the kernel ends, which can hang or mislead the next one");
+  }
+}
+
+int find_event_id(const Call& call, Route event, bool reserve) {
+  const int id = std::countr_one(reserved_ids(event));
+  if (id == event_ids) fault(call, "found all ", event_ids, " ids of this HardEvent in use; call ReleaseEventID");
+  if (reserve) reserved_ids(event) |= 1U << id;
+  return id;
+}
+
+void release_event_id(const Call& call, Route event, int id) {
+  check_id(call, id, event_ids);
+  reserved_ids(event) &= ~(1U << id);
+}
+
+void sync_all(const Call& call, bool vector_cores_only) {
+  meet(call, vector_cores_only, 0);
+}
+
+void sync_through_memory(const Call& call, bool vector_cores_only, const GlobalRef& counters, int64_t cores) {
+  const CoreIdentity& self = core_identity();
+  const int64_t count = cores != 0 ? cores : self.block_count * self.sub_block_count;
+  const auto* const words =
+      reinterpret_cast<const int32_t*>(global_bytes(call, "the workspace", counters, count * block_bytes));
+  if (words[0] < 0) fault(call, "needs its workspace in global memory zeroed first, but it starts with ", words[0]);
+  meet(call, vector_cores_only, cores);
+}
+
 void set_cross_core_flag(const Call& call, int mode, int id) {
   check_id(call, id, cross_core_flags);
   if (mode != 0) imply_task_type({1, 2});
-  const size_t rank = current_core().rank;
-  ++launch_signals()[rank].flags_set.at(mode)[id];
+  send_signal([&](Signals& own) { ++own.flags_set.at(mode)[id]; });
 }
 
 void wait_cross_core_flag(const Call& call, int id) {
   check_id(call, id, cross_core_flags);
   const Core& self = current_core();
   const bool is_cube = self.identity.is_cube;
-  const std::span<Signals> all = launch_signals();
-  const std::span<Signals> group = group_signals();
-  uint32_t& taken = all[self.rank].flags_taken[id];
+  const std::span<const Signals> all = launch_signals();
+  const std::span<const Signals> group = group_signals();
+  const uint32_t taken = all[self.rank].flags_taken[id];
   const auto is_ready = [&] {
     const uint32_t from_own_kind = times_set_by_all(all, is_cube, 0, id);
     const uint32_t from_pair = is_cube ? 0 : times_set_by_all(group, false, 1, id);
@@ -96,7 +140,9 @@ void wait_cross_core_flag(const Call& call, int id) {
                 "needs it from both of its vector cores; in mode 0, from every core of its kind");
   };
   wait_until(call, std::ref(is_ready), std::ref(explain));
-  ++taken;
+  send_signal([&](Signals& own) { ++own.flags_taken[id]; });
+  // The other core may have waited for any of this one's pipes, which is not followed across cores.
+  drain_pipes();
 }
 
 }  // namespace opsmith::emulator

@@ -1,9 +1,10 @@
 """Compiles snippets of AscendC into kernels, and runs them on CPU tensors through the runtime's C API."""
 
 import ctypes
+import fcntl
+import hashlib
 import os
 import subprocess
-import tempfile
 from pathlib import Path
 
 import torch
@@ -24,6 +25,8 @@ DTYPES = {
     "int64_t": torch.int64,
 }
 
+torch.set_num_threads(1)  # Some tests count threads.
+
 runtime = ctypes.CDLL(str(RESOURCES / "lib64" / "libascendcl.so"))
 runtime.opsmith_device_allocate.restype = ctypes.c_void_p
 runtime.opsmith_device_allocate.argtypes = [ctypes.c_size_t]
@@ -35,6 +38,7 @@ runtime.aclrtMemcpy.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_
 # A snippet sees its tensors as gm<T>(i), or copied into UB as ub<T>(i), and its integers as p[i].
 PRELUDE = """
 #include "lib/matmul_intf.h"
+#include "tiling/tiling_api.h"
 using namespace AscendC;
 struct Arguments {
   uint8_t* tensors[4];
@@ -58,10 +62,12 @@ struct Snippet : Arguments {
     if (mirrors[i].GetSize() == 0) {
       mirrors[i] = fresh<uint8_t>(bytes[i]);
       DataCopyPad(mirrors[i], gm<uint8_t>(i), DataCopyExtParams(1, bytes[i], 0, 0, 0), {});
+      PipeBarrier<PIPE_ALL>();
     }
     return mirrors[i].ReinterpretCast<T>();
   }
   ~Snippet() {
+    PipeBarrier<PIPE_ALL>();
     for (int i = 0; i < 4; ++i) {
       if (mirrors[i].GetSize() > 0) DataCopyPad(gm<uint8_t>(i), mirrors[i], DataCopyExtParams(1, bytes[i], 0, 0, 0));
     }
@@ -93,6 +99,22 @@ def source_of(bodies):
     return PRELUDE + "".join(KERNEL.format(index=index, body=body.strip()) for index, body in enumerate(bodies))
 
 
+def compile_once(source):
+    """Test processes share the library, or the compiler's errors."""
+    headers = b"".join(path.read_bytes() for path in sorted((RESOURCES / "include").rglob("*.h*")))
+    path = BUILD / "cache" / "test-kernels" / hashlib.sha256(source.encode() + headers).hexdigest()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    library, log = path.with_suffix(".so"), path.with_suffix(".log")
+    with path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not log.exists():
+            link = [f"-L{RESOURCES}", f"-Wl,-rpath,{RESOURCES}", "-lopsmith_emulator"]
+            command = [*COMPILER, "-w", "-shared", "-xc++", "-", *link, "-o", library]
+            log.write_text(subprocess.run(command, input=source, text=True, capture_output=True).stderr)
+    assert library.exists(), log.read_text()
+    return library
+
+
 class Kernels:
     """Collects a module's snippets while it is imported, and compiles them together on first use."""
 
@@ -107,21 +129,7 @@ class Kernels:
 
     def _load(self):
         if self._library is None:
-            with tempfile.TemporaryDirectory() as folder:
-                path = os.path.join(folder, "kernels.so")
-                command = [
-                    *COMPILER,
-                    "-shared",
-                    "-xc++",
-                    "-",
-                    f"-L{RESOURCES}",
-                    f"-Wl,-rpath,{RESOURCES}",
-                    "-lopsmith_emulator",
-                    "-o",
-                    path,
-                ]
-                subprocess.run(command, input=source_of(self._bodies), text=True, check=True)
-                self._library = ctypes.CDLL(path)
+            self._library = ctypes.CDLL(str(compile_once(source_of(self._bodies))))
         return self._library
 
     def _run(self, index, tensors, p=(), blocks=1, extra_pointer=None, reset=True):

@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 import torch.nn.functional as F
-from emulator_harness import DTYPES, Kernels, assert_same, random_tensor
+from emulator_harness import DTYPES, KernelFault, Kernels, assert_same, random_tensor
 
 kernels = Kernels()
 TYPES = [("half", "float"), ("half", "half"), ("bfloat16_t", "bfloat16_t"), ("float", "float"), ("int8_t", "int32_t")]
@@ -107,3 +107,98 @@ def test_convolution_through_load_data(weight_load):
     blocked_weights = weights.view(16, 2, 16, 3, 3).permute(1, 3, 4, 2, 0)
     expected = F.conv2d(image.double(), weights.double(), padding=1).view(16, 48).T
     assert_same(convolution(torch.zeros(48, 16), blocked_image, blocked_weights, p=[weight_load]), expected, 1e-5, 1e-4)
+
+
+# The tiling library runs in the snippet, where a host would have run it.
+TILED = """
+using namespace matmul_tiling; MultiCoreMatmulTiling library{platform_ascendc::PlatformAscendC()}; TCubeTiling t;
+library.SetDim(p[3]); library.SetShape(p[0], p[1], p[2]); library.SetOrgShape(p[0], p[1], p[2]);
+library.SetFixSplit(p[4], p[4]);
+if (library.GetTiling(t) == -1 || t.usedCoreNum > p[3]) Trap();
+using In = MatmulType<AscendC::TPosition::GM, ::CubeFormat::ND, float>; Matmul<In, In, In> mm;
+REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t);
+if (GetBlockIdx() >= t.usedCoreNum) return;
+const int down = Ceil(t.M, t.singleCoreM), m = GetBlockIdx() % down * t.singleCoreM;
+const int n = GetBlockIdx() / down * t.singleCoreN;
+mm.SetTail(min(t.singleCoreM, t.M - m), min(t.singleCoreN, t.N - n));
+mm.SetTensorA(gm<float>(1)[m * t.Ka]); mm.SetTensorB(gm<float>(2)[n]);
+while (mm.Iterate()) mm.GetTensorC(gm<float>(0)[m * t.N + n], 1);"""
+tiled = kernels.add(TILED)
+
+
+def test_the_hosts_tiling_covers_the_product_once():
+    rng = random.Random(1)
+    for _ in range(12):
+        m, n, k, cores = rng.randint(1, 400), rng.randint(1, 400), rng.randint(1, 40), rng.randint(1, 48)
+        a, b = random_tensor(rng, (m, k), scale=1), random_tensor(rng, (k, n), scale=1)
+        result = tiled(torch.zeros(m, n), a, b, p=[m, n, k, cores, rng.choice([-1, 32])], blocks=24)
+        assert_same(result, a.double() @ b.double(), 1e-5, 1e-4)
+    with pytest.raises(KernelFault, match="Trap"):
+        tiled(torch.zeros(m, n), a, b, p=[m, n, k, cores, 256])  # A tile of 256 x 256 floats is twice L0C.
+
+
+SHAPED = """TCubeTiling t; t.M = t.singleCoreM = p[0], t.N = t.singleCoreN = p[1], t.Ka = t.Kb = t.singleCoreK = p[2];
+using In = MatmulType<TPosition::GM, CubeFormat::ND, {0}, false, LayoutMode::NORMAL>;
+MatmulImpl<In, In, MatmulType<TPosition::GM, CubeFormat::ND, {1}>> mm; mm.SetSubBlockIdx(0); mm.Init(&t, &pipe);
+mm.SetTensorA(gm<{0}>(1)); mm.SetTensorB(gm<{0}>(2));"""
+batched = kernels.add(
+    SHAPED.format("float", "float")
+    + """if (p[5]) mm.IterateBatch(gm<float>(0), p[3], p[4], false);
+    else { mm.SetBatchNum(p[3], p[4]); mm.IterateBatch(gm<float>(0), false, 0, false); }"""
+)
+dequantised = kernels.add(
+    SHAPED.format("int8_t", "half")
+    + "if (p[3]) mm.SetQuantVector(gm<uint64_t>(3)); else mm.SetQuantScalar(gm<uint64_t>(3)(0));"
+    + "mm.IterateAll(gm<half>(0));"
+)
+
+
+def test_batches():
+    rng = random.Random(1)
+    for form, (of_a, of_b) in enumerate([(3, 3), (4, 2), (1, 5)]):
+        m, n, k = (rng.randint(1, 40) for _ in range(3))
+        a, b = random_tensor(rng, (of_a, m, k), scale=1), random_tensor(rng, (of_b, k, n), scale=1)
+        count = max(of_a, of_b)
+        expected = a.repeat_interleave(count // of_a, 0).double() @ b.repeat_interleave(count // of_b, 0).double()
+        assert_same(batched(torch.zeros(count, m, n), a, b, p=[m, n, k, of_a, of_b, form]), expected, 1e-5, 1e-4)
+
+
+def scales_and_words(rng, count):
+    scales = (random_tensor(rng, count).abs() / 1000).bfloat16().float()
+    return scales, scales.view(torch.int32).long() | 1 << 46
+
+
+def test_matmul_dequantises():
+    rng = random.Random(1)
+    m, n, k = (rng.randint(2, 60) for _ in range(3))
+    a, b = random_tensor(rng, (m, k), "int8_t"), random_tensor(rng, (k, n), "int8_t")
+    scales, words = scales_and_words(rng, n)
+    for by_column, factor in enumerate([scales[0], scales]):
+        result = dequantised(torch.zeros(m, n).half(), a, b, words, p=[m, n, k, by_column])
+        assert_same(result, a.double() @ b.double() * factor, 1e-3)
+
+
+# 16 x 32 x 16 of int8_t, where B is all threes. Tensor 2 is the bias and tensor 3 the scales.
+bias_and_scales = kernels.add(
+    """auto a1 = fresh<int8_t, TPosition::A1>(512), a = fresh<int8_t, TPosition::A2>(512);
+    auto b = fresh<int16_t, TPosition::B2>(256); auto c = fresh<int32_t, TPosition::CO1>(256);
+    auto bias1 = fresh<int32_t, TPosition::C1>(16), bias = fresh<int32_t, TPosition::C2>(16);
+    auto words1 = fresh<uint64_t, TPosition::C1>(16), words = fresh<uint64_t, TPosition::C2PIPE2GM>(16);
+    DataCopy(a1, gm<int8_t>(1), 512); LoadData(a, a1, LoadData2DParams{0, 1, 1});
+    InitConstValue(b, {1, 1, 0, 0x0303});
+    DataCopy(bias1, gm<int32_t>(2), 16); DataCopy(bias, bias1, {1, 1, 0, 0});
+    DataCopy(words1, gm<uint64_t>(3), 16); DataCopy(words, words1, {1, 1, 0, 0});
+    Mmad(c, a, b.ReinterpretCast<int8_t>(), bias, MmadParams(16, 16, 32, 0, true, false));
+    FixpipeParamsV220 out(16, 16, 16, 16, false);
+    out.quantPre = p[0] ? VDEQF16 : DEQF16, out.deqScalar = gm<uint64_t>(3)(0);
+    SetFixPipeConfig(words); Fixpipe(gm<half>(0), c, out);"""
+)
+
+
+def test_mmad_with_a_bias_and_fixpipe_with_scales():
+    rng = random.Random(1)
+    a, bias = random_tensor(rng, (16, 32), "int8_t"), random_tensor(rng, 16, "int16_t").int()
+    scales, words = scales_and_words(rng, 16)
+    for by_column, factor in enumerate([scales[0], scales]):
+        result = bias_and_scales(torch.zeros(16, 16).half(), a, bias, words, p=[by_column])
+        assert_same(result, (3 * a.double().sum(1, keepdim=True) + bias) * factor, 1e-3)

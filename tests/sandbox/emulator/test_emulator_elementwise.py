@@ -28,13 +28,23 @@ UNARY = {
     "Log2": torch.log2,
     "Log10": torch.log10,
     "Sqrt": torch.sqrt,
-    "Rsqrt": torch.rsqrt,
-    "Reciprocal": torch.reciprocal,
     "Tanh": torch.tanh,
     "Sigmoid": torch.sigmoid,
     "Erf": torch.erf,
     "Sin": torch.sin,
     "Cos": torch.cos,
+    "Tan": torch.tan,
+    "Asin": torch.asin,
+    "Acos": torch.acos,
+    "Atan": torch.atan,
+    "Sinh": torch.sinh,
+    "Cosh": torch.cosh,
+    "Asinh": torch.asinh,
+    "Acosh": torch.acosh,
+    "Atanh": torch.atanh,
+    "Erfc": torch.erfc,
+    "Lgamma": torch.lgamma,
+    "Frac": torch.frac,
     "Silu": F.silu,
     "Sign": torch.sign,
     "Floor": torch.floor,
@@ -67,6 +77,17 @@ CALLS = [(f"{name}(d, a, n)", FLOATS, lambda d, a, b, f=f: f(a)) for name, f in 
     ("Swish(d, a, n, T(2))", FLOATS, lambda d, a, b: a * torch.sigmoid(2 * a)),
     ("Power(d, a, T(3), n)", FLOATS, lambda d, a, b: a**3),
     ("Power(d, a, b, n)", FLOATS, lambda d, a, b: a**b),
+    ("Power(d, T(2), b, fresh<uint8_t>(64), n)", FLOATS, lambda d, a, b: 2**b),
+    ("Power(d, a, T(3), n)", ["int32_t"], lambda d, a, b: a * a * a),
+    ("Fmod(d, a, b, n)", FLOATS, lambda d, a, b: a.fmod(b)),
+    ("Xor(d, a, b, n)", ["int16_t"], lambda d, a, b: a ^ b),
+    ("ClampMin(d, a, T(1), n)", FLOATS, lambda d, a, b: a.clamp(min=1)),
+    ("ClampMax(d, a, fresh<uint8_t>(64), T(1), n)", FLOATS, lambda d, a, b: a.clamp(max=1)),
+    ("SwiGLU(d, b, a, 2.0f, n)", FLOATS, lambda d, a, b: b * a * torch.sigmoid(2 * a)),
+    ("GeGLU(d, b, a, n)", FLOATS, lambda d, a, b: b * F.gelu(a, approximate="tanh")),
+    ("ReGlu(d, b, a, n)", FLOATS, lambda d, a, b: b * a.relu()),
+    ("d.SetSize(n); d = a - b", NUMBERS, lambda d, a, b: a - b),
+    ("d.SetSize(n); d = a / b", FLOATS, lambda d, a, b: a / b),
     ("Axpy(d, a, T(0.5), n)", FLOATS, lambda d, a, b: d + a / 2),
     ("MulAddDst(d, a, b, n)", FLOATS, lambda d, a, b: d + a * b),
     ("FusedMulAdd(d, a, b, n)", FLOATS, lambda d, a, b: d * a + b),
@@ -95,7 +116,7 @@ def typed(type_name, call):
 def test_count_form(call, type_name, oracle, kernel):
     rng = random.Random(call)
     rtol = {"half": 1e-3, "float": 1e-6}.get(type_name, 0)
-    cancels = any(word in call for word in ("Gelu", "MulAdd", "Silu", "Swish"))
+    cancels = any(word in call for word in ("Gelu", "MulAdd", "Silu", "Swish", "GLU", "Lgamma"))
     for count in (0, 1, rng.randint(20, 200), rng.randint(1025, 3000)):
         d, a, b = (random_tensor(rng, count + 9, type_name) for _ in range(3))
         if a.is_floating_point() and count > len(SPECIALS):
@@ -104,6 +125,24 @@ def test_count_form(call, type_name, oracle, kernel):
         expected[:count] = oracle(*(x[:count].double() if x.is_floating_point() else x[:count] for x in (d, a, b)))
         atol = 4e-6 if cancels else {"half": 6e-8, "float": 1e-38}.get(type_name, 0)
         assert_same(kernel(d, a, b, p=[count]), expected, rtol, atol)
+
+
+# The inputs and outputs that the API's documentation prints.
+DOCUMENTED = {
+    "Reciprocal": ([-7.152, -7.24, 1.771, -1.339, 4.473], [-0.1396, -0.1382, 0.5645, -0.748, 0.2231]),
+    "Rsqrt": ([0.8335, 2.2, 2.672, 2.312, 5.36], [1.094, 0.676, 0.6113, 0.6562, 0.4316]),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "type_name", "kernel"), [(name, t, typed(t, f"{name}(d, a, n)")) for name in DOCUMENTED for t in FLOATS]
+)
+def test_estimates_are_the_chips(name, type_name, kernel):
+    x, printed = (torch.tensor(values).half().to(DTYPES[type_name]) for values in DOCUMENTED[name])
+    assert_same(kernel(x, x, x, p=[len(x)]), printed)
+    assert any("only an estimate" in note for note in take_notes()) == (type_name == "float")
+    x = torch.cat([random_tensor(random.Random(name), 999, type_name), torch.tensor(SPECIALS[:5])]).to(x.dtype)
+    assert_same(kernel(x, x, x, p=[len(x)]), getattr(torch, name.lower())(x.double()), rtol=4e-3)
 
 
 STRIDES = "BinaryRepeatParams(p[2], p[3], p[4], p[5], p[6], p[7])"

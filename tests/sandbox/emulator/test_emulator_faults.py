@@ -58,19 +58,34 @@ FAULTS = {
     "SoftMax(x, y, SoftMaxTiling())": "pass SoftMaxShapeInfo",
     "const uint32_t to[] = {2, 8}; Broadcast<float, 2, 1>(y, x, to, shape)": "cannot stretch [2, 3] to [2, 8]",
     "Gather(x, y, y.ReinterpretCast<uint32_t>(), 0, 1)": "byte offset 4294967295 for element 0",
+    "fresh<uint8_t>(194112); Tanh(y, x, 8)": "Tanh overflows UB: it takes its scratch space",
+    "Sigmoid(y, x, LocalTensor<uint8_t>(), 8)": "the scratch tensor, a LocalTensor with no buffer",
+    "LocalTensor<float>(TPosition::VECIN, 196000, 256)": "overflows UB: 1024 bytes at address 196000",
+    "TBufPool<TPosition::VECCALC> pool; pipe.InitBufPool(pool, 64); pool.InitBuffer(b, 96)": "overflows its TBufPool",
+    "uint64_t n; GatherMask(x, y, 8, false, 0, {1, 1, 8, 0}, n)": "got pattern 8",
+    "uint64_t n; GatherMask(x, y, 1, false, 0, {1, 4, 8, 0}, n)": "dst covers 128 float elements",
+    "Sort32(x, y, y.ReinterpretCast<uint32_t>(), 2)": "dst covers 128 float elements",
+    "const uint16_t n[] = {20, 20, 0, 0}; MrgSort(x, {y, y[64], y, y}, {n, false, 3, 1})": "dst covers 80 float",
+    "const uint16_t n[4] = {}; MrgSort(x, {y, y, y, y}, {n, false, 5, 1})": "got validBit 5",
+    "Trap()": "stopped the kernel",
     "mm.IterateAll(g)": "needs SetTensorA and SetTensorB",
     "mm.SetTensorA(g); mm.SetTensorB(g); mm.IterateAll(g)": "Fill the TCubeTiling",
     "mm.SetTensorA(g); mm.SetTensorB(g); mm.SetOrgShape(8, 8, 20); mm.SetTail(8, 8, 20); mm.IterateAll(g)": (
         "A covers 160"
     ),
-    "mm.SetTensorA(g, true)": "MatmulType's fourth argument",
     "mm.SetBias(g)": "isBias",
     "mm.GetTensorC(g)": "needs an Iterate",
 }
 
 NOTES = {
     "DataCopy(y, g, 112)": "48 bytes past the end of a 400-byte allocation",
-    "Tanh(x, x, 8)": "dst overlapping src",
+    "Abs(y, x, 8)": "Abs reads memory that nothing has written: src from element 0 of its 256-byte buffer",
+    "Duplicate(y, 0.0f, 16); Duplicate(x, 0.0f, 24); Axpy(y, x, 1.0f, 17)": "nothing has written: dst from element 16",
+    "Duplicate(y, 0.0f, 8); y.GetValue(8)": "GetValue reads memory that nothing has written",
+    "g.SetGlobalBuffer((float*)GetSysWorkSpacePtr()); DataCopy(x, g[8], 8)": "reads global memory that nothing has",
+    "g.SetGlobalBuffer((float*)GetSysWorkSpacePtr()); g.GetValue(3)": "the tensor at element 3 of its allocation",
+    "SetFlag<HardEvent::V_MTE2>(3)": "has no WaitFlag: event id 3",
+    "Sigmoid(x, x, 8)": "dst overlapping src",
     "Cast(x, x.ReinterpretCast<half>(), RoundMode::CAST_NONE, 8)": "dst overlapping src",
     "Abs(x, x, 8, 256, {})": "256 repeats, which wrapped to 0",
     "auto i = x.ReinterpretCast<int32_t>(); And(i, i, i, 8)": "counts 16-bit units",
@@ -103,9 +118,9 @@ def test_fault(kernel, words):
 @pytest.mark.parametrize(("kernel", "words"), cases(NOTES))
 def test_note(kernel, words):
     kernel(torch.zeros(100), blocks=3)
-    [note] = take_notes()
+    [note] = [note for note in take_notes() if words in note]
     assert note.startswith("snippet.cpp:5: ")
-    assert words in note
+    assert note.endswith(" [block 1 of 3]")
 
 
 def test_compile_errors():

@@ -30,7 +30,7 @@ for (int at = 64 * GetBlockIdx(); at < p[0]; at += step) {{
   fetch(at + step);
   LocalTensor<T> x = in.DeQue<T>(), y;
   out.AllocTensor<T>(y);
-  DataCopy(y, x, 64);
+  DataCopy(y, x, AlignUp(min(64, p[0] - at), 32 / sizeof(T)));
   in.FreeTensor(x);
   out.EnQue(y);
   out.DeQue<T>(y);
@@ -62,6 +62,7 @@ def test_data_copy_rounds_down_and_says_so_once():
     assert short_copy(torch.zeros(13), torch.ones(13)).tolist() == [1] * 8 + [0] * 5
     assert take_notes() == [
         "snippet.cpp:1: DataCopy of 13 float elements (52 bytes) was rounded down to 32 bytes; use DataCopyPad"
+        " [block 0 of 1]"
     ]
 
 
@@ -97,6 +98,7 @@ def test_padding():
 
 
 ATOMIC = """using T = {1}; auto x = fresh<T>(32); DataCopy(x, gm<T>(1)[32 * GetBlockIdx()], 32);
+PipeBarrier<PIPE_ALL>();
 SetAtomic{0}<T>(); DataCopy(gm<T>(0), x, 32); InitSocState(); DataCopy(gm<T>(0)[32], x, 32);"""
 
 
@@ -115,8 +117,8 @@ def test_atomics(type_name, combine, kernel):
 
 
 fresh_memory = kernels.add(
-    """auto x = fresh<half>(16); gm<half>(0).SetValue(GetBlockIdx(), x(0)); x(0) = 1;
-    gm<half>(0).SetValue(2, gm<half>(0).GetValue(31));"""
+    """auto x = fresh<half>(16); gm<half>(0)(GetBlockIdx()) = x(0); x(0) = 1;
+    gm<half>(0)(2) = gm<half>(0).GetValue(31);"""
 )
 views = kernels.add(
     """TBuf<> buffer; pipe.InitBuffer(buffer, 100); InitGlobalMemory(gm<int32_t>(0), 5, 7);
@@ -200,3 +202,39 @@ ping_pong = kernels.add(
 
 def test_a_cube_core_waits_for_both_of_its_vector_cores():
     assert ping_pong(torch.zeros(30), blocks=30).tolist() == [2220] * 30
+
+
+own_addresses = kernels.add(
+    """LocalMemAllocator<> ub; ub.Alloc<half, 5>(); auto x = ub.Alloc<TPosition::VECIN, float>(p[0]);
+    DataCopy(x, gm<float>(1), p[0]); PipeBarrier<PIPE_ALL>();
+    DataCopy(gm<float>(0), LocalTensor<float>(TPosition::VECOUT, 32, p[0]), p[0]);"""
+)
+shared_pools = kernels.add(
+    """TBufPool<TPosition::VECCALC> first, second; TBuf<> a, b; fresh<half>(99); LocalTensor<float> rest;
+    pipe.InitBufPool(first, 4096); pipe.InitBufPool(second, 4096, first); first.InitBuffer(a, 4096);
+    DataCopy(a.Get<float>(), gm<float>(1), p[0]); first.Reset(); second.InitBuffer(b, 4096);
+    const uint32_t shape[] = {uint32_t(p[0] / 8), 8}; PopStackBuffer<float, TPosition::VECCALC>(rest);
+    rest.SetShapeInfo(ShapeInfo(2, shape)); if (rest.GetLength() != 192 * 1024 - 4096 - 224) Trap();
+    DataCopy(gm<float>(0), b.Get<float>(), GetShapeSize(rest.GetShapeInfo()));"""
+)
+
+
+@pytest.mark.parametrize("kernel", [own_addresses, shared_pools])
+def test_two_tensors_can_name_the_same_bytes(kernel):
+    x = random_tensor(random.Random(1), 8 * 77)
+    assert_same(kernel(torch.zeros_like(x), x, p=[len(x)]), x)
+    assert take_notes() == []
+
+
+scalars = kernels.add(
+    """auto x = fresh<float>(8); SetPadValue(7.0f); auto out = gm<int64_t>(0);
+    DataCopyPad(x, gm<float>(1), DataCopyExtParams(1, 4, 0, 0, 0), {false, 0, 1, 0});
+    out(0) = ScalarCast<float, int32_t, RoundMode::CAST_CEIL>(x(0)), out(1) = x(1), out(2) = ScalarCountLeadingZero(9);
+    out(3) = ScalarGetCountOfValue<0>(9), out(4) = ScalarGetSFFValue<1>(40), out(5) = CeilDivision(9, 4);
+    printf("%d %.1f %.2f|", 3, x(0), half(0.25f)); DumpTensor(x, 5, 2); std::fflush(stdout);"""
+)
+
+
+def test_scalar_helpers_and_printing(capfd):
+    assert scalars(torch.zeros(6).long(), torch.tensor([2.5])).tolist() == [3, 7, 60, 62, 3, 3]
+    assert capfd.readouterr().out == "3 2.5 0.25|snippet.cpp:5: DumpTensor desc=5, float: 2.5, 7 [block 0 of 1]\n"

@@ -134,3 +134,89 @@ def test_gather_takes_byte_offsets(name, type_name, kernel):
     rng = random.Random(type_name)
     x, index = random_tensor(rng, 300, type_name), torch.tensor(rng.choices(range(299), k=77))
     assert_same(kernel(x.new_zeros(77), x, (index * size_of(type_name)).int()), x[index + 1])
+
+
+@for_each("PairReduceSum(d, a, p[0], p[1], p[2], 1, p[3])")
+def test_pairs(name, type_name, kernel):
+    rng, per_block = random.Random(type_name), 32 // size_of(type_name)
+    for _ in range(5):
+        repeats, pairs = rng.randint(1, 6), rng.randint(1, 4 * per_block)
+        dst_stride, src_stride = rng.randint(1, 2), rng.randint(8, 10)
+        x = random_tensor(rng, (repeats, src_stride * per_block), type_name)
+        expected = x.new_zeros(repeats, dst_stride * 4 * per_block)
+        expected[:, :pairs] = x[:, 0 : 2 * pairs : 2] + x[:, 1 : 2 * pairs : 2]
+        assert_same(kernel(torch.zeros_like(expected), x, p=[repeats, 2 * pairs, dst_stride, src_stride]), expected)
+
+
+@for_each(
+    """RepeatReduceSum(d[3], a, 5, p[0], 0, 1, 1, 8); auto work = fresh<T>(256); T value, index;
+    ReduceSum(work, a, work, 300); d.SetValue(0, GetAccVal<T>());
+    WholeReduceMax(work, a, p[0], 5, 1, 1, 8); GetReduceMaxMinCount(value, index);
+    d.SetValue(1, value); d.SetValue(2, int(opsmith::emulator::Scalar::of(index).bits))"""
+)
+def test_results_that_stay_in_registers(name, type_name, kernel):
+    rng, lanes = random.Random(type_name), 256 // size_of(type_name)
+    x, mask = small_integers(rng, (5, lanes), type_name), rng.randint(1, lanes)
+    largest = x.float().masked_fill(torch.arange(lanes) >= mask, -torch.inf).flatten().max(0)
+    expected = [x.flatten()[:300].sum(), *largest, *x[:, :mask].sum(1)]
+    assert_same(kernel(x.new_zeros(8), x, p=[mask]), torch.tensor([float(value) for value in expected]))
+
+
+@for_each("#(d, a, fresh<uint8_t>(64), #Params{uint32_t(p[0]), uint32_t(p[1]), uint32_t(p[2])})", ("Sum", "Mean"))
+def test_rows(name, type_name, kernel):
+    rng = random.Random(name)
+    rows, columns = rng.randint(1, 20), rng.randint(1, 300)
+    x = small_integers(rng, (rows, padded(columns, type_name)), type_name)
+    expected = getattr(torch, name.lower())(x[:, :columns].double(), 1)
+    assert_same(kernel(x.new_zeros(rows), x, p=[*x.shape, columns]), expected, 1e-6)
+
+
+@for_each(
+    "const uint32_t shape[] = {uint32_t(p[0]), 24}; Reduce#<T, Pattern::Reduce::RA>(d, a, shape, true)",
+    ("Mean", "Prod"),
+    ("float",),
+)
+def test_means_and_products(name, type_name, kernel):
+    x = random_tensor(random.Random(name), (7, 24))
+    assert_same(kernel(x.new_zeros(24), x, p=[7]), getattr(torch, name.lower())(x.double(), 0), 1e-5, 1e-6)
+
+
+@for_each(
+    """static constexpr CumSumConfig down{false, false, true}; const CumSumInfo info{uint32_t(p[0]), uint32_t(p[1])};
+    if (p[2] == 0) CumSum<T, down>(d, d[p[0] * p[1]], a, info); else CumSum(d, d[p[0] * p[1]], a, info)"""
+)
+def test_running_sums(name, type_name, kernel):
+    rng = random.Random(type_name)
+    for axis in (0, 1):
+        x = small_integers(rng, (rng.randint(1, 20), 16 * rng.randint(1, 9)), type_name)
+        expected = torch.cat([x.double().cumsum(axis), x.double().cumsum(axis)[-1:]])
+        assert_same(kernel(torch.zeros_like(expected).to(x.dtype), x, p=[*x.shape, axis]), expected)
+
+
+# `a` holds two tiles, and `d` gets the result for the second, or for the first where there is no update.
+@for_each(
+    """const uint32_t m = p[0], k = p[1]; const SoftMaxShapeInfo shape{m, k, m, uint32_t(p[2])};
+    auto sums = fresh<T>(16 * m), maxima = fresh<T>(16 * m), rescales = fresh<T>(16 * m), first = fresh<T>(m * k);
+    if (p[3] == 0) LogSoftMax(d, sums, maxima, a, fresh<uint8_t>(64), {}, shape);
+    if (p[3] > 0) SoftmaxFlashV2<T, false>(first, sums, maxima, a, rescales, sums, maxima, {}, shape);
+    if (p[3] == 2) SoftmaxFlashV2<T, true>(d, sums, maxima, a[m * k], rescales, sums, maxima, {}, shape);
+    if (p[3] == 1) SimpleSoftMax(d, sums, maxima, a, {}, shape);
+    for (int i = 0; p[3] == 2 && i < m; ++i) {
+      d.SetValue(i * k + k - 2, sums(i * 32 / sizeof(T))); d.SetValue(i * k + k - 1, rescales(i * 32 / sizeof(T)));
+    }"""
+)
+def test_the_relatives_of_softmax(name, type_name, kernel):
+    rng = random.Random(type_name)
+    rows, columns = rng.randint(1, 9), rng.randint(1, 200)
+    x = random_tensor(rng, (2, rows, padded(columns + 2, type_name)), type_name, 1)
+    first, second = x[:, :, :columns].double()
+    results = [kernel(torch.zeros_like(x[0]), x, p=[*x[0].shape, columns, form]) for form in range(3)]
+    largest = torch.cat([first, second], 1).amax(1, keepdim=True)
+    for actual, expected in (
+        (results[0][:, :columns], first.softmax(1).log10()),
+        (results[1][:, :columns], first.softmax(1)),
+        (results[2][:, :columns], (second - largest).exp()),
+        (results[2][:, -2], (torch.cat([first, second], 1) - largest).exp().sum(1)),
+        (results[2][:, -1], (first.amax(1) - largest[:, 0]).exp()),
+    ):
+        assert_same(actual, expected, 3e-3 if type_name == "half" else 1e-5, 1e-6)

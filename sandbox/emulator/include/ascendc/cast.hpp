@@ -1,6 +1,7 @@
 // Conversion between element types.
 #pragma once
 
+#include "ascendc/scalars.hpp"
 #include "ascendc/vector_state.hpp"
 
 namespace opsmith::emulator {
@@ -15,8 +16,6 @@ constexpr void require_cast() {
 }  // namespace opsmith::emulator
 
 namespace AscendC {
-
-using emulator::RoundMode;
 
 template <typename To, typename From>
 void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, int32_t count,

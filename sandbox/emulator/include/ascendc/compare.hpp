@@ -26,6 +26,12 @@ void Compare(const LocalTensor<Bits>& dst, const LocalTensor<T>& src0, const Loc
                     emulator::Extent::of_repeats(isSetMask, mask, repeats));
 }
 
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& /*src0*/, const LocalTensor<T>& /*src1*/, CMPMODE /*mode*/, emulator::Mask /*mask*/,
+             const BinaryRepeatParams& /*strides*/) {
+  static_assert(sizeof(T) == 0, "Compare into the mask register is not in the emulator");
+}
+
 #define OPSMITH_COMPARE_SCALAR(Name)                                                                                 \
   template <typename T, typename Bits>                                                                               \
   void Name(const LocalTensor<Bits>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, int32_t count,          \

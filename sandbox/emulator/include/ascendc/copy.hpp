@@ -64,6 +64,23 @@ OPSMITH_DATA_COPY(GlobalTensor, LocalTensor)
 OPSMITH_DATA_COPY(LocalTensor, LocalTensor)
 #undef OPSMITH_DATA_COPY
 
+// A bias of half goes to the bias table as float.
+inline void DataCopy(const LocalTensor<float>& dst, const LocalTensor<half>& src, const DataCopyParams& params,
+                     emulator::Site site = emulator::Site::here()) {
+  emulator::copy_blocks({"DataCopy", site}, dst.ref(), src.ref(), params.chunks());
+}
+
+template <typename T>
+void SetPadValue(T value) {
+  emulator::set_pad_value(emulator::Scalar::of(value));
+}
+
+template <template <typename> class Tensor, typename T>
+void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& /*shape*/ = {},
+                emulator::Site site = emulator::Site::here()) {
+  emulator::dump_tensor({"DumpTensor", site}, tensor.ref(), label, count);
+}
+
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& pad, emulator::Site site = emulator::Site::here()) {
@@ -93,6 +110,11 @@ void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, T value,
                       emulator::Site site = emulator::Site::here()) {
   emulator::fill_global({"InitGlobalMemory", site}, dst.ref(), static_cast<int64_t>(count),
                         emulator::Scalar::of(value));
+}
+
+template <typename T>
+void Fill(const GlobalTensor<T>& dst, uint64_t count, T value, emulator::Site site = emulator::Site::here()) {
+  emulator::fill_global({"Fill", site}, dst.ref(), static_cast<int64_t>(count), emulator::Scalar::of(value));
 }
 
 template <typename T>

@@ -12,19 +12,22 @@ constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIC_1_1{1, 1};
 constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIC_1_2{1, 2};
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::opsmith::emulator::declare_task_type(type)
+#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? KERNEL_TASK_TYPE_DEFAULT(type) : void())
+#define TILING_KEY_VAR (::opsmith::emulator::tiling_key())
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define ASCEND_IS_AIC (::opsmith::emulator::core_identity().is_cube)
 #define ASCEND_IS_AIV (!ASCEND_IS_AIC)
 #define g_coreType (ASCEND_IS_AIC ? ::AscendC::AIC : ::AscendC::AIV)
 
-inline uint8_t* GetSysWorkSpacePtr() {
-  return opsmith::emulator::system_workspace();
+inline GM_ADDR GetSysWorkSpacePtr() {
+  return (GM_ADDR)opsmith::emulator::system_workspace();
 }
 
 namespace AscendC {
 
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
-constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
+constexpr uint32_t RESERVED_WORKSPACE = emulator::system_workspace_bytes;
 
 inline int64_t GetBlockIdx() {
   return emulator::core_identity().block_index;
@@ -48,12 +51,32 @@ inline int64_t GetTaskRation() {
 
 using ::GetSysWorkSpacePtr;
 
-inline void SetSysWorkspace(uint8_t* workspace) {
-  emulator::set_system_workspace(workspace);
+inline int64_t GetTaskRatio() {
+  return GetSubBlockNum();
 }
 
-inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
-  return workspace + RESERVED_WORKSPACE;
+inline int64_t GetSystemCycle() {
+  return emulator::system_cycle();
+}
+
+constexpr int16_t GetDataBlockSizeInBytes() {
+  return emulator::block_bytes;
+}
+
+inline void SetSysWorkspace(GM_ADDR workspace) {
+  emulator::set_system_workspace((uint8_t*)workspace);
+}
+
+inline void SetSysWorkSpace(GM_ADDR workspace) {
+  SetSysWorkspace(workspace);
+}
+
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+  return (GM_ADDR)emulator::user_workspace((uint8_t*)workspace);
+}
+
+inline void Trap(emulator::Site site = emulator::Site::here()) {
+  emulator::raise_fault({"Trap", site}, "stopped the kernel");
 }
 
 }  // namespace AscendC

@@ -93,6 +93,24 @@ OPSMITH_SCALAR(ShiftLeft, shift_left, OPSMITH_INTEGERS)
 OPSMITH_SCALAR(ShiftRight, shift_right, OPSMITH_INTEGERS)
 OPSMITH_SCALAR_FORMS(Axpy, add_product, OPSMITH_FLOATS_OR_WIDENING, U, typename T, typename U)
 
+// `dst = a + b`, over the whole of dst.
+template <typename T>
+struct TensorExpression {
+  void store(const LocalTensor<T>& dst) const {
+    OPSMITH_NUMBERS(Arithmetic on whole tensors);
+    using emulator::Op;
+    const Op op = sign == '+' ? Op::add : sign == '-' ? Op::sub : sign == '*' ? Op::mul : Op::div;
+    const emulator::Call call{"Arithmetic on whole tensors", site};
+    if (op == Op::div && std::is_integral_v<T>) emulator::raise_fault(call, "can divide only half and float on A2");
+    emulator::map_binary(call, op, {dst.ref()}, {a}, {b}, emulator::Extent::of_count(dst.GetSize()));
+  }
+
+  char sign;
+  emulator::LocalRef a;
+  emulator::LocalRef b;
+  emulator::Site site;
+};
+
 #undef OPSMITH_UNARY
 #undef OPSMITH_BINARY
 #undef OPSMITH_BINARY_FORMS

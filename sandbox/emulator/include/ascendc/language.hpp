@@ -4,15 +4,33 @@
 #include "opsmith/operands.hpp"
 
 #ifndef __global__  // Builds keep it while they search preprocessed source for kernels.
-#define __global__
+#define __global__ __aicore__
+#endif
+#ifdef OPSMITH_DEVICE_CHECK
+// In this pass `hot` only marks device functions in clang's output, which is searched for what the chip cannot run.
+#define __aicore__ __attribute__((hot))
+#else
+#define __aicore__
+#endif
+#ifdef OPSMITH_ADDRESS_SPACES
+#define __gm__ __attribute__((address_space(1)))
+#else
+#define __gm__
 #endif
 #define __vector__
 #define __cube__
 #define __mix__(cube_cores, vector_cores)
-#define __aicore__
-#define __gm__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __inout_pipe__(...)
 #define GM_ADDR __gm__ uint8_t*
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
 
@@ -50,26 +68,12 @@ constexpr int32_t BLOCK_CUBE = 16;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr int32_t MAX_REPEAT_TIMES = 255;
-
-template <typename A, typename B>
-using IsSameType = std::is_same<A, B>;
-
-template <typename = void>
-constexpr uint32_t DivCeil(uint32_t value, uint32_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-template <typename = void>
-constexpr uint32_t AlignUp(uint32_t value, uint32_t multiple) {
-  return DivCeil(value, multiple) * multiple;
-}
-
-inline float ToFloat(bfloat16_t value) {
-  return value;
-}
-
-inline bfloat16_t ToBfloat16(float value) {
-  return value;
-}
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
+constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
+constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 
 }  // namespace AscendC

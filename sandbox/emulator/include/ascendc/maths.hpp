@@ -1,14 +1,89 @@
-// The high-level maths and activation calls. Their scratch tensors are accepted and left untouched.
+// The high-level maths and activation calls. Each takes a scratch tensor, or uses what InitBuffer has left of UB.
 #pragma once
 
 #include "ascendc/vector_state.hpp"
-#include "kernel_tiling/kernel_tiling.h"
 
 namespace AscendC {
 
-// The trailing flags (isReuseSource, highPrecision) choose between implementations on the chip.
-#define OPSMITH_MATHS(Name, op, may_overlap)                                                                      \
-  template <typename T, bool... flags>                                                                            \
+// The four forms of a call: with and without scratch, and with and without a count. OPERANDS are the parameters between
+// dst and those, and the rest are the arguments of map_high_level from `src` to `scalar`. The trailing flags
+// (isReuseSource, highPrecision) choose between implementations on the chip.
+#define OPSMITH_FORM(Name, op, REQUIRE_TYPES, may_overlap, OPERANDS, TAIL, scratch, count, ...)                     \
+  template <typename T, bool... flags>                                                                              \
+  void Name(const LocalTensor<T>& dst, OPERANDS, TAIL emulator::Site site = emulator::Site::here()) {               \
+    REQUIRE_TYPES(Name);                                                                                            \
+    emulator::map_high_level({#Name, site}, emulator::Op::op, dst.ref(), __VA_ARGS__, scratch, count, may_overlap); \
+  }
+#define OPSMITH_LIST(...) __VA_ARGS__
+#define OPSMITH_FORMS(Name, op, REQUIRE_TYPES, may_overlap, OPERANDS, ...)                                           \
+  OPSMITH_FORM(Name, op, REQUIRE_TYPES, may_overlap, OPSMITH_LIST OPERANDS, , nullptr, src.GetSize(), __VA_ARGS__)   \
+  OPSMITH_FORM(Name, op, REQUIRE_TYPES, may_overlap, OPSMITH_LIST OPERANDS, OPSMITH_LIST(uint32_t count, ), nullptr, \
+               count, __VA_ARGS__)                                                                                   \
+  OPSMITH_FORM(Name, op, REQUIRE_TYPES, may_overlap, OPSMITH_LIST OPERANDS,                                          \
+               OPSMITH_LIST(const LocalTensor<uint8_t>& scratch, ), &scratch.ref(), src.GetSize(), __VA_ARGS__)      \
+  OPSMITH_FORM(Name, op, REQUIRE_TYPES, may_overlap, OPSMITH_LIST OPERANDS,                                          \
+               OPSMITH_LIST(const LocalTensor<uint8_t>& scratch, uint32_t count, ), &scratch.ref(), count,           \
+               __VA_ARGS__)
+#define OPSMITH_UNARY(Name, op, may_overlap) \
+  OPSMITH_FORMS(Name, op, OPSMITH_FLOATS, may_overlap, (const LocalTensor<T>& src), src.ref(), nullptr, {})
+#define OPSMITH_BINARY(Name, op, REQUIRE_TYPES)                                                                       \
+  OPSMITH_FORMS(Name, op, REQUIRE_TYPES, false, (const LocalTensor<T>& src, const LocalTensor<T>& second), src.ref(), \
+                &second.ref(), {})
+
+// The documentation forbids Tanh, Erf and Log in place, but kernels that do it pass on the chip.
+OPSMITH_UNARY(Tanh, tanh, true)
+OPSMITH_UNARY(Sigmoid, sigmoid, false)
+OPSMITH_UNARY(Log2, log2, false)
+OPSMITH_UNARY(Erf, erf, true)
+OPSMITH_UNARY(Erfc, erfc, false)
+OPSMITH_UNARY(Sin, sin, false)
+OPSMITH_UNARY(Cos, cos, false)
+OPSMITH_UNARY(Tan, tan, false)
+OPSMITH_UNARY(Asin, asin, false)
+OPSMITH_UNARY(Acos, acos, false)
+OPSMITH_UNARY(Atan, atan, false)
+OPSMITH_UNARY(Sinh, sinh, false)
+OPSMITH_UNARY(Cosh, cosh, false)
+OPSMITH_UNARY(Asinh, asinh, false)
+OPSMITH_UNARY(Acosh, acosh, false)
+OPSMITH_UNARY(Atanh, atanh, false)
+OPSMITH_UNARY(Lgamma, lgamma, false)
+OPSMITH_UNARY(Sign, sign, false)
+OPSMITH_UNARY(Floor, floor, false)
+OPSMITH_UNARY(Ceil, ceil, false)
+OPSMITH_UNARY(Frac, frac, false)
+OPSMITH_UNARY(Round, round, true)
+OPSMITH_UNARY(Trunc, trunc, true)
+OPSMITH_UNARY(Gelu, gelu, true)
+OPSMITH_UNARY(FasterGelu, faster_gelu, true)
+OPSMITH_UNARY(FasterGeluV2, faster_gelu_v2, true)
+
+#define OPSMITH_SHORTS(Name) OPSMITH_REQUIRE(Name, "int16_t and uint16_t", int16_t, uint16_t)
+OPSMITH_BINARY(Power, power, OPSMITH_FLOATS_INT32)
+OPSMITH_BINARY(Fmod, fmod, OPSMITH_FLOATS)
+OPSMITH_BINARY(Xor, bit_xor, OPSMITH_SHORTS)
+OPSMITH_BINARY(GeGLU, geglu, OPSMITH_FLOATS)
+OPSMITH_BINARY(ReGlu, reglu, OPSMITH_FLOATS)
+OPSMITH_FORMS(Power, power, OPSMITH_FLOATS_INT32, false, (const LocalTensor<T>& src, const T& exponent), src.ref(),
+              nullptr, emulator::Scalar::of(exponent))
+OPSMITH_FORMS(Power, power_of_second, OPSMITH_FLOATS_INT32, false, (const T& base, const LocalTensor<T>& src),
+              src.ref(), nullptr, emulator::Scalar::of(base))
+OPSMITH_FORMS(SwiGLU, swiglu, OPSMITH_FLOATS, false,
+              (const LocalTensor<T>& src, const LocalTensor<T>& gate, float beta), src.ref(), &gate.ref(),
+              emulator::Scalar::of(beta))
+
+#define OPSMITH_CLAMP(Name, op)                                                                                     \
+  OPSMITH_FORM(Name, op, OPSMITH_FLOATS, false, const LocalTensor<T>& src, OPSMITH_LIST(T bound, uint32_t count, ), \
+               nullptr, count, src.ref(), nullptr, emulator::Scalar::of(bound))                                     \
+  OPSMITH_FORM(Name, op, OPSMITH_FLOATS, false, const LocalTensor<T>& src,                                          \
+               OPSMITH_LIST(const LocalTensor<uint8_t>& scratch, T bound, uint32_t count, ), &scratch.ref(), count, \
+               src.ref(), nullptr, emulator::Scalar::of(bound))
+OPSMITH_CLAMP(ClampMin, max)
+OPSMITH_CLAMP(ClampMax, min)
+
+// These need no scratch space.
+#define OPSMITH_DIRECT(Name, op, may_overlap)                                                                     \
+  template <typename T, bool isReuseSource = false>                                                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,                                 \
             emulator::Site site = emulator::Site::here()) {                                                       \
     OPSMITH_FLOATS(Name);                                                                                         \
@@ -16,39 +91,22 @@ namespace AscendC {
     emulator::map_unary({#Name, site}, emulator::Op::op, {dst.ref()}, {src.ref()},                                \
                         emulator::Extent::of_count(static_cast<int32_t>(count)));                                 \
   }                                                                                                               \
-  template <typename T, bool... flags>                                                                            \
+  template <typename T, bool isReuseSource = false>                                                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Site site = emulator::Site::here()) { \
-    Name(dst, src, src.GetSize(), site);                                                                          \
-  }                                                                                                               \
-  template <typename T, bool... flags>                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,        \
-            uint32_t count, emulator::Site site = emulator::Site::here()) {                                       \
-    Name(dst, src, count, site);                                                                                  \
-  }                                                                                                               \
-  template <typename T, bool... flags>                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,        \
-            emulator::Site site = emulator::Site::here()) {                                                       \
-    Name(dst, src, src.GetSize(), site);                                                                          \
+    AscendC::Name(dst, src, src.GetSize(), site);                                                                 \
   }
+OPSMITH_DIRECT(Log, ln, true)
+OPSMITH_DIRECT(Log10, log10, false)
+OPSMITH_DIRECT(Silu, silu, false)
 
-OPSMITH_MATHS(Tanh, tanh, false)
-OPSMITH_MATHS(Sigmoid, sigmoid, false)
-OPSMITH_MATHS(Log, ln, false)
-OPSMITH_MATHS(Log2, log2, false)
-OPSMITH_MATHS(Log10, log10, false)
-OPSMITH_MATHS(Erf, erf, false)
-OPSMITH_MATHS(Sin, sin, false)
-OPSMITH_MATHS(Cos, cos, false)
-OPSMITH_MATHS(Silu, silu, false)
-OPSMITH_MATHS(Sign, sign, false)
-OPSMITH_MATHS(Floor, floor, false)
-OPSMITH_MATHS(Ceil, ceil, false)
-OPSMITH_MATHS(Round, round, true)
-OPSMITH_MATHS(Trunc, trunc, true)
-OPSMITH_MATHS(Gelu, gelu, true)
-OPSMITH_MATHS(FasterGelu, faster_gelu, true)
-OPSMITH_MATHS(FasterGeluV2, faster_gelu_v2, true)
-#undef OPSMITH_MATHS
+#undef OPSMITH_FORM
+#undef OPSMITH_LIST
+#undef OPSMITH_FORMS
+#undef OPSMITH_UNARY
+#undef OPSMITH_BINARY
+#undef OPSMITH_SHORTS
+#undef OPSMITH_CLAMP
+#undef OPSMITH_DIRECT
 
 template <typename T, bool isReuseSource = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, const T& beta,
@@ -57,76 +115,6 @@ void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, 
   emulator::note_if_overlapping({"Swish", site}, dst.ref(), src.ref(), count);
   emulator::map_scalar({"Swish", site}, emulator::Op::swish, {dst.ref()}, {src.ref()}, emulator::Scalar::of(beta),
                        emulator::Extent::of_count(count));
-}
-
-template <typename T, bool isReuseSource = false>
-void Power(const LocalTensor<T>& dst, const LocalTensor<T>& base, const LocalTensor<T>& exponent, int32_t count,
-           emulator::Site site = emulator::Site::here()) {
-  OPSMITH_FLOATS(Power);
-  emulator::note_if_overlapping({"Power", site}, dst.ref(), base.ref(), count);
-  emulator::map_binary({"Power", site}, emulator::Op::power, {dst.ref()}, {base.ref()}, {exponent.ref()},
-                       emulator::Extent::of_count(count));
-}
-
-template <typename T, bool isReuseSource = false>
-void Power(const LocalTensor<T>& dst, const LocalTensor<T>& base, const T& exponent, int32_t count,
-           emulator::Site site = emulator::Site::here()) {
-  OPSMITH_FLOATS(Power);
-  emulator::note_if_overlapping({"Power", site}, dst.ref(), base.ref(), count);
-  emulator::map_scalar({"Power", site}, emulator::Op::power, {dst.ref()}, {base.ref()}, emulator::Scalar::of(exponent),
-                       emulator::Extent::of_count(count));
-}
-
-struct SoftMaxShapeInfo {
-  uint32_t srcM = 0;
-  uint32_t srcK = 0;
-  uint32_t oriSrcM = 0;
-  uint32_t oriSrcK = 0;
-};
-
-}  // namespace AscendC
-
-namespace opsmith::emulator {
-
-template <typename T>
-void softmax(Site site, const AscendC::LocalTensor<T>& dst, const LocalRef* sums, const LocalRef* maxima,
-             const AscendC::LocalTensor<T>& src, const SoftMaxTiling& tiling, const AscendC::SoftMaxShapeInfo& shape) {
-  OPSMITH_FLOATS(SoftMax);
-  const Shape padded = shape.srcM == 0 ? Shape{tiling.srcM, tiling.srcK} : Shape{shape.srcM, shape.srcK};
-  const Shape valid = shape.oriSrcM == 0 ? padded : Shape{shape.oriSrcM, shape.oriSrcK};
-  softmax({"SoftMax", site}, dst.ref(), sums, maxima, src.ref(), padded, valid);
-}
-
-}  // namespace opsmith::emulator
-
-namespace AscendC {
-
-template <typename T, bool... flags>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SoftMaxTiling& tiling,
-             const SoftMaxShapeInfo& shape = {}, emulator::Site site = emulator::Site::here()) {
-  emulator::softmax(site, dst, nullptr, nullptr, src, tiling, shape);
-}
-
-template <typename T, bool... flags>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,
-             const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {},
-             emulator::Site site = emulator::Site::here()) {
-  emulator::softmax(site, dst, nullptr, nullptr, src, tiling, shape);
-}
-
-template <typename T, bool... flags, typename U>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& maxima,
-             const LocalTensor<T>& src, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {},
-             emulator::Site site = emulator::Site::here()) {
-  static_assert(emulator::is_one_of<U, T, float>, "SoftMax: the sums and maxima must have src's type, or be float");
-  emulator::softmax(site, dst, &sums.ref(), &maxima.ref(), src, tiling, shape);
-}
-
-template <typename T, bool... flags, typename U>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& maxima,
-             const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/, const SoftMaxTiling& tiling,
-             const SoftMaxShapeInfo& shape = {}, emulator::Site site = emulator::Site::here()) {
-  SoftMax(dst, sums, maxima, src, tiling, shape, site);
 }
 
 }  // namespace AscendC

@@ -6,34 +6,6 @@
 #include "opsmith/core_calls.hpp"
 
 namespace AscendC {
-enum class TPosition { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, TSCM };
-using QuePosition = TPosition;
-}  // namespace AscendC
-
-namespace opsmith::emulator {
-
-constexpr Memory memory_at(AscendC::TPosition position) {
-  using AscendC::TPosition;
-  switch (position) {
-    case TPosition::A1:
-    case TPosition::B1:
-    case TPosition::C1:
-    case TPosition::TSCM:
-      return Memory::l1;
-    case TPosition::A2:
-      return Memory::l0a;
-    case TPosition::B2:
-      return Memory::l0b;
-    case TPosition::CO1:
-      return Memory::l0c;
-    default:
-      return Memory::ub;
-  }
-}
-
-}  // namespace opsmith::emulator
-
-namespace AscendC {
 
 template <TPosition source, TPosition destination, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -50,28 +22,29 @@ class TQueBind {
 
   template <typename T>
   bool EnQue(const LocalTensor<T>& tensor, emulator::Site site = emulator::Site::here()) {
-    emulator::enqueue_tensor({"EnQue", site}, queue_, tensor.ref());
+    emulator::enqueue_tensor({"EnQue", site}, queue_, tensor.ref(), queue_.route.from);
     return true;
   }
 
   template <TPosition from, TPosition to, typename T>
   bool EnQue(const LocalTensor<T>& tensor, emulator::Site site = emulator::Site::here()) {
-    return EnQue<T>(tensor, site);
+    emulator::enqueue_tensor({"EnQue", site}, queue_, tensor.ref(), emulator::route_of(from, to).from);
+    return true;
   }
 
   template <typename T>
   LocalTensor<T> DeQue(emulator::Site site = emulator::Site::here()) {
-    return LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, {}));
+    return LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, {}, queue_.route.to));
   }
 
   template <TPosition from, TPosition to, typename T>
   LocalTensor<T> DeQue(emulator::Site site = emulator::Site::here()) {
-    return DeQue<T>(site);
+    return LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, {}, emulator::route_of(from, to).to));
   }
 
   template <typename T>
   void DeQue(LocalTensor<T>& tensor, emulator::Site site = emulator::Site::here()) {
-    tensor = LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, tensor.ref()));
+    tensor = LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, tensor.ref(), queue_.route.to));
   }
 
   template <typename T>
@@ -93,9 +66,10 @@ class TQueBind {
   void FreeAllEvent() {}
 
  protected:
-  friend class TPipe;
+  friend class BufferSource;
 
-  emulator::Queue queue_{emulator::memory_at(destination == TPosition::GM ? source : destination), depth};
+  emulator::Queue queue_{emulator::memory_at(destination == TPosition::GM ? source : destination), depth,
+                         emulator::route_of(source, destination)};
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
@@ -123,23 +97,22 @@ class TBuf : public TQueBind<position, position, 0> {
   }
 };
 
-class TPipe {
- public:
-  TPipe(emulator::Site site = emulator::Site::here()) { emulator::open_pipe({"TPipe", site}, this); }
-  TPipe(const TPipe&) = delete;
-  TPipe& operator=(const TPipe&) = delete;
-  ~TPipe() { Destroy(); }
+template <TPosition position, uint32_t buffers = 4>
+class TBufPool;
 
+// What a TPipe and a TBufPool have in common.
+class BufferSource {
+ public:
   template <TPosition source, TPosition destination, int32_t depth, auto mask>
   bool InitBuffer(TQueBind<source, destination, depth, mask>& queue, uint8_t count, uint32_t bytes,
                   emulator::Site site = emulator::Site::here()) {
-    emulator::init_buffers({"InitBuffer", site}, queue.queue_, count, bytes);
+    emulator::init_buffers({"InitBuffer", site}, queue.queue_, count, bytes, pool());
     return true;
   }
 
   template <TPosition position>
   bool InitBuffer(TBuf<position>& buffer, uint32_t bytes, emulator::Site site = emulator::Site::here()) {
-    emulator::init_buffers({"InitBuffer", site}, buffer.queue_, 1, bytes);
+    emulator::init_buffers({"InitBuffer", site}, buffer.queue_, 1, bytes, pool());
     return true;
   }
 
@@ -149,8 +122,59 @@ class TPipe {
     return false;
   }
 
+  template <TPosition position, uint32_t buffers>
+  bool InitBufPool(TBufPool<position, buffers>& part, uint32_t bytes, emulator::Site site = emulator::Site::here()) {
+    part.region_ = emulator::reserve_region({"InitBufPool", site}, emulator::memory_at(position), bytes, pool());
+    return true;
+  }
+
+  // The new pool lies over `shared`.
+  template <TPosition position, uint32_t buffers, TPosition shared_position, uint32_t shared_buffers>
+  bool InitBufPool(TBufPool<position, buffers>& part, uint32_t bytes, TBufPool<shared_position, shared_buffers>& shared,
+                   emulator::Site site = emulator::Site::here()) {
+    emulator::Region whole{shared.region_.start, shared.region_.bytes};
+    part.region_ = emulator::reserve_region({"InitBufPool", site}, emulator::memory_at(position), bytes, &whole);
+    return true;
+  }
+
+ protected:
+  explicit BufferSource(bool is_pool) : is_pool_(is_pool) {}
+
+  emulator::Region region_;
+
+ private:
+  emulator::Region* pool() { return is_pool_ ? &region_ : nullptr; }
+
+  bool is_pool_;
+};
+
+template <TPosition position, uint32_t buffers>
+class TBufPool : public BufferSource {
+ public:
+  TBufPool() : BufferSource(true) {}
+
+  void Reset() {
+    region_.used = 0;
+    emulator::drain_pipes();
+  }
+};
+
+class TPipe : public BufferSource {
+ public:
+  TPipe(emulator::Site site = emulator::Site::here()) : BufferSource(false) {
+    emulator::open_pipe({"TPipe", site}, this);
+  }
+  TPipe(const TPipe&) = delete;
+  TPipe& operator=(const TPipe&) = delete;
+  ~TPipe() { Destroy(); }
+
+  void Init(emulator::Site site = emulator::Site::here()) {
+    Destroy();
+    emulator::open_pipe({"TPipe::Init", site}, this);
+  }
+
   TEventID FetchEventID(HardEvent event, emulator::Site site = emulator::Site::here()) {
-    return static_cast<TEventID>(emulator::find_event_id({"FetchEventID", site}, static_cast<int>(event), false));
+    return static_cast<TEventID>(emulator::find_event_id({"FetchEventID", site}, route_of(event), false));
   }
 
   template <HardEvent event>
@@ -160,16 +184,58 @@ class TPipe {
 
   template <HardEvent event>
   TEventID AllocEventID(emulator::Site site = emulator::Site::here()) {
-    return static_cast<TEventID>(emulator::find_event_id({"AllocEventID", site}, static_cast<int>(event), true));
+    return static_cast<TEventID>(emulator::find_event_id({"AllocEventID", site}, route_of(event), true));
   }
 
   template <HardEvent event>
   void ReleaseEventID(TEventID id, emulator::Site site = emulator::Site::here()) {
-    emulator::release_event_id({"ReleaseEventID", site}, static_cast<int>(event), id);
+    emulator::release_event_id({"ReleaseEventID", site}, route_of(event), id);
   }
 
   void Reset() { emulator::reset_pipe(); }
   void Destroy() { emulator::close_pipe(this); }
+};
+
+template <typename T, TPosition position>
+bool PopStackBuffer(LocalTensor<T>& rest) {
+  rest = LocalTensor<T>(emulator::unallocated(emulator::memory_at(position)));
+  return rest.GetSize() > 0;
+}
+
+// Hands out a memory from its start, for kernels that have no TPipe.
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+  static_assert(hardware != Hardware::GM, "LocalMemAllocator: global memory is not local");
+
+ public:
+  template <typename T>
+  LocalTensor<T> Alloc(uint32_t elements, emulator::Site site = emulator::Site::here()) {
+    const auto memory = emulator::Memory(static_cast<int>(hardware) - static_cast<int>(Hardware::UB));
+    const int64_t bytes = elements * int64_t{sizeof(T)};
+    const emulator::LocalRef placed = emulator::place_tensor({"Alloc", site}, memory, next_, bytes);
+    next_ += placed.buffer_bytes;
+    return {placed, bytes};
+  }
+
+  template <typename T, uint32_t elements>
+  LocalTensor<T> Alloc(emulator::Site site = emulator::Site::here()) {
+    return Alloc<T>(elements, site);
+  }
+
+  template <TPosition position, typename T>
+  LocalTensor<T> Alloc(uint32_t elements, emulator::Site site = emulator::Site::here()) {
+    return Alloc<T>(elements, site);
+  }
+
+  template <TPosition position, typename T, uint32_t elements>
+  LocalTensor<T> Alloc(emulator::Site site = emulator::Site::here()) {
+    return Alloc<T>(elements, site);
+  }
+
+  uint32_t GetCurAddr() const { return static_cast<uint32_t>(next_); }
+
+ private:
+  int64_t next_ = 0;
 };
 
 }  // namespace AscendC

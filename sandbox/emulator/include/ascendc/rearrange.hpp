@@ -97,7 +97,63 @@ template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
             uint32_t base, int32_t count, emulator::Site site = emulator::Site::here()) {
   OPSMITH_WORDS(Gather);
-  emulator::gather({"Gather", site}, dst.ref(), src.ref(), byte_offsets.ref(), base, count);
+  emulator::gather({"Gather", site}, {dst.ref()}, src.ref(), byte_offsets.ref(), base,
+                   emulator::Extent::of_count(count));
+}
+
+template <typename T>
+void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
+            uint32_t base, emulator::Mask mask, int32_t repeats, uint16_t repeat_stride,
+            emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Gather);
+  emulator::gather({"Gather", site}, {dst.ref(), 1, repeat_stride}, src.ref(), byte_offsets.ref(), base,
+                   emulator::Extent::of_repeats(true, mask, repeats));
+}
+
+using GatherRepeatParams = BrcbRepeatParams;
+
+template <typename T>
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
+             uint8_t repeats, const GatherRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(Gatherb);
+  emulator::gather_blocks({"Gatherb", site}, {dst.ref(), strides.dstBlkStride, strides.dstRepStride}, src.ref(),
+                          byte_offsets.ref(), repeats);
+}
+
+struct GatherMaskParams {
+  GatherMaskParams() = default;
+  GatherMaskParams(uint8_t block_stride, uint16_t repeats, uint16_t repeat_stride, uint8_t pattern_stride)
+      : src0BlockStride(block_stride),
+        repeatTimes(repeats),
+        src0RepeatStride(repeat_stride),
+        src1RepeatStride(pattern_stride) {}
+
+  uint8_t src0BlockStride = 1;
+  uint16_t repeatTimes = 0;
+  uint16_t src0RepeatStride = 8;
+  uint8_t src1RepeatStride = 8;
+};
+
+template <typename T>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counts, uint32_t length,
+                const GatherMaskParams& params, uint64_t& kept, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(GatherMask);
+  kept = emulator::gather_by_pattern({"GatherMask", site}, dst.ref(),
+                                     {src.ref(), params.src0BlockStride, params.src0RepeatStride}, {nullptr, pattern},
+                                     counts ? int64_t{length} : -1, params.repeatTimes);
+}
+
+template <typename T, typename Bits>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<Bits>& pattern, bool counts,
+                uint32_t length, const GatherMaskParams& params, uint64_t& kept,
+                emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(GatherMask);
+  static_assert(std::is_unsigned_v<Bits> && sizeof(Bits) == sizeof(T),
+                "GatherMask: the pattern is uint16_t for 16-bit types, and uint32_t for 32-bit types");
+  const emulator::Strided bits{pattern.ref(), 1, params.src1RepeatStride};
+  kept = emulator::gather_by_pattern({"GatherMask", site}, dst.ref(),
+                                     {src.ref(), params.src0BlockStride, params.src0RepeatStride}, {&bits, 0},
+                                     counts ? int64_t{length} : -1, params.repeatTimes);
 }
 
 }  // namespace AscendC

@@ -1,6 +1,7 @@
 // Reductions: of a whole tensor, of each repeat, of each block, and along an axis.
 #pragma once
 
+#include "ascendc/scalars.hpp"
 #include "ascendc/vector_state.hpp"
 
 namespace AscendC {
@@ -69,37 +70,116 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
                              emulator::Extent::of_repeats(isSetMask, mask, repeats), order);                           \
   }
 
-#define OPSMITH_REDUCE_PARTS(Name, reduction)                                                                        \
-  template <typename T, bool isSetMask = true>                                                                       \
-  void Block##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, emulator::Mask mask,       \
-                   int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,                                  \
-                   emulator::Site site = emulator::Site::here()) {                                                   \
-    OPSMITH_FLOATS(Block##Name);                                                                                     \
-    emulator::reduce_blocks({"Block" #Name, site}, emulator::Reduction::reduction, dst.ref(), dst_stride,            \
-                            {src.ref(), block_stride, repeat_stride},                                                \
-                            emulator::Extent::of_repeats(isSetMask, mask, repeats));                                 \
-  }                                                                                                                  \
-  template <typename T, typename Axes, bool isReuseSource = false>                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], bool rows_are_padded,      \
-            emulator::Site site = emulator::Site::here()) {                                                          \
-    OPSMITH_FLOATS(Name);                                                                                            \
-    static_assert(std::is_same_v<T, float> || emulator::Reduction::reduction != emulator::Reduction::sum,            \
-                  "ReduceSum with a pattern: A2 supports only float");                                               \
-    emulator::reduce_axis({#Name, site}, emulator::Reduction::reduction, dst.ref(), src.ref(), {shape[0], shape[1]}, \
-                          Axes::axis, rows_are_padded);                                                              \
-  }                                                                                                                  \
-  template <typename T, typename Axes, bool isReuseSource = false>                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,           \
-            const uint32_t shape[], bool rows_are_padded, emulator::Site site = emulator::Site::here()) {            \
-    AscendC::Name<T, Axes>(dst, src, shape, rows_are_padded, site);                                                  \
+#define OPSMITH_REDUCE_PARTS(Name, reduction)                                                                  \
+  template <typename T, bool isSetMask = true>                                                                 \
+  void Block##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, emulator::Mask mask, \
+                   int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,                            \
+                   emulator::Site site = emulator::Site::here()) {                                             \
+    OPSMITH_FLOATS(Block##Name);                                                                               \
+    emulator::reduce_blocks({"Block" #Name, site}, emulator::Reduction::reduction, dst.ref(), dst_stride,      \
+                            {src.ref(), block_stride, repeat_stride},                                          \
+                            emulator::Extent::of_repeats(isSetMask, mask, repeats));                           \
   }
+
+// The forms with and without a scratch tensor, which the last arguments declare.
+#define OPSMITH_ALONG_AXIS(Name, reduction, REQUIRE_TYPES, scratch, ...)                                             \
+  template <typename T, typename Axes, bool isReuseSource = false>                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const uint32_t shape[],                \
+            bool rows_are_padded, emulator::Site site = emulator::Site::here()) {                                    \
+    REQUIRE_TYPES(Name);                                                                                             \
+    if (!isReuseSource) emulator::use_scratch({#Name, site}, scratch);                                               \
+    emulator::reduce_axis({#Name, site}, emulator::Reduction::reduction, dst.ref(), src.ref(), {shape[0], shape[1]}, \
+                          Axes::axis, rows_are_padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1]);     \
+  }
+#define OPSMITH_ALONG_ROWS(Name, reduction, scratch, ...)                                                 \
+  template <typename T, typename Accumulator = T>                                                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const Name##Params& params, \
+            emulator::Site site = emulator::Site::here()) {                                               \
+    OPSMITH_FLOATS(Name);                                                                                 \
+    emulator::use_scratch({#Name, site}, scratch);                                                        \
+    emulator::reduce_axis({#Name, site}, emulator::Reduction::reduction, dst.ref(), src.ref(),            \
+                          {params.outter, params.n}, 1, params.inner);                                    \
+  }
+#define OPSMITH_ONLY_FLOAT(Name) OPSMITH_REQUIRE(Name with a pattern, "float", float)
+#define OPSMITH_HIGH_LEVEL_REDUCTIONS(scratch, ...)                                                                \
+  OPSMITH_ALONG_AXIS(ReduceSum, sum, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                     \
+  OPSMITH_ALONG_AXIS(ReduceMean, mean, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                   \
+  OPSMITH_ALONG_AXIS(ReduceProd, product, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                \
+  OPSMITH_ALONG_AXIS(ReduceMax, max, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
+  OPSMITH_ALONG_AXIS(ReduceMin, min, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
+  OPSMITH_ALONG_ROWS(Sum, sum, scratch, __VA_ARGS__)                                                               \
+  OPSMITH_ALONG_ROWS(Mean, mean, scratch, __VA_ARGS__)                                                             \
+  template <typename T, const CumSumConfig& config = defaultCumSumConfig>                                          \
+  void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,                \
+              __VA_ARGS__ const CumSumInfo& info, emulator::Site site = emulator::Site::here()) {                  \
+    OPSMITH_FLOATS(CumSum);                                                                                        \
+    emulator::use_scratch({"CumSum", site}, scratch);                                                              \
+    emulator::accumulate({"CumSum", site}, dst.ref(), config.outputLastRow ? &last_row.ref() : nullptr, src.ref(), \
+                         {info.outter, info.inner}, config.isLastAxis ? 1 : 0);                                    \
+  }
+
+// `outter` rows of `n` elements, which start `inner` apart.
+struct SumParams {
+  uint32_t outter = 1;
+  uint32_t inner = 0;
+  uint32_t n = 0;
+};
+using MeanParams = SumParams;
+
+struct CumSumInfo {
+  uint32_t outter = 0;
+  uint32_t inner = 0;
+};
+
+struct CumSumConfig {
+  bool isLastAxis = true;
+  bool isReuseSource = false;
+  bool outputLastRow = false;
+};
+inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
 OPSMITH_REDUCE_EXTREME(ReduceMax, max)
 OPSMITH_REDUCE_EXTREME(ReduceMin, min)
 OPSMITH_REDUCE_PARTS(ReduceSum, sum)
 OPSMITH_REDUCE_PARTS(ReduceMax, max)
 OPSMITH_REDUCE_PARTS(ReduceMin, min)
+OPSMITH_HIGH_LEVEL_REDUCTIONS(nullptr, )
+OPSMITH_HIGH_LEVEL_REDUCTIONS(&scratch.ref(), const LocalTensor<uint8_t>& scratch, )
 #undef OPSMITH_REDUCE_EXTREME
 #undef OPSMITH_REDUCE_PARTS
+#undef OPSMITH_ALONG_AXIS
+#undef OPSMITH_ALONG_ROWS
+#undef OPSMITH_ONLY_FLOAT
+#undef OPSMITH_HIGH_LEVEL_REDUCTIONS
+
+template <typename T, bool isSetMask = true>
+void PairReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, emulator::Mask mask,
+                   int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
+                   emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(PairReduceSum);
+  emulator::reduce_pairs({"PairReduceSum", site}, dst.ref(), dst_stride, {src.ref(), block_stride, repeat_stride},
+                         emulator::Extent::of_repeats(isSetMask, mask, repeats));
+}
+
+template <typename T, bool isSetMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, int32_t lanes,
+                     int32_t /*dst_block_stride*/, int32_t block_stride, int32_t dst_stride, int32_t repeat_stride,
+                     emulator::Site site = emulator::Site::here()) {
+  AscendC::WholeReduceSum<T, isSetMask>(dst, src, lanes, repeats, dst_stride, block_stride, repeat_stride, site);
+}
+
+template <typename T>
+T GetAccVal() {
+  OPSMITH_FLOATS(GetAccVal);
+  return emulator::vector_results().sum.as<T>();
+}
+
+// The index is integer bits, as in a tensor.
+template <typename T>
+void GetReduceMaxMinCount(T& value, T& index) {
+  OPSMITH_FLOATS(GetReduceMaxMinCount);
+  value = emulator::vector_results().extreme.as<T>();
+  index = emulator::vector_results().extreme_index.as<T>();
+}
 
 }  // namespace AscendC

@@ -4,63 +4,84 @@
 #include "ascendc/tensors.hpp"
 #include "opsmith/core_calls.hpp"
 
-// A core's pipes run in program order here, so a barrier has nothing to wait for.
-inline void pipe_barrier(pipe_t /*pipe*/) {}
+inline void set_flag(pipe_t from, pipe_t to, event_t id,
+                     opsmith::emulator::Site site = opsmith::emulator::Site::here()) {
+  opsmith::emulator::set_flag({"set_flag", site}, {opsmith::emulator::Pipe(from), opsmith::emulator::Pipe(to)}, id);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, event_t id,
+                      opsmith::emulator::Site site = opsmith::emulator::Site::here()) {
+  opsmith::emulator::wait_flag({"wait_flag", site}, {opsmith::emulator::Pipe(from), opsmith::emulator::Pipe(to)}, id);
+}
+
+// A barrier on one pipe orders only that pipe's own calls, which run in order here.
+inline void pipe_barrier(pipe_t pipe) {
+  if (pipe == PIPE_ALL) opsmith::emulator::drain_pipes();
+}
 
 namespace AscendC {
 
 using TEventID = int8_t;
 
+#define OPSMITH_EVENT(from, to) from##_##to = PIPE_##from * emulator::pipe_count + PIPE_##to
+#define OPSMITH_EVENTS(a, b) OPSMITH_EVENT(a, b), OPSMITH_EVENT(b, a)
 enum class HardEvent : uint8_t {
-  MTE2_MTE1,
-  MTE1_MTE2,
-  MTE1_M,
-  M_MTE1,
-  MTE2_V,
-  V_MTE2,
-  MTE3_V,
-  V_MTE3,
-  M_V,
-  V_M,
-  V_V,
-  MTE3_MTE1,
-  MTE1_MTE3,
-  MTE1_V,
-  MTE2_M,
-  M_MTE2,
-  V_MTE1,
-  M_FIX,
-  FIX_M,
-  MTE3_MTE2,
-  MTE2_MTE3,
-  S_V,
-  V_S,
-  S_MTE2,
-  MTE2_S,
-  S_MTE3,
-  MTE3_S,
-  MTE2_FIX,
-  FIX_MTE2,
-  FIX_S,
-  M_S,
-  FIX_MTE3,
-  MAX
+  OPSMITH_EVENTS(MTE2, MTE1),
+  OPSMITH_EVENTS(MTE1, M),
+  OPSMITH_EVENTS(MTE2, V),
+  OPSMITH_EVENTS(MTE3, V),
+  OPSMITH_EVENTS(M, V),
+  OPSMITH_EVENTS(MTE3, MTE1),
+  OPSMITH_EVENTS(MTE1, V),
+  OPSMITH_EVENTS(MTE2, M),
+  OPSMITH_EVENTS(M, FIX),
+  OPSMITH_EVENTS(MTE3, MTE2),
+  OPSMITH_EVENTS(S, V),
+  OPSMITH_EVENTS(S, MTE2),
+  OPSMITH_EVENTS(S, MTE3),
+  OPSMITH_EVENTS(MTE2, FIX),
+  OPSMITH_EVENTS(MTE1, FIX),
+  OPSMITH_EVENT(V, V),
+  OPSMITH_EVENT(FIX, S),
+  OPSMITH_EVENT(M, S),
+  OPSMITH_EVENT(FIX, MTE3),
+  OPSMITH_EVENT(FIX, FIX),
 };
-static_assert(static_cast<int>(HardEvent::MAX) <= emulator::max_event_kinds);
+#undef OPSMITH_EVENT
+#undef OPSMITH_EVENTS
+
+constexpr emulator::Route route_of(HardEvent event) {
+  return {emulator::Pipe(static_cast<int>(event) / emulator::pipe_count),
+          emulator::Pipe(static_cast<int>(event) % emulator::pipe_count)};
+}
 
 template <pipe_t pipe>
 void PipeBarrier() {
   static_assert(pipe != PIPE_S, "PipeBarrier<PIPE_S> is not allowed: the scalar pipe is always in order");
+  pipe_barrier(pipe);
 }
 
 template <HardEvent event>
 void SetFlag(int32_t id, emulator::Site site = emulator::Site::here()) {
-  emulator::set_flag({"SetFlag", site}, static_cast<int>(event), id);
+  emulator::set_flag({"SetFlag", site}, route_of(event), id);
 }
 
 template <HardEvent event>
 void WaitFlag(int32_t id, emulator::Site site = emulator::Site::here()) {
-  emulator::wait_flag({"WaitFlag", site}, static_cast<int>(event), id);
+  emulator::wait_flag({"WaitFlag", site}, route_of(event), id);
+}
+
+template <pipe_t from, pipe_t to>
+class TQueSync {
+ public:
+  void SetFlag(TEventID id, emulator::Site site = emulator::Site::here()) { ::set_flag(from, to, event_t(id), site); }
+  void WaitFlag(TEventID id, emulator::Site site = emulator::Site::here()) { ::wait_flag(from, to, event_t(id), site); }
+};
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& counters, const LocalTensor<int32_t>& /*scratch*/, int32_t cores = 0,
+             emulator::Site site = emulator::Site::here()) {
+  emulator::sync_through_memory({"SyncAll", site}, isAIVOnly, counters.ref(), cores);
 }
 
 template <bool isAIVOnly = true>

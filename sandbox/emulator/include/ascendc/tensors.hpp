@@ -1,32 +1,58 @@
-// LocalTensor and GlobalTensor. Element access is checked inline; the runtime is called only to complain.
+// LocalTensor and GlobalTensor. Element access is checked inline; the runtime is called only when there is news.
 #pragma once
 
 #include "ascendc/language.hpp"
+#include "ascendc/positions.hpp"
+#include "opsmith/core_calls.hpp"
 
 namespace AscendC {
+
+using emulator::DataFormat;
+using emulator::ShapeInfo;
+
+inline int GetShapeSize(const ShapeInfo& info) {
+  int size = 1;
+  for (int axis = 0; axis < info.shapeDim; ++axis) size *= static_cast<int>(info.shape[axis]);
+  return size;
+}
+
+template <typename T>
+struct TensorExpression;
 
 template <typename T>
 class LocalTensor {
  public:
   using PrimType = T;
 
+  // An operator has no default arguments, so its operand records the line as it is converted.
+  struct Operand {
+    Operand(const LocalTensor& tensor, emulator::Site line = emulator::Site::here()) : ref(tensor.ref_), site(line) {}
+
+    emulator::LocalRef ref;
+    emulator::Site site;
+  };
+
   LocalTensor() = default;
   LocalTensor(const emulator::LocalRef& ref, int64_t bytes) : ref_(ref), bytes_(bytes) {
     ref_.type = emulator::dtype_of<T>();
   }
   explicit LocalTensor(const emulator::LocalRef& ref) : LocalTensor(ref, ref.buffer_bytes - ref.offset) {}
+  LocalTensor(TPosition position, uint32_t address, uint32_t elements, emulator::Site site = emulator::Site::here())
+      : LocalTensor(
+            emulator::place_tensor({"LocalTensor", site}, emulator::memory_at(position), address, bytes_in(elements)),
+            bytes_in(elements)) {}
 
   T GetValue(uint32_t index, emulator::Site site = emulator::Site::here()) const {
-    return *element({"LocalTensor::GetValue", site}, index);
+    return *element({"LocalTensor::GetValue", site}, index, emulator::Use::read);
   }
 
   template <typename Value>
   void SetValue(uint32_t index, Value value, emulator::Site site = emulator::Site::here()) const {
-    *element({"LocalTensor::SetValue", site}, index) = static_cast<T>(value);
+    *element({"LocalTensor::SetValue", site}, index, emulator::Use::write) = static_cast<T>(value);
   }
 
   T& operator()(uint32_t index, emulator::Site site = emulator::Site::here()) const {
-    return *element({"LocalTensor::operator()", site}, index);
+    return *element({"LocalTensor::operator()", site}, index, emulator::Use::write);
   }
 
   // A view that starts `elements` further on; not an element.
@@ -37,6 +63,18 @@ class LocalTensor {
     return view;
   }
 
+  TensorExpression<T> operator+(Operand other) const { return {'+', ref_, other.ref, other.site}; }
+  TensorExpression<T> operator-(Operand other) const { return {'-', ref_, other.ref, other.site}; }
+  TensorExpression<T> operator*(Operand other) const { return {'*', ref_, other.ref, other.site}; }
+  TensorExpression<T> operator/(Operand other) const { return {'/', ref_, other.ref, other.site}; }
+
+  // A template, or `tensor = {}` would be ambiguous.
+  template <typename U, typename = std::enable_if_t<std::is_same_v<T, U>>>
+  LocalTensor& operator=(const TensorExpression<U>& expression) {
+    expression.store(*this);
+    return *this;
+  }
+
   template <typename U>
   LocalTensor<U> ReinterpretCast() const {
     return {ref_, bytes_};
@@ -45,8 +83,14 @@ class LocalTensor {
   uint32_t GetSize() const { return bytes_ > 0 ? static_cast<uint32_t>(bytes_ / sizeof(T)) : 0; }
   uint32_t GetLength() const { return GetSize() * sizeof(T); }
   void SetSize(uint32_t elements) { bytes_ = bytes_in(elements); }
-  uint64_t GetPhyAddr(uint32_t index = 0) const {
-    return reinterpret_cast<uintptr_t>(ref_.buffer) + ref_.offset + bytes_in(index);
+  void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+  void SetShapeInfo(const ShapeInfo& info) { shape_ = emulator::keep_shape(info); }
+  ShapeInfo GetShapeInfo() const { return shape_ != nullptr ? *shape_ : ShapeInfo(); }
+  uint64_t GetPhyAddr(uint32_t index = 0) const { return emulator::expose_address(ref_) + bytes_in(index); }
+
+  template <typename U>
+  void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t elements) {
+    *this = source[elements].template ReinterpretCast<T>();
   }
 
   const emulator::LocalRef& ref() const { return ref_; }
@@ -55,23 +99,23 @@ class LocalTensor {
   // Signed, so that a fault shows a negative index as the kernel computed it.
   static int64_t bytes_in(uint32_t elements) { return static_cast<int32_t>(elements) * int64_t{sizeof(T)}; }
 
-  T* element(const emulator::Call& call, uint32_t index) const {
+  T* element(const emulator::Call& call, uint32_t index, emulator::Use use) const {
     const int64_t offset = ref_.offset + bytes_in(index);
-    if (__builtin_expect(offset >= 0 && offset + int64_t{sizeof(T)} <= ref_.buffer_bytes, 1)) {
+    if (__builtin_expect(offset >= 0 && offset + int64_t{sizeof(T)} <= ref_.buffer_bytes &&
+                             ref_.states[offset / emulator::block_bytes] == emulator::BlockState::settled,
+                         1)) {
       return reinterpret_cast<T*>(ref_.buffer + offset);
     }
-    return checked_element(call.api, call.site, index);
+    return reinterpret_cast<T*>(emulator::local_element(call.api, call.site, ref_, offset, use));
   }
 
-  __attribute__((noinline, cold)) T* checked_element(const char* api, emulator::Site site, uint32_t index) const {
-    return reinterpret_cast<T*>(emulator::local_bytes({api, site}, "the tensor", (*this)[index].ref_, sizeof(T), 1));
-  }
-
-  emulator::LocalRef ref_{nullptr, 0, 0, emulator::Memory::ub, emulator::dtype_of<T>()};
+  emulator::LocalRef ref_{nullptr, nullptr, 0, 0, emulator::Memory::ub, emulator::dtype_of<T>()};
   int64_t bytes_ = 0;
+  const ShapeInfo* shape_ = nullptr;
 };
 
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode { READ = 1, WRITE, RW };
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
@@ -81,17 +125,27 @@ class GlobalTensor {
   using PrimType = T;
 
   // The chip does not enforce `elements`, so bounds are those of the real allocation.
-  void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
-    ref_ = emulator::locate_global(buffer, emulator::dtype_of<std::remove_cv_t<T>>());
+  void SetGlobalBuffer(__gm__ T* buffer, uint64_t elements = 0) {
+    ref_ = emulator::locate_global(reinterpret_cast<uintptr_t>(buffer), emulator::dtype_of<std::remove_cv_t<T>>());
     size_ = elements;
   }
 
   T GetValue(uint64_t index, emulator::Site site = emulator::Site::here()) const {
-    return *element({"GlobalTensor::GetValue", site}, index);
+    const T* const value = element({"GlobalTensor::GetValue", site}, index);
+    if constexpr (std::is_same_v<T, float>) {
+      if (__builtin_expect(emulator::bits_of(*value) == ~0U, 0)) emulator::note_unwritten_element(site, ref_, index);
+    }
+    return *value;
   }
 
   void SetValue(uint64_t index, T value, emulator::Site site = emulator::Site::here()) const {
-    *element({"GlobalTensor::SetValue", site}, index) = value;
+    T* const target = element({"GlobalTensor::SetValue", site}, index);
+    const auto address = reinterpret_cast<uintptr_t>(target);
+    const uintptr_t within_line = address % emulator::cache_line_bytes;
+    emulator::DirtyLine& line = ref_.scalar_unit->line_for(address);
+    if (__builtin_expect(line.address != address - within_line, 0)) emulator::load_line(site, address);
+    line.written |= ((uint64_t{1} << sizeof(T)) - 1) << within_line;
+    *target = value;
   }
 
   T& operator()(uint64_t index, emulator::Site site = emulator::Site::here()) const {
@@ -105,31 +159,45 @@ class GlobalTensor {
     return view;
   }
 
-  uint64_t GetSize() const { return size_; }
-  T* GetPhyAddr(uint64_t index = 0) const {
-    return reinterpret_cast<T*>(ref_.address + index * sizeof(T));  // NOLINT(performance-no-int-to-ptr)
+  template <typename U>
+  GlobalTensor<U> ReinterpretCast() const {
+    GlobalTensor<U> view;
+    view.SetGlobalBuffer(reinterpret_cast<__gm__ U*>(GetPhyAddr()), size_ * sizeof(T) / sizeof(U));
+    return view;
   }
+
+  uint64_t GetSize() const { return size_; }
+  __gm__ T* GetPhyAddr(uint64_t index = 0) const {
+    return reinterpret_cast<__gm__ T*>(ref_.address + index * sizeof(T));  // NOLINT(performance-no-int-to-ptr)
+  }
+  void SetShapeInfo(const ShapeInfo& info) { shape_ = emulator::keep_shape(info); }
+  ShapeInfo GetShapeInfo() const { return shape_ != nullptr ? *shape_ : ShapeInfo(); }
+
+  // The second-level cache changes only speed.
+  template <CacheRwMode = CacheRwMode::RW>
   void SetL2CacheHint(CacheMode /*mode*/) {}
 
   const emulator::GlobalRef& ref() const { return ref_; }
 
  private:
   T* element(const emulator::Call& call, uint64_t index) const {
-    const uint64_t offset = ref_.address + index * sizeof(T) - ref_.allocation;
-    if (__builtin_expect(offset < ref_.allocation_bytes, 1)) return GetPhyAddr(index);
-    return checked_element(call.api, call.site, index);
-  }
-
-  __attribute__((noinline, cold)) T* checked_element(const char* api, emulator::Site site, uint64_t index) const {
-    return reinterpret_cast<T*>(emulator::global_bytes({api, site}, "the tensor", (*this)[index].ref_, sizeof(T)));
+    const uintptr_t address = ref_.address + index * sizeof(T);
+    if (__builtin_expect(
+            address - ref_.allocation >= ref_.allocation_bytes || --ref_.scalar_unit->accesses_until_checkpoint < 0,
+            0)) {
+      emulator::check_global_element(call.api, call.site, ref_, address);
+    }
+    return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
   emulator::GlobalRef ref_;
   uint64_t size_ = 0;
+  const ShapeInfo* shape_ = nullptr;
 };
 
-// Scalar access to global memory is coherent here, so there is nothing to flush.
 template <typename T, CacheLine lines, DcciDst destination = DcciDst::CACHELINE_OUT>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>& /*tensor*/) {}
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+  emulator::flush_lines(lines == CacheLine::ENTIRE_DATA_CACHE ? 0 : tensor.ref().address);
+}
 
 }  // namespace AscendC

@@ -3,33 +3,78 @@
 
 #include <cstdint>
 
+// Kernels use the fields, and an operator project's host their accessors.
+#define OPSMITH_FIELD(type, name) \
+  type name = 0;                  \
+  void set_##name(type value) {   \
+    name = value;                 \
+  }                               \
+  type get_##name() const {       \
+    return name;                  \
+  }
+
 // The emulator reads the shapes, the base block, isBias and iterateOrder; the rest tunes the chip's buffering.
 struct TCubeTiling {
-  int32_t usedCoreNum = 0;
-  int32_t M = 0, N = 0, Ka = 0, Kb = 0;
-  int32_t singleCoreM = 0, singleCoreN = 0, singleCoreK = 0;
-  int32_t baseM = 0, baseN = 0, baseK = 0;
-  int32_t depthA1 = 0, depthB1 = 0;
-  int32_t stepM = 0, stepN = 0;
-  int32_t isBias = 0;
-  int32_t transLength = 0;
-  int32_t iterateOrder = 0;
-  int32_t shareMode = 0, shareL1Size = 0, shareL0CSize = 0, shareUbSize = 0;
-  int32_t batchM = 0, batchN = 0, singleBatchM = 0, singleBatchN = 0;
-  int32_t stepKa = 0, stepKb = 0;
-  int32_t dbL0A = 0, dbL0B = 0, dbL0C = 0;
+  OPSMITH_FIELD(int32_t, usedCoreNum)
+  OPSMITH_FIELD(int32_t, M)
+  OPSMITH_FIELD(int32_t, N)
+  OPSMITH_FIELD(int32_t, Ka)
+  OPSMITH_FIELD(int32_t, Kb)
+  OPSMITH_FIELD(int32_t, singleCoreM)
+  OPSMITH_FIELD(int32_t, singleCoreN)
+  OPSMITH_FIELD(int32_t, singleCoreK)
+  OPSMITH_FIELD(int32_t, baseM)
+  OPSMITH_FIELD(int32_t, baseN)
+  OPSMITH_FIELD(int32_t, baseK)
+  OPSMITH_FIELD(int32_t, depthA1)
+  OPSMITH_FIELD(int32_t, depthB1)
+  OPSMITH_FIELD(int32_t, stepM)
+  OPSMITH_FIELD(int32_t, stepN)
+  OPSMITH_FIELD(int32_t, isBias)
+  OPSMITH_FIELD(int32_t, transLength)
+  OPSMITH_FIELD(int32_t, iterateOrder)
+  OPSMITH_FIELD(int32_t, shareMode)
+  OPSMITH_FIELD(int32_t, shareL1Size)
+  OPSMITH_FIELD(int32_t, shareL0CSize)
+  OPSMITH_FIELD(int32_t, shareUbSize)
+  OPSMITH_FIELD(int32_t, batchM)
+  OPSMITH_FIELD(int32_t, batchN)
+  OPSMITH_FIELD(int32_t, singleBatchM)
+  OPSMITH_FIELD(int32_t, singleBatchN)
+  OPSMITH_FIELD(int32_t, stepKa)
+  OPSMITH_FIELD(int32_t, stepKb)
+  OPSMITH_FIELD(int32_t, dbL0A)
+  OPSMITH_FIELD(int32_t, dbL0B)
+  OPSMITH_FIELD(int32_t, dbL0C)
+  OPSMITH_FIELD(int32_t, BatchNum)
 };
 
 // The emulator reads srcM and srcK, and only when the call gives no SoftMaxShapeInfo.
 struct SoftMaxTiling {
-  uint32_t srcM = 0, srcK = 0, srcSize = 0;
-  uint32_t outMaxM = 0, outMaxK = 0, outMaxSize = 0;
-  uint32_t splitM = 0, splitK = 0, splitSize = 0;
-  uint32_t reduceM = 0, reduceK = 0, reduceSize = 0;
-  uint32_t rangeM = 0, tailM = 0, tailSplitSize = 0, tailReduceSize = 0;
+  OPSMITH_FIELD(uint32_t, srcM)
+  OPSMITH_FIELD(uint32_t, srcK)
+  OPSMITH_FIELD(uint32_t, srcSize)
+  OPSMITH_FIELD(uint32_t, outMaxM)
+  OPSMITH_FIELD(uint32_t, outMaxK)
+  OPSMITH_FIELD(uint32_t, outMaxSize)
+  OPSMITH_FIELD(uint32_t, splitM)
+  OPSMITH_FIELD(uint32_t, splitK)
+  OPSMITH_FIELD(uint32_t, splitSize)
+  OPSMITH_FIELD(uint32_t, reduceM)
+  OPSMITH_FIELD(uint32_t, reduceK)
+  OPSMITH_FIELD(uint32_t, reduceSize)
+  OPSMITH_FIELD(uint32_t, rangeM)
+  OPSMITH_FIELD(uint32_t, tailM)
+  OPSMITH_FIELD(uint32_t, tailSplitSize)
+  OPSMITH_FIELD(uint32_t, tailReduceSize)
 };
 
+#undef OPSMITH_FIELD
+
+using LogSoftMaxTiling = SoftMaxTiling;
+
 namespace AscendC::tiling {
+using ::LogSoftMaxTiling;
 using ::SoftMaxTiling;
 using ::TCubeTiling;
 }  // namespace AscendC::tiling

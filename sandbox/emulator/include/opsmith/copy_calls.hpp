@@ -35,6 +35,12 @@ void copy_unpadded(const Call& call, const GlobalRef& dst, const LocalRef& src, 
 
 void fill_global(const Call& call, const GlobalRef& dst, int64_t count, Scalar value);
 
+void set_pad_value(Scalar value);
+
+// Prints up to `count` elements.
+void dump_tensor(const Call& call, const LocalRef& tensor, uint32_t label, int64_t count);
+void dump_tensor(const Call& call, const GlobalRef& tensor, uint32_t label, int64_t count);
+
 enum class Atomic : uint8_t { none, add, max, min };
 
 void set_atomic(Atomic operation, DType type);

@@ -5,7 +5,7 @@
 
 #include "opsmith/operands.hpp"
 
-enum QuantMode_t { NoQuant, F322F16, F322BF16 };
+enum QuantMode_t { NoQuant, F322F16, F322BF16, DEQF16, VDEQF16 };
 
 namespace AscendC {
 
@@ -85,6 +85,7 @@ struct FixpipeParamsV220 {
   uint16_t srcStride = 0;
   uint32_t dstStride = 0;
   QuantMode_t quantPre = NoQuant;
+  uint64_t deqScalar = 0;
   uint16_t ndNum = 1;
   uint16_t srcNdStride = 0, dstNdStride = 0;
   bool reluEn = false;
@@ -95,6 +96,15 @@ struct FixpipeParamsV220 {
 
 namespace opsmith::emulator {
 
+// A cube core's registers.
+struct CubeSettings {
+  AscendC::ImageWindow image;  // only its size and padding
+  Scalar padding;
+  LocalRef column_scales;
+};
+
+CubeSettings& cube_settings();
+
 // Vector cores skip these, as on the chip.
 void copy_to_fractals(const Call& call, const LocalRef& dst, const GlobalRef& src, const AscendC::Nd2NzParams& params);
 void load_fractals(const Call& call, const LocalRef& dst, const LocalRef& src, const AscendC::LoadData2DParams& params);
@@ -102,8 +112,10 @@ void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
                      const AscendC::LoadData2dTransposeParams& params);
 void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, const AscendC::ImageWindow& window,
                 Scalar pad);
-void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b,
+void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b, const LocalRef* bias,
                        const AscendC::MmadParams& params);
+// Lengths and gaps are in blocks of L1 or fractals of L0.
+void fill_fractals(const Call& call, const LocalRef& dst, int64_t repeats, int64_t length, int64_t gap, Scalar value);
 void store_fractals(const Call& call, const GlobalRef& dst, const LocalRef& src,
                     const AscendC::FixpipeParamsV220& params);
 
@@ -120,6 +132,9 @@ struct Product {
   const GlobalRef* bias;
   int64_t first_row, first_column;
   int64_t rows, columns, depth;
+  // For int8_t inputs and a half result: a dequantisation word for each column, or else one for all.
+  const GlobalRef* column_scales = nullptr;
+  const uint64_t* scale = nullptr;
 };
 
 // The Matmul object's work, on whichever core asks.

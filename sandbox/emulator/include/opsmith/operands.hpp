@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "opsmith/scalar_unit.hpp"
 #include "opsmith/small_floats.hpp"
 
 namespace opsmith::emulator {
@@ -80,11 +81,14 @@ struct Scalar {
   uint64_t bits = 0;
 };
 
-enum class Memory : uint8_t { ub, l1, l0a, l0b, l0c };
+enum class Memory : uint8_t { ub, l1, l0a, l0b, l0c, bias, fixpipe };
+
+enum class Use : uint8_t { read, write, update };
 
 // A view into one buffer that InitBuffer made. The offset may be anything: it is checked on use.
 struct LocalRef {
   uint8_t* buffer = nullptr;
+  BlockState* states = nullptr;  // of the buffer's blocks
   int64_t buffer_bytes = 0;
   int64_t offset = 0;
   Memory memory = Memory::ub;
@@ -97,14 +101,20 @@ struct GlobalRef {
   uintptr_t allocation = 0;
   uint64_t allocation_bytes = 0;
   DType type = DType::uint8;
+  ScalarUnit* scalar_unit = nullptr;
 };
 
-GlobalRef locate_global(const volatile void* address, DType type);
+GlobalRef locate_global(uintptr_t address, DType type);
 
-// These give the address of `bytes` bytes, or fault. `role` names the operand in the message.
-uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes);
-uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
-                     int64_t alignment = block_bytes);
+// The slow paths of GetValue and SetValue. `offset` counts bytes from the start of the buffer.
+[[gnu::cold]] uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64_t offset, Use use);
+[[gnu::cold]] void check_global_element(const char* api, Site site, const GlobalRef& tensor, uintptr_t address);
+[[gnu::cold]] void note_unwritten_element(Site site, const GlobalRef& tensor, uint64_t index);
+[[gnu::cold]] void load_line(Site site, uintptr_t address);
+// Writes back the line at `address`, or every line if that is 0.
+void flush_lines(uintptr_t address);
+// What is done through the address cannot be followed, so the buffer then counts as written.
+uintptr_t expose_address(const LocalRef& tensor);
 
 // Ends the launch. The kernel's stack is dropped, not unwound.
 [[noreturn]] void raise_fault(const Call& call, const char* message);

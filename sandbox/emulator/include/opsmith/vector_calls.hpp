@@ -66,6 +66,18 @@ enum class Op : uint8_t {
   ceil,
   round,
   trunc,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh,
+  erfc,
+  lgamma,
+  frac,
   bit_not,
   copy,
   // dst = f(a, b), where b is a tensor or a scalar
@@ -80,8 +92,14 @@ enum class Op : uint8_t {
   leaky_relu,
   swish,
   power,
+  power_of_second,
+  fmod,
+  geglu,
+  reglu,
+  swiglu,  // has both a tensor b and a scalar
   bit_and,
   bit_or,
+  bit_xor,
   shift_left,
   shift_right,
   // dst = f(dst, a, b)
@@ -92,9 +110,26 @@ enum class Op : uint8_t {
 
 void map_unary(const Call& call, Op op, const Strided& dst, const Strided& src, const Extent& extent);
 void map_binary(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided& src1,
-                const Extent& extent);
+                const Extent& extent, Scalar scalar = {});
 void map_scalar(const Call& call, Op op, const Strided& dst, const Strided& src, Scalar scalar, const Extent& extent);
 void note_if_overlapping(const Call& call, const LocalRef& dst, const LocalRef& src, int64_t count);
+// A high-level call works in `scratch` or, if that is null, in the UB that InitBuffer has left. It leaves garbage
+// there.
+void use_scratch(const Call& call, const LocalRef* scratch, int64_t bytes = block_bytes);
+// `second` may be null. The chip's results are wrong where dst overlaps a source, unless `may_overlap`.
+void map_high_level(const Call& call, Op op, const LocalRef& dst, const LocalRef& src, const LocalRef* second,
+                    Scalar scalar, const LocalRef* scratch, uint32_t count, bool may_overlap);
+
+// The registers in which calls leave results for the scalar unit.
+struct VectorResults {
+  Scalar sum;
+  Scalar extreme;
+  Scalar extreme_index;
+  uint16_t merged[4] = {};
+};
+
+// Waits for the vector pipe, as the device compiler has it do.
+const VectorResults& vector_results();
 
 void duplicate(const Call& call, const Strided& dst, Scalar value, const Extent& extent);
 void fill_sequence(const Call& call, const LocalRef& dst, double first, double step, int32_t count);
@@ -137,6 +172,7 @@ constexpr unsigned cast_modes(DType from, DType to) {
 }
 
 void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mode, const Extent& extent);
+Scalar cast_scalar(float value, DType to, RoundMode mode);
 void set_dequantise_scale(float scale);
 
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
@@ -148,7 +184,7 @@ void compare(const Call& call, const LocalRef& bits, const Strided& src0, const 
 void select(const Call& call, const Strided& dst, const LocalRef& bits, const Strided& src0, const Strided* src1,
             Scalar scalar, SELMODE mode, const Extent& extent);
 
-enum class Reduction : uint8_t { sum, max, min };
+enum class Reduction : uint8_t { sum, max, min, mean, product };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 
 struct Shape {
@@ -162,16 +198,73 @@ void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, 
                     const Extent& extent, ReduceOrder order);
 void reduce_blocks(const Call& call, Reduction reduction, const LocalRef& dst, int64_t dst_stride, const Strided& src,
                    const Extent& extent);
+void reduce_pairs(const Call& call, const LocalRef& dst, int64_t dst_stride, const Strided& src, const Extent& extent);
+// Rows are `row_length` elements apart.
 void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, const LocalRef& src, Shape shape, int axis,
-                 bool rows_are_padded);
+                 int64_t row_length);
+// `last_row` may be null.
+void accumulate(const Call& call, const LocalRef& dst, const LocalRef* last_row, const LocalRef& src, Shape shape,
+                int axis);
 
-// `sums` and `maxima` may be null. Rows are `padded.columns` apart, and only `valid` is computed.
-void softmax(const Call& call, const LocalRef& dst, const LocalRef* sums, const LocalRef* maxima, const LocalRef& src,
-             Shape padded, Shape valid);
+// A statistic has one block for each row, filled with its value. Any may be null.
+struct Softmax {
+  enum class Kind : uint8_t { plain, logarithm, from_statistics, flash };
+
+  Kind kind;
+  Shape padded;
+  Shape valid;
+  const LocalRef* sums = nullptr;
+  const LocalRef* maxima = nullptr;
+  const LocalRef* earlier_sums = nullptr;
+  const LocalRef* earlier_maxima = nullptr;
+  const LocalRef* rescales = nullptr;
+};
+
+void softmax(const Call& call, const LocalRef& dst, const LocalRef& src, const Softmax& form);
 
 void broadcast(const Call& call, const LocalRef& dst, const LocalRef& src, Shape to, Shape from, int axis);
 void broadcast_to_blocks(const Call& call, const Strided& dst, const LocalRef& src, int64_t repeats);
-void gather(const Call& call, const LocalRef& dst, const LocalRef& src, const LocalRef& offsets, int64_t base,
-            int32_t count);
+void gather(const Call& call, const Strided& dst, const LocalRef& src, const LocalRef& offsets, int64_t base,
+            const Extent& extent);
+void gather_blocks(const Call& call, const Strided& dst, const LocalRef& src, const LocalRef& offsets, int64_t repeats);
+
+// Which elements GatherMask keeps: by `bits`, whose repeats are `bits.repeat_stride` blocks apart, or else by `number`.
+struct Pattern {
+  const Strided* bits;
+  int number;
+};
+
+// A repeat has `length` elements, or 256 bytes if that is negative. Returns how many were kept.
+int64_t gather_by_pattern(const Call& call, const LocalRef& dst, const Strided& src, Pattern pattern, int64_t length,
+                          int64_t repeats);
+
+// Each of `matrices` goes from rows x columns to columns x rows.
+void transpose(const Call& call, const LocalRef& dst, const LocalRef& src, int64_t matrices, Shape shape);
+
+constexpr int address_list_size = 16;
+
+struct BlockList {
+  const uint64_t* addresses;
+  int64_t repeat_stride;
+  bool is_high_half;
+};
+
+void transpose_blocks(const Call& call, DType type, BlockList dst, BlockList src, int64_t repeats);
+
+// A record is 8 bytes: a score, and its index in the upper four. Each group of `group` is sorted, largest first.
+void sort_groups(const Call& call, const LocalRef& dst, const LocalRef& scores, const LocalRef& indices, int64_t count,
+                 int64_t group);
+
+struct MergeLists {
+  LocalRef lists[4];
+  const uint16_t* lengths;
+  int valid_bits;
+  bool stops_when_one_ends;
+  int64_t repeats;
+};
+
+void merge_records(const Call& call, const LocalRef& dst, const MergeLists& sources);
+void split_records(const Call& call, const LocalRef& scores, const LocalRef& indices, const LocalRef& records,
+                   int64_t count);
 
 }  // namespace opsmith::emulator

@@ -7,8 +7,9 @@
 
 namespace opsmith::emulator {
 
+// A float counts, so that its promotion to double happens here and not in the kernel.
 template <typename T>
-constexpr bool is_small_float = is_one_of<T, half, bfloat16_t>;
+constexpr bool is_small_float = is_one_of<T, half, bfloat16_t, float>;
 
 template <typename T>
 using Printable = std::conditional_t<is_small_float<T>, float, T>;

@@ -1,0 +1,38 @@
+// Picks apart the text that clang prints.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+namespace opsmith::emulator {
+
+inline std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// What follows the first `opener`, up to any of `closers`. Empty if there is no opener.
+inline std::string_view after(std::string_view text, std::string_view opener, std::string_view closers) {
+  const size_t at = text.find(opener);
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(at + opener.size());
+  return text.substr(0, text.find_first_of(closers));
+}
+
+// `words` are separated by spaces.
+inline bool is_among(std::string_view word, std::string_view words) {
+  const std::vector<std::string_view> all = split(words, ' ');
+  return std::ranges::find(all, word) != all.end();
+}
+
+}  // namespace opsmith::emulator

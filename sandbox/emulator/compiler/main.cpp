@@ -1,0 +1,112 @@
+// kernelc [--host] CLANG ARGUMENT...
+//
+// Runs clang on AscendC source, as a stand-in for the device compiler: it also refuses what only that one refuses, and
+// explains names that are not found. The arguments are clang's, for one source file and with an `-o`.
+// With --host it only explains.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "sandbox/emulator/compiler/api_names.hpp"
+#include "sandbox/emulator/compiler/device_rules.hpp"
+
+namespace opsmith::emulator {
+namespace {
+
+using Words = std::vector<std::string>;
+
+class Clang {
+ public:
+  Clang(Words words, const Words& more) {
+    words.insert(words.end(), more.begin(), more.end());
+    std::vector<char*> arguments;
+    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
+    const int error = posix_spawnp(&child_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    pipe_ = ends[0];
+    if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + words[0]);
+  }
+  Clang(const Clang&) = delete;
+  Clang& operator=(const Clang&) = delete;
+
+  ~Clang() {
+    if (child_ > 0 && kill(child_, SIGKILL) == 0) waitpid(child_, nullptr, 0);
+    close(pipe_);
+  }
+
+  // Whether it succeeded. If a signal ended it, the same ends this process, whose caller then knows the cause.
+  bool finish() {
+    char chunk[1 << 16];
+    for (ssize_t count = 0; (count = read(pipe_, chunk, sizeof chunk)) > 0;) output.append(chunk, count);
+    int status = 0;
+    waitpid(std::exchange(child_, 0), &status, 0);
+    if (WIFSIGNALED(status)) std::raise(WTERMSIG(status));
+    return status == 0;
+  }
+
+  std::string output;
+
+ private:
+  pid_t child_ = 0;
+  int pipe_ = -1;
+};
+
+// The errors, in clang's form. Empty if there are none.
+std::string compile(const Words& command, bool is_for_device, const std::string& headers) {
+  Words to_text = command;
+  to_text.insert(to_text.end(), {"-DOPSMITH_DEVICE_CHECK", "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
+                                 "-fdebug-compilation-dir", ".", "-o", "-"});
+  // So that fabsf stays a call. A precompiled header forbids the flag.
+  if (std::ranges::count(command, "-include-pch") == 0) to_text.emplace_back("-fno-builtin");
+  Clang build(command, {});
+  std::optional<Clang> strict;
+  if (is_for_device) strict.emplace(to_text, Words{"-DOPSMITH_ADDRESS_SPACES", "-ferror-limit=0"});
+  if (!build.finish()) return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers);
+  if (!strict) return {};
+  if (strict->finish()) return check_device_code(strict->output, "", headers);
+  // Address spaces also upset host code, and half, which is a class here. So they are left out, and some errors kept.
+  Clang lenient(to_text, {});
+  return lenient.finish() ? check_device_code(lenient.output, strict->output, headers) : lenient.output;
+}
+
+}  // namespace
+}  // namespace opsmith::emulator
+
+int main(int count, char** arguments) {
+  namespace fs = std::filesystem;
+  const bool is_for_host = count > 1 && std::string_view(arguments[1]) == "--host";
+  const std::vector<std::string> command(arguments + (is_for_host ? 2 : 1), arguments + count);
+  const auto output = std::ranges::find(command, "-o");
+  if (command.end() - output < 2) {
+    std::fputs("usage: kernelc [--host] CLANG ARGUMENT... -o OUTPUT\n", stderr);
+    return 2;
+  }
+  try {
+    const fs::path headers = fs::canonical("/proc/self/exe").parent_path().parent_path() / "include";
+    const std::string errors = opsmith::emulator::compile(command, !is_for_host, headers);
+    if (errors.empty()) return 0;
+    std::fputs(errors.c_str(), stderr);
+    if (fs::is_regular_file(output[1])) fs::remove(output[1]);
+    return 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kernelc: %s\n", error.what());
+    return 2;
+  }
+}

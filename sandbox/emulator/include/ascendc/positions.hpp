@@ -1,0 +1,49 @@
+// The logical positions of buffers, and the memories and pipes behind them.
+#pragma once
+
+#include "opsmith/core_calls.hpp"
+
+namespace AscendC {
+
+enum class TPosition { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, TSCM, C2PIPE2GM };
+using QuePosition = TPosition;
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
+
+}  // namespace AscendC
+
+namespace opsmith::emulator {
+
+constexpr Memory memory_at(AscendC::TPosition position) {
+  using AscendC::TPosition;
+  switch (position) {
+    case TPosition::A1:
+    case TPosition::B1:
+    case TPosition::C1:
+    case TPosition::TSCM:
+      return Memory::l1;
+    case TPosition::A2:
+      return Memory::l0a;
+    case TPosition::B2:
+      return Memory::l0b;
+    case TPosition::CO1:
+      return Memory::l0c;
+    case TPosition::C2:
+      return Memory::bias;
+    case TPosition::C2PIPE2GM:
+      return Memory::fixpipe;
+    default:
+      return Memory::ub;
+  }
+}
+
+// Which pipe fills a queue's buffers, and which empties them. Where that is not documented, all are ordered.
+constexpr Route route_of(AscendC::TPosition from, AscendC::TPosition to) {
+  using AscendC::TPosition;
+  if (to == TPosition::VECIN && (from == to || from == TPosition::GM)) return {Pipe::copy_in, Pipe::vector};
+  if (from == TPosition::VECOUT && (from == to || to == TPosition::GM)) return {Pipe::vector, Pipe::copy_out};
+  if (from == TPosition::VECIN && to == TPosition::VECOUT) return {Pipe::copy_in, Pipe::copy_out};
+  return {Pipe::all, Pipe::all};
+}
+
+}  // namespace opsmith::emulator

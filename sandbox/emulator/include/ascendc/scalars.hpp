@@ -1,0 +1,92 @@
+// Arithmetic on single values, and the little of the standard library that kernels get.
+#pragma once
+
+#include "ascendc/language.hpp"
+#include "opsmith/vector_calls.hpp"
+
+namespace AscendC {
+
+using emulator::RoundMode;
+
+template <typename A, typename B>
+using IsSameType = std::is_same<A, B>;
+
+template <bool condition, typename A, typename B>
+using Conditional = std::conditional<condition, A, B>;
+
+// NOLINTBEGIN(misc-unused-using-decls): kernels use them
+namespace Std {
+using ::max;
+using ::min;
+using ::sqrt;
+using std::conditional;
+using std::conditional_t;
+using std::enable_if;
+using std::enable_if_t;
+using std::integral_constant;
+using std::is_floating_point;
+using std::is_integral;
+using std::is_same;
+using std::is_same_v;
+using std::remove_cv;
+using std::remove_reference;
+
+template <typename T>
+constexpr T abs(T value) {
+  return value < 0 ? -value : value;
+}
+}  // namespace Std
+// NOLINTEND(misc-unused-using-decls)
+
+// These are templates so that they yield to a kernel's own functions of the same name.
+template <typename = void>
+constexpr uint32_t DivCeil(uint32_t value, uint32_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <typename = void>
+constexpr uint32_t Ceil(uint32_t value, uint32_t divisor) {
+  return divisor == 0 ? 0 : DivCeil(value, divisor);
+}
+
+template <typename = void>
+constexpr int32_t CeilDivision(int32_t value, int32_t divisor) {
+  return divisor == 0 ? 0 : (value + divisor - 1) / divisor;
+}
+
+template <typename = void>
+constexpr uint32_t AlignUp(uint32_t value, uint32_t multiple) {
+  return DivCeil(value, multiple) * multiple;
+}
+
+inline float ToFloat(bfloat16_t value) {
+  return value;
+}
+
+inline bfloat16_t ToBfloat16(float value) {
+  return value;
+}
+
+template <typename From, typename To, RoundMode mode>
+To ScalarCast(From value) {
+  static_assert(std::is_same_v<From, float> && emulator::is_one_of<To, half, int32_t>,
+                "ScalarCast: A2 converts float to half or to int32_t");
+  return emulator::cast_scalar(value, emulator::dtype_of<To>(), mode).template as<To>();
+}
+
+inline int64_t ScalarCountLeadingZero(uint64_t bits) {
+  return bits == 0 ? 64 : __builtin_clzll(bits);
+}
+
+template <int bit>
+int64_t ScalarGetCountOfValue(uint64_t bits) {
+  return __builtin_popcountll(bit == 1 ? bits : ~bits);
+}
+
+// -1 if no bit has that value.
+template <int bit>
+int64_t ScalarGetSFFValue(uint64_t bits) {
+  return __builtin_ffsll(static_cast<int64_t>(bit == 1 ? bits : ~bits)) - 1;
+}
+
+}  // namespace AscendC

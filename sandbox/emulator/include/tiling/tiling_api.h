@@ -1,0 +1,57 @@
+// The host's tiling library. Its tilings are valid, but not the ones that the vendor's would choose.
+#pragma once
+
+#include "graph/types.h"
+#include "kernel_tiling/kernel_tiling.h"
+#include "tiling/matmul_tiling.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace optiling {
+using ::LogSoftMaxTiling;
+using ::SoftMaxTiling;
+using ::TCubeTiling;
+}  // namespace optiling
+
+namespace AscendC {
+
+inline void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t /*element_bytes*/, uint32_t /*scratch_bytes*/,
+                              SoftMaxTiling& tiling) {
+  tiling.srcSize = static_cast<uint32_t>(shape.GetShapeSize());
+  tiling.srcK = static_cast<uint32_t>(shape.GetDim(shape.GetDimNum() - 1));
+  tiling.srcM = tiling.srcK == 0 ? 0 : tiling.srcSize / tiling.srcK;
+}
+
+inline void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t element_bytes, uint32_t scratch_bytes,
+                                 LogSoftMaxTiling& tiling) {
+  SoftMaxTilingFunc(shape, element_bytes, scratch_bytes, tiling);
+}
+
+inline void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t element_bytes, uint32_t /*statistic_bytes*/,
+                                     uint32_t scratch_bytes, SoftMaxTiling& tiling, bool /*updates*/,
+                                     bool /*is_basic_block*/ = false) {
+  SoftMaxTilingFunc(shape, element_bytes, scratch_bytes, tiling);
+}
+
+// Scratch sizes are estimates: a float copy of a row or of a repeat at least, and of the whole tensor at most.
+inline uint32_t GetSoftMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, bool /*reuses_source*/) {
+  return static_cast<uint32_t>((shape.GetDim(shape.GetDimNum() - 1) + 63) / 64 * 256 + 256);
+}
+
+inline uint32_t GetSoftMaxMaxTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, bool /*reuses_source*/) {
+  return static_cast<uint32_t>((shape.GetShapeSize() + 63) / 64 * 256 + 256);
+}
+
+#define OPSMITH_SCRATCH_SIZE(Name)                                                                         \
+  inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t element_bytes, bool reuses_source, \
+                                       uint32_t& most, uint32_t& least) {                                  \
+    most = GetSoftMaxMaxTmpSize(shape, element_bytes, reuses_source);                                      \
+    least = 256;                                                                                           \
+  }
+OPSMITH_SCRATCH_SIZE(Tanh)
+OPSMITH_SCRATCH_SIZE(Sigmoid)
+OPSMITH_SCRATCH_SIZE(Erf)
+OPSMITH_SCRATCH_SIZE(Sin)
+OPSMITH_SCRATCH_SIZE(Cos)
+#undef OPSMITH_SCRATCH_SIZE
+
+}  // namespace AscendC

@@ -1,0 +1,43 @@
+// Every call reaches memory through these, which check bounds, alignment, earlier writes and synchronisation.
+// `role` names the operand in messages.
+#pragma once
+
+#include "sandbox/emulator/runtime/pipeline.hpp"
+
+namespace opsmith::emulator {
+
+// Where an operand's bytes lie, from its start.
+struct Runs {
+  Runs(int64_t bytes) : length(bytes) {}
+  Runs(int64_t run_length, int64_t run_period, int64_t run_count)
+      : length(run_length), period(run_period), count(run_count) {}
+
+  int64_t reach() const { return (count - 1) * period + length; }
+
+  int64_t length;
+  int64_t period = 0;
+  int64_t count = 1;
+};
+
+// These check only bounds and alignment, and give the operand's address.
+uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes);
+uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
+                     int64_t alignment = block_bytes);
+
+// Records a use of bytes that are in bounds.
+void record_use(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs);
+
+// These do both. A copy reads global memory on the copy-in pipe, and writes it on the copy-out pipe.
+uint8_t* use_local(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs,
+                   int64_t alignment = block_bytes);
+uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs);
+
+// For the vector pipe, whose operands must be in UB.
+uint8_t* vector_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
+                      int64_t alignment = block_bytes);
+const uint8_t* vector_input(const Call& call, const char* role, const LocalRef& tensor, const Runs& runs,
+                            int64_t alignment = block_bytes);
+uint8_t* vector_output(const Call& call, const char* role, const LocalRef& tensor, const Runs& runs,
+                       int64_t alignment = block_bytes);
+
+}  // namespace opsmith::emulator

@@ -1,0 +1,101 @@
+"""kernelc refuses what the device compiler refuses, in its words, and explains unknown names."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from emulator_harness import COMPILER, RESOURCES
+
+HEAD = """#include "kernel_operator.h"
+#include <math.h>
+#include <algorithm>
+using namespace AscendC;
+float unmarked(float x) { return x; }
+constexpr float folded(float x) { return x * 2; }
+struct Sizes { uint32_t count = 0; };
+__aicore__ inline void take(float* pointer) {}
+"""
+KERNEL = "__global__ __aicore__ void k{}(GM_ADDR p, float f, uint32_t u, Sizes s, LocalTensor<float> t) {{ {}; }}\n"
+UNSIGNED = "cast between floating and unsigned integer variable is not allowed in aicore function"
+DOUBLE = "double precision operation is not allowed in aicore function"
+HOST = "call to [host] function from [aicore] function"
+
+# Each batch is compiled as one file, and has no more errors than are ever shown.
+REFUSED = [
+    {
+        "f = static_cast<float>(u)": UNSIGNED,
+        "f = 1.0f / (float)s.count": UNSIGNED,
+        "f = float(u + 1)": UNSIGNED,
+        "u = (uint32_t)(f * 2)": UNSIGNED,
+        "f = f * 0.1": DOUBLE,
+    },
+    {
+        "double d = static_cast<double>(f)": "cast to/from double precision floating variable is not allowed",
+        "f = expf(f)": "no matching function for call to 'expf'",
+        "f = std::tanh(f)": HOST,
+        "f = unmarked(f)": "declare it __aicore__ inline",
+        "float* q = (float*)p": "casting a '__gm__' pointer to a type without '__gm__' is not allowed",
+    },
+    {
+        "auto* q = reinterpret_cast<float*>(p)": "reinterpret_cast from '__gm__ uint8_t *'",
+        "uint8_t* q = p": "must keep its __gm__ qualifier",
+        "take((__gm__ float*)p)": "must keep its __gm__ qualifier",
+        "new float": "operator new",
+    },
+    {
+        "AscendC::Subs(t, t, f, 8)": "exists only on other chips, not on Atlas A2 or A3; use Adds",
+        "AscendC::ReduceMaxx(t, t, t, 8)": "The nearest real names are ReduceMax, ",
+        "AscendC::SetZero(t)": "is no AscendC API there; use Duplicate",
+        "t.GetPhysicalAddr()": "GetPhyAddr",
+        "AscendC::TopK(t)": "error: 'TopK' is a real API, but is not in the emulator",
+        "t.GetUserTag()": "error: 'GetUserTag' is a real API, but is not in the emulator",
+    },
+]
+ACCEPTED = [
+    "f = u * 1.0f; f = u; u = f; f = static_cast<int32_t>(u * f)",
+    "f = static_cast<float>(static_cast<int32_t>(u)) + (float)3u + static_cast<float>(f > 0)",
+    "constexpr double third = 1.0 / 3; f = static_cast<float>(third); f = 0.5",
+    "f = sqrt(f) + folded(f) + std::max(f, 1.0f) + [&] { return f; }()",
+    'printf("%f", f); Sizes copy; copy = s',
+    "auto* q = reinterpret_cast<__gm__ float*>(p); q[0] = 1; GlobalTensor<float> g; g.SetGlobalBuffer(q + 1)",
+]
+
+
+def compile_kernels(folder, bodies, tail=""):
+    (folder / "k.cpp").write_text(HEAD + "".join(KERNEL.format(*case) for case in enumerate(bodies)) + tail)
+    command = [RESOURCES / "bin/kernelc", *COMPILER, "-w", "-ferror-limit=0", "-c", "k.cpp", "-o", "k.o"]
+    result = subprocess.run(command, cwd=folder, text=True, capture_output=True)
+    assert (folder / "k.o").exists() == (result.returncode == 0)
+    return result.stderr
+
+
+@pytest.mark.parametrize("batch", REFUSED)
+def test_each_mistake_is_refused_on_its_line(tmp_path, batch):
+    lines = compile_kernels(tmp_path, batch).splitlines()
+    for number, (code, words) in enumerate(batch.items(), HEAD.count("\n") + 1):
+        said = "\n".join(line for line in lines if line.startswith(f"k.cpp:{number}:"))
+        assert "error: " in said, code
+        assert words in said
+        assert ("not in the emulator" in said) == ("not in the emulator" in words)
+
+
+# The second has code that does not compile while __gm__ is an address space.
+@pytest.mark.parametrize("more", ["", "half h = ((__gm__ half*)p)[0]; f = h"])
+def test_what_the_device_compiler_takes_is_accepted_and_host_code_is_free(tmp_path, more):
+    host = "double host(GM_ADDR p, unsigned u) { return exp((double)u) + *(float*)p; }"
+    assert compile_kernels(tmp_path, [*ACCEPTED, more], host) == ""
+
+
+def test_no_name_is_listed_as_missing_that_the_headers_have(tmp_path):
+    lists = (Path(__file__).parents[3] / "sandbox/emulator/compiler/real_names.hpp").read_text()
+    names = [
+        name
+        for found in re.findall(r"(?:unemulated_names|names_not_on_a2) =(.*?);", lists, re.DOTALL)
+        for name in re.findall(r"\w+", found)
+    ]
+    log = compile_kernels(tmp_path, [f"using AscendC::{name}" for name in names])
+    assert len(names) > 100
+    assert [
+        name for name in names if f"error: '{name}' is a real" not in log and f"{name} exists only" not in log
+    ] == []
