@@ -22,7 +22,7 @@ sandbox::JudgeSettings read_settings(const Flags& flags) {
 
 void JudgeFlags::declare(Flags& flags) {
   flags.value("--backend", "NAME", "auto, cann or emulator");
-  flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says)");
+  flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says; emulated, Ascend910B2)");
   flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
   flags.value("--eval-timeout", "SECONDS", "Time for one run of a candidate's cases (600)");
   flags.value("--precision", "RULE", "standard, npu-kernelbench or old-verifier");

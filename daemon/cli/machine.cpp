@@ -4,6 +4,7 @@
 #include "daemon/cli/commands.hpp"
 #include "sandbox/cann/backend.hpp"
 #include "sandbox/emulator/backend.hpp"
+#include "sandbox/emulator/chips.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -23,9 +24,10 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
       site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path() : site.store / "scratch";
   if (!flags.soc.empty()) health_.soc = flags.soc;
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
-                      : sandbox::make_emulator_backend(workshop_);
+                      : sandbox::make_emulator_backend(workshop_, flags.soc);
   if (flags.precheck) {
-    emulator_ = sandbox::make_emulator_backend(workshop_);
+    emulator_ =
+        sandbox::make_emulator_backend(workshop_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");
     precheck_.emplace(workshop_, *emulator_, scratch, flags.settings);
   }
   judge_.emplace(workshop_, *backend_, scratch, flags.settings, precheck_ ? &*precheck_ : nullptr);

@@ -1,13 +1,16 @@
 #include "sandbox/emulator/backend.hpp"
 
+#include "base/error.hpp"
 #include "sandbox/emulator/builder.hpp"
+#include "sandbox/emulator/chips.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 class EmulatorBackend : public Backend {
  public:
-  explicit EmulatorBackend(const Workshop& workshop) : workshop_(workshop), builder_(workshop) {}
+  EmulatorBackend(const Workshop& workshop, const emulator::Chip& chip)
+      : workshop_(workshop), chip_(chip), builder_(workshop) {}
 
   std::string name() const override { return "emulator"; }
 
@@ -24,6 +27,7 @@ class EmulatorBackend : public Backend {
     if (device >= 0) packages = {emulator / "python", builder_.toolchain().device_module_folder(stop)};
     Command command = workshop_.python.worker(worker, arguments, packages);
     command.environment["ASCEND_HOME_PATH"] = emulator;
+    command.environment[emulator::chip_variable] = chip_.name;
     command.environment["OPSMITH_CLANG"] = builder_.toolchain().compiler();
     access.readable.insert(access.readable.end(), packages.begin(), packages.end());
     access.readable.insert(access.readable.end(),
@@ -36,13 +40,20 @@ class EmulatorBackend : public Backend {
 
  private:
   const Workshop& workshop_;
+  const emulator::Chip& chip_;
   EmulatorBuilder builder_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop) {
-  return std::make_unique<EmulatorBackend>(workshop);
+std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop, const std::string& soc) {
+  const emulator::Chip* chip = soc.empty() ? &emulator::chips.front() : emulator::find_chip(soc);
+  if (chip == nullptr) {
+    std::string names;
+    for (const emulator::Chip& known : emulator::chips) names.append(" ").append(known.name);
+    throw base::Error("the emulator does not know the chip {}; --soc takes one of:{}", soc, names);
+  }
+  return std::make_unique<EmulatorBackend>(workshop, *chip);
 }
 
 }  // namespace opsmith::sandbox

@@ -41,7 +41,7 @@ Judge::Judgement Judge::Hearing::hold() {
   const Scorer scorer(judge_.references_, op_, reference_, judge_.settings_.precision, build_.language, scratch_.path(),
                       stop_);
   scores_ = scorer.score(trial);
-  std::vector<std::string> notes = notes_on_failures(trial, scores_);
+  std::vector<std::string> notes = emulator_notes(trial, scores_);
   if (build_.language == Language::pytorch) {
     notes.emplace_back(backend_.has_real_cards()
                            ? "a PyTorch solution: it has no kernel of its own"
@@ -130,7 +130,7 @@ Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
       trial.endings = endings_before;
       expectation.reset();
       auto session = std::make_unique<Session>(judge_.spares_->take(device), judge_.settings_.run_time_limit, stop_);
-      return run_trial(std::move(session), build_, reference_, first, trial);
+      return run_trial(std::move(session), build_, reference_, first, !backend_.has_real_cards(), trial);
     });
     if (trial.endings.size() == endings_before.size()) break;
     const auto& [position, ending] = *trial.endings.rbegin();

@@ -50,6 +50,8 @@ std::vector<CaseScore> Scorer::score(const Trial& trial) const {
     const ExpectedCase& each = reference_.cases[position];
     if (!each.skip.empty()) {
       scores[position] = {each.faulty ? Status::invalid_reference : Status::unsupported, each.skip, true};
+    } else if (!reached.contains(position) && trial.too_big.contains(position)) {
+      scores[position] = {Status::unsupported, trial.too_big.at(position), true};
     } else if (!reached.contains(position)) {
       const auto& [ended_at, ending] = *trial.endings.rbegin();
       scores[position] = {ending.status, fmt::format("the run ended at case {}", reference_.cases[ended_at].index + 1),
@@ -154,12 +156,14 @@ bool Scorer::passes_against_float64(const Call& call, const fs::path& folder) co
   return true;
 }
 
-std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores) {
+std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<CaseScore>& scores) {
   std::vector<std::string> notes;
   for (const Call& call : trial.calls) {
     for (const Json& note : base::array_member(call.record, "notes")) {
-      if (!note.is_string() || !scores[call.position].failed() || notes.size() >= kMaxNotes) continue;
+      if (!note.is_string() || notes.size() >= kMaxNotes) continue;
       std::string text = base::headline(note.get<std::string>(), 400);
+      const bool is_a_race = base::contains(text, "lacks synchronisation") || base::contains(text, "has no WaitFlag");
+      if (!scores[call.position].failed() && !is_a_race) continue;
       if (std::ranges::count(notes, text) == 0) notes.push_back(std::move(text));
     }
   }

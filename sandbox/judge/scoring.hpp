@@ -36,8 +36,8 @@ class Scorer {
   std::stop_token stop_;
 };
 
-/// The emulator's notes on the calls of cases that failed.
-std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores);
+/// The emulator's notes on the calls of cases that failed, and those about races on any: a card may lose them.
+std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<CaseScore>& scores);
 
 /// Fills in the status, message, counts and findings.
 void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict);

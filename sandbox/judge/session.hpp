@@ -49,6 +49,7 @@ class Session {
   /// After this, the results stand still, and stay for as long as the session.
   void end() { worker_->end(); }
 
+  std::chrono::duration<double> time_left() const { return deadline_ - Worker::Clock::now(); }
   fs::path results() const { return worker_->results(); }
 
  private:

@@ -1,10 +1,14 @@
 #include "sandbox/judge/trial.hpp"
 
+#include "base/text.hpp"
+
 namespace opsmith::sandbox {
 namespace {
 
 constexpr size_t kFurtherCalls = 16;
 constexpr size_t kLargestForFurtherCalls = 4 * base::kMiB;
+/// A smaller case that runs out of time is a slow kernel, and no fault of the emulator's.
+constexpr size_t kSmallestToGiveUp = base::kMiB;
 /// NaN in every float type, but -1 as an integer, which an output may hold. So the other draw has another.
 constexpr std::array kPoisons{0xFF, 0x7F};
 
@@ -41,7 +45,7 @@ std::vector<Call> plan_calls(const ReferenceRun& reference, size_t first) {
 }  // namespace
 
 CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, const ReferenceRun& reference,
-                   size_t first, Trial& trial) {
+                   size_t first, bool is_emulated, Trial& trial) {
   Session& session = *trial.sessions.emplace_back(std::move(new_session));
   std::vector<Call> calls = plan_calls(reference, first);
   size_t next = 0;
@@ -49,14 +53,22 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
     session.load(build, reference);
     for (; next < calls.size(); ++next) {
       Call call = calls[next];
+      if (trial.too_big.contains(call.position)) continue;
+      const bool may_give_up = is_emulated && reference.cases[call.position].input_bytes >= kSmallestToGiveUp;
       const Draw& draw = reference.cases[call.position].draws[call.draw];
       const std::string name = std::to_string(trial.calls.size());
       call.record = session.ask({{"do", "call"},
                                  {"name", name},
                                  {"same_addresses", next > 0 && calls[next - 1].position == call.position},
+                                 // Half, so that there is always time for the cases that follow.
+                                 {"emulation_seconds", may_give_up ? session.time_left().count() / 2 : 0},
                                  {"poison", kPoisons.at(call.draw)},
                                  {"return_inputs", inputs_to_return(draw)}},
                                 reference.inputs_of(draw));
+      if (const std::string reason = base::text_member(call.record, "too_big"); may_give_up && !reason.empty()) {
+        trial.too_big[call.position] = reason;
+        continue;
+      }
       call.outputs = {session.results(), name, parse_outputs(call.record)};
       trial.calls.push_back(std::move(call));
     }

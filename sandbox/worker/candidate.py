@@ -31,11 +31,15 @@ class Candidate(Subject):
         arguments = self.place_inputs(file, order["same_addresses"])
         self.guard.begin(self.inputs, order["poison"])
         before, read_before = self.counters(), self.guard.audit.own_bytes_to_host
+        device.limit_emulation(order.get("emulation_seconds", 0))
         with self.watch:
             result = self.model(*arguments)
             leaves = flatten(result)
         self.check_tools()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
+        if device.too_big():
+            device.take_notes()
+            return {"too_big": device.too_big()}
         counts = {name: count - before[name] for name, count in self.counters().items()}
         counts["bytes_to_host"] -= self.guard.audit.own_bytes_to_host - read_before
 

@@ -69,6 +69,16 @@ def start_counting() -> Callable[[], dict[str, int]]:
     return lambda: {"bytes_to_host": counter.opsmith_copies_to_host()}
 
 
+def limit_emulation(seconds: float) -> None:
+    if not IS_CARD:
+        torch_npu.emulator_limit_time(seconds)
+
+
+def too_big() -> str | None:
+    reason: str | None = None if IS_CARD else torch_npu.emulator_too_big()
+    return reason
+
+
 def take_notes() -> list[str]:
     return [] if IS_CARD else list(torch_npu.emulator_take_notes())
 

@@ -107,13 +107,13 @@ extern "C" __global__ __aicore__ void affine_map(GM_ADDR x, GM_ADDR y, GM_ADDR w
 }
 
 
-def judge(site, change=None, **options):
+def judge(site, change=None, *flags):
     source = site.folder / "project"
     for name, text in PROJECT.items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_text(text)
     return site.judge(
-        site.add_operator("1_Affine", OPERATOR), site.candidate([change] if change else [], source), **options
+        site.add_operator("1_Affine", OPERATOR), site.candidate([change] if change else [], source), *flags
     )
 
 
@@ -145,3 +145,13 @@ def test_a_mistake_is_named(site, change, status, words):
     verdict = judge(site, change)
     assert verdict["status"] == status
     assert words in verdict["message"]
+
+
+def test_the_chip_sets_what_the_tiling_sees(site):
+    change = (HOST, "context->SetBlockDim(cores);", "context->SetBlockDim(cores == 40 ? 0 : cores);")
+    assert "asks for 0 blocks" in judge(site, change, "--soc", "Ascend910B3")["message"]
+    refused = site.call(
+        "eval", site.add_operator("1_Affine", OPERATOR), "--solution", site.folder, "--soc", "Ascend310P3"
+    )
+    assert refused.returncode == 1
+    assert "does not know the chip Ascend310P3" in refused.stderr

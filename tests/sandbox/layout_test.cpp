@@ -1,5 +1,6 @@
 #include "sandbox/judge/layout.hpp"
 
+#include "sandbox/judge/verdict.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::sandbox {
@@ -11,6 +12,18 @@ constexpr const char* kRegisters = "TORCH_LIBRARY_FRAGMENT(npu, m) {}";
 
 std::string objection_to(const Candidate& candidate) {
   return error_of([&] { read_layout(candidate); });
+}
+
+TEST(Layouts, AnOperatorProjectIsKnownByItsDeclaration) {
+  Candidate project{{"kernel/op_host/add.cpp", "OP_ADD(Add);"},
+                    {"kernel/op_kernel/add.cpp", ""},
+                    {"kernel/csrc/op.cpp", "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}"}};
+  const Layout layout = read_layout(project);
+  EXPECT_EQ(layout.kind, LayoutKind::operator_project);
+  EXPECT_EQ(layout.module, "custom_ops_lib");
+  EXPECT_EQ(layout.hosts, std::vector<std::string>{"kernel/csrc/op.cpp"});
+  project.erase("kernel/csrc/op.cpp");
+  EXPECT_THROW(read_layout(project), Rejection);
 }
 
 TEST(Layouts, ABindingMakesEveryOtherTopLevelSourceAKernel) {

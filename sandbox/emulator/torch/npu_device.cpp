@@ -284,6 +284,8 @@ PYBIND11_MODULE(_opsmith_npu, module) {
   module.def("synchronize", torch::wrap_pybind_function([] { raise_pending_fault(); }));
   module.def("launches", &opsmith_device_launches);
   module.def("bytes_to_host", &opsmith_device_bytes_to_host);
+  module.def("limit_time", &opsmith_device_limit_time);
+  module.def("too_big", &opsmith_device_too_big);
   module.def("take_notes", &take_notes);
 }
 

@@ -24,6 +24,17 @@ def emulator_take_notes() -> list[str]:
     return list(native.take_notes())
 
 
+def emulator_limit_time(seconds: float) -> None:
+    """Launches from now on that make progress but would take longer in all are given up. 0 lifts the limit."""
+    native.limit_time(seconds)
+
+
+def emulator_too_big() -> str | None:
+    """Why a launch was given up since the limit was set, if one was."""
+    reason: str | None = native.too_big()
+    return reason
+
+
 def __getattr__(name: str) -> NoReturn:
     if name.startswith("npu_"):
         raise AttributeError(f"torch_npu.{name}: the vendor's operators are not in the emulator")
