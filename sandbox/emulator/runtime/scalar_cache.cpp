@@ -29,11 +29,19 @@ void ScalarCache::load(Site site, uintptr_t address) {
   is_clean_ = false;
   DirtyLine& line = unit.line_for(address);
   line = {address - address % cache_line_bytes, 0};
+  is_recent_.set(&line - unit.lines);
   WrittenLine& record = loaded_[&line - unit.lines];
   std::memcpy(record.before.data(), bytes_of(line), cache_line_bytes);
   record.site = site;
   record.rank = current_core().rank;
   record.waits = current_core().waits_for_other_cores;
+}
+
+void ScalarCache::age() {
+  for (size_t index = 0; !is_clean_ && index < dirty_line_count; ++index) {
+    if (!is_recent_[index]) unit.lines[index] = {};
+  }
+  is_recent_.reset();
 }
 
 void ScalarCache::flush(uintptr_t address) {

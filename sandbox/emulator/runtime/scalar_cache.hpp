@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ class ScalarCache {
   void load(Site site, uintptr_t address);
   // The line at `address`, or all if that is 0. Evicted lines are left out: other cores are unlikely to hold them then.
   void flush(uintptr_t address);
+  // Called at each checkpoint. A line does not outlast two: by then the core has gone through more than the cache
+  // holds.
+  void age();
   const std::vector<WrittenLine>& flushed() const { return flushed_; }
 
   ScalarUnit unit{};
@@ -33,6 +37,7 @@ class ScalarCache {
  private:
   std::array<WrittenLine, dirty_line_count> loaded_;
   std::vector<WrittenLine> flushed_;
+  std::bitset<dirty_line_count> is_recent_;
   bool is_clean_ = true;
 };
 

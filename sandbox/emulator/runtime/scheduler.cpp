@@ -350,6 +350,7 @@ void raise_fault(const Call& call, const char* message) {
 void checkpoint(uintptr_t address) {
   Slot& slot = *running;
   slot.storage.cache.unit.accesses_until_checkpoint = checkpoint_interval;
+  slot.storage.cache.age();
   if (active->only_probes) abandon_core();
   {
     Run& run = *active->run;

@@ -73,6 +73,10 @@ def test_calls_that_are_ordered_or_apart_are_left_alone(kernel):
 
 
 stores = kernels.add("for (int i = 0; i < p[0]; ++i) gm<float>(0).SetValue(GetBlockIdx() * p[0] + i, 1);")
+stores_then_reads = kernels.add(
+    """gm<float>(0).SetValue(GetBlockIdx(), 1);
+    for (int i = 0; GetBlockIdx() == 0 && i < 40000; ++i) gm<float>(0).GetValue(0);"""
+)
 stores_in_turn = kernels.add(
     """for (int turn = 0; turn < 2; ++turn) {
       if (turn == GetBlockIdx()) gm<float>(0).SetValue(turn, 1);
@@ -88,7 +92,9 @@ def test_of_cores_that_write_one_cache_line_only_one_keeps_its_stores():
     assert note.endswith("[block 0 of 3]")
 
 
-@pytest.mark.parametrize(("kernel", "each"), [(stores, 16), (stores, 10001), (stores_in_turn, 1)])
+@pytest.mark.parametrize(
+    ("kernel", "each"), [(stores, 16), (stores, 10001), (stores_then_reads, 1), (stores_in_turn, 1)]
+)
 def test_a_line_is_safe_if_no_two_cores_hold_it_at_once(kernel, each):
     assert kernel(torch.zeros(2 * each), p=[each], blocks=2).all()
     assert take_notes() == []
