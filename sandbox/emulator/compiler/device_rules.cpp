@@ -117,6 +117,12 @@ std::string written_cast_at(const Place& place) {
   if (operand_start.ends_with(')') &&
       (line[before.size()] == '(' || contains(word_letters, {line.c_str() + before.size(), 1})))
     return type_ending(operand_start);
+  // `float f = n;` counts as a cast.
+  const bool is_whole_value = line.find_first_not_of(word_letters, before.size()) == line.find(';', before.size());
+  if (operand_start.ends_with(" =") && is_whole_value) {
+    const Text target = trimmed(operand_start.substr(0, operand_start.size() - 1));
+    return type_ending(target.substr(0, target.find_last_not_of(word_letters) + 1));
+  }
   int depth = 0;
   for (size_t at = before.size(); at-- > 0;) {
     depth += int{before[at] == ')'} - int{before[at] == '('};
@@ -125,7 +131,7 @@ std::string written_cast_at(const Place& place) {
   return {};
 }
 
-// The device compiler objects only to casts that are written out.
+// The device compiler objects only to casts that are written out, not to the promotions of arithmetic.
 bool is_written_out(Text operation, const Place& place) {
   const std::string type = written_cast_at(place);
   const bool is_integer = contains(type, "int") || contains(type, "size_t") || contains(type, "unsigned");

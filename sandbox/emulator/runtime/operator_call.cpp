@@ -105,7 +105,7 @@ class OperatorCall {
 
   OperatorArgument take(Kind kind, const std::string& name, const char* what, bool is_optional = false) {
     std::deque<OperatorArgument>& waiting = kind == Kind::real ? reals_ : others_;
-    if (waiting.empty() || (waiting.front().kind != kind && !(is_optional && waiting.front().kind == Kind::absent))) {
+    if (waiting.empty() || (waiting.front().kind != kind && (!is_optional || waiting.front().kind != Kind::absent))) {
       throw Refusal(bad_argument, name, " needs ", what, usage());
     }
     const OperatorArgument argument = waiting.front();

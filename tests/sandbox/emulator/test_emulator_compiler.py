@@ -41,6 +41,7 @@ REFUSED = [
         "auto* q = reinterpret_cast<float*>(p)": "reinterpret_cast from '__gm__ uint8_t *'",
         "uint8_t* q = p": "must keep its __gm__ qualifier",
         "take((__gm__ float*)p)": "must keep its __gm__ qualifier",
+        "float g = u": UNSIGNED,
         "new float": "operator new",
     },
     {
