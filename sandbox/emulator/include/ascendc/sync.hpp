@@ -23,7 +23,8 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-#define OPSMITH_EVENT(from, to) from##_##to = PIPE_##from * emulator::pipe_count + PIPE_##to
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares an enumerator
+#define OPSMITH_EVENT(from, to) from##_##to = (PIPE_##from * emulator::pipe_count + PIPE_##to)
 #define OPSMITH_EVENTS(a, b) OPSMITH_EVENT(a, b), OPSMITH_EVENT(b, a)
 enum class HardEvent : uint8_t {
   OPSMITH_EVENTS(MTE2, MTE1),

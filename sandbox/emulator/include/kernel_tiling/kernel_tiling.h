@@ -4,6 +4,7 @@
 #include <cstdint>
 
 // Kernels use the fields, and an operator project's host their accessors.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
 #define OPSMITH_FIELD(type, name) \
   type name = 0;                  \
   void set_##name(type value) {   \
