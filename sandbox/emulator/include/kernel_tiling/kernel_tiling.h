@@ -13,6 +13,7 @@
   type get_##name() const {       \
     return name;                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The emulator reads the shapes, the base block, isBias and iterateOrder; the rest tunes the chip's buffering.
 struct TCubeTiling {
