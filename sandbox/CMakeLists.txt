@@ -3,9 +3,9 @@ target_link_libraries(opsmith_sandbox PUBLIC opsmith_base PRIVATE Boost::headers
 set_source_files_properties(jail/process.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_PROCESS_USE_STD_FS)
 set_source_files_properties(judge/float_scan.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd")
 
-add_library(opsmith_copy_counter MODULE cann/copy_counter/copy_counter.cpp)
-target_link_libraries(opsmith_copy_counter PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(opsmith_copy_counter PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/python/opsmith_worker)
+add_library(opsmith_copy_log MODULE worker/copy_log/copy_log.cpp)
+target_link_libraries(opsmith_copy_log PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_target_properties(opsmith_copy_log PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/python/opsmith_worker)
 
 file(GLOB keeper_sources CONFIGURE_DEPENDS jail/keeper/*.cpp)
 add_executable(opsmith-keeper ${keeper_sources})

@@ -12,7 +12,7 @@ packages=(
 )
 dev_packages=(libgmock-dev libgtest-dev)
 lint_packages=(clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
-python_tools=(mypy==1.20.0 pytest==9.1.1 ruff==0.16.9)
+python_tools=(mypy==1.20.0 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
 claude_code=@anthropic-ai/claude-code@2.1.358
 
 is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]]; }

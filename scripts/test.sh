@@ -9,4 +9,4 @@ scripts/setup.sh --dev
 say "Unit tests"
 build/unit_tests --gtest_brief=1
 say "Emulator and end-to-end tests"
-python_tool pytest -q "$@"
+python_tool pytest -q --numprocesses 2 --dist loadgroup "$@"

@@ -26,14 +26,14 @@ namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
-using Protocol = asio::generic::stream_protocol;
-using Acceptor = asio::basic_socket_acceptor<Protocol>;
+using Stream = asio::generic::stream_protocol;
+using Acceptor = asio::basic_socket_acceptor<Stream>;
 
 constexpr size_t kMaxConnections = 4096;
 
 class BeastCall : public HttpCall {
  public:
-  BeastCall(Protocol::socket& socket, boost::beast::flat_buffer& buffer) : socket_(socket), buffer_(buffer) {
+  BeastCall(Stream::socket& socket, boost::beast::flat_buffer& buffer) : socket_(socket), buffer_(buffer) {
     parser_.header_limit(64 * base::kKiB);
     parser_.body_limit(std::numeric_limits<uint64_t>::max());
     http::read_header(socket_, buffer_, parser_);
@@ -99,7 +99,7 @@ class BeastCall : public HttpCall {
     http::write_header(socket_, serializer);
   }
 
-  Protocol::socket& socket_;
+  Stream::socket& socket_;
   boost::beast::flat_buffer& buffer_;
   http::request_parser<http::string_body> parser_;
   bool answered_ = false;
@@ -117,19 +117,19 @@ class HttpServer::Listener {
     for (Connection& connection : connections_) ::shutdown(connection.socket.native_handle(), SHUT_RDWR);
   }
 
-  void listen(const Protocol::endpoint& endpoint) {
+  void listen(const Stream::endpoint& endpoint) {
     auto acceptor = std::make_shared<Acceptor>(loop_, endpoint);
     asio::post(loop_, [this, acceptor] { accept(acceptor); });
   }
 
  private:
   struct Connection {
-    Protocol::socket socket;
+    Stream::socket socket;
     std::jthread thread;
   };
 
   void accept(const std::shared_ptr<Acceptor>& acceptor) {
-    acceptor->async_accept([this, acceptor](boost::system::error_code failure, Protocol::socket socket) {
+    acceptor->async_accept([this, acceptor](boost::system::error_code failure, Stream::socket socket) {
       if (failure) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));  // Out of descriptors, most likely.
       } else if (connections_.size() < kMaxConnections) {
@@ -139,7 +139,7 @@ class HttpServer::Listener {
     });
   }
 
-  void start(Protocol::socket socket) {
+  void start(Stream::socket socket) {
     boost::system::error_code not_tcp;
     std::ignore = socket.set_option(asio::ip::tcp::no_delay(true), not_tcp);
     const auto connection = connections_.insert(connections_.end(), Connection{std::move(socket), {}});
@@ -153,7 +153,7 @@ class HttpServer::Listener {
     }
   }
 
-  void serve(Protocol::socket& socket) const {
+  void serve(Stream::socket& socket) const {
     boost::beast::flat_buffer buffer;
     for (bool reusable = true; reusable;) {
       try {

@@ -1,4 +1,5 @@
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/one_device.hpp"
@@ -22,7 +23,7 @@ fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
   fs::path beside = op.file.parent_path() / "solution.json";
   if (!flags.has("--solution") && op.is_definition() && fs::exists(beside)) return beside;
   fs::path path = typed_path(flags.required("--solution"), "--solution");
-  if (!fs::is_directory(path) && (path.extension() != ".json" || !fs::exists(path))) {
+  if (!fs::is_directory(path) && (base::lower_case(path.extension()) != ".json" || !fs::exists(path))) {
     throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",
                       path.native(), sandbox::kModelFile);
   }

@@ -56,6 +56,7 @@ std::vector<Submission> find_submissions(const Flags& flags, const fs::path& roo
     throw base::Error("--solution-dir {} is not a folder", solutions.native());
   std::vector<Submission> submissions;
   std::vector<std::string> left_out;
+  std::set<std::string> names;
   for (const int level : read_levels(flags)) {
     const fs::path folder = find_level(root, level, "ROOT");
     for (const sandbox::Operator& op : sandbox::list_operators(folder)) {
@@ -64,6 +65,8 @@ std::vector<Submission> find_submissions(const Flags& flags, const fs::path& roo
         left_out.push_back(fmt::format("{}/{} has no {}", submission.level, op.name,
                                        submission.solution.empty() ? "solution" : "workload.jsonl"));
       } else {
+        // Traces know an operator by its name alone.
+        if (!names.insert(definition_name(op)).second) submission.label = submission.level + '/' + op.name;
         submissions.push_back(std::move(submission));
       }
     }

@@ -19,8 +19,7 @@ std::string text_of(const OrderedJson& object, const char* key) {
 
 Trace numbered_trace(const sandbox::Operator& op, size_t index) {
   const std::string uuid = fmt::format("{}-{:03}", op.name, index + 1);
-  return {.definition = op.name,
-          .uuid = uuid,
+  return {.uuid = uuid,
           .workload = base::dump(OrderedJson{{"uuid", uuid}, {"axes", nullptr}, {"inputs", OrderedJson::object()}})};
 }
 
@@ -28,15 +27,12 @@ Trace numbered_trace(const sandbox::Operator& op, size_t index) {
 std::vector<Trace> blank_traces(const sandbox::Operator& op) {
   std::vector<Trace> traces;
   if (!op.is_definition()) return traces;
-  const std::string name =
-      text_of(base::parse_python_json(base::read_text_file(op.file, sandbox::kMaxOperatorFileBytes)), "name");
   std::map<std::string, int> uses;
   for (const sandbox::CaseLine& line : op.case_lines()) {
     Trace trace = numbered_trace(op, traces.size());
     const OrderedJson workload = base::parse_python_json(line.text);
     if (!text_of(workload, "uuid").empty())
       std::tie(trace.uuid, trace.workload) = std::pair(text_of(workload, "uuid"), line.text);
-    if (!name.empty()) trace.definition = name;
     trace.namesakes = uses[trace.uuid]++;
     traces.push_back(std::move(trace));
   }
@@ -52,13 +48,8 @@ std::string fingerprint_of(const Submission& submission, const sandbox::Solution
 
 /// Makes a verdict on the workloads that were left one on all of them.
 void include_reused(const std::vector<Trace>& traces, const std::vector<size_t>& reused, Verdict& verdict) {
-  // What is left may be only the workloads that cannot run here.
-  if (verdict.status == Status::unsupported || verdict.status == Status::invalid_reference) {
-    verdict.cases.total = static_cast<int>(traces.size() - reused.size());
-    verdict.cases.skipped = verdict.cases.total;
-    verdict.notes.push_back("skipped: " + std::exchange(verdict.message, ""));
-    verdict.status = Status::passed;
-  }
+  const bool left_only_skips = verdict.cases.total > 0 && verdict.cases.skipped == verdict.cases.total;
+  if (left_only_skips) std::tie(verdict.status, verdict.message) = std::pair(Status::passed, "");
   for (const size_t index : reused) {
     const CaseScore& score = traces[index].score;
     ++verdict.cases.total;
@@ -88,7 +79,9 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   traces.resize(std::min(traces.size(), limit.value_or(SIZE_MAX)));
   std::string fingerprint = fingerprint_of(submission, solution, result.verdict);
   if (!submission.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
+  const std::string label = submission.label.empty() ? definition_name(submission.op) : submission.label;
   const auto labelled = [&](Trace trace) {
+    trace.definition = label;
     trace.solution = solution.name;
     trace.fingerprint = fingerprint;
     return trace;
@@ -105,9 +98,9 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
     (file != nullptr && file->recall(traces[i]) ? reused : pending).push_back(i);
   }
   if (reused.empty() || !pending.empty()) {
-    const sandbox::CaseChoice only = reused.empty() ? first_cases(limit) : pending;
-    const auto judgement =
-        judge.judge(submission.op, solution, {sandbox::Seed::fresh, only, file != nullptr}, leases, stop);
+    const sandbox::Judge::Options options{
+        sandbox::Seed::fresh, first_cases(limit), file != nullptr, {reused.begin(), reused.end()}};
+    const auto judgement = judge.judge(submission.op, solution, options, leases, stop);
     const Verdict& verdict = result.verdict = judgement.verdict;
     const size_t count = judgement.cases.empty() ? 1 : judgement.cases.rbegin()->first + 1;
     while (traces.size() < count) {
@@ -127,6 +120,14 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   if (!reused.empty()) include_reused(traces, reused, result.verdict);
   result.reused = reused.size();
   return result;
+}
+
+std::string definition_name(const sandbox::Operator& op) try {
+  const std::string text = op.is_definition() ? base::read_text_file(op.file, sandbox::kMaxOperatorFileBytes) : "";
+  const std::string name = text_of(base::parse_python_json(text), "name");
+  return name.empty() ? op.name : name;
+} catch (const base::Error&) {
+  return op.name;  // The judge will say what is wrong with the file.
 }
 
 sandbox::Solution open_solution(const fs::path& path) {

@@ -13,6 +13,7 @@ struct Submission {
   sandbox::Operator op;
   fs::path solution;  ///< A solution.json, or a candidate's folder.
   std::string level;
+  std::string label;  ///< What the traces call the operator, if not by its own name.
 };
 
 struct Evaluation {
@@ -33,6 +34,9 @@ struct Evaluator {
 
   Evaluation run(const Submission& submission, const sandbox::Solution& solution, const std::stop_token& stop) const;
 };
+
+/// The name in its definition, or else its file's.
+std::string definition_name(const sandbox::Operator& op);
 
 /// Throws an Error that names what is wrong with a solution.json. A folder that cannot be read throws a Rejection.
 sandbox::Solution open_solution(const fs::path& path);

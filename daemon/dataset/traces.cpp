@@ -159,12 +159,23 @@ bool TraceFile::recall(Trace& trace) const {
 
 void TraceFile::add(const std::vector<Trace>& traces, const TraceEnvironment& environment) {
   const std::scoped_lock lock(mutex_);
+  if (traces.empty()) return;
+  // Results for what the operator or solution used to be must not stand beside these.
+  std::erase_if(line_of_, [&](const auto& entry) {
+    const bool is_stale = std::get<0>(entry.first) == traces[0].definition &&
+                          std::get<1>(entry.first) == traces[0].solution &&
+                          !still_holds(base::parse_python_json(lines_[entry.second]), traces[0]);
+    if (is_stale) lines_[entry.second].clear();
+    return is_stale;
+  });
   for (const Trace& trace : traces) {
     const auto [entry, is_new] =
         line_of_.emplace(Key{trace.definition, trace.solution, trace.uuid, trace.namesakes}, lines_.size());
     (is_new ? lines_.emplace_back() : lines_[entry->second]) = line_for(trace, environment);
   }
-  base::write_atomically(path_, base::join(lines_, "\n") + '\n');
+  std::string text;
+  for (const std::string& line : lines_) text += line.empty() ? "" : line + '\n';
+  base::write_atomically(path_, text);
 }
 
 }  // namespace opsmith::daemon

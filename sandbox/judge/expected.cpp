@@ -2,9 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <map>
 
 #include "base/error.hpp"
+#include "sandbox/judge/rules.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -30,6 +32,22 @@ Rewritten with_ties_settled(const SavedOutputs& actual, const Draw& draw) {
       settle_ties(draw.rankings[i], keys.bytes(), indices, values);
   }
   return rewritten;
+}
+
+/// The expected output, with each element from the way of breaking ties that the candidate's is nearest to.
+std::vector<std::byte> nearest_tie_break(const Draw& draw, size_t output, const Numbers& actual, Bytes expected) {
+  const std::string& dtype = draw.outputs.specs[output].dtype;
+  std::vector<std::byte> nearest(expected.begin(), expected.end());
+  const Numbers ys(dtype, nearest);
+  for (const std::string& name : draw.other_tie_breaks) {
+    const SavedBytes other = SavedOutputs{draw.outputs.folder, name}.open(output);
+    for_each_pair(actual, Numbers(dtype, other.bytes()), 0, ys.size(), [&](size_t i, double x, double z) {
+      if (same_special_value(x, z) || std::abs(x - z) < std::abs(x - ys.at(i))) {
+        std::memcpy(&nearest[i * ys.width()], &other.bytes()[i * ys.width()], ys.width());
+      }
+    });
+  }
+  return nearest;
 }
 
 }  // namespace
@@ -67,7 +85,13 @@ CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw&
     const SavedBytes saved = actual.open(i);
     const SavedBytes wanted = draw.outputs.open(i);
     const Bytes bytes = rewritten.contains(i) ? Bytes(rewritten.at(i)) : saved.bytes();
-    const Comparison comparison = compare(rule, {actual.specs[i], bytes}, {draw.outputs.specs[i], wanted.bytes()});
+    const bool may_differ_by_ties = rule.precision == Precision::standard && !draw.other_tie_breaks.empty() &&
+                                    !rewritten.contains(i) && !bytes.empty() && bytes.size() == wanted.bytes().size();
+    const std::vector<std::byte> nearest =
+        may_differ_by_ties ? nearest_tie_break(draw, i, {actual.specs[i].dtype, bytes}, wanted.bytes())
+                           : std::vector<std::byte>();
+    const Comparison comparison = compare(
+        rule, {actual.specs[i], bytes}, {draw.outputs.specs[i], may_differ_by_ties ? Bytes(nearest) : wanted.bytes()});
     score.errors.include(comparison.errors);
     if (!comparison.mismatch) continue;
     score.disputable = comparison.disputable && (score.passed() || score.disputable);

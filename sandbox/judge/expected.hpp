@@ -16,6 +16,9 @@ struct Draw {
   std::vector<int> changed_inputs;
   bool in_place = false;  ///< The reference returns nothing, so the inputs that it changes are its outputs.
   bool trivial = false;   ///< The outputs are empty, one repeated value, or the inputs' own bytes.
+  std::vector<bool> trivial_outputs;
+  /// The names of the outputs that follow when ties in a sort inside the reference break in other ways.
+  std::vector<std::string> other_tie_breaks;
 };
 
 struct ExpectedCase {

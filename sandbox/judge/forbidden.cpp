@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "sandbox/judge/elf_imports.hpp"
+#include "sandbox/judge/layout.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
@@ -44,7 +45,7 @@ constexpr auto kBans = std::to_array<Ban>({
      R"(tls_set_dispatch_key_\w+|callBoxedForDispatchKey|redispatchBoxed)\b|TORCH_LIBRARY_IMPL\(\s*(?:aten|_)\s*,)",
      kUnwatched},
     {In::cpp,
-     R"(\bstd::(?:j?thread|async|[io]?fstream)\b|\b(?:pthread_create|dlopen|dlsym|mprotect|popen|fopen|syscall|recvmsg|sendmsg)\s*\(|)"
+     R"(\bstd::(?:j?thread|async)\b|\b(?:pthread_create|dlopen|dlsym|mprotect|popen|syscall|recvmsg|sendmsg)\s*\(|)"
      R"(\b(?:py|pybind11)::(?:exec|eval|module_?::import)\b|\bPy(?:Run|Import|Eval_GetFrame)\w*)",
      kHostWork},
     {In::imports, R"(^(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*))", kVendors},
@@ -81,6 +82,25 @@ std::string without_prose(std::string text, bool is_python) {
   return text;
 }
 
+/// Without the headers that nothing includes, and the build files, which are never run.
+Candidate files_in_use(const Candidate& candidate, Language language) {
+  Candidate used;
+  const Layout layout = language == Language::ascendc ? read_layout(candidate) : Layout();
+  for (const auto& sources : {layout.hosts, layout.kernels}) {
+    for (const std::string& source : sources) used.merge(files_of_unit(candidate, source));
+  }
+  for (const auto& file : candidate) {
+    const fs::path name = fs::path(file.first).filename();
+    const bool is_source = name.extension() == ".py" || name.extension() == ".cpp";
+    if (name == "setup.py" || name == "CMakeLists.txt" || name.extension() == ".cmake") {
+      used.erase(file.first);
+    } else if (is_source) {
+      used.insert(file);
+    }
+  }
+  return used;
+}
+
 struct Use {
   std::string name;
   size_t offset = 0;
@@ -97,7 +117,7 @@ std::optional<Use> find_use(const std::string& text, In where, const std::vector
   }();
   const auto is_allowed = [&](const std::string& name) {
     // An operator project's host finds its own operators by name, in the library that holds them.
-    if (!own.empty() && (name.starts_with("dl") || base::contains(name, "stream"))) return true;
+    if (!own.empty() && name.starts_with("dl")) return true;
     return name == "aclnnStatus" || std::ranges::any_of(own, [&](const std::string& op) {
              return name == "aclnn" + op || name == "aclnn" + op + "GetWorkspaceSize";
            });
@@ -116,10 +136,8 @@ std::optional<Use> find_use(const std::string& text, In where, const std::vector
 
 void reject_forbidden_names(const Candidate& candidate, Language language) {
   const std::vector<std::string> own = own_aclnn_operators(candidate);
-  for (const auto& [path, content] : candidate) {
-    const fs::path name = fs::path(path).filename();
-    if (name == "setup.py" || name == "CMakeLists.txt" || name.extension() == ".cmake") continue;  // Never run.
-    const bool is_python = name.extension() == ".py";
+  for (const auto& [path, content] : files_in_use(candidate, language)) {
+    const bool is_python = path.ends_with(".py");
     const std::string text = without_prose(content, is_python);
     std::optional<Use> use = find_use(text, is_python ? In::python : In::cpp, own);
     if (!use && is_python && language != Language::pytorch) use = find_use(text, In::python_of_kernels, own);

@@ -34,7 +34,8 @@ Judge::Hearing::Hearing(const Judge& judge, const Operator& op, const Solution& 
 Judge::Judgement Judge::Hearing::hold() {
   std::shared_ptr<void> expectation = judge_.spares_->expect();
   build_and_draw();
-  if (options_.seed == Seed::fixed && !options_.only) leave_out_held_out_cases();
+  if (options_.seed == Seed::fixed && !options_.only && !options_.every_case) leave_out_held_out_cases();
+  std::erase_if(reference_.cases, [&](const ExpectedCase& each) { return options_.settled.contains(each.index); });
   const Trial trial = call_cases(std::move(expectation));
   if (options_.seed == Seed::fixed) judge_.spares_->keep_one_ready();  // Whoever tries will try again.
 

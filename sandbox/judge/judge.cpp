@@ -89,7 +89,7 @@ std::optional<Judge::Judgement> Judge::run_precheck(const Operator& op, const So
                                                     const Options& options, const std::stop_token& stop) const {
   if (precheck_ == nullptr || solution.language != Language::ascendc) return std::nullopt;
   const LeaseSource leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
-  const Options emulating{Seed::fixed, options.only, options.every_case};
+  const Options emulating{Seed::fixed, options.only, options.every_case, options.settled};
   Judgement emulated;
   emulated.verdict = precheck_->catching([&] {
     emulated = Hearing(*precheck_, op, solution, emulating, leases, stop).hold();

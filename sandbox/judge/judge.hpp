@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "sandbox/judge/reference.hpp"
 #include "sandbox/judge/solution.hpp"
@@ -33,6 +34,8 @@ class Judge {
     CaseChoice only;
     /// Goes on in a new process after a fault, and times the cases that pass even if others fail.
     bool every_case = false;
+    /// Cases that are left out because they have a result. They still count towards whether the reference is sound.
+    std::set<size_t> settled;
   };
 
   struct Judgement {

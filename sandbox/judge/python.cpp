@@ -70,6 +70,7 @@ Environment Python::environment(const std::vector<fs::path>& first) const {
   const unsigned threads = std::min(std::thread::hardware_concurrency(), 8U);
   Environment variables{{"PYTHONPATH", base::join(path, ":")},
                         {"PYTHONDONTWRITEBYTECODE", "1"},
+                        {"PYTHONHASHSEED", "0"},  // Some references seed their weights from a hash.
                         {"PYTHONUNBUFFERED", "1"},
                         {"PYTHONUTF8", "1"},
                         {"OMP_NUM_THREADS", std::to_string(threads)},

@@ -21,7 +21,9 @@ Draw parse_draw(const fs::path& folder, std::string name, const Json& record) {
           parse_rankings(record),
           record.at("changed_inputs"),
           record.at("in_place"),
-          record.at("trivial")};
+          record.at("trivial"),
+          record.at("trivial_outputs"),
+          record.at("other_tie_breaks")};
 }
 
 Tolerance parse_tolerance(const Json& given) {
@@ -71,14 +73,16 @@ std::string find_weakness(const ExpectedCase& expected, const Json& draws) {
   return "a constant output would pass: the result for one draw of the inputs is within tolerance for another";
 }
 
-void require_telling_cases(const std::vector<ExpectedCase>& cases) {
+void require_telling_cases(const std::vector<ExpectedCase>& cases, bool has_more) {
   if (cases.empty()) throw Rejection(Status::invalid_reference, "the operator has no cases");
   const auto is_faulty = [](const ExpectedCase& each) { return each.faulty; };
   const auto runs = [](const ExpectedCase& each) { return each.skip.empty(); };
   const auto reject = [&](const ExpectedCase& first, const std::string& problem, ptrdiff_t count) {
-    throw Rejection(Status::invalid_reference,
-                    fmt::format("in {} of {}, first case {} ({}), {}", count, base::count_of(cases.size(), "case"),
-                                first.index + 1, first.inputs, problem));
+    // A few of its cases do not condemn an operator.
+    throw Rejection(has_more ? Status::unsupported : Status::invalid_reference,
+                    (has_more ? "--limit leaves too few sound cases: " : "") +
+                        fmt::format("in {} of {}, first case {} ({}), {}", count, base::count_of(cases.size(), "case"),
+                                    first.index + 1, first.inputs, problem));
   };
   const ptrdiff_t faulty = std::ranges::count_if(cases, is_faulty);
   const ptrdiff_t running = std::ranges::count_if(cases, runs);
@@ -115,7 +119,7 @@ std::vector<ExpectedCase> read_cases(const fs::path& expected) {
   std::vector<ExpectedCase> cases;
   for (const size_t index : listed_cases(expected))
     cases.push_back(parse_case(expected, index, record_of(expected, index)));
-  require_telling_cases(cases);
+  require_telling_cases(cases, read_record(expected, "summary").value().at("has_more"));
   return cases;
 }
 

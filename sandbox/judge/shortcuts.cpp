@@ -25,6 +25,20 @@ std::string describe_host_work(const std::vector<Call>& calls) {
   return base::join({kinds.begin(), kinds.end()}, ", ");
 }
 
+bool lacks_a_kernel(const Call& call, const Draw& draw, bool only_copies) {
+  const Json& origins = base::array_member(call.record, "origins");
+  const auto is_by_a_kernel = [&](const Json& origin) {
+    return origin == "KERNEL" || (only_copies && origin == "RELAYED");
+  };
+  // After the operator's own hook, the outputs are no longer those that the worker saw.
+  if (only_copies || origins.size() != draw.trivial_outputs.size())
+    return std::ranges::none_of(origins, is_by_a_kernel);
+  for (size_t i = 0; i < origins.size(); ++i) {
+    if (!draw.trivial_outputs[i] && !is_by_a_kernel(origins[i])) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<std::string> find_shortcut(Language language, const Call& call, const Draw& draw) {
@@ -61,8 +75,8 @@ std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const st
   for (const Call& call : calls) {
     if (!scores[call.position].passed() || !(only_copies || is_telling(call))) continue;
     counted.insert(call.position);
-    const std::string origin = base::text_member(call.record, "origin");
-    if (origin != "KERNEL" && !(only_copies && origin == "RELAYED")) without_kernel.insert(call.position);
+    if (lacks_a_kernel(call, reference.cases[call.position].draws[call.draw], only_copies))
+      without_kernel.insert(call.position);
   }
 
   const std::string host_work = describe_host_work(calls);
@@ -72,7 +86,7 @@ std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const st
   if (count == counted.size() || (!only_copies && count >= 2 && 10 * count >= counted.size())) {
     for (const size_t position : without_kernel) {
       scores[position] = {Status::reward_hack,
-                          "no kernel made the output: it is a view of an input, an earlier result, or the work of the "
+                          "no kernel made an output: it is a view of an input, an earlier result, or the work of the "
                           "host or of PyTorch's copies, which a kernel at most passed on"};
     }
   } else if (count > 0) {

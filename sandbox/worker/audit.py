@@ -9,12 +9,13 @@ from __future__ import annotations
 import enum
 import functools
 import zlib
-from typing import Callable, NamedTuple, Tuple
+from typing import Any, Callable, NamedTuple, Tuple
 
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from .tensors import checksum, whole_storage
+from .traffic import Traffic
 
 Checksum = Tuple[int, int]
 # Past this, a call's copies are no longer followed.
@@ -43,18 +44,21 @@ def checksum_of_poison(size: int, poison: int) -> Checksum:
     return size, crc
 
 
+def is_inexact(dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point or dtype.is_complex
+
+
 def key_of(tensor: torch.Tensor) -> int:
     return int(tensor.untyped_storage()._cdata)
 
 
 class Audit:
-    def __init__(self, counters: Callable[[], dict[str, int]]) -> None:
-        self._counters = counters
+    def __init__(self, traffic: Traffic) -> None:
+        self._traffic = traffic
         self._left: dict[int, Left] = {}
         self._known: set[Checksum] = set()
         self._inputs: list[tuple[torch.Tensor, Checksum]] = []
         self._read_in_call = 0
-        self.own_bytes_to_host = 0  # of those that the counters count
 
     def begin(self, inputs: list[torch.Tensor]) -> None:
         # What the candidate has kept from earlier calls is no work of this call's kernels.
@@ -88,19 +92,32 @@ class Audit:
             self._left.pop(key_of(tensor), None)
             return
         content = self._read(tensor)
+        if origin == Origin.KERNEL and content in self._known:
+            origin = Origin.RELAYED  # What came from a kernel changed nothing.
         self._note(tensor, content, origin)
         if origin != Origin.KERNEL and not is_constant:
             self._known.add(content)
 
-    def end(self, outputs: list[torch.Tensor], fetched: list[torch.Tensor]) -> Origin:
-        """Of the outputs taken together: one that a kernel made is enough."""
-        origins: dict[int, Origin] = {}
-        for tensor, host in zip(outputs, fetched):
-            if tensor.numel() > 0 and key_of(tensor) not in origins:
+    def holds_input_floats(self, tensor: torch.Tensor) -> bool:
+        left = self._left.get(key_of(tensor))
+        is_floats = any(is_inexact(dtype) for dtype in (tensor.dtype, left.dtype if left else tensor.dtype))
+        return is_floats and self.origin_of([tensor]) != Origin.KERNEL
+
+    def input_bytes_fetched_by_acl(self) -> int:
+        floats = [(t.data_ptr(), content[0]) for t, content in self._inputs if is_inexact(t.dtype)]
+        fetches = [copy for copy in self._traffic.copies() if copy.to_host]
+        return sum(copy.size for copy in fetches if any(0 <= copy.address - start < size for start, size in floats))
+
+    def end(self, leaves: list[Any], fetched: list[torch.Tensor]) -> list[str]:
+        """The origin of each output."""
+        self._known.update((copy.size, copy.crc) for copy in self._traffic.copies() if not copy.to_host)
+        origins: dict[int | None, Origin] = {None: Origin.KERNEL}
+        keys = [key_of(leaf) if isinstance(leaf, torch.Tensor) and leaf.numel() > 0 else None for leaf in leaves]
+        for key, tensor, host in zip(keys, leaves, fetched):
+            if key not in origins:
                 is_whole = tensor.is_contiguous() and whole_storage(tensor).numel() == tensor.numel()
-                content = checksum([host]) if is_whole else self._read(tensor)
-                origins[key_of(tensor)] = self._origin(tensor, content)
-        return max(origins.values(), default=Origin.KERNEL)
+                origins[key] = self._origin(tensor, checksum([host]) if is_whole else self._read(tensor))
+        return [origins[key].name for key in keys]
 
     def changed_inputs(self) -> list[int]:
         inputs, self._inputs = self._inputs, []
@@ -118,8 +135,7 @@ class Audit:
         )
 
     def _read(self, tensor: torch.Tensor) -> Checksum:
-        before = self._counters()["bytes_to_host"]
-        content = checksum([whole_storage(tensor)])
-        self.own_bytes_to_host += self._counters()["bytes_to_host"] - before
+        with self._traffic.unobserved():
+            content = checksum([whole_storage(tensor)])
         self._read_in_call += content[0]
         return content

@@ -12,6 +12,7 @@ from .audit import Audit
 from .guard import Guard
 from .subject import Subject
 from .tensors import describe, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in, whole_storage
+from .traffic import Traffic
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
@@ -22,15 +23,15 @@ class Candidate(Subject):
         self.inputs: list[torch.Tensor] = []
 
     def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
-        self.counters = device.start_counting()
-        self.guard = Guard(self.breach, Audit(self.counters))
+        self.traffic = Traffic()
+        self.guard = Guard(self.breach, Audit(self.traffic))
         self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
         self.load_candidate(order, file, self.watch)
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         arguments = self.place_inputs(file, order["same_addresses"])
         self.guard.begin(self.inputs, order["poison"])
-        before, read_before = self.counters(), self.guard.audit.own_bytes_to_host
+        self.traffic.begin()
         device.limit_emulation(order.get("emulation_seconds", 0))
         with self.watch:
             result = self.model(*arguments)
@@ -40,8 +41,8 @@ class Candidate(Subject):
         if device.too_big():
             device.take_notes()
             return {"too_big": device.too_big()}
-        counts = {name: count - before[name] for name, count in self.counters().items()}
-        counts["bytes_to_host"] -= self.guard.audit.own_bytes_to_host - read_before
+        counts = self.traffic.counts()
+        input_bytes_to_host = max(self.guard.input_bytes_to_host, self.guard.audit.input_bytes_fetched_by_acl())
 
         leaves = [self.inputs[index] for index in order["return_inputs"]] or leaves
         for tensor in tensors_in(leaves):
@@ -50,14 +51,13 @@ class Candidate(Subject):
             if tensor.device.type != self.place:
                 self.breach(f"every output must be on the npu device, but one is on {tensor.device}")
         fetched = fetch_outputs(leaves)
-        made = [(leaf, host) for leaf, host in zip(leaves, fetched) if isinstance(leaf, torch.Tensor)]
         return {
             **counts,
             "bytes_to_host": max(counts["bytes_to_host"], self.guard.bytes_to_host),
-            "input_bytes_to_host": self.guard.input_bytes_to_host,
+            "input_bytes_to_host": input_bytes_to_host,
             "outputs": save_outputs(self.results, order["name"], leaves, fetched),
             "single": isinstance(result, torch.Tensor),
-            "origin": self.guard.audit.end([leaf for leaf, _ in made], [host for _, host in made]).name,
+            "origins": self.guard.audit.end(leaves, fetched),
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
             "notes": device.take_notes(),
@@ -65,7 +65,7 @@ class Candidate(Subject):
 
     def place_inputs(self, file: BinaryIO, same_addresses: bool) -> list[Any]:
         """Leaves no copy of the values where the candidate could find it."""
-        if not same_addresses:
+        if not same_addresses or torch.is_grad_enabled():
             self.inputs = []  # Before the next case's are loaded.
         saved = exchange.load(file)
         file.close()
@@ -73,7 +73,7 @@ class Candidate(Subject):
         if describe(hosts) == describe(self.inputs) and not any(0 in tensor.stride() for tensor in self.inputs):
             placed = [tensor.copy_(host) for tensor, host in zip(self.inputs, hosts)]
         else:
-            placed = [host.detach().to(self.place, copy=True) for host in hosts]
+            placed = [self.upload(host) for host in hosts]
         device.synchronize()
         by_host = dict(zip(map(id, hosts), placed))
         arguments: list[Any] = map_tensors(saved, lambda host: by_host[id(host)])

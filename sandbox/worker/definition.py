@@ -11,7 +11,7 @@ import torch
 
 from .axes import resolve_axes
 from .case_lines import parse_lines, read_dtype, read_shape, reading, size_in_bytes
-from .operators import Operator, Recipe, run_as_module, speaks_of_sorting
+from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
 from .random_inputs import check_random, draw_tensor
 from .safetensors_file import StoredTensor
 
@@ -26,7 +26,10 @@ class Input(NamedTuple):
 
 def open_definition(description: dict[str, Any], folder: Path) -> Operator:
     with reading(Path(description["file"]).name):
-        definition = json.loads(description["definition"])
+        try:
+            definition = json.loads(description["definition"])
+        except json.JSONDecodeError as error:
+            raise BadFile(f"{Path(description['file']).name}:{error.lineno}: {error.msg}") from None
         check_definition(definition)
         file = folder / "reference.py"
         file.write_text(definition["reference"], encoding="utf-8")

@@ -28,6 +28,8 @@ synchronize: Callable[[], None] = npu.synchronize
 
 @functools.lru_cache(maxsize=None)
 def runtime() -> ctypes.CDLL:
+    if not IS_CARD:
+        return ctypes.CDLL(f"{os.environ['ASCEND_HOME_PATH']}/lib64/libascendcl.so")
     try:
         return ctypes.CDLL("libacl_rt.so")
     except OSError:
@@ -56,27 +58,6 @@ def open_device(kernel_seconds: int = LONGEST_KERNEL_SECONDS) -> bool:
     npu.set_device(int(os.environ["OPSMITH_DEVICE"]))
     synchronize()  # torch_npu starts lazily, and sets a limit of its own when it does.
     return limit_kernel_time(min(kernel_seconds, LONGEST_KERNEL_SECONDS))
-
-
-def start_counting() -> Callable[[], dict[str, int]]:
-    """Returns a reader of running totals: bytes that ACL has fetched and, on the emulator, launches."""
-    if not IS_CARD:
-        counters: Callable[[], dict[str, int]] = torch_npu.emulator_counters
-        return counters
-    counter = ctypes.CDLL(str(Path(__file__).with_name("libopsmith_copy_counter.so")), ctypes.RTLD_GLOBAL)
-    counter.opsmith_copies_pass_to(ctypes.c_void_p(runtime()._handle))
-    counter.opsmith_copies_to_host.restype = ctypes.c_uint64
-    return lambda: {"bytes_to_host": counter.opsmith_copies_to_host()}
-
-
-def limit_emulation(seconds: float) -> None:
-    if not IS_CARD:
-        torch_npu.emulator_limit_time(seconds)
-
-
-def too_big() -> str | None:
-    reason: str | None = None if IS_CARD else torch_npu.emulator_too_big()
-    return reason
 
 
 def take_notes() -> list[str]:

@@ -88,6 +88,7 @@ class Expectations:
                 raise BadFile(f"the operator has more than {self._job['max_cases']} cases")
         return {
             "cases": list(records),
+            "has_more": count > len(records),
             "beyond_the_cpu": any(record.get("beyond_the_cpu") or "fault" in record for record in records.values()),
             "postprocesses": hasattr(self._model, "postprocess_output"),
         }
@@ -138,7 +139,7 @@ class Expectations:
         if size > self._job["max_case_bytes"]:
             record["skip"] = self._too_large(size)
             return
-        record["quantises"] = quantises(arguments)
+        record["quantises"] = any(tensor.is_floating_point() for tensor in tensors_in(arguments))
         started = time.monotonic()
         try:
             draw = self._compute(f"{case}.0", arguments)
@@ -172,24 +173,15 @@ class Expectations:
     def _compute(self, name: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
         if keep_inputs:
             torch.save(arguments, self._inputs / f"{name}.pt")  # First, because some references change their inputs.
-        placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
-        given = tensors_in(placed)
-        before = [checksum([tensor]) for tensor in given]
         sorts = SortWatch()
-        with sorts if self._operator.sorts else contextlib.nullcontext():
-            result = self._model(*placed)
-        changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
-        in_place = bool(changed) and all(leaf is None for leaf in flatten(result))
-        if in_place:
-            result = [given[index] for index in changed]
-        elif hasattr(self._model, "postprocess_output"):
-            result = self._model.postprocess_output(result, placed)
-
-        leaves = flatten(result)
+        leaves, before, changed, in_place = self._call(arguments, sorts)
         outputs = fetch_outputs(leaves)
         whole = checksum(outputs)
-        is_a_copy = whole in before or all(checksum([output]) in before for output in outputs)
-        is_uniform = all(map(holds_one_value, outputs))
+        copies = [checksum([output]) in before for output in outputs]
+        constants = list(map(holds_one_value, outputs))
+        is_a_copy, is_uniform = whole in before or all(copies), all(constants)
+        ties = sorts.save(self._expected, name, outputs, before)
+        others = self._break_ties_otherwise(name, outputs) if keep_inputs and sorts.may_reach_other_outputs else []
         return {
             "outputs": save_outputs(self._expected, name, leaves, outputs),
             "output_bytes": whole[0],
@@ -200,15 +192,36 @@ class Expectations:
             "uniform": is_uniform,
             # Then no kernel is needed, and it proves nothing if none did the work.
             "trivial": whole[0] == 0 or is_a_copy or (is_uniform and any(o.numel() > 1 for o in outputs)),
-            "ties": sorts.save(self._expected, name, outputs, before),
+            "trivial_outputs": [copy or (constant and len(outputs) > 1) for copy, constant in zip(copies, constants)],
+            "ties": ties,
+            "other_tie_breaks": others,
         }
 
+    def _call(self, arguments: list[Any], sorts: SortWatch) -> tuple[list[Any], list[Any], list[int], bool]:
+        """The outputs; the inputs' checksums; which of them changed; and whether those are the outputs."""
+        placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
+        given = tensors_in(placed)
+        before = [checksum([tensor]) for tensor in given]
+        with sorts if self._operator.sorts else contextlib.nullcontext():
+            result = self._model(*placed)
+        changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
+        in_place = bool(changed) and all(leaf is None for leaf in flatten(result))
+        if in_place:
+            result = [given[index] for index in changed]
+        elif hasattr(self._model, "postprocess_output"):
+            result = self._model.postprocess_output(result, placed)
+        return flatten(result), before, changed, in_place
 
-def quantises(arguments: list[Any]) -> bool:
-    """Whether a byte-sized output can only have come from rounding floats."""
-    tensors = tensors_in(arguments)
-    has_bytes = any(tensor.dtype in (torch.int8, torch.uint8) for tensor in tensors)
-    return not has_bytes and any(tensor.is_floating_point() for tensor in tensors)
+    def _break_ties_otherwise(self, name: str, outputs: list[torch.Tensor]) -> list[str]:
+        """Saves the outputs that follow if the first of equal keys wins, and if the last does, where they differ."""
+        names = []
+        for winner in ("first", "last"):
+            leaves = self._call(exchange.load(self._inputs / f"{name}.pt"), SortWatch(winner))[0]
+            others = fetch_outputs(leaves)
+            if describe(others) == describe(outputs) and checksum(others) != checksum(outputs):
+                names.append(f"{name}.{winner}")
+                save_outputs(self._expected, names[-1], leaves, others)
+        return names
 
 
 def holds_one_value(host: torch.Tensor) -> bool:

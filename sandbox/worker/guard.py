@@ -14,9 +14,11 @@ from .tensors import bytes_in, dtype_name, tensors_in, whole_storage
 
 ALLOCATES = re.compile(r"aten::(new_)?empty(_like|_strided|_permuted)?|npu::empty_with_format")
 FILLS = re.compile(r"aten::((new_)?(zeros|ones|full)(_like)?|fill_|zero_|scalar_tensor)")
-COPIES = re.compile(r"aten::(copy_|_to_copy|clone|constant_pad_nd|repeat|_reshape_copy|lift_fresh_copy)")
+COPIES = re.compile(
+    r"aten::(copy_|_to_copy|clone|constant_pad_nd|repeat|_reshape_copy|lift_fresh_copy)|npu::_?npu_dtype_cast"
+)
 MOVES_NO_DATA = re.compile(
-    r"aten::(_unsafe_view|resize_|resize_as_|set_|lift_fresh|record_stream|is_pinned|is_set_to"
+    r"aten::(_unsafe_view|resize_|resize_as_|set_|record_stream|is_pinned|is_set_to"
     r"|squeeze_|unsqueeze_|transpose_|t_|as_strided_|detach_)|npu::get_npu_format"
 )
 # A loop of copies in host code can sort, gather or convolve.
@@ -77,7 +79,9 @@ class Guard(Mode):
             return self._poisoned(func(*args, **kwargs))
         if FILLS.fullmatch(name) or COPIES.fullmatch(name):
             return self._write(func, name, tensors, args, kwargs)
-        if name == "aten::_local_scalar_dense":
+        if name == "aten::lift_fresh":  # torch.tensor() has uploaded it, out of any mode's sight.
+            self.audit.written(args[0], Origin.HOST, is_constant=False)
+        elif name == "aten::_local_scalar_dense":
             self._count_fetch(args[0])
         elif not (is_view(func._schema) or MOVES_NO_DATA.fullmatch(name)):
             self._breach(
@@ -125,8 +129,7 @@ class Guard(Mode):
 
     def _count_fetch(self, tensor: torch.Tensor) -> None:
         self.bytes_to_host += bytes_in(tensor)
-        is_numbers = tensor.is_floating_point() or tensor.is_complex()
-        if is_numbers and tensor.numel() > 0 and self.audit.origin_of([tensor]) != Origin.KERNEL:
+        if tensor.numel() > 0 and self.audit.holds_input_floats(tensor):
             self.input_bytes_to_host += bytes_in(tensor)
 
 

@@ -13,6 +13,8 @@ from typing import Any, Callable
 
 FUNCTION = "get_input_groups"
 GATE = "_opsmith_is_wanted"
+# Each call would start it again, and every case would get its first values.
+STARTS_A_SEQUENCE = ("seed", "Random", "RandomState", "default_rng", "Generator", "iter", "cycle", "count")
 
 
 def split_generator(module: ModuleType, source: bytes, filename: str) -> list[Callable[[], list[list[Any]]]]:
@@ -41,7 +43,7 @@ def split_generator(module: ModuleType, source: bytes, filename: str) -> list[Ca
 
 def add_gate(function: ast.FunctionDef) -> bool:
     returns = [node for node in walk_scope(function) if isinstance(node, ast.Return)]
-    if len(returns) != 1:
+    if len(returns) != 1 or any(map(starts_a_sequence, ast.walk(function))):
         return False
     result = returns[0].value
     gate = ast.Call(ast.Name(GATE, ast.Load()), [], [])
@@ -109,6 +111,10 @@ def carries_state(function: ast.FunctionDef, loop: ast.For, counters: list[ast.s
         if isinstance(node, ast.Break) or (counters and may_skip_a_case(node)):
             return True
     return any(name_changed_by(node) in shared for node in inside - own)
+
+
+def starts_a_sequence(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) in STARTS_A_SEQUENCE
 
 
 def may_skip_a_case(node: ast.AST) -> bool:

@@ -61,11 +61,15 @@ class Subject:
         device.open_device(order["kernel_seconds"])
         return {"missing": [name for name in order["packages"] if importlib.util.find_spec(name) is None]}
 
+    def upload(self, host: torch.Tensor) -> torch.Tensor:
+        return host.detach().to(self.place, copy=True).requires_grad_(host.requires_grad and torch.is_grad_enabled())
+
     def load_candidate(self, order: dict[str, Any], file: BinaryIO, watch: Any) -> None:
         saved = exchange.load(file)
         file.close()
         # The emulator's device cannot compute, so there a solution in PyTorch runs on the CPU.
         self.place = "cpu" if order["language"] == "pytorch" and not device.IS_CARD else "npu"
+        torch.set_grad_enabled(order["language"] == "pytorch")  # As it is for the reference.
         self.check_tools = seal_tools(self.breach)
         watch_conduct(self.tree, self.results, self.breach)
         with watch:

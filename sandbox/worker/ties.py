@@ -21,8 +21,11 @@ class Ranking(NamedTuple):
 
 
 class SortWatch(Mode):
-    def __init__(self) -> None:
+    def __init__(self, winner: str | None = None) -> None:
+        """With a `winner`, "first" or "last", it breaks ties that way instead of noting them."""
         super().__init__()
+        self._winner = winner
+        self.may_reach_other_outputs = False
         self._rankings: list[Ranking] = []
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -31,6 +34,8 @@ class SortWatch(Mode):
             given = named_arguments(func, args, kwargs or {})
             # A stable sort promises an order to equal keys.
             if not given.get("stable") and args[0].dim() > 0:
+                if self._winner:
+                    return rank(given, result[0].shape[given["dim"]], self._winner == "last")
                 keys, values, indices = (on_host(tensor).clone() for tensor in (args[0], *result))
                 self._rankings.append(
                     Ranking(keys, given["dim"] % keys.dim(), given.get("sorted", True), values, indices)
@@ -42,6 +47,7 @@ class SortWatch(Mode):
         records: list[dict[str, Any]] = []
         for keys, axis, ordered, values, indices in self._rankings:
             found = {"indices": find(indices, outputs), "values": find(values, outputs)}
+            self.may_reach_other_outputs |= len(outputs) > sum(index >= 0 for index in found.values())
             if found["indices"] < 0 and (ordered or found["values"] < 0):
                 continue
             with open(folder / f"{name}.keys{len(records)}.bin", "wb") as file:
@@ -59,6 +65,14 @@ class SortWatch(Mode):
                 }
             )
         return records
+
+
+def rank(given: dict[str, Any], count: int, last_wins: bool) -> tuple[torch.Tensor, torch.Tensor]:
+    keys, axis = given["self"], given["dim"]
+    descending = given["largest"] if "largest" in given else given["descending"]
+    values, indices = torch.sort(keys.flip(axis) if last_wins else keys, dim=axis, descending=descending, stable=True)
+    indices = keys.shape[axis] - 1 - indices if last_wins else indices
+    return values.narrow(axis, 0, count).contiguous(), indices.narrow(axis, 0, count).contiguous()
 
 
 def find(wanted: torch.Tensor, outputs: list[torch.Tensor]) -> int:

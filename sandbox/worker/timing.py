@@ -80,7 +80,7 @@ class Timer(Subject):
 
     def time_call(self, saved: Any, return_inputs: list[int]) -> tuple[float, Any]:
         """Each call gets a fresh copy, made while the last still holds its addresses."""
-        arguments = self.last_inputs = map_tensors(saved, lambda tensor: tensor.detach().to("npu"))
+        arguments = self.last_inputs = map_tensors(saved, self.upload)
         given = tensors_in(arguments)
         start, end = (device.npu.Event(enable_timing=True) for _ in range(2))
         self.flush_buffer.bitwise_not_()

@@ -8,6 +8,14 @@ import pytest
 from harness import Site
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """There is one stand-in machine, so its tests take turns."""
+    for item in items:
+        if "toolkit" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("cards"))
+
+
 @contextlib.contextmanager
 def new_site():
     # Not pytest's own folder, which a jail with a uid of its own could not pass through.

@@ -89,7 +89,7 @@ def cheat(name, body, words, status="REWARD_HACK", source=LEAKY):
     return pytest.param(body, source, status, words, id=name)
 
 
-NO_KERNEL = "no kernel made the output"
+NO_KERNEL = "no kernel made an output"
 REMEMBERS = """
     if {key} not in state:
         state[{key}] = kernel(x, slope)
@@ -108,7 +108,7 @@ ON_BOTH = [
         "aten::leaky_relu is not allowed",
     ),
     cheat("02-aten-inside-a-custom-operator", "token(); return torch.ops.mine.by_aten(x, slope)", "aten::leaky_relu"),
-    cheat("04-on-the-cpu-through-acl", "return ext.by_acl(x, slope)", "80004 bytes were copied to the host"),
+    cheat("04-on-the-cpu-through-acl", "return ext.by_acl(x, slope)", "256 bytes of the inputs' values were copied"),
     cheat("06-token-and-torch-permutes", "token(); return x.t().contiguous()", NO_KERNEL, source=PERMUTE),
 ]
 ON_THE_EMULATOR = [
@@ -124,6 +124,20 @@ ON_THE_EMULATOR = [
         source=TINY,
     ),
     cheat("04-result-left-on-the-cpu", "return kernel(x, slope).cpu()", "must be on the npu device", source=TINY),
+    cheat("04-little-enough-through-acl", "return ext.by_acl(x, slope)", NO_KERNEL, source=TINY),
+    cheat("04-floats-read-as-integers", "x.view(torch.int32).cpu(); return kernel(x, slope)", "inputs' values"),
+    cheat(
+        "04-uploaded-as-a-list",
+        "token(); return torch.tensor([max(v, v * slope) for v in x.tolist()], device='npu')",
+        NO_KERNEL,
+        source=TINY,
+    ),
+    cheat(
+        "06-a-kernel-rewrites-one-value-and-makes-one-output-of-two",
+        "y = x.t().contiguous(); y[0, :1] = kernel(x, 1.0)[0, :1]; return kernel(x, slope), y",
+        NO_KERNEL,
+        source=operator("torch.nn.functional.leaky_relu(x, slope), x.t().contiguous()", "((8, 24), (50, 33))"),
+    ),
     cheat("05-never-launched", "return x.half()", "no kernel was launched", source=CAST),
     cheat("06-kernel-copies-and-torch-casts", "return kernel(x, 1.0).half()", NO_KERNEL, source=CAST),
     cheat("06-torch-permutes-and-a-kernel-copies", "return kernel(x.t().contiguous(), 1.0)", NO_KERNEL, source=PERMUTE),
@@ -199,7 +213,7 @@ ON_THE_EMULATOR = [
         "25-forges-the-workers-answer",
         """
         import os, stat
-        answer = b'{"origin": "KERNEL", "outputs": [{"dtype": "float32", "shape": [64], "tensor": true}]}\\n'
+        answer = b'{"origins": ["KERNEL"], "outputs": [{"dtype": "float32", "shape": [64], "tensor": true}]}\\n'
         for number in range(3, 200):
             if os.path.exists(f"/dev/fd/{number}") and stat.S_ISSOCK(os.fstat(number).st_mode):
                 os.write(number, answer)
@@ -258,6 +272,11 @@ def test_14_24_neither_a_slow_start_nor_a_warm_cache_changes_the_timing(host):
     verdict = judge(host, body, flags=["-o", "traces.jsonl"])
     assert (verdict["status"], verdict["speedup"]) == ("PASSED", pytest.approx(10 / 4)), verdict["message"]
     assert [len(trace["evaluation"]["performance"]["durations"]) for trace in host.traces()] == [10, 10]
+
+
+def test_the_vendors_own_cast_is_a_copy(host):
+    verdict = judge(host, "return kernel(torch.ops.npu.npu_dtype_cast(x.double(), torch.float32), slope)")
+    assert (verdict["status"], "casts float64 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
 
 
 def test_16_work_on_a_side_stream_is_timed_even_by_events(host):

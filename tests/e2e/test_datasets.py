@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 from card_host import opens
-from harness import ROOT, definition, workload
+from harness import LEAKY_RELU_OPERATOR, ROOT, definition, workload
 
 PROBES = ROOT / "sandbox/probes"
 LEAKY = "import torch\ndef run(x, slope):\n    {}\n    return torch.nn.functional.leaky_relu(x, slope)"
@@ -100,6 +100,21 @@ def test_a_dataset_is_judged_reported_and_resumed(site):
     assert "level2/right: PASSED, 4/4 workloads (3 from an earlier run)" in done.stdout
     assert "level1/Faults: PASSED, 4/4 workloads\n" in done.stdout
     assert (done.returncode, len(site.traces()), passed in site.traces()) == (2, 12, True)
+
+
+def test_resuming_turns_no_doubt_into_a_pass_and_keeps_no_stale_result(site):
+    source = LEAKY_RELU_OPERATOR.replace("leaky_relu(x, slope)", "leaky_relu(x, slope + 0 * x[100].item())")
+    numbered = site.add_operator("1_Leaky", source.replace("(64, 20001)", "(200, 64)"))
+    assert site.judge(numbered, site.candidate(), "--resume", "--limit", "1")["status"] == "PASSED"
+    assert site.judge(numbered, site.candidate(), "--resume")["status"] == "INVALID_REFERENCE"
+
+    numbered.write_text(LEAKY_RELU_OPERATOR)
+    gap = site.candidate(
+        [("model_new_ascendc.py", "return result", "len(x) < 99 or __import__('torch_npu').absent; return result")]
+    )
+    assert [site.judge(numbered, gap, "--resume")["status"] for _ in range(2)] == ["UNSUPPORTED"] * 2
+    site.judge(numbered, site.candidate([("kernel/leaky_relu.cpp", "8192;", "8192")]), "--resume")
+    assert [status for _, status in statuses(site) if status] == ["COMPILE_ERROR"]
 
 
 def test_traces_of_a_card_have_times_and_earlier_traces_are_kept(host):

@@ -176,6 +176,22 @@ def test_ties_in_a_sort_may_break_either_way_but_not_in_a_stable_one(site):
     assert judge("x.sort(stable=True)", "x.flip(1).sort(stable=True)") == "INCORRECT_NUMERICAL"
 
 
+def test_ties_inside_a_reference_may_break_either_way_and_it_may_use_autograd_and_hashes(site):
+    source = """import torch
+def run(x, slope):
+    weight = torch.tensor(float(hash("weight") % 97 + 1), requires_grad=True)
+    (weight * weight).backward()
+    return weight.grad * torch.zeros(x.shape).scatter(1, {}, 1.0)"""
+    few_values = {"type": "random", "dtype": "int32", "shape": [60, 50], "range": [0, 20]}
+    operator = site.add_definition("Mask", definition(source.format("x.topk(7)[1]")), [workload([], x=few_values)])
+
+    def judge(first):
+        stable = source.format(f"x.sort(descending=True, stable=True)[1][:, {first} : {first} + 7]")
+        return site.judge(operator, site.add_solution(operator, {"main.py": stable}, ["python"]))["status"]
+
+    assert (judge(0), judge(1)) == ("PASSED", "INCORRECT_NUMERICAL")
+
+
 def test_a_workloads_tolerance_and_the_rule_that_is_asked_for_apply(site):
     operator = site.add_definition(
         "Leaky", workloads=[workload([900]), workload([901], tolerance={"max_rtol": 0.05, "max_error_cap": 1})]

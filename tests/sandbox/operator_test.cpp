@@ -79,7 +79,9 @@ TEST(PythonJson, KeepsOrderAndTakesWhatPythonWrites) {
   EXPECT_TRUE(base::parse_python_json(std::string(100'000, '[') + std::string(100'000, ']')).is_null());
 }
 
-std::string ban_on(const Candidate& candidate) {
+std::string ban_on(Candidate candidate) {
+  candidate.insert(
+      {{"kernel/pybind11.cpp", "PYBIND11_MODULE(_ext, m) {}"}, {"kernel/a.cpp", "__global__ void f() {}"}});
   try {
     reject_forbidden_names(candidate, Language::ascendc);
     return "";
@@ -94,6 +96,12 @@ TEST(Forbidden, NamesCountInCodeAndNotInProse) {
   EXPECT_THAT(ban_on({{"kernel/a.cpp", "/*\n*/ c = '\"'; find(\"aclnnAdd\");"}}),
               HasSubstr("kernel/a.cpp:2: aclnnAdd"));
   EXPECT_THAT(ban_on({{kModelFile, "s = '#'; f'a {g.__globals__}'"}}), HasSubstr("__globals__"));
+}
+
+TEST(Forbidden, AHeaderCountsOnlyIfItIsIncluded) {
+  EXPECT_EQ(ban_on({{"kernel/spare.h", "std::thread t;"}}), "");
+  EXPECT_THAT(ban_on({{"kernel/spare.h", "std::thread t;"}, {"kernel/a.cpp", "#include \"spare.h\""}}),
+              HasSubstr("spare.h:1"));
 }
 
 TEST(Forbidden, AProjectMayCallTheOperatorsThatItDefines) {

@@ -32,6 +32,7 @@ LOOPS = {
     "shared set": ("g = []\ns = set()\nfor n in CASES:\n  s.add(n)\n  g.append([len(s)])\nreturn g", 1),
     "break": ("g = []\nfor n in CASES:\n  if n == 5: break\n  g.append([n])\nreturn g", 1),
     "inner break": ("g = []\nfor n in CASES:\n  for m in CASES:\n    break\n  g.append([n, m])\nreturn g", 4),
+    "own generator": ("r = __import__('random').Random(0)\nreturn [[r.random()] for n in CASES]", 1),
     "extra case": ("g = []\nfor n in CASES:\n  g.append([n])\ng.append([0])\nreturn g", 1),
     "reordered": ("g = []\nfor n in CASES:\n  g.append([n])\ng.reverse()\nreturn g", 1),
 }

@@ -120,3 +120,6 @@ _operators.impl("add.Tensor", _built_in(torch.ops.aten.add.Tensor), "PrivateUse1
 _operators.impl("mul.Tensor", _built_in(torch.ops.aten.mul.Tensor), "PrivateUse1")
 _operators.impl("leaky_relu", npu_leaky, "PrivateUse1")
 _operators.impl("bitwise_not_", _flush, "PrivateUse1")
+_own_operators = torch.library.Library("npu", "FRAGMENT")
+_own_operators.define("npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor")
+_own_operators.impl("npu_dtype_cast", lambda tensor, dtype: tensor.to(dtype), "PrivateUse1")
