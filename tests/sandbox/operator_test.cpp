@@ -107,9 +107,9 @@ TEST(Forbidden, AHeaderCountsOnlyIfItIsIncluded) {
 TEST(Forbidden, AProjectMayCallTheOperatorsThatItDefines) {
   const std::string host = "EXEC_NPU_CMD(aclnnAddCustom, x);";
   const std::string definition = "class AddCustom : public OpDef {}; OP_ADD(AddCustom);";
-  EXPECT_EQ(ban_on({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", definition}}), "");
-  EXPECT_NE(ban_on({{"kernel/op.cpp", host}, {"kernel/op_host/a.cpp", "// " + definition}}), "");
-  EXPECT_NE(ban_on({{"kernel/op.cpp", "aclnnAdd();"}, {"kernel/op_host/a.cpp", definition}}), "");
+  EXPECT_EQ(ban_on({{"kernel/b.cpp", host}, {"kernel/a.cpp", definition}}), "");
+  EXPECT_THAT(ban_on({{"kernel/b.cpp", host}, {"kernel/a.cpp", "// " + definition}}), HasSubstr("b.cpp:1: aclnnAdd"));
+  EXPECT_THAT(ban_on({{"kernel/b.cpp", "aclnnAdd();"}, {"kernel/a.cpp", definition}}), HasSubstr("b.cpp:1: aclnnAdd"));
 }
 
 TEST(ElfImports, AreListedAndADamagedLibraryIsRefused) {
