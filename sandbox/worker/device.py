@@ -60,6 +60,16 @@ def open_device(kernel_seconds: int = LONGEST_KERNEL_SECONDS) -> bool:
     return limit_kernel_time(min(kernel_seconds, LONGEST_KERNEL_SECONDS))
 
 
+def limit_emulation(seconds: float) -> None:
+    if not IS_CARD:
+        torch_npu.emulator_limit_time(seconds)
+
+
+def too_big() -> str | None:
+    reason: str | None = None if IS_CARD else torch_npu.emulator_too_big()
+    return reason
+
+
 def take_notes() -> list[str]:
     return [] if IS_CARD else list(torch_npu.emulator_take_notes())
 
