@@ -39,6 +39,15 @@ def inputs_of_compiled_sources(build: Path) -> dict[Path, list[Path]]:
     return inputs
 
 
+def precompile_pytorch(folder: Path, flags: list[str]) -> Path:
+    """Its headers take most of a binding's time."""
+    precompiled = folder / f"torch-{hashlib.sha256(' '.join(flags).encode()).hexdigest()[:16]}.pch"
+    header = ROOT / "sandbox/emulator/precompiled.hpp"
+    if not precompiled.exists() or precompiled.stat().st_mtime < header.stat().st_mtime:
+        output_of("clang++-22", "-w", "-fpch-instantiate-templates", *flags, header, "-o", precompiled)
+    return precompiled
+
+
 def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, list[str]]:
     """Kernels, bindings and the npu device are compiled by opsmith, not by CMake, and a launch is not C++ as it is."""
     folder = build / "clang-tidy-sources"
@@ -46,12 +55,15 @@ def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, 
     output_of(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
     flags = [f"-I{EMULATOR_HEADERS}", f"-isystem{folder}"]
     flags += json.loads((folder / "flags.json").read_text())["compile"]
+    precompiled = precompile_pytorch(folder, flags)
     commands = {}
     for source in sources:
         translated = folder / f"{source.relative_to(ROOT)}.cpp"
         headers = [folder] if source.parent.name == "op_kernel" else []
         output_of(build / "tests/stand_in_translate", source, translated, *headers)
-        commands[source] = [f"--config-file={ROOT}/.clang-tidy", str(translated), "--", f"-I{source.parent}", *flags]
+        first = ["-include-pch", str(precompiled)] if "<torch/" in source.read_text(encoding="utf-8") else []
+        commands[source] = [f"--config-file={ROOT}/.clang-tidy", str(translated), "--", f"-I{source.parent}"]
+        commands[source] += [*flags, *first]
     return commands
 
 

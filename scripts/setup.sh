@@ -11,7 +11,7 @@ packages=(
   libtomlplusplus-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 dev_packages=(libgmock-dev libgtest-dev)
-lint_packages=(clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
+lint_packages=(clang-22 clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
 python_tools=(mypy==1.20.0 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
 claude_code=@anthropic-ai/claude-code@2.1.358
 

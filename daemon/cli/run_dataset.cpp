@@ -19,7 +19,7 @@ constexpr size_t kSubmissionsADevice = 2;
 
 fs::path read_root(const Flags& flags) {
   fs::path root = typed_path(flags.required("ROOT"), "ROOT");
-  const fs::path scenario = root / flags.text("--scenario", "kernel_generator");
+  fs::path scenario = root / flags.text("--scenario", "kernel_generator");
   if (fs::is_directory(scenario)) return scenario;
   if (flags.has("--scenario") && root.filename() != flags.text("--scenario"))
     throw base::Error("--scenario: there is no folder {}", scenario.native());

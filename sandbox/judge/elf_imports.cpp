@@ -17,7 +17,7 @@ std::string_view part_of(std::string_view bytes, size_t offset, size_t size) {
 template <typename Record>
 Record record_at(std::string_view bytes, size_t index) {
   Record record;
-  std::memcpy(&record, part_of(bytes, index * sizeof(Record), sizeof(Record)).data(), sizeof(Record));
+  part_of(bytes, index * sizeof(Record), sizeof(Record)).copy(reinterpret_cast<char*>(&record), sizeof(Record));
   return record;
 }
 

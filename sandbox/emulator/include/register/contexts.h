@@ -115,6 +115,7 @@ class ContinuousVector {
 
 template <typename T>
 struct TypedContinuousVector : ContinuousVector {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): as the documented interface does
   const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
 
