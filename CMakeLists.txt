@@ -12,6 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 option(OPSMITH_TESTS "Build the unit tests" OFF)
+set(OPSMITH_SANITIZE "" CACHE STRING "Sanitizers for the rooms, such as address,undefined")
 string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
 option(OPSMITH_UNITY "Compile each folder as one unit: quicker from clean, slower after an edit" ${is_release})
 
@@ -50,6 +51,7 @@ add_subdirectory(daemon)
 
 configure_file(scripts/run_benchmark_ascendc.sh run_benchmark_ascendc.sh COPYONLY)
 install(PROGRAMS scripts/run_benchmark_ascendc.sh DESTINATION bin)
+install(FILES config/opsmith.service config/opsmith.toml DESTINATION share/opsmith)
 install(DIRECTORY ${OPSMITH_RESOURCES} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
 if(OPSMITH_TESTS)

@@ -42,36 +42,63 @@ std::vector<fs::path> Crew::readable() const {
   return paths;
 }
 
-Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks)
-    : crew_(crew), folder_(std::move(folder)), tab_(tab), hooks_(std::move(hooks)), values_(crew.values) {
-  fs::create_directories(workspace());
-  fs::create_directories(config());
-  fs::permissions(folder_, fs::perms::owner_all);
+Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks,
+             const std::stop_token& stop)
+    : crew_(crew),
+      folder_(std::move(folder)),
+      lock_(std::make_shared<base::FileLock>(base::FileLock::acquire(folder_ / "lock", stop))),
+      tab_(tab),
+      hooks_(std::move(hooks)),
+      values_(crew.values),
+      has_conversation_(!hooks_.session.empty()) {
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
   const fs::path copies = crew_.project ? home() / "operator" : workspace();
   const std::map<std::string, std::string> handout = sandbox::handout(op);
-  for (const auto& [name, content] : handout) base::write_file(copies / name, content);
   values_.insert({{"operator", op.name},
                   {"operator_file", copies / (op.name + ".py")},
                   {"workspace", workspace()},
                   {"best", best()},
                   {"reference", as_code_blocks(handout)}});
+  // Nothing is written where an agent has been: it may have left links there.
+  if (!fs::exists(log_file())) furnish(handout, copies);
+  if (crew_.project && !fs::exists(mirror())) crew_.project->mirror_into(mirror(), crew_.gateway.provider());
+  logged_bytes_ = fs::file_size(log_file());
+}
+
+// An agent that was interrupted will come back to its mirror.
+Agent::~Agent() {
+  if (std::uncaught_exceptions() == 0) base::remove_tree(mirror());
+}
+
+void Agent::furnish(const std::map<std::string, std::string>& handout, const fs::path& copies) const {
+  fs::permissions(folder_, fs::perms::owner_all);
+  for (const fs::path& unfinished : {workspace(), home(), mirror()}) base::remove_tree(unfinished);
+  fs::create_directories(workspace());
+  fs::create_directories(config());
+  for (const auto& [name, content] : handout) base::write_file(copies / name, content);
   if (crew_.project) {
     crew_.project->mirror_into(mirror(), crew_.gateway.provider());
   } else {
     crew_.profile.install(config(), values_);
   }
+  base::write_file(log_file(), "");
 }
 
-Agent::~Agent() {
-  base::remove_tree(mirror());
+void Agent::take_cue(Cue cue, const Profile::Values& values) {
+  for (const auto& [name, value] : values) values_[name] = value;
+  cue_ = cue == Cue::task ? "" : cue == Cue::retry ? crew_.profile.retry : crew_.profile.optimize;
 }
 
 RoundReport Agent::run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop) {
-  for (const auto& [name, value] : values) values_[name] = value;
-  cue_ = cue == Cue::task ? "" : cue == Cue::retry ? crew_.profile.retry : crew_.profile.optimize;
+  take_cue(cue, values);
   has_read_cue_ = false;
   return start_or_resume(cue_, device, stop);
+}
+
+RoundReport Agent::rejoin_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop) {
+  take_cue(cue, values);
+  has_read_cue_ = true;
+  return go_on(device, stop);
 }
 
 RoundReport Agent::go_on(int device, const std::stop_token& stop) {
@@ -103,7 +130,7 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
   Gateway::Pass pass(crew_.gateway, tab_, hooks_);
   sandbox::Command command{{}, environment(pass.token()), workspace()};
   sandbox::Access access{
-      .readable = crew_.readable(), .writable = {workspace(), home()}, .socket = crew_.gateway.socket()};
+      .readable = crew_.readable(), .writable = {workspace(), home()}, .socket = crew_.gateway.socket(), .lock = lock_};
   if (fs::exists(best())) access.readable.push_back(best());
   if (crew_.project) {
     command.directory = mirror();
@@ -194,7 +221,7 @@ void Agent::log(std::string_view output) {
   if (logged_bytes_ > kMaxLogBytes) return;
   logged_bytes_ += output.size();
   try {
-    base::append_file(folder_ / "agent.log", logged_bytes_ > kMaxLogBytes ? "\n[the rest is left out]\n" : output);
+    base::append_file(log_file(), logged_bytes_ > kMaxLogBytes ? "\n[the rest is left out]\n" : output);
   } catch (const base::Error&) {
     logged_bytes_ = kMaxLogBytes + 1;  // The log is a convenience; the conversation is recorded elsewhere.
   }

@@ -46,8 +46,10 @@ enum class Cue { task, retry, optimize };
 /// One jailed agent at work on one operator.
 class Agent {
  public:
-  /// Makes the agent's workspace and home in `folder`, where its log goes too.
-  Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks);
+  /// Makes the agent's workspace and home in `folder`, where its log goes too, or takes over those that are there.
+  /// If `hooks` name a session, that conversation goes on.
+  Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks,
+        const std::stop_token& stop);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
@@ -58,8 +60,13 @@ class Agent {
   /// Starts the agent or, after the first round, resumes it. Nothing of it is left running on return.
   /// `values` are for the prompt. `device` is the card that it drives, if its crew does.
   RoundReport run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop);
+  /// The same for a round that was cut off when the agent had already answered its prompt.
+  RoundReport rejoin_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop);
   /// Takes up the latest round again, after a setback.
   RoundReport go_on(int device, const std::stop_token& stop);
+
+  /// Of the conversation under way.
+  const std::string& session() const { return hooks_.session; }
 
   /// Lets it read a copy of these sources, at `{{best}}`.
   void show_best(const sandbox::Candidate& candidate) const;
@@ -68,7 +75,10 @@ class Agent {
   fs::path home() const { return folder_ / "home"; }
   fs::path config() const { return home() / ".claude"; }
   fs::path mirror() const { return folder_ / "project"; }
+  fs::path log_file() const { return folder_ / "agent.log"; }
   fs::path best() const { return folder_ / "best"; }
+  void furnish(const std::map<std::string, std::string>& handout, const fs::path& copies) const;
+  void take_cue(Cue cue, const Profile::Values& values);
   RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
                         const std::stop_token& stop);
@@ -78,6 +88,7 @@ class Agent {
 
   const Crew& crew_;
   fs::path folder_;
+  std::shared_ptr<base::FileLock> lock_;  ///< Its jails hold it too, so that one that outlives opsmith is waited for.
   Tab& tab_;
   GatewayHooks hooks_;
   Profile::Values values_;

@@ -152,9 +152,19 @@ std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
 FileLock FileLock::acquire(const fs::path& path, const std::stop_token& stop, Mode mode) {
   while (!stop.stop_requested()) {
     if (auto lock = try_acquire(path, mode)) return std::move(*lock);
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   throw Stopped();
+}
+
+FileLock FileLock::acquire_in_turn(const fs::path& path, const std::stop_token& stop,
+                                   const std::function<void()>& on_wait) {
+  const fs::path queue = path.native() + ".next";
+  std::optional<FileLock> next_in_line = try_acquire(queue);
+  if (auto at_once = next_in_line ? try_acquire(path) : std::nullopt) return std::move(*at_once);
+  if (on_wait) on_wait();
+  if (!next_in_line) next_in_line = acquire(queue, stop);
+  return acquire(path, stop);
 }
 
 }  // namespace opsmith::base

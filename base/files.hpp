@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -63,6 +64,9 @@ class FileLock {
 
   static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode = Mode::exclusive);
   static FileLock acquire(const fs::path& path, const std::stop_token& stop, Mode mode = Mode::exclusive);
+  /// Exclusive, and not at once again for a process that has just let go while another waits.
+  static FileLock acquire_in_turn(const fs::path& path, const std::stop_token& stop,
+                                  const std::function<void()>& on_wait = {});
 
   int descriptor() const { return file_.get(); }
 

@@ -63,23 +63,24 @@ Database::Database(const fs::path& path, const std::vector<std::string_view>& mi
   const int opened = sqlite3_open(path.c_str(), &database);
   database_.reset(database);
   if (opened != SQLITE_OK) throw Error("cannot open {}: {}", path.native(), sqlite3_errstr(opened));
-  sqlite3_busy_timeout(database, 10'000);
+  sqlite3_busy_timeout(database, 60'000);
 
-  size_t version = [this] {
+  const auto version = [&] {
     Statement row = query("PRAGMA user_version");
     row.next();
-    return static_cast<size_t>(row.integer(0));
-  }();
-  if (version > migrations.size()) {
-    throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith", path.native(),
-                version, migrations.size());
-  }
+    const auto found = static_cast<size_t>(row.integer(0));
+    if (found <= migrations.size()) return found;
+    throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith", path.native(), found,
+                migrations.size());
+  };
+  const bool is_old = version() < migrations.size();
   run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-  for (; version < migrations.size(); ++version) {
-    Transaction transaction(*this);
-    run_script(fmt::format("{}; PRAGMA user_version = {}", migrations[version], version + 1));
-    transaction.commit();
-  }
+  if (!is_old) return;
+  Transaction transaction(*this);
+  // Read again, since another process may have been migrating too.
+  for (size_t from = version(); from < migrations.size(); ++from)
+    run_script(fmt::format("{}; PRAGMA user_version = {}", migrations[from], from + 1));
+  transaction.commit();
 }
 
 int64_t Database::last_insert_id() const {

@@ -24,6 +24,11 @@ function(add_room target)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${target} STATIC ${sources})
   compile_by_folder(${target})
+  # Only the rooms and what links them: the emulator is loaded into Python, which has no sanitizer.
+  if(OPSMITH_SANITIZE)
+    target_compile_options(${target} PUBLIC -fsanitize=${OPSMITH_SANITIZE} -g1)
+    target_link_options(${target} PUBLIC -fsanitize=${OPSMITH_SANITIZE})
+  endif()
 endfunction()
 
 # add_resources(<target> <from> <to> <pattern>...): copies matching files under <from> to the resources' folder <to>.

@@ -15,19 +15,12 @@ struct EventLoop::Parts {
   asio::io_context context;
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
   asio::steady_timer alarm{context};
-  asio::signal_set interrupts{context, SIGINT, SIGTERM};
+  asio::signal_set interrupts{context};
 };
 
 EventLoop::EventLoop() : parts_(std::make_unique<Parts>()) {
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-  // Asio's handler would otherwise make a blocking call on any thread fail with EINTR.
-  for (const int signal : {SIGINT, SIGTERM}) {
-    struct sigaction action = {};
-    ::sigaction(signal, nullptr, &action);
-    action.sa_flags |= SA_RESTART;
-    ::sigaction(signal, &action, nullptr);
-  }
 }
 
 EventLoop::~EventLoop() = default;
@@ -46,9 +39,21 @@ void EventLoop::set_alarm(std::optional<std::chrono::steady_clock::time_point> w
 }
 
 void EventLoop::on_interrupt(std::function<void(int)> handler) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    parts_->interrupts.add(signal);
+    // Asio's handler would otherwise make a blocking call on any thread fail with EINTR.
+    struct sigaction action = {};
+    ::sigaction(signal, nullptr, &action);
+    action.sa_flags |= SA_RESTART;
+    ::sigaction(signal, &action, nullptr);
+  }
   parts_->interrupts.async_wait([handler = std::move(handler)](boost::system::error_code cancelled, int signal) {
     if (!cancelled) handler(signal);
   });
+}
+
+asio::io_context& EventLoop::context() {
+  return parts_->context;
 }
 
 void EventLoop::run() {

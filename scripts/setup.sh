@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing and builds build/opsmith. --dev adds what the tests need, and --lint the linters too.
+# Further arguments are Debian packages to install as well.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/common.sh
@@ -82,7 +83,7 @@ case "${1:-}" in
 esac
 
 mkdir -p build
-install_packages "${packages[@]}"
+install_packages "${packages[@]}" "${@:2}"
 install_pytorch
 if [[ -n ${1:-} ]]; then install_dev_tools; fi
 say "Building build/opsmith"

@@ -53,6 +53,11 @@ void Account::charge(const Spend& spend) {
   open_requests_ -= spend.turns;
 }
 
+void Account::carry_over(const Spend& spend) {
+  const std::scoped_lock lock(mutex_);
+  spend_ += spend;
+}
+
 std::string Account::find_exhausted(int64_t turns) const {
   if (budget_.turns > 0 && turns >= budget_.turns) return "budget of " + Budget{.turns = budget_.turns}.describe();
   if (budget_.tokens > 0 && spend_.usage.total() >= budget_.tokens)

@@ -46,6 +46,8 @@ class Account {
   std::string open_request();
   void close_request();
   void charge(const Spend& spend);
+  /// Adds what was spent before an interruption.
+  void carry_over(const Spend& spend);
 
  private:
   std::string find_exhausted(int64_t turns) const;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -211,6 +212,15 @@ std::string Provider::models() const {
   std::set<std::string> names;
   for (const Endpoint& endpoint : endpoints) names.insert(endpoint.model_for(model));
   return names.empty() ? model : base::join({names.begin(), names.end()}, "+");
+}
+
+std::string Provider::digest() const {
+  std::string all;
+  for (const Endpoint& endpoint : endpoints) {
+    all += base::digest({endpoint.base_url, endpoint.key_file.empty() ? endpoint.key + endpoint.bearer_token
+                                                                      : endpoint.key_file.native()});
+  }
+  return base::digest({all});
 }
 
 std::string Provider::describe() const {

@@ -24,6 +24,8 @@ struct Provider {
   std::string models() const;
   /// For example "model glm-5 at https://host/v1 (openai)".
   std::string describe() const;
+  /// Of the addresses and keys. A key in a file counts by the file's name, since it may be replaced.
+  std::string digest() const;
   std::string without_secrets(std::string text) const { return agents::without_secrets(std::move(text), secrets); }
 };
 

@@ -18,20 +18,8 @@ bool names_this_machine(const std::string& host) {
   return name == kLoopback || name == "localhost" || name == "[::1]";
 }
 
-OrderedJson devices_json(const Plan& plan, const Board& board) {
-  OrderedJson devices = OrderedJson::array();
-  for (const AllocationTable::Device& device : board.devices) {
-    devices.push_back({{"id", device.id},
-                       {"backend", plan.origin.backend},
-                       {"state", device.ailment ? "quarantined"
-                                 : device.lease ? "leased"
-                                                : "free"},
-                       {"ailment", device.ailment ? OrderedJson(*device.ailment) : OrderedJson()},
-                       {"holder", device.lease ? OrderedJson(device.lease->holder) : OrderedJson()},
-                       {"leases", device.leases},
-                       {"busy_seconds", device.busy_seconds(Clock::now())}});
-  }
-  return {{"devices", std::move(devices)}, {"waiting", board.waiting_for_device}};
+Json devices_json(const Json& status) {
+  return {{"devices", status.at("devices")}, {"waiting", status.at("waiting")}};
 }
 
 OrderedJson campaigns_json(const Plan& plan, const Board& board) {
@@ -63,7 +51,8 @@ void restrict(httplib::Server& server) {
 
 }  // namespace
 
-StatusServer::StatusServer(const Plan& plan, const SharedBoard& board, uint16_t port)
+StatusServer::StatusServer(const Plan& plan, const SharedBoard& board, const std::function<Json()>& hub_status,
+                           uint16_t port)
     : server_(std::make_unique<httplib::Server>()) {
   const auto route = [&](const char* path, const char* type, const std::function<std::string(const Board&)>& render) {
     server_->Get(path, [&board, type, render](const httplib::Request&, httplib::Response& response) {
@@ -71,9 +60,10 @@ StatusServer::StatusServer(const Plan& plan, const SharedBoard& board, uint16_t 
     });
   };
   restrict(*server_);
-  route("/", "text/html; charset=utf-8", [&plan](const Board& now) { return render_status_page(plan, now); });
+  route("/", "text/html; charset=utf-8",
+        [&plan, hub_status](const Board& now) { return render_status_page(plan, now, hub_status()); });
   route("/api/v1/campaigns", kJson, [&plan](const Board& now) { return base::dump(campaigns_json(plan, now)); });
-  route("/api/v1/devices", kJson, [&plan](const Board& now) { return base::dump(devices_json(plan, now)); });
+  route("/api/v1/devices", kJson, [hub_status](const Board&) { return base::dump(devices_json(hub_status())); });
   route("/healthz", "text/plain", [](const Board&) { return "ok\n"; });
 
   port_ = port == 0 ? server_->bind_to_any_port(kLoopback) : server_->bind_to_port(kLoopback, port) ? port : -1;

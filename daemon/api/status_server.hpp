@@ -5,6 +5,7 @@
 #include <string>
 #include <thread>
 
+#include "base/json.hpp"
 #include "daemon/campaign/board.hpp"
 
 namespace httplib {
@@ -17,7 +18,7 @@ namespace opsmith::daemon {
 class StatusServer {
  public:
   /// Port 0 takes any. Throws if the port is in use.
-  StatusServer(const Plan& plan, const SharedBoard& board, uint16_t port);
+  StatusServer(const Plan& plan, const SharedBoard& board, const std::function<Json()>& hub_status, uint16_t port);
   ~StatusServer();
 
   std::string url() const;

@@ -56,67 +56,83 @@ void Attempt::interrupt() {
 }
 
 Result Attempt::run() {
-  if (const auto salvaged = salvage()) return *salvaged;
-  result_ = tools_.output.store().begin_attempt({op_, sample_}, tools_.plan);
+  begin_or_take_up();
   try {
-    result_.verdict = work();
+    result_.verdict = verdict_or_failure();
+    pinned_.reset();
+    // The interruption itself, or the disk, may have broken a step.
+    if (result_.verdict.status == Status::infra_error && stop_.stop_requested()) throw base::Stopped();
+    if (result_.verdict.undecided() && tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
   } catch (const base::Stopped&) {
+    set_down();
     throw;
-  } catch (const std::exception& failure) {
-    result_.verdict =
-        best_ && best_->verdict.passed() ? best_->verdict : tools_.judge.verdict(Status::infra_error, failure.what());
-    if (result_.verdict.passed())
-      result_.verdict.notes.push_back(fmt::format("optimisation broke off: {}", failure.what()));
   }
-  pinned_.reset();
-  // The interruption itself may have broken a step.
-  if (stop_.stop_requested() && result_.verdict.status == Status::infra_error) throw base::Stopped();
   result_.ended_ms = base::now_ms();
-  tools_.output.store().finish_attempt(op_.name, result_);
+  tools_.output.store().finish_attempt(op_.key, result_);
   return result_;
 }
 
-// An agent that was cut off may have been finished, or nearly so. Finding out costs no model call.
-std::optional<Result> Attempt::salvage() {
+void Attempt::begin_or_take_up() {
   Store& store = tools_.output.store();
-  const std::optional<Result> interrupted = store.interrupted_attempt({op_, sample_}, tools_.plan);
-  if (!interrupted || tools_.plan.repeat == Plan::Repeat::all) return std::nullopt;
-  result_ = *interrupted;
-  round_ = result_.best_round = ++result_.rounds;
-  const int64_t judging_since_ms = base::now_ms();
-  for (const fs::path& sources : {agents::Agent::workspace_in(folder()), folder() / kTriedFolder}) {
-    if (std::error_code unreadable; !fs::exists(sources / sandbox::kModelFile, unreadable)) continue;
-    events_.on_news(-1, "judging what its interrupted attempt left");
-    const Judgement judgement =
-        judge(sources, sandbox::Seed::fresh, fmt::format("round {}", round_), stop_.get_token());
-    pinned_.reset();
-    if (!judgement.verdict.passed()) continue;
-    store.add_round(result_.attempt, round_, judgement, "was interrupted", true);
-    result_.verdict = judgement.verdict;
-    // The time for which nothing ran is not the attempt's.
-    const auto exchanges = tools_.output.recording().list(result_.attempt);
-    const int64_t last_seen_ms =
-        exchanges.empty() ? result_.started_ms : tools_.output.recording().load(exchanges.back().id).ended_ms;
-    result_.ended_ms = last_seen_ms + base::now_ms() - judging_since_ms;
-    store.finish_attempt(op_.name, result_);
-    return result_;
+  std::optional<Unfinished> unfinished = store.take_up({op_, sample_}, tools_.plan);
+  result_ = unfinished ? unfinished->result : store.begin_attempt({op_, sample_}, tools_.plan);
+  if (!unfinished) return;
+  is_taken_up_ = true;
+  round_ = result_.rounds;
+  progress_ = unfinished->progress;
+  earlier_verdicts_ = std::move(unfinished->verdicts);
+  tab_.account.carry_over(unfinished->spend);
+  if (result_.best_round > 0)
+    best_ = {store.candidate(result_.attempt, result_.best_round), earlier_verdicts_.at(result_.best_round - 1)};
+  if (fs::exists(folder() / kTriedFolder))
+    best_try_ = {sandbox::read_candidate(folder() / kTriedFolder), tools_.judge.verdict(Status::passed, "")};
+  events_.on_news(-1, fmt::format("goes on where it was interrupted, after {}", base::count_of(round_, "round")));
+}
+
+void Attempt::set_down() {
+  pinned_.reset();
+  tools_.output.store().note_progress(result_.attempt, progress());
+  tools_.output.store().set_down(op_.key, result_.attempt);
+}
+
+Progress Attempt::progress() {
+  const std::scoped_lock lock(mutex_);
+  Progress progress = progress_;
+  if (agent_started_) {
+    const auto used = std::chrono::steady_clock::now() - *agent_started_ - tab_.vitals.lost_time();
+    progress.used_ms += std::chrono::duration_cast<std::chrono::milliseconds>(used).count();
   }
-  return std::nullopt;
+  return progress;
+}
+
+Verdict Attempt::verdict_or_failure() {
+  try {
+    return work();
+  } catch (const base::Stopped&) {
+    throw;
+  } catch (const std::exception& failure) {
+    if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+    if (!best_ || !best_->verdict.passed()) return tools_.judge.verdict(Status::infra_error, failure.what());
+    best_->verdict.notes.push_back(fmt::format("optimisation broke off: {}", failure.what()));
+    return best_->verdict;
+  }
 }
 
 Verdict Attempt::work() {
   const std::stop_token stop = stop_.get_token();
-  events_.on_activity(0, "checking the reference");
-  const auto leases = [this](const std::stop_token& gone) { return tools_.devices.acquire(op_.name, gone); };
-  if (const auto fault = tools_.judge.check_reference(op_, leases, stop)) return *fault;
+  events_.on_activity(round_, "checking the reference");
+  const auto leases = [this](const std::stop_token& gone) { return tools_.devices.acquire(op_.key, gone); };
+  if (const auto fault = best_ ? std::nullopt : tools_.judge.check_reference(op_, leases, stop)) return *fault;
   if (tools_.plan.pinned) {
-    events_.on_activity(0, "waiting for an NPU");
+    events_.on_activity(round_, "waiting for an NPU");
     tools_.crew.drives_cards() ? void(card_for_agent(stop)) : void(lease(stop));
   }
 
-  agents::Agent agent(tools_.crew, op_, folder(), tab_, hooks());
-  events_.on_agent_started();
-  Verdict verdict = make_right(agent);
+  agents::Agent agent(tools_.crew, op_, folder(), tab_, hooks(), stop);
+  agent_ = &agent;
+  agent_started_ = std::chrono::steady_clock::now();
+  events_.on_agent_started(std::chrono::milliseconds(progress_.used_ms));
+  Verdict verdict = best_ && best_->verdict.passed() ? best_->verdict : make_right(agent);
   if (!verdict.passed()) return verdict;
   make_fast(agent);
   return best_->verdict;
@@ -124,10 +140,15 @@ Verdict Attempt::work() {
 
 agents::GatewayHooks Attempt::hooks() {
   return {.attempt = result_.attempt,
+          .session = progress_.session,
           .on_try = [this](const std::stop_token& gone) { return answer_try(gone); },
           .on_charge =
               [this](const agents::Charge& charge) {
-                tools_.output.store().add_charge(result_.attempt, charge);
+                if (const std::scoped_lock lock(mutex_); charge.spend.turns > 0) {
+                  progress_.session = agent_->session();
+                  progress_.heard_round = round_;
+                }
+                tools_.output.store().add_charge(result_.attempt, charge, progress());
                 events_.on_spend(charge.spend);
               },
           .on_setback =
@@ -141,14 +162,14 @@ agents::GatewayHooks Attempt::hooks() {
 
 Verdict Attempt::make_right(agents::Agent& agent) {
   const std::stop_token stop = stop_.get_token();
-  std::string feedback;
+  std::string feedback(round_ > 0 ? base::trim(sandbox::feedback(earlier_verdicts_.back())) : "");
   int last_round = tools_.plan.rounds;
   std::vector<std::string> notes;
   bool was_cut_short = false;
-  do {
+  while (round_ == 0 || (round_ < last_round && may_go_on())) {
     const Round round = play(agent, round_ == 0 ? agents::Cue::task : agents::Cue::retry, {{"feedback", feedback}});
     const Verdict& verdict = round.judgement.verdict;
-    if (tools_.crew.project && round_ == 1 && round.report.traffic.requests == 0 && !ending()) {
+    if (tools_.crew.project && round_ == 1 && progress_.heard_round + round.report.traffic.requests == 0 && !ending()) {
       return tools_.judge.verdict(Status::infra_error, "no request of the agent's reached the gateway; it " +
                                                            round.agent_end + ": " + last_words(round.report.outcome));
     }
@@ -158,8 +179,7 @@ Verdict Attempt::make_right(agents::Agent& agent) {
     if (const auto outage = find_outage(round)) return tools_.judge.verdict(Status::infra_error, *outage);
     if (!round.report.outcome.succeeded())
       notes.push_back(fmt::format("in round {}, the agent {}", round_, round.agent_end));
-    was_cut_short =
-        round.report.outcome.end == Outcome::End::stopped || round.report.traffic.setback.kind != Setback::Kind::none;
+    was_cut_short = round.was_cut_short();
     feedback = base::trim(sandbox::feedback(verdict));
     if (round.report.finding == Finding::stalled) feedback += "\nThat round " + round.agent_end + ".";
     if (!ending() && tools_.crew.drives_cards() &&
@@ -167,7 +187,7 @@ Verdict Attempt::make_right(agents::Agent& agent) {
       last_round = std::min(last_round + 1, tools_.plan.rounds + kSpareRounds);
       feedback += "\nYour card failed during that round, which therefore does not count. You have another card now.";
     }
-  } while (round_ < last_round && may_go_on());
+  }
 
   Verdict verdict = best_->verdict;
   // A limit that passed while the last round was being judged has cost it nothing.
@@ -193,7 +213,7 @@ std::optional<std::string> Attempt::find_outage(const Round& round) {
   const Outcome& outcome = round.report.outcome;
   const bool died =
       outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
-  if (died && traffic.requests + traffic.tries == 0 && round_ == 1 &&
+  if (died && traffic.requests + traffic.tries + progress_.heard_round == 0 && round_ == 1 &&
       round.judgement.verdict.status == Status::no_candidate) {
     return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
                        last_words(outcome));
@@ -203,12 +223,13 @@ std::optional<std::string> Attempt::find_outage(const Round& round) {
 
 void Attempt::make_fast(agents::Agent& agent) {
   const Plan& plan = tools_.plan;
-  if (plan.optimize_rounds == 0 || !tools_.crew.backend.has_real_cards()) return;
+  if (!plan.optimises()) return;
+  const auto since_the_pass = earlier_verdicts_.end() - std::ranges::find_if(earlier_verdicts_, &Verdict::passed);
   const std::string goal = plan.target_speedup > 0
                                ? fmt::format("The target is {:g}x the reference's speed.", plan.target_speedup)
                                : "Only a gain beyond the timing's noise counts.";
   std::string feedback = sandbox::feedback(best_->verdict) + timing_table(best_->verdict);
-  for (int number = 1; number <= plan.optimize_rounds && may_go_on(); ++number) {
+  for (auto number = std::max<ptrdiff_t>(since_the_pass, 1); number <= plan.optimize_rounds && may_go_on(); ++number) {
     if (plan.target_speedup > 0 && best_->verdict.speedup.value_or(0) >= plan.target_speedup) return;
     agent.show_best(best_->candidate);
     const Round round = play(agent, agents::Cue::optimize,
@@ -238,23 +259,58 @@ std::string Attempt::speed_feedback(const Round& round) const {
 Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values) {
   const std::stop_token stop = stop_.get_token();
   values["round"] = std::to_string(++round_);
+  began_ms_ = base::now_ms();
   Round round;
+  const bool was_cut_off = std::exchange(is_taken_up_, false);
+  if (was_cut_off && salvage(round)) return keep(std::move(round));
+  const bool rejoins = was_cut_off && progress_.heard_round == round_;
   for (bool is_new = true; is_new || wait_out(round.report.traffic); is_new = false) {
     events_.on_activity(round_, "agent at work");
     round.device = card_for_agent(stop);
-    round.report = is_new ? agent.run_round(cue, values, round.device, agent_stop_.get_token())
-                          : agent.go_on(round.device, agent_stop_.get_token());
+    const std::stop_token end = agent_stop_.get_token();
+    round.report = !is_new   ? agent.go_on(round.device, end)
+                   : rejoins ? agent.rejoin_round(cue, values, round.device, end)
+                             : agent.run_round(cue, values, round.device, end);
     if (stop.stop_requested()) throw base::Stopped();
     round.agent_end = describe_end(round.report);
     if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
+    if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+    if (round.report.outcome.succeeded() && !round.was_cut_short()) {
+      progress_.ended_round = round_;
+      tools_.output.store().note_progress(result_.attempt, progress());
+    }
     if (is_new || round.report.traffic.setback.kind != Setback::Kind::passing || round.report.traffic.replies > 0)
       judge_round(round);
     if (cue != agents::Cue::optimize && round.judgement.verdict.passed()) break;
   }
   if (std::exchange(setbacks_in_a_row_, 0) > 0) events_.on_pause("");
-  if (stop.stop_requested()) throw base::Stopped();
+  return keep(std::move(round));
+}
 
-  const bool is_unchanged = best_ && best_->verdict.passed() && round.judgement.candidate == best_->candidate;
+// An agent that was cut off may have been finished. One that cannot be resumed is judged before it is paid for again.
+bool Attempt::salvage(Round& round) {
+  const bool had_ended = progress_.ended_round == round_;
+  if (!had_ended && tools_.crew.driver.remembers()) return false;
+  if (!had_ended && !fs::exists(fs::symlink_status(agents::Agent::workspace_in(folder()) / sandbox::kModelFile)) &&
+      !best_try_)
+    return false;
+  round.agent_end = had_ended ? round.report.outcome.describe_end() : "was interrupted";
+  round.device = card_for_agent(stop_.get_token());
+  judge_round(round);
+  return had_ended || round.judgement.verdict.passed();
+}
+
+Attempt::Round Attempt::keep(Round round) {
+  const bool has_passed = round.judgement.verdict.passed();
+  const bool had_passed = best_ && best_->verdict.passed();
+  if (stop_.stop_requested()) throw base::Stopped();
+  if (!has_passed && tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+  // The campaign's limit costs an operator no round.
+  const std::optional<Ending> end = ending();
+  if (!has_passed && !had_passed && round.was_cut_short() && end && end->limit == Limit::campaign)
+    throw base::Stopped();
+
+  const bool is_unchanged = had_passed && round.judgement.candidate == best_->candidate;
   round.is_best = !best_ || (!is_unchanged && improves_on(round.judgement.verdict, best_->verdict));
   tools_.output.store().add_round(result_.attempt, round_, round.judgement, round.agent_end, round.is_best);
   result_.rounds = round_;
@@ -271,8 +327,8 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Prof
 bool Attempt::wait_out(const agents::Traffic& traffic) {
   if (traffic.setback.kind != Setback::Kind::passing || agent_stop_.stop_requested()) return false;
   if (traffic.replies > 0) setbacks_in_a_row_ = 0;
-  if (setbacks_in_a_row_++ == 0) first_setback_ = Clock::now();
-  if (Clock::now() - first_setback_ >= tools_.crew.gateway.provider().longest_pause) {
+  if (setbacks_in_a_row_++ == 0) first_setback_ = std::chrono::steady_clock::now();
+  if (std::chrono::steady_clock::now() - first_setback_ >= tools_.crew.gateway.provider().longest_pause) {
     end_agent(Limit::no_endpoint, traffic.setback.reason);
     return false;
   }
@@ -319,9 +375,9 @@ bool Attempt::may_go_on() {
 }
 
 std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
-  if (!tools_.plan.pinned) return tools_.devices.acquire(op_.name, stop);
+  if (!tools_.plan.pinned) return tools_.devices.acquire(op_.key, stop);
   if (pinned_ && pinned_->ailment()) pinned_.reset();
-  if (!pinned_) pinned_ = tools_.devices.acquire(op_.name, stop);
+  if (!pinned_) pinned_ = tools_.devices.acquire(op_.key, stop);
   pinned_->reserve(tools_.crew.backend, stop);
   return pinned_;
 }

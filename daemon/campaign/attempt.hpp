@@ -4,14 +4,16 @@
 #include <memory>
 
 #include "agents/agent.hpp"
+#include "daemon/campaign/disk_watch.hpp"
 #include "daemon/campaign/output_folder.hpp"
-#include "daemon/devices/device_pool.hpp"
+#include "daemon/devices/lessee.hpp"
 
 namespace opsmith::daemon {
 
 /// What an attempt tells its campaign. Called on the attempt's thread, or on the gateway's.
 struct AttemptEvents {
-  std::function<void()> on_agent_started;
+  /// `used` is how much of its time limit an attempt that goes on had taken before.
+  std::function<void(std::chrono::milliseconds used)> on_agent_started;
   std::function<void(int round, const std::string& activity)> on_activity;
   /// Something worth a line; `device` is the one it happened on, or -1.
   std::function<void(int device, const std::string& text)> on_news;
@@ -27,8 +29,9 @@ struct AttemptTools {
   const agents::Crew& crew;
   const sandbox::Judge& judge;
   OutputFolder& output;
-  DevicePool& devices;
+  Lessee& devices;
   agents::Account& campaign_account;
+  DiskWatch& disks;
 };
 
 /// One agent's work on one operator: rounds of agent and judge until a pass, and then for speed, while rounds, time
@@ -40,14 +43,15 @@ class Attempt {
 
   Attempt(const AttemptTools& tools, Task task, AttemptEvents events);
 
-  /// Blocks. The result is in the store on return. Throws Stopped if there is none.
+  /// Blocks. It goes on with an attempt that was cut off, if there is one. The result is in the store on return. Throws
+  /// Stopped if there is none.
   Result run();
 
   /// These may be called from any thread.
   const agents::Vitals& vitals() const { return tab_.vitals; }
   /// Ends the agent; what it has written is still judged.
   void end_agent(Limit limit, const std::string& reason);
-  /// Ends everything, with no result.
+  /// Ends everything, with no result. A later attempt goes on from there.
   void interrupt();
 
  private:
@@ -65,10 +69,18 @@ class Attempt {
     Judgement judgement;
     sandbox::Verdict of_workspace;  ///< The judgement's, unless that is of a better version that was tried.
     bool is_best = false;
+
+    bool was_cut_short() const {
+      return report.outcome.end == sandbox::Outcome::End::stopped ||
+             report.traffic.setback.kind != agents::Setback::Kind::none;
+    }
   };
 
-  fs::path folder() const { return tools_.output.attempt_folder(op_.name, result_.attempt); }
-  std::optional<Result> salvage();
+  fs::path folder() const { return tools_.output.attempt_folder(op_.key, result_.attempt); }
+  void begin_or_take_up();
+  sandbox::Verdict verdict_or_failure();
+  void set_down();
+  Progress progress();
   sandbox::Verdict work();
   agents::GatewayHooks hooks();
   sandbox::Verdict make_right(agents::Agent& agent);
@@ -77,6 +89,8 @@ class Attempt {
   std::string speed_feedback(const Round& round) const;
 
   Round play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values);
+  bool salvage(Round& round);
+  Round keep(Round round);
   bool wait_out(const agents::Traffic& traffic);
   void judge_round(Round& round);
   std::string describe_end(const agents::RoundReport& report);
@@ -90,7 +104,7 @@ class Attempt {
   agents::TryAnswer answer_try(const std::stop_token& stop);
 
   const AttemptTools& tools_;
-  sandbox::Operator op_;
+  PlannedOperator op_;
   int sample_;
   AttemptEvents events_;
   agents::Tab tab_;
@@ -98,6 +112,12 @@ class Attempt {
   std::stop_source agent_stop_;
   std::mutex mutex_;
   std::optional<Ending> ending_;  ///< Guarded by the mutex.
+  Progress progress_;             ///< Likewise. Its time is what was used before `agent_started_`.
+  std::optional<std::chrono::steady_clock::time_point> agent_started_;
+  const agents::Agent* agent_ = nullptr;
+  bool is_taken_up_ = false;                        ///< Until its first round after that.
+  std::vector<sandbox::Verdict> earlier_verdicts_;  ///< Of the rounds before that.
+  int64_t began_ms_ = base::now_ms();               ///< When the latest round did.
   std::shared_ptr<sandbox::Lease> pinned_;
   Result result_;
   int round_ = 0;

@@ -6,14 +6,11 @@
 namespace opsmith::daemon {
 
 std::string OperatorRow::status() const {
-  return is_settled() ? name_of(result->verdict.status) : running > 0 ? "RUNNING" : "PENDING";
+  return is_settled() ? name_of(result->verdict.status) : running > 0 ? "RUNNING" : cancelled ? "CANCELLED" : "PENDING";
 }
 
 int64_t OperatorRow::seconds() const {
-  return (is_settled()  ? result->ended_ms - result->started_ms
-          : running > 0 ? base::now_ms() - running_since_ms
-                        : 0) /
-         1000;
+  return (is_settled() ? result->length_ms() : running > 0 ? base::now_ms() - running_since_ms : 0) / 1000;
 }
 
 Tally Board::tally(bool selected_only) const {
@@ -24,7 +21,7 @@ Tally Board::tally(bool selected_only) const {
     if (row.is_settled()) {
       ++(row.result->verdict.passed() ? tally.passed : tally.failed);
     } else {
-      ++(row.running > 0 ? tally.running : tally.pending);
+      ++(row.running > 0 ? tally.running : row.cancelled ? tally.cancelled : tally.pending);
     }
   }
   return tally;

@@ -6,7 +6,6 @@
 
 #include "agents/providers/endpoint_status.hpp"
 #include "daemon/campaign/store.hpp"
-#include "daemon/devices/allocation_table.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,7 +16,7 @@ struct OperatorRow : StoredOperator {
   std::string activity;
   int64_t running_since_ms = 0;
 
-  /// The verdict's status, or PENDING or RUNNING.
+  /// The verdict's status, or PENDING, RUNNING or CANCELLED.
   std::string status() const;
   /// These are of the finished attempt, or so far.
   int rounds() const { return is_settled() ? result->rounds : round; }
@@ -30,6 +29,7 @@ struct Tally {
   int failed = 0;  ///< Every other final status.
   int running = 0;
   int pending = 0;
+  int cancelled = 0;
 };
 
 /// A campaign as it stands. Reports, the terminal and the status page all show this.
@@ -37,8 +37,6 @@ struct Board {
   int64_t started_ms = 0;
   int64_t ended_ms = 0;  ///< 0 while it runs.
   std::vector<OperatorRow> operators;
-  std::vector<AllocationTable::Device> devices;
-  size_t waiting_for_device = 0;
   std::vector<agents::EndpointStatus> endpoints;
   std::string pause;  ///< Why agents cannot work just now, if they cannot.
   std::string halt;   ///< Why no further attempt starts, if none does.
@@ -57,6 +55,12 @@ class SharedBoard {
   void update(Change change) {
     const std::scoped_lock lock(mutex_);
     change(board_);
+  }
+
+  template <typename Look>
+  auto read(Look look) const {
+    const std::scoped_lock lock(mutex_);
+    return look(board_);
   }
 
   /// A copy, so that a slow reader delays nobody.

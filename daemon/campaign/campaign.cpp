@@ -1,87 +1,130 @@
 #include "daemon/campaign/campaign.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "base/time.hpp"
-#include "daemon/campaign/reports.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
 constexpr std::chrono::milliseconds kReviewPeriod(200);
-
-agents::Spend spend_in(Store& store) {
-  agents::Spend sum;
-  for (const StoredOperator& op : store.operators()) sum += op.spend;
-  return sum;
-}
+/// An operator that fills the disk by itself must not do so all night.
+constexpr int kMostTimesOutOfDisk = 3;
 
 }  // namespace
 
 Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     : parts_(std::move(parts)),
-      to_run_(std::move(to_run)),
       scheduler_(static_cast<size_t>(parts_.plan.jobs), parts_.plan.attempt_time_limit),
-      devices_(parts_.loop, parts_.plan.devices, device_hooks()),
-      account_(parts_.plan.campaign_budget, spend_in(parts_.output.store())),
-      tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, devices_, account_} {
+      lessee_({.send = [this](const Json& message) { parts_.hub.tell(message); },
+               .has_recovered =
+                   [this](int device, const std::stop_token& stop) {
+                     return !parts_.crew.backend.find_ailment(device, stop);
+                   },
+               .on_seat = [this] { loop_.post([this] { advance(); }); }}),
+      disks_({parts_.crew.workshop.cache, parts_.plan.output}),
+      account_(parts_.plan.campaign_budget),
+      tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, lessee_, account_, disks_},
+      reporter_(parts_.plan, parts_.board, parts_.output) {
   Store& store = parts_.output.store();
-  store.enrol(parts_.plan, to_run_);
+  store.enrol(parts_.plan, to_run);
+  std::vector<StoredOperator> operators = store.operators();
   parts_.board.update([&](Board& board) {
     board.started_ms = store.started_ms();
-    std::map<std::string, size_t> row_named;
-    for (const StoredOperator& stored : store.operators()) {
-      row_named[stored.name] = board.operators.size();
-      board.operators.push_back({stored});
+    for (StoredOperator& stored : operators) {
+      account_.carry_over(stored.spend);
+      if (stored.result && stored.result->rounds > 0) lengths_ms_.push_back(stored.result->length_ms());
+      row_of_[stored.name] = board.operators.size();
+      board.operators.push_back({std::move(stored)});
     }
-    for (const sandbox::Operator& op : parts_.plan.operators) board.operators[row_named.at(op.name)].selected = true;
-    for (const Task& task : to_run_) row_of_job_.push_back(row_named.at(task.op.name));
+    for (const PlannedOperator& op : parts_.plan.operators) board.operators[row_of_.at(op.key)].selected = true;
   });
-  for (Job job = 0; job < to_run_.size(); ++job) scheduler_.enqueue(job);
+  std::ranges::sort(lengths_ms_);
+  for (Task& task : to_run) {
+    scheduler_.enqueue(tasks_.size());
+    tasks_.push_back(std::move(task));
+  }
+  parts_.hub.listen([this](const Json& message) {
+    if (!lessee_.hear(message)) loop_.post([this, message] { hear(message); });
+  });
 }
 
-int Campaign::run() {
-  int interruption = 0;
-  parts_.loop.on_interrupt([&](int signal) {
-    interruption = signal;
+Campaign::~Campaign() {
+  parts_.hub.listen({});
+}
+
+int Campaign::run(const Json& introduction) {
+  loop_.on_interrupt([this](int signal) {
     parts_.tell("interrupted; ending the agents");
-    interrupt_all();
+    interrupt_all(signal);
   });
-  parts_.loop.post([this] {
-    for (const int device : parts_.plan.devices) {
-      parts_.output.log_for_device(device, fmt::format("in use by opsmith (backend: {})", parts_.plan.origin.backend));
-    }
-    advance();
-  });
+  is_paused_ = parts_.hub.ask(introduction).at("paused");
+  for (const int device : parts_.plan.devices)
+    parts_.output.log_for_device(device, fmt::format("in use by opsmith (backend: {})", parts_.plan.origin.backend));
+  if (scheduler_.has_queue()) preparing_ = std::jthread([this](const std::stop_token& stop) { prepare(stop); });
+  reporter_.refresh();
+  loop_.post([this] { review(); });
 
   std::exception_ptr failure;
   for (bool stopped = false; !stopped;) {
     try {
-      parts_.loop.run();
+      loop_.run();
       stopped = true;
     } catch (const std::exception&) {
       // Work whose result cannot be kept would be paid for twice.
       if (!failure) failure = std::current_exception();
-      interrupt_all();
+      interrupt_all(interruption_);
     }
   }
-  if (failure) std::rethrow_exception(failure);
   parts_.board.update([](Board& board) { board.ended_ms = base::now_ms(); });
-  write_reports(parts_.plan, parts_.board.snapshot());
-  return interruption;
+  send_glance();
+  if (failure) std::rethrow_exception(failure);
+  reporter_.finish();
+  return interruption_;
+}
+
+// Before any agent is paid for, or spends its time limit waiting.
+void Campaign::prepare(const std::stop_token& stop) {
+  std::string failure;
+  try {
+    parts_.crew.backend.prepare(stop);
+  } catch (const std::exception& error) {
+    if (!stop.stop_requested()) failure = error.what();
+  }
+  loop_.post([this, failure] {
+    preparing_ = {};
+    if (!failure.empty()) throw Unprepared(failure);
+    advance();
+  });
+}
+
+void Campaign::review() {
+  loop_.set_alarm(std::chrono::steady_clock::now() + kReviewPeriod, [this] { review(); });
+  advance();
+  show_pause();
+  send_glance();
 }
 
 void Campaign::advance() {
   enforce_limits();
-  for (const Job job : scheduler_.start_ready()) start(job);
-  show_providers();
-  parts_.loop.set_alarm(Clock::now() + kReviewPeriod, [this] { advance(); });
-  if (running_.empty()) parts_.loop.stop();
+  enforce_until();
+  disk_trouble_ = disks_.look();
+  const bool is_held = is_paused_ || !disk_trouble_.empty() || preparing_.joinable();
+  const auto wanted = [&] { return is_held ? 0 : scheduler_.startable(); };
+  while (wanted() > 0 && !seats_.empty() && seats_.front()->is_granted()) {
+    std::unique_ptr<Lessee::Claim> seat = std::move(seats_.front());
+    seats_.pop_front();
+    start(scheduler_.start_next(), std::move(seat));
+  }
+  while (seats_.size() > wanted()) seats_.pop_back();
+  while (seats_.size() < wanted()) seats_.push_back(lessee_.claim_seat());
+  if (running_.empty() && !scheduler_.has_queue() && !preparing_.joinable()) loop_.stop();
 }
 
 void Campaign::enforce_limits() {
   const Plan& plan = parts_.plan;
-  const Clock::time_point now = Clock::now();
+  const Scheduler::TimePoint now = std::chrono::steady_clock::now();
   for (const auto& [job, running] : running_) scheduler_.excuse(job, running.attempt->vitals().lost_time(now));
   for (const Job job : scheduler_.take_overdue(now)) {
     running_.at(job).attempt->end_agent(
@@ -95,157 +138,85 @@ void Campaign::enforce_limits() {
   for (const auto& [job, running] : running_) running.attempt->end_agent(Attempt::Limit::campaign, over);
 }
 
+void Campaign::enforce_until() {
+  const int64_t until_ms = parts_.plan.until_ms;
+  const int64_t left_ms = until_ms - base::now_ms();
+  const int64_t usual_ms = lengths_ms_.empty() ? 0 : lengths_ms_[lengths_ms_.size() / 2];
+  if (until_ms == 0 || left_ms > usual_ms) return;
+  const std::string when = "--until " + base::local_time(until_ms, "%H:%M");
+  if (left_ms > 0) {
+    if (scheduler_.has_queue())
+      halt(fmt::format("an attempt takes about {} s, and {} is nearer", usual_ms / 1000, when));
+    return;
+  }
+  if (scheduler_.has_queue() || !running_.empty()) halt(when + " has come");
+  for (const auto& [job, running] : running_) running.attempt->interrupt();
+}
+
 void Campaign::halt(const std::string& reason) {
   scheduler_.clear_queue();
-  bool is_news = false;
-  parts_.board.update([&](Board& board) {
-    is_news = board.halt.empty();
-    if (is_news) board.halt = reason;
-  });
-  if (is_news) parts_.tell("stopping: " + reason);
+  if (std::exchange(is_ending_, true)) return;
+  parts_.board.update([&](Board& board) { board.halt = reason; });
+  parts_.tell("stopping: " + reason);
 }
 
-// Nothing else is needed to pause: attempts that wait keep their places.
-void Campaign::show_providers() {
-  agents::PoolStatus status = parts_.crew.gateway.pool().status();
-  for (const auto& [job, running] : running_) {
-    if (status.pause.empty()) status.pause = running.pause;
-  }
-  bool has_changed = false;
-  parts_.board.update([&](Board& board) {
-    if (!board.halt.empty() || running_.empty()) status.pause.clear();
-    has_changed = board.pause.empty() != status.pause.empty() && board.halt.empty() && !running_.empty();
-    board.pause = status.pause;
-    board.endpoints = std::move(status.endpoints);
-  });
-  if (!has_changed) return;
-  parts_.tell(status.pause.empty() ? "resumed" : "paused: " + status.pause);
-  refresh_reports();
-}
-
-std::string Campaign::label(Job job) const {
-  const Task& task = to_run_[job];
-  return parts_.plan.samples > 1 ? fmt::format("{} (sample {})", task.op.name, task.sample) : task.op.name;
-}
-
-void Campaign::start(Job job) {
-  auto attempt = std::make_unique<Attempt>(tools_, to_run_[job], events_for(job));
-  change_row(job, [](OperatorRow& row) {
+void Campaign::start(Job job, std::unique_ptr<Lessee::Claim> seat) {
+  auto attempt = std::make_unique<Attempt>(tools_, tasks_[job], events_for(job));
+  change_row(tasks_[job].op.key, [](OperatorRow& row) {
     if (row.running++ == 0) row.running_since_ms = base::now_ms();
   });
   parts_.tell(label(job) + ": started");
-  std::jthread thread([this, job, &attempt = *attempt] { work(job, attempt); });
-  running_[job] = {std::move(attempt), std::move(thread)};
-  refresh_reports();
+  std::jthread thread(
+      [this, job, &attempt = *attempt] { loop_.post([this, job, end = work(attempt)] { on_finished(job, end); }); });
+  running_[job] = {std::move(seat), std::move(attempt), std::move(thread)};
+  reporter_.refresh();
 }
 
-void Campaign::work(Job job, Attempt& attempt) {
-  std::optional<Result> result;
+Campaign::JobEnd Campaign::work(Attempt& attempt) {
+  JobEnd end;
   try {
-    result = attempt.run();
-    parts_.output.publish(to_run_[job].op.name);
+    end.result = attempt.run();
+  } catch (const OutOfDisk&) {
+    end.ran_out_of_disk = true;
   } catch (const base::Stopped&) {
-    result.reset();  // It stays pending.
+    end.result.reset();  // It stays pending.
   } catch (const std::exception&) {
-    parts_.loop.post([failure = std::current_exception()] { std::rethrow_exception(failure); });
+    end.ran_out_of_disk = disks_.is_full();
+    if (!end.ran_out_of_disk) loop_.post([failure = std::current_exception()] { std::rethrow_exception(failure); });
   }
-  parts_.loop.post([this, job, result = std::move(result)] { on_finished(job, result); });
+  return end;
 }
 
-DevicePool::Hooks Campaign::device_hooks() {
-  return {
-      .on_change =
-          [this](const AllocationTable& table) {
-            parts_.board.update([&](Board& board) {
-              board.devices = table.devices();
-              board.waiting_for_device = table.waiting();
-            });
-          },
-      .on_health = [this](int device, const std::string& news) { tell_of_device(device, news); },
-      .has_recovered = [this](int device,
-                              const std::stop_token& stop) { return !parts_.crew.backend.find_ailment(device, stop); },
-  };
-}
-
-void Campaign::tell_of_device(int device, const std::string& line) {
-  parts_.tell(fmt::format("[NPU {}] {}", device, line));
-  parts_.loop.post([this, device, line] { parts_.output.log_for_device(device, line); });
-}
-
-AttemptEvents Campaign::events_for(Job job) {
-  return {
-      .on_agent_started =
-          [this, job] {
-            parts_.loop.post([this, job] {
-              scheduler_.start_clock(job, Clock::now());
-              advance();
-            });
-          },
-      .on_activity =
-          [this, job](int round, const std::string& activity) {
-            bool new_round = false;
-            change_row(job, [&](OperatorRow& row) {
-              new_round = std::exchange(row.round, round) != round;
-              row.activity = activity;
-            });
-            if (new_round) parts_.loop.post([this] { refresh_reports(); });
-          },
-      .on_news =
-          [this, job](int device, const std::string& text) {
-            const std::string line = label(job) + ": " + text;
-            device < 0 ? parts_.tell(line) : tell_of_device(device, line);
-          },
-      .on_spend = [this,
-                   job](const agents::Spend& spend) { change_row(job, [&](OperatorRow& row) { row.spend += spend; }); },
-      .on_pause =
-          [this, job](const std::string& reason) {
-            parts_.loop.post([this, job, reason] { running_.at(job).pause = reason; });
-          },
-      .on_halt = [this](const std::string& reason) { parts_.loop.post([this, reason] { halt(reason); }); },
-  };
-}
-
-void Campaign::on_finished(Job job, const std::optional<Result>& result) {
-  running_.erase(job);
+void Campaign::on_finished(Job job, const JobEnd& end) {
+  // Its seat is given up last, so that the hub has this campaign's next request when it decides who gets it.
+  Running ended = std::move(running_.extract(job).mapped());
+  ended.thread.join();
   scheduler_.finish(job);
-  const StoredOperator stored = parts_.output.store().find(to_run_[job].op.name);
-  change_row(job, [&](OperatorRow& row) {
-    const agents::Spend counted = row.spend;  // Another sample may be between the store and the board.
-    static_cast<StoredOperator&>(row) = stored;
-    row.spend = counted;
-    if (--row.running == 0) row = {stored, true};
-  });
-  if (result) {
-    const sandbox::Verdict& verdict = result->verdict;
-    parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
-                            (result->ended_ms - result->started_ms) / 1000, verdict.message.empty() ? "" : ": ",
-                            sandbox::gist(verdict)));
-    for (const StoredSample& sample : stored.samples) {
-      if (sample.number != result->sample || sample.result->attempt == result->attempt) continue;
-      parts_.tell(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));
-    }
+  const Task& task = tasks_[job];
+  change_row(task.op.key, [](OperatorRow& row) { --row.running; });
+  if (ended.is_cancelled && !end.result) parts_.output.store().cancel({task.op.key});
+  reporter_.publish(task.op.key);
+  const StoredOperator stored = reload_row(task.op.key);
+  if (end.result) {
+    const int64_t length_ms = end.result->length_ms();
+    if (end.result->rounds > 0) lengths_ms_.insert(std::ranges::upper_bound(lengths_ms_, length_ms), length_ms);
+    show_result(job, *end.result, stored);
+  } else if (end.ran_out_of_disk && ++times_out_of_disk_[job] > kMostTimesOutOfDisk) {
+    parts_.tell(label(job) + ": left pending, because the disk fills up again and again while it runs");
+  } else if ((ended.is_suspended || end.ran_out_of_disk) && !ended.is_cancelled && !is_ending_) {
+    const auto sample = std::ranges::find(stored.samples, task.sample, &StoredSample::number);
+    if (!sample->is_finished()) scheduler_.put_back(job);
   }
-  refresh_reports();
   advance();
 }
 
-void Campaign::interrupt_all() {
+void Campaign::interrupt_all(int signal) {
+  interruption_ = signal;
+  is_ending_ = true;
   scheduler_.clear_queue();
+  preparing_.request_stop();
   for (const auto& [job, running] : running_) running.attempt->interrupt();
-  if (running_.empty()) parts_.loop.stop();
-}
-
-void Campaign::change_row(Job job, const std::function<void(OperatorRow&)>& change) {
-  parts_.board.update([&](Board& board) { change(board.operators[row_of_job_[job]]); });
-}
-
-// Changes that come together share one rewrite.
-void Campaign::refresh_reports() {
-  if (std::exchange(reports_are_stale_, true)) return;
-  parts_.loop.post([this] {
-    reports_are_stale_ = false;
-    write_reports(parts_.plan, parts_.board.snapshot());
-  });
+  loop_.post([this] { advance(); });
 }
 
 }  // namespace opsmith::daemon

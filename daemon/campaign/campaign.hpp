@@ -1,12 +1,16 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 
 #include "daemon/campaign/attempt.hpp"
-#include "daemon/campaign/board.hpp"
+#include "daemon/campaign/reporter.hpp"
 #include "daemon/campaign/scheduler.hpp"
+#include "daemon/event_loop.hpp"
+#include "daemon/hub/hub_client.hpp"
 
 namespace opsmith::daemon {
 
@@ -18,52 +22,91 @@ class Campaign {
     const agents::Crew& crew;
     const sandbox::Judge& judge;
     OutputFolder& output;
-    EventLoop& loop;
+    HubClient& hub;
     SharedBoard& board;
     /// Gets one line for each event, from any thread.
     std::function<void(const std::string&)> tell;
   };
 
-  Campaign(Parts parts, std::vector<Task> to_run);
+  /// This machine cannot build any candidate. No attempt has started.
+  struct Unprepared : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
 
-  /// Returns, once no child is left, the signal that interrupted it, or 0.
+  Campaign(Parts parts, std::vector<Task> to_run);
+  ~Campaign();
+
+  /// Joins the hub with that message. Returns, once no child is left, the signal that interrupted it, or 0.
   /// Throws, likewise, if the results can no longer be stored.
-  int run();
+  int run(const Json& introduction);
 
  private:
   using Job = Scheduler::Job;
 
   struct Running {
+    std::unique_ptr<Lessee::Claim> seat;
     std::unique_ptr<Attempt> attempt;
     std::jthread thread;
     std::string pause;
+    bool is_suspended = false;
+    bool is_cancelled = false;
   };
 
+  struct JobEnd {
+    std::optional<Result> result;
+    bool ran_out_of_disk = false;
+  };
+
+  // campaign.cpp: what starts, and what ends.
+  void prepare(const std::stop_token& stop);
+  void review();
   void advance();
   void enforce_limits();
+  void enforce_until();
   void halt(const std::string& reason);
-  void show_providers();
+  void start(Job job, std::unique_ptr<Lessee::Claim> seat);
+  JobEnd work(Attempt& attempt);
+  void on_finished(Job job, const JobEnd& end);
+  void interrupt_all(int signal);
+
+  // campaign_news.cpp: what it shows.
   std::string label(Job job) const;
-  void start(Job job);
-  void work(Job job, Attempt& attempt);
-  DevicePool::Hooks device_hooks();
-  void tell_of_device(int device, const std::string& line);
   AttemptEvents events_for(Job job);
-  void on_finished(Job job, const std::optional<Result>& result);
-  void interrupt_all();
-  void change_row(Job job, const std::function<void(OperatorRow&)>& change);
-  void refresh_reports();
+  void show_pause();
+  void show_result(Job job, const Result& result, const StoredOperator& stored);
+  void tell_of_device(int device, const std::string& line) const;
+  void change_row(const std::string& key, const std::function<void(OperatorRow&)>& change);
+  StoredOperator reload_row(const std::string& key);
+  void send_glance();
+
+  // campaign_orders.cpp: what the hub and the user tell it.
+  void hear(const Json& message);
+  std::string obey(const Json& order);
+  std::string pause(bool at_once);
+  std::string cancel(const std::set<std::string>& keys);
+  std::string retry(const std::set<std::string>& keys, bool are_named);
 
   Parts parts_;
-  std::vector<Task> to_run_;
-  std::vector<size_t> row_of_job_;
+  EventLoop loop_;
+  std::deque<Task> tasks_;  ///< By job.
+  std::map<std::string, size_t> row_of_;
   Scheduler scheduler_;
-  DevicePool devices_;
+  Lessee lessee_;
+  DiskWatch disks_;
   agents::Account account_;
-  Clock::time_point started_ = Clock::now();
   AttemptTools tools_;
-  bool reports_are_stale_ = false;
+  Reporter reporter_;
+  Scheduler::TimePoint started_ = std::chrono::steady_clock::now();
+  std::vector<int64_t> lengths_ms_;  ///< Of finished attempts, ascending.
+  std::map<Job, int> times_out_of_disk_;
+  std::string disk_trouble_;
+  Json last_glance_;
+  bool is_paused_ = false;
+  bool is_ending_ = false;
+  int interruption_ = 0;
+  std::deque<std::unique_ptr<Lessee::Claim>> seats_;  ///< Asked for, and not yet taken up.
   std::map<Job, Running> running_;
+  std::jthread preparing_;
 };
 
 }  // namespace opsmith::daemon

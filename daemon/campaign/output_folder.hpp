@@ -2,16 +2,20 @@
 
 #include <optional>
 
+#include "daemon/campaign/claims.hpp"
 #include "daemon/campaign/store.hpp"
 #include "trajectories/recording.hpp"
 
 namespace opsmith::daemon {
 
-/// `--output`, held by one process. What it shows is derived from the store inside it.
+/// `--output`, of which this process holds its plan's operators. What it shows is derived from the store inside it.
 class OutputFolder {
  public:
-  /// Creates the folder or takes it over. Throws if another run has it.
-  explicit OutputFolder(const Plan& plan);
+  /// Creates the folder or joins it, and gives the plan's operators their keys. Throws if another run has one of them.
+  explicit OutputFolder(Plan& plan);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder() { base::remove_tree(plan_.scratch_folder()); }
 
   Store& store() { return *store_; }
   trajectories::Recording& recording() { return *recording_; }
@@ -21,17 +25,19 @@ class OutputFolder {
   /// Shows an operator's results, unless they are shown: its best sample's folder, and the trajectories of those that
   /// passed. May be repeated after a crash, and called from any thread.
   void publish(const std::string& operator_name);
+  /// A line that cannot be written is left out.
   void log_for_device(int device, const std::string& line) const;
 
  private:
-  fs::path scratch() const { return plan_.store_folder() / "scratch"; }
+  std::string try_to_claim(Plan& plan);
+  void clear_up_after_dead_runs(const std::vector<Claim>& living, const std::vector<StoredOperator>& stored);
   bool needs_publishing(const StoredOperator& op) const;
   void publish_trajectories(const StoredOperator& op);
   void set_aside(const fs::path& path) const;
 
   const Plan& plan_;
   std::mutex publishing_;
-  std::optional<base::FileLock> lock_;
+  std::optional<base::FileLock> claim_;
   std::optional<Store> store_;
   std::optional<trajectories::Recording> recording_;
 };

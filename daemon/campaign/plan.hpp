@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agents/gateway/account.hpp"
+#include "base/hash.hpp"
 #include "sandbox/judge/operator.hpp"
 
 namespace opsmith::daemon {
@@ -16,11 +17,20 @@ struct Origin {
   std::string backend;
 
   bool operator==(const Origin&) const = default;
+  std::string describe() const {
+    return "agent " + agent + ", model " + (model.empty() ? "(default)" : model) + ", backend " + backend;
+  }
+};
+
+struct PlannedOperator : sandbox::Operator {
+  int level = 0;
+  /// What it is called in the output folder and its store: its name, or `level2/<name>` if another level has that.
+  std::string key = name;
 };
 
 /// One of an operator's independent attempts.
 struct Task {
-  sandbox::Operator op;
+  PlannedOperator op;
   int sample = 1;
 };
 
@@ -29,15 +39,18 @@ struct Plan {
   enum class Repeat { nothing, failed, all };
 
   fs::path benchmark;
-  int level = 0;
-  std::vector<sandbox::Operator> operators;
+  std::vector<PlannedOperator> operators;  ///< By level and id.
   fs::path output;
+  std::string run = base::random_hex(8);  ///< Tells this process from others in the same output folder.
   Origin origin;
   std::string setup;  ///< The agent's command, profile and layout. A change of these is worth a warning.
   std::vector<int> devices;
   bool parallel = false;  ///< Whether the devices came as a list.
   bool pinned = false;    ///< Whether an attempt holds one device throughout.
   int jobs = 1;
+  int jobs_for_an_added_device = 0;
+  int priority = 0;
+  int share = 1;
   int rounds = 3;
   std::chrono::seconds attempt_time_limit{10800};
   int samples = 1;
@@ -46,11 +59,17 @@ struct Plan {
   agents::Budget attempt_budget;
   agents::Budget campaign_budget;
   std::chrono::seconds campaign_time_limit{0};
+  int64_t until_ms = 0;
   std::chrono::seconds stall_limit{900};
   Repeat repeat = Repeat::nothing;
+  /// Unless empty, only these operators are repeated, or run though they were cancelled. As a user types them.
+  std::string retry_only;
+  bool keeps_cancelled = false;
   bool trace = true;
 
+  bool optimises() const { return optimize_rounds > 0 && origin.backend == "cann"; }
   fs::path store_folder() const { return output / ".opsmith"; }
+  fs::path scratch_folder() const { return store_folder() / "scratch" / run; }
 };
 
 }  // namespace opsmith::daemon

@@ -85,10 +85,15 @@ OrderedJson samples_json(const OperatorRow& row) {
 OrderedJson summary_json(const Board& board) {
   const Tally tally = board.tally();
   const PassRates rates = PassRates::of(board.operators);
-  OrderedJson summary{{"total", tally.total},        {"passed", tally.passed},
-                      {"failed", tally.failed},      {"running", tally.running},
-                      {"pending", tally.pending},    {"pass_at_k", OrderedJson::object()},
-                      {"share_at_speedup", nullptr}, {"spend", spend_json(board.spend())}};
+  OrderedJson summary{{"total", tally.total},
+                      {"passed", tally.passed},
+                      {"failed", tally.failed},
+                      {"running", tally.running},
+                      {"pending", tally.pending},
+                      {"cancelled", tally.cancelled},
+                      {"pass_at_k", OrderedJson::object()},
+                      {"share_at_speedup", nullptr},
+                      {"spend", spend_json(board.spend())}};
   for (const auto& [k, chance] : rates.pass_at) summary["pass_at_k"][std::to_string(k)] = chance;
   for (const auto& [speedup, share] : rates.as_fast_as) {
     summary["share_at_speedup"][fmt::format("{:g}", speedup)] = {{"operators", share.of_operators},
@@ -134,11 +139,43 @@ OrderedJson results_json(const Plan& plan, const Board& board) {
           {"endpoints", endpoints_json(board)},  {"operators", std::move(operators)}};
 }
 
+Json glance_json(const Plan& plan, const Board& board) {
+  const Tally tally = board.tally(true);
+  Json running = Json::array();
+  for (const OperatorRow& row : board.operators) {
+    if (row.running == 0) continue;
+    running.push_back(
+        {{"name", row.name}, {"round", row.round}, {"activity", row.activity}, {"since_ms", row.running_since_ms}});
+  }
+  const agents::Spend spend = board.spend();
+  return {{"backend", plan.origin.backend},
+          {"agent", plan.origin.agent},
+          {"model", plan.origin.model},
+          {"priority", plan.priority},
+          {"share", plan.share},
+          {"until_ms", plan.until_ms > 0 ? Json(plan.until_ms) : Json()},
+          {"paused", text_or_null(board.pause)},
+          {"stopped", text_or_null(board.halt)},
+          {"summary",
+           {{"total", tally.total},
+            {"passed", tally.passed},
+            {"failed", tally.failed},
+            {"running", tally.running},
+            {"pending", tally.pending},
+            {"cancelled", tally.cancelled},
+            {"spend", spend_json(spend)}}},
+          {"spent", spend.turns > 0 ? Json(describe(spend)) : Json()},
+          {"endpoints", endpoints_json(board)},
+          {"running", std::move(running)}};
+}
+
 std::string batch_report(const Plan& plan, const Board& board) {
+  std::set<int> levels;
+  for (const OperatorRow& row : board.operators) levels.insert(row.level);
   const char* mode = plan.parallel ? "多 NPU 并行" : plan.jobs == 1 ? "单 NPU 串行" : "单 NPU 共享";
   std::string text =
       fmt::format("# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
-                  markdown_text(plan.benchmark.native()), plan.level, plan.parallel ? "npu-list" : "npu",
+                  markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
                   fmt::join(plan.devices, ","), mode, plan.parallel ? "（NPU 间并行，NPU 内串行）" : "",
                   base::local_time(board.started_ms), origin_bullets(plan.origin));
   text += "| 算子ID | 文件 | 状态 | 耗时(s) |\n|--------|------|------|---------|\n";
@@ -153,7 +190,7 @@ std::string batch_report(const Plan& plan, const Board& board) {
 
   const Tally tally = board.tally();
   text += fmt::format("\n## 汇总\n\n- 总数: {}\n- 成功: {}\n- 失败: {}\n", tally.total, tally.passed, tally.failed);
-  if (tally.pending > 0) text += fmt::format("- 未完成: {}\n", tally.pending);
+  if (const int left = tally.total - tally.passed - tally.failed; left > 0) text += fmt::format("- 未完成: {}\n", left);
   text += fmt::format("- 结束时间: {}\n", base::local_time(board.ended_ms));
   if (plan.parallel) {
     text += fmt::format("- 执行模式: {}\n- NPU 日志: npu_{}.log\n", mode, fmt::join(plan.devices, ".log, npu_"));
@@ -172,12 +209,13 @@ std::string final_batch_report(const Plan& plan, const Board& board) {
     const auto reaches = [&](double target) {
       return !verdict.speedup ? "-" : *verdict.speedup >= target ? "是" : "否";
     };
-    text += table_row(
-        {std::to_string(row->level), std::to_string(row->id), markdown_text(row->name.substr(row->name.find('_') + 1)),
-         "-", compiled_cell(verdict), passed ? "✅" : "❌", latency_cell(verdict, &sandbox::CaseTiming::reference),
-         latency_cell(verdict, &sandbox::CaseTiming::candidate),
-         verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
-         passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
+    text +=
+        table_row({std::to_string(row->level), std::to_string(row->id),
+                   markdown_text(row->own_name().substr(row->own_name().find('_') + 1)), "-", compiled_cell(verdict),
+                   passed ? "✅" : "❌", latency_cell(verdict, &sandbox::CaseTiming::reference),
+                   latency_cell(verdict, &sandbox::CaseTiming::candidate),
+                   verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
+                   passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
   }
   text += '\n' + origin_bullets(plan.origin);
   if (const std::string rates = PassRates::of(board.operators).describe(); !rates.empty()) text += "- " + rates + '\n';

@@ -12,6 +12,9 @@ inline constexpr const char* kFinalReportFile = "final_batch_report.md";
 /// The content of results.json.
 OrderedJson results_json(const Plan& plan, const Board& board);
 
+/// What the hub shows of a campaign: the totals of this run's operators, and those that are running.
+Json glance_json(const Plan& plan, const Board& board);
+
 /// The old script's two reports, with its headings and columns, filled from verdicts.
 std::string batch_report(const Plan& plan, const Board& board);
 std::string final_batch_report(const Plan& plan, const Board& board);

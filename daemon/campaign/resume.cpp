@@ -6,27 +6,25 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "daemon/campaign/id_list.hpp"
+#include "daemon/campaign/selection.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-std::string describe(const Origin& origin) {
-  return fmt::format("agent {}, model {}, backend {}", origin.agent, origin.model.empty() ? "(default)" : origin.model,
-                     origin.backend);
-}
-
 /// Adds the operator's samples that are to run, and takes those that will not stand out of `known`.
-void add_remaining(const Plan& plan, const sandbox::Operator& op, StoredOperator& known, Remaining& remaining) {
+void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, StoredOperator& known,
+                   Remaining& remaining) {
+  if (known.cancelled && (plan.keeps_cancelled || !is_named)) return;
   const std::string fingerprint = op.fingerprint();  // Also proves that its files can be read.
   const bool has_passed = known.result && known.result->verdict.passed();
-  const bool repeats = plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed);
+  const bool repeats =
+      plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed && is_named);
   std::erase_if(known.samples, [&](const StoredSample& sample) {
     return !sample.is_finished() || plan.repeat == Plan::Repeat::all || (repeats && sample.number <= plan.samples);
   });
   if (std::erase_if(known.samples,
                     [&](const StoredSample& sample) { return sample.result->fingerprint != fingerprint; }) > 0) {
-    remaining.warnings.push_back(op.name + " has changed since its result, so it runs again");
+    remaining.warnings.push_back(op.key + " has changed since its result, so it runs again");
   }
   std::set<int> finished;
   for (const StoredSample& sample : known.samples) finished.insert(sample.number);
@@ -37,19 +35,25 @@ void add_remaining(const Plan& plan, const sandbox::Operator& op, StoredOperator
 
 }  // namespace
 
+void assign_keys(Plan& plan, const std::vector<StoredOperator>& stored, const std::vector<Claim>& claims) {
+  std::map<std::string, int> levels;
+  for (const StoredOperator& known : stored) levels[known.name] = known.level;
+  for (const Claim& claim : claims) levels.insert(claim.levels.begin(), claim.levels.end());
+  for (PlannedOperator& op : plan.operators) {
+    const std::string longer = fmt::format("level{}/{}", op.level, op.name);
+    op.key =
+        levels.contains(longer) || levels.try_emplace(op.name, op.level).first->second != op.level ? longer : op.name;
+  }
+}
+
 Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& stored) {
   std::map<std::string, StoredOperator> kept;
   for (const StoredOperator& known : stored) kept[known.name] = known;
 
   Remaining remaining;
-  for (const sandbox::Operator& op : plan.operators) {
-    StoredOperator& known = kept.try_emplace(op.name, StoredOperator{.level = plan.level}).first->second;
-    if (known.level != plan.level) {
-      throw base::Error("--output {} already has a {} of level {}; use another folder for level {}",
-                        plan.output.native(), op.name, known.level, plan.level);
-    }
-    add_remaining(plan, op, known, remaining);
-  }
+  const std::set<std::string> named = find_operators(plan.operators, plan.retry_only);
+  for (const PlannedOperator& op : plan.operators)
+    add_remaining(plan, op, named.contains(op.key), kept[op.key], remaining);
   // So that a campaign that is cut short has one sample of each operator, and not all samples of a few.
   std::stable_sort(remaining.to_run.begin(), remaining.to_run.end(),
                    [](const Task& a, const Task& b) { return a.sample < b.sample; });
@@ -60,7 +64,7 @@ Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& st
       if (!sample.is_finished()) continue;
       if (sample.result->origin != plan.origin) {
         throw base::Error("--output {} has a result for {} from {}, and this run has {}; use another folder, or {}",
-                          plan.output.native(), name, describe(sample.result->origin), describe(plan.origin),
+                          plan.output.native(), name, sample.result->origin.describe(), plan.origin.describe(),
                           plan.repeat == Plan::Repeat::all ? "select that operator too" : "--fresh");
       }
       if (sample.result->setup != base::digest({plan.setup})) of_another_setup.add({known.id, known.id});

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/campaign/claims.hpp"
 #include "daemon/campaign/store.hpp"
 
 namespace opsmith::daemon {
@@ -12,6 +13,9 @@ struct Remaining {
   std::vector<Task> to_run;
   std::vector<std::string> warnings;
 };
+
+/// An operator keeps the key that it has in the folder. A new one gets its name, unless another level has taken that.
+void assign_keys(Plan& plan, const std::vector<StoredOperator>& stored, const std::vector<Claim>& claims = {});
 
 /// Throws if the plan would mix its results with those of another agent, model or backend.
 Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& stored);

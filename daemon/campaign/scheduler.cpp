@@ -2,17 +2,30 @@
 
 namespace opsmith::daemon {
 
-std::vector<Scheduler::Job> Scheduler::start_ready() {
-  std::vector<Job> started;
-  for (; !queue_.empty() && running_.size() < at_once_; queue_.pop_front()) {
-    running_.emplace(queue_.front(), Timer());
-    started.push_back(queue_.front());
-  }
-  return started;
+std::vector<Scheduler::Job> Scheduler::jobs() const {
+  std::vector<Job> all(queue_.begin(), queue_.end());
+  for (const auto& [job, timer] : running_) all.push_back(job);
+  return all;
 }
 
-void Scheduler::start_clock(Job job, TimePoint now) {
-  running_.at(job).deadline = now + time_limit_;
+size_t Scheduler::startable() const {
+  return std::min(queue_.size(), at_once_ - running_.size());
+}
+
+Scheduler::Job Scheduler::start_next() {
+  const Job job = queue_.front();
+  queue_.pop_front();
+  running_.emplace(job, Timer());
+  return job;
+}
+
+void Scheduler::put_back(Job job) {
+  finish(job);
+  queue_.push_front(job);
+}
+
+void Scheduler::start_clock(Job job, TimePoint since) {
+  running_.at(job).deadline = since + time_limit_;
 }
 
 void Scheduler::excuse(Job job, TimePoint::duration lost) {

@@ -1,23 +1,29 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "daemon/campaign/id_list.hpp"
-#include "sandbox/judge/operator.hpp"
+#include "daemon/campaign/plan.hpp"
 
 namespace opsmith::daemon {
 
 struct Selection {
-  std::vector<sandbox::Operator> operators;  ///< Ascending by id.
+  std::vector<PlannedOperator> operators;  ///< Ascending by level and id.
   std::vector<std::string> warnings;
 };
 
-/// A missing id is a warning. Throws if none is found; `flag` is the one that gave the ids.
-Selection select_operators(const fs::path& benchmark, int level, const IdList& ids, const std::string& flag);
+/// The operators of the levels that `--level` names: "1", "level1", "1,3", "1-4" or "all".
+std::vector<PlannedOperator> list_levels(const fs::path& benchmark, const std::string& levels);
 
+/// The ids count in each level, and a missing one is a warning. Throws if none is found; `flag` gave the ids.
+Selection select_by_id(const std::vector<PlannedOperator>& operators, const IdList& ids, const std::string& flag);
 /// `names` are such as "GELU,Add", with or without their numbers. Throws if one is unknown.
-Selection select_operators_by_name(const fs::path& benchmark, int level, const std::string& names);
+Selection select_by_name(const std::vector<PlannedOperator>& operators, const std::string& names);
+
+/// The keys of those that `words` name by id, name or key; of all, if it is empty. Throws if a word names none.
+std::set<std::string> find_operators(const std::vector<PlannedOperator>& operators, const std::string& words);
 
 /// Reads "1" or "level1".
 int parse_level(const std::string& text);

@@ -47,6 +47,20 @@ constexpr std::string_view kFormat2 = R"(
     estimated INTEGER NOT NULL, nano_cost INTEGER NOT NULL, PRIMARY KEY (attempt, endpoint, model))
 )";
 
+// What an attempt needs to go on where it was. Those from before cannot.
+constexpr std::string_view kFormat3 = R"(
+  ALTER TABLE sample ADD cancelled INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD resumable INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD optimises INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD session TEXT NOT NULL DEFAULT '';
+  ALTER TABLE attempt ADD heard_round INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD ended_round INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD used_ms INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE attempt ADD seen_ms INTEGER NOT NULL DEFAULT 0;  -- its latest sign of life
+  ALTER TABLE attempt ADD idle_ms INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX open_attempt ON attempt (operator) WHERE state = 'running'
+)";
+
 constexpr double kNano = 1e9;
 
 // A spoiled sample stands before failed ones, so that the operator shows that it will run again.
@@ -72,7 +86,9 @@ Result blank_result(const Task& task, const Plan& plan) {
 
 }  // namespace
 
-Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1, kFormat2}) {}
+Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1, kFormat2, kFormat3}) {
+  has_changed_elsewhere();
+}
 
 std::vector<StoredOperator> Store::operators() {
   const std::scoped_lock lock(mutex_);
@@ -95,7 +111,7 @@ std::vector<StoredOperator> Store::select(const char* condition, const std::stri
   while (row.next()) {
     operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3)});
     add_samples(operators.back());
-    operators.back().spend = spend_on(operators.back().name);
+    operators.back().spend = spend_where("operator", operators.back().name);
   }
   return operators;
 }
@@ -103,12 +119,14 @@ std::vector<StoredOperator> Store::select(const char* condition, const std::stri
 void Store::add_samples(StoredOperator& op) {
   base::Statement row = database_.query(R"(
     SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id),
-           a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published
+           a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published,
+           a.idle_ms, s.cancelled
     FROM sample s LEFT JOIN attempt a ON a.id = s.result WHERE s.operator = ? ORDER BY s.number)",
                                         op.name);
   while (row.next()) {
     StoredSample& sample = op.samples.emplace_back(StoredSample{small(row, 0), row.integer(1) != 0});
     op.due |= sample.due;
+    op.cancelled |= sample.cancelled = row.integer(15) != 0;
     if (row.integer(2) == 0) continue;
     sample.result = {.attempt = row.integer(2),
                      .sample = sample.number,
@@ -120,7 +138,8 @@ void Store::add_samples(StoredOperator& op) {
                      .origin = {row.text(8), row.text(9), row.text(10)},
                      .setup = row.text(11),
                      .fingerprint = row.text(12),
-                     .published = row.integer(13) != 0};
+                     .published = row.integer(13) != 0,
+                     .idle_ms = row.integer(14)};
   }
   const StoredSample* best = nullptr;
   for (const StoredSample& sample : op.samples) {
@@ -129,11 +148,13 @@ void Store::add_samples(StoredOperator& op) {
   if (best != nullptr) op.result = best->result;
 }
 
-agents::Spend Store::spend_on(const std::string& name) {
-  base::Statement row = database_.query(R"(
+template <typename Value>
+agents::Spend Store::spend_where(const char* column, const Value& value) {
+  base::Statement row = database_.query(fmt::format(R"(
     SELECT sum(turns), sum(input), sum(output), sum(cache_read), sum(cache_write), max(estimated), sum(nano_cost)
-    FROM spend JOIN attempt a ON a.id = spend.attempt WHERE a.operator = ?)",
-                                        name);
+    FROM spend JOIN attempt a ON a.id = spend.attempt WHERE a.{} = ?)",
+                                                    column),
+                                        value);
   row.next();
   return {row.integer(0),
           {row.integer(1), row.integer(2), row.integer(3), row.integer(4), row.integer(5) != 0},
@@ -147,69 +168,127 @@ int64_t Store::started_ms() {
   return row.integer(0);
 }
 
+bool Store::has_changed_elsewhere() {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query("PRAGMA data_version");
+  row.next();
+  return std::exchange(seen_version_, row.integer(0)) != row.integer(0);
+}
+
 void Store::enrol(const Plan& plan, const std::vector<Task>& to_run) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   const int64_t anew = plan.repeat == Plan::Repeat::all ? 1 : 0;
   for (const auto& [op, sample] : to_run) {
-    database_.execute("INSERT OR IGNORE INTO operator (name, level, id, enrolled_ms) VALUES (?, ?, ?, ?)", op.name,
-                      int64_t{plan.level}, int64_t{op.id}, base::now_ms());
+    database_.execute("INSERT OR IGNORE INTO operator (name, level, id, enrolled_ms) VALUES (?, ?, ?, ?)", op.key,
+                      int64_t{op.level}, int64_t{op.id}, base::now_ms());
     database_.execute(
-        "INSERT INTO sample VALUES (?1, ?2, NULL, 'anew') ON CONFLICT (operator, number) DO UPDATE "
-        "SET due = CASE WHEN ?3 THEN 'anew' ELSE coalesce(due, 'retry') END",
-        op.name, int64_t{sample}, anew);
+        "INSERT INTO sample (operator, number, due) VALUES (?1, ?2, 'anew') ON CONFLICT (operator, number) DO UPDATE "
+        "SET cancelled = 0, due = CASE WHEN ?3 THEN 'anew' ELSE coalesce(due, 'retry') END",
+        op.key, int64_t{sample}, anew);
+    if (anew != 0) database_.execute("UPDATE attempt SET resumable = 0 WHERE operator = ?", op.key);
   }
-  for (const sandbox::Operator& op : plan.operators) {
-    if (!database_.query("SELECT 1 FROM sample WHERE operator = ? AND number > ?", op.name, int64_t{plan.samples})
+  for (const PlannedOperator& op : plan.operators) {
+    if (!database_.query("SELECT 1 FROM sample WHERE operator = ? AND number > ?", op.key, int64_t{plan.samples})
              .next())
       continue;
     database_.execute(R"(
       DELETE FROM sample WHERE operator = ?1 AND number > ?2 AND (?3 OR due IS 'anew' OR NOT EXISTS (
         SELECT 1 FROM attempt WHERE id = result AND status != 'INFRA_ERROR' AND fingerprint = ?4)))",
-                      op.name, int64_t{plan.samples}, anew, op.fingerprint());
-    database_.execute("UPDATE sample SET due = NULL WHERE operator = ? AND number > ?", op.name, int64_t{plan.samples});
+                      op.key, int64_t{plan.samples}, anew, op.fingerprint());
+    database_.execute("UPDATE sample SET due = NULL, cancelled = 0 WHERE operator = ? AND number > ?", op.key,
+                      int64_t{plan.samples});
   }
   transaction.commit();
 }
 
-void Store::recover() {
+void Store::make_due(const std::vector<Task>& tasks) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
-  database_.execute(R"(
-    UPDATE sample SET result = a.id, due = NULL FROM attempt a JOIN round r ON r.attempt = a.id
-    WHERE a.operator = sample.operator AND a.sample = sample.number AND a.state = 'running' AND r.status = 'PASSED')");
-  database_.execute(R"(
-    UPDATE attempt SET state = 'finished', ended_ms = r.ended_ms, status = r.status, verdict = r.verdict
-    FROM round r
-    WHERE r.attempt = attempt.id AND r.number = attempt.best_round AND attempt.state = 'running' AND r.status = 'PASSED')");
-  database_.execute("UPDATE attempt SET state = 'interrupted' WHERE state = 'running'");
+  for (const auto& [op, sample] : tasks) {
+    database_.execute("UPDATE sample SET cancelled = 0, due = coalesce(due, 'retry') WHERE operator = ? AND number = ?",
+                      op.key, int64_t{sample});
+  }
   transaction.commit();
 }
 
-std::optional<Result> Store::interrupted_attempt(const Task& task, const Plan& plan) {
-  Result result = blank_result(task, plan);
+void Store::cancel(const std::set<std::string>& keys) {
   const std::scoped_lock lock(mutex_);
-  base::Statement row = database_.query(R"(
-    SELECT id, started_ms, (SELECT count(*) FROM round WHERE attempt = a.id) FROM attempt a
-    WHERE id = (SELECT max(id) FROM attempt WHERE operator = ? AND sample = ?) AND state = 'interrupted'
-      AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?))",
-                                        task.op.name, int64_t{task.sample}, result.fingerprint, plan.origin.agent,
-                                        plan.origin.model, plan.origin.backend, result.setup);
-  if (!row.next()) return std::nullopt;
-  result.attempt = row.integer(0);
-  result.started_ms = row.integer(1);
-  result.rounds = small(row, 2);
-  return result;
+  base::Transaction transaction(database_);
+  for (const std::string& key : keys) {
+    database_.execute(R"(
+      UPDATE sample SET due = NULL, cancelled = 0 WHERE operator = ? AND due = 'retry'
+        AND EXISTS (SELECT 1 FROM attempt WHERE id = result AND status != 'INFRA_ERROR'))",
+                      key);
+    database_.execute("UPDATE sample SET cancelled = 1 WHERE operator = ? AND due IS NOT NULL", key);
+  }
+  transaction.commit();
+}
+
+std::multimap<std::string, int64_t> Store::open_attempts() {
+  const std::scoped_lock lock(mutex_);
+  std::multimap<std::string, int64_t> open;
+  base::Statement row = database_.query("SELECT operator, started_ms + idle_ms FROM attempt WHERE state = 'running'");
+  while (row.next()) open.emplace(row.text(0), row.integer(1));
+  return open;
+}
+
+void Store::set_down(const std::string& key, int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  const auto change = [&](const char* statement) {
+    database_.execute(fmt::format(fmt::runtime(statement),
+                                  "attempt.operator = ?1 AND attempt.state = 'running' AND ?2 IN (0, attempt.id)"),
+                      key, attempt);
+  };
+  change(R"(
+    UPDATE attempt SET ended_ms = max(seen_ms, r.ended_ms), status = r.status, verdict = r.verdict, published = 0
+    FROM round r WHERE {} AND r.attempt = attempt.id AND r.number = attempt.best_round AND r.status = 'PASSED')");
+  change(R"(
+    UPDATE sample SET result = attempt.id, due = CASE WHEN optimises THEN 'retry' END, cancelled = 0 FROM attempt
+    WHERE {} AND attempt.status = 'PASSED' AND attempt.operator = sample.operator AND attempt.sample = sample.number)");
+  change(R"(
+    UPDATE attempt SET state = CASE WHEN status = 'PASSED' AND NOT optimises THEN 'finished' ELSE 'interrupted' END
+    WHERE {})");
+  transaction.commit();
+}
+
+std::optional<Unfinished> Store::take_up(const Task& task, const Plan& plan) {
+  Unfinished unfinished{blank_result(task, plan)};
+  Result& result = unfinished.result;
+  const std::scoped_lock lock(mutex_);
+  {
+    base::Statement row = database_.query(R"(
+      SELECT id, started_ms, best_round, idle_ms + max(0, ? - seen_ms), session, heard_round, ended_round, used_ms
+      FROM attempt WHERE id = (SELECT max(id) FROM attempt WHERE operator = ? AND sample = ?)
+        AND state != 'finished' AND resumable AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?))",
+                                          base::now_ms(), task.op.key, int64_t{task.sample}, result.fingerprint,
+                                          plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup);
+    if (!row.next()) return std::nullopt;
+    result.attempt = row.integer(0);
+    result.started_ms = row.integer(1);
+    result.best_round = small(row, 2);
+    result.idle_ms = row.integer(3);
+    unfinished.progress = {row.text(4), small(row, 5), small(row, 6), row.integer(7)};
+  }
+  database_.execute("UPDATE attempt SET state = 'running', idle_ms = ?, seen_ms = ?, optimises = ? WHERE id = ?",
+                    result.idle_ms, base::now_ms(), int64_t{plan.optimises()}, result.attempt);
+  base::Statement round =
+      database_.query("SELECT verdict FROM round WHERE attempt = ? ORDER BY number", result.attempt);
+  while (round.next()) unfinished.verdicts.push_back(sandbox::parse_verdict(round.text(0)));
+  result.rounds = static_cast<int>(unfinished.verdicts.size());
+  unfinished.spend = spend_where("id", result.attempt);
+  return unfinished;
 }
 
 Result Store::begin_attempt(const Task& task, const Plan& plan) {
   Result result = blank_result(task, plan);
   const std::scoped_lock lock(mutex_);
   database_.execute(
-      "INSERT INTO attempt (operator, sample, fingerprint, agent, model, backend, setup, state, started_ms) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?)",
-      task.op.name, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend,
-      result.setup, result.started_ms);
+      "INSERT INTO attempt (operator, sample, fingerprint, agent, model, backend, setup, state, started_ms, seen_ms, "
+      "resumable, optimises) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8, 1, ?9)",
+      task.op.key, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend,
+      result.setup, result.started_ms, int64_t{plan.optimises()});
   result.attempt = database_.last_insert_id();
   return result;
 }
@@ -224,12 +303,15 @@ void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgeme
   for (const auto& [path, content] : judgement.candidate) {
     database_.execute("INSERT INTO source VALUES (?, ?, ?, ?)", attempt, int64_t{number}, path, base::Blob{content});
   }
+  database_.execute("UPDATE attempt SET seen_ms = ? WHERE id = ?", base::now_ms(), attempt);
   if (is_best) database_.execute("UPDATE attempt SET best_round = ? WHERE id = ?", int64_t{number}, attempt);
   transaction.commit();
 }
 
-void Store::add_charge(int64_t attempt, const agents::Charge& charge) {
+void Store::add_charge(int64_t attempt, const agents::Charge& charge, const std::optional<Progress>& progress) {
   const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  if (progress) write_progress(attempt, *progress);
   const trajectories::Usage& usage = charge.spend.usage;
   database_.execute(R"(
     INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (attempt, endpoint, model) DO UPDATE
@@ -238,13 +320,27 @@ void Store::add_charge(int64_t attempt, const agents::Charge& charge) {
                     attempt, charge.endpoint, charge.model, charge.spend.turns, usage.input, usage.output,
                     usage.cache_read, usage.cache_write, int64_t{usage.estimated},
                     static_cast<int64_t>(std::llround(charge.spend.cost * kNano)));
+  transaction.commit();
+}
+
+void Store::note_progress(int64_t attempt, const Progress& progress) {
+  const std::scoped_lock lock(mutex_);
+  write_progress(attempt, progress);
+}
+
+void Store::write_progress(int64_t attempt, const Progress& progress) {
+  database_.execute(
+      "UPDATE attempt SET session = ?, heard_round = ?, ended_round = ?, used_ms = ?, seen_ms = ? WHERE id = ?",
+      progress.session, int64_t{progress.heard_round}, int64_t{progress.ended_round}, progress.used_ms, base::now_ms(),
+      attempt);
 }
 
 void Store::finish_attempt(const std::string& name, const Result& result) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute(
-      "UPDATE attempt SET state = 'finished', ended_ms = ?, status = ?, verdict = ?, best_round = ? WHERE id = ?",
+      "UPDATE attempt SET state = 'finished', ended_ms = ?, status = ?, verdict = ?, best_round = ?, published = 0 "
+      "WHERE id = ?",
       result.ended_ms, name_of(result.verdict.status), base::dump(to_json(result.verdict)), int64_t{result.best_round},
       result.attempt);
 
@@ -263,7 +359,7 @@ void Store::finish_attempt(const std::string& name, const Result& result) {
     const bool did_worse = has_verdict && is_retry && standing->origin == result.origin &&
                            standing->fingerprint == result.fingerprint &&
                            !result.verdict.at_least_as_good_as(standing->verdict);
-    database_.execute("UPDATE sample SET result = ?, due = NULL WHERE operator = ? AND number = ?",
+    database_.execute("UPDATE sample SET result = ?, due = NULL, cancelled = 0 WHERE operator = ? AND number = ?",
                       did_worse ? standing->attempt : result.attempt, name, int64_t{result.sample});
   }
   transaction.commit();

@@ -6,6 +6,14 @@ namespace opsmith::daemon {
 
 // Each takes the arguments after its name and returns the exit status. What it throws counts as bad input.
 int run_command(Arguments arguments);
+int serve_command(Arguments arguments);
+int submit_command(Arguments arguments);
+int status_command(Arguments arguments);
+int cancel_command(Arguments arguments);
+int pause_command(Arguments arguments);
+int resume_command(Arguments arguments);
+int retry_command(Arguments arguments);
+int devices_command(Arguments arguments);
 int eval_command(Arguments arguments);
 int run_dataset_command(Arguments arguments);
 int doctor_command(Arguments arguments);

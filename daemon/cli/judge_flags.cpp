@@ -31,19 +31,24 @@ void JudgeFlags::declare(Flags& flags) {
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
 }
 
-JudgeFlags JudgeFlags::read(const Flags& flags) {
+std::string JudgeFlags::read_backend(const Flags& flags) {
   const std::string chosen = flags.choice("--backend", {"auto", "cann", "emulator"});
   const bool has_cards = !sandbox::find_cards().empty();
   if (chosen == "cann" && !has_cards) {
     throw base::Error(
         "--backend cann: there is no /dev/davinci<N>; give the container its cards, or use --backend emulator");
   }
-  const bool on_cards = has_cards && chosen != "emulator";
+  return has_cards && chosen != "emulator" ? "cann" : "emulator";
+}
+
+JudgeFlags JudgeFlags::read(const Flags& flags) {
+  const bool on_cards = read_backend(flags) == "cann";
+  const bool is_chosen = base::lower_case(flags.text("--backend")) == "emulator";
   return {.backend = on_cards ? "cann" : "emulator",
           .backend_notice = on_cards
                                 ? "Backend: cann"
                                 : fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
-                                              chosen == "auto" ? ", because this machine has no Ascend device" : ""),
+                                              is_chosen ? "" : ", because this machine has no Ascend device"),
           .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
           .python = flags.text("--python"),
           .soc = flags.text("--soc"),

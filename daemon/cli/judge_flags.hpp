@@ -21,6 +21,7 @@ struct JudgeFlags {
 
   static void declare(Flags& flags);
   static JudgeFlags read(const Flags& flags);
+  static std::string read_backend(const Flags& flags);
 
   /// Reads `flag` as a list of devices. On real cards, throws if one of them is absent.
   std::vector<int> read_devices(const Flags& flags, const std::string& flag) const;

@@ -20,11 +20,10 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
   if (flags.backend == "cann") toolkit_ = sandbox::Toolkit::find();
   choose_jail(flags, site);
 
-  const fs::path scratch =
-      site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path() : site.store / "scratch";
+  const fs::path scratch = site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path() : site.scratch;
   if (!flags.soc.empty()) health_.soc = flags.soc;
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
-                      : sandbox::make_emulator_backend(workshop_, flags.soc);
+                      : sandbox::make_emulator_backend(workshop_, flags.soc, site.card_locks);
   if (flags.precheck) {
     emulator_ =
         sandbox::make_emulator_backend(workshop_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");

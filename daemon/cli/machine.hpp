@@ -18,7 +18,9 @@ class Machine {
   struct Site {
     std::vector<int> devices;
     std::vector<fs::path> secrets;  ///< Hidden from every jail.
-    fs::path store;                 ///< Holds the judge's scratch folder; the cache does if this is empty.
+    fs::path store;
+    fs::path scratch;     ///< The judge's, in the store. Without a store it is in the cache.
+    fs::path card_locks;  ///< Where processes take turns on emulated cards, unless empty.
   };
 
   Machine(const JudgeFlags& flags, const Site& site);

@@ -18,6 +18,14 @@ struct CommandEntry {
 
 constexpr auto kCommands = std::to_array<CommandEntry>({
     {"run", run_command, "Have agents write kernels for a benchmark's operators, and judge them"},
+    {"serve", serve_command, "Run the daemon, under which campaigns share cards and outlive the terminal"},
+    {"submit", submit_command, "Hand a campaign to the daemon; it takes the flags of run"},
+    {"status", status_command, "Show the campaigns and cards, or one campaign's operators"},
+    {"cancel", cancel_command, "End a campaign, or some of its operators"},
+    {"pause", pause_command, "Have a campaign start no further attempt"},
+    {"resume", resume_command, "Have a paused or interrupted campaign go on"},
+    {"retry", retry_command, "Run a campaign's failed or cancelled operators again"},
+    {"devices", devices_command, "List cards, add them or drain them"},
     {"eval", eval_command, "Judge one candidate against one operator"},
     {"run-dataset", run_dataset_command, "Judge the solutions to a benchmark's operators"},
     {"doctor", doctor_command, "Check that this machine can run a campaign"},

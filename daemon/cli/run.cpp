@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <set>
@@ -7,113 +6,35 @@
 #include "base/text.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/campaign/campaign.hpp"
+#include "daemon/campaign/id_list.hpp"
 #include "daemon/campaign/pass_rates.hpp"
 #include "daemon/campaign/reports.hpp"
 #include "daemon/campaign/resume.hpp"
 #include "daemon/cli/commands.hpp"
-#include "daemon/cli/console.hpp"
-#include "daemon/cli/machine.hpp"
-#include "daemon/cli/one_device.hpp"
-#include "daemon/cli/run_flags.hpp"
+#include "daemon/cli/equipment.hpp"
+#include "daemon/cli/follower.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/hub/control_socket.hpp"
+#include "daemon/hub/daemon_process.hpp"
+#include "daemon/hub/hub_link.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-template <typename Step>
-void naming_flag(const char* flag, Step step) {
-  try {
-    step();
-  } catch (const base::Error& failure) {
-    throw base::Error("{}: {}; choose another, or 0 for any", flag, failure.what());
-  }
+std::string levels_of(const Plan& plan) {
+  IdList levels;
+  for (const PlannedOperator& op : plan.operators) levels.add({op.level, op.level});
+  return (levels.size() > 1 ? "levels " : "level ") + levels.to_string();
 }
-
-Machine::Site site_of(const RunFlags& run) {
-  const Plan& plan = run.plan;
-  Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder()};
-  site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
-  return site;
-}
-
-std::unique_ptr<agents::Driver> driver_with_a_model(const AgentFlags& agent) {
-  auto driver = agent.make_driver();
-  agent.require_provider();
-  return driver;
-}
-
-void choose_profile(const RunFlags& run, agents::Crew& crew) {
-  const sandbox::Installation& installation = crew.workshop.installation;
-  const fs::path standard = installation.default_profile();
-  if (run.hosts_project) {
-    crew.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
-    crew.project = {.folder = fs::current_path(),
-                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache},
-                    .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
-    crew.project->require_small();
-  } else {
-    const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
-    crew.profile = agents::Profile::load(run.profile.empty() ? own : run.profile, own);
-  }
-  const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
-  crew.values = {{"backend", crew.backend.name()},
-                 {"headers", crew.backend.headers()},
-                 {"layout", layout},
-                 {"files", layout.substr(0, layout.rfind("```") + 3)},
-                 {"rounds", std::to_string(run.plan.rounds)}};
-}
-
-/// All that a campaign needs of the machine. Building it checks each part, and starts and stores nothing.
-struct Equipment {
-  explicit Equipment(const RunFlags& run)
-      : driver(driver_with_a_model(run.agent)),
-        machine(run.judging, site_of(run)),
-        gateway(run.agent.provider),
-        crew{.workshop = machine.workshop(),
-             .backend = machine.backend(),
-             .gateway = gateway,
-             .driver = *driver,
-             .exposed = run.exposed,
-             .variables = run.variables,
-             .stall_limit = run.plan.stall_limit} {
-    choose_profile(run, crew);
-    // Throws if jails could not reach their files.
-    sandbox::Access all{.readable = crew.readable()};
-    all.readable.push_back(run.plan.operators.front().file);
-    crew.workshop.jail->run({{"true"}}, all, {});
-    if (run.proxy_port != 0) naming_flag("--proxy-port", [&] { gateway.listen_on_loopback(run.proxy_port); });
-  }
-
-  void describe(Console& console, const Plan& plan) {
-    console.print("Sandbox: " + machine.sandbox_choice());
-    if (crew.project) {
-      console.print(
-          crew.drives_cards()
-              ? "Profile: the .claude here, with one card for each agent. --device-mode lease would share the cards."
-              : "Profile: the .claude here, with evaluation scripts that call opsmith try.");
-    }
-    for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
-    for (const int device : plan.devices) {
-      const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
-      if (!strangers.empty())
-        complain(fmt::format("warning: NPU {} is in use by {}", device, base::join(strangers, ", ")));
-    }
-  }
-
-  std::unique_ptr<agents::Driver> driver;
-  Machine machine;
-  agents::Gateway gateway;
-  agents::Crew crew;
-};
 
 void print_plan(Console& console, const RunFlags& run, const Remaining& remaining) {
   const agents::Provider& provider = run.agent.provider;
   const Plan& plan = run.plan;
   std::set<std::string> unfinished;
-  for (const Task& task : remaining.to_run) unfinished.insert(task.op.name);
+  for (const Task& task : remaining.to_run) unfinished.insert(task.op.key);
   const size_t finished = plan.operators.size() - unfinished.size();
   console.print(run.judging.backend_notice);
-  console.print(fmt::format("Operators: {} of level {}{}{}", plan.operators.size(), plan.level,
+  console.print(fmt::format("Operators: {} of {}{}{}", plan.operators.size(), levels_of(plan),
                             plan.samples > 1 ? fmt::format(" ({} samples each)", plan.samples) : "",
                             finished > 0 ? fmt::format(", of which {} finished earlier", finished) : ""));
   console.print(fmt::format("NPUs: {} ({}), for {} at once", fmt::join(plan.devices, ","),
@@ -132,23 +53,26 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
     if (const std::string limits = budget.describe(); !limits.empty())
       console.print(fmt::format("Budget for {}: {}", whose, limits));
   }
+  if (plan.until_ms > 0) console.print("Until: " + base::local_time(plan.until_ms));
   console.print("Output: " + plan.output.native());
   for (const auto& warnings : {run.warnings, remaining.warnings}) {
     for (const std::string& warning : warnings) complain("warning: " + warning);
   }
 }
 
-int dry_run(Console& console, const RunFlags& run) {
-  const Plan& plan = run.plan;
+int dry_run(RunFlags& run) {
+  Console console;
+  Plan& plan = run.plan;
   const bool has_store = fs::exists(Store::file_in(plan.store_folder()));
-  const Remaining remaining =
-      find_remaining(plan, has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>());
+  const auto stored = has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>();
+  assign_keys(plan, stored);
+  const Remaining remaining = find_remaining(plan, stored);
   print_plan(console, run, remaining);
   for (const auto& [op, sample] : remaining.to_run) {
-    console.print("Would run " + op.name + (plan.samples > 1 ? fmt::format(" (sample {})", sample) : ""));
+    console.print("Would run " + op.key + (plan.samples > 1 ? fmt::format(" (sample {})", sample) : ""));
   }
   try {
-    Equipment(run).describe(console, plan);
+    Equipment(run, {}).describe(console, plan);
   } catch (const std::exception& failure) {
     complain(fmt::format("warning: a real run would stop here: {}", failure.what()));
   }
@@ -170,7 +94,7 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
   console.print(fmt::format("{}. See {}", line, (run.plan.output / kResultsFile).native()));
 
   const bool spoiled = std::any_of(board.operators.begin(), board.operators.end(), [](const OperatorRow& row) {
-    return row.selected &&
+    return row.selected && !row.cancelled &&
            !std::all_of(row.samples.begin(), row.samples.end(), std::mem_fn(&StoredSample::is_finished));
   });
   if (interruption != 0 || spoiled) {
@@ -178,59 +102,117 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
     console.print(fmt::format("The same command{} resumes, and repeats nothing that is finished.", flag));
   }
   if (interruption != 0) return exit_code_for_signal(interruption);
-  return spoiled ? kExitUndecided : run.strict && tally.failed > 0 ? kExitFailed : kExitDone;
+  return spoiled ? kExitUndecided : run.strict && tally.passed < tally.total ? kExitFailed : kExitDone;
 }
 
-// Each agent takes about ten descriptors, and the usual soft limit is 1024.
-void raise_descriptor_limit() {
-  rlimit limit = {};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-}  // namespace
-
-int run_command(Arguments arguments) {
-  std::optional<RunFlags> run = RunFlags::parse(arguments);
-  if (!run) return kExitDone;
-  const Plan& plan = run->plan;
-  SharedBoard board;
-  Console console(board);
-  if (run->dry_run) return dry_run(console, *run);
-
-  raise_descriptor_limit();
-  Equipment equipment(*run);
-  std::optional<StatusServer> status_page;
-  if (run->http_port) naming_flag("--http", [&] { status_page.emplace(plan, board, *run->http_port); });
-  OutputFolder output(plan);
-  Remaining remaining = find_remaining(plan, output.store().operators());
-
-  print_plan(console, *run, remaining);
-  equipment.describe(console, plan);
-  if (status_page) console.print("Status page: " + status_page->url());
-  // Before any agent is paid for, or spends its time limit waiting.
-  const auto prepare = [&](const std::stop_token& stop) { equipment.machine.backend().prepare(stop); };
-  if (const int interruption = remaining.to_run.empty() ? 0 : run_interruptibly(prepare))
-    return exit_code_for_signal(interruption);
-
-  EventLoop loop;
-  const auto tell = [&](const std::string& line) { console.event(line); };
-  equipment.machine.workshop().announce = tell;
-  equipment.gateway.pool().on_news = tell;
-  if (plan.trace) equipment.gateway.record_into(output.recording());
-  Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, loop, board, tell}, remaining.to_run);
-
-  console.start_progress();
+// A campaign needs no home, which a container may lack.
+fs::path control_folder_if_any(RunFlags& run) {
   try {
-    const int interruption = campaign.run();
+    return control_folder();
+  } catch (const std::exception& failure) {
+    run.warnings.push_back(fmt::format("opsmith status, pause and cancel cannot reach this run: {}", failure.what()));
+    return {};
+  }
+}
+
+Json introduction(const RunFlags& run) {
+  const Plan& plan = run.plan;
+  std::vector<std::string> fit_to_keep = run.resuming_arguments;
+  for (std::string& word : fit_to_keep) word = run.agent.provider.without_secrets(word);
+  return {{"do", "join"},
+          {"output", plan.output.native()},
+          {"arguments", run.resuming_arguments},
+          {"kept_arguments", fit_to_keep},
+          {"until", plan.until_ms > 0 ? base::local_time(plan.until_ms) : ""},
+          {"keys", run.agent.provider.digest()},
+          {"audience", run.audience.to_json()},
+          {"backend", plan.origin.backend},
+          {"priority", plan.priority},
+          {"share", plan.share},
+          {"devices", plan.devices}};
+}
+
+int see_through(Campaign& campaign, Console& console, const RunFlags& run, const SharedBoard& board) {
+  try {
+    const int interruption = campaign.run(introduction(run));
     console.stop_progress();
-    return conclude(console, *run, board.snapshot(), interruption);
+    return conclude(console, run, board.snapshot(), interruption);
+  } catch (const Campaign::Unprepared& failure) {
+    console.stop_progress();
+    complain(failure.what());
+    return kExitBadInput;
   } catch (const std::exception& failure) {
     console.stop_progress();
     complain(fmt::format("the campaign has stopped: {}. The same command resumes it", failure.what()));
     return kExitUndecided;
   }
+}
+
+/// `daemon` is null unless that started this process.
+int run_here(RunFlags& run, HubClient* daemon) {
+  Plan& plan = run.plan;
+  raise_descriptor_limit();
+  const fs::path control = control_folder_if_any(run);
+  Equipment equipment(run, control);
+  std::optional<OwnHub> own_hub;
+  HubClient& hub = daemon != nullptr ? *daemon : own_hub.emplace(!control.empty(), complain).link();
+  const auto ask_status = [&hub] { return hub.ask({{"do", "status"}}); };
+  SharedBoard board;
+  std::optional<StatusServer> status_page;
+  if (run.http_port) taking_port("--http", [&] { status_page.emplace(plan, board, ask_status, *run.http_port); });
+  OutputFolder output(plan);
+  Remaining remaining = find_remaining(plan, output.store().operators());
+
+  Console console;
+  print_plan(console, run, remaining);
+  equipment.describe(console, plan);
+  if (status_page) console.print("Status page: " + status_page->url());
+  const auto tell = [&](const std::string& line) { console.event(line); };
+  equipment.machine.workshop().announce = tell;
+  equipment.gateway.pool().on_news = tell;
+  if (plan.trace) equipment.gateway.record_into(output.recording());
+  Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, hub, board, tell},
+                    std::move(remaining.to_run));
+
+  console.start_progress(ask_status, ::getpid());
+  const int exit_code = see_through(campaign, console, run, board);
+  hub.ask({{"do", "end"}, {"exit_code", exit_code}});
+  return exit_code;
+}
+
+// The daemon keeps no key on disk, so after a restart it can only offer its own variables.
+void require_expected_keys(const RunFlags& run) {
+  const std::string expected = base::environment_variable(kExpectedKeysVariable);
+  if (expected.empty() || expected == run.agent.provider.digest()) return;
+  throw base::Error(
+      "the daemon has been restarted, and lacks this campaign's keys or addresses; use opsmith resume in a shell that "
+      "has them, or run the same command again");
+}
+
+}  // namespace
+
+int run_command(Arguments arguments) {
+  const std::unique_ptr<HubClient> parent = inherited_hub_link();
+  std::optional<RunFlags> run = RunFlags::parse("run", arguments);
+  if (!run) return kExitDone;
+  if (run->dry_run) return dry_run(*run);
+  if (parent) {
+    require_expected_keys(*run);
+    return run_here(*run, parent.get());
+  }
+  std::unique_ptr<HubClient> daemon = HubClient::connect(daemon_socket());
+  if (!daemon && run->detach) daemon = start_daemon({"--on-demand"});
+  return daemon ? submit_campaign(*daemon, *run, arguments) : run_here(*run, nullptr);
+}
+
+int submit_command(Arguments arguments) {
+  std::optional<RunFlags> run = RunFlags::parse("submit", arguments);
+  if (!run) return kExitDone;
+  if (run->dry_run) return dry_run(*run);
+  const std::unique_ptr<HubClient> daemon = HubClient::connect(daemon_socket());
+  if (!daemon) throw base::Error("no daemon is running; start one with opsmith serve --detach, or use opsmith run");
+  run->detach = true;
+  return submit_campaign(*daemon, *run, arguments);
 }
 
 }  // namespace opsmith::daemon

@@ -2,8 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "daemon/campaign/selection.hpp"
+#include "daemon/campaign/until.hpp"
 #include "daemon/cli/effort_flags.hpp"
+#include "daemon/cli/notify_flags.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -13,9 +16,9 @@ constexpr int kMostJobs = 4096;
 
 void declare(Flags& flags) {
   flags.value("--benchmark-dir", "DIR", "The folder that holds level1/, level2/, ...");
-  flags.value("--level", "N", "The level to take operators from");
+  flags.value("--level", "N", "The level to take operators from; or several, such as 1-3, or all");
   flags.value("--range", "A-B", "The operators' ids, such as 1-30; wins over --ids");
-  flags.value("--ids", "LIST", "The operators' ids, such as 1-3,7");
+  flags.value("--ids", "LIST", "The operators' ids, such as 1-3,7; or all");
   flags.value("--ops", "NAMES", "The operators' names, such as GELU,Add");
   flags.value("--npu", "ID", "One device, and one operator at a time (0)");
   flags.value("--npu-list", "LIST", "Devices to share, such as 0-5; wins over --npu");
@@ -36,22 +39,34 @@ void declare(Flags& flags) {
   flags.toggle("--retry-failed", "Also run the operators that have failed before");
   flags.toggle("--fresh", "Run all again; earlier attempts stay in the store");
   flags.toggle("--dry-run", "Print the plan and start nothing");
+  flags.toggle("--detach", "Leave the campaign to the daemon, which is started if need be");
+  flags.value("--until", "TIME", "Be done by then, such as 08:00; the rest waits for the same command");
+  flags.value("--priority", "N", "In the daemon, a higher one is served first (0; up to 100)");
+  flags.value("--share", "N", "Its weight among campaigns of one priority (1)");
+  declare_notify_flags(flags);
+  // The daemon adds these.
+  flags.value("--retry-only", "OPERATORS", "");
+  flags.toggle("--restarted", "");
 }
 
 void read_operators(const Flags& flags, RunFlags& run) {
   run.plan.benchmark = typed_path(flags.required("--benchmark-dir"), "--benchmark-dir");
-  run.plan.level = parse_level(flags.required("--level"));
+  const std::vector<PlannedOperator> all = list_levels(run.plan.benchmark, flags.required("--level"));
   if (flags.has("--ops")) {
     if (!(flags.text("--range") + flags.text("--ids")).empty())
       throw base::Error("--ops goes with neither --range nor --ids; give one of them");
-    run.plan.operators = select_operators_by_name(run.plan.benchmark, run.plan.level, flags.text("--ops")).operators;
+    run.plan.operators = select_by_name(all, flags.text("--ops")).operators;
     return;
   }
   if (!flags.has("--range") && !flags.has("--ids")) {
-    throw base::Error("--range or --ids is required; give --range 1-30, --ids 1,3,7 or --ops GELU,Add");
+    throw base::Error("--range or --ids is required; give --range 1-30, --ids 1,3,7, --ids all or --ops GELU,Add");
   }
   // A wrapper script may pass both, one of them empty.
   const std::string flag = !flags.text("--range").empty() || !flags.has("--ids") ? "--range" : "--ids";
+  if (base::lower_case(std::string(base::trim(flags.text(flag)))) == "all") {
+    run.plan.operators = all;
+    return;
+  }
   const IdList ids = IdList::parse(flags.text(flag), flag);
   if (flag == "--range" && ids.ranges().size() > 1) {
     throw base::Error("--range takes one range, such as 1-30; for a list, use --ids {}", ids.to_string());
@@ -59,7 +74,7 @@ void read_operators(const Flags& flags, RunFlags& run) {
   if (flag == "--range" && !flags.text("--ids").empty())
     run.warnings.emplace_back("--ids is ignored, because --range is given");
 
-  Selection selection = select_operators(run.plan.benchmark, run.plan.level, ids, flag);
+  Selection selection = select_by_id(all, ids, flag);
   run.plan.operators = std::move(selection.operators);
   run.warnings.insert(run.warnings.end(), selection.warnings.begin(), selection.warnings.end());
 }
@@ -73,6 +88,33 @@ void read_devices(const Flags& flags, RunFlags& run) {
   plan.pinned = flags.has("--device-mode") ? flags.choice("--device-mode", {"lease", "pin"}) == "pin" : may_drive_cards;
   const int jobs_a_device = plan.parallel && !plan.pinned ? kAgentsADevice : 1;
   plan.jobs = flags.number("--jobs", static_cast<int>(plan.devices.size()) * jobs_a_device, 1, kMostJobs);
+  plan.jobs_for_an_added_device = flags.has("--jobs") ? 0 : jobs_a_device;
+  run.names_devices = flags.has("--npu") || flags.has("--npu-list");
+}
+
+void read_schedule(const Flags& flags, RunFlags& run) {
+  Plan& plan = run.plan;
+  plan.priority = flags.number("--priority", 0, 0, 100);
+  plan.share = flags.number("--share", 1, 1, 1000);
+  plan.retry_only = flags.text("--retry-only");
+  plan.keeps_cancelled = flags.has("--restarted");
+  run.detach = flags.has("--detach");
+  run.audience = read_notify_flags(flags);
+  if (!flags.has("--until")) return;
+  plan.until_ms = parse_until(flags.text("--until"), base::now_ms());
+  if (plan.until_ms <= base::now_ms() && !flags.has("--restarted"))
+    throw base::Error("--until {} is in the past; give a later time", flags.text("--until"));
+}
+
+std::vector<std::string> resuming_arguments(Arguments arguments) {
+  static const std::set<std::string> kOnce{"--fresh", "--retry-failed", "--retry-only", "--restarted", "--until"};
+  std::vector<std::string> kept;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const std::string word = arguments[index];
+    if (!kOnce.contains(word.substr(0, word.find('=')))) kept.push_back(word);
+    if (word == "--until" || word == "--retry-only") ++index;
+  }
+  return kept;
 }
 
 void read_output(const Flags& flags, Plan& plan) {
@@ -140,8 +182,8 @@ void read_agent(const Flags& flags, RunFlags& run) {
 
 }  // namespace
 
-std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
-  Flags flags("run", "Has agents write AscendC kernels for a benchmark's operators, and judges each kernel.");
+std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments arguments) {
+  Flags flags(command, "Has agents write AscendC kernels for a benchmark's operators, and judges each kernel.");
   declare(flags);
   if (!flags.parse(arguments)) return std::nullopt;
 
@@ -151,6 +193,8 @@ std::optional<RunFlags> RunFlags::parse(Arguments arguments) {
   read_agent(flags, run);
   run.judging = JudgeFlags::read(flags);
   read_devices(flags, run);
+  read_schedule(flags, run);
+  run.resuming_arguments = daemon::resuming_arguments(arguments);
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
   run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
                    (run.agent.text_mode ? " text" : "");

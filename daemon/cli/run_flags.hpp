@@ -5,6 +5,7 @@
 #include "daemon/campaign/plan.hpp"
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/judge_flags.hpp"
+#include "daemon/hub/notifier.hpp"
 
 namespace opsmith::daemon {
 
@@ -22,10 +23,15 @@ struct RunFlags {
   uint16_t proxy_port = 0;
   bool strict = false;
   bool dry_run = false;
+  bool detach = false;
+  bool names_devices = false;
+  Audience audience;
+  /// The command line without what must happen only once, such as `--fresh`.
+  std::vector<std::string> resuming_arguments;
   std::vector<std::string> warnings;
 
   /// Nothing if it printed the help instead.
-  static std::optional<RunFlags> parse(Arguments arguments);
+  static std::optional<RunFlags> parse(const std::string& command, Arguments arguments);
 };
 
 }  // namespace opsmith::daemon

@@ -1,41 +1,110 @@
 #include "daemon/devices/allocation_table.hpp"
 
+#include <tuple>
+
 namespace opsmith::daemon {
+namespace {
 
-AllocationTable::AllocationTable(const std::vector<int>& ids) {
-  for (const int id : ids) devices_.push_back({.id = id});
+double in_seconds(Clock::duration time) {
+  return std::chrono::duration<double>(time).count();
 }
 
-void AllocationTable::withdraw(Ticket ticket, Clock::time_point now) {
-  std::erase_if(waiting_, [&](const Request& request) { return request.ticket == ticket; });
-  for (Device& device : devices_) {
-    if (!device.lease || device.lease->ticket != ticket) continue;
-    device.busy += now - device.since;
-    device.since = now;
-    device.lease.reset();
+}  // namespace
+
+void AllocationTable::set_terms(TenantId tenant, Terms terms) {
+  for (const int id : terms.devices) devices_.try_emplace(id);
+  tenants_[tenant].terms = std::move(terms);
+}
+
+void AllocationTable::remove(TenantId tenant, Clock::time_point now) {
+  const auto found = tenants_.find(tenant);
+  if (found == tenants_.end()) return;
+  while (!found->second.held.empty()) withdraw(tenant, found->second.held.begin()->first, now);
+  tenants_.erase(found);
+}
+
+void AllocationTable::request(Request request, Clock::time_point now) {
+  count_service(now);
+  Tenant& tenant = tenants_.at(request.tenant);
+  if (tenant.queue.empty()) {
+    tenant.hungry_since = now;
+    tenant.served = std::max(tenant.served, level_[tenant.terms.priority]);
   }
+  tenant.queue.push_back(std::move(request));
 }
 
-void AllocationTable::set_ailment(int device, const std::optional<std::string>& ailment) {
-  for (Device& known : devices_) {
-    if (known.id == device) known.ailment = ailment;
+std::optional<int> AllocationTable::withdraw(TenantId tenant, Ticket ticket, Clock::time_point now) {
+  count_service(now);
+  Tenant& known = tenants_.at(tenant);
+  const auto lease = known.held.extract(ticket);
+  if (!lease) {
+    std::erase_if(known.queue, [&](const Request& request) { return request.ticket == ticket; });
+    return std::nullopt;
   }
+  Device& device = devices_.at(lease.mapped());
+  device.busy += now - device.since;
+  device.since = now;
+  device.lease.reset();
+  return lease.mapped();
 }
 
-std::vector<AllocationTable::Grant> AllocationTable::grant(Clock::time_point now) {
+std::vector<AllocationTable::Grant> AllocationTable::grant(Clock::time_point now, size_t most) {
+  count_service(now);
   std::vector<Grant> grants;
-  for (; !waiting_.empty(); waiting_.pop_front()) {
-    Device* idlest = nullptr;
-    for (Device& device : devices_) {
-      if (!device.lease && !device.ailment && (idlest == nullptr || device.since < idlest->since)) idlest = &device;
-    }
-    if (idlest == nullptr) break;
-    idlest->lease = std::move(waiting_.front());
-    idlest->since = now;
-    ++idlest->leases;
-    grants.push_back({idlest->lease->ticket, idlest->id});
-  }
+  while (const std::optional<Grant> next = grants.size() < most ? grant_one(now) : std::nullopt)
+    grants.push_back(*next);
   return grants;
+}
+
+size_t AllocationTable::waiting() const {
+  size_t count = 0;
+  for (const auto& [id, tenant] : tenants_) count += tenant.queue.size();
+  return count;
+}
+
+void AllocationTable::count_service(Clock::time_point now) {
+  const double elapsed = in_seconds(now - counted_until_);
+  counted_until_ = now;
+  for (auto& [id, tenant] : tenants_)
+    tenant.served += elapsed * static_cast<double>(tenant.held.size()) / tenant.terms.share;
+}
+
+std::optional<int> AllocationTable::idlest_for(const Tenant& tenant) const {
+  const std::pair<const int, Device>* idlest = nullptr;
+  for (const auto& entry : devices_) {
+    const auto& [id, device] = entry;
+    if (device.lease || !device.is_in_service()) continue;
+    if (!tenant.terms.devices.empty() && !tenant.terms.devices.contains(id)) continue;
+    if (idlest == nullptr || device.since < idlest->second.since) idlest = &entry;
+  }
+  return idlest != nullptr ? std::optional(idlest->first) : std::nullopt;
+}
+
+std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_point now) {
+  const auto place_in_line = [&](const Tenant& tenant) {
+    const bool starves = now - tenant.hungry_since >= pace_.patience;
+    const double promised =
+        in_seconds(pace_.usual_lease) * static_cast<double>(tenant.held.size()) / tenant.terms.share;
+    return std::tuple(starves ? tenant.hungry_since : Clock::time_point::max(), -tenant.terms.priority,
+                      tenant.served + promised, tenant.hungry_since);
+  };
+  Tenant* winner = nullptr;
+  int prize = 0;
+  for (auto& [id, tenant] : tenants_) {
+    if (tenant.queue.empty() || (winner != nullptr && place_in_line(tenant) >= place_in_line(*winner))) continue;
+    if (const std::optional<int> device = idlest_for(tenant)) std::tie(winner, prize) = std::pair(&tenant, *device);
+  }
+  if (winner == nullptr) return std::nullopt;
+
+  Device& device = devices_.at(prize);
+  device.lease = std::move(winner->queue.front());
+  device.since = now;
+  ++device.leases;
+  winner->queue.pop_front();
+  winner->held[device.lease->ticket] = prize;
+  winner->hungry_since = now;
+  level_[winner->terms.priority] = winner->served;
+  return Grant{device.lease->tenant, device.lease->ticket, prize};
 }
 
 }  // namespace opsmith::daemon

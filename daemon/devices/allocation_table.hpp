@@ -3,7 +3,9 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,51 +13,91 @@ namespace opsmith::daemon {
 
 using Clock = std::chrono::steady_clock;
 
-/// Who holds each device, and who waits. Leases are exclusive and go to requests in the order they came.
+/// Who holds each device, and who waits. Leases are exclusive. A higher priority is served first, and tenants of one
+/// priority in proportion to their shares; a tenant's own requests are served in the order they came.
 /// It only keeps the books: it has no clock, thread or lock of its own.
 class AllocationTable {
  public:
-  using Ticket = uint64_t;
+  using TenantId = int;
+  using Ticket = uint64_t;  ///< Unique among a tenant's.
+
+  struct Pace {
+    Clock::duration usual_lease;  ///< Counted in advance against each lease that is held.
+    Clock::duration patience;  ///< A tenant that has waited this long without a lease is next, whatever its priority.
+  };
+
+  struct Terms {
+    int priority = 0;
+    int share = 1;
+    std::set<int> devices;  ///< Those that it may have; any, if empty.
+  };
 
   struct Request {
+    TenantId tenant = 0;
     Ticket ticket = 0;
     std::string holder;
   };
 
   struct Device {
-    int id = 0;
     std::optional<Request> lease;
     Clock::time_point since;             ///< When it was last taken or given back.
-    std::optional<std::string> ailment;  ///< While it has one, it is not lent.
+    std::optional<std::string> ailment;  ///< While it has one, or is drained, it is not lent.
+    bool is_drained = false;
     int leases = 0;
     Clock::duration busy{};  ///< Of the leases that have ended.
 
+    bool is_in_service() const { return !ailment && !is_drained; }
     double busy_seconds(Clock::time_point now) const {
       return std::chrono::duration<double>(lease ? busy + (now - since) : busy).count();
     }
   };
 
   struct Grant {
+    TenantId tenant;
     Ticket ticket;
     int device;
   };
 
-  explicit AllocationTable(const std::vector<int>& ids);
+  explicit AllocationTable(Pace pace) : pace_(pace) {}
 
-  void request(Request request) { waiting_.push_back(std::move(request)); }
-  /// Gives back a lease, or takes back a request that still waits.
-  void withdraw(Ticket ticket, Clock::time_point now);
-  /// Quarantines a device, or with no ailment takes it back.
-  void set_ailment(int device, const std::optional<std::string>& ailment);
-  /// Gives each free device to a waiting request, the longest idle first.
-  std::vector<Grant> grant(Clock::time_point now);
+  /// Adds the device if it is new. Its ailment and whether it is drained are the caller's to set.
+  Device& device(int id) { return devices_[id]; }
+  /// Adds a tenant, or changes its terms.
+  void set_terms(TenantId tenant, Terms terms);
+  /// Ends its leases and requests.
+  void remove(TenantId tenant, Clock::time_point now);
 
-  const std::vector<Device>& devices() const { return devices_; }
-  size_t waiting() const { return waiting_.size(); }
+  void request(Request request, Clock::time_point now);
+  /// Gives back a lease, and names its device; or takes back a request that still waits.
+  std::optional<int> withdraw(TenantId tenant, Ticket ticket, Clock::time_point now);
+  /// Gives free devices to waiting requests, the longest idle first.
+  std::vector<Grant> grant(Clock::time_point now, size_t most = SIZE_MAX);
+
+  const std::map<int, Device>& devices() const { return devices_; }
+  const Terms& terms(TenantId tenant) const { return tenants_.at(tenant).terms; }
+  size_t waiting() const;
+  size_t waiting(TenantId tenant) const { return tenants_.at(tenant).queue.size(); }
+  size_t held(TenantId tenant) const { return tenants_.at(tenant).held.size(); }
 
  private:
-  std::vector<Device> devices_;
-  std::deque<Request> waiting_;
+  struct Tenant {
+    Terms terms;
+    std::deque<Request> queue;
+    std::map<Ticket, int> held;
+    double served = 0;               ///< Seconds of leases, divided by its share.
+    Clock::time_point hungry_since;  ///< Its latest grant, or the request that ended its rest.
+  };
+
+  void count_service(Clock::time_point now);
+  std::optional<int> idlest_for(const Tenant& tenant) const;
+  std::optional<Grant> grant_one(Clock::time_point now);
+
+  Pace pace_;
+  std::map<int, Device> devices_;
+  std::map<TenantId, Tenant> tenants_;
+  /// By priority: how well served the latest winner was. Nobody saves up by resting.
+  std::map<int, double> level_;
+  Clock::time_point counted_until_;
 };
 
 }  // namespace opsmith::daemon

@@ -41,15 +41,17 @@ constexpr std::string_view kPage = R"(<!doctype html>
 </html>
 )";
 
-std::string device_row(const AllocationTable::Device& device) {
-  return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.id,
-                     device.ailment ? "bad"
-                     : device.lease ? "live"
-                                    : "dim",
-                     base::html_text(device.ailment ? "quarantined: " + *device.ailment
-                                     : device.lease ? device.lease->holder
-                                                    : "free"),
-                     device.leases, base::clock_time(static_cast<int64_t>(device.busy_seconds(Clock::now()))));
+std::string device_row(const Json& device) {
+  const std::string state = device.at("state");
+  const std::string detail = base::text_member(device, state == "quarantined" ? "ailment" : "holder");
+  return fmt::format("<tr><td>{}<td class=\"{}\">{}<td>{}<td>{}\n", device.at("id").get<int>(),
+                     state == "quarantined" ? "bad"
+                     : state == "leased"    ? "live"
+                                            : "dim",
+                     base::html_text(state == "leased" ? detail
+                                     : detail.empty()  ? state
+                                                       : state + ": " + detail),
+                     device.at("leases").get<int>(), base::clock_time(device.at("busy_seconds")));
 }
 
 std::string operator_row(const OperatorRow& row) {
@@ -65,9 +67,9 @@ std::string operator_row(const OperatorRow& row) {
 
 }  // namespace
 
-std::string render_status_page(const Plan& plan, const Board& board) {
+std::string render_status_page(const Plan& plan, const Board& board, const Json& hub_status) {
   std::string devices;
-  for (const AllocationTable::Device& device : board.devices) devices += device_row(device);
+  for (const Json& device : hub_status.at("devices")) devices += device_row(device);
   std::string operators;
   for (const OperatorRow& row : board.operators) operators += operator_row(row);
   const Tally tally = board.tally();
@@ -78,7 +80,7 @@ std::string render_status_page(const Plan& plan, const Board& board) {
                               {"failed", std::to_string(tally.failed)},
                               {"running", std::to_string(tally.running)},
                               {"pending", std::to_string(tally.pending)},
-                              {"waiting", std::to_string(board.waiting_for_device)},
+                              {"waiting", hub_status.at("waiting").dump()},
                               {"backend", base::html_text(plan.origin.backend)},
                               {"agent", base::html_text(plan.origin.agent)},
                               {"model", plan.origin.model.empty() ? "(default)" : base::html_text(plan.origin.model)},

@@ -19,9 +19,7 @@ std::shared_ptr<base::FileLock> CardAccess::lock_card(const Card& card, const st
 
   const fs::path file =
       fmt::format("/tmp/opsmith-davinci{}-{}.lock", card.physical_id, base::digest({card.node.native()}).substr(0, 8));
-  std::optional<base::FileLock> at_once = base::FileLock::try_acquire(file);
-  if (!at_once) workshop_.announce(fmt::format("waiting for NPU {}, which another opsmith is using", card.id));
-  auto lock = std::make_shared<base::FileLock>(at_once ? std::move(*at_once) : base::FileLock::acquire(file, stop));
+  auto lock = std::make_shared<base::FileLock>(workshop_.wait_for_card(file, card.id, stop));
   guard.lock();
   locks_[card.id] = lock;
   return lock;

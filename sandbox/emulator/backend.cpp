@@ -9,8 +9,8 @@ namespace {
 
 class EmulatorBackend : public Backend {
  public:
-  EmulatorBackend(const Workshop& workshop, const emulator::Chip& chip)
-      : workshop_(workshop), chip_(chip), builder_(workshop) {}
+  EmulatorBackend(const Workshop& workshop, const emulator::Chip& chip, fs::path locks)
+      : workshop_(workshop), chip_(chip), locks_(std::move(locks)), builder_(workshop) {}
 
   std::string name() const override { return "emulator"; }
 
@@ -36,24 +36,32 @@ class EmulatorBackend : public Backend {
                        : workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
   }
 
+  std::shared_ptr<void> reserve(int device, const std::stop_token& stop) override {
+    if (locks_.empty()) return nullptr;
+    return std::make_shared<base::FileLock>(
+        workshop_.wait_for_card(locks_ / fmt::format("emulated-{}.lock", device), device, stop));
+  }
+
   fs::path headers() const override { return workshop_.installation.emulator() / "include"; }
 
  private:
   const Workshop& workshop_;
   const emulator::Chip& chip_;
+  fs::path locks_;
   EmulatorBuilder builder_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop, const std::string& soc) {
+std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop, const std::string& soc,
+                                               const fs::path& locks) {
   const emulator::Chip* chip = soc.empty() ? &emulator::chips.front() : emulator::find_chip(soc);
   if (chip == nullptr) {
     std::string names;
     for (const emulator::Chip& known : emulator::chips) names.append(" ").append(known.name);
     throw base::Error("the emulator does not know the chip {}; --soc takes one of:{}", soc, names);
   }
-  return std::make_unique<EmulatorBackend>(workshop, *chip);
+  return std::make_unique<EmulatorBackend>(workshop, *chip, locks);
 }
 
 }  // namespace opsmith::sandbox

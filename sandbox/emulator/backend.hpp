@@ -8,6 +8,8 @@ namespace opsmith::sandbox {
 
 /// Runs candidates on the CPU emulator. Throws if there is no compiler for it, or it cannot be the chip `soc`.
 /// An empty `soc` means its default.
-std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop, const std::string& soc);
+/// Processes with the same folder for `locks` take turns on an emulated card, as all do on a real one.
+std::unique_ptr<Backend> make_emulator_backend(const Workshop& workshop, const std::string& soc,
+                                               const fs::path& locks = {});
 
 }  // namespace opsmith::sandbox

@@ -64,7 +64,9 @@ class Lease {
 
   int device() const { return device_; }
   /// Makes the lease hold against other processes too.
-  void reserve(Backend& backend, const std::stop_token& stop) { reservation_ = backend.reserve(device_, stop); }
+  void reserve(Backend& backend, const std::stop_token& stop) {
+    if (!reservation_) reservation_ = backend.reserve(device_, stop);
+  }
   /// Keeps the device from being lent again until it has recovered.
   void quarantine(const std::string& ailment) { ailment_ = ailment; }
   const std::optional<std::string>& ailment() const { return ailment_; }

@@ -1,5 +1,6 @@
 #include "sandbox/judge/worker_run.hpp"
 
+#include "base/headroom.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
@@ -38,7 +39,7 @@ fs::path emptied(const fs::path& folder) {
 }
 
 void require_free_disk(const fs::path& folder) {
-  if (fs::space(folder).available < 16 * base::kMiB) throw base::Error("the disk of {} is full", folder.native());
+  if (base::disk_state(folder) == base::DiskState::full) throw base::Error("the disk of {} is full", folder.native());
 }
 
 std::optional<Json> read_record(const fs::path& folder, const std::string& name) {

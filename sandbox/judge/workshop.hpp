@@ -5,9 +5,9 @@
 #include <memory>
 #include <thread>
 
-#include "base/slots.hpp"
 #include "sandbox/installation.hpp"
 #include "sandbox/jail/jail.hpp"
+#include "sandbox/judge/build_pool.hpp"
 #include "sandbox/judge/python.hpp"
 
 namespace opsmith::sandbox {
@@ -27,8 +27,13 @@ struct Workshop {
   std::unique_ptr<Jail> jail;
   /// Tells the user about a wait that they would otherwise wonder at.
   std::function<void(const std::string&)> announce = [](const std::string&) {};
-  /// Builds and references take one each, so that a hundred agents cannot start a hundred compilers.
-  std::unique_ptr<base::Slots> cores = std::make_unique<base::Slots>(std::max(std::thread::hardware_concurrency(), 1U));
+  std::unique_ptr<BuildPool> cores = std::make_unique<BuildPool>(cache / "build-pool");
+
+  /// Takes the lock by which opsmith's processes share a card.
+  base::FileLock wait_for_card(const fs::path& lock, int device, const std::stop_token& stop) const {
+    return base::FileLock::acquire_in_turn(
+        lock, stop, [&] { announce(fmt::format("waiting for NPU {}, which another opsmith is using", device)); });
+  }
 
   /// Runs a command in a jail that has Python, once a core is free.
   Outcome run_on_a_core(const Command& command, Access access, std::chrono::seconds time_limit,

@@ -1,6 +1,7 @@
 #include "daemon/campaign/resume.hpp"
 
 #include "daemon/campaign/output_folder.hpp"
+#include "daemon/campaign/selection.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -13,10 +14,7 @@ class Resuming : public InFolder {
   Resuming() {
     for (const char* name : {"1_Passed.py", "2_Failed.py", "3_Spoiled.py", "4_Open.py"})
       base::write_file(at("level1") / name, "");
-    plan_ = {.level = 1,
-             .operators = sandbox::list_operators(at("level1")),
-             .output = at("out"),
-             .origin = {"claude", "m", "emulator"}};
+    plan_ = {.operators = list_levels(folder(), "1"), .output = at("out"), .origin = {"claude", "m", "emulator"}};
     output_.emplace(plan_);
     output_->store().enrol(plan_, find_remaining(plan_, {}).to_run);
     finish(0, Status::passed);
@@ -149,8 +147,46 @@ TEST_F(Resuming, AStoreOfTheFirstFormatKeepsItsResults) {
   EXPECT_EQ(output_->store().find("4_Open").result->best_round, 1);
 }
 
-TEST_F(Resuming, OneProcessHasTheFolder) {
-  EXPECT_THAT(error_of([&] { return OutputFolder(plan_); }), HasSubstr("in use by another opsmith run"));
+TEST_F(Resuming, ALaterFormatIsRefusedUntouched) {
+  output_.reset();
+  const fs::path file = Store::file_in(plan_.store_folder());
+  base::Database(file, std::vector<std::string_view>(99, "SELECT 1"));
+  const std::string before = base::read_file(file);
+  EXPECT_THAT(error_of([&] { to_run(); }), HasSubstr("format version 99"));
+  EXPECT_EQ(base::read_file(file), before);
+}
+
+TEST_F(Resuming, RunsShareAFolderButNoOperatorAndNoOtherModel) {
+  base::write_file(at("level2/1_Passed.py"), "");
+  Plan other{.operators = {plan_.operators[0]}, .output = plan_.output, .origin = plan_.origin};
+  EXPECT_THAT(error_of([&] { return OutputFolder(other); }), HasSubstr("in use by another opsmith run"));
+  other.operators = list_levels(folder(), "2");
+  EXPECT_EQ(OutputFolder(other).store().open_attempts().size(), 1) << "a living run's attempt is left alone";
+  EXPECT_EQ(other.operators[0].key, "level2/1_Passed");
+  other.origin.model = "other";
+  EXPECT_THAT(error_of([&] { return OutputFolder(other); }), HasSubstr("model other"));
+}
+
+TEST_F(Resuming, AnAttemptIsTakenUpOnlyByThePlanThatBeganIt) {
+  output_->store().note_progress(open_attempt_, {.session = "s", .heard_round = 1, .used_ms = 5000});
+  to_run();
+  const Task task{plan_.operators[3]};
+  Plan other = plan_;
+  other.origin.model = "other";
+  EXPECT_FALSE(output_->store().take_up(task, other));
+  const std::optional<Unfinished> unfinished = output_->store().take_up(task, plan_);
+  ASSERT_TRUE(unfinished);
+  EXPECT_EQ(unfinished->result.attempt, open_attempt_);
+  EXPECT_EQ(unfinished->progress.session, "s");
+  EXPECT_EQ(unfinished->progress.used_ms, 5000);
+}
+
+TEST_F(Resuming, WhatWasCancelledStaysSoWhenTheDaemonRestartsTheCampaign) {
+  output_->store().cancel({"4_Open"});
+  plan_.keeps_cancelled = true;
+  EXPECT_THAT(to_run(), ElementsAre(3));
+  plan_.keeps_cancelled = false;
+  EXPECT_THAT(to_run(), ElementsAre(3, 4));
 }
 
 }  // namespace

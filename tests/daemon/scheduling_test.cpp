@@ -3,8 +3,12 @@
 #include <random>
 #include <set>
 
+#include "base/time.hpp"
 #include "daemon/campaign/scheduler.hpp"
-#include "daemon/devices/device_pool.hpp"
+#include "daemon/campaign/until.hpp"
+#include "daemon/devices/allocation_table.hpp"
+#include "daemon/devices/lessee.hpp"
+#include "daemon/hub/hub_link.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -12,15 +16,44 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr AllocationTable::Pace kPace{.usual_lease = 10s, .patience = 600s};
+
+std::vector<Scheduler::Job> start_all(Scheduler& scheduler) {
+  std::vector<Scheduler::Job> started;
+  while (scheduler.startable() > 0) started.push_back(scheduler.start_next());
+  return started;
+}
+
+/// Seconds on one card that each tenant gets in ten hours, if all always want it, for leases of these lengths.
+std::vector<int> seconds_served(const std::vector<std::pair<AllocationTable::Terms, int>>& tenants) {
+  AllocationTable table(kPace);
+  table.device(0);
+  Clock::time_point now;
+  AllocationTable::Ticket next = 0;
+  for (int id = 0; id < std::ssize(tenants); ++id) {
+    table.set_terms(id, tenants[id].first);
+    for (int each = 0; each < 2; ++each) table.request({id, next++}, now);
+  }
+  std::vector<int> served(tenants.size());
+  while (now < Clock::time_point() + 10h) {
+    const AllocationTable::Grant grant = table.grant(now).at(0);
+    served[grant.tenant] += tenants[grant.tenant].second;
+    now += std::chrono::seconds(tenants[grant.tenant].second);
+    table.withdraw(grant.tenant, grant.ticket, now);
+    table.request({grant.tenant, next++}, now);
+  }
+  return served;
+}
+
 TEST(Scheduling, AHungJobHoldsUpOnlyItsOwnPlace) {
   const Clock::time_point start;
   Scheduler scheduler(2, 100s);
   for (Scheduler::Job job = 0; job < 4; ++job) scheduler.enqueue(job);
-  EXPECT_THAT(scheduler.start_ready(), ElementsAre(0, 1));
+  EXPECT_THAT(start_all(scheduler), ElementsAre(0, 1));
   EXPECT_THAT(scheduler.take_overdue(start + 1000s), ElementsAre());
   scheduler.start_clock(0, start + 5s);
   scheduler.finish(1);
-  EXPECT_THAT(scheduler.start_ready(), ElementsAre(2));
+  EXPECT_THAT(start_all(scheduler), ElementsAre(2));
 
   EXPECT_THAT(scheduler.take_overdue(start + 104s), ElementsAre());
   scheduler.excuse(0, 60s);
@@ -28,9 +61,9 @@ TEST(Scheduling, AHungJobHoldsUpOnlyItsOwnPlace) {
   scheduler.excuse(0, 0s);
   EXPECT_THAT(scheduler.take_overdue(start + 105s), ElementsAre(0));
   EXPECT_THAT(scheduler.take_overdue(start + 106s), ElementsAre());
-  EXPECT_THAT(scheduler.start_ready(), ElementsAre());
+  EXPECT_THAT(start_all(scheduler), ElementsAre());
   scheduler.finish(0);
-  EXPECT_THAT(scheduler.start_ready(), ElementsAre(3));
+  EXPECT_THAT(start_all(scheduler), ElementsAre(3));
 }
 
 TEST(Scheduling, LeasesAreExclusiveFirstComeAndNeverIdleWhileOneWaits) {
@@ -38,21 +71,22 @@ TEST(Scheduling, LeasesAreExclusiveFirstComeAndNeverIdleWhileOneWaits) {
     std::mt19937 random(seed);
     std::vector<int> ids(1 + random() % 6);
     std::iota(ids.begin(), ids.end(), 4);
-    AllocationTable table(ids);
+    AllocationTable table(kPace);
+    table.set_terms(1, {.devices = {ids.begin(), ids.end()}});
     std::deque<AllocationTable::Ticket> waiting;
     std::map<int, AllocationTable::Ticket> held;
     Clock::time_point now;
     for (AllocationTable::Ticket next = 1; next < 200; now += 1s) {
       if (random() % 2 == 0) {
-        table.request({next, "holder"});
+        table.request({1, next, "holder"}, now);
         waiting.push_back(next++);
       } else {
         const AllocationTable::Ticket gone = next - random() % 12;
-        table.withdraw(gone, now);
+        table.withdraw(1, gone, now);
         std::erase(waiting, gone);
         std::erase_if(held, [&](const auto& lease) { return lease.second == gone; });
       }
-      for (const auto& [ticket, device] : table.grant(now)) {
+      for (const auto& [tenant, ticket, device] : table.grant(now)) {
         ASSERT_EQ(ticket, waiting.front());
         waiting.pop_front();
         ASSERT_TRUE(held.emplace(device, ticket).second) << "two holders";
@@ -63,10 +97,35 @@ TEST(Scheduling, LeasesAreExclusiveFirstComeAndNeverIdleWhileOneWaits) {
   }
 }
 
-TEST(Scheduling, ThreadsShareThePoolAndAStoppedWaiterLeaksNothing) {
-  EventLoop loop;
-  DevicePool pool(loop, {0, 1}, {.on_change = [](const AllocationTable&) {}});
-  const std::jthread looping([&] { loop.run(); });
+TEST(Scheduling, SharesAreOfTimeAndNotOfLeases) {
+  const std::vector<int> served = seconds_served({{{.share = 1}, 30}, {{.share = 3}, 2}});
+  EXPECT_NEAR(served[0], 9000, 100);
+  EXPECT_NEAR(served[1], 27000, 100);
+}
+
+TEST(Scheduling, AHigherPriorityTakesAllButWhatKeepsALowerFromStarving) {
+  const std::vector<int> served = seconds_served({{{.priority = 0, .share = 100}, 10}, {{.priority = 1}, 10}});
+  EXPECT_NEAR(served[0], 600, 20);
+}
+
+TEST(Scheduling, UntilIsTheNextSuchTimeOrTheDatedOne) {
+  const int64_t evening = parse_until("2026-02-28 22:30", 0);
+  const auto read = [&](const char* text) { return base::local_time(parse_until(text, evening)); };
+  EXPECT_EQ(read("08:00"), "2026-03-01 08:00:00");
+  EXPECT_EQ(read(" 8：00 "), "2026-03-01 08:00:00");
+  EXPECT_EQ(read("22:30"), "2026-03-01 22:30:00");
+  EXPECT_EQ(read("22:30:05"), "2026-02-28 22:30:05");
+  EXPECT_EQ(read("2026/1/2T03:04"), "2026-01-02 03:04:00");
+  for (const char* bad : {"", "8", "24:00", "08:60", "8am", "2026-02-30 08:00", "2026-13-01 08:00"})
+    EXPECT_THAT(error_of([&] { read(bad); }), HasSubstr("--until")) << bad;
+}
+
+TEST(Scheduling, ThreadsShareAHubsCardsAndAStoppedWaiterLeaksNothing) {
+  OwnHub hub(false, [](const std::string&) {});
+  Lessee pool({.send = [&](const Json& message) { hub.link().tell(message); }});
+  hub.link().listen([&](const Json& message) { pool.hear(message); });
+  hub.link().ask(Json::parse(R"({"do": "join", "output": "", "arguments": [], "kept_arguments": [], "until": "",
+      "keys": "", "audience": {}, "backend": "emulator", "priority": 0, "share": 1, "devices": [0, 1]})"));
   std::array<std::atomic<int>, 2> holders{};
   std::vector<std::jthread> users(8);
   for (std::jthread& user : users) {
@@ -88,7 +147,7 @@ TEST(Scheduling, ThreadsShareThePoolAndAStoppedWaiterLeaksNothing) {
   EXPECT_THROW(pool.acquire("impatient", stop.get_token()), base::Stopped);
   const int freed = std::exchange(first, nullptr)->device();
   EXPECT_EQ(pool.acquire("third", {})->device(), freed);
-  loop.stop();
+  hub.link().listen({});
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import card_host
 import pytest
-from harness import Site
+from harness import Site, wait_until
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -26,7 +26,10 @@ def new_site():
     for process in site.started:
         process.kill()
         process.wait()
-    shutil.rmtree(folder)
+    if (folder / "home/.opsmith/control/daemon.sock").exists():
+        site.call("serve", "--stop")
+    # A killed daemon's campaigns take a moment to follow it.
+    wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not folder.exists())
 
 
 @pytest.fixture

@@ -33,6 +33,8 @@ def get_input_groups():
 COPY_THE_EXAMPLE = 'cp -r "$HOME"/.claude/skills/ascendc-kernel/example/* .'
 # Leaves a process that ignores SIGTERM and holds a lock for as long as it lives.
 HANG = "setsid flock lock bash -c 'trap \"\" TERM INT; touch hanging; sleep 3000' & trap '' TERM INT; wait"
+# Goes on at `Site.release`.
+WAIT = "touch waiting; until [ -e go ]; do sleep 0.05; done"
 
 needs_other_uids = pytest.mark.skipif(
     os.geteuid() != 0
@@ -69,6 +71,7 @@ class Site:
             "OPSMITH_CACHE": str(BUILD / "cache"),
             "OPSMITH_PYTHON": sys.executable,
             "PYTHONUSERBASE": site.getuserbase(),
+            **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         }
         self.backend = "emulator"
         self.popen_options = {}
@@ -119,6 +122,25 @@ class Site:
 
     def run(self, *more):
         return self.call(*self.run_flags(*more))
+
+    def serve(self, *more):
+        daemon = self.start("serve", *more)
+        assert "listens" in daemon.stdout.readline()
+        return daemon
+
+    def status(self, *more):
+        return json.loads(self.call("status", "--json", *more).stdout)
+
+    def await_agent(self, name):
+        wait_until(lambda: (self.workspace(name) / "waiting").exists() and not (self.workspace(name) / "go").exists())
+
+    def release(self, name):
+        self.await_agent(name)
+        (self.workspace(name) / "go").touch()
+
+    def time_in(self, seconds):
+        self.environment["TZ"] = "UTC"
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(time.time() + seconds))
 
     def model_flags(self, url, agent="anthropic"):
         self.environment["ANTHROPIC_API_KEY"] = KEY

@@ -52,7 +52,7 @@ def test_a_campaigns_budget_leaves_the_rest_pending_and_outlasts_the_process(sit
             assert "Stopped early: the campaign's budget of 5000 tokens is spent" in done.stdout
             assert report(site)["summary"]["spend"]["tokens"] == 5000
         assert site.run(*flags).returncode == 0
-    assert [(row["attempts"], row["spend"]["turns"]) for row in site.results().values()] == [(1, 3), (1, 5), (1, 3)]
+    assert [(row["attempts"], row["spend"]["turns"]) for row in site.results().values()] == [(1, 3)] * 3
 
 
 def test_an_attempt_that_times_out_is_paid_for_with_its_last_request(site):

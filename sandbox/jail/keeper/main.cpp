@@ -76,6 +76,12 @@ std::optional<Options> parse(int count, char** arguments) {
   return std::nullopt;
 }
 
+// When the machine runs out of memory, the kernel is to end a jail's process, and not opsmith or the keeper.
+void volunteer_for_oom_killer() {
+  const base::Fd score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  [[maybe_unused]] const ssize_t written = ::write(score.get(), "900", 3);
+}
+
 /// Forks a confined child that cannot reach the lifeline. Returns -1, with errno set, if `body` returned in it.
 template <typename Body>
 pid_t start_confined(const Confinement& confinement, Body body) {
@@ -88,6 +94,7 @@ pid_t start_confined(const Confinement& confinement, Body body) {
     sigset_t none;
     ::sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    volunteer_for_oom_killer();
     if (::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), kLifeline) == kLifeline && confine(confinement)) {
       body(starting);
     }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace opsmith::base {
+
+/// Bytes that could be used without swapping, on the machine and in this container. `root` stands for `/`.
+size_t available_memory(const fs::path& root = "/");
+
+enum class DiskState { roomy, low, full };
+
+/// Low is under a twentieth of the disk, but between 32 MiB and 1 GiB; full is under 16 MiB, or out of inodes.
+DiskState disk_state(const fs::path& folder);
+
+}  // namespace opsmith::base

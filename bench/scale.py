@@ -1,0 +1,60 @@
+"""The daemon with 200 agents at once, and with 1,000 and 10,000 operators queued.
+
+Memory is that of the daemon and the campaign's process, without the jails. The targets are 300 MB, 100 ms for `status`,
+and ratios of at most 10.
+"""
+
+from __future__ import annotations
+
+import re
+import statistics
+import time
+from pathlib import Path
+
+from campaigns import User, scratch_user
+
+
+def peak_mb(user: User) -> float:
+    status = user.status()
+    pids = [status["daemon"]["pid"], status["campaigns"][0]["pid"]]
+    return sum(int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) for pid in pids) / 1000
+
+
+def status_ms(user: User, *arguments: str) -> float:
+    times = []
+    for _ in range(9):
+        start = time.perf_counter()
+        assert user.start("status", *arguments).wait() == 0
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def measure(operators: int, agents: int) -> dict[str, float]:
+    with scratch_user(operators) as user:
+        user.serve()
+        start = time.perf_counter()
+        flags = ["--ids", "all", "--jobs", agents, "--agent-command", "touch here; sleep 9999", "--stall-timeout", 0]
+        assert user.run(*flags, "--detach").wait() == 0
+        seconds = time.perf_counter() - start
+        while len(list(user.folder.glob("out/.opsmith/attempts/*/workspace/here"))) < agents:
+            time.sleep(0.5)
+        figures = {
+            "s to submit": seconds,
+            "MB": peak_mb(user),
+            "ms for status": status_ms(user),
+            "ms for status OUTPUT": status_ms(user, "out"),
+        }
+    print(
+        f"{operators} operators, {agents} at once:", ", ".join(f"{value:.1f} {name}" for name, value in figures.items())
+    )
+    return figures
+
+
+def main() -> None:
+    few, many = measure(1000, 1), measure(10_000, 1)
+    print("ratios:", ", ".join(f"{many[name] / few[name]:.1f} ({name})" for name in few))
+    measure(200, 200)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+#include "daemon/campaign/reporter.hpp"
+
+#include <algorithm>
+
+#include "base/time.hpp"
+#include "daemon/campaign/claims.hpp"
+#include "daemon/campaign/reports.hpp"
+
+namespace opsmith::daemon {
+
+Reporter::Reporter(const Plan& plan, const SharedBoard& board, OutputFolder& output)
+    : plan_(plan),
+      board_(board),
+      output_(output),
+      writing_([this](const std::stop_token& stop) { keep_writing(stop); }) {}
+
+void Reporter::refresh() {
+  const std::scoped_lock lock(mutex_);
+  is_stale_ = true;
+  changed_.notify_one();
+}
+
+void Reporter::publish(const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  to_publish_.insert(key);
+  is_stale_ = true;
+  changed_.notify_one();
+}
+
+void Reporter::finish() {
+  writing_ = {};
+  write();
+}
+
+void Reporter::keep_writing(const std::stop_token& stop) {
+  using namespace std::chrono;
+  const auto processor_time = [] {
+    timespec time = {};
+    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return duration_cast<milliseconds>(seconds(time.tv_sec) + nanoseconds(time.tv_nsec));
+  };
+  for (milliseconds rest(0); base::sleep_for(rest, stop);) {
+    {
+      std::unique_lock lock(mutex_);
+      if (!changed_.wait(lock, stop, [this] { return std::exchange(is_stale_, false); })) return;
+    }
+    const milliseconds before = processor_time();
+    try {
+      write();
+      rest = 9 * (processor_time() - before);
+    } catch (const std::exception&) {
+      refresh();  // They are derived from the store, so nothing is lost meanwhile.
+      rest = seconds(1);
+    }
+  }
+}
+
+void Reporter::write() {
+  Board board = board_.snapshot();
+  publish_results();
+  const base::FileLock alone = lock_folder(plan_.store_folder());
+  const bool was_alone = std::exchange(is_alone_, living_claims(plan_.store_folder()).size() <= 1);
+  if (output_.store().has_changed_elsewhere() || !is_alone_ || !was_alone) read_other_runs();
+  if (others_) {
+    std::erase_if(board.operators, [](const OperatorRow& row) { return !row.selected; });
+    board.operators.insert(board.operators.end(), others_->begin(), others_->end());
+    std::ranges::sort(board.operators, {},
+                      [](const OperatorRow& row) { return std::tie(row.level, row.id, row.name); });
+  }
+  if (!is_alone_) board.ended_ms = 0;
+  write_reports(plan_, board);
+}
+
+void Reporter::publish_results() {
+  std::unique_lock lock(mutex_);
+  const std::set<std::string> keys = std::exchange(to_publish_, {});
+  lock.unlock();
+  try {
+    for (const std::string& key : keys) output_.publish(key);
+  } catch (const std::exception&) {
+    for (const std::string& key : keys) publish(key);
+    throw;
+  }
+}
+
+void Reporter::read_other_runs() {
+  std::set<std::string> mine;
+  for (const PlannedOperator& op : plan_.operators) mine.insert(op.key);
+  const std::vector<Claim> claims = living_claims(plan_.store_folder());
+  const std::multimap<std::string, int64_t> open = output_.store().open_attempts();
+  others_.emplace();
+  for (const StoredOperator& stored : output_.store().operators()) {
+    if (mine.contains(stored.name)) continue;
+    OperatorRow& row = others_->emplace_back(OperatorRow{stored});
+    const bool is_claimed =
+        std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(row.name); });
+    if (!is_claimed || !open.contains(row.name)) continue;
+    row.running = static_cast<int>(open.count(row.name));
+    row.running_since_ms = open.find(row.name)->second;
+  }
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,52 @@
+#include "base/error.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/judge_flags.hpp"
+#include "daemon/cli/status_text.hpp"
+#include "daemon/exit_codes.hpp"
+#include "daemon/hub/hubs.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+bool lends(const Hubs::Member& hub, const std::string& backend) {
+  const auto is_of_it = [&](const Json& device) { return device.at("backend") == backend; };
+  return hub.is_daemon || std::ranges::any_of(hub.status.at("devices"), is_of_it);
+}
+
+void change_devices(const Hubs& hubs, const Flags& flags) {
+  const std::string order = flags.choice("ACTION", {"add", "drain"});
+  if (!flags.has("LIST")) throw base::Error("name the cards to {0}, as in opsmith devices {0} 2,3", order);
+  const JudgeFlags machine{.backend = JudgeFlags::read_backend(flags)};
+  for (const int device : machine.read_devices(flags, "LIST")) {
+    std::string refusal = "no daemon or campaign is running with the backend " + machine.backend;
+    bool is_done = false;
+    for (const Hubs::Member& hub : hubs.members()) {
+      if (!lends(hub, machine.backend)) continue;
+      try {
+        hub.client->ask({{"do", "devices"}, {"order", order}, {"backend", machine.backend}, {"devices", {device}}});
+        is_done = true;
+      } catch (const base::Error& failure) {
+        refusal = failure.what();
+      }
+    }
+    if (!is_done) throw base::Error("{}", refusal);
+  }
+}
+
+}  // namespace
+
+int devices_command(Arguments arguments) {
+  Flags flags("devices", "Lists the cards of your campaigns, or changes them while they run.");
+  flags.value("ACTION", "", "add gives cards to every campaign; drain takes them away once their runs have ended");
+  flags.value("LIST", "", "The cards, such as 2,3");
+  flags.value("--backend", "NAME", "Of those cards: auto, cann or emulator");
+  if (!flags.parse(arguments)) return kExitDone;
+  if (flags.has("ACTION")) change_devices(Hubs(), flags);
+  const Hubs hubs;
+  std::string text;
+  for (const Hubs::Member& hub : hubs.members()) text += devices_text(hub.status.at("devices"));
+  fmt::print("{}", text.empty() ? "No card is in use.\n" : text);
+  return kExitDone;
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,90 @@
+#include "daemon/cli/equipment.hpp"
+
+#include "base/text.hpp"
+#include "daemon/cli/commands.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+Machine::Site site_of(const RunFlags& run, const fs::path& control) {
+  const Plan& plan = run.plan;
+  Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder(), plan.scratch_folder(),
+                     control};
+  site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
+  if (!control.empty()) site.secrets.push_back(control);
+  return site;
+}
+
+std::unique_ptr<agents::Driver> driver_with_a_model(const AgentFlags& agent) {
+  auto driver = agent.make_driver();
+  agent.require_provider();
+  return driver;
+}
+
+void choose_profile(const RunFlags& run, agents::Crew& crew) {
+  const sandbox::Installation& installation = crew.workshop.installation;
+  const fs::path standard = installation.default_profile();
+  if (run.hosts_project) {
+    crew.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
+    crew.project = {.folder = fs::current_path(),
+                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache},
+                    .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
+    crew.project->require_small();
+  } else {
+    const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
+    crew.profile = agents::Profile::load(run.profile.empty() ? own : run.profile, own);
+  }
+  const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
+  crew.values = {{"backend", crew.backend.name()},
+                 {"headers", crew.backend.headers()},
+                 {"layout", layout},
+                 {"files", layout.substr(0, layout.rfind("```") + 3)},
+                 {"rounds", std::to_string(run.plan.rounds)}};
+}
+
+}  // namespace
+
+Equipment::Equipment(const RunFlags& run, const fs::path& control)
+    : driver(driver_with_a_model(run.agent)),
+      machine(run.judging, site_of(run, control)),
+      gateway(run.agent.provider),
+      crew{.workshop = machine.workshop(),
+           .backend = machine.backend(),
+           .gateway = gateway,
+           .driver = *driver,
+           .exposed = run.exposed,
+           .variables = run.variables,
+           .stall_limit = run.plan.stall_limit} {
+  choose_profile(run, crew);
+  // Throws if jails could not reach their files.
+  sandbox::Access all{.readable = crew.readable()};
+  all.readable.push_back(run.plan.operators.front().file);
+  crew.workshop.jail->run({{"true"}}, all, {});
+  if (run.proxy_port != 0) taking_port("--proxy-port", [&] { gateway.listen_on_loopback(run.proxy_port); });
+}
+
+void Equipment::describe(Console& console, const Plan& plan) {
+  console.print("Sandbox: " + machine.sandbox_choice());
+  if (crew.project) {
+    console.print(
+        crew.drives_cards()
+            ? "Profile: the .claude here, with one card for each agent. --device-mode lease would share the cards."
+            : "Profile: the .claude here, with evaluation scripts that call opsmith try.");
+  }
+  for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
+  for (const int device : plan.devices) {
+    const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
+    if (!strangers.empty())
+      complain(fmt::format("warning: NPU {} is in use by {}", device, base::join(strangers, ", ")));
+  }
+}
+
+void taking_port(const char* flag, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const base::Error& failure) {
+    throw base::Error("{}: {}; choose another, or 0 for any", flag, failure.what());
+  }
+}
+
+}  // namespace opsmith::daemon

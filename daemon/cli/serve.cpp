@@ -1,0 +1,100 @@
+#include <fmt/ranges.h>
+
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/console.hpp"
+#include "daemon/cli/judge_flags.hpp"
+#include "daemon/cli/notify_flags.hpp"
+#include "daemon/exit_codes.hpp"
+#include "daemon/hub/control_socket.hpp"
+#include "daemon/hub/daemon_process.hpp"
+#include "daemon/hub/hub.hpp"
+#include "daemon/hub/log_file.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+fs::path daemon_lock() {
+  return control_folder() / "daemon.lock";
+}
+
+base::Error already_running() {
+  return base::Error("a daemon is running already; see opsmith status, or end it with opsmith serve --stop");
+}
+
+int stop_daemon() {
+  const std::unique_ptr<HubClient> daemon = HubClient::connect(daemon_socket());
+  if (daemon) {
+    daemon->ask({{"do", "stop"}});
+    base::FileLock::acquire(daemon_lock(), {});
+  }
+  fmt::print("{}\n",
+             daemon ? "The daemon has stopped. Its next start resumes what was running." : "No daemon is running.");
+  return kExitDone;
+}
+
+int detach_daemon(Arguments arguments) {
+  if (HubClient::connect(daemon_socket())) throw already_running();
+  const Json status = start_daemon({arguments.begin(), arguments.end()})->ask({{"do", "status"}});
+  Console().print(
+      fmt::format("The daemon runs as process {}. Its log is {}", status.at("pid").get<int>(), daemon_log().native()));
+  return kExitDone;
+}
+
+Hub::Settings read_hub_settings(const Flags& flags) {
+  const JudgeFlags machine{.backend = JudgeFlags::read_backend(flags)};
+  return {.seats = flags.number("--jobs", Lender::kMostSeats, 1, Lender::kMostSeats),
+          .audience = read_notify_flags(flags),
+          .log =
+              [file = daemon_log()](const std::string& text) {
+                const std::string line =
+                    fmt::format("[{}] {}", base::local_time(base::now_ms()), base::headline(text, 2000));
+                add_to_log(file, line);
+                Console().print(line);
+              },
+          .program = sandbox::Installation::locate().program,
+          .roster_file = control_folder() / "campaigns.json",
+          .log_folder = log_folder(),
+          .backend = machine.backend,
+          .devices = flags.has("--npu-list") ? machine.read_devices(flags, "--npu-list") : std::vector<int>(),
+          .is_on_demand = flags.has("--on-demand")};
+}
+
+int run_daemon(const Hub::Settings& settings, bool is_detached) {
+  std::optional<base::FileLock> alone = base::FileLock::try_acquire(daemon_lock());
+  if (!alone) throw already_running();
+  raise_descriptor_limit();
+  EventLoop loop;
+  Hub hub(loop, settings);
+  loop.on_interrupt([&](int /*signal*/) { hub.shut_down(); });
+  hub.listen(daemon_socket());
+  settings.log(fmt::format("the daemon listens on {} (backend: {})", daemon_socket().native(), settings.backend));
+  hub.restore();
+  if (is_detached) report_readiness();
+  loop.run();
+  settings.log("the daemon has stopped");
+  alone.reset();  // The next one need not wait for a slow webhook.
+  return kExitDone;
+}
+
+}  // namespace
+
+int serve_command(Arguments arguments) {
+  Flags flags("serve", "Runs campaigns over one table of cards, and resumes those that it was running before.");
+  flags.toggle("--detach", "Go into the background");
+  flags.toggle("--stop", "Interrupt the daemon's campaigns, and end it");
+  flags.value("--npu-list", "LIST", "Devices for campaigns that name none");
+  flags.value("--backend", "NAME", "Of those devices: auto, cann or emulator");
+  flags.value("--jobs", "N", "Agents at once, over all campaigns (as memory allows)");
+  declare_notify_flags(flags);
+  flags.toggle("--detached", "");
+  flags.toggle("--on-demand", "");
+  if (!flags.parse(arguments)) return kExitDone;
+  if (flags.has("--stop")) return stop_daemon();
+  const Hub::Settings settings = read_hub_settings(flags);
+  const bool is_detached = flags.has("--detached");
+  return flags.has("--detach") && !is_detached ? detach_daemon(arguments) : run_daemon(settings, is_detached);
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,104 @@
+#include "base/text.hpp"
+#include "daemon/campaign/claims.hpp"
+#include "daemon/campaign/reports.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/status_text.hpp"
+#include "daemon/exit_codes.hpp"
+#include "daemon/hub/hubs.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+Json overview(const Hubs& hubs) {
+  Json all{{"daemon", nullptr}, {"campaigns", Json::array()}, {"devices", Json::array()}};
+  for (const Hubs::Member& hub : hubs.members()) {
+    if (hub.is_daemon) all["daemon"] = {{"pid", hub.status.at("pid")}};
+    for (const char* list : {"campaigns", "devices"})
+      all[list].insert(all[list].end(), hub.status.at(list).begin(), hub.status.at(list).end());
+  }
+  return all;
+}
+
+std::string overview_text(const Json& all) {
+  const Json& daemon = all.at("daemon");
+  std::string text = daemon.is_null() ? "No daemon is running.\n" : "Daemon: process " + daemon.at("pid").dump() + '\n';
+  for (const Json& campaign : all.at("campaigns")) text += campaign_text(campaign);
+  if (all.at("campaigns").empty()) text += "No campaign is running. For an earlier one, give its output folder.\n";
+  return text + devices_text(all.at("devices"));
+}
+
+// A run that was killed could not say that its operators had stopped.
+void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
+  Json& summary = results["summary"];
+  for (Json& op : results["operators"]) {
+    if (op["status"] != "RUNNING") continue;
+    const std::string name = base::text_member(op, "name");
+    if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
+    op["status"] = "PENDING";
+    summary["running"] = base::integer_member(summary, "running") - 1;
+    summary["pending"] = base::integer_member(summary, "pending") + 1;
+  }
+}
+
+Json folder_status(const Hubs& hubs, const std::string& name) {
+  Plan place{.output = typed_path(name, "OUTPUT")};
+  const std::vector<Hubs::Listed> campaigns = hubs.named(name, place.output);
+  if (!campaigns.empty()) place.output = campaigns.front().campaign.at("output").get<std::string>();
+  const fs::path file = place.output / kResultsFile;
+  const bool has_results = fs::exists(file) && fs::exists(place.store_folder());
+  if (campaigns.empty() && !has_results)
+    throw base::Error("{} is neither a campaign's number nor its output folder; see opsmith status", name);
+
+  Json results = has_results ? base::parse_json(base::read_file(file), file.native()) : Json::object();
+  if (!results.is_object())
+    throw base::Error("{} is not opsmith's; the campaign's command writes it anew", file.native());
+  std::vector<Claim> claims;
+  if (has_results) {
+    const base::FileLock alone = lock_folder(place.store_folder());
+    claims = living_claims(place.store_folder());
+  }
+  correct_for_dead_runs(results, claims);
+  results["output"] = place.output.native();
+  results["state"] = !claims.empty()                                           ? "running"
+                     : !has_results                                            ? "starting"
+                     : base::integer_member(results["summary"], "pending") > 0 ? "interrupted"
+                                                                               : "finished";
+  Json& listed = results["campaigns"] = Json::array();
+  for (const Hubs::Listed& each : campaigns) listed.push_back(each.campaign);
+  return results;
+}
+
+std::string folder_text(const Json& results) {
+  std::string text;
+  for (const Json& op : base::array_member(results, "operators")) {
+    if (base::member(op, "status") == "PENDING") continue;
+    const std::string line = fmt::format(
+        "{:28} {:20} {:>7}  {}", base::headline(base::text_member(op, "name")),
+        base::headline(base::text_member(op, "status")), base::clock_time(base::integer_member(op, "seconds")),
+        base::headline(base::text_member(base::member(op, "verdict"), "message"), 120));
+    text.append(base::trim(line)).push_back('\n');
+  }
+  for (const Json& campaign : results.at("campaigns")) text += campaign_text(campaign);
+  return text + fmt::format("{}: {}; {} (backend: {})\n", base::headline(base::text_member(results, "output"), 1000),
+                            base::text_member(results, "state"), summary_text(base::member(results, "summary")),
+                            base::headline(base::text_member(results, "backend")));
+}
+
+}  // namespace
+
+int status_command(Arguments arguments) {
+  Flags flags("status", "Shows your campaigns and their cards, or the operators of one campaign.");
+  flags.value("OUTPUT", "", "A campaign's output folder, or its number");
+  flags.value("--output", "DIR", "");
+  flags.toggle("--json", "Print it as JSON");
+  if (!flags.parse(arguments)) return kExitDone;
+  const Hubs hubs;
+  const bool is_for_one = flags.has("OUTPUT") || flags.has("--output");
+  const Json status = is_for_one ? folder_status(hubs, flags.text("--output", flags.text("OUTPUT"))) : overview(hubs);
+  fmt::print("{}", flags.has("--json") ? base::dump(status) + '\n'
+                   : is_for_one        ? folder_text(status)
+                                       : overview_text(status));
+  return kExitDone;
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+
+#include "base/json.hpp"
+#include "daemon/devices/allocation_table.hpp"
+
+namespace opsmith::daemon {
+
+/// The hub's side of leases: cards, one table for each backend, and seats, of which each attempt needs one.
+/// It answers the messages of each campaign's `Lessee`, and has no clock or thread of its own.
+class Lender {
+ public:
+  using Campaign = AllocationTable::TenantId;
+  static constexpr int kMostSeats = 4096;
+
+  struct Outlets {
+    std::function<void(Campaign, const Json&)> send;
+    std::function<size_t()> free_memory;
+  };
+
+  Lender(int seats, Outlets outlets);
+
+  void join(Campaign campaign, const std::string& backend, const AllocationTable::Terms& terms);
+  void leave(Campaign campaign, Clock::time_point now);
+  /// Returns false for a message that is not about leases.
+  bool hear(Campaign campaign, const Json& message, Clock::time_point now);
+  /// Gives out what has come free, and has ill cards examined. Call it several times a second.
+  void review(Clock::time_point now);
+
+  /// Takes a card into service. One that was not drained also goes to every campaign of that backend.
+  void add(const std::string& backend, int device);
+  /// Its lease, if any, runs to its end. Throws if the table has no such card.
+  void drain(const std::string& backend, int device);
+
+  /// Why the campaign can get nothing of what it waits for, or empty.
+  std::string obstacle(Campaign campaign) const;
+  /// `{"devices": [...], "waiting": N}`.
+  Json describe(Clock::time_point now) const;
+  std::vector<std::string> backends() const;
+
+ private:
+  using Card = std::pair<std::string, int>;
+
+  struct Examination {
+    Clock::time_point due;
+    Clock::duration pause;
+    Campaign by = 0;  ///< While one is under way.
+  };
+
+  AllocationTable& cards(const std::string& backend);
+  std::vector<Campaign> users_of(const Card& card) const;
+  void tell_users(const Card& card, const std::string& news);
+  void release(Campaign campaign, const Json& message, Clock::time_point now);
+  void conclude_examination(const Card& card, bool is_well, Clock::time_point now);
+  void lend(Clock::time_point now);
+  size_t seats_that_memory_allows(Clock::time_point now);
+
+  Outlets outlets_;
+  AllocationTable seats_;
+  std::map<std::string, AllocationTable> cards_;
+  std::map<Campaign, std::string> backend_of_;
+  std::map<Card, Examination> examinations_;
+  std::deque<Clock::time_point> recent_seats_;
+  bool is_memory_short_ = false;
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,55 @@
+#include "daemon/hub/hubs.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "daemon/hub/control_socket.hpp"
+
+namespace opsmith::daemon {
+
+Hubs::Hubs() {
+  std::vector<fs::path> sockets = campaign_sockets();
+  sockets.insert(sockets.begin(), daemon_socket());
+  for (const fs::path& socket : sockets) {
+    const bool is_daemon = socket == sockets.front();
+    std::unique_ptr<HubClient> client = HubClient::connect(socket);
+    if (!client) {
+      if (errno == ECONNREFUSED && !is_daemon) ::unlink(socket.c_str());
+      continue;
+    }
+    try {
+      Json status = client->ask({{"do", "status"}});
+      members_.push_back({std::move(client), std::move(status), is_daemon});
+    } catch (const base::Error&) {
+      if (HubClient::connect(socket)) throw;  // Otherwise it has just ended.
+    }
+  }
+}
+
+std::vector<Hubs::Listed> Hubs::campaigns() const {
+  std::vector<Listed> all;
+  for (const Member& member : members_) {
+    for (const Json& campaign : member.status.at("campaigns")) all.push_back({member.client.get(), campaign});
+  }
+  return all;
+}
+
+std::vector<Hubs::Listed> Hubs::in_folder(const fs::path& output) const {
+  std::vector<Listed> found = campaigns();
+  std::erase_if(found, [&](const Listed& each) { return each.campaign.at("output") != output.native(); });
+  if (found.empty() || std::ranges::any_of(found, &Listed::is_live)) {
+    std::erase_if(found, std::not_fn(&Listed::is_live));
+    return found;
+  }
+  return {found.back()};
+}
+
+std::vector<Hubs::Listed> Hubs::named(const std::string& name, const fs::path& output) const {
+  for (const Listed& each : campaigns()) {
+    if (each.campaign.at("id").dump() == name) return {each};
+  }
+  return in_folder(output);
+}
+
+}  // namespace opsmith::daemon

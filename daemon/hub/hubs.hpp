@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/hub/hub_client.hpp"
+
+namespace opsmith::daemon {
+
+/// This user's daemon, and each campaign that runs without it, as they stood when they were asked.
+class Hubs {
+ public:
+  struct Member {
+    std::unique_ptr<HubClient> client;
+    Json status;
+    bool is_daemon = false;
+  };
+
+  struct Listed {
+    HubClient* hub;
+    Json campaign;
+
+    bool is_live() const { return campaign.at("exit_code").is_null(); }
+  };
+
+  /// Removes the sockets of campaigns that were killed.
+  Hubs();
+
+  const std::vector<Member>& members() const { return members_; }
+  std::vector<Listed> campaigns() const;
+  /// Those that run in that output folder or, if none does, the latest that did.
+  std::vector<Listed> in_folder(const fs::path& output) const;
+  /// The same, unless `name` is a campaign's number.
+  std::vector<Listed> named(const std::string& name, const fs::path& output) const;
+
+ private:
+  std::vector<Member> members_;
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,91 @@
+#include "daemon/hub/notifier.hpp"
+
+#include "agents/gateway/http_client.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr std::chrono::seconds kTimeToNotify(20);
+constexpr int kTriesOfAWebhook = 3;
+
+// The event reaches the shell only as variables' values, never as code.
+void notify_command(const Audience& audience, const Json& event) {
+  sandbox::Command command{
+      {"/bin/sh", "-c", R"(printf '%s\n' "$OPSMITH_EVENT_JSON" | /bin/sh -c "$0")", audience.command},
+      audience.environment,
+      audience.directory};
+  command.environment["OPSMITH_EVENT"] = base::text_member(event, "event");
+  command.environment["OPSMITH_EVENT_TEXT"] = base::text_member(event, "text");
+  command.environment["OPSMITH_EVENT_JSON"] = base::dump(event);
+  const sandbox::Outcome outcome = sandbox::run_process(command, {.time_limit = kTimeToNotify});
+  if (!outcome.succeeded()) throw base::Error("it {}: {}", outcome.describe_end(), base::headline(outcome.output));
+}
+
+void post_once(const Audience& audience, const std::string& body) {
+  const auto variable = [&](const std::string& name) {
+    const std::string lower = agents::header(audience.environment, base::lower_case(name));
+    return lower.empty() ? agents::header(audience.environment, name) : lower;
+  };
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToNotify;
+  agents::HttpClient().post(
+      {.url = audience.url,
+       .route = {.fallback_proxy = variable(audience.url.starts_with("https") ? "HTTPS_PROXY" : "HTTP_PROXY"),
+                 .no_proxy = variable("NO_PROXY"),
+                 .ca_file = variable("SSL_CERT_FILE")},
+       .headers = {{"content-type", "application/json"}},
+       .body = body,
+       .on_head =
+           [](int status, const agents::Headers&) {
+             if (status >= 300) throw base::Error("it answered {}", status);
+           },
+       .on_data = [](std::string_view) {},
+       .on_tick =
+           [&] {
+             if (std::chrono::steady_clock::now() > deadline) throw base::Error("it did not answer in time");
+           }});
+}
+
+void notify_webhook(const Audience& audience, const Json& event) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return post_once(audience, base::dump(event));
+    } catch (const base::Error& failure) {
+      // The address of a webhook is its secret.
+      if (tries == kTriesOfAWebhook) throw base::Error("{}", base::replace_all(failure.what(), audience.url, "it"));
+      base::sleep_for(std::chrono::seconds(tries), {});
+    }
+  }
+}
+
+}  // namespace
+
+Json Audience::to_json() const {
+  return {{"command", command}, {"url", url}, {"after_seconds", after_seconds}};
+}
+
+Audience Audience::from_json(const Json& json) {
+  return {base::text_member(json, "command"), base::text_member(json, "url"),
+          base::integer_member(json, "after_seconds")};
+}
+
+void Notifier::tell(const Audience& audience, const Json& event) {
+  std::erase_if(under_way_, [](const std::future<void>& each) {
+    return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  const auto start = [&](const char* flag, void (*notify)(const Audience&, const Json&)) {
+    under_way_.push_back(std::async(std::launch::async, [this, flag, notify, audience, event] {
+      try {
+        notify(audience, event);
+      } catch (const std::exception& failure) {
+        complain_(fmt::format("warning: {} failed: {}", flag, failure.what()));
+      }
+    }));
+  };
+  if (!audience.command.empty()) start("--notify-command", notify_command);
+  if (!audience.url.empty()) start("--notify-url", notify_webhook);
+}
+
+}  // namespace opsmith::daemon

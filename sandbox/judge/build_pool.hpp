@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/files.hpp"
+#include "base/headroom.hpp"
+#include "base/slots.hpp"
+
+namespace opsmith::sandbox {
+
+/// Places for compilers and references, so that a hundred agents cannot start a hundred of them. All processes with the
+/// same `folder` share the places.
+class BuildPool {
+ public:
+  struct Place {
+    base::Slots::Slot in_this_process;
+    base::FileLock on_this_machine;
+  };
+
+  /// One for each core that this process may use.
+  static size_t usual_size();
+
+  explicit BuildPool(
+      fs::path folder, size_t size = usual_size(),
+      std::function<size_t()> free_memory = [] { return base::available_memory(); })
+      : folder_(std::move(folder)), size_(size), turns_(size), free_memory_(std::move(free_memory)) {}
+
+  /// While memory is short, only the first place is given out. Throws Stopped.
+  [[nodiscard]] Place take(const std::stop_token& stop);
+
+ private:
+  fs::path folder_;
+  size_t size_;
+  base::Slots turns_;
+  std::function<size_t()> free_memory_;
+};
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,65 @@
+#include <thread>
+
+#include "base/headroom.hpp"
+#include "daemon/hub/log_file.hpp"
+#include "daemon/hub/roster.hpp"
+#include "sandbox/judge/build_pool.hpp"
+#include "tests/support.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using HubFiles = InFolder;
+
+TEST_F(HubFiles, ALogIsRotatedAndThreeOldOnesAreKept) {
+  for (int line = 0; line < 11; ++line) add_to_log(at("log"), std::to_string(line), 4);
+  EXPECT_EQ(base::read_file(at("log")), "10\n");
+  EXPECT_EQ(base::read_file(at("log.1")), "8\n9\n");
+  EXPECT_EQ(base::read_file(at("log.3")), "4\n5\n");
+  EXPECT_FALSE(fs::exists(at("log.4")));
+}
+
+TEST_F(HubFiles, TheRosterKeepsPathsAndModelsButNoKey) {
+  const Invocation invocation{{"--base-url=http://me:secret@host"}, "/", {{"PATH", "/theirs"}, {"MY_KEY", "secret"}}};
+  save_roster(at("roster"), {{7, {.id = 7, .invocation = invocation, .keys = "digest", .kept_arguments = {"clean"}}}});
+  EXPECT_THAT(base::read_file(at("roster")), Not(HasSubstr("secret")));
+  const Invocation loaded = load_roster(at("roster"), {{"PATH", "/ours"}, {"MY_KEY", "ours"}}).at(7).invocation;
+  EXPECT_THAT(loaded.arguments, ElementsAre("clean"));
+  EXPECT_EQ(loaded.environment, (sandbox::Environment{{"PATH", "/theirs"}, {"MY_KEY", "ours"}}));
+
+  base::write_file(at("roster"), R"({"format": 2})");
+  EXPECT_THAT(error_of([&] { load_roster(at("roster"), {}); }), HasSubstr("use a newer opsmith"));
+}
+
+TEST_F(HubFiles, FreeMemoryIsTheLeastOfTheMachinesAndTheContainers) {
+  base::write_file(at("proc/meminfo"), "MemTotal: 9000 kB\nMemAvailable:  4000 kB\n");
+  base::write_file(at("sys/fs/cgroup/memory.max"), "max\n");
+  EXPECT_EQ(base::available_memory(folder()), 4000 * base::kKiB);
+  base::write_file(at("sys/fs/cgroup/memory.max"), "1000\n");
+  base::write_file(at("sys/fs/cgroup/memory.current"), "900\n");
+  base::write_file(at("sys/fs/cgroup/memory.stat"), "anon 1\ninactive_file 300\n");
+  EXPECT_EQ(base::available_memory(folder()), 400);
+}
+
+TEST_F(HubFiles, PoolsWithOneFolderShareItsPlacesAndShortMemoryLeavesOne) {
+  for (const auto& [memory, places] : {std::pair{64 * base::kGiB, 2}, {base::kGiB, 1}}) {
+    const auto free_memory = [memory = memory] { return memory; };
+    sandbox::BuildPool ours(folder(), 2, free_memory), theirs(folder(), 2, free_memory);
+    std::vector<sandbox::BuildPool::Place> taken;
+    taken.reserve(places);
+    for (int place = 0; place < places; ++place) taken.push_back(ours.take({}));
+    std::atomic<bool> has_place = false;
+    std::jthread waiting([&] {
+      const auto place = theirs.take({});
+      has_place = true;
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(60));
+    EXPECT_FALSE(has_place);
+    taken.pop_back();
+    waiting.join();
+    EXPECT_TRUE(has_place);
+  }
+}
+
+}  // namespace
+}  // namespace opsmith::daemon

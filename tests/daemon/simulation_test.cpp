@@ -1,0 +1,214 @@
+// Whole nights of campaigns, with the real scheduler and lender, a made-up clock and seeded mishaps.
+
+#include <numeric>
+#include <random>
+
+#include "daemon/campaign/scheduler.hpp"
+#include "daemon/devices/lender.hpp"
+#include "tests/support.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Night {
+ public:
+  explicit Night(unsigned seed)
+      : random_(seed),
+        cards_(up_to(4)),
+        seats_(up_to(12)),
+        lender_(seats_, {.send = [this](int id, const Json& message) { mail_.emplace_back(id, message); },
+                         .free_memory = [this] { return is_memory_short_ ? 0 : 64 * base::kGiB; }}) {
+    for (int id = up_to(4); id > 0; --id) {
+      Tenant& tenant = tenants_[id];
+      tenant.terms = {up_to(2), up_to(3), {up_to(cards_) - 1, up_to(cards_) - 1}};
+      tenant.jobs = static_cast<size_t>(up_to(6));
+      tenant.times_finished.resize(static_cast<size_t>(up_to(15)));
+      start(id);
+    }
+  }
+
+  void play() {
+    constexpr auto kCalmFrom = 2h;
+    const auto is_busy = [](const auto& each) { return !each.second.scheduler->jobs().empty(); };
+    for (; std::ranges::any_of(tenants_, is_busy) && !testing::Test::HasFailure(); now_ += 20s) {
+      ASSERT_LT(now_, Clock::time_point() + 48h) << "something starves";
+      now_ < Clock::time_point() + kCalmFrom ? cause_mishap() : calm_down();
+      for (auto& [id, tenant] : tenants_) advance(id, tenant);
+      lender_.review(now_);
+      read_mail();
+      expect_no_idle_card_while_one_waits();
+    }
+    for (const auto& [id, tenant] : tenants_) EXPECT_THAT(tenant.times_finished, testing::Each(1));
+  }
+
+ private:
+  struct Work {
+    int seat = 0;
+    int runs_left = 0;
+    Clock::time_point until;
+    int ticket = 0;  ///< While it wants or has a card.
+    int card = -1;
+  };
+
+  struct Tenant {
+    AllocationTable::Terms terms;
+    size_t jobs = 1;
+    std::vector<int> times_finished;
+    std::optional<Scheduler> scheduler;
+    std::set<int> seats_asked;
+    std::map<Scheduler::Job, Work> running;
+  };
+
+  int up_to(int most) { return 1 + static_cast<int>(random_() % static_cast<unsigned>(most)); }
+  void say(int id, const Json& message) { ASSERT_TRUE(lender_.hear(id, message, now_)); }
+
+  /// As after a crash: only what has finished is remembered.
+  void start(int id) {
+    Tenant& tenant = tenants_.at(id);
+    tenant.running.clear();
+    tenant.seats_asked.clear();
+    tenant.scheduler.emplace(tenant.jobs, 3h);
+    for (size_t job = 0; job < tenant.times_finished.size(); ++job) {
+      if (tenant.times_finished[job] == 0) tenant.scheduler->enqueue(job);
+    }
+    lender_.join(id, "cann", tenant.terms);
+  }
+
+  void cause_mishap() {
+    const int id = up_to(static_cast<int>(tenants_.size()));
+    const int card = *tenants_.at(id).terms.devices.begin();
+    const int dice = up_to(150);
+    if (dice == 1) {
+      lender_.leave(id, now_);
+      start(id);
+    } else if (dice == 2) {
+      lender_.drain("cann", card);
+      drained_.insert(card);
+    } else if (dice == 3) {
+      if (drained_.erase(card) == 0) {
+        for (auto& [other, tenant] : tenants_) tenant.terms.devices.insert(card);
+      }
+      lender_.add("cann", card);
+    } else if (dice == 4) {
+      is_memory_short_ = !is_memory_short_;
+    } else if (dice < 8) {
+      broken_.contains(card) ? void(broken_.erase(card)) : void(broken_.insert(card));
+    }
+  }
+
+  void calm_down() {
+    for (const int card : std::exchange(drained_, {})) lender_.add("cann", card);
+    broken_.clear();
+  }
+
+  void advance(int id, Tenant& tenant) {
+    for (const auto& [job, before] : std::map(tenant.running)) {
+      Work& work = tenant.running.at(job);
+      if (now_ < work.until || (work.ticket != 0 && work.card < 0)) continue;
+      if (work.card >= 0) {
+        give_back(id, work);
+      } else if (work.runs_left > 0) {
+        say(id, {{"do", "request"}, {"ticket", work.ticket = ++tickets_}});
+      } else {
+        say(id, {{"do", "release"}, {"ticket", work.seat}});
+        ++tenant.times_finished[job];
+        tenant.scheduler->finish(job);
+        tenant.running.erase(job);
+      }
+    }
+    while (tenant.seats_asked.size() < tenant.scheduler->startable())
+      say(id, {{"do", "request"}, {"seat", true}, {"ticket", *tenant.seats_asked.insert(++tickets_).first}});
+  }
+
+  void give_back(int id, Work& work) {
+    Json release{{"do", "release"}, {"ticket", work.ticket}};
+    if (broken_.contains(work.card)) {
+      release["ailment"] = "broken";
+      quarantined_.insert(work.card);
+    }
+    work = {work.seat, work.runs_left - (broken_.contains(work.card) ? 0 : 1), now_ + 1min * up_to(up_to(up_to(40)))};
+    say(id, release);
+  }
+
+  void read_mail() {
+    for (; !mail_.empty(); mail_.pop_front()) {
+      const auto [id, message] = mail_.front();
+      const int device = message.at("device");
+      if (message.at("do") == "grant") take(tenants_.at(id), message.at("ticket"), device);
+      if (message.at("do") != "examine") continue;
+      if (!broken_.contains(device)) quarantined_.erase(device);
+      say(id, {{"do", "examined"}, {"device", device}, {"well", !broken_.contains(device)}});
+    }
+  }
+
+  void take(Tenant& tenant, int ticket, int card) {
+    if (tenant.seats_asked.erase(ticket) > 0) {
+      tenant.running[tenant.scheduler->start_next()] = {ticket, up_to(3), now_};
+      size_t running = 0;
+      for (const auto& [id, each] : tenants_) running += each.running.size();
+      EXPECT_LE(running, seats_);
+      EXPECT_LE(tenant.running.size(), tenant.jobs);
+      return;
+    }
+    EXPECT_FALSE(is_held(card)) << "two holders";
+    EXPECT_TRUE(tenant.terms.devices.contains(card) && !drained_.contains(card) && !quarantined_.contains(card));
+    const auto asker = std::ranges::find(tenant.running, ticket, [](const auto& each) { return each.second.ticket; });
+    ASSERT_NE(asker, tenant.running.end());
+    asker->second.card = card;
+    asker->second.until = now_ + 20s * up_to(6);
+  }
+
+  bool is_held(int card) const {
+    for (const auto& [id, tenant] : tenants_) {
+      if (std::ranges::count(tenant.running, card, [](const auto& each) { return each.second.card; }) > 0) return true;
+    }
+    return false;
+  }
+
+  void expect_no_idle_card_while_one_waits() const {
+    const auto waits = [](const auto& each) { return each.second.ticket != 0 && each.second.card < 0; };
+    for (const auto& [id, tenant] : tenants_) {
+      if (std::ranges::none_of(tenant.running, waits)) continue;
+      for (const int card : tenant.terms.devices)
+        EXPECT_TRUE(is_held(card) || drained_.contains(card) || quarantined_.contains(card));
+    }
+  }
+
+  std::mt19937 random_;
+  int cards_;
+  int seats_;
+  Lender lender_;
+  Clock::time_point now_;
+  std::map<int, Tenant> tenants_;
+  std::deque<std::pair<int, Json>> mail_;
+  std::set<int> drained_, broken_, quarantined_;
+  bool is_memory_short_ = false;
+  int tickets_ = 0;
+};
+
+TEST(Simulation, NoCardHasTwoHoldersNothingStarvesAndEachJobFinishesOnce) {
+  for (unsigned seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Night(seed).play();
+  }
+}
+
+TEST(Simulation, ShortMemoryAdmitsOneAttemptAndSaysSo) {
+  size_t memory = 0;
+  int granted = 0;
+  Lender lender(10, {.send = [&](int, const Json&) { ++granted; }, .free_memory = [&] { return memory; }});
+  lender.join(1, "emulator", {});
+  for (int ticket = 1; ticket <= 8; ++ticket)
+    lender.hear(1, {{"do", "request"}, {"seat", true}, {"ticket", ticket}}, {});
+  EXPECT_EQ(granted, 1);
+  EXPECT_THAT(lender.obstacle(1), HasSubstr("memory"));
+  memory = 2 * base::kGiB;
+  lender.review(Clock::time_point() + 1min);
+  lender.review(Clock::time_point() + 1min + 1s);
+  EXPECT_EQ(granted, 5) << "a gigabyte stays free, and those just admitted have yet to take their share";
+}
+
+}  // namespace
+}  // namespace opsmith::daemon

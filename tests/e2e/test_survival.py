@@ -1,0 +1,95 @@
+"""Hostile workspaces, a full disk, and everything going wrong at once."""
+
+import json
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from card_host import set_card
+from harness import COPY_THE_EXAMPLE, finish, wait_until
+from messages_server import Reply, serve
+
+
+def test_a_hostile_agent_costs_only_its_own_attempt(site):
+    outside = site.folder / "outside"
+    outside.write_text("untouched")
+    deeds = {
+        "1_Link": f"ln -s {outside} model_new_ascendc.py; rm -r ~/.claude 1_Link.py; ln -s {outside} 1_Link.py",
+        "2_Fifo": "mkfifo model_new_ascendc.py",
+        "3_Huge": "mkdir kernel; touch model_new_ascendc.py; truncate -s 20G kernel/big.cpp",
+        "4_Storm": "for n in $(seq 600); do sleep 1000 & done; wait",
+        # What it leaves running would spoil its work, if that were still alive when the judge looks.
+        "5_Loud": f"head -c 80M /dev/zero; {COPY_THE_EXAMPLE}; (tail --pid=$$ -f /dev/null; rm -r kernel) &",
+    }
+    for name in deeds:
+        site.add_operator(name)
+    agent = "case $OPSMITH_OPERATOR in " + "".join(f"{name}) {deed} ;; " for name, deed in deeds.items()) + "esac"
+    done = site.run("--ids", "all", "--npu-list", "0", "--rounds", "2", "--agent-command", agent)
+
+    verdicts = [row["verdict"] for row in site.results().values()]
+    assert (done.returncode, [verdict["status"] == "PASSED" for verdict in verdicts]) == (0, [False] * 4 + [True])
+    for verdict, words in zip(verdicts, ("link", "regular", "larger", "too many processes")):
+        assert words in json.dumps(verdict)
+    assert outside.read_text() == "untouched"
+    assert (site.workspace("5_Loud").parent / "agent.log").stat().st_size < 65 * 2**20
+
+
+def test_a_full_disk_pauses_the_campaign_until_there_is_room(site):
+    site.output.mkdir()
+    on_a_small_disk = ["--mount", "sh", "-c", 'mount -t tmpfs -o size=96m none "$0" && exec "$@"', site.output]
+    if subprocess.run(["unshare", *on_a_small_disk, "true"], capture_output=True).returncode != 0:
+        pytest.skip("it needs to mount a small disk")
+    site.add_operators(2)
+    agent = f"if mkdir once; then cat /dev/zero > filler; sleep 1; else {COPY_THE_EXAMPLE}; fi"
+    program, site.program = site.program, shutil.which("unshare")
+    flags = site.run_flags("--ids", "1", "--rounds", "1", "--agent-command", agent)
+    campaign = site.start(*on_a_small_disk, program, *flags)
+    assert any(re.search("paused: the disk of .* is full", line) for line in campaign.stdout)
+    next(Path(f"/proc/{campaign.pid}/root{site.output}").glob(".opsmith/attempts/*/workspace/filler")).unlink()
+    said = campaign.stdout.read()
+    assert (finish(campaign).returncode, "resumed" in said, "1 of 1 passed" in said) == (0, True, True), said
+
+
+def test_kills_of_daemon_and_agents_provider_faults_and_a_dying_card_lose_nothing(host):
+    dice = random.Random(7)
+    finished, asked_again, killed = {}, [], set()
+
+    def model(request):
+        name = re.search(r"the operator (\w+)", request.user_text)[1]
+        if name in finished:
+            asked_again.append(name)
+        if dice.random() < 0.25:
+            return dice.choice([Reply("overloaded", status=529), Reply("cut short", stream_fault="cut")])
+        if name not in killed:
+            killed.add(name)
+            return Reply(calls=[("Bash", {"command": "kill -9 $PPID"})])
+        if "copied" not in json.dumps([message for message in request.body["messages"] if message["role"] == "user"]):
+            return Reply(calls=[("Bash", {"command": f"{COPY_THE_EXAMPLE} && echo copied"})])
+        return Reply("Done.")
+
+    def note_what_is_finished():
+        now = {name: row["verdict"] for name, row in host.results().items() if row["status"] == "PASSED"}
+        assert finished.items() <= now.items()
+        finished.update(now)
+
+    host.add_operators(3)
+    set_card(5, dies_at=1)
+    with serve(model) as url:
+        flags = host.run_flags("--ids", "1-3", "--npu-list", "0,1", "--jobs", "2", *host.model_flags(url))
+        daemon = host.serve()
+        for moment in ("started", "the agent", "quarantined", "✅"):
+            follower = host.start(*flags)
+            any(moment in line for line in follower.stdout)
+            daemon.kill()
+            finish(daemon)
+            note_what_is_finished()
+            wait_until(lambda: host.status(host.output)["state"] != "running")
+            daemon = host.serve("--on-demand")
+        done = host.call(*flags)
+    note_what_is_finished()
+    assert (done.returncode, host.statuses(), asked_again) == (0, ["PASSED"] * 3, []), done.stdout
+    assert len(list(host.output.glob(".opsmith/attempts/*"))) == 3
+    assert all(host.trajectory(name)[-1]["content"] == "Done." for name in finished)
