@@ -45,6 +45,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 # Each room links only those above it in this list.
 add_subdirectory(base)
 add_subdirectory(sandbox)
+add_subdirectory(skills)
 add_subdirectory(trajectories)
 add_subdirectory(agents)
 add_subdirectory(daemon)

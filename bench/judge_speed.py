@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-EXAMPLE = ROOT / "agents/profiles/default/skills/ascendc-kernel/example"
+EXAMPLE = ROOT / "skills/packs/ascendc-kernel/example"
 REPEATS = 5
 OPERATOR = """
 import torch

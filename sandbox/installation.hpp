@@ -18,6 +18,9 @@ struct Installation {
   fs::path default_profile() const { return resources / "profiles" / "default"; }
   fs::path hosted_prompts() const { return resources / "profiles" / "hosted"; }
   fs::path text_profile() const { return resources / "profiles" / "text"; }
+  fs::path skills() const { return resources / "skills"; }
+  fs::path skill_packs() const { return skills() / "packs"; }
+  fs::path knowledge() const { return skills() / "knowledge"; }
   fs::path probes() const { return resources / "probes"; }
   /// The environment that the set-up script makes when no Python has PyTorch.
   fs::path private_python() const { return program.parent_path() / "python" / "bin" / "python3"; }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "base/files.hpp"
 
@@ -15,7 +17,7 @@ struct Profile {
   std::string task;          ///< task.md, the first prompt
   std::string retry;         ///< retry.md, the prompt after a failed verdict
   std::string optimize;      ///< optimize.md, the prompt after a pass
-  /// All under skills/, agents/ and rules/, by relative path.
+  /// All under skills/, agents/ and rules/, by relative path, with the skill packs that packs.txt names.
   std::map<fs::path, std::string> files;
 
   /// Takes the prompts from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
@@ -24,8 +26,13 @@ struct Profile {
   /// Only the prompts, for a hosted project, which brings the rest.
   static Profile load_prompts(const fs::path& folder, const fs::path& fallback);
 
+  std::set<std::string> skill_names() const;
+
   /// Writes the instructions and files into an agent's configuration folder.
   void install(const fs::path& folder, const Values& values) const;
 };
+
+/// What in a profile's folder Claude Code would pass over, or misread, without a word.
+std::vector<std::string> profile_warnings(const fs::path& folder);
 
 }  // namespace opsmith::agents

@@ -17,6 +17,9 @@ int devices_command(Arguments arguments);
 int eval_command(Arguments arguments);
 int run_dataset_command(Arguments arguments);
 int doctor_command(Arguments arguments);
+int diagnose_command(Arguments arguments);
+int cases_command(Arguments arguments);
+int skills_command(Arguments arguments);
 int try_command(Arguments arguments);
 int agent_command(Arguments arguments);
 

@@ -29,6 +29,9 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"eval", eval_command, "Judge one candidate against one operator"},
     {"run-dataset", run_dataset_command, "Judge the solutions to a benchmark's operators"},
     {"doctor", doctor_command, "Check that this machine can run a campaign"},
+    {"diagnose", diagnose_command, "Name the phase of a failure in a log, and find cases like it"},
+    {"cases", cases_command, "List, add, check and close the cases that diagnosis draws on"},
+    {"skills", skills_command, "Install the skills for interactive use, or start a new one"},
     {"try", try_command, "Inside an agent's jail: judge the workspace and print the feedback"},
     {"agent", agent_command, "Inside an agent's jail: the built-in agent"},
 });

@@ -31,6 +31,7 @@ struct Access {
   /// Stays locked until the jail is empty, even if opsmith is killed.
   std::shared_ptr<base::FileLock> lock;
   Limits limits;
+  Environment logging;  ///< Variables that `Workshop::run` adds to a worker's.
 };
 
 class Jail {

@@ -130,7 +130,10 @@ Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
       trial.calls.resize(calls_before);  // What an ill card did counts for nothing.
       trial.endings = endings_before;
       expectation.reset();
-      auto session = std::make_unique<Session>(judge_.spares_->take(device), judge_.settings_.run_time_limit, stop_);
+      auto worker = options_.logging.empty() ? judge_.spares_->take(device)
+                                             : std::make_unique<Worker>(backend_, device, "candidate", judge_.scratch_,
+                                                                        std::vector<fs::path>(), options_.logging);
+      auto session = std::make_unique<Session>(std::move(worker), judge_.settings_.run_time_limit, stop_);
       return run_trial(std::move(session), build_, reference_, first, !backend_.has_real_cards(), trial);
     });
     if (trial.endings.size() == endings_before.size()) break;

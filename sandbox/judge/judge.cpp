@@ -87,7 +87,7 @@ Verdict Judge::verdict(Status status, const std::string& message) const {
 
 std::optional<Judge::Judgement> Judge::run_precheck(const Operator& op, const Solution& solution,
                                                     const Options& options, const std::stop_token& stop) const {
-  if (precheck_ == nullptr || solution.language != Language::ascendc) return std::nullopt;
+  if (precheck_ == nullptr || solution.language != Language::ascendc || !options.logging.empty()) return std::nullopt;
   const LeaseSource leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
   const Options emulating{Seed::fixed, options.only, options.every_case, options.settled};
   Judgement emulated;

@@ -36,6 +36,8 @@ class Judge {
     bool every_case = false;
     /// Cases that are left out because they have a result. They still count towards whether the reference is sound.
     std::set<size_t> settled;
+    /// Variables that make the runtime say more. With any, an error also carries what the process printed.
+    Environment logging;
   };
 
   struct Judgement {

@@ -8,7 +8,6 @@
 namespace opsmith::sandbox {
 namespace {
 
-constexpr const char* kLauncher = "ascend_rtc.py";
 /// The worker's exit status when the compiler refused the source. Any other is the machine's fault.
 constexpr int kDoesNotCompile = 3;
 
@@ -16,7 +15,7 @@ constexpr int kDoesNotCompile = 3;
 
 void add_rtc_launcher(Candidate& candidate, const Installation& installation) {
   if (read_layout(candidate).kind != LayoutKind::rtc) return;
-  candidate[kLauncher] = base::read_file(installation.resources / "rtc" / kLauncher);
+  candidate[kRtcLauncher] = base::read_file(installation.resources / "rtc" / kRtcLauncher);
 }
 
 void build_rtc(Backend& backend, const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) {

@@ -4,6 +4,8 @@
 
 namespace opsmith::sandbox {
 
+inline constexpr const char* kRtcLauncher = "ascend_rtc.py";
+
 /// Gives an RTC candidate opsmith's `ascend_rtc.py`, so that its folder runs on its own. Others stay as they are.
 /// Throws a Rejection if the candidate fits no layout.
 void add_rtc_launcher(Candidate& candidate, const Installation& installation);

@@ -73,7 +73,7 @@ void Session::fail(const std::optional<Json>& answer) {
   if (!error.empty()) {
     const std::string device_error = base::text_member(*answer, "device_error");
     const CardSign sign = sign_of_error(error);
-    throw SessionEnded(status_of_error(error, device_error), error,
+    throw SessionEnded(status_of_error(error, device_error), worker_->logs_more() ? error + '\n' + output : error,
                        sign == CardSign::hardware ? sign_of_error(device_error) : sign);
   }
   if (is_late) {

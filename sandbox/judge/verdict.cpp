@@ -51,6 +51,22 @@ std::optional<Timing> timing_from_json(const Json& json) {
   return timing;
 }
 
+OrderedJson diagnosis_to_json(const Diagnosis& diagnosis) {
+  OrderedJson cases = OrderedJson::array();
+  for (const auto& [id, cause, fix] : diagnosis.cases) cases.push_back({{"id", id}, {"cause", cause}, {"fix", fix}});
+  return {{"phase", diagnosis.phase},
+          {"skill", diagnosis.skill},
+          {"sufficient", diagnosis.sufficient},
+          {"cases", std::move(cases)}};
+}
+
+std::optional<Diagnosis> diagnosis_from_json(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  Diagnosis diagnosis{json.at("phase"), json.at("skill"), json.at("sufficient")};
+  for (const Json& row : json.at("cases")) diagnosis.cases.push_back({row.at("id"), row.at("cause"), row.at("fix")});
+  return diagnosis;
+}
+
 int stage_reached(Status status) {
   switch (status) {
     case Status::passed:
@@ -112,6 +128,7 @@ OrderedJson to_json(const Verdict& verdict) {
       {"skips", findings_to_json(verdict.skips)},
       {"weak_cases", findings_to_json(verdict.weak_cases)},
       {"notes", verdict.notes},
+      {"diagnosis", verdict.diagnosis ? diagnosis_to_json(*verdict.diagnosis) : OrderedJson()},
   };
 }
 
@@ -134,6 +151,7 @@ Verdict parse_verdict(std::string_view text) {
       .skips = findings_from_json(json.at("skips")),
       .weak_cases = findings_from_json(base::array_member(json, "weak_cases")),
       .notes = json.at("notes"),
+      .diagnosis = diagnosis_from_json(base::member(json, "diagnosis")),
   };
 }
 
@@ -146,6 +164,7 @@ std::string gist(const Verdict& verdict) {
 
 std::string feedback(const Verdict& verdict) {
   constexpr size_t kFurtherFailuresShown = 4;
+  if (verdict.diagnosis && !verdict.diagnosis->feedback.empty()) return verdict.diagnosis->feedback;
   const CaseCounts& cases = verdict.cases;
   std::string text = fmt::format("{} (backend: {})\n", name_of(verdict.status), verdict.backend);
   if (cases.passed + cases.failed > 0) {

@@ -63,6 +63,19 @@ struct Timing {
   std::vector<CaseTiming> cases;
 };
 
+/// What a campaign made of a failure.
+struct Diagnosis {
+  struct Case {
+    std::string id, cause, fix;
+  };
+
+  std::string phase;
+  std::string skill;
+  bool sufficient = true;
+  std::vector<Case> cases;
+  std::string feedback;  ///< All that the agent is told. Not stored.
+};
+
 struct Verdict {
   Status status = Status::infra_error;
   std::string backend;
@@ -76,6 +89,7 @@ struct Verdict {
   std::vector<CaseFinding> skips;
   std::vector<CaseFinding> weak_cases;  ///< Those that a constant output would pass.
   std::vector<std::string> notes;
+  std::optional<Diagnosis> diagnosis;
 
   bool passed() const { return status == Status::passed; }
   /// Whether the judge could not say if the candidate is right.

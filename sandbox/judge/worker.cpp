@@ -19,10 +19,11 @@ constexpr std::chrono::hours kNoTimeLimit(24 * 365);
 }  // namespace
 
 Worker::Worker(Backend& backend, int device, const std::string& module, const fs::path& scratch,
-               std::vector<fs::path> readable)
-    : home_(scratch, "worker-") {
+               std::vector<fs::path> readable, const Environment& logging)
+    : home_(scratch, "worker-"), logs_more_(!logging.empty()) {
   std::tie(ours_, theirs_) = make_socket_pair();
-  const Access access{.readable = std::move(readable), .writable = {home_.path()}, .channel = theirs_.get()};
+  const Access access{
+      .readable = std::move(readable), .writable = {home_.path()}, .channel = theirs_.get(), .logging = logging};
   jail_ = std::jthread([this, &backend, device, module, access](const std::stop_token& stop) {
     try {
       outcome_ = backend.run_worker(device, module, {home_.path()}, access, kNoTimeLimit, stop);

@@ -19,13 +19,14 @@ class Worker {
 
   /// Returns at once, while the worker imports PyTorch.
   Worker(Backend& backend, int device, const std::string& module, const fs::path& scratch,
-         std::vector<fs::path> readable = {});
+         std::vector<fs::path> readable = {}, const Environment& logging = {});
   ~Worker();
 
   /// Nothing if the worker ends, talks nonsense or passes the deadline first. Throws Stopped.
   std::optional<nlohmann::json> ask(const nlohmann::json& order, const fs::path& file, Clock::time_point deadline,
                                     const std::stop_token& stop);
 
+  bool logs_more() const { return logs_more_; }
   bool is_gone() const { return gone_; }
   /// Ends the jail, if it has not ended, and says how it did. Throws if it could not start.
   const Outcome& end();
@@ -38,6 +39,7 @@ class Worker {
   std::optional<std::string> read_line(Clock::time_point deadline, const std::stop_token& stop);
 
   base::ScratchDir home_;
+  bool logs_more_;
   base::Fd ours_;
   base::Fd theirs_;
   Outcome outcome_;

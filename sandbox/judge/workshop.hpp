@@ -43,9 +43,9 @@ struct Workshop {
   }
 
   /// Throws Stopped, where the jail would return such an outcome.
-  Outcome run(const Command& command, Access access, std::chrono::seconds time_limit,
-              const std::stop_token& stop) const {
+  Outcome run(Command command, Access access, std::chrono::seconds time_limit, const std::stop_token& stop) const {
     access.readable.insert(access.readable.end(), python.folders().begin(), python.folders().end());
+    command.environment.merge(access.logging);
     Outcome outcome = jail->run(command, access, {.time_limit = time_limit, .stop = stop});
     if (outcome.end == Outcome::End::stopped) throw StoppedRun(std::move(outcome));
     return outcome;

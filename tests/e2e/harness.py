@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPSMITH_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "examples"
 CLAUDE = BUILD / "tools/node_modules/.bin/claude"
-LEAKY_RELU = ROOT / "agents/profiles/default/skills/ascendc-kernel/example"
+LEAKY_RELU = ROOT / "skills/packs/ascendc-kernel/example"
 KEY = "made-up-provider-key"
 
 LEAKY_RELU_OPERATOR = """

@@ -9,7 +9,7 @@ RESOURCES = BUILD.resolve() / "lib/opsmith"
 TOOLKIT = RESOURCES / "emulator"
 PROBES = RESOURCES / "probes"
 PROBE = PROBES / "0_Probe.py"
-RTC_EXAMPLE = RESOURCES / "profiles/default/skills/ascendc-rtc/example"
+RTC_EXAMPLE = RESOURCES / "skills/packs/ascendc-rtc/example"
 MODEL = "model_new_ascendc.py"
 KERNELS = {
     "pybind": "kernel/probe.cpp",

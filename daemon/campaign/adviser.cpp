@@ -1,0 +1,199 @@
+#include "daemon/campaign/adviser.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+#include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/rtc_build.hpp"
+#include "skills/diagnosis/first_error.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr int kTimesUntilStuck = 3;
+constexpr size_t kCasesOffered = 3;
+
+std::string failure_key(const skills::Findings& findings) {
+  return findings.phase + ' ' + skills::signature_of(findings.error);
+}
+
+/// The start of a text, up to the end of a line where it can.
+std::string first_bytes(const std::string& text, size_t limit) {
+  if (text.size() <= limit) return text;
+  const size_t end = text.rfind('\n', limit - 1);
+  return end != std::string::npos && end > limit / 2
+             ? text.substr(0, end + 1)
+             : base::headline(base::replace_all(text, "\n", " "), limit - 1) + '\n';
+}
+
+/// The verdict's own words. Of a compiler's log, only the first error.
+std::string what_happened(sandbox::Verdict verdict, const skills::Findings& findings) {
+  constexpr size_t kFailuresShown = 3;
+  const bool is_a_log = verdict.status == sandbox::Status::compile_error && base::contains(findings.error, "error: ");
+  verdict.message = base::trim(first_bytes(is_a_log ? findings.error : verdict.message, 1300));
+  verdict.failures.resize(std::min(verdict.failures.size(), kFailuresShown));
+  for (sandbox::CaseFinding& failure : verdict.failures) {
+    failure.inputs = base::headline(failure.inputs, 60);
+    failure.message = base::headline(failure.message, 140);
+  }
+  return first_bytes(sandbox::feedback(verdict), 2200);
+}
+
+/// Runs the failing case once more, with more logging.
+std::string log_of_rerun(const sandbox::Judge::Judgement& judgement, const skills::Rules::Variables& variables,
+                         Adviser::Occasion occasion, const Adviser::Rerun& rerun) {
+  const sandbox::Seed seed = occasion == Adviser::Occasion::trial ? sandbox::Seed::fixed : sandbox::Seed::fresh;
+  sandbox::Judge::Options options{.seed = seed, .logging = variables};
+  if (!judgement.verdict.failures.empty())
+    options.only = {{static_cast<size_t>(judgement.verdict.failures[0].number - 1)}};
+  sandbox::Solution solution{.files = judgement.candidate};
+  solution.files.erase(sandbox::kRtcLauncher);
+  const sandbox::Verdict again = rerun(std::move(solution), options);
+  return again.passed() || again.undecided() ? "" : again.message;
+}
+
+}  // namespace
+
+skills::Shelves find_shelves() {
+  return {sandbox::Installation::locate().knowledge(), base::opsmith_home()};
+}
+
+Adviser::Adviser(skills::Shelves shelves, const sandbox::Operator& op, std::set<std::string> skills)
+    : shelves_(std::move(shelves)),
+      casebook_(shelves_),
+      op_(op),
+      skills_(std::move(skills)),
+      source_(fmt::format("an attempt at {} ({})", op.name, base::random_hex(3))) {}
+
+void Adviser::study(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun) {
+  const sandbox::Status status = judgement.verdict.status;
+  if (status == sandbox::Status::infra_error || status == sandbox::Status::invalid_reference) return;
+  const std::scoped_lock lock(mutex_);
+  try {
+    follow(judgement, occasion, rerun);
+  } catch (const base::Stopped&) {
+    throw;
+  } catch (const std::exception& failure) {
+    judgement.verdict.notes.push_back(fmt::format("diagnosis is out of order: {}", failure.what()));
+  }
+}
+
+void Adviser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun) {
+  sandbox::Verdict& verdict = judgement.verdict;
+  const std::string digest = sandbox::digest_of(judgement.candidate);
+  const bool was_just_tried = std::exchange(last_tried_, occasion == Occasion::trial ? digest : "") == digest;
+  if (verdict.passed()) {
+    // Going back to what passed before cures nothing.
+    if (passed_.insert(digest).second) settle_earlier(judgement, {});
+    if (occasion == Occasion::trial) return;
+    for (const auto& [key, failure] : std::exchange(failures_, {})) {
+      if (!failure.is_open) casebook_.learn(failure.summary, failure.cure);
+    }
+    return;
+  }
+
+  origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
+  const skills::Rules rules = shelves_.rules();
+  const skills::Library library = shelves_.library();
+  const std::string log = sandbox::feedback(verdict);
+  skills::Diagnosis diagnosis = skills::diagnose(log, rules, library);
+  const skills::Findings first = diagnosis.findings;
+  Failure& failure = failures_[failure_key(first)];
+  if (failure.times == 0 && !first.turn_on.empty() && verdict.status == sandbox::Status::runtime_error)
+    failure.from_rerun = log_of_rerun(judgement, first.turn_on, occasion, rerun);
+  if (!failure.from_rerun.empty()) diagnosis = skills::diagnose(log + '\n' + failure.from_rerun, rules, library);
+
+  if (!was_just_tried || occasion == Occasion::trial || failure.times == 0) ++failure.times;
+  const std::vector<skills::Case> offered_before = failure.last_offered;
+  const bool was_open = std::exchange(failure.is_open, true);
+  failure.findings = first;
+  failure.status = verdict.status;
+  failure.sources = judgement.candidate;
+  verdict.diagnosis = advise(verdict, failure, diagnosis, rules);
+
+  // What follows writes to the home, and the advice stands if it cannot.
+  std::vector<std::string> read;
+  for (const skills::Case& entry : offered_before) {
+    if (was_open && failure.counted.insert(entry.id).second) read.push_back(entry.id);
+  }
+  casebook_.count_shown(read);
+  settle_earlier(judgement, first);
+  diagnosis.cases.clear();
+  for (const skills::Case& entry : failure.last_offered) diagnosis.cases.push_back({entry});
+  failure.summary = casebook_.summarise(diagnosis, source_, origin_);
+}
+
+// A case counts as shown only now, when the agent has had its turn: the last round's feedback reaches nobody.
+void Adviser::settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now) {
+  const sandbox::Verdict& verdict = judgement.verdict;
+  for (auto& [key, failure] : failures_) {
+    if (!failure.is_open || key == failure_key(now)) continue;
+    std::vector<std::string> read;
+    for (const skills::Case& entry : failure.last_offered) {
+      if (failure.counted.insert(entry.id).second) read.push_back(entry.id);
+    }
+    casebook_.count_shown(read);
+
+    // An error at an earlier stage, or an earlier line, may only hide it.
+    const auto is_it = [&](const std::string& line) {
+      return skills::signature_of(line) == skills::signature_of(failure.findings.error);
+    };
+    const bool is_further = !sandbox::Verdict{.status = failure.status}.at_least_as_good_as({.status = verdict.status});
+    const bool is_replaced = verdict.status == sandbox::Status::compile_error && now.phase == failure.findings.phase &&
+                             std::ranges::none_of(base::split(now.others, '\n'), is_it);
+    if ((!is_further && !is_replaced) || failure.sources == judgement.candidate) continue;
+    failure.is_open = false;
+    // The step from a cheat to a pass might be a better cheat.
+    if (failure.status != sandbox::Status::reward_hack && failure.status != sandbox::Status::no_candidate)
+      failure.cure = skills::curing_change(failure.sources, judgement.candidate, failure.findings.error);
+    casebook_.count_helped(std::exchange(failure.last_offered, {}), origin_);
+    failure.counted.clear();
+  }
+}
+
+sandbox::Diagnosis Adviser::advise(const sandbox::Verdict& verdict, Failure& failure, skills::Diagnosis diagnosis,
+                                   const skills::Rules& rules) {
+  const skills::Findings& found = diagnosis.findings;
+  sandbox::Diagnosis advice{found.phase, found.skill, found.sufficient(), {}, what_happened(verdict, found)};
+  std::string& text = advice.feedback;
+  if (!failure.from_rerun.empty() && found.error != failure.findings.error)
+    text += "Run again with more logging, it said:\n" + first_bytes(found.error + '\n', 400);
+  text += "\nDiagnosis: " + found.phase + '.';
+  text += skills_.contains(found.skill) ? fmt::format(" The skill {} covers it.\n", found.skill) : "\n";
+
+  std::erase_if(diagnosis.cases, [&](const skills::Match& match) { return origin_.owns(match.entry); });
+  const bool is_stuck = failure.times >= kTimesUntilStuck;
+  if (is_stuck) {
+    text += first_bytes(fmt::format("This same failure has now come {} times, so change your approach. {}\n",
+                                    failure.times, rules.phases.at(found.phase).when_stuck),
+                        600);
+    std::erase_if(diagnosis.cases,
+                  [&](const skills::Match& match) { return failure.offered.contains(match.entry.id); });
+  }
+  // One draft may go with the known cases, since it can be proven only by being shown.
+  const auto is_learned = [](const skills::Match& match) { return match.entry.is_learned(); };
+  const auto drafts = std::ranges::stable_partition(diagnosis.cases, std::not_fn(is_learned)).begin();
+  const auto known = static_cast<size_t>(drafts - diagnosis.cases.begin());
+  if (known < diagnosis.cases.size()) {
+    diagnosis.cases.resize(known + 1);
+    if (known >= kCasesOffered) std::swap(diagnosis.cases[kCasesOffered - 1], diagnosis.cases[known]);
+  }
+  diagnosis.cases.resize(std::min(diagnosis.cases.size(), kCasesOffered));
+
+  failure.last_offered.clear();
+  for (const auto& [entry, score] : diagnosis.cases) {
+    const std::string words =
+        (advice.cases.empty() ? "Cases like it:\n" : "") + first_bytes(skills::describe(entry), 1200);
+    if (text.size() + words.size() > kMostFeedbackBytes) continue;
+    text += words;
+    advice.cases.push_back({entry.id, entry.cause, entry.fix});
+    failure.last_offered.push_back(entry);
+    if (!is_stuck) failure.offered.insert(entry.id);
+  }
+  if (diagnosis.cases.empty() && !is_stuck) text += "Cases like it: no match\n";
+  return advice;
+}
+
+}  // namespace opsmith::daemon

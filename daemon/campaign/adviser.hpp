@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+
+#include "sandbox/judge/judge.hpp"
+#include "skills/diagnosis/casebook.hpp"
+#include "skills/diagnosis/lesson.hpp"
+
+namespace opsmith::daemon {
+
+/// Follows one attempt's verdicts: diagnoses each failure, words its feedback, and learns from what cured it.
+/// Trouble with the library or the home costs the advice, and never the verdict.
+class Adviser {
+ public:
+  static constexpr size_t kMostFeedbackBytes = 3'900;
+
+  /// Judges the same sources again.
+  using Rerun = std::function<sandbox::Verdict(sandbox::Solution, const sandbox::Judge::Options&)>;
+
+  enum class Occasion { trial, round };  ///< Only a round's pass is verified: `opsmith try` leaves cases out.
+
+  /// `skills` are those that the agent can load.
+  Adviser(skills::Shelves shelves, const sandbox::Operator& op, std::set<std::string> skills);
+
+  /// Gives a failed verdict its diagnosis, and so its feedback. May be called from any thread.
+  void study(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
+
+ private:
+  /// One mistake, however often it came.
+  struct Failure {
+    int times = 0;
+    skills::Findings findings;
+    std::string summary;
+    std::string from_rerun;
+    std::set<std::string> offered;  ///< Ids of cases, ever.
+    std::set<std::string> counted;
+    std::vector<skills::Case> last_offered;
+    sandbox::Status status{};
+    skills::Sources sources;  ///< The latest that had it.
+    bool is_open = false;
+    std::string cure;
+  };
+
+  void follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
+  void settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now);
+  sandbox::Diagnosis advise(const sandbox::Verdict& verdict, Failure& failure, skills::Diagnosis diagnosis,
+                            const skills::Rules& rules);
+
+  skills::Shelves shelves_;
+  skills::Casebook casebook_;
+  const sandbox::Operator& op_;
+  skills::Origin origin_;
+  std::set<std::string> skills_;
+  std::string source_;  ///< Names this attempt in summaries.
+  std::mutex mutex_;
+  std::map<std::string, Failure> failures_;  ///< By phase and signature.
+  std::set<std::string> passed_;             ///< Digests of sources.
+  std::string last_tried_;
+};
+
+/// The rules and cases of this installation and this user.
+skills::Shelves find_shelves();
+
+}  // namespace opsmith::daemon

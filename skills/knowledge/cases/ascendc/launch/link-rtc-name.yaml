@@ -1,0 +1,11 @@
+id: link-rtc-name
+kind: incident
+status: verified
+phases: [link]
+title: RTC cannot find the kernel
+symptom: >-
+  RtcError: aclrtBinaryGetFunction failed with error 107000
+signs:
+  - 'aclrtBinaryGetFunction'
+cause: A plain kernel is found by its symbol, which is mangled unless it is extern "C".
+fix: Mark it extern "C" and check the spelling. Launch a template as "name<float>".

@@ -1,0 +1,1 @@
+../../../ascendc-kernel/example/kernel/tiles.h
