@@ -19,6 +19,7 @@ struct Profile {
   std::string optimize;      ///< optimize.md, the prompt after a pass
   /// All under skills/, agents/ and rules/, by relative path, with the skill packs that packs.txt names.
   std::map<fs::path, std::string> files;
+  std::vector<std::string> warnings;  ///< For the user.
 
   /// Takes the prompts from `fallback` where `folder` has none. Throws without a CLAUDE.md, or past 64 MiB.
   static Profile load(const fs::path& folder, const fs::path& fallback);

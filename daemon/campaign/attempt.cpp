@@ -38,7 +38,8 @@ Attempt::Attempt(const AttemptTools& tools, Task task, AttemptEvents events)
       op_(std::move(task.op)),
       sample_(task.sample),
       events_(std::move(events)),
-      tab_(tools.crew.gateway.pool(), tools.plan.attempt_budget, tools.campaign_account) {}
+      tab_(tools.crew.gateway.pool(), tools.plan.attempt_budget, tools.campaign_account),
+      adviser_(find_shelves(), op_, tools.crew.profile.skill_names()) {}
 
 void Attempt::end_agent(Limit limit, const std::string& reason) {
   {
@@ -342,13 +343,14 @@ bool Attempt::wait_out(const agents::Traffic& traffic) {
 void Attempt::judge_round(Round& round) {
   const std::stop_token stop = stop_.get_token();
   const std::string what = fmt::format("round {}", round_);
-  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, what, stop);
+  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, Occasion::round, what, stop);
   round.of_workspace = round.judgement.verdict;
   if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
       !improves_on(best_try_->verdict, round.of_workspace))
     return;
   // Judged afresh, since the best of several timings is likely to be a lucky one.
-  Judgement tried = judge(folder() / kTriedFolder, sandbox::Seed::fresh, what + ", its best try", stop);
+  Judgement tried =
+      judge(folder() / kTriedFolder, sandbox::Seed::fresh, Occasion::round, what + ", its best try", stop);
   if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
   tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
   round.judgement = std::move(tried);
@@ -395,8 +397,8 @@ int Attempt::card_for_agent(const std::stop_token& stop) {
   return pinned_->device();
 }
 
-Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, const std::string& what,
-                                  const std::stop_token& stop) {
+Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion,
+                                  const std::string& what, const std::stop_token& stop) {
   int device = -1;
   const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
     events_.on_activity(round_, what + ": waiting for an NPU");
@@ -408,14 +410,18 @@ Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, c
   events_.on_activity(round_, what + ": building");
   Judgement judgement = tools_.judge.judge(op_, sources, seed, leases, stop);
   events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
+  adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& options) {
+    return tools_.judge.judge(op_, std::move(again), options, leases, stop).verdict;
+  });
   return judgement;
 }
 
 agents::TryAnswer Attempt::answer_try(const std::stop_token& stop) {
   if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
   const bool is_optimising = best_ && best_->verdict.passed();  // Only a fresh seed is timed.
-  const Judgement tried = judge(agents::Agent::workspace_in(folder()),
-                                is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed, "try", stop);
+  const Judgement tried =
+      judge(agents::Agent::workspace_in(folder()), is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed,
+            Occasion::trial, "try", stop);
   const Verdict& verdict = tried.verdict;
   const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
   if (verdict.passed() && is_worth_keeping) {

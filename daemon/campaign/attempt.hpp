@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "agents/agent.hpp"
+#include "daemon/campaign/adviser.hpp"
 #include "daemon/campaign/disk_watch.hpp"
 #include "daemon/campaign/output_folder.hpp"
 #include "daemon/devices/lessee.hpp"
@@ -56,6 +57,7 @@ class Attempt {
 
  private:
   using Judgement = sandbox::Judge::Judgement;
+  using Occasion = Adviser::Occasion;
 
   struct Ending {
     Limit limit;
@@ -100,7 +102,8 @@ class Attempt {
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   bool pinned_card_is_ill(const std::stop_token& stop);
   int card_for_agent(const std::stop_token& stop);
-  Judgement judge(const fs::path& sources, sandbox::Seed seed, const std::string& what, const std::stop_token& stop);
+  Judgement judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion, const std::string& what,
+                  const std::stop_token& stop);
   agents::TryAnswer answer_try(const std::stop_token& stop);
 
   const AttemptTools& tools_;
@@ -108,6 +111,7 @@ class Attempt {
   int sample_;
   AttemptEvents events_;
   agents::Tab tab_;
+  Adviser adviser_;
   std::stop_source stop_;
   std::stop_source agent_stop_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "daemon/cli/equipment.hpp"
 
 #include "base/text.hpp"
+#include "daemon/campaign/adviser.hpp"
 #include "daemon/cli/commands.hpp"
 
 namespace opsmith::daemon {
@@ -11,6 +12,8 @@ Machine::Site site_of(const RunFlags& run, const fs::path& control) {
   Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder(), plan.scratch_folder(),
                      control};
   site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
+  // They quote other attempts' sources.
+  site.secrets.insert(site.secrets.end(), {find_shelves().own_cases(), find_shelves().summaries()});
   if (!control.empty()) site.secrets.push_back(control);
   return site;
 }
@@ -27,13 +30,16 @@ void choose_profile(const RunFlags& run, agents::Crew& crew) {
   if (run.hosts_project) {
     crew.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
     crew.project = {.folder = fs::current_path(),
-                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache},
+                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache, find_shelves().own_cases(),
+                                 find_shelves().summaries()},
                     .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
     crew.project->require_small();
   } else {
     const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
     crew.profile = agents::Profile::load(run.profile.empty() ? own : run.profile, own);
   }
+  if (run.hosts_project || !run.profile.empty())
+    crew.profile.warnings = agents::profile_warnings(run.hosts_project ? fs::current_path() / ".claude" : run.profile);
   const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
   crew.values = {{"backend", crew.backend.name()},
                  {"headers", crew.backend.headers()},
@@ -72,6 +78,7 @@ void Equipment::describe(Console& console, const Plan& plan) {
             : "Profile: the .claude here, with evaluation scripts that call opsmith try.");
   }
   for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
+  for (const std::string& warning : crew.profile.warnings) complain("warning: " + warning);
   for (const int device : plan.devices) {
     const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
     if (!strangers.empty())

@@ -57,12 +57,13 @@ OrderedJson diagnosis_to_json(const Diagnosis& diagnosis) {
   return {{"phase", diagnosis.phase},
           {"skill", diagnosis.skill},
           {"sufficient", diagnosis.sufficient},
-          {"cases", std::move(cases)}};
+          {"cases", std::move(cases)},
+          {"feedback", diagnosis.feedback}};
 }
 
 std::optional<Diagnosis> diagnosis_from_json(const Json& json) {
   if (json.is_null()) return std::nullopt;
-  Diagnosis diagnosis{json.at("phase"), json.at("skill"), json.at("sufficient")};
+  Diagnosis diagnosis{json.at("phase"), json.at("skill"), json.at("sufficient"), {}, json.at("feedback")};
   for (const Json& row : json.at("cases")) diagnosis.cases.push_back({row.at("id"), row.at("cause"), row.at("fix")});
   return diagnosis;
 }

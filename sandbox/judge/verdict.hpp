@@ -73,7 +73,7 @@ struct Diagnosis {
   std::string skill;
   bool sufficient = true;
   std::vector<Case> cases;
-  std::string feedback;  ///< All that the agent is told. Not stored.
+  std::string feedback;  ///< All that the agent is told.
 };
 
 struct Verdict {

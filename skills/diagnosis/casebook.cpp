@@ -12,7 +12,6 @@
 namespace opsmith::skills {
 namespace {
 
-constexpr const char* kSummaries = "diagnoses";
 constexpr const char* kTallies = "case-counts.json";
 
 Json read_if_there(const fs::path& file) {
@@ -44,14 +43,14 @@ bool Origin::owns(const Case& entry) const {
 
 base::FileLock Casebook::lock() const {
   // They hold pieces of logs and of solutions, which a jail with a uid of its own must not read.
-  for (const fs::path& folder : {shelves_.own_cases(), shelves_.home / kSummaries}) {
+  for (const fs::path& folder : {shelves_.own_cases(), shelves_.summaries()}) {
     if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
   }
-  return base::FileLock::acquire(shelves_.home / kSummaries / ".lock", {});
+  return base::FileLock::acquire(shelves_.summaries() / ".lock", {});
 }
 
 fs::path Casebook::summary_file(const std::string& id) const {
-  return shelves_.home / kSummaries / (id + ".json");
+  return shelves_.summaries() / (id + ".json");
 }
 
 std::string Casebook::summarise(const Diagnosis& diagnosis, const std::string& source, const Origin& origin) const {
@@ -78,7 +77,7 @@ std::string Casebook::summarise(const Diagnosis& diagnosis, const std::string& s
 std::vector<std::string> Casebook::summary_ids() const {
   std::vector<std::pair<fs::file_time_type, std::string>> dated;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(shelves_.home / kSummaries, absent)) {
+  for (const auto& entry : fs::directory_iterator(shelves_.summaries(), absent)) {
     if (entry.path().extension() == ".json") dated.emplace_back(entry.last_write_time(absent), entry.path().stem());
   }
   std::ranges::sort(dated, std::greater());

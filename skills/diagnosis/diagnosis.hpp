@@ -13,6 +13,7 @@ struct Shelves {
 
   fs::path schema() const { return shipped / "case.schema.json"; }
   fs::path own_cases() const { return home / "cases"; }
+  fs::path summaries() const { return home / "diagnoses"; }
   /// A `rules.yaml` in the home replaces the one that ships.
   Rules rules() const;
   Library library() const { return {schema(), {shipped / "cases", own_cases()}}; }

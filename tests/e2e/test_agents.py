@@ -33,6 +33,8 @@ def test_claude_code_takes_failing_kernels_to_passed(site):
     assert_well_formed(resumed)
     assert site.results()["1_ScaledAdd"]["rounds"] == 2
     assert any(m["role"] == "user" and "INCORRECT_NUMERICAL (backend" in m["content"] for m in resumed)
+    assert "[kernel-" in feedback[0]
+    assert any(m["role"] == "user" and "[wrong-" in m["content"] for m in resumed)
 
 
 def test_sub_agents_get_files_of_their_own(site):

@@ -87,6 +87,16 @@ def test_a_fault_carries_the_devices_reason_and_a_healthy_card_stays_in_use(host
     assert opens(4) == 3  # The check at the start, the candidate, and the known-good kernel.
 
 
+def test_a_fault_with_no_reason_is_run_again_with_the_log_on(host):
+    set_card(4, loses_its_log=True)
+    host.add_operators(1)
+    agent = f"{COPY_THE_EXAMPLE} && sed -i 's/{OVERFLOW[1]}/{OVERFLOW[2]}/' {KERNEL}"
+    host.run("--ids", "1", "--npu", "0", "--rounds", "1", "--agent-command", agent)
+    verdict = host.results()["1_Leaky"]["verdict"]
+    assert "errorStr" not in verdict["message"]
+    assert (verdict["diagnosis"]["sufficient"], verdict["diagnosis"]["cases"][0]["id"]) == (True, "fault-ub-capacity")
+
+
 @pytest.mark.parametrize(
     ("change", "flags", "status", "backend", "words"),
     [

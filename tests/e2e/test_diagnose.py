@@ -1,4 +1,4 @@
-"""opsmith diagnose and opsmith cases, as a person with a log uses them."""
+"""opsmith diagnose and opsmith cases, as a person with a log uses them, and what a campaign adds to them."""
 
 import gzip
 import json
@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import finish
+from harness import COPY_THE_EXAMPLE, finish
 
 FAULT = """Traceback (most recent call last):
   File "/home/me/run.py", line 12, in <module>
@@ -129,3 +129,22 @@ def test_bad_input_is_refused_with_its_cause(site):
     ]:
         done = site.call(*arguments)
         assert (done.returncode, words in done.stderr) == (1, True), done.stderr
+
+
+def test_a_campaign_advises_and_drafts_a_case_that_its_agents_cannot_read(site):
+    site.add_operators(1)
+    home = site.folder / "home/.opsmith"
+    agent = f"""{COPY_THE_EXAMPLE}
+        if [ $OPSMITH_ROUND = 1 ]; then sed -i s/AscendC::LeakyRelu/AscendC::Prelu/ kernel/leaky_relu.cpp; fi
+        echo "$OPSMITH_PROMPT" > prompt; cat '{home}'/diagnoses/* > seen; true"""
+    done = site.run("--ids", 1, "--expose", site.folder / "home", "--agent-command", agent)
+    assert site.statuses() == ["PASSED"], done.stdout
+    prompt = (site.workspace("1_Leaky") / "prompt").read_text()
+    assert "The skill ascendc-compile-errors covers it.\nCases like it:\n[kernel-other-chips]" in prompt
+    assert (site.workspace("1_Leaky") / "seen").read_text() == ""
+
+    [draft] = json.loads(site.call("cases", "list", "--topic", "learned", "--json").stdout)
+    assert draft["status"] == "unverified"
+    assert [line.split("(")[0] for line in draft["diff"].split("\n")] == ["- AscendC::Prelu", "+ AscendC::LeakyRelu"]
+    stats = json.loads(site.call("cases", "stats", "--json").stdout)
+    assert (stats["use"]["kernel-other-chips"], stats["diagnoses"]["passed"]) == ({"shown": 1, "helped": 1}, 1)

@@ -72,6 +72,7 @@ def test_installed_skills_and_sub_agents_load(site, agent):
     assert site.call("skills", "install", "--to", profile).returncode == 0
     site.call("skills", "new", "my-notes", "--to", profile, "--description", 'Notes: "mine"')
     (profile / "CLAUDE.md").write_text("Be brief.")
+    (profile / "agents/old.md").write_text("---\nname: old\ndescription: Old\ntools:\n  write: true\n---\nWrite.")
     requests = []
 
     def model(request):
@@ -86,7 +87,9 @@ def test_installed_skills_and_sub_agents_load(site, agent):
     site.add_operators(1)
     with serve(model) as url:
         done = site.run("--ids", 1, "--rounds", 1, "--profile", profile, *site.model_flags(url, agent))
-    assert "will not be loaded" not in done.stderr
+    assert re.findall(r"(\S+\.md) (gives its tools as a map|will not be loaded)", done.stderr) == [
+        ("profile/agents/old.md", "gives its tools as a map")
+    ]
     first, last = (json.dumps(request.body) for request in (requests[0], requests[-1]))
     assert [name for name in ["my-notes", *(pack.name for pack in PACKS.iterdir())] if name not in first] == []
     assert "# Routing a failure" in last

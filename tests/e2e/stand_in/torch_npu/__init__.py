@@ -65,7 +65,11 @@ def _synchronize(device=None):
             raise RuntimeError("AclrtSynchronizeDevice failed, error code is 507034") from None
         log = Path(os.environ["ASCEND_PROCESS_LOG_PATH"]) / f"debug/plog/plog-{os.getpid()}_1.log"
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_text("[INFO] noise\n[ERROR] RUNTIME EZ9999 core 3, errorStr: the ub address out of bounds\n")
+        text = "[INFO] noise\n[ERROR] RUNTIME EZ9999 core 3, errorStr: the ub address out of bounds\n"
+        if os.environ.get("ASCEND_SLOG_PRINT_TO_STDOUT") == "1":
+            print(text, flush=True)
+        elif not _card.get("loses_its_log"):
+            log.write_text(text)
         raise RuntimeError("AclrtSynchronizeDevice failed, error code is 507035") from None
     _require_life(emulated_npu.emulator_counters()["launches"] > 0)
     profiler.note_launches(emulated_npu.emulator_counters()["launches"])
