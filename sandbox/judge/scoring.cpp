@@ -161,9 +161,9 @@ std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<Ca
   for (const Call& call : trial.calls) {
     for (const Json& note : base::array_member(call.record, "notes")) {
       if (!note.is_string() || notes.size() >= kMaxNotes) continue;
-      std::string text = base::headline(note.get<std::string>(), 400);
-      const bool is_a_race = base::contains(text, "lacks synchronisation") || base::contains(text, "has no WaitFlag");
-      if (!scores[call.position].failed() && !is_a_race) continue;
+      std::string text = base::headline(note.get<std::string>(), 500);
+      const bool is_a_hazard = base::contains(note.get<std::string>(), "can pass here and fail on the chip");
+      if (!scores[call.position].failed() && !is_a_hazard) continue;
       if (std::ranges::count(notes, text) == 0) notes.push_back(std::move(text));
     }
   }

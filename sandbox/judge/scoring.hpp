@@ -36,7 +36,7 @@ class Scorer {
   std::stop_token stop_;
 };
 
-/// The emulator's notes on the calls of cases that failed, and those about races on any: a card may lose them.
+/// The emulator's notes on the calls of cases that failed, and its hazards on any: a card may fail those.
 std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<CaseScore>& scores);
 
 /// Fills in the status, message, counts and findings.

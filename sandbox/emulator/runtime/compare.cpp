@@ -104,8 +104,8 @@ void select(const Call& call, const Strided& dst, const LocalRef& bits, const St
   const bool reuses_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
   const int64_t free_bytes = spec_of(Memory::ub).capacity - current_core().used_bytes[static_cast<size_t>(Memory::ub)];
   if (!reuses_bits && free_bytes < select_scratch_bytes) {
-    note(call, "needs ", select_scratch_bytes, " bytes of UB left free on the chip, but only ", free_bytes,
-         " are. It overwrites the block at byte ", scratch_address, ", as it has here");
+    note<Concern::hazard>(call, "needs ", select_scratch_bytes, " bytes of UB left free on the chip, but only ",
+                          free_bytes, " are. It overwrites the block at byte ", scratch_address, ", as it has here");
     std::memset(place_tensor(call, Memory::ub, scratch_address, block_bytes).buffer, poison_byte, block_bytes);
   }
   if (reuses_bits && lanes.repeats() > 1) {

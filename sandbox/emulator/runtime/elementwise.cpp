@@ -56,7 +56,8 @@ void map_scalar(const Call& call, Op op, const Strided& dst, const Strided& src,
 void note_if_overlapping(const Call& call, const LocalRef& dst, const LocalRef& src, int64_t count) {
   if (dst.buffer == src.buffer && dst.offset < src.offset + count * size_of(src.type) &&
       src.offset < dst.offset + count * size_of(dst.type)) {
-    note(call, "has dst overlapping src, which the chip does not allow for this call; use another buffer");
+    note<Concern::hazard>(call,
+                          "has dst overlapping src, which the chip does not allow for this call; use another buffer");
   }
 }
 

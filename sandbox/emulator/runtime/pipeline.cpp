@@ -58,11 +58,11 @@ void Pipeline::use(const Call& call, const char* role, Pipe pipe, Use use, const
     const Access* earlier = lane == own ? nullptr : find_conflict(lane, clock, bytes, writes);
     if (earlier == nullptr) continue;
     // Not a fault, since kernels with each kind of race are known to have passed on the chip.
-    note(call, "lacks synchronisation: it ", use == Use::write ? "writes " : "reads ", role, " (", bytes.reach(),
-         " bytes) while the ", earlier->call.api, " at ", earlier->call.site.file(), ":", earlier->call.site.line(),
-         " may still be ", earlier->writes ? "writing" : "reading",
-         " there. Pass the tensor through a queue, or put SetFlag and WaitFlag<HardEvent::", event_names[lane], "_",
-         event_names[own], "> between them");
+    note<Concern::hazard>(call, "lacks synchronisation: it ", use == Use::write ? "writes " : "reads ", role, " (",
+                          bytes.reach(), " bytes) while the ", earlier->call.api, " at ", earlier->call.site.file(),
+                          ":", earlier->call.site.line(), " may still be ", earlier->writes ? "writing" : "reading",
+                          " there. Pass the tensor through a queue, or put SetFlag and WaitFlag<HardEvent::",
+                          event_names[lane], "_", event_names[own], "> between them");
   }
   recent_[own][++clock.finished[own] % remembered] = {bytes, writes, call};
 }

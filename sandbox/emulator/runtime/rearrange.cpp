@@ -109,12 +109,14 @@ void broadcast(const Call& call, const LocalRef& dst, const LocalRef& src, Shape
   const int64_t size = size_of(dst.type);
   const int64_t row_bytes = to.columns * size;
   if (axis == 0 && !is_copy && !is_one_element && row_bytes % block_bytes != 0) {
-    note(call, "along axis 0 needs rows that are a multiple of 32 bytes on the chip, but they have ", row_bytes);
+    note<Concern::hazard>(call, "along axis 0 needs rows that are a multiple of 32 bytes on the chip, but they have ",
+                          row_bytes);
   }
   const uint8_t* const in = vector_input(call, "src", src, from.rows * from.columns * size);
   uint8_t* const out = vector_output(call, "dst", dst, to.rows * row_bytes);
   if (dst.buffer == src.buffer && out < in + from.rows * from.columns * size && in < out + to.rows * row_bytes) {
-    note(call, "has dst overlapping src, which the chip does not allow for this call; use another buffer");
+    note<Concern::hazard>(call,
+                          "has dst overlapping src, which the chip does not allow for this call; use another buffer");
   }
   for (int64_t row = 0; row < to.rows; ++row) {
     const int64_t source_row = from.rows == 1 ? 0 : row;

@@ -10,11 +10,14 @@
 namespace opsmith::emulator {
 namespace {
 
-constexpr size_t max_notes = 12;
+constexpr ptrdiff_t max_notes = 12;
+// The judge knows a hazard by these words, and shows it even on a pass.
+constexpr const char* hazard_words = "This can pass here and fail on the chip";
 
 struct Note {
   std::string file;
   int line;
+  Concern concern;
   std::string kind;
   std::string text;
 };
@@ -23,13 +26,11 @@ std::mutex mutex;
 std::string first_fault;
 std::deque<Note> notes;
 
-bool is_new(const Call& call, std::string_view kind) {
-  return notes.size() < max_notes && std::ranges::none_of(
-                                         notes,
-                                         [&](const Note& note) {
-                                           return note.line == call.site.line() && note.kind == kind &&
-                                                  note.file == call.site.file();
-                                         });
+bool is_new(const Call& call, Concern concern, std::string_view kind) {
+  const auto is_same = [&](const Note& note) {
+    return note.line == call.site.line() && note.kind == kind && note.file == call.site.file();
+  };
+  return std::ranges::count(notes, concern, &Note::concern) < max_notes && std::ranges::none_of(notes, is_same);
 }
 
 }  // namespace
@@ -50,15 +51,17 @@ void record_fault(const std::string& report) {
   if (first_fault.empty()) first_fault = report;
 }
 
-bool wants_note(const Call& call, std::string_view kind) {
+bool wants_note(const Call& call, Concern concern, std::string_view kind) {
   const std::lock_guard lock(mutex);
-  return is_new(call, kind);
+  return is_new(call, concern, kind);
 }
 
-void record_note(const Call& call, std::string_view kind, const std::string& where, const std::string& message) {
+void record_note(const Call& call, Concern concern, std::string_view kind, const std::string& where,
+                 const std::string& message) {
   const std::lock_guard lock(mutex);
-  if (!is_new(call, kind)) return;
-  notes.push_back({call.site.file(), call.site.line(), std::string(kind), report(call, where, message)});
+  if (!is_new(call, concern, kind)) return;
+  const std::string said = concern == Concern::hazard ? text(message, ". ", hazard_words) : message;
+  notes.push_back({call.site.file(), call.site.line(), concern, std::string(kind), report(call, where, said)});
 }
 
 extern "C" const char* opsmith_device_fault() {

@@ -35,15 +35,20 @@ template <typename... Parts>
   raise_fault(call, message.c_str());
 }
 
-// There is one note of each kind for each line of a kernel, and only a few in all.
-bool wants_note(const Call& call, std::string_view kind);
-void record_note(const Call& call, std::string_view kind, const std::string& where, const std::string& message);
+// After an effect the results here are the chip's. After a hazard they may be right here and wrong there.
+enum class Concern : uint8_t { effect, hazard };
+
+// There is one note of each kind for each line of a kernel, and only a few of each concern.
+bool wants_note(const Call& call, Concern concern, std::string_view kind);
+void record_note(const Call& call, Concern concern, std::string_view kind, const std::string& where,
+                 const std::string& message);
 std::string describe_running_core();
 
 // The opening words stand for the kind.
-template <typename... Parts>
+template <Concern concern = Concern::effect, typename... Parts>
 [[gnu::cold, gnu::noinline]] void note(const Call& call, const char* opening, const Parts&... parts) {
-  if (wants_note(call, opening)) record_note(call, opening, describe_running_core(), text(opening, parts...));
+  if (wants_note(call, concern, opening))
+    record_note(call, concern, opening, describe_running_core(), text(opening, parts...));
 }
 
 }  // namespace opsmith::emulator

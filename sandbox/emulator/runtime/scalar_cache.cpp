@@ -77,9 +77,9 @@ void lose_shared_lines(std::vector<WrittenLine>& lines, std::string (*describe)(
         if ((lost >> byte & 1) != 0) bytes_of(loser.line)[byte] = loser.before[byte];
       }
       const Call call{"GlobalTensor::SetValue", loser.site};
-      if (!wants_note(call, "shares")) continue;
+      if (!wants_note(call, Concern::hazard, "shares")) continue;
       const uintptr_t offset = loser.line.address - locate_global(loser.line.address, DType::uint8).allocation;
-      record_note(call, "shares", describe(loser.rank),
+      record_note(call, Concern::hazard, "shares", describe(loser.rank),
                   text("lost ", std::popcount(lost), " bytes: ", describe(winner.rank),
                        " wrote to the same 64-byte cache line (at byte ", offset,
                        " of the tensor), and each core writes back whole lines. Give each core whole lines, or write "

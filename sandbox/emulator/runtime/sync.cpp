@@ -67,7 +67,7 @@ void set_flag(const Call& call, Route event, int id) {
   check_id(call, id, event_ids);
   Core& core = current_core();
   if (find_raised(event, id) != core.raised_flags.end()) {
-    note(call, "set event id ", id, " again before a WaitFlag took it, which can hang the chip");
+    note<Concern::hazard>(call, "set event id ", id, " again before a WaitFlag took it, which can hang the chip");
   }
   if (core.raised_flags.size() == max_raised) fault(call, "would hang: ", max_raised, " flags await a WaitFlag");
   core.raised_flags.push_back({call, event, id, core.storage->pipeline.signal(event.from)});
@@ -86,8 +86,8 @@ void wait_flag(const Call& call, Route event, int id) {
 
 void note_raised_flags() {
   for (const RaisedFlag& flag : current_core().raised_flags) {
-    note(flag.call, "has no WaitFlag: event id ", flag.id,
-         " is still set when the kernel ends, which can hang or mislead the next one");
+    note<Concern::hazard>(flag.call, "has no WaitFlag: event id ", flag.id,
+                          " is still set when the kernel ends, which can hang or mislead the next one");
   }
 }
 

@@ -89,7 +89,7 @@ def test_of_cores_that_write_one_cache_line_only_one_keeps_its_stores():
     assert stores(torch.zeros(24), p=[8], blocks=3).tolist() == [0] * 8 + [1] * 16
     [note] = take_notes()
     assert "SetValue lost 32 bytes: block 1 of 3 wrote to the same 64-byte cache line" in note
-    assert note.endswith("[block 0 of 3]")
+    assert note.endswith("can pass here and fail on the chip [block 0 of 3]")
 
 
 @pytest.mark.parametrize(

@@ -84,15 +84,22 @@ NOTES = {
     "Duplicate(y, 0.0f, 8); y.GetValue(8)": "GetValue reads memory that nothing has written",
     "g.SetGlobalBuffer((float*)GetSysWorkSpacePtr()); DataCopy(x, g[8], 8)": "reads global memory that nothing has",
     "g.SetGlobalBuffer((float*)GetSysWorkSpacePtr()); g.GetValue(3)": "the tensor at element 3 of its allocation",
+    "Abs(x, x, 8, 256, {})": "256 repeats, which wrapped to 0",
+    "auto i = x.ReinterpretCast<int32_t>(); And(i, i, i, 8)": "counts 16-bit units",
+    "DataCopyPad(x, g, DataCopyExtParams(1, 4, 0, 0, 0), {true, 0, 0, 0})": "not with paddingValue",
+    "Select(y, h, y, y, SELMODE::VSEL_CMPMASK_SPR, 128)": "reused the first 64 bits",
+}
+
+# Notes on what gives the right result here, but may not on the chip.
+HAZARD = "This can pass here and fail on the chip"
+HAZARDS = {
     "SetFlag<HardEvent::V_MTE2>(3)": "has no WaitFlag: event id 3",
     "Sigmoid(x, x, 8)": "dst overlapping src",
     "Cast(x, x.ReinterpretCast<half>(), RoundMode::CAST_NONE, 8)": "dst overlapping src",
-    "Abs(x, x, 8, 256, {})": "256 repeats, which wrapped to 0",
-    "auto i = x.ReinterpretCast<int32_t>(); And(i, i, i, 8)": "counts 16-bit units",
     "SetFlag<HardEvent::V_S>(0); SetFlag<HardEvent::V_S>(0)": "can hang the chip",
-    "DataCopyPad(x, g, DataCopyExtParams(1, 4, 0, 0, 0), {true, 0, 0, 0})": "not with paddingValue",
-    "Select(y, h, y, y, SELMODE::VSEL_CMPMASK_SPR, 128)": "reused the first 64 bits",
     "fresh<half>(95000); Select(x, h, x, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8)": "8192 bytes of UB left free",
+    "const uint32_t row[] = {1, 3}; Broadcast<float, 2, 0>(y, x, shape, row)": "multiple of 32 bytes on the chip",
+    "DataCopy(x, g, 8); Abs(y, x, 8)": "lacks synchronisation",
 }
 
 COMPILE_ERRORS = {
@@ -115,12 +122,21 @@ def test_fault(kernel, words):
     assert words in str(fault.value)
 
 
-@pytest.mark.parametrize(("kernel", "words"), cases(NOTES))
+@pytest.mark.parametrize(("kernel", "words"), cases({**NOTES, **HAZARDS}))
 def test_note(kernel, words):
     kernel(torch.zeros(100), blocks=3)
     [note] = [note for note in take_notes() if words in note]
     assert note.startswith("snippet.cpp:5: ")
     assert note.endswith(" [block 1 of 3]")
+    assert (HAZARD in note) == (words in HAZARDS.values())
+
+
+many_notes = kernels.add(SETUP + "DataCopy(x, g, 9);\n" * 20 + "SetFlag<HardEvent::V_S>(0);")
+
+
+def test_other_notes_do_not_crowd_out_a_hazard():
+    many_notes(torch.zeros(100), blocks=2)
+    assert [HAZARD in note for note in take_notes()] == [False] * 12 + [True]
 
 
 def test_compile_errors():
