@@ -124,7 +124,8 @@ bool is_unemulated(const UnknownName& unknown) {
   if (unknown.scope == Scope::header) return is_among(unknown.name, unemulated_headers);
   if (unknown.scope == Scope::member)
     return is_among(unknown.name, unknown.is_of_a_tensor ? unemulated_tensor_members : unemulated_members);
-  return unknown.scope != Scope::none && is_among(unknown.name, unemulated_names);
+  return unknown.scope != Scope::none &&
+         (is_among(unknown.name, unemulated_names) || is_among(unknown.name, unemulated_host_names));
 }
 
 // Empty if there is nothing to add.
@@ -140,7 +141,7 @@ std::string advice_on(const UnknownName& unknown, const std::string& headers) {
   }
   if (unknown.scope == Scope::none || std::isupper(name[0]) == 0) return {};
   const std::set<std::string> real = declared_names(headers);
-  const bool is_for_other_chips = unknown.scope != Scope::member && is_among(name, names_not_on_a2);
+  const bool is_for_other_chips = is_among(name, unknown.scope == Scope::member ? members_not_on_a2 : names_not_on_a2);
   if (unknown.scope == Scope::unqualified && !is_for_other_chips && (real.contains(name) || contains(name, "_")))
     return {};
   std::string advice =

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from emulator_harness import COMPILER, RESOURCES
 
-HEAD = """#include "kernel_operator.h"
+HEAD = """#include "lib/matmul_intf.h"
 #include <math.h>
 #include <algorithm>
 using namespace AscendC;
@@ -51,6 +51,11 @@ REFUSED = [
         "t.GetPhysicalAddr()": "GetPhyAddr",
         "AscendC::TopK(t)": "error: 'TopK' is a real API, but is not in the emulator",
         "t.GetUserTag()": "error: 'GetUserTag' is a real API, but is not in the emulator",
+        "AscendC::GetLayerNormMaxMinTmpSize()": "'GetLayerNormMaxMinTmpSize' is a real API, but is not in the emulator",
+        "AscendC::GetAddMaxMinTmpSize()": "GetAddMaxMinTmpSize is no AscendC API",
+        "using M = MatmulType<TPosition::GM, CubeFormat::ND, float>; Matmul<M, M, M>().SetTensorScaleA(t)": (
+            "SetTensorScaleA exists only on other chips"
+        ),
     },
 ]
 ACCEPTED = [
@@ -63,8 +68,8 @@ ACCEPTED = [
 ]
 
 
-def compile_kernels(folder, bodies, tail=""):
-    (folder / "k.cpp").write_text(HEAD + "".join(KERNEL.format(*case) for case in enumerate(bodies)) + tail)
+def compile_kernels(folder, bodies, tail="", head=HEAD):
+    (folder / "k.cpp").write_text(head + "".join(KERNEL.format(*case) for case in enumerate(bodies)) + tail)
     command = [RESOURCES / "bin/kernelc", *COMPILER, "-w", "-ferror-limit=0", "-c", "k.cpp", "-o", "k.o"]
     result = subprocess.run(command, cwd=folder, text=True, capture_output=True)
     assert (folder / "k.o").exists() == (result.returncode == 0)
@@ -92,10 +97,11 @@ def test_no_name_is_listed_as_missing_that_the_headers_have(tmp_path):
     lists = (Path(__file__).parents[3] / "sandbox/emulator/compiler/real_names.hpp").read_text()
     names = [
         name
-        for found in re.findall(r"(?:unemulated_names|names_not_on_a2) =(.*?);", lists, re.DOTALL)
+        for found in re.findall(r"(?:unemulated_names|unemulated_host_names|names_not_on_a2) =(.*?);", lists, re.DOTALL)
         for name in re.findall(r"\w+", found)
     ]
-    log = compile_kernels(tmp_path, [f"using AscendC::{name}" for name in names])
+    head = '#include "tiling/tiling_api.h"\n' + HEAD
+    log = compile_kernels(tmp_path, [f"using AscendC::{name}" for name in names], head=head)
     assert len(names) > 100
     assert [
         name for name in names if f"error: '{name}' is a real" not in log and f"{name} exists only" not in log

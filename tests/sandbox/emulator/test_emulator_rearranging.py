@@ -183,3 +183,24 @@ def test_bytes_are_transposed_half_a_block_at_a_time(type_name, kernel):
         expected = torch.zeros_like(x)
         expected[:, to] = x[:, source].T
         assert_same(kernel(torch.zeros_like(x), x, p=[to, source]), expected)
+
+
+# The host's calls run in the snippet.
+sized_by_the_host = kernels.add(
+    """const TensorShape shape({p[0]}); const platform_ascendc::PlatformAscendC chip;
+    uint32_t most, least, copies, extra;
+    GetLgammaMaxMinTmpSize(shape, 4, false, most, least); GetLgammaTmpBufferFactorSize(4, copies, extra);
+    if (least > most || most > copies * 4 * p[0] + extra) Trap();
+    auto x = fresh<float>(p[0]), records = fresh<float>(2 * p[0]); auto order = fresh<uint32_t>(p[0]);
+    Lgamma(x, ub<float>(1), fresh<uint8_t>(least), p[0]); Duplicate(order, 0U, p[0]);
+    Sort<float, true>(records, x, order, fresh<float>(GetSortTmpSize(chip, p[0], 4) / 4), p[0] / 32);
+    Extract(ub<float>(0), order, records, p[0] / 32);"""
+)
+
+
+def test_the_scratch_sizes_that_a_host_is_told_are_enough():
+    rng = random.Random(1)
+    for _ in range(5):
+        x = random_tensor(rng, 32 * rng.randint(1, 60)).abs() + 0.1
+        expected = x.double().lgamma().sort(descending=True).values
+        assert_same(sized_by_the_host(torch.zeros_like(x), x, p=[len(x)]), expected, 1e-5, 1e-5)

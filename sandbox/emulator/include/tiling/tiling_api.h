@@ -5,6 +5,7 @@
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/matmul_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
+#include "tiling/scratch_sizes.h"
 
 namespace optiling {
 using ::LogSoftMaxTiling;
@@ -31,27 +32,5 @@ inline void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t element_by
                                      bool /*is_basic_block*/ = false) {
   SoftMaxTilingFunc(shape, element_bytes, scratch_bytes, tiling);
 }
-
-// Scratch sizes are estimates: a float copy of a row or of a repeat at least, and of the whole tensor at most.
-inline uint32_t GetSoftMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, bool /*reuses_source*/) {
-  return static_cast<uint32_t>((shape.GetDim(shape.GetDimNum() - 1) + 63) / 64 * 256 + 256);
-}
-
-inline uint32_t GetSoftMaxMaxTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, bool /*reuses_source*/) {
-  return static_cast<uint32_t>((shape.GetShapeSize() + 63) / 64 * 256 + 256);
-}
-
-#define OPSMITH_SCRATCH_SIZE(Name)                                                                         \
-  inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t element_bytes, bool reuses_source, \
-                                       uint32_t& most, uint32_t& least) {                                  \
-    most = GetSoftMaxMaxTmpSize(shape, element_bytes, reuses_source);                                      \
-    least = 256;                                                                                           \
-  }
-OPSMITH_SCRATCH_SIZE(Tanh)
-OPSMITH_SCRATCH_SIZE(Sigmoid)
-OPSMITH_SCRATCH_SIZE(Erf)
-OPSMITH_SCRATCH_SIZE(Sin)
-OPSMITH_SCRATCH_SIZE(Cos)
-#undef OPSMITH_SCRATCH_SIZE
 
 }  // namespace AscendC
