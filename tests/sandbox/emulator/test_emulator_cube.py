@@ -22,13 +22,13 @@ tiling.iterateOrder = p[3];
 REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
 if (GetSysWorkSpacePtr() == nullptr) return;
 const int first = GetBlockIdx() * tiling.singleCoreM;
-mm.SetLocalWorkspace(fresh<uint8_t>(32));
+mm.SetLocalWorkspace(fresh<uint8_t>(32)); mm.SetWorkspace(gm<{1}>(3)); SetHF32Mode(false);
 mm.SetSingleShape(min(tiling.singleCoreM, p[0] - first), p[1], p[2]);
 mm.SetTensorA(gm<{0}>(1)[p[3] ? first : first * p[2]], p[3]);
 mm.SetTensorB(gm<{0}>(2), p[4]);
 mm.SetBias(gm<{1}>(3));
 auto c = gm<{1}>(0)[first * p[1]];
-if (p[5] < 2) mm.IterateAll(c, p[5]);
+if (p[5] < 2) mm.IterateAll(c, p[5]), mm.WaitIterateAll();
 while (p[5] == 2 && mm.Iterate()) mm.GetTensorC(c);
 mm.End();"""
 
@@ -89,7 +89,10 @@ LoadData3DParamsV2<half> window, plain;
 for (auto& side : window.padList) side = 1;
 window.l1H = 6, window.l1W = 8, window.channelSize = 32, window.filterH = window.filterW = 3;
 window.mExtension = 48, window.kExtension = 288;
-LoadData(a, image, window);
+static constexpr IsResetLoad3dConfig keeps_window{false, true};
+if (p[0] > 0) LoadData(a, image, window);
+SetFmatrix(6, 8, window.padList, FmatrixMode::FMATRIX_LEFT), window.l1H = window.l1W = 1;
+if (p[0] == 0) LoadData<half, keeps_window>(a, image, window);
 plain.l1H = 1, plain.l1W = plain.mExtension = 288, plain.channelSize = plain.kExtension = 16;
 if (p[0] == 0) LoadData(b, weights, plain);
 if (p[0] == 1) LoadData(b, weights, LoadData2DParams{0, 18, 1, 0, 0, true});
@@ -135,6 +138,20 @@ def test_the_hosts_tiling_covers_the_product_once():
         assert_same(result, a.double() @ b.double(), 1e-5, 1e-4)
     with pytest.raises(KernelFault, match="Trap"):
         tiled(torch.zeros(m, n), a, b, p=[m, n, k, cores, 256])  # A tile of 256 x 256 floats is twice L0C.
+
+
+fixed_split = kernels.add(
+    """matmul_tiling::MatmulApiTiling library; TCubeTiling t; library.SetShape(40, 1, 64); auto out = gm<int32_t>(0);
+    out(0) = library.SetFixSplit(p[0], p[1]); out(1) = library.GetTiling(t); out(2) = t.baseM, out(3) = t.baseN;"""
+)
+
+
+@pytest.mark.parametrize(
+    ("asked", "status", "chosen"),
+    [([32, 16], 0, [32, 16]), ([-1, -1], 0, [48, 16]), ([32, 1], -1, [32, 16]), ([20, 0], -1, [48, 16])],
+)
+def test_a_split_of_partial_fractals_is_refused_and_the_tiling_goes_on_without_it(asked, status, chosen):
+    assert fixed_split(torch.ones(4).int(), p=asked).tolist() == [status, 0, *chosen]
 
 
 SHAPED = """TCubeTiling t; t.M = t.singleCoreM = p[0], t.N = t.singleCoreN = p[1], t.Ka = t.Kb = t.singleCoreK = p[2];

@@ -14,7 +14,7 @@ enum class DataType { DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_BF16 = 27, DT_
 enum class MatrixTraverse { NOSET, FIRSTM, FIRSTN };
 enum class DequantType { SCALAR, TENSOR };
 
-// For one core. Setters return 0, and GetTiling -1 when the request cannot be met.
+// For one core. Calls return 0, or -1 when the request cannot be met.
 class MatmulApiTiling {
  public:
   MatmulApiTiling() = default;
@@ -30,7 +30,12 @@ class MatmulApiTiling {
     whole_kb_ = kb;
     return keep(whole_, {m, n, ka});
   }
-  int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return keep(base_, {m, n, k}); }
+  // A size that is no whole number of fractals fails here, and GetTiling then chooses one.
+  int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
+    const auto if_whole = [](int32_t size) { return size > 0 && size % fractal == 0 ? size : -1; };
+    base_ = {if_whole(m), if_whole(n), k};
+    return base_.m == m && base_.n == n ? 0 : -1;
+  }
   int32_t SetBias(bool has_bias = false) { return keep(tiling_.isBias, has_bias ? 1 : 0); }
   int32_t EnableBias(bool has_bias = false) { return SetBias(has_bias); }
   int32_t SetBatchNum(int32_t batches) { return keep(tiling_.BatchNum, batches); }
@@ -63,7 +68,7 @@ class MatmulApiTiling {
                        std::min(round_up(single.k, fractal), 128 / element_bytes_)});
     constexpr int64_t l0_bytes = 64 << 10;
     constexpr int64_t l0c_floats = 32 << 10;
-    if (base.m % fractal != 0 || base.n % fractal != 0 || int64_t{base.m} * base.n > l0c_floats ||
+    if (int64_t{base.m} * base.n > l0c_floats ||
         int64_t{std::max(base.m, base.n)} * base.k * element_bytes_ > l0_bytes) {
       return -1;
     }
