@@ -238,3 +238,31 @@ scalars = kernels.add(
 def test_scalar_helpers_and_printing(capfd):
     assert scalars(torch.zeros(6).long(), torch.tensor([2.5])).tolist() == [3, 7, 60, 62, 3, 3]
     assert capfd.readouterr().out == "3 2.5 0.25|snippet.cpp:5: DumpTensor desc=5, float: 2.5, 7 [block 0 of 1]\n"
+
+
+settings_undone = kernels.add(
+    """auto out = gm<float>(0); out.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+    fresh<uint8_t>(190000); pipe.Destroy(); TPipe second; TQue<TPosition::VECIN, 1> queue;
+    second.InitBuffer(queue, 1, 190000); auto x = queue.AllocTensor<float>(); Duplicate(x, 1.0f, 128);
+    SetMaskCount(); SetVectorMask<float>(3); SetMaskNorm(); Adds<float, false>(x, x, 1.0f, MASK_PLACEHOLDER, 2, {});
+    ResetMask(); Muls<float, false>(x, x, 3.0f, MASK_PLACEHOLDER, 1, {}); PipeBarrier<PIPE_ALL>();
+    InitOutput(out[128], 120, 5.0f); PipeBarrier<PIPE_ALL>();
+    SetAtomicAdd<float>(); DisableDmaAtomic(); DataCopy(out, x, 128); queue.FreeTensor(x); queue.FreeAllEvent();"""
+)
+
+
+def test_masks_atomics_and_the_pipe_can_be_reset():
+    repeat = [2] * 3 + [1] * 61
+    expected = [3 * value for value in repeat] + repeat + [5] * 120 + [9] * 8
+    assert settings_undone(torch.full((256,), 9.0)).tolist() == expected
+
+
+workspaces = kernels.add(
+    """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); if ASCEND_IS_AIC return;
+    auto out = gm<int64_t>(0); GM_ADDR start = tensors[0]; SetSysWorkspace(start);
+    out(0) = GetSysWorkSpacePtr() - start, out(1) = GetUserWorkspace(start) - start, out(2) = GetTaskRation();"""
+)
+
+
+def test_the_users_workspace_follows_the_systems():
+    assert workspaces(torch.ones(3).long()).tolist() == [0, 16 << 20, 2]

@@ -50,25 +50,46 @@ def test_index_is_the_first_extreme_as_raw_bits(name, type_name, kernel):
     assert index == x.tolist().index(ORACLES[name](x.float()))
 
 
-@for_each("Reduce#(d, a, fresh<T>(64), p[0], 5, 9)", ORACLES)
+def strided_repeats(rng, type_name, block_strides=(0, 1, 1, 2)):
+    """A source, its lanes by repeat, and the mask, repeats, block stride and repeat stride that reach them."""
+    per_block = 32 // size_of(type_name)
+    mask, repeats = rng.randint(1, 8 * per_block), rng.randint(1, 6)
+    block_stride, repeat_stride = rng.choice(block_strides), rng.randint(0, 18)
+    x = small_integers(rng, (repeats * repeat_stride + 16) * per_block, type_name)
+    blocks = x.as_strided((repeats, 8, per_block), (repeat_stride * per_block, block_stride * per_block, 1))
+    return x, blocks.flatten(1)[:, :mask].float(), [mask, repeats, block_stride, repeat_stride]
+
+
+@for_each("Reduce#(d, a, fresh<T>(64), p[0], p[1], p[3])", ORACLES)
 def test_whole_tensor_by_repeats(name, type_name, kernel):
-    x = small_integers(random.Random(name), (5, 9 * 32 // size_of(type_name)), type_name)
-    assert kernel(x.new_zeros(1), x, p=[37]) == ORACLES[name](x[:, :37].float())
+    rng = random.Random(name)
+    for _ in range(10):
+        x, lanes, p = strided_repeats(rng, type_name, [1])
+        assert kernel(x.new_zeros(1), x, p=p) == ORACLES[name](lanes)
 
 
-@for_each("WholeReduce#(d, a, 37, 5, 1, 1, 8)", ORACLES)
+@for_each("WholeReduce#(d, a, p[0], p[1], p[4], p[2], p[3])", ORACLES)
 def test_each_repeat(name, type_name, kernel):
-    x = small_integers(random.Random(name), (5, 256 // size_of(type_name)), type_name)
-    records = kernel(x.new_zeros(5, 1 if name == "Sum" else 2), x)
-    assert_same(records[:, 0], ORACLES[name](x[:, :37].float(), 1))
+    rng = random.Random(name)
+    for _ in range(10):
+        (x, lanes, p), spacing = strided_repeats(rng, type_name), rng.randint(1, 3)
+        records = kernel(x.new_zeros(len(lanes), spacing, 1 if name == "Sum" else 2), x, p=[*p, spacing])
+        assert_same(records[:, 0, 0], ORACLES[name](lanes, 1))
+        assert not records[:, 1:].any()
+        if name != "Sum":
+            indices = records.view(torch.int16 if type_name == "half" else torch.int32)[:, 0, 1]
+            assert_same(indices, getattr(lanes, "arg" + name.lower())(1))
 
 
-@for_each("BlockReduce#(d, a, 3, 6 * 32 / sizeof(T), 1, 1, 8)", ORACLES)
+@for_each("BlockReduce#(d, a, p[1], p[0], p[4], p[2], p[3])", ORACLES)
 def test_each_block_and_masked_blocks_keep_their_slot(name, type_name, kernel):
-    x = small_integers(random.Random(name), (3, 8, 32 // size_of(type_name)), type_name)
-    expected = ORACLES[name](x.float(), 2)
-    expected[:, 6:] = 99
-    assert_same(kernel(x.new_full((3, 8), 99), x), expected)
+    rng = random.Random(name)
+    for _ in range(10):
+        (x, lanes, p), spacing = strided_repeats(rng, type_name), rng.randint(1, 3)
+        expected = x.new_full((len(lanes), 8 * spacing), 99)
+        for slot, block in enumerate(lanes.split(32 // size_of(type_name), 1)):
+            expected[:, slot] = ORACLES[name](block, 1)
+        assert_same(kernel(torch.full_like(expected, 99), x, p=[*p, spacing]), expected)
 
 
 @for_each(
@@ -108,7 +129,7 @@ def test_softmax(name, type_name, kernel):
 
 @for_each(
     """uint32_t to[] = {uint32_t(p[0]), uint32_t(p[1])}, row[] = {1, to[1]}, column[] = {to[0], 1};
-    if (p[2] == 0) Broadcast<T, 2, 0>(d, a, to, row);
+    if (p[2] == 0) BroadCast<T, 2, 0>(d, a, to, row);
     if (p[2] == 1) Broadcast<T, 2, 1>(d, a, to, column, fresh<uint8_t>(32))""",
     types=["half", "float", "int8_t"],
 )
@@ -122,11 +143,16 @@ def test_broadcast(name, type_name, kernel):
         assert_same(kernel(x.new_zeros(shape), x, p=[*shape, axis]), x.expand(shape))
 
 
-@for_each("Brcb(d, a, 3, {1, 8})")
+@for_each("Brcb(d, a, p[0], {uint16_t(p[1]), uint16_t(p[2])})")
 def test_brcb(name, type_name, kernel):
-    x = random_tensor(random.Random(1), (24, 1), type_name)
-    expected = x.expand(24, padded(1, type_name))
-    assert_same(kernel(x.new_zeros(expected.shape), x), expected)
+    rng = random.Random(type_name)
+    for _ in range(5):
+        repeats, block_stride = rng.randint(1, 6), rng.randint(1, 3)
+        repeat_stride = 8 * block_stride + rng.randint(0, 2)
+        x = random_tensor(rng, (repeats, 8, 1), type_name)
+        expected = x.new_zeros(repeats, repeat_stride, padded(1, type_name))
+        expected[:, : 8 * block_stride : block_stride] = x
+        assert_same(kernel(torch.zeros_like(expected), x, p=[repeats, block_stride, repeat_stride]), expected)
 
 
 @for_each("Gather(d, a, ub<uint32_t>(2), sizeof(T), 77)")
