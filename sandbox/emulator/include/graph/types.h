@@ -1,6 +1,7 @@
 // The element types, formats and shapes that an operator project's host speaks of.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -33,8 +34,8 @@ class Shape {
   Shape() = default;
   explicit Shape(std::vector<int64_t> lengths) : lengths_(std::move(lengths)) {}
 
-  size_t GetDimNum() const { return lengths_.size(); }
-  int64_t GetDim(size_t axis) const { return axis < lengths_.size() ? lengths_[axis] : 0; }
+  std::size_t GetDimNum() const { return lengths_.size(); }
+  int64_t GetDim(std::size_t axis) const { return axis < lengths_.size() ? lengths_[axis] : 0; }
   std::vector<int64_t> GetDims() const { return lengths_; }
   int64_t GetShapeSize() const {
     int64_t size = 1;
