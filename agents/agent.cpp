@@ -4,6 +4,7 @@
 
 #include "agents/drivers/last_words.hpp"
 #include "agents/gateway/gateway_client.hpp"
+#include "agents/snapshots.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -59,6 +60,8 @@ Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab
                   {"workspace", workspace()},
                   {"best", best()},
                   {"reference", as_code_blocks(handout)}});
+  if (trajectories::Recording* recording = crew_.gateway.recording())
+    record_snapshots(*recording, hooks_, handout, workspace());
   // Nothing is written where an agent has been: it may have left links there.
   if (!fs::exists(log_file())) furnish(handout, copies);
   if (crew_.project && !fs::exists(mirror())) crew_.project->mirror_into(mirror(), crew_.gateway.provider());

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace opsmith::base {
 namespace {
@@ -16,6 +17,12 @@ void check(sqlite3* database, int result) {
 // A null pointer would bind as NULL.
 const char* never_null(std::string_view bytes) {
   return bytes.empty() ? "" : bytes.data();
+}
+
+// SQLite would let every user read a new file. Its journals take this one's permissions.
+std::string created_private(const fs::path& path) {
+  Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).close();
+  return path;
 }
 
 }  // namespace
@@ -56,35 +63,45 @@ void Statement::bind(int index, Blob value) {
 }
 
 Database::Database(const fs::path& path, const std::vector<std::string_view>& migrations)
-    : database_(nullptr, sqlite3_close_v2) {
-  // SQLite would let every user read a new file. Its journals take this one's permissions.
-  Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).close();
-  sqlite3* database = nullptr;
-  const int opened = sqlite3_open(path.c_str(), &database);
-  database_.reset(database);
-  if (opened != SQLITE_OK) throw Error("cannot open {}: {}", path.native(), sqlite3_errstr(opened));
-  sqlite3_busy_timeout(database, 60'000);
-
-  const auto version = [&] {
-    Statement row = query("PRAGMA user_version");
-    row.next();
-    const auto found = static_cast<size_t>(row.integer(0));
-    if (found <= migrations.size()) return found;
-    throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith", path.native(), found,
-                migrations.size());
-  };
-  const bool is_old = version() < migrations.size();
+    : Database(created_private(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
+  const bool is_old = version(migrations.size()) < migrations.size();
   run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   if (!is_old) return;
   Transaction transaction(*this);
   // Read again, since another process may have been migrating too.
-  for (size_t from = version(); from < migrations.size(); ++from)
+  for (size_t from = version(migrations.size()); from < migrations.size(); ++from)
     run_script(fmt::format("{}; PRAGMA user_version = {}", migrations[from], from + 1));
   transaction.commit();
 }
 
 int64_t Database::last_insert_id() const {
   return sqlite3_last_insert_rowid(database_.get());
+}
+
+Database::Database(const std::string& name, int flags) : database_(nullptr, sqlite3_close_v2) {
+  sqlite3* database = nullptr;
+  const int opened = sqlite3_open_v2(name.c_str(), &database, flags, nullptr);
+  database_.reset(database);
+  if (opened != SQLITE_OK) throw Error("cannot open {}: {}", name, sqlite3_errstr(opened));
+  sqlite3_busy_timeout(database, 60'000);
+}
+
+Database Database::read_only(const fs::path& path) {
+  const fs::path file = fs::absolute(path);
+  // A reader of a write-ahead log makes files beside it, unless it is told that nobody writes.
+  if (::access(file.parent_path().c_str(), W_OK) == 0 || fs::exists(file.native() + "-wal"))
+    return {file.native(), SQLITE_OPEN_READONLY};
+  const std::string escaped = replace_all(replace_all(replace_all(file.native(), "%", "%25"), "?", "%3f"), "#", "%23");
+  return {"file:" + escaped + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI};
+}
+
+size_t Database::version(size_t latest) {
+  Statement row = query("PRAGMA user_version");
+  row.next();
+  const auto found = static_cast<size_t>(row.integer(0));
+  if (found <= latest) return found;
+  throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith",
+              sqlite3_db_filename(database_.get(), "main"), found, latest);
 }
 
 void Database::run_script(const std::string& sql) {

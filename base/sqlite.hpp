@@ -41,6 +41,11 @@ class Database {
   /// A new file is private to its owner.
   /// `migrations[n]` takes the format from version n to n + 1. A file of a later version is refused, untouched.
   Database(const fs::path& path, const std::vector<std::string_view>& migrations);
+  /// Changes nothing in the file, whatever its format.
+  static Database read_only(const fs::path& path);
+
+  /// Of its format. Throws if that is later than `latest`.
+  size_t version(size_t latest);
 
   template <typename... Values>
   Statement query(std::string_view sql, const Values&... values) {
@@ -59,6 +64,7 @@ class Database {
 
  private:
   friend class Transaction;
+  Database(const std::string& name, int flags);
   void run_script(const std::string& sql);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;

@@ -9,7 +9,7 @@ source scripts/common.sh
 packages=(
   bubblewrap ca-certificates ccache clang cmake g++ make ninja-build pkg-config python3 python3-dev python3-venv
   libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
-  libtomlplusplus-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+  libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 dev_packages=(libgmock-dev libgtest-dev)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trajectories/recording.hpp"
+#include "base/json.hpp"
 
 namespace opsmith::trajectories {
 
@@ -8,8 +8,5 @@ namespace opsmith::trajectories {
 std::string joined_blocks(const Json& content, const char* type);
 /// The content of a `tool_result` block as text; an image is `[image]`.
 std::string tool_result_text(const Json& content);
-
-/// An exchange's whole history and its reply, as the chat messages of the agent_dataset format.
-OrderedJson to_chat_messages(const Exchange& exchange);
 
 }  // namespace opsmith::trajectories

@@ -1,9 +1,12 @@
 #include "trajectories/recording.hpp"
 
-#include <zstd.h>
+#include <fmt/format.h>
+
+#include <set>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "trajectories/packing.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -31,21 +34,26 @@ constexpr std::string_view kFormat2 = R"(
   ALTER TABLE exchange ADD model TEXT NOT NULL DEFAULT ''
 )";
 
-std::string compress(const std::string& text) {
-  std::string packed(ZSTD_compressBound(text.size()), '\0');
-  const size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 3);
-  if (ZSTD_isError(size) != 0) throw base::Error("cannot compress a message: {}", ZSTD_getErrorName(size));
-  packed.resize(size);
-  return packed;
-}
+// A reply's content is stored as the message that the next request will repeat.
+constexpr std::string_view kFormat3 = R"(
+  ALTER TABLE exchange ADD envelope BLOB NOT NULL DEFAULT '';  -- the rest of the reply, packed
+  CREATE TABLE snapshot (
+    attempt INTEGER NOT NULL, kind INTEGER NOT NULL, files INTEGER NOT NULL REFERENCES value,
+    note INTEGER NOT NULL REFERENCES value, at_ms INTEGER NOT NULL);
+  CREATE INDEX snapshot_by_attempt ON snapshot (attempt);
+  CREATE TABLE imported (
+    attempt INTEGER PRIMARY KEY, session TEXT NOT NULL UNIQUE, operator TEXT NOT NULL, level INTEGER NOT NULL,
+    benchmark TEXT NOT NULL, started_ms INTEGER NOT NULL, weight INTEGER NOT NULL)
+)";
 
-std::string decompress(const std::string& packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  std::string text(size <= base::kGiB ? size : 0, '\0');
-  if (ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size()) != size) {
-    throw base::Error("a recorded message is damaged");
-  }
-  return text;
+const std::vector<std::string_view> kFormats{kFormat1, kFormat2, kFormat3};
+
+// Each is stored twice, in its row and in an index, and most messages are small.
+std::string short_digest(const std::vector<std::string_view>& parts) {
+  const std::string hex = base::digest(parts);
+  std::string bytes(16, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(std::stoi(hex.substr(2 * i, 2), nullptr, 16));
+  return bytes;
 }
 
 // Only on blocks: inside a tool's input, that key would be the model's own word.
@@ -54,6 +62,14 @@ void drop_cache_marks(Json& blocks) {
   for (Json& block : blocks) {
     if (block.is_object()) block.erase("cache_control");
   }
+}
+
+// Claude Code sends a message as a block while it bears the cache mark, and as plain text afterwards.
+std::string comparable_text(const Json& message) {
+  if (!base::member(message, "content").is_string()) return base::dump(message);
+  Json as_block = message;
+  as_block["content"] = Json::array({{{"type", "text"}, {"text", message["content"]}}});
+  return base::dump(as_block);
 }
 
 Json take(Json& object, const char* key) {
@@ -68,29 +84,71 @@ Caller read_caller(const base::Statement& row) {
 
 }  // namespace
 
-Recording::Recording(const fs::path& file) : database_(file, {kFormat1, kFormat2}) {}
+Recording::Recording(const fs::path& file) : database_(file, kFormats), version_(kFormats.size()) {}
+
+Recording::Recording(const fs::path& file, ReadOnly)
+    : database_(base::Database::read_only(file)), version_(database_.version(kFormats.size())) {}
 
 void Recording::add(int64_t attempt, Exchange exchange) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  store_exchange(attempt, std::move(exchange), {});
+  transaction.commit();
+}
+
+void Recording::add(int64_t attempt, const Snapshot& snapshot) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  Json files = Json::object();
+  for (const auto& [path, content] : snapshot.files) files[path] = store_value(content);
+  database_.execute("INSERT INTO snapshot VALUES (?, ?, ?, ?, ?)", attempt, static_cast<int64_t>(snapshot.kind),
+                    store_value(files), store_value(snapshot.note), snapshot.at_ms);
+  transaction.commit();
+}
+
+Recording::Import::Import(Recording& recording)
+    : recording_(recording), lock_(recording.mutex_), transaction_(recording.database_) {
+  base::Statement row = recording.database_.query("SELECT coalesce(min(attempt), 0) - 1 FROM imported");
+  row.next();
+  attempt_ = row.integer(0);
+}
+
+Recording::Tip Recording::Import::add(Exchange exchange, const Tip& after) {
+  return recording_.store_exchange(attempt_, std::move(exchange), after);
+}
+
+bool Recording::Import::commit(const ImportedSession& session) {
+  base::Database& database = recording_.database_;
+  if (database.query("SELECT 1 FROM imported WHERE session = ? AND weight >= ?", session.session, session.weight)
+          .next())
+    return false;
+  database.execute("DELETE FROM exchange WHERE attempt = (SELECT attempt FROM imported WHERE session = ?)",
+                   session.session);
+  database.execute("REPLACE INTO imported VALUES (?, ?, ?, ?, ?, ?, ?)", attempt_, session.session,
+                   session.operator_name, int64_t{session.level}, session.benchmark, session.started_ms,
+                   session.weight);
+  transaction_.commit();
+  return true;
+}
+
+Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, const Tip& after) {
   Json system = take(exchange.request, "system");
   Json tools = take(exchange.request, "tools");
   Json messages = take(exchange.request, "messages");
   drop_cache_marks(system);
   drop_cache_marks(tools);
-  for (Json& message : messages) {
-    if (message.contains("content")) drop_cache_marks(message["content"]);
-  }
-
-  const std::scoped_lock lock(mutex_);
-  base::Transaction transaction(database_);
+  Tip tip = store_history(messages, after);
+  const bool is_answered = exchange.reply.is_object();
+  const int64_t reply =
+      is_answered ? store_value({{"role", "assistant"}, {"content", take(exchange.reply, "content")}}) : 0;
   const Caller& caller = exchange.caller;
-  database_.execute("INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  database_.execute("INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     attempt, name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent,
                     caller.agent_type, caller.purpose, int64_t{caller.after_compaction}, store_value(system),
-                    store_value(tools), store_value(exchange.request), store_history(messages),
-                    static_cast<int64_t>(messages.size()), exchange.reply.is_null() ? 0 : store_value(exchange.reply),
+                    store_value(tools), store_value(exchange.request), tip.id, tip.length, reply,
                     int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms, exchange.endpoint,
-                    exchange.model);
-  transaction.commit();
+                    exchange.model, base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""});
+  return tip;
 }
 
 std::vector<ExchangeSummary> Recording::list(int64_t attempt) {
@@ -109,8 +167,11 @@ std::vector<ExchangeSummary> Recording::list(int64_t attempt) {
 Exchange Recording::load(int64_t id) {
   const std::scoped_lock lock(mutex_);
   base::Statement row = database_.query(
-      "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, parameters, history, "
-      "reply, status, error, started_ms, ended_ms, protocol, endpoint, model FROM exchange WHERE id = ?",
+      fmt::format(
+          "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, parameters, "
+          "history, "
+          "reply, status, error, started_ms, ended_ms, protocol, endpoint, model, {} FROM exchange WHERE id = ?",
+          envelope_column()),
       id);
   if (!row.next()) throw base::Error("there is no recorded exchange {}", id);
 
@@ -124,9 +185,11 @@ Exchange Recording::load(int64_t id) {
       "SELECT message FROM path ORDER BY id",
       row.integer(9));
   while (step.next()) request["messages"].push_back(load_value(step.integer(0)));
+  Json reply = row.integer(10) != 0 ? load_value(row.integer(10)) : Json();
+  if (!row.text(18).empty()) reply.update(Json::parse(unpack(row.text(18))));
   return {.caller = read_caller(row),
           .request = std::move(request),
-          .reply = row.integer(10) != 0 ? load_value(row.integer(10)) : Json(),
+          .reply = std::move(reply),
           .status = static_cast<int>(row.integer(11)),
           .error = row.text(12),
           .started_ms = row.integer(13),
@@ -136,33 +199,114 @@ Exchange Recording::load(int64_t id) {
           .model = row.text(17)};
 }
 
+Log Recording::read(int64_t attempt, int64_t until_ms) {
+  const std::scoped_lock lock(mutex_);
+  Log log;
+  std::set<int64_t> tips;
+  std::set<int64_t> values;
+  base::Statement row = database_.query(
+      fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
+                  "reply, {}, status, started_ms, ended_ms, {} FROM exchange WHERE attempt = ? AND started_ms <= ? "
+                  "ORDER BY started_ms, id",
+                  envelope_column(), version_ >= 2 ? "model" : "''"),
+      attempt, until_ms);
+  while (row.next()) {
+    const Log::Entry& entry = log.entries.emplace_back(
+        Log::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
+                   row.text(10).empty() ? "" : unpack(row.text(10)), static_cast<int>(row.integer(11)), row.integer(12),
+                   row.integer(13), row.text(14)});
+    tips.insert(entry.history);
+    values.insert({entry.system, entry.tools, entry.reply});
+  }
+  base::Statement step = database_.query(
+      fmt::format("WITH RECURSIVE path AS (SELECT id, previous, message FROM history WHERE id IN ({}) UNION "
+                  "SELECT h.id, h.previous, h.message FROM history h JOIN path ON h.id = path.previous) "
+                  "SELECT * FROM path",
+                  fmt::join(tips, ",")));
+  while (step.next()) {
+    log.histories[step.integer(0)] = {step.integer(1), step.integer(2)};
+    values.insert(step.integer(2));
+  }
+  base::Statement value =
+      database_.query(fmt::format("SELECT id, zstd_json FROM value WHERE id IN ({})", fmt::join(values, ",")));
+  while (value.next()) log.values[value.integer(0)] = unpack(value.text(1));
+  values.erase(0);
+  if (log.values.size() != values.size()) throw base::Error("a recorded message is missing");
+  return log;
+}
+
+std::vector<Snapshot> Recording::snapshots(int64_t attempt, Snapshot::Kind kind) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Snapshot> found;
+  if (version_ < 3) return found;
+  base::Statement row =
+      database_.query("SELECT files, note, at_ms FROM snapshot WHERE attempt = ? AND kind = ? ORDER BY rowid", attempt,
+                      static_cast<int64_t>(kind));
+  while (row.next()) {
+    Snapshot& snapshot = found.emplace_back(Snapshot{kind, {}, load_value(row.integer(1)), row.integer(2)});
+    const Json files = load_value(row.integer(0));
+    for (const auto& [path, content] : files.items()) snapshot.files[path] = load_value(content);
+  }
+  return found;
+}
+
+std::vector<ImportedSession> Recording::imported() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ImportedSession> sessions;
+  if (version_ < 3) return sessions;
+  base::Statement row = database_.query("SELECT * FROM imported ORDER BY started_ms, session");
+  while (row.next()) {
+    sessions.push_back({row.integer(0), row.text(1), row.text(2), static_cast<int>(row.integer(3)), row.text(4),
+                        row.integer(5), row.integer(6)});
+  }
+  return sessions;
+}
+
+std::string Recording::benchmark_of_imported(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query("SELECT benchmark FROM imported WHERE attempt = ?", attempt);
+  return row.next() ? row.text(0) : "";
+}
+
+std::string Recording::model_of(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  if (version_ < 2) return "";
+  base::Statement row = database_.query(
+      "SELECT model FROM exchange WHERE attempt = ? AND purpose = 'main' AND reply != 0 ORDER BY started_ms DESC, id "
+      "DESC",
+      attempt);
+  return row.next() ? row.text(0) : "";
+}
+
 int64_t Recording::store_value(const Json& value) {
   const std::string text = base::dump(value);
-  const std::string digest = base::digest({text});
-  if (auto known = database_.query("SELECT id FROM value WHERE digest = ?", digest); known.next()) {
+  const std::string digest = short_digest({text});
+  if (auto known = database_.query("SELECT id FROM value WHERE digest = ?", base::Blob{digest}); known.next()) {
     return known.integer(0);
   }
-  database_.execute("INSERT INTO value VALUES (NULL, ?, ?)", digest, base::Blob{compress(text)});
+  database_.execute("INSERT INTO value VALUES (NULL, ?, ?)", base::Blob{digest}, base::Blob{pack(text)});
   return database_.last_insert_id();
 }
 
-int64_t Recording::store_history(const Json& messages) {
+Recording::Tip Recording::store_history(Json& messages, Tip tip) {
   std::vector<std::string> digests;
-  for (const Json& message : messages) {
-    digests.push_back(base::digest({digests.empty() ? "" : digests.back(), base::dump(message)}));
+  for (Json& message : messages) {
+    if (message.contains("content")) drop_cache_marks(message["content"]);
+    digests.push_back(tip.digest = short_digest({tip.digest, comparable_text(message)}));
   }
+  tip.length += static_cast<int64_t>(digests.size());
   // Nearly all of a history is known, so search from its end.
   size_t known = digests.size();
-  int64_t tip = 0;
   for (; known > 0; --known) {
-    auto row = database_.query("SELECT id FROM history WHERE digest = ?", digests[known - 1]);
+    auto row = database_.query("SELECT id FROM history WHERE digest = ?", base::Blob{digests[known - 1]});
     if (!row.next()) continue;
-    tip = row.integer(0);
+    tip.id = row.integer(0);
     break;
   }
   for (; known < digests.size(); ++known) {
-    database_.execute("INSERT INTO history VALUES (NULL, ?, ?, ?)", digests[known], tip, store_value(messages[known]));
-    tip = database_.last_insert_id();
+    database_.execute("INSERT INTO history VALUES (NULL, ?, ?, ?)", base::Blob{digests[known]}, tip.id,
+                      store_value(messages[known]));
+    tip.id = database_.last_insert_id();
   }
   return tip;
 }
@@ -170,7 +314,7 @@ int64_t Recording::store_history(const Json& messages) {
 Json Recording::load_value(int64_t id) {
   base::Statement row = database_.query("SELECT zstd_json FROM value WHERE id = ?", id);
   if (!row.next()) throw base::Error("a recorded message is missing");
-  return Json::parse(decompress(row.text(0)));
+  return Json::parse(unpack(row.text(0)));
 }
 
 }  // namespace opsmith::trajectories

@@ -1,22 +1,45 @@
 #pragma once
 
-#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "trajectories/recording.hpp"
+#include "trajectories/turn.hpp"
 
 namespace opsmith::trajectories {
 
-/// One agent's or sub-agent's conversation.
-struct Thread {
-  std::string session;
-  bool is_sub_agent = false;
-  std::string agent_type;
-  /// The last exchange before each compaction, then the last of all. Each holds its segment's whole history.
-  std::vector<int64_t> segment_tips;
+/// A log's messages, each read once.
+class Turns {
+ public:
+  explicit Turns(const Log& log) : log_(log) {}
+
+  const Turn& of_value(int64_t value);
+  /// The last message of that history.
+  const Turn& at(int64_t history) { return of_value(log_.histories.at(history).message); }
+
+ private:
+  const Log& log_;
+  std::unordered_map<int64_t, Turn> read_;
 };
 
-/// Groups exchanges by their callers, in the order in which the threads started. Side requests belong to none.
-std::vector<Thread> find_threads(const std::vector<ExchangeSummary>& exchanges);
+/// What Claude Code puts in the model's mouth when it resumes.
+bool is_filler(const Turn& turn);
+
+/// One request, and what it adds to its conversation.
+struct Link {
+  const Log::Entry* entry = nullptr;
+  /// The history that ends with the previous reply; what follows that is new. 0 if all is.
+  int64_t known = 0;
+  bool has_reply = true;  ///< False if the conversation went on without it.
+};
+
+/// One agent's or sub-agent's conversation. Each compaction, and each fork, starts a segment.
+struct Thread {
+  std::vector<std::vector<Link>> segments;
+};
+
+/// A request continues the one whose reply it repeats. Retries, abandoned replies and side requests belong to no
+/// thread. In the order in which the threads started.
+std::vector<Thread> find_threads(const Log& log, Turns& turns);
 
 }  // namespace opsmith::trajectories

@@ -13,6 +13,15 @@ struct Usage {
   int64_t cache_write = 0;
   bool estimated = false;  ///< From lengths, because the provider did not say.
 
+  Usage& operator+=(const Usage& more) {
+    input += more.input;
+    output += more.output;
+    cache_read += more.cache_read;
+    cache_write += more.cache_write;
+    estimated |= more.estimated;
+    return *this;
+  }
+
   int64_t prompt() const { return input + cache_read + cache_write; }
   int64_t total() const { return prompt() + output; }
 };

@@ -66,6 +66,7 @@ class Gateway {
 
   /// Call before the first pass is made. Without it, nothing is recorded.
   void record_into(trajectories::Recording& recording) { recording_ = &recording; }
+  trajectories::Recording* recording() const { return recording_; }
   void listen_on_loopback(uint16_t port) { server_.listen_on_loopback(port); }
 
   fs::path socket() const { return folder_.path() / "gateway.sock"; }

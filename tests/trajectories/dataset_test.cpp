@@ -2,6 +2,8 @@
 
 #include "tests/support.hpp"
 #include "trajectories/agent_dataset.hpp"
+#include "trajectories/rules.hpp"
+#include "trajectories/samples_of_log.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -17,6 +19,39 @@ class Dataset : public InFolder {
     }
     const Json reply = answer.empty() ? Json() : Json{{"content", {{{"type", "text"}, {"text", answer}}}}};
     recording_.add(1, {.caller = caller, .request = {{"system", "S"}, {"messages", messages}}, .reply = reply});
+  }
+
+  static Json calling(const std::string& id) {
+    return {{"role", "assistant"},
+            {"content", {{{"type", "tool_use"}, {"id", id}, {"name", "Bash"}, {"input", {{"command", id}}}}}}};
+  }
+  static Json result_of(const std::string& id, const std::string& text = "ok") {
+    return {{"role", "user"}, {"content", {{{"type", "tool_result"}, {"tool_use_id", id}, {"content", text}}}}};
+  }
+  static Json user(const std::string& text) { return {{"role", "user"}, {"content", text}}; }
+  static Json assistant(const std::string& text) {
+    return {{"role", "assistant"}, {"content", {{{"type", "text"}, {"text", text}}}}};
+  }
+
+  void ask(const Caller& caller, const std::vector<Json>& messages, const Json& reply, int status = 200) {
+    recording_.add(1, {.caller = caller,
+                       .request = {{"system", "S"}, {"messages", messages}, {"tools", {{{"name", "Bash"}}}}},
+                       .reply = reply,
+                       .status = status});
+  }
+
+  /// Each sample as its suffix and its messages, with calls in brackets and a star on what is copied.
+  std::vector<std::string> outlines() {
+    std::vector<std::string> outlines;
+    for (const Sample& sample : samples_of(recording_.read(1))) {
+      EXPECT_THAT(find_faults(sample), testing::IsEmpty()) << find_faults(sample)[0].describe();
+      std::string& text = outlines.emplace_back(sample.suffix + ':');
+      for (const Message& message : sample.messages) {
+        text += ' ' + message.content + (message.calls.empty() ? "" : '(' + message.calls[0].id + ')') +
+                (message.is_copied ? "*" : "");
+      }
+    }
+    return outlines;
   }
 
   std::map<std::string, std::string> files() { return agent_dataset_files(recording_, 1, "3_Add"); }
@@ -49,6 +84,8 @@ TEST_F(Dataset, FollowsTheFormatToTheByte) {
         {"type": "text", "text": " note "},
         {"type": "tool_result", "tool_use_id": "t1", "is_error": true,
          "content": [{"type": "text", "text": "x"}, {"type": "image"}, {"type": "other"}]}]}]})");
+  const Json& history = request["messages"];
+  recording_.add(1, {.caller = main_, .request = {{"messages", {history[0], history[1]}}}, .reply = history[2]});
   recording_.add(1, {.caller = main_, .request = request, .reply = {{"content", Json::array()}}});
   EXPECT_EQ(files().at("3_Add_aug00.json"), R"({
   "messages": [
@@ -121,15 +158,111 @@ TEST_F(Dataset, InterleavedSubAgentsGetFilesOfTheirOwn) {
   EXPECT_FALSE(is_agent_dataset_file_of("3_AddRelu_aug00.json", "3_Add"));
 }
 
-TEST_F(Dataset, CompactionKeepsBothSegments) {
-  record(main_, {"u1", "a1", "u2"}, "a2");
-  record({.session = "s", .purpose = "compaction"}, {"u1", "a1", "summarise"}, "summary");
+TEST_F(Dataset, ASegmentEndsWithItsSummaryAndTheNextHasWhatWasHeldBack) {
+  ask(main_, {user("u")}, calling("a"));
+  ask(main_, {user("u"), calling("a"), result_of("a")}, calling("b"));
+  ask({.session = "s", .purpose = "compaction"}, {user("u"), calling("a"), result_of("a"), user("sum up")},
+      assistant("sum"));
   const Caller compacted{.session = "s", .purpose = "main", .after_compaction = true};
-  record(compacted, {"summary", "a2", "u3"}, "");
-  record(compacted, {"summary", "a2", "u3"}, "a3");
-  EXPECT_THAT(contents("3_Add_aug00.json"),
-              ElementsAre("S", "u1", "a1", "u2", "a2", "[--- context compaction boundary (Claude Code /compact) ---]",
-                          "S", "summary", "a2", "u3", "a3"));
+  ask(compacted, {user("so far"), calling("b"), result_of("b")}, nullptr, 529);
+  ask(main_, {user("so far"), calling("b"), result_of("b")}, assistant("done"));
+  EXPECT_THAT(outlines(), ElementsAre(": S u (a) ok sum up sum", "__part2: S so far (b) ok done"));
+}
+
+TEST_F(Dataset, ASummaryThatWasAskedForApartClosesItsSegmentToo) {
+  ask(main_, {user("u")}, calling("a"));
+  ask(main_, {user("u"), calling("a"), result_of("a")}, calling("b"));
+  record({.session = "s", .purpose = "compaction"}, {"the record"}, "notes");
+  ask({.session = "s", .purpose = "main", .after_compaction = true}, {user("u notes")}, assistant("done"));
+  EXPECT_THAT(outlines(), ElementsAre(": S u (a) ok the record notes", "__part2: S u notes done"));
+}
+
+TEST_F(Dataset, AReplyThatTwoSegmentsHaveIsMarkedInTheSecond) {
+  record(main_, {"u1"}, "a1");
+  record(main_, {"u1", "a1", "u2"}, "a2");
+  record(main_, {"summary", "a2", "u3"}, "a3");
+  EXPECT_THAT(outlines(), ElementsAre(": S u1 a1 u2 a2", "__part2: S summary a2* u3 a3"));
+}
+
+TEST_F(Dataset, WhatNoModelWroteIsNeverTheAssistants) {
+  const std::vector<Json> start{user("example"), calling("shown"), result_of("shown"), user("task")};
+  ask(main_, start, calling("a"));
+  std::vector<Json> resumed = start;
+  resumed.insert(resumed.end(), {calling("a"), result_of("a")});
+  ask(main_, resumed, nullptr);
+  resumed.insert(resumed.end(), {assistant("No response requested."), user("go on")});
+  ask(main_, resumed, assistant("done"));
+  EXPECT_THAT(outlines(), ElementsAre(": S example\n\n[assistant]\n\n\n[tool call]\nBash {\"command\": "
+                                      "\"shown\"}\n\n[tool result]\nok\n\ntask (a) ok go on done"));
+}
+
+TEST_F(Dataset, ThePartOfABrokenReplyThatTheClientKeptIsTheModels) {
+  ask(main_, {user("u")}, nullptr);
+  ask(main_, {user("u"), assistant("half"), user("go on")}, assistant("rest"));
+  EXPECT_THAT(outlines(), ElementsAre(": S u half go on rest"));
+}
+
+TEST_F(Dataset, WhatAClientDropsOrClearsLaterStaysAsItWas) {
+  Json reasoned = calling("a");
+  reasoned["content"].push_back({{"type", "thinking"}, {"thinking", "why"}});
+  ask(main_, {user("u")}, reasoned);
+  ask(main_, {user("u"), calling("a"), result_of("a", "long")}, calling("b"));
+  ask(main_, {user("u"), calling("a"), result_of("a", "cleared"), calling("b"), result_of("b")}, calling("c"));
+  ask(main_,
+      {user("u"), calling("a"), result_of("a", "cleared"), calling("b"), result_of("b"), calling("own id"),
+       result_of("own id")},
+      assistant("done"));
+  EXPECT_THAT(outlines(), ElementsAre(": S u <think>\nwhy\n</think>(a) long (b) ok (own id) ok done"));
+}
+
+TEST_F(Dataset, AReplyThatTheAgentLostIsLeftOut) {
+  record(main_, {"u1"}, "a1");
+  record(main_, {"u1", "a1", "u2"}, "lost");
+  record(main_, {"u1", "a1", "u2, again"}, "a2");
+  EXPECT_THAT(outlines(), ElementsAre(": S u1 a1 u2, again a2"));
+}
+
+TEST_F(Dataset, ConversationsWithoutHeadersComeApartHoweverTheyInterleave) {
+  std::mt19937 random(11);
+  std::vector<std::vector<Json>> histories;
+  std::vector<std::string> expected;
+  for (int i = 0; i < 5; ++i) {
+    histories.push_back({user("task" + std::to_string(i))});
+    expected.push_back("S task" + std::to_string(i));
+  }
+  for (int step = 0; step < 80; ++step) {
+    const size_t i = random() % histories.size();
+    if (random() % 4 == 0) ask(main_, histories[i], nullptr, 529);
+    if (random() % 4 == 0) ask(main_, histories[i], calling("dropped" + std::to_string(step)));
+    if (random() % 4 == 0) record(main_, {"a title for " + std::to_string(step)}, "title");
+    // The same words, and the same id, in every conversation.
+    const bool calls = random() % 2 == 0;
+    const Json reply = calls ? calling("call_0") : assistant("same");
+    ask(main_, histories[i], reply);
+    histories[i].insert(histories[i].end(),
+                        {reply, calls ? result_of("call_0", std::to_string(step)) : user(std::to_string(step))});
+    expected[i] += (calls ? " (call_0) " : " same ") + std::to_string(step);
+  }
+  for (size_t i = 0; i < histories.size(); ++i) {
+    ask(main_, histories[i], assistant("end"));
+    expected[i] += " end";
+  }
+  std::vector<std::string> found = outlines();
+  for (std::string& outline : found) outline.erase(0, outline.find(' ') + 1);
+  EXPECT_THAT(found, testing::UnorderedElementsAreArray(expected));
+}
+
+TEST_F(Dataset, AMessageIsStoredOnceAsReplyAsHistoryAndWithItsCacheMark) {
+  const Json marked{{"role", "user"}, {"content", {{{"type", "text"}, {"text", "u"}, {"cache_control", 1}}}}};
+  Json reply = assistant("a");
+  reply["usage"] = {{"input_tokens", 7}, {"output_tokens", 2}};
+  ask(main_, {marked}, reply);
+  ask(main_, {user("u"), assistant("a"), user("v")}, assistant("b"));
+  const Log log = recording_.read(1);
+  EXPECT_EQ(log.histories.size(), 3);
+  EXPECT_EQ(log.values.size(), 6);  // With the system prompt and the tools.
+  EXPECT_EQ(recording_.load(1).reply, reply);
+  EXPECT_EQ(samples_of(log).at(0).usage.total(), 9);
 }
 
 TEST_F(Dataset, TheNewestSessionKeepsTheName) {
@@ -142,7 +275,9 @@ TEST_F(Dataset, TheNewestSessionKeepsTheName) {
 TEST_F(Dataset, ARecordingOfTheFirstFormatIsReadAndAddedTo) {
   record(main_, {"u"}, "a");
   {
-    base::Database old(at("recording.db"), {"", ""});
+    base::Database old(at("recording.db"), {"", "", ""});
+    old.execute("DROP TABLE snapshot");
+    old.execute("DROP TABLE imported");
     old.execute(
         "CREATE TABLE first AS SELECT "
         "id, attempt, protocol, session, agent, parent_agent, agent_type, purpose, after_compaction, "
@@ -151,6 +286,7 @@ TEST_F(Dataset, ARecordingOfTheFirstFormatIsReadAndAddedTo) {
     old.execute("ALTER TABLE first RENAME TO exchange");
     old.execute("PRAGMA user_version = 1");
   }
+  EXPECT_EQ(samples_of(Recording(at("recording.db"), Recording::ReadOnly()).read(1)).at(0).messages.at(2).content, "a");
   Recording migrated(at("recording.db"));
   EXPECT_EQ(migrated.load(1).request["messages"].size(), 1);
   EXPECT_EQ(migrated.load(1).endpoint, "");

@@ -2,9 +2,9 @@
 
 #include "tests/support.hpp"
 #include "trajectories/anthropic_reply.hpp"
-#include "trajectories/chat_messages.hpp"
 #include "trajectories/openai_reply.hpp"
 #include "trajectories/openai_request.hpp"
+#include "trajectories/turn.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -61,7 +61,7 @@ TEST(ChatReplies, EmptyReasoningIsNotAbsentReasoning) {
 }
 
 TEST(ChatReplies, ReasoningThatLacksItsOpeningTagGetsItInTheDataset) {
-  EXPECT_EQ(to_chat_messages({.reply = read(deltas({R"({"content": "hm\n</think>\n\nok"})"}))})[0]["content"],
+  EXPECT_EQ(read_turn(base::dump(read(deltas({R"({"content": "hm\n</think>\n\nok"})"})))).messages.at(0).content,
             "<think>\nhm\n</think>\n\nok");
 }
 

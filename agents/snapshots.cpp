@@ -1,0 +1,43 @@
+#include "agents/snapshots.hpp"
+
+#include "base/time.hpp"
+#include "sandbox/judge/candidate.hpp"
+#include "sandbox/judge/verdict.hpp"
+
+namespace opsmith::agents {
+namespace {
+
+using trajectories::Snapshot;
+
+/// Empty if the judge will refuse them too.
+sandbox::Candidate sources_in(const fs::path& workspace) {
+  try {
+    return sandbox::read_candidate(workspace);
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+bool finds_fault(const std::string& feedback) {
+  const auto status = sandbox::parse_status(feedback.substr(0, feedback.find(' ')));
+  return status && *status != sandbox::Status::passed && !sandbox::Verdict{*status}.undecided();
+}
+
+}  // namespace
+
+void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
+                      const std::map<std::string, std::string>& handout, const fs::path& workspace) {
+  Snapshot task{Snapshot::Kind::task, handout, "", base::now_ms()};
+  std::erase_if(task.files, [](const auto& file) { return file.first.starts_with("task/"); });
+  recording.add(hooks.attempt, task);
+  hooks.on_try = [&recording, attempt = hooks.attempt, judge = hooks.on_try, workspace](const std::stop_token& stop) {
+    const sandbox::Candidate before = sources_in(workspace);
+    TryAnswer answer = judge(stop);
+    // If the agent went on writing meanwhile, the feedback may be about other sources.
+    if (finds_fault(answer.feedback) && !before.empty() && before == sources_in(workspace))
+      recording.add(attempt, Snapshot{Snapshot::Kind::failed_try, before, answer.feedback, base::now_ms()});
+    return answer;
+  };
+}
+
+}  // namespace opsmith::agents

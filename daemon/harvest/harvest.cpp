@@ -1,0 +1,76 @@
+#include "daemon/harvest/harvest.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "trajectories/dataset_file.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+fs::path apart_from(const std::vector<fs::path>& sources, const fs::path& to) {
+  for (const fs::path& source : sources) {
+    if (!fs::exists(source)) throw base::Error("{} does not exist", source.native());
+    const bool is_beside_a_store =
+        trajectories::is_output_folder(source) && to != source && !base::is_within(to, source / ".opsmith");
+    if (base::is_within(source, to) || (base::is_within(to, source) && !is_beside_a_store))
+      throw base::Error("--to {} and the source {} overlap; give another folder", to.native(), source.native());
+    if (fs::exists(source / "batch_report.md") && !trajectories::is_output_folder(source))
+      throw base::Error("{0} has no store; if the old script wrote it, first run opsmith import {0} --output DIR",
+                        source.native());
+  }
+  return to;
+}
+
+}  // namespace
+
+Harvest::Harvest(const std::vector<fs::path>& sources, const fs::path& to, Filter filter,
+                 std::optional<trajectories::Redactor> redactor)
+    : sieve(std::move(filter)), folder(apart_from(sources, to)), redactor_(std::move(redactor)) {
+  std::set<fs::path> opened;
+  for (const fs::path& source : sources) {
+    bool has_files = false;
+    bool has_outputs = false;
+    trajectories::for_each_group(source, [&](const std::vector<fs::path>& files) {
+      (fs::is_directory(files[0]) ? has_outputs : has_files) = true;
+      if (fs::is_directory(files[0]) && opened.insert(files[0]).second) archives_.emplace_back(files[0]);
+    });
+    if (has_files) sets_.push_back(source);
+    if (!has_files && !has_outputs)
+      throw base::Error("{} is no campaign's output, and has no .json, .jsonl or .jsonl.zst file", source.native());
+  }
+}
+
+std::vector<Archive::Entry> Harvest::entries() {
+  std::vector<Archive::Entry> entries;
+  for (Archive& archive : archives_) std::ranges::move(archive.entries(), std::back_inserter(entries));
+  std::ranges::stable_sort(entries, [](const Archive::Entry& one, const Archive::Entry& other) {
+    return std::tie(one.level, one.name, other.merit) < std::tie(other.level, other.name, one.merit);
+  });
+  return entries;
+}
+
+void Harvest::for_each_set(
+    const std::function<void(const std::vector<fs::path>&, const trajectories::Manifest&)>& visit) const {
+  for (const fs::path& set : sets_) {
+    trajectories::Manifest manifest;
+    trajectories::for_each_group(set, [&](const std::vector<fs::path>& files) {
+      if (fs::is_directory(files[0])) return;
+      manifest.open_for(files[0]);
+      visit(files, manifest);
+    });
+  }
+}
+
+void Harvest::warn(const std::string& text) {
+  constexpr size_t kMostWarnings = 10;
+  if (warnings.size() <= kMostWarnings)
+    warnings.push_back(warnings.size() < kMostWarnings ? text : "there are more like these");
+}
+
+void Harvest::count(const trajectories::Provenance& origin, const trajectories::Placing& placing, size_t samples) {
+  written[placing.split] += samples;
+  if (origin.is_emulator_only()) emulator_only += samples;
+}
+
+}  // namespace opsmith::daemon

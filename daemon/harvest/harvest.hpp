@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "daemon/harvest/archive.hpp"
+#include "daemon/harvest/sieve.hpp"
+#include "trajectories/redaction.hpp"
+
+namespace opsmith::daemon {
+
+/// What the steps of one export share.
+class Harvest {
+ public:
+  /// A source is an output folder, a training set's file, or a folder with either in it.
+  Harvest(const std::vector<fs::path>& sources, const fs::path& to, Filter filter,
+          std::optional<trajectories::Redactor> redactor);
+
+  /// Of all the output folders: by level and operator, and each operator's best first.
+  std::vector<Archive::Entry> entries();
+  /// Visits the training sets' files, one run's at a time.
+  void for_each_set(
+      const std::function<void(const std::vector<fs::path>&, const trajectories::Manifest&)>& visit) const;
+
+  template <typename Text>
+  void redact(Text& text) {
+    if (redactor_) secrets += redactor_->redact(text);
+  }
+  /// Only the first few are kept.
+  void warn(const std::string& text);
+
+  Sieve sieve;
+  trajectories::ExportFolder folder;
+  size_t secrets = 0;
+  size_t emulator_only = 0;
+  std::map<std::string, size_t> written;  ///< By split.
+  std::vector<std::string> warnings;
+
+  void count(const trajectories::Provenance& origin, const trajectories::Placing& placing, size_t samples = 1);
+
+ private:
+  std::optional<trajectories::Redactor> redactor_;
+  std::deque<Archive> archives_;
+  std::vector<fs::path> sets_;
+};
+
+struct TrajectoryOptions {
+  std::string format;
+  std::string collection;
+  std::string system;  ///< For samples that have no system prompt.
+  int augment = 0;
+};
+
+void export_trajectories(Harvest& harvest, const TrajectoryOptions& options);
+
+/// A question and its answer that a model wrote from a passage.
+struct DocumentRow {
+  std::string question;
+  std::string answer;
+  std::string file;
+  std::string passage;
+  std::string model;
+  int64_t at_ms = 0;
+};
+
+/// Without `benchmark`, an operator that the store does not hold is looked for where the campaign had it.
+void export_ascendc(Harvest& harvest, const fs::path& benchmark, const std::vector<DocumentRow>& documents);
+void export_preferences(Harvest& harvest, const fs::path& benchmark);
+
+}  // namespace opsmith::daemon

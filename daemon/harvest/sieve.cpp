@@ -1,0 +1,78 @@
+#include "daemon/harvest/sieve.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace opsmith::daemon {
+
+std::string family_of(const std::string& operator_name) {
+  static const RE2 kIncidental(R"(^\d+_(?:aclnn)?|^aclnn|[_. -])", RE2::Latin1);
+  std::string family = base::lower_case(operator_name);
+  RE2::GlobalReplace(&family, kIncidental, "");
+  return family;
+}
+
+std::string Sieve::against_origin(const trajectories::Provenance& origin) {
+  const std::string benchmark = base::lower_case(origin.benchmark);
+  benchmarks_.insert(benchmark);
+  const bool is_excluded = filter_.excluded_benchmarks.contains(benchmark) ||
+                           filter_.excluded_families.contains(family_of(origin.operator_name));
+  return is_excluded ? "of an excluded benchmark" : "";
+}
+
+std::string Sieve::against_verdict(const trajectories::Provenance& origin, bool is_from_a_set) const {
+  const bool is_taken_on_trust =
+      is_from_a_set && origin.status == trajectories::kUnjudged && !filter_.statuses_were_given;
+  if (!filter_.statuses.empty() && !filter_.statuses.contains(origin.status) && !is_taken_on_trust)
+    return fmt::format("{} (--verdict)", origin.status);
+  if (!filter_.backend.empty() && filter_.backend != origin.backend) return "of another backend (--backend)";
+  if (filter_.min_speedup == 0) return "";
+  return !origin.speedup                         ? "not timed (--min-speedup)"
+         : *origin.speedup < filter_.min_speedup ? "too slow (--min-speedup)"
+                                                 : "";
+}
+
+std::string Sieve::against_model(const std::string& model) const {
+  const auto matches = [&](const std::string& pattern) {
+    return pattern == model || ::fnmatch(pattern.c_str(), model.c_str(), FNM_CASEFOLD) == 0;
+  };
+  if (!filter_.models.empty() && std::ranges::none_of(filter_.models, matches)) return "of another model (--model)";
+  const bool is_asked_for = filter_.takes_scripted || std::ranges::count(filter_.models, model) > 0;
+  return base::contains(base::lower_case(model), "scripted") && !is_asked_for
+             ? "of a scripted model (--include-scripted)"
+             : "";
+}
+
+std::string Sieve::against_length(size_t bytes, size_t messages) const {
+  const int64_t tokens = trajectories::estimate_tokens(bytes);
+  const auto count = static_cast<int64_t>(messages);
+  if (tokens < filter_.min_tokens || count < filter_.min_messages) return "too short";
+  const bool is_long = (filter_.max_tokens > 0 && tokens > filter_.max_tokens) ||
+                       (filter_.max_messages > 0 && count > filter_.max_messages);
+  return is_long ? "too long" : "";
+}
+
+std::string Sieve::against_repeating(const std::vector<std::string_view>& texts) {
+  size_t sum = 0;
+  for (const std::string_view text : texts)
+    sum = (sum ^ (sum >> 29)) * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(text);
+  return seen_.insert(sum).second ? "" : "a duplicate";
+}
+
+bool Sieve::passes(const std::string& reason_against, size_t count) {
+  if (!reason_against.empty()) left_out_[reason_against] += count;
+  return reason_against.empty();
+}
+
+trajectories::Placing Sieve::place(const std::string& operator_name) const {
+  const auto draw = static_cast<double>(std::stoul(base::digest({family_of(operator_name)}).substr(0, 8), nullptr, 16));
+  return {draw / 0x1p32 < filter_.validation_share ? "validation" : "train", filter_.validation_share > 0};
+}
+
+}  // namespace opsmith::daemon

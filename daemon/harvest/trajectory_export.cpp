@@ -1,0 +1,174 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "daemon/harvest/harvest.hpp"
+#include "daemon/harvest/task_words.hpp"
+#include "trajectories/augment.hpp"
+#include "trajectories/dataset_file.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using trajectories::Finding;
+using trajectories::Role;
+using trajectories::Run;
+using trajectories::Sample;
+
+std::unique_ptr<trajectories::Format> make_format(trajectories::ExportFolder& folder,
+                                                  const TrajectoryOptions& options) {
+  if (options.format == "agent_dataset") return make_agent_dataset_format(folder, options.collection);
+  if (options.format == "atif") return make_atif_format(folder, options.collection);
+  if (options.format == "shards") return make_shards_format(folder);
+  if (options.format == "cleaned") return make_cleaned_format(folder);
+  if (options.format == "sharegpt") return make_sharegpt_format(folder);
+  return options.format == "swift" ? make_swift_format(folder) : make_trl_format(folder);
+}
+
+std::vector<std::string_view> words_of(const Sample& sample) {
+  std::vector<std::string_view> words;
+  for (const trajectories::Message& message : sample.messages) {
+    words.emplace_back(message.content);
+    for (const trajectories::ToolCall& call : message.calls) words.insert(words.end(), {call.name, call.arguments});
+  }
+  return words;
+}
+
+/// Of a file that no manifest lists: from its name, its folder and its prompt.
+trajectories::Provenance guess_origin(const fs::path& file, const trajectories::Record& record) {
+  static const RE2 kLevelFolder(R"(level_?(\d{1,3}))");
+  const auto& messages = record.sample.messages;
+  const auto prompt = std::ranges::find(messages, Role::user, &trajectories::Message::role);
+  const TaskWords words = TaskWords::in(prompt == messages.end() ? "" : prompt->content);
+  trajectories::Provenance origin{words.operator_name, words.level, words.benchmark};
+  if (record.number == 0) origin.operator_name = trajectories::SampleName(file).operator_name;
+  const std::string folder = file.parent_path().filename();
+  RE2::FullMatch(folder, kLevelFolder, &origin.level);
+  if (std::tm day = {}; folder.size() == 8 && ::strptime(folder.c_str(), "%Y%m%d", &day) == folder.c_str() + 8) {
+    origin.started_ms = int64_t{::timegm(&day)} * 1000;
+    origin.collection = trajectories::safe_in_a_name(file.parent_path().parent_path().filename());
+  }
+  if (folder == "fail") origin.status = "FAILED";  // The old pipeline's.
+  return origin;
+}
+
+class TrajectoryExport {
+ public:
+  TrajectoryExport(Harvest& harvest, const TrajectoryOptions& options)
+      : harvest_(harvest), sieve_(harvest.sieve), options_(options), format_(make_format(harvest.folder, options)) {}
+
+  void run() {
+    for (const Archive::Entry& entry : harvest_.entries()) {
+      Run run{entry.archive->provenance(entry)};
+      if (!admits(run.provenance, false, 1)) continue;
+      run.samples = entry.archive->samples(entry);
+      if (sieve_.passes(run.samples.empty() ? "without a recorded conversation" : "")) add(std::move(run));
+    }
+    harvest_.for_each_set([this](const std::vector<fs::path>& files, const trajectories::Manifest& manifest) {
+      for (const fs::path& file : files)
+        trajectories::read_dataset_file(file, [&](trajectories::Record& record) { gather(file, record, manifest); });
+      flush();
+    });
+    format_->finish();
+  }
+
+ private:
+  bool admits(const trajectories::Provenance& origin, bool is_from_a_set, size_t count) {
+    return sieve_.passes(sieve_.against_origin(origin), count) &&
+           sieve_.passes(sieve_.against_verdict(origin, is_from_a_set), count);
+  }
+
+  /// Puts a run that an earlier export or another tool wrote together again.
+  void gather(const fs::path& file, trajectories::Record& record, const trajectories::Manifest& manifest) {
+    const auto fault = std::ranges::find(record.findings, false, &Finding::is_warning);
+    if (fault != record.findings.end()) {
+      harvest_.warn(fmt::format("{}{}: {}", file.native(), record.number > 0 ? fmt::format(":{}", record.number) : "",
+                                fault->describe()));
+      return void(sieve_.passes("unreadable"));
+    }
+    if (!sieve_.passes(record.kind == trajectories::Record::Kind::trajectory ? "" : "no trajectory")) return;
+    const Json entry = manifest.find(file, record.number);
+    const int64_t number = base::integer_member(entry, "run", record.number == 0 ? 0 : -1);
+    if (number < 0 || number != gathered_number_) flush();
+    gathered_number_ = number;
+    if (gathered_.samples.empty())
+      gathered_.provenance = entry.is_null() ? guess_origin(file, record) : trajectories::parse_provenance(entry);
+    if (record.number == 0) record.sample.suffix = trajectories::SampleName(file).suffix;
+    if (!entry.is_null()) manifest.restore(entry, record.sample);
+    // The same sample may be there under two endings.
+    while (std::ranges::count(gathered_.samples, record.sample.suffix, &Sample::suffix) > 0)
+      record.sample.suffix += "__2";
+    gathered_.samples.push_back(std::move(record.sample));
+  }
+
+  void flush() {
+    Run run = std::exchange(gathered_, {});
+    if (!run.samples.empty() && admits(run.provenance, true, run.samples.size())) add(std::move(run));
+  }
+
+  std::string against(const Sample& sample, const trajectories::Provenance& origin) {
+    const bool is_scripted = base::contains(base::lower_case(origin.model), "scripted");
+    std::string reason = sieve_.against_model(sample.model().empty() || is_scripted ? origin.model : sample.model());
+    if (reason.empty()) reason = sieve_.against_length(sample.bytes(), sample.messages.size());
+    if (!reason.empty() || options_.format == "cleaned") return reason;
+    for (const Finding& fault : find_faults(sample)) {
+      const bool is_only_cut_off = fault.rule == "unanswered" && fault.message == sample.messages.size();
+      if (is_only_cut_off && sieve_.filter().takes_unfinished) continue;
+      if (is_only_cut_off) return "cut off in a tool call (--include-unfinished)";
+      harvest_.warn(fmt::format("{}{}: {}", origin.operator_name, sample.suffix, fault.describe()));
+      return "against the rule " + fault.rule;
+    }
+    return "";
+  }
+
+  void add(Run run) {
+    harvest_.redact(run.provenance.message);
+    std::vector<Sample> fit;
+    for (Sample& sample : run.samples) {
+      if (!sample.messages.empty() && sample.messages[0].role != Role::system) {
+        sample.messages.insert(sample.messages.begin(), {Role::system, options_.system});
+        sample.has_stand_in_system = true;
+      }
+      if (!sieve_.passes(against(sample, run.provenance))) continue;
+      harvest_.redact(sample);
+      if (sieve_.passes(sieve_.against_repeating(words_of(sample)))) fit.push_back(std::move(sample));
+    }
+    run.samples = std::move(fit);
+    write(run, 0);
+    for (int number = 1; number <= options_.augment; ++number) {
+      Run variant{run.provenance};
+      for (Sample& sample : variant_of(run, number)) {
+        const bool is_new = sieve_.against_repeating(words_of(sample)).empty();
+        if (sieve_.passes(is_new ? "" : "a variant with no path or device to change"))
+          variant.samples.push_back(std::move(sample));
+      }
+      write(variant, number);
+    }
+  }
+
+  void write(const Run& run, int variant) {
+    if (run.samples.empty()) return;
+    trajectories::Placing placing = sieve_.place(run.provenance.operator_name);
+    placing.run = ++runs_;
+    placing.variant = variant;
+    format_->add(run, placing);
+    harvest_.count(run.provenance, placing, run.samples.size());
+  }
+
+  Harvest& harvest_;
+  Sieve& sieve_;
+  const TrajectoryOptions& options_;
+  std::unique_ptr<trajectories::Format> format_;
+  size_t runs_ = 0;
+  Run gathered_;
+  int64_t gathered_number_ = 0;
+};
+
+}  // namespace
+
+void export_trajectories(Harvest& harvest, const TrajectoryOptions& options) {
+  TrajectoryExport(harvest, options).run();
+}
+
+}  // namespace opsmith::daemon

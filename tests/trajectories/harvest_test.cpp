@@ -1,0 +1,186 @@
+#include <random>
+
+#include <fmt/core.h>
+#include "base/text.hpp"
+#include "daemon/harvest/documents.hpp"
+#include "tests/support.hpp"
+#include "trajectories/augment.hpp"
+#include "trajectories/dataset_file.hpp"
+#include "trajectories/packing.hpp"
+#include "trajectories/python_json.hpp"
+
+namespace opsmith::trajectories {
+namespace {
+
+std::string redacted(std::string text, const Redactor& redactor = {}) {
+  redactor.redact(text);
+  return text;
+}
+
+/// Put together here, so that no scanner takes this file for a leak.
+std::string made_up(const std::string& prefix, size_t length) {
+  std::string key = prefix;
+  for (size_t i = 0; i < length; ++i) key += "A1B2C3D"[i % 7];
+  return key;
+}
+
+const std::vector<std::pair<std::string, std::string>> kRedactions{
+    {"key " + made_up("sk-ant-api03-", 40) + ".", "key [REDACTED]."},
+    {"a\n" + made_up("ghp_", 36), "a\n[REDACTED]"},
+    {made_up("AKIA", 16) + ' ' + made_up("hf_", 34), "[REDACTED] [REDACTED]"},
+    {"Authorization: Bearer " + made_up("", 20), "Authorization: Bearer [REDACTED]"},
+    {"ANTHROPIC_AUTH_TOKEN=plainwords\nX=1", "ANTHROPIC_AUTH_TOKEN=[REDACTED]\nX=1"},
+    {R"({"api_key": "abcdefg", "password":"hunter22"})", R"({"api_key": "[REDACTED]", "password":"[REDACTED]"})"},
+    {"git clone https://al:pw@host/x", "git clone https://al:[REDACTED]@host/x"},
+    {"-----BEGIN RSA PRIVATE KEY-----\nMIIE+/\nAB==\n-----END", "-----BEGIN RSA PRIVATE KEY-----[REDACTED]\n-----END"},
+    {"cd /home/al.b/w\n/root/x -I/root /data/home/bo.", "cd /home/user/w\n/home/user/x -I/home/user /data/home/user."},
+    {R"(/Users/al/x C:\Users\al\x projects/-home-al-w)", R"(/Users/user/x C:\Users\user\x projects/-home-user-w)"},
+};
+
+TEST(Redaction, TakesOutSecretsAndHomesInTextAndInArguments) {
+  for (const auto& [text, clean] : kRedactions) {
+    EXPECT_EQ(redacted(text), clean);
+    EXPECT_EQ(redacted(clean), clean);
+    EXPECT_EQ(redacted(python_json(Json{{"command", "x\n" + text}})), python_json(Json{{"command", "x\n" + clean}}));
+  }
+}
+
+TEST(Redaction, LeavesKernelsAlone) {
+  for (const char* text : {"TILING_KEY_IS(1); SetTilingKey(key); int num_tokens = tiling.totalTokens;",
+                           "constexpr int MAX_TOKEN = BLOCK_SIZE_128; NUM_TOKEN=12345678; PER_TOKEN = 0x10000000;",
+                           "api_key = os.environ[\"API_KEY\"]; password = read_password2(); API_KEY=$OTHER_KEY_1",
+                           "task-queue-of-the-second-vector-core mask-0123456789abcdefgh /a/root/b /rooted",
+                           "out/.opsmith/attempts/3_Add.12/home/operator/3_Add.py",
+                           R"(PER_TOKEN = tile2Size; {"per_token": "dynamic"} hf_hub_download_timeout_in_seconds)",
+                           "the secret is tiling; http://host:8080/a@b"}) {
+    EXPECT_EQ(redacted(text), text);
+  }
+}
+
+TEST(Redaction, KnowsTheEnvironmentsOwn) {
+  const Redactor redactor(
+      {{"HOME", "/nfs/al/"}, {"MY_KEY", "made-up-value"}, {"SHORT_TOKEN", "x"}, {"LANG", "en_US.UTF-8"}});
+  EXPECT_EQ(redacted("x made-up-value /nfs/al/w /nfs/alice en_US.UTF-8", redactor),
+            "x [REDACTED] /home/user/w /nfs/alice en_US.UTF-8");
+}
+
+TEST(Redaction, JsonStaysJsonAndQuotingAgreesWithTheLibrary) {
+  const std::vector<std::string> pieces{"\"",         "\\",
+                                        "\n",         "\x01",
+                                        "\t",         " ",
+                                        ":",          "=",
+                                        "@",          "算",
+                                        "n",          "1",
+                                        "password",   "_TOKEN",
+                                        "/home/",     "/root",
+                                        "\\Users\\",  "Bearer ",
+                                        "https://a:", "PRIVATE KEY-----",
+                                        "sk-",        made_up("", 18)};
+  std::mt19937 random(3);
+  const auto text = [&] {
+    std::string made;
+    for (size_t count = random() % 12; count > 0; --count) made += pieces[random() % pieces.size()];
+    return made;
+  };
+  for (int i = 0; i < 3000; ++i) {
+    const std::string value = text();
+    ASSERT_EQ(quoted_json(value), Json(value).dump());
+    const std::string arguments = python_json(Json{{text(), value}, {"password", 1.2345678e30}, {"secret", false}});
+    ASSERT_TRUE(Json::accept(redacted(arguments))) << arguments;
+  }
+}
+
+trajectories::Run run_in(const std::string& prompt, const std::string& command, const std::string& output) {
+  const Sample main{.messages = {{Role::system, "Primary working directory: /srv/agent/w"},
+                                 {Role::user, prompt},
+                                 {Role::assistant, "", {{"c", "Bash", python_json(Json{{"command", command}})}}},
+                                 {Role::tool, output, {}, "c"}}};
+  return {{"3_Add"}, {main, {.messages = {{Role::assistant, output}}}}};
+}
+
+TEST(Augment, ChangesPathsAndTheDeviceAlikeEverywhere) {
+  const trajectories::Run run = run_in("npu=3，算子描述文件为 /d/b/level1/3_Add.py，输出到 /d/b/o/3_Add/",
+                                       "cd /srv/agent/w\n/d/b/run ASCEND_RT_VISIBLE_DEVICES=3",
+                                       "/d/b/o /d/bb /x/d/b /usr/bin npu:3 NPU 3 3 /dev/davinci3");
+  std::set<std::string> prompts;
+  for (int number = 1; number <= 100; ++number) {
+    const std::vector<Sample> variant = variant_of(run, number);
+    const std::vector<Message>& messages = variant[0].messages;
+    const std::string device = messages[1].content.substr(4, 1);
+    const size_t start = messages[1].content.find('/');
+    const std::string root = messages[1].content.substr(start, messages[1].content.find("/level1") - start);
+    const std::string work = messages[0].content.substr(messages[0].content.find('/'));
+    ASSERT_NE(device, "3");
+    ASSERT_THAT((std::vector{root, work}), testing::Each(Not(testing::AnyOf("/d/b", "/srv/agent/w", root + "/w"))));
+    ASSERT_EQ(Json::parse(messages[2].calls[0].arguments)["command"],
+              fmt::format("cd {}\n{}/run ASCEND_RT_VISIBLE_DEVICES={}", work, root, device));
+    ASSERT_EQ(messages[3].content,
+              fmt::format("{0}/o /d/bb /x/d/b /usr/bin npu:3 NPU {1} 3 /dev/davinci{1}", root, device));
+    ASSERT_EQ(variant[1].messages[0].content, messages[3].content);
+    prompts.insert(messages[1].content);
+  }
+  EXPECT_EQ(prompts.size(), 100);
+}
+
+TEST(Augment, ChangesPyTorchsDeviceOnlyIfThatIsTheHosts) {
+  const std::vector<Message> pinned = variant_of(run_in("npu=0", "true", "npu:0"), 1)[0].messages;
+  EXPECT_EQ(pinned[3].content, "npu:" + pinned[1].content.substr(4));
+  EXPECT_NE(pinned[3].content, "npu:0");
+  EXPECT_EQ(variant_of(run_in("any device", "true", "npu:0"), 1)[0].messages[3].content, "npu:0");
+}
+
+TEST(KernelRows, AreToldApartByTheUnitsThatTheyUse) {
+  const std::string vector = "AscendC::Adds<half>(y, x, 1.0, n);";
+  EXPECT_STREQ(folder_for_kernel(vector + "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); // Mmad(c, a, b)"),
+               "vector_data");
+  EXPECT_STREQ(
+      folder_for_kernel("Mmad(c, a, b, p); n = Min(a, b); m = std::max(a, b); t.Add(a, b, c); /* Exp(y, x, n) */"),
+      "cube_data");
+  EXPECT_STREQ(folder_for_kernel("matmul::Matmul<A, B, C> mm;" + vector), "cv_fusion_data");
+  EXPECT_EQ(as_answer({{"a.py", "x = '```'"}}), "a.py\n````python\nx = '```'\n````");
+}
+
+TEST(Documents, PassagesLoseNothingAndKeepCodeWhole) {
+  const std::string code = "```\n# not a heading\n\nmore\n```";
+  const std::string first = "# One\n" + std::string(500, 'a') + '\n' + code;
+  EXPECT_THAT(daemon::passages_of(first + "\n# Two\n## Three\ntext\n"), ElementsAre(first, "# Two\n## Three\ntext"));
+  std::string one_line;
+  for (int i = 0; i < 7000; ++i) one_line += i % 5 == 0 ? "a" : "算";
+  const std::vector<std::string> passages = daemon::passages_of(one_line);
+  EXPECT_EQ(passages.size(), 4);
+  EXPECT_EQ(base::join(passages, ""), one_line);
+  for (const std::string& passage : passages) EXPECT_EQ(base::printable(passage), passage);
+}
+
+TEST(Packing, ReadsWhatEarlierVersionsStored) {
+  using namespace std::string_literals;
+  EXPECT_EQ(unpack("\x28\xb5\x2f\xfd\x20\x04\x21\x00\x00null"s), "null");
+  EXPECT_EQ(
+      unpack("\x28\xb5\x2f\xfd\x20\x68\x6d\x00\x00\x08\x31\x03\x00\x2e\x0b\x42\x1b\xdd\xb5\x45\x5a\x41"s),
+      R"({"content":[{"content":"","is_error":false,"tool_use_id":"toolu_1","type":"tool_result"}],"role":"user"})");
+  EXPECT_THAT(error_of([] { unpack("no frame"); }), HasSubstr("damaged"));
+}
+
+using Lines = InFolder;
+
+TEST_F(Lines, ComeBackThroughZstdAndACutFileIsNoticed) {
+  std::mt19937 random(9);
+  std::vector<std::string> lines(40);
+  LineWriter writer(at("a.jsonl.zst"));
+  for (std::string& line : lines) {
+    line = std::to_string(random()) + std::string(random() % 300'000, 'x') + std::to_string(random());
+    writer.add(line);
+  }
+  writer.close();
+  LineReader reader(at("a.jsonl.zst"));
+  for (const std::string& line : lines) ASSERT_TRUE(reader.next() == line);
+  EXPECT_FALSE(reader.next());
+
+  fs::resize_file(at("a.jsonl.zst"), fs::file_size(at("a.jsonl.zst")) - 2);
+  std::string last;
+  read_dataset_file(at("a.jsonl.zst"), [&](Record& record) { last = record.findings.at(0).text; });
+  EXPECT_THAT(last, HasSubstr("is cut short"));
+}
+
+}  // namespace
+}  // namespace opsmith::trajectories

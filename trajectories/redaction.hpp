@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "trajectories/sample.hpp"
+
+namespace opsmith::trajectories {
+
+inline constexpr std::string_view kRedacted = "[REDACTED]";
+
+/// Takes keys, tokens, passwords and the names of home directories out of text. Text that is JSON stays JSON.
+class Redactor {
+ public:
+  /// Knows secrets by their form alone.
+  Redactor() = default;
+  /// Also knows the HOME of this environment, and those of its values whose names say that they are secret.
+  explicit Redactor(const std::map<std::string, std::string>& environment);
+
+  /// Each returns how many secrets it took out.
+  size_t redact(std::string& text) const;
+  size_t redact(Sample& sample) const;
+
+ private:
+  void add_secret(const std::string& secret);
+
+  std::vector<std::string> secrets_;
+  std::string home_;
+};
+
+/// Whether `text[at]` starts a word, where `text` may be JSON and have `\n` for a line's end.
+bool starts_a_word(std::string_view text, size_t at);
+/// Whether the `size` bytes at `text[at]` are whole names at the start of an absolute path.
+bool starts_a_path(std::string_view text, size_t at, size_t size);
+
+}  // namespace opsmith::trajectories
