@@ -1,6 +1,7 @@
 add_room(opsmith_daemon . api campaign dataset devices harvest hub web)
 target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML
                       PkgConfig::XLSX)
+add_subdirectory(web)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opsmith ${commands})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the formatters' checks, the linters and the type checker.
+# Runs the formatters' checks, the linters and the type checkers.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/common.sh
@@ -23,6 +23,10 @@ mypy sandbox/worker sandbox/rtc sandbox/probes/*.py sandbox/emulator/python/torc
 while IFS= read -r -d '' model; do
   MYPYPATH=sandbox/rtc mypy --ignore-missing-imports "$model"
 done < <(files '*/model_new_ascendc.py')
+
+say ESLint and tsc
+build/tools/node_modules/.bin/eslint daemon/web/assets eslint.config.js
+build/tools/node_modules/.bin/tsc --project daemon/web/assets/jsconfig.json
 
 say shellcheck
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources

@@ -11,10 +11,10 @@ packages=(
   libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
   libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
-dev_packages=(libgmock-dev libgtest-dev)
+dev_packages=(chromium libgmock-dev libgtest-dev)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
-python_tools=(mypy==1.20.0 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
-claude_code=@anthropic-ai/claude-code@2.1.358
+python_tools=(jsonschema==4.26.0 mypy==1.20.0 playwright==1.66.1 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
+node_tools=(@anthropic-ai/claude-code@2.1.358 @eslint/js@10.0.1 eslint@10.17.0 typescript@7.1.2)
 
 is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]]; }
 
@@ -61,12 +61,12 @@ install_pytorch() {
 install_dev_tools() {
   local python wanted
   python=$(project_python)
-  wanted="$python ${python_tools[*]} $claude_code"
+  wanted="$python ${python_tools[*]} ${node_tools[*]}"
   if [[ -e build/tools/installed && $(<build/tools/installed) == "$wanted" ]]; then return; fi
-  say "Installing ${python_tools[*]} and $claude_code into build/tools"
+  say "Installing ${python_tools[*]} ${node_tools[*]} into build/tools"
   rm -rf build/tools
   "$python" -m pip install -q --disable-pip-version-check --root-user-action=ignore --target build/tools/python "${python_tools[@]}"
-  npm install --silent --no-package-lock --no-audit --no-fund --prefix build/tools "$claude_code"
+  npm install --silent --no-package-lock --no-audit --no-fund --prefix build/tools "${node_tools[@]}"
   echo "$wanted" >build/tools/installed
 }
 

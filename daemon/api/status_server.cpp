@@ -1,85 +1,220 @@
 #include "daemon/api/status_server.hpp"
 
-#include <httplib.h>
-
 #include "base/text.hpp"
-#include "daemon/campaign/reports.hpp"
-#include "daemon/web/status_page.hpp"
+#include "base/time.hpp"
+#include "daemon/api/bounded_server.hpp"
+#include "daemon/api/history.hpp"
+#include "daemon/api/metrics.hpp"
+#include "daemon/campaign/id_list.hpp"
+#include "daemon/web/page.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-constexpr const char* kLoopback = "127.0.0.1";
+using httplib::Request;
+using httplib::Response;
+
 constexpr const char* kJson = "application/json";
+constexpr int kLongestPage = 10'000;
+/// The other threads are left for requests.
+constexpr int kMostStreams = BoundedServer::kThreads - 8;
 
-// Another site can point a name of its own at 127.0.0.1. Any port will do, for the sake of ssh tunnels.
-bool names_this_machine(const std::string& host) {
-  const std::string name = base::lower_case(host.substr(0, host.find(':', host.rfind(']') + 1)));
-  return name == kLoopback || name == "localhost" || name == "[::1]";
+std::string of_a_campaign(const char* rest) {
+  return std::string(R"(/api/v1/campaigns/(\d{1,9}))") + rest;
 }
 
-Json devices_json(const Json& status) {
-  return {{"devices", status.at("devices")}, {"waiting", status.at("waiting")}};
+void send_error(Response& response, int status, const std::string& text) {
+  response.status = status;
+  response.set_content(base::dump(Json{{"error", text}}), kJson);
 }
 
-OrderedJson campaigns_json(const Plan& plan, const Board& board) {
-  OrderedJson campaign{{"output", plan.output.native()}, {"benchmark", plan.benchmark.native()}};
-  campaign.update(results_json(plan, board));
-  return {{"campaigns", OrderedJson::array({std::move(campaign)})}};
+httplib::Server::Handler answering(std::function<void(const Request&, Response&)> handle) {
+  return [handle = std::move(handle)](const Request& request, Response& response) {
+    try {
+      handle(request, response);
+    } catch (const NotFound& failure) {
+      send_error(response, 404, failure.what());
+    } catch (const base::Error& failure) {
+      send_error(response, 400, failure.what());
+    } catch (const std::exception& failure) {
+      send_error(response, 500, failure.what());
+    }
+  };
 }
 
-void restrict(httplib::Server& server) {
-  // The defaults are a thread for each core, and SO_REUSEPORT, under which a port in use would be shared.
-  server.new_task_queue = [] { return new httplib::ThreadPool(8); };
-  server.set_socket_options([](int socket) {
-    const int on = 1;
-    ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+httplib::Server::Handler in_json(std::function<Json(const Request&)> answer) {
+  return answering([answer = std::move(answer)](const Request& request, Response& response) {
+    response.set_content(base::dump(answer(request)), kJson);
   });
-  server.set_keep_alive_max_count(1);  // No idle viewer holds a thread, and a refused body is never read.
-  server.set_keep_alive_timeout(1);
-  server.set_default_headers({{"Cache-Control", "no-store"},
-                              {"X-Content-Type-Options", "nosniff"},
-                              {"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'"}});
-  server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
-    const bool reads = request.method == "GET" || request.method == "HEAD";
-    if (reads && names_this_machine(request.get_header_value("Host")))
-      return httplib::Server::HandlerResponse::Unhandled;
-    response.status = reads ? 403 : 405;
-    return httplib::Server::HandlerResponse::Handled;
-  });
+}
+
+void send_file(Response& response, const std::string& name, const std::string& content) {
+  std::string plain = name;
+  std::ranges::replace_if(plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
+  response.set_header("Content-Disposition", fmt::format("attachment; filename=\"{}\"", plain));
+  response.set_content(content, kJson);
+}
+
+size_t number_in(const Request& request, const char* name, int otherwise, int most = INT_MAX) {
+  return request.has_param(name) ? parse_number(request.get_param_value(name), name, 0, most) : otherwise;
+}
+
+Paging paging_of(const Request& request) {
+  return {number_in(request, "offset", 0), number_in(request, "limit", 100, kLongestPage)};
+}
+
+Json operators_page(const Overview& overview, const std::string& status, Paging paging) {
+  Json rows = Json::array();
+  size_t total = 0;
+  for (const Json& row : overview.rows) {
+    if (!status.empty() && row.at("status") != status) continue;
+    if (total++ >= paging.offset && rows.size() < paging.limit) rows.push_back(row);
+  }
+  return {{"operators", std::move(rows)}, {"total", total}};
+}
+
+Json campaigns_page(const Catalog::Look& look, Paging paging, size_t operators) {
+  Json campaigns = Json::array();
+  for (size_t index = paging.offset; index < paging.end(look.entries.size()); ++index) {
+    const Catalog::Entry& entry = look.entries[index];
+    campaigns.push_back(entry.campaign);
+    campaigns.back()["operators"] = operators_page(*entry.overview, "", {0, operators}).at("operators");
+  }
+  return {{"campaigns", std::move(campaigns)}, {"total", look.entries.size()}};
+}
+
+bool is_summary_route(const Request& request) {
+  static const std::regex kSummaries(
+      R"(/|/metrics|/api/v1/(openapi\.json|devices|events|campaigns(/\d{1,9}(/operators)?)?))");
+  return request.method != "POST" && std::regex_match(request.path, kSummaries);
 }
 
 }  // namespace
 
-StatusServer::StatusServer(const Plan& plan, const SharedBoard& board, const std::function<Json()>& hub_status,
-                           uint16_t port)
-    : server_(std::make_unique<httplib::Server>()) {
-  const auto route = [&](const char* path, const char* type, const std::function<std::string(const Board&)>& render) {
-    server_->Get(path, [&board, type, render](const httplib::Request&, httplib::Response& response) {
-      response.set_content(render(board.snapshot()), type);
-    });
-  };
-  restrict(*server_);
-  route("/", "text/html; charset=utf-8",
-        [&plan, hub_status](const Board& now) { return render_status_page(plan, now, hub_status()); });
-  route("/api/v1/campaigns", kJson, [&plan](const Board& now) { return base::dump(campaigns_json(plan, now)); });
-  route("/api/v1/devices", kJson, [hub_status](const Board&) { return base::dump(devices_json(hub_status())); });
-  route("/healthz", "text/plain", [](const Board&) { return "ok\n"; });
-
-  port_ = port == 0 ? server_->bind_to_any_port(kLoopback) : server_->bind_to_port(kLoopback, port) ? port : -1;
-  if (port_ < 0) throw base::Error("cannot listen on port {}: it is in use, or not yours to use", port);
+StatusServer::StatusServer(Catalog::Sources sources, HttpAccess access)
+    : catalog_(std::move(sources)), access_(std::move(access)), server_(std::make_unique<BoundedServer>()) {
+  guard();
+  route_summaries();
+  route_histories();
+  route_events();
+  const int port = server_->take_port(access_.address, access_.port);
+  if (port < 0) {
+    throw base::Error(
+        "--http: cannot listen on port {} of {}: it is in use, or not yours to use; choose another, or 0 for any",
+        access_.port, base::headline(access_.address));
+  }
+  access_.port = static_cast<uint16_t>(port);
   listening_ = std::thread([this] { server_->listen_after_bind(); });
   // A stop that came before the start would be lost.
   while (!server_->is_running()) std::this_thread::yield();
 }
 
 StatusServer::~StatusServer() {
+  stopping_.request_stop();
   server_->stop();
   listening_.join();
 }
 
-std::string StatusServer::url() const {
-  return fmt::format("http://{}:{}/", kLoopback, port_);
+void StatusServer::guard() {
+  server_->set_default_headers({{"Cache-Control", "no-store"},
+                                {"X-Content-Type-Options", "nosniff"},
+                                {"Referrer-Policy", "no-referrer"},
+                                {"Cross-Origin-Resource-Policy", "same-origin"},
+                                {"Content-Security-Policy", "frame-ancestors 'none'"}});
+  server_->set_pre_routing_handler([this](const Request& request, Response& response) {
+    using Outcome = httplib::Server::HandlerResponse;
+    constexpr std::string_view kBearer = "Bearer ";
+    const std::string authorization = request.get_header_value("Authorization");
+    const auto refusal =
+        access_.refuse({.host = request.get_header_value("Host"),
+                        .origin = request.get_header_value("Origin"),
+                        .token = authorization.starts_with(kBearer) ? authorization.substr(kBearer.size())
+                                                                    : request.get_param_value("token"),
+                        .is_for_summary = is_summary_route(request)});
+    if (!refusal || (refusal->status == 401 && request.path == "/healthz")) return Outcome::Unhandled;
+    send_error(response, refusal->status, refusal->reason);
+    return Outcome::Handled;
+  });
+}
+
+void StatusServer::route_summaries() {
+  const auto text = [this](const char* path, const char* type, const std::function<std::string()>& make) {
+    server_->Get(path, answering([=](const Request&, Response& response) { response.set_content(make(), type); }));
+  };
+  text("/", "text/html; charset=utf-8", live_page);
+  text("/healthz", "text/plain", [] { return "ok\n"; });
+  text("/metrics", "text/plain; version=0.0.4; charset=utf-8", [this] { return metrics_text(*catalog_.look()); });
+  text(R"(/api/v1/openapi\.json)", kJson, [] { return std::string(openapi_document()); });
+
+  server_->Get("/api/v1/campaigns", in_json([this](const Request& request) {
+                 return campaigns_page(*catalog_.look(), paging_of(request), number_in(request, "operators", 100, 100));
+               }));
+  server_->Get(of_a_campaign(""),
+               in_json([this](const Request& request) { return catalog_.find(request.matches[1]).campaign; }));
+  server_->Get(of_a_campaign("/operators"), in_json([this](const Request& request) {
+                 return operators_page(*catalog_.find(request.matches[1]).overview, request.get_param_value("status"),
+                                       paging_of(request));
+               }));
+  server_->Get("/api/v1/devices", in_json([this](const Request& request) {
+                 const auto look = catalog_.look();
+                 Json cards{{"devices", look->devices}, {"waiting", look->waiting}};
+                 if (request.has_param("leases")) cards["leases"] = catalog_.leases();
+                 cards["now_ms"] = base::now_ms();
+                 return cards;
+               }));
+}
+
+void StatusServer::route_histories() {
+  const auto entry = [this](const Request& request) { return catalog_.find(request.matches[1]); };
+  server_->Get(of_a_campaign("/operator"), in_json([=](const Request& request) {
+                 return operator_history(entry(request), request.get_param_value("name"));
+               }));
+  server_->Get(of_a_campaign("/solution"), answering([=](const Request& request, Response& response) {
+                 const std::string name = request.get_param_value("name");
+                 send_file(response, name + ".solution.json", best_solution(entry(request), name));
+               }));
+  server_->Get(of_a_campaign(R"(/attempts/(\d{1,9})/sources)"), in_json([=](const Request& request) {
+                 return round_sources(entry(request), std::stoi(request.matches[2]),
+                                      static_cast<int>(number_in(request, "round", 1)));
+               }));
+  server_->Get(
+      of_a_campaign(R"(/attempts/(\d{1,9})/trajectory)"), answering([=](const Request& request, Response& response) {
+        const int attempt = std::stoi(request.matches[2]);
+        const size_t thread = number_in(request, "thread", 0);
+        if (request.has_param("download"))
+          return send_file(response, fmt::format("attempt{}_thread{}.json", attempt, thread),
+                           trajectory_file(entry(request), attempt, thread));
+        response.set_content(base::dump(trajectory_page(entry(request), attempt, thread, paging_of(request))), kJson);
+      }));
+  server_->Post(of_a_campaign("/(cancel|pause|resume|retry)"), in_json([=, this](const Request& request) {
+                  const std::string operators = request.get_param_value("operators");
+                  if (request.has_param("operators") && operators.empty())
+                    throw base::Error("operators is empty; leave it out to mean all");
+                  return catalog_.give_order(entry(request), request.matches[2], operators);
+                }));
+}
+
+void StatusServer::route_events() {
+  server_->Get("/api/v1/events", [this](const Request&, Response& response) {
+    const std::shared_ptr<void> counted(nullptr, [this](void* /*nothing*/) { --streams_; });
+    if (++streams_ > kMostStreams)
+      return send_error(response, 503, "there are too many viewers; ask for the campaigns instead");
+    response.set_chunked_content_provider(
+        "text/event-stream", [this, counted](size_t /*offset*/, httplib::DataSink& sink) {
+          try {
+            for (std::string sent; sink.is_writable();) {
+              const std::string event =
+                  "data: " + base::dump(campaigns_page(*catalog_.look(), {0, kLongestPage}, 0)) + "\n\n";
+              if (std::exchange(sent, event) != event && !sink.write(event.data(), event.size())) break;
+              if (!base::sleep_for(std::chrono::seconds(1), stopping_.get_token())) break;
+            }
+          } catch (const std::exception&) {
+            return false;  // The hub has gone.
+          }
+          sink.done();
+          return true;
+        });
+  });
 }
 
 }  // namespace opsmith::daemon

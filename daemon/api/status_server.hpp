@@ -1,31 +1,37 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 #include <memory>
 #include <string>
 #include <thread>
 
-#include "base/json.hpp"
-#include "daemon/campaign/board.hpp"
-
-namespace httplib {
-class Server;
-}
+#include "daemon/api/access.hpp"
+#include "daemon/api/catalog.hpp"
 
 namespace opsmith::daemon {
 
-/// Serves the status page and its JSON on the loopback address, read-only, on threads of its own.
+class BoundedServer;
+
+/// Serves the status page and the API, on threads of its own.
 class StatusServer {
  public:
-  /// Port 0 takes any. Throws if the port is in use.
-  StatusServer(const Plan& plan, const SharedBoard& board, const std::function<Json()>& hub_status, uint16_t port);
+  /// Throws an Error that names `--http` if the port is in use.
+  StatusServer(Catalog::Sources sources, HttpAccess access);
   ~StatusServer();
 
-  std::string url() const;
+  std::string url() const { return access_.url(); }
 
  private:
-  std::unique_ptr<httplib::Server> server_;
-  int port_ = 0;
+  void guard();
+  void route_summaries();
+  void route_histories();
+  void route_events();
+
+  Catalog catalog_;
+  HttpAccess access_;
+  std::stop_source stopping_;
+  std::atomic<int> streams_ = 0;
+  std::unique_ptr<BoundedServer> server_;
   std::thread listening_;
 };
 

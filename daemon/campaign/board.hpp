@@ -32,7 +32,7 @@ struct Tally {
   int cancelled = 0;
 };
 
-/// A campaign as it stands. Reports, the terminal and the status page all show this.
+/// A campaign as it stands. Reports and the hub are told this.
 struct Board {
   int64_t started_ms = 0;
   int64_t ended_ms = 0;  ///< 0 while it runs.

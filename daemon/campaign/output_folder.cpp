@@ -50,7 +50,8 @@ std::string OutputFolder::try_to_claim(Plan& plan) {
   const fs::path folder = plan.store_folder();
   const base::FileLock alone = lock_folder(folder);
   if (!fs::exists(Store::file_in(folder))) {
-    for (const char* name : {kResultsFile, kBatchReportFile, kFinalReportFile}) set_aside(plan.output / name);
+    for (const char* name : {kResultsFile, kBatchReportFile, kFinalReportFile, kReportFile})
+      set_aside(plan.output / name);
   }
   store_.emplace(folder);
   recording_.emplace(folder / "recording.db");

@@ -128,15 +128,17 @@ OrderedJson results_json(const Plan& plan, const Board& board) {
                          {"attempts", row.attempts + row.running},
                          {"rounds", row.rounds()},
                          {"seconds", row.seconds()},
+                         {"ended_ms", row.is_settled() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
                          {"model", (row.result ? row.result->origin : plan.origin).model},
                          {"spend", spend_json(row.spend)},
                          {"samples", samples_json(row)},
                          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}});
   }
-  return {{"backend", plan.origin.backend},      {"agent", plan.origin.agent},
-          {"model", plan.origin.model},          {"paused", text_or_null(board.pause)},
-          {"stopped", text_or_null(board.halt)}, {"summary", summary_json(board)},
-          {"endpoints", endpoints_json(board)},  {"operators", std::move(operators)}};
+  return {{"backend", plan.origin.backend},       {"agent", plan.origin.agent},
+          {"model", plan.origin.model},           {"paused", text_or_null(board.pause)},
+          {"stopped", text_or_null(board.halt)},  {"summary", summary_json(board)},
+          {"benchmark", plan.benchmark.native()}, {"started_ms", board.started_ms},
+          {"endpoints", endpoints_json(board)},   {"operators", std::move(operators)}};
 }
 
 Json glance_json(const Plan& plan, const Board& board) {

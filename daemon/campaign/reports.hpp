@@ -8,6 +8,7 @@ namespace opsmith::daemon {
 inline constexpr const char* kResultsFile = "results.json";
 inline constexpr const char* kBatchReportFile = "batch_report.md";
 inline constexpr const char* kFinalReportFile = "final_batch_report.md";
+inline constexpr const char* kReportFile = "report.html";
 
 /// The content of results.json.
 OrderedJson results_json(const Plan& plan, const Board& board);

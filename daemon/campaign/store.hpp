@@ -72,6 +72,20 @@ struct StoredOperator {
   bool is_settled() const { return result && !due; }
 };
 
+struct StoredAttempt {
+  struct Round {
+    int number = 0;
+    sandbox::Verdict verdict;
+    std::string agent_end;
+  };
+
+  int64_t id = 0;
+  std::string state;
+  Origin origin;
+  int best_round = 0;
+  std::vector<Round> rounds;
+};
+
 /// The campaign's state, in SQLite. Each call is on disk when it returns. Safe across threads.
 class Store {
  public:
@@ -111,6 +125,8 @@ class Store {
   /// The output folder now shows these results.
   void mark_published(const StoredOperator& op);
 
+  /// All of them, the oldest first.
+  std::vector<StoredAttempt> attempts_of(const std::string& key);
   sandbox::Candidate candidate(int64_t attempt, int round);
   int64_t round_ended_ms(int64_t attempt, int round);
 

@@ -14,6 +14,7 @@ int pause_command(Arguments arguments);
 int resume_command(Arguments arguments);
 int retry_command(Arguments arguments);
 int devices_command(Arguments arguments);
+int report_command(Arguments arguments);
 int eval_command(Arguments arguments);
 int run_dataset_command(Arguments arguments);
 int export_command(Arguments arguments);

@@ -66,7 +66,11 @@ Equipment::Equipment(const RunFlags& run, const fs::path& control)
   sandbox::Access all{.readable = crew.readable()};
   all.readable.push_back(run.plan.operators.front().file);
   crew.workshop.jail->run({{"true"}}, all, {});
-  if (run.proxy_port != 0) taking_port("--proxy-port", [&] { gateway.listen_on_loopback(run.proxy_port); });
+  try {
+    if (run.proxy_port != 0) gateway.listen_on_loopback(run.proxy_port);
+  } catch (const base::Error& failure) {
+    throw base::Error("--proxy-port: {}; choose another", failure.what());
+  }
 }
 
 void Equipment::describe(Console& console, const Plan& plan) {
@@ -83,14 +87,6 @@ void Equipment::describe(Console& console, const Plan& plan) {
     const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
     if (!strangers.empty())
       complain(fmt::format("warning: NPU {} is in use by {}", device, base::join(strangers, ", ")));
-  }
-}
-
-void taking_port(const char* flag, const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const base::Error& failure) {
-    throw base::Error("{}: {}; choose another, or 0 for any", flag, failure.what());
   }
 }
 

@@ -20,7 +20,4 @@ struct Equipment {
   agents::Crew crew;
 };
 
-/// Adds the flag and the fix to the failure of a step that takes a port.
-void taking_port(const char* flag, const std::function<void()>& step);
-
 }  // namespace opsmith::daemon

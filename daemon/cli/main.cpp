@@ -26,6 +26,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"resume", resume_command, "Have a paused or interrupted campaign go on"},
     {"retry", retry_command, "Run a campaign's failed or cancelled operators again"},
     {"devices", devices_command, "List cards, add them or drain them"},
+    {"report", report_command, "Write a campaign's report.html, or compare two campaigns"},
     {"eval", eval_command, "Judge one candidate against one operator"},
     {"run-dataset", run_dataset_command, "Judge the solutions to a benchmark's operators"},
     {"export", export_command, "Write campaigns as a training set, or merge sets"},

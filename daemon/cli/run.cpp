@@ -9,6 +9,7 @@
 #include "daemon/campaign/id_list.hpp"
 #include "daemon/campaign/pass_rates.hpp"
 #include "daemon/campaign/reports.hpp"
+#include "daemon/campaign/results_file.hpp"
 #include "daemon/campaign/resume.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/equipment.hpp"
@@ -17,6 +18,7 @@
 #include "daemon/hub/control_socket.hpp"
 #include "daemon/hub/daemon_process.hpp"
 #include "daemon/hub/hub_link.hpp"
+#include "daemon/web/page.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -91,7 +93,7 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
   if (rates.pass_at.size() > 1 || !rates.as_fast_as.empty()) console.print("Rates: " + rates.describe());
   if (board.spend().usage.total() > 0) console.print("Spent: " + describe(board.spend()));
   if (!board.halt.empty()) console.print("Stopped early: " + board.halt);
-  console.print(fmt::format("{}. See {}", line, (run.plan.output / kResultsFile).native()));
+  console.print(fmt::format("{}. See {}", line, (run.plan.output / kReportFile).native()));
 
   const bool spoiled = std::any_of(board.operators.begin(), board.operators.end(), [](const OperatorRow& row) {
     return row.selected && !row.cancelled &&
@@ -132,10 +134,18 @@ Json introduction(const RunFlags& run) {
           {"devices", plan.devices}};
 }
 
+void write_report(const Plan& plan) {
+  Json results = read_results(plan.output);
+  const Json& summary = results.at("summary");
+  results["state"] = summary.at("pending") == 0 && summary.at("running") == 0 ? "finished" : "interrupted";
+  base::write_atomically(plan.output / kReportFile, report_page(results));
+}
+
 int see_through(Campaign& campaign, Console& console, const RunFlags& run, const SharedBoard& board) {
   try {
     const int interruption = campaign.run(introduction(run));
     console.stop_progress();
+    write_report(run.plan);
     return conclude(console, run, board.snapshot(), interruption);
   } catch (const Campaign::Unprepared& failure) {
     console.stop_progress();
@@ -156,10 +166,11 @@ int run_here(RunFlags& run, HubClient* daemon) {
   Equipment equipment(run, control);
   std::optional<OwnHub> own_hub;
   HubClient& hub = daemon != nullptr ? *daemon : own_hub.emplace(!control.empty(), complain).link();
-  const auto ask_status = [&hub] { return hub.ask({{"do", "status"}}); };
   SharedBoard board;
   std::optional<StatusServer> status_page;
-  if (run.http_port) taking_port("--http", [&] { status_page.emplace(plan, board, ask_status, *run.http_port); });
+  if (run.http)
+    status_page.emplace(Catalog::Sources{[&hub](const Json& request) { return hub.ask(request); }, {plan.output}},
+                        *run.http);
   OutputFolder output(plan);
   Remaining remaining = find_remaining(plan, output.store().operators());
 
@@ -174,7 +185,7 @@ int run_here(RunFlags& run, HubClient* daemon) {
   Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, hub, board, tell},
                     std::move(remaining.to_run));
 
-  console.start_progress(ask_status, ::getpid());
+  console.start_progress([&hub] { return hub.ask({{"do", "status"}}); }, ::getpid());
   const int exit_code = see_through(campaign, console, run, board);
   hub.ask({{"do", "end"}, {"exit_code", exit_code}});
   return exit_code;

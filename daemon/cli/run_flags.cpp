@@ -32,7 +32,7 @@ void declare(Flags& flags) {
   flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
   declare_effort_flags(flags);
   JudgeFlags::declare(flags);
-  flags.value("--http", "PORT", "Serve a status page on 127.0.0.1; 0 for any port");
+  flags.value("--http", "[ADDRESS:]PORT", "Serve a status page, on 127.0.0.1 unless you say; 0 for any port");
   flags.value("--proxy-port", "PORT", "Have the gateway listen on 127.0.0.1 too");
   flags.toggle("--no-trace", "Record no conversation");
   flags.toggle("--strict", "Exit with 2 unless every operator passes");
@@ -203,7 +203,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   if (run.plan.optimize_rounds > 0 && run.judging.backend != "cann") {
     run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
   }
-  if (flags.has("--http")) run.http_port = static_cast<uint16_t>(flags.number("--http", 0, 0, 65535));
+  if (flags.has("--http")) run.http = HttpAccess::parse(flags.text("--http"));
   run.proxy_port = static_cast<uint16_t>(flags.number("--proxy-port", 0, 0, 65535));
   run.strict = flags.has("--strict");
   run.dry_run = flags.has("--dry-run");

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/api/access.hpp"
 #include "daemon/campaign/plan.hpp"
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/judge_flags.hpp"
@@ -19,7 +20,7 @@ struct RunFlags {
   fs::path profile;            ///< Empty for the default.
   std::vector<fs::path> exposed;
   sandbox::Environment variables;
-  std::optional<uint16_t> http_port;
+  std::optional<HttpAccess> http;
   uint16_t proxy_port = 0;
   bool strict = false;
   bool dry_run = false;

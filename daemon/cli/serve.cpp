@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/api/status_server.hpp"
+#include "daemon/campaign/results_file.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/cli/judge_flags.hpp"
@@ -39,6 +41,7 @@ int detach_daemon(Arguments arguments) {
   const Json status = start_daemon({arguments.begin(), arguments.end()})->ask({{"do", "status"}});
   Console().print(
       fmt::format("The daemon runs as process {}. Its log is {}", status.at("pid").get<int>(), daemon_log().native()));
+  if (!status.at("page").is_null()) Console().print("Status page: " + base::text_member(status, "page"));
   return kExitDone;
 }
 
@@ -61,18 +64,44 @@ Hub::Settings read_hub_settings(const Flags& flags) {
           .is_on_demand = flags.has("--on-demand")};
 }
 
-int run_daemon(const Hub::Settings& settings, bool is_detached) {
+int browse_folders(const Flags& flags) {
+  for (const char* flag : {"--detach", "--npu-list", "--jobs", "--notify-command", "--notify-url"}) {
+    if (flags.has(flag)) throw base::Error("--output only shows a folder, and starts no daemon; drop {}", flag);
+  }
+  Catalog::Sources sources;
+  for (const std::string& name : flags.texts("--output")) {
+    sources.folders.push_back(typed_path(name, "--output"));
+    read_results(sources.folders.back());
+  }
+  EventLoop loop;
+  loop.on_interrupt([&](int /*signal*/) { loop.stop(); });
+  const StatusServer page(sources, HttpAccess::parse(flags.text("--http", "0")));
+  Console().print("Status page: " + page.url());
+  loop.run();
+  return kExitDone;
+}
+
+int run_daemon(const Hub::Settings& settings, const std::optional<HttpAccess>& http, bool is_detached) {
   std::optional<base::FileLock> alone = base::FileLock::try_acquire(daemon_lock());
   if (!alone) throw already_running();
   raise_descriptor_limit();
   EventLoop loop;
   Hub hub(loop, settings);
   loop.on_interrupt([&](int /*signal*/) { hub.shut_down(); });
+  std::optional<HubClient> link;
+  std::optional<StatusServer> page;
+  if (http) {
+    link.emplace(hub.connect());
+    hub.set_page(page.emplace(Catalog::Sources{[&](const Json& request) { return link->ask(request); }}, *http).url());
+  }
   hub.listen(daemon_socket());
   settings.log(fmt::format("the daemon listens on {} (backend: {})", daemon_socket().native(), settings.backend));
+  if (page) Console().print("Status page: " + page->url());
   hub.restore();
   if (is_detached) report_readiness();
   loop.run();
+  if (link) link->hang_up();
+  page.reset();
   settings.log("the daemon has stopped");
   alone.reset();  // The next one need not wait for a slow webhook.
   return kExitDone;
@@ -87,14 +116,18 @@ int serve_command(Arguments arguments) {
   flags.value("--npu-list", "LIST", "Devices for campaigns that name none");
   flags.value("--backend", "NAME", "Of those devices: auto, cann or emulator");
   flags.value("--jobs", "N", "Agents at once, over all campaigns (as memory allows)");
+  flags.value("--http", "[ADDRESS:]PORT", "Serve the status page, on 127.0.0.1 unless you say; 0 for any port");
+  flags.repeatable("--output", "DIR", "Run no daemon, and only show this campaign's folder");
   declare_notify_flags(flags);
   flags.toggle("--detached", "");
   flags.toggle("--on-demand", "");
   if (!flags.parse(arguments)) return kExitDone;
   if (flags.has("--stop")) return stop_daemon();
+  if (flags.has("--output")) return browse_folders(flags);
+  const auto http = flags.has("--http") ? std::optional(HttpAccess::parse(flags.text("--http"))) : std::nullopt;
   const Hub::Settings settings = read_hub_settings(flags);
   const bool is_detached = flags.has("--detached");
-  return flags.has("--detach") && !is_detached ? detach_daemon(arguments) : run_daemon(settings, is_detached);
+  return flags.has("--detach") && !is_detached ? detach_daemon(arguments) : run_daemon(settings, http, is_detached);
 }
 
 }  // namespace opsmith::daemon

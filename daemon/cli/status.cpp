@@ -1,6 +1,6 @@
+#include "base/error.hpp"
 #include "base/text.hpp"
-#include "daemon/campaign/claims.hpp"
-#include "daemon/campaign/reports.hpp"
+#include "daemon/campaign/results_file.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/status_text.hpp"
 #include "daemon/exit_codes.hpp"
@@ -12,7 +12,7 @@ namespace {
 Json overview(const Hubs& hubs) {
   Json all{{"daemon", nullptr}, {"campaigns", Json::array()}, {"devices", Json::array()}};
   for (const Hubs::Member& hub : hubs.members()) {
-    if (hub.is_daemon) all["daemon"] = {{"pid", hub.status.at("pid")}};
+    if (hub.is_daemon) all["daemon"] = {{"pid", hub.status.at("pid")}, {"page", hub.status.at("page")}};
     for (const char* list : {"campaigns", "devices"})
       all[list].insert(all[list].end(), hub.status.at(list).begin(), hub.status.at(list).end());
   }
@@ -22,47 +22,20 @@ Json overview(const Hubs& hubs) {
 std::string overview_text(const Json& all) {
   const Json& daemon = all.at("daemon");
   std::string text = daemon.is_null() ? "No daemon is running.\n" : "Daemon: process " + daemon.at("pid").dump() + '\n';
+  if (const std::string page = base::text_member(daemon, "page"); !page.empty()) text += "Status page: " + page + '\n';
   for (const Json& campaign : all.at("campaigns")) text += campaign_text(campaign);
   if (all.at("campaigns").empty()) text += "No campaign is running. For an earlier one, give its output folder.\n";
   return text + devices_text(all.at("devices"));
 }
 
-// A run that was killed could not say that its operators had stopped.
-void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
-  Json& summary = results["summary"];
-  for (Json& op : results["operators"]) {
-    if (op["status"] != "RUNNING") continue;
-    const std::string name = base::text_member(op, "name");
-    if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
-    op["status"] = "PENDING";
-    summary["running"] = base::integer_member(summary, "running") - 1;
-    summary["pending"] = base::integer_member(summary, "pending") + 1;
-  }
-}
-
 Json folder_status(const Hubs& hubs, const std::string& name) {
-  Plan place{.output = typed_path(name, "OUTPUT")};
-  const std::vector<Hubs::Listed> campaigns = hubs.named(name, place.output);
-  if (!campaigns.empty()) place.output = campaigns.front().campaign.at("output").get<std::string>();
-  const fs::path file = place.output / kResultsFile;
-  const bool has_results = fs::exists(file) && fs::exists(place.store_folder());
-  if (campaigns.empty() && !has_results)
+  fs::path output = typed_path(name, "OUTPUT");
+  const std::vector<Hubs::Listed> campaigns = hubs.named(name, output);
+  if (!campaigns.empty()) output = campaigns.front().campaign.at("output").get<std::string>();
+  if (campaigns.empty() && !has_results(output))
     throw base::Error("{} is neither a campaign's number nor its output folder; see opsmith status", name);
 
-  Json results = has_results ? base::parse_json(base::read_file(file), file.native()) : Json::object();
-  if (!results.is_object())
-    throw base::Error("{} is not opsmith's; the campaign's command writes it anew", file.native());
-  std::vector<Claim> claims;
-  if (has_results) {
-    const base::FileLock alone = lock_folder(place.store_folder());
-    claims = living_claims(place.store_folder());
-  }
-  correct_for_dead_runs(results, claims);
-  results["output"] = place.output.native();
-  results["state"] = !claims.empty()                                           ? "running"
-                     : !has_results                                            ? "starting"
-                     : base::integer_member(results["summary"], "pending") > 0 ? "interrupted"
-                                                                               : "finished";
+  Json results = has_results(output) ? read_results(output) : Json{{"output", output.native()}, {"state", "starting"}};
   Json& listed = results["campaigns"] = Json::array();
   for (const Hubs::Listed& each : campaigns) listed.push_back(each.campaign);
   return results;

@@ -119,6 +119,7 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   }
   if (!reused.empty()) include_reused(traces, reused, result.verdict);
   result.reused = reused.size();
+  result.ended_ms = base::now_ms();
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/time.hpp"
 #include "daemon/dataset/traces.hpp"
 #include "sandbox/judge/judge.hpp"
 
@@ -22,6 +23,8 @@ struct Evaluation {
   sandbox::Verdict verdict;
   std::vector<Trace> traces;
   size_t reused = 0;  ///< How many of those an earlier run left.
+  int64_t started_ms = base::now_ms();
+  int64_t ended_ms = started_ms;
 };
 
 struct Evaluator {

@@ -5,6 +5,8 @@
 namespace opsmith::daemon {
 namespace {
 
+constexpr size_t kLeasesRemembered = 2000;
+
 double in_seconds(Clock::duration time) {
   return std::chrono::duration<double>(time).count();
 }
@@ -42,6 +44,8 @@ std::optional<int> AllocationTable::withdraw(TenantId tenant, Ticket ticket, Clo
     return std::nullopt;
   }
   Device& device = devices_.at(lease.mapped());
+  ended_.push_back({lease.mapped(), device.lease->holder, device.since, now});
+  if (ended_.size() > kLeasesRemembered) ended_.pop_front();
   device.busy += now - device.since;
   device.since = now;
   device.lease.reset();
@@ -54,6 +58,14 @@ std::vector<AllocationTable::Grant> AllocationTable::grant(Clock::time_point now
   while (const std::optional<Grant> next = grants.size() < most ? grant_one(now) : std::nullopt)
     grants.push_back(*next);
   return grants;
+}
+
+std::vector<AllocationTable::Span> AllocationTable::leases(Clock::time_point now) const {
+  std::vector<Span> spans(ended_.begin(), ended_.end());
+  for (const auto& [id, device] : devices_) {
+    if (device.lease) spans.push_back({id, device.lease->holder, device.since, now});
+  }
+  return spans;
 }
 
 size_t AllocationTable::waiting() const {

@@ -58,6 +58,13 @@ class AllocationTable {
     int device;
   };
 
+  struct Span {
+    int device;
+    std::string holder;
+    Clock::time_point from;
+    Clock::time_point to;
+  };
+
   explicit AllocationTable(Pace pace) : pace_(pace) {}
 
   /// Adds the device if it is new. Its ailment and whether it is drained are the caller's to set.
@@ -74,6 +81,8 @@ class AllocationTable {
   std::vector<Grant> grant(Clock::time_point now, size_t most = SIZE_MAX);
 
   const std::map<int, Device>& devices() const { return devices_; }
+  /// The latest 2000 leases that have ended, and those that are held.
+  std::vector<Span> leases(Clock::time_point now) const;
   const Terms& terms(TenantId tenant) const { return tenants_.at(tenant).terms; }
   size_t waiting() const;
   size_t waiting(TenantId tenant) const { return tenants_.at(tenant).queue.size(); }
@@ -98,6 +107,7 @@ class AllocationTable {
   /// By priority: how well served the latest winner was. Nobody saves up by resting.
   std::map<int, double> level_;
   Clock::time_point counted_until_;
+  std::deque<Span> ended_;
 };
 
 }  // namespace opsmith::daemon

@@ -189,11 +189,18 @@ Json Lender::describe(Clock::time_point now) const {
   return {{"devices", std::move(devices)}, {"waiting", waiting}};
 }
 
-std::vector<std::string> Lender::backends() const {
-  std::vector<std::string> names;
-  names.reserve(cards_.size());
-  for (const auto& [backend, table] : cards_) names.push_back(backend);
-  return names;
+Json Lender::leases(Clock::time_point now, int64_t now_ms) const {
+  const auto in_ms = [&](Clock::time_point time) { return now_ms - (now - time) / 1ms; };
+  Json all = Json::array();
+  for (const auto& [backend, table] : cards_) {
+    for (const auto& [device, holder, from, to] : table.leases(now))
+      all.push_back({{"device", device},
+                     {"backend", backend},
+                     {"holder", holder},
+                     {"from_ms", in_ms(from)},
+                     {"to_ms", in_ms(to)}});
+  }
+  return all;
 }
 
 }  // namespace opsmith::daemon

@@ -37,7 +37,8 @@ class Lender {
   std::string obstacle(Campaign campaign) const;
   /// `{"devices": [...], "waiting": N}`.
   Json describe(Clock::time_point now) const;
-  std::vector<std::string> backends() const;
+  /// The latest ones, by the clock on the wall, which shows `now_ms`.
+  Json leases(Clock::time_point now, int64_t now_ms) const;
 
  private:
   using Card = std::pair<std::string, int>;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/headroom.hpp"
+#include "base/time.hpp"
 #include "daemon/hub/control_socket.hpp"
 #include "sandbox/jail/descriptors.hpp"
 
@@ -83,6 +84,7 @@ std::optional<Json> Hub::serve(Peer peer, const Json& message) {
   const int campaign = connections_.at(peer).campaign;
   if (lender_.hear(campaign, message, Clock::now())) return std::nullopt;
   if (what == "status") return status();
+  if (what == "leases") return Json{{"leases", lender_.leases(Clock::now(), base::now_ms())}};
   if (what == "submit") return submit(peer, message);
   if (what == "order") return take_order(peer, message);
   if (what == "devices") return change_devices(message);

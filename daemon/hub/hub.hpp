@@ -26,6 +26,7 @@ class Hub {
     fs::path program;
     fs::path roster_file;
     fs::path log_folder;
+    std::string page;          ///< The address of its status page, if it has one.
     std::string backend;       ///< Of the machine.
     std::vector<int> devices;  ///< For campaigns that name none.
     /// Ends with its last campaign, and resumes none by itself.
@@ -35,6 +36,7 @@ class Hub {
   Hub(EventLoop& loop, Settings settings);
   ~Hub();
 
+  void set_page(std::string url) { settings_.page = std::move(url); }
   /// Takes clients there, until it is dropped.
   void listen(const fs::path& socket);
   /// One end of a connection that needs no token.

@@ -36,6 +36,10 @@ HubClient::HubClient(base::Fd connection, std::function<void()> on_lost)
 
 HubClient::~HubClient() {
   reader_.request_stop();
+  hang_up();
+}
+
+void HubClient::hang_up() {
   ::shutdown(connection_.get(), SHUT_RDWR);
 }
 

@@ -32,6 +32,8 @@ class HubClient {
   void tell(const Json& message);
   /// Throws an Error with the hub's words if it refuses. Never call it from a listener.
   Json ask(Json request);
+  /// As if the hub had gone away: whoever waits for an answer gets an Error.
+  void hang_up();
 
  private:
   void read_messages();

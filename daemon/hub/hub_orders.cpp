@@ -12,6 +12,7 @@ Json Hub::status() const {
   Json& campaigns = status["campaigns"] = Json::array();
   for (const auto& [id, entry] : roster_) campaigns.push_back(describe(entry));
   status["pid"] = ::getpid();
+  status["page"] = settings_.page.empty() ? Json() : Json(settings_.page);
   status["backend"] = settings_.backend;
   return status;
 }

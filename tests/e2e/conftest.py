@@ -10,10 +10,12 @@ from harness import Site, wait_until
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """There is one stand-in machine, so its tests take turns."""
+    """There is one stand-in machine, so its tests take turns. The page's share one browser."""
     for item in items:
         if "toolkit" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("cards"))
+        elif "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
 
 
 @contextlib.contextmanager

@@ -8,8 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -192,34 +190,9 @@ def test_a_terminal_shows_progress_and_losing_it_ends_nothing(site):
     assert (finish(campaign).returncode, site.statuses()) == (0, ["PASSED"])
 
 
-def test_the_status_page_lists_devices_and_operators_as_text(site):
-    name = "1_<img src=x>|&"
-    site.add_operator(name)
-    site.add_operator("2_Waiting")
-    flags = ["--ids", "1,2", "--npu-list", "4,5", "--jobs", "1", "--device-mode", "pin", "--http", "0", "--rounds", "1"]
-    campaign = site.start(
-        *site.run_flags(*flags, "--agent-command", "[ -e 2_*.py ] || until [ -e go ]; do sleep 0.05; done")
-    )
-    url = next(line for line in campaign.stdout if line.startswith("Status page: ")).split()[-1]
-    wait_until(lambda: site.workspace(name).exists())
-
-    def get(route, **headers):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return opener.open(urllib.request.Request(url + route, headers=headers)).read().decode()
-
-    page = get("")
-    assert "<img" not in page
-    assert page.count("1_&lt;img src=x&gt;|&amp;") == 2
-    devices = json.loads(get("api/v1/devices"))["devices"]
-    assert [(device["id"], device["holder"]) for device in devices] == [(4, name), (5, None)]
-    operators = json.loads(get("api/v1/campaigns"))["campaigns"][0]["operators"]
-    assert [row["status"] for row in operators] == ["RUNNING", "PENDING"]
-    assert get("healthz") == "ok\n"
-    with pytest.raises(urllib.error.HTTPError, match="403"):
-        get("", Host="rebound.example")
-
-    (site.workspace(name) / "go").touch()
-    assert finish(campaign).returncode == 0
+def test_an_operators_name_stays_text_in_a_markdown_table(site):
+    site.add_operator("1_<img src=x>|&")
+    site.run("--ids", "1", "--rounds", "1", "--agent-command", "true")
     assert table_rows(site.output / "batch_report.md")[0][1] == r"1_\<img src=x\>\|\&.py"
 
 

@@ -86,7 +86,7 @@ def test_a_dataset_is_judged_reported_and_resumed(site):
     }
 
     page = (site.folder / "report.html").read_text()
-    assert ("<script>" in page, "&lt;script&gt;alert(1)" in page) == (False, True)
+    assert ("<script>" in page, "\\u003cscript>alert(1)" in page) == (False, True)
     with zipfile.ZipFile(site.folder / "result.xlsx") as book:
         assert "<t>=1+1&lt;script&gt;" in book.read("xl/sharedStrings.xml").decode()
         sheets = [book.read(f"xl/worksheets/sheet{number}.xml").decode() for number in (1, 2)]

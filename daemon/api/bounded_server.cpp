@@ -1,0 +1,106 @@
+#include "daemon/api/bounded_server.hpp"
+
+#include <poll.h>
+
+#include "base/files.hpp"
+#include "base/slots.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr size_t kMostRequestBytes = 32 * base::kKiB;
+constexpr std::chrono::seconds kPatienceWithAViewer(5);
+
+class BoundedStream : public httplib::Stream {
+ public:
+  BoundedStream(int socket, const std::atomic<socket_t>& listening) : socket_(socket), listening_(listening) {}
+
+  bool is_readable() const override { return await(POLLIN, read_by_); }
+  bool is_writable() const override {
+    pollfd gone{socket_, POLLRDHUP, 0};
+    return ::poll(&gone, 1, 0) == 0;
+  }
+
+  ssize_t read(char* bytes, size_t size) override {
+    const ssize_t count = taken_ < kMostRequestBytes && is_readable() ? ::recv(socket_, bytes, size, 0) : -1;
+    taken_ += static_cast<size_t>(std::max<ssize_t>(count, 0));
+    return count;
+  }
+
+  ssize_t write(const char* bytes, size_t size) override {
+    for (size_t sent = 0; sent < size;) {
+      if (!await(POLLOUT, std::chrono::steady_clock::now() + kPatienceWithAViewer)) return -1;
+      const ssize_t count = ::send(socket_, bytes + sent, size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+      if (count < 0) return -1;
+      sent += static_cast<size_t>(count);
+    }
+    return static_cast<ssize_t>(size);
+  }
+
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  // The library would refuse a descriptor above 1023, as a large campaign's are.
+  socket_t socket() const override { return INVALID_SOCKET; }
+
+ private:
+  bool await(short event, std::chrono::steady_clock::time_point deadline) const {
+    for (pollfd watched{socket_, event, 0}; std::chrono::steady_clock::now() < deadline;) {
+      if (::poll(&watched, 1, 100) > 0) return true;
+      if (listening_ == INVALID_SOCKET) break;
+    }
+    return false;
+  }
+
+  int socket_;
+  const std::atomic<socket_t>& listening_;
+  std::chrono::steady_clock::time_point read_by_ = std::chrono::steady_clock::now() + kPatienceWithAViewer;
+  size_t taken_ = 0;
+};
+
+/// Makes further connections wait in the kernel.
+class BoundedQueue : public httplib::TaskQueue {
+ public:
+  void enqueue(std::function<void()> task) override {
+    pool_.enqueue([task = std::move(task), place = std::make_shared<base::Slots::Slot>(places_.take({}))] { task(); });
+  }
+  void shutdown() override { pool_.shutdown(); }
+
+ private:
+  base::Slots places_{2 * BoundedServer::kThreads};
+  httplib::ThreadPool pool_{BoundedServer::kThreads};
+};
+
+}  // namespace
+
+BoundedServer::BoundedServer() {
+  new_task_queue = [] { return new BoundedQueue; };
+  // The default is SO_REUSEPORT, under which a port in use would be shared.
+  set_socket_options([](int socket) {
+    const int on = 1;
+    ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+  });
+  set_tcp_nodelay(true);
+}
+
+int BoundedServer::take_port(const std::string& address, int port) {
+  const int taken = port == 0 ? bind_to_any_port(address) : bind_to_port(address, port) ? port : -1;
+  if (taken > 0) ::listen(svr_sock_, SOMAXCONN);  // The library's backlog is 5.
+  return taken;
+}
+
+bool BoundedServer::process_and_close_socket(socket_t socket) {
+  const base::Fd connection(socket);
+  BoundedStream stream(socket, svr_sock_);
+  bool is_closed = false;
+  const bool is_answered = process_request(stream, true, is_closed, [](httplib::Request& request) {
+    // Brotli would take seconds for a long list, and no route takes a body.
+    for (const char* name : {"Accept-Encoding", "Content-Encoding", "Transfer-Encoding", "Content-Length"})
+      request.headers.erase(name);
+    request.set_header("Content-Length", "0");
+    request.ranges.clear();
+  });
+  ::shutdown(socket, SHUT_WR);
+  return is_answered;
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,75 @@
+#include "daemon/api/metrics.hpp"
+
+#include "base/text.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+std::string label(const char* name, const Json& value) {
+  std::string text = base::printable(value.is_string() ? value.get<std::string>() : value.dump());
+  for (const auto& [from, to] : {std::pair{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}})
+    text = base::replace_all(text, from, to);
+  return fmt::format("{}=\"{}\"", name, text);
+}
+
+class Exposition {
+ public:
+  void add(const std::string& name, const char* help, const std::vector<std::string>& labels, const Json& value) {
+    std::string& family = families_[name];
+    if (family.empty()) {
+      family = fmt::format("# HELP opsmith_{0} {1}\n# TYPE opsmith_{0} {2}\n", name, help,
+                           name.ends_with("_total") ? "counter" : "gauge");
+    }
+    family += fmt::format("opsmith_{}{} {}\n", name, labels.empty() ? "" : "{" + base::join(labels, ",") + "}",
+                          value.is_number() ? value.dump()
+                          : value == true   ? "1"
+                                            : "0");
+  }
+
+  std::string text() const {
+    std::string all;
+    for (const auto& [name, family] : families_) all += family;
+    return all;
+  }
+
+ private:
+  std::map<std::string, std::string> families_;
+};
+
+void add_campaign(Exposition& out, const Json& campaign) {
+  const std::string id = label("campaign", campaign.at("id"));
+  std::vector<std::string> facts{id};
+  for (const char* key : {"output", "state", "backend", "model"}) facts.push_back(label(key, campaign.at(key)));
+  out.add("campaign_info", "A campaign's folder, state, backend and model.", facts, 1);
+  out.add("alerts", "Matters that need a person.", {id}, campaign.at("alerts").size());
+  const Json& summary = campaign.at("summary");
+  for (const char* state : {"passed", "failed", "running", "pending", "cancelled"})
+    out.add("operators", "Operators in each state.", {id, label("state", state)}, summary.at(state));
+  const Json& spend = base::member(summary, "spend");
+  out.add("tokens_total", "Tokens spent.", {id}, base::member(spend, "tokens"));
+  out.add("turns_total", "Replies of the model.", {id}, base::member(spend, "turns"));
+  out.add("cost_total", "Money spent, where prices are known.", {id}, base::member(spend, "cost"));
+  for (const Json& endpoint : campaign.at("endpoints")) {
+    const std::vector<std::string> which{id, label("endpoint", base::member(endpoint, "name"))};
+    out.add("endpoint_up", "Whether an endpoint works.", which, base::member(endpoint, "fault").is_null());
+    out.add("endpoint_requests_in_flight", "Requests under way.", which, base::member(endpoint, "in_flight"));
+  }
+}
+
+}  // namespace
+
+std::string metrics_text(const Catalog::Look& look) {
+  Exposition out;
+  for (const Catalog::Entry& entry : look.entries) add_campaign(out, entry.campaign);
+  for (const Json& device : look.devices) {
+    const std::vector<std::string> which{label("device", device.at("id")), label("backend", device.at("backend"))};
+    out.add("device_leased", "Whether a card is held.", which, !device.at("holder").is_null());
+    out.add("device_quarantined", "Whether a card is ill.", which, !device.at("ailment").is_null());
+    out.add("device_leases_total", "Leases of a card.", which, device.at("leases"));
+    out.add("device_busy_seconds_total", "Time for which a card has been held.", which, device.at("busy_seconds"));
+  }
+  out.add("lease_requests_waiting", "Runs that wait for a card.", {}, look.waiting);
+  return out.text();
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,56 @@
+#include "daemon/campaign/results_file.hpp"
+
+#include "base/text.hpp"
+#include "daemon/campaign/claims.hpp"
+#include "daemon/campaign/reports.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+std::vector<Claim> claims_in(const fs::path& output) {
+  const fs::path store = Plan{.output = output}.store_folder();
+  if (::access(store.c_str(), W_OK) != 0) return {};  // A copy, in which nothing runs.
+  const base::FileLock alone = lock_folder(store);
+  return living_claims(store);
+}
+
+// A run that was killed could not say that its operators had stopped.
+void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
+  Json& summary = results["summary"];
+  for (Json& op : results["operators"]) {
+    if (op["status"] != "RUNNING") continue;
+    const std::string name = base::text_member(op, "name");
+    if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
+    op["status"] = "PENDING";
+    summary["running"] = base::integer_member(summary, "running") - 1;
+    summary["pending"] = base::integer_member(summary, "pending") + 1;
+  }
+}
+
+}  // namespace
+
+bool has_results(const fs::path& output) {
+  return fs::exists(output / kResultsFile) && fs::exists(Plan{.output = output}.store_folder());
+}
+
+Json read_results(const fs::path& place) {
+  const bool is_folder = fs::is_directory(place);
+  const fs::path file = is_folder ? place / kResultsFile : place;
+  if (!fs::exists(file)) throw base::Error("there is no {}; give a campaign's output folder", file.native());
+  Json results = base::parse_json(base::without_bom(base::read_file(file)), file.native());
+  const auto is_operator = [](const Json& op) {
+    return base::member(op, "name").is_string() && base::member(op, "status").is_string();
+  };
+  if (!base::member(results, "summary").is_object() || !base::member(results, "operators").is_array() ||
+      !std::ranges::all_of(results["operators"], is_operator)) {
+    throw base::Error("{} is not the results.json of a campaign", file.native());
+  }
+  const std::vector<Claim> claims = claims_in(file.parent_path());
+  correct_for_dead_runs(results, claims);
+  const bool is_unfinished = base::integer_member(results["summary"], "pending") > 0;
+  results["output"] = place.native();
+  results["state"] = !claims.empty() ? "running" : is_unfinished ? "interrupted" : "finished";
+  return results;
+}
+
+}  // namespace opsmith::daemon

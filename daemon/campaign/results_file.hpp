@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+namespace opsmith::daemon {
+
+/// Whether a campaign has written its results there.
+bool has_results(const fs::path& output);
+
+/// An output folder's results.json, or such a file itself, with `output` and a `state`: running, interrupted or
+/// finished. Operators whose run has died are PENDING. Throws if it is not opsmith's.
+Json read_results(const fs::path& place);
+
+}  // namespace opsmith::daemon

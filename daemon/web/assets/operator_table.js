@@ -1,0 +1,73 @@
+// Operators, sorted, searched, and a hundred at a time.
+
+const ROWS_A_PAGE = 100;
+
+/** @type {[string, (row: Row) => number | string][]} */
+const COLUMNS = [
+  ["Operator", (row) => row.level * 1e9 + row.id],
+  ["Status", (row) => row.status],
+  ["Cases", (row) => row.passed / (row.total || 1)],
+  ["Rounds", (row) => row.rounds],
+  ["Speed-up", (row) => row.speedup ?? 0],
+  ["Time", (row) => row.seconds],
+];
+
+/**
+ * @param {number} campaign
+ * @param {string} name
+ */
+const operatorLink = (campaign, name) =>
+  html("a", { href: `#${new URLSearchParams({ campaign: String(campaign), operator: name })}` }, name);
+
+/** @param {number} campaign */
+function operatorTable(campaign) {
+  let rows = /** @type {Row[]} */ ([]);
+  let [column, direction, first] = [0, 1, 0];
+  const turnTo = (/** @type {number} */ row) => {
+    first = row;
+    draw();
+  };
+  const search = html("input", { type: "search", placeholder: say("Search"), "aria-label": say("Search"), input: () => turnTo(0) });
+  const body = html("div");
+
+  const sorter = (/** @type {string} */ title, /** @type {number} */ index) => {
+    const click = () => {
+      [column, direction] = [index, index === column ? -direction : 1];
+      turnTo(0);
+    };
+    return html("button", { click }, say(title), index === column && (direction > 0 ? " ↑" : " ↓"));
+  };
+
+  const cells = (/** @type {Row} */ row) => [
+    operatorLink(campaign, row.name),
+    [statusMark(row.status), html("small", {}, row.gist)],
+    row.total > 0 && `${row.passed}/${row.total}`,
+    row.rounds > 0 && row.rounds,
+    times(row.speedup),
+    row.ended_ms !== null && duration(row.seconds),
+  ];
+
+  function draw() {
+    const words = search.value.toLowerCase().split(" ");
+    const key = COLUMNS[column][1];
+    const found = rows
+      .filter((row) => words.every((word) => `${row.name} ${row.status} ${row.gist}`.toLowerCase().includes(word)))
+      .sort((a, b) => (key(a) < key(b) ? -direction : key(a) > key(b) ? direction : 0));
+    const shown = found.slice(first, first + ROWS_A_PAGE);
+    redraw(body, [shown, found.length, column, direction], () => [
+      table(COLUMNS.map(([title], index) => sorter(title, index)), shown.map(cells)),
+      (found.length > ROWS_A_PAGE || first > 0) && html("div", { class: "row" },
+        html("button", { disabled: first === 0, click: () => turnTo(first - ROWS_A_PAGE) }, say("Previous")),
+        html("button", { disabled: first + ROWS_A_PAGE >= found.length, click: () => turnTo(first + ROWS_A_PAGE) }, say("Next")),
+        say("{}–{} of {}", first + 1, first + shown.length, found.length)),
+    ]);
+  }
+
+  return {
+    node: html("section", { id: "operators" }, html("div", { class: "row" }, html("h2", { class: "grow" }, say("Operators")), search), body),
+    show(/** @type {Row[]} */ latest) {
+      rows = latest;
+      draw();
+    },
+  };
+}

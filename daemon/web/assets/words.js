@@ -1,0 +1,74 @@
+// The page's two languages. English is its own key.
+
+/** @type {Record<string, string>} */
+const CHINESE = {
+  "{} of {} passed": "{} / {} 通过", "{} failed": "{} 失败", "{} running": "{} 运行中", "{} pending": "{} 等待",
+  "{} cancelled": "{} 已取消", "Done": "已完成", "Pass rate": "通过率", "Time left": "剩余时间", "Spend": "花费",
+  "{} tokens": "{} token", "Nothing needs you.": "无需处理。", "Emulator": "模拟器", "Scripted model": "脚本模型",
+  "Kernels ran on the CPU emulator, not on a card.": "内核在 CPU 模拟器上运行，而非真实的卡。",
+  "Its runs say nothing about a model.": "其结果不代表任何模型的能力。",
+  "running": "运行中", "starting": "启动中", "paused": "已暂停", "finished": "已结束", "interrupted": "已中断",
+  "stopped": "已停止", "cancelled": "已取消", "failed": "失败", "free": "空闲", "leased": "占用", "quarantined": "已隔离",
+  "draining": "排空中", "drained": "已排空", "Paused": "已暂停", "Stopped early": "提前停止", "Waiting": "等待中",
+  "Failed": "失败", "Interrupted": "已中断", "Provider": "模型服务", "Card quarantined": "卡已隔离",
+  "The same error": "同一错误", "Not connected": "连接已断开", "This is what was last heard.": "以下是最后收到的状态。",
+  "Pause": "暂停", "Resume": "继续", "Retry": "重试", "Retry failed": "重试失败项", "Cancel": "取消",
+  "Cancel {}?": "确定取消 {}？", "Download solution": "下载实现", "Download conversation": "下载对话",
+  "Cards": "卡", "{} busy": "{} 忙", "The last {}; {} waiting for a card": "最近 {}；{} 个在等卡", "Queue": "队列",
+  "Next: {}": "接下来：{}", "Providers": "模型服务", "Model": "模型", "In flight": "并发", "working": "正常",
+  "Passes over time": "通过数随时间", "Speed-ups": "加速比", "Failure causes": "失败原因", "None yet.": "暂无。",
+  "The emulator measures no speed.": "模拟器不测量速度。", "Operators": "算子", "Search": "搜索", "All": "全部",
+  "Operator": "算子", "Status": "状态", "Cases": "用例", "Rounds": "轮数", "Time": "耗时", "Speed-up": "加速比",
+  "Previous": "上一页", "Next": "下一页", "{}–{} of {}": "{}–{}，共 {}", "Attempt {}": "第 {} 次尝试", "Round {}": "第 {} 轮",
+  "best": "最佳", "Diagnosis": "诊断", "Case": "用例", "Inputs": "输入", "Error": "错误", "Reference": "参考实现",
+  "Candidate": "候选实现", "Conversation": "对话", "Main agent": "主代理", "Sub-agent": "子代理", "Thinking": "思考",
+  "system": "系统", "user": "用户", "assistant": "助手", "tool": "工具结果", "Nothing has been recorded.": "尚无记录。",
+  "No file has changed.": "没有文件改动。", "No campaign is running.": "没有正在运行的任务。", "Theme": "主题",
+  "Compared with {}": "与 {} 对比", "Change": "变化", "Before": "之前", "After": "之后", "No change.": "没有变化。",
+  "regressed": "退步", "slower": "变慢", "fixed": "修复", "faster": "变快", "missing": "缺失", "Workloads": "负载",
+  "{} unchanged lines": "{} 行未改动", "Pause campaign": "暂停任务", "Resume campaign": "继续任务",
+  "agent at work": "代理工作中", "checking the reference": "检查参考实现", "waiting for an NPU": "等待 NPU",
+  "try: building": "试运行：编译中", "try: waiting for an NPU": "试运行：等待 NPU",
+};
+
+/**
+ * A choice that lasts, where the browser allows.
+ * @param {string} name
+ * @param {string} [value]
+ */
+function preference(name, value) {
+  try {
+    if (value) localStorage.setItem(name, value);
+    return localStorage.getItem(name);
+  } catch {
+    return value ?? null;
+  }
+}
+
+let language = preference("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+
+/**
+ * @param {string} english
+ * @param {...(string | number)} values One for each `{}`.
+ */
+function say(english, ...values) {
+  const text = language === "zh" && Object.hasOwn(CHINESE, english) ? CHINESE[english] : english;
+  return text.replaceAll("{}", () => String(values.shift()));
+}
+
+/** @param {number} seconds */
+function duration(seconds) {
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const units = language === "zh" ? ["小时", "分", "秒"] : ["h", "min", "s"];
+  if (hours > 0) return `${hours} ${units[0]} ${minutes} ${units[1]}`;
+  return minutes > 0 ? `${minutes} ${units[1]}` : `${Math.round(seconds)} ${units[2]}`;
+}
+
+/** @param {number} share */
+const percent = (share) => `${Math.round(100 * share)}%`;
+/** @param {number | null} speedup */
+const times = (speedup) => (speedup ? `${speedup.toFixed(2)}×` : "");
+/** @param {number} count */
+const compact = (count) => count.toLocaleString(language, { notation: "compact", maximumFractionDigits: 1 });
+/** @param {number} ms */
+const timeOfDay = (ms) => new Date(ms).toLocaleTimeString(language, { hour: "2-digit", minute: "2-digit", hour12: false });
