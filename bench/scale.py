@@ -43,6 +43,7 @@ def measure(operators: int, agents: int) -> dict[str, float]:
             "MB": peak_mb(user),
             "ms for status": status_ms(user),
             "ms for status OUTPUT": status_ms(user, "out"),
+            "ms for status OUTPUT --json": status_ms(user, "out", "--json"),
         }
     print(
         f"{operators} operators, {agents} at once:", ", ".join(f"{value:.1f} {name}" for name, value in figures.items())

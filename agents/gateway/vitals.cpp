@@ -6,7 +6,7 @@ namespace opsmith::agents {
 
 Vitals::Wait::Wait(Vitals& vitals, For what, Clock::time_point now) : vitals_(vitals) {
   const std::scoped_lock lock(vitals_.mutex_);
-  errand_ = vitals_.errands_.insert(vitals_.errands_.end(), {what == For::provider, false, now, now});
+  errand_ = vitals_.errands_.insert(vitals_.errands_.end(), {what != For::judge, false, now, now});
 }
 
 Vitals::Wait::~Wait() {

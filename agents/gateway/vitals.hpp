@@ -6,7 +6,7 @@
 
 namespace opsmith::agents {
 
-/// Whether an agent is doing anything, and how much of its time its provider has wasted. Safe across threads.
+/// Whether an agent is doing anything, and how much of its time others have wasted. Safe across threads.
 class Vitals {
  public:
   using Clock = std::chrono::steady_clock;
@@ -27,7 +27,7 @@ class Vitals {
   /// While one exists, the agent is waiting for something, and so is not stalled.
   class Wait {
    public:
-    enum class For { judge, provider };
+    enum class For { judge, provider, card };
 
     Wait(Vitals& vitals, For what, Clock::time_point now = Clock::now());
     Wait(const Wait&) = delete;

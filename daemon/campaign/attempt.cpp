@@ -377,7 +377,13 @@ bool Attempt::may_go_on() {
 }
 
 std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
-  if (!tools_.plan.pinned) return tools_.devices.acquire(op_.key, stop);
+  std::optional<agents::Vitals::Wait> not_its_time;
+  if (agent_started_) not_its_time.emplace(tab_.vitals, agents::Vitals::Wait::For::card);
+  if (!tools_.plan.pinned) {
+    std::shared_ptr<sandbox::Lease> lease = tools_.devices.acquire(op_.key, stop);
+    lease->reserve(tools_.crew.backend, stop);
+    return lease;
+  }
   if (pinned_ && pinned_->ailment()) pinned_.reset();
   if (!pinned_) pinned_ = tools_.devices.acquire(op_.key, stop);
   pinned_->reserve(tools_.crew.backend, stop);

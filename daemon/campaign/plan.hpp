@@ -62,7 +62,7 @@ struct Plan {
   int64_t until_ms = 0;
   std::chrono::seconds stall_limit{900};
   Repeat repeat = Repeat::nothing;
-  /// Unless empty, only these operators are repeated, or run though they were cancelled. As a user types them.
+  /// Unless empty, only these operators run. As a user types them.
   std::string retry_only;
   bool keeps_cancelled = false;
   bool trace = true;

@@ -14,11 +14,10 @@ namespace {
 /// Adds the operator's samples that are to run, and takes those that will not stand out of `known`.
 void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, StoredOperator& known,
                    Remaining& remaining) {
-  if (known.cancelled && (plan.keeps_cancelled || !is_named)) return;
+  if (!is_named || (known.cancelled && plan.keeps_cancelled)) return;
   const std::string fingerprint = op.fingerprint();  // Also proves that its files can be read.
   const bool has_passed = known.result && known.result->verdict.passed();
-  const bool repeats =
-      plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed && is_named);
+  const bool repeats = plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed);
   std::erase_if(known.samples, [&](const StoredSample& sample) {
     return !sample.is_finished() || plan.repeat == Plan::Repeat::all || (repeats && sample.number <= plan.samples);
   });

@@ -62,13 +62,17 @@ int Follower::await_end(int campaign, bool is_ours) {
 }
 
 int submit_campaign(HubClient& daemon, const RunFlags& run, Arguments arguments) {
+  const Invocation invocation = invocation_of(arguments);
+  const Json paths = Json::array({invocation.arguments, invocation.directory.native(), run.plan.output.native()});
+  if (base::parse_json(base::dump(paths), "the command line") != paths)
+    throw base::Error("the daemon takes only UTF-8, and a flag or the working directory has something else; rename it");
   Follower follower(daemon);
   const Json answer = daemon.ask({{"do", "submit"},
                                   {"identity", identity_of(run.plan)},
                                   {"output", run.plan.output.native()},
                                   {"repeats", run.plan.repeat != Plan::Repeat::nothing},
                                   {"names_devices", run.names_devices},
-                                  {"invocation", invocation_of(arguments).to_json()}});
+                                  {"invocation", invocation.to_json()}});
   const int id = answer.at("campaign");
   const bool was_running = answer.at("was_running");
   if (was_running) {

@@ -13,6 +13,9 @@ std::vector<Hubs::Listed> addressees(const Hubs& hubs, const Flags& flags, const
   const std::string name = flags.text("--output", flags.text("CAMPAIGN"));
   if (flags.has("--output") || flags.has("CAMPAIGN")) {
     std::vector<Hubs::Listed> found = hubs.named(name, typed_path(name, "the campaign"));
+    const auto has_nothing_to_resume = [](const Hubs::Listed& each) { return each.campaign.at("state") == "finished"; };
+    if (order == "resume" && !std::ranges::all_of(found, has_nothing_to_resume))
+      std::erase_if(found, has_nothing_to_resume);
     if (!found.empty()) return found;
     throw base::Error("no campaign {} is running, or known to a daemon; {}", name,
                       order == "retry"    ? "run its command again with --retry-failed"
@@ -59,13 +62,13 @@ int give_order(const std::string& name, const std::string& summary, Arguments ar
 
   const Hubs hubs;
   const std::vector<Hubs::Listed> campaigns = addressees(hubs, flags, name);
-  int exit_code = kExitDone;
+  // Of the runs that share a folder, only one has an operator, so one that obeys is enough.
+  int exit_code = INT_MAX;
   size_t refusals = 0;
   for (const Hubs::Listed& campaign : campaigns) {
     try {
-      exit_code = std::max(exit_code, deliver_order(campaign, order));
+      exit_code = std::min(exit_code, deliver_order(campaign, order));
     } catch (const base::Error&) {
-      // Of the runs that share a folder, only one has the operator.
       if (++refusals == campaigns.size()) throw;
     }
   }

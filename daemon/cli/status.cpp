@@ -57,6 +57,19 @@ std::string folder_text(const Json& results) {
                             base::headline(base::text_member(results, "backend")));
 }
 
+// Nobody reads thousands of lines, and their file is slow to parse.
+bool print_if_large(const Hubs& hubs, const std::string& name) {
+  constexpr int64_t kMostListed = 1000;
+  std::string text;
+  int64_t operators = 0;
+  for (const Hubs::Listed& each : hubs.named(name, typed_path(name, "OUTPUT"))) {
+    text += campaign_text(each.campaign);
+    if (each.is_live()) operators += base::integer_member(base::member(each.campaign, "summary"), "total");
+  }
+  if (operators > kMostListed) fmt::print("{}For each operator, add --json.\n", text);
+  return operators > kMostListed;
+}
+
 }  // namespace
 
 int status_command(Arguments arguments) {
@@ -67,7 +80,9 @@ int status_command(Arguments arguments) {
   if (!flags.parse(arguments)) return kExitDone;
   const Hubs hubs;
   const bool is_for_one = flags.has("OUTPUT") || flags.has("--output");
-  const Json status = is_for_one ? folder_status(hubs, flags.text("--output", flags.text("OUTPUT"))) : overview(hubs);
+  const std::string name = flags.text("--output", flags.text("OUTPUT"));
+  if (is_for_one && !flags.has("--json") && print_if_large(hubs, name)) return kExitDone;
+  const Json status = is_for_one ? folder_status(hubs, name) : overview(hubs);
   fmt::print("{}", flags.has("--json") ? base::dump(status) + '\n'
                    : is_for_one        ? folder_text(status)
                                        : overview_text(status));

@@ -40,6 +40,11 @@ void Lender::join(Campaign campaign, const std::string& backend, const Allocatio
   backend_of_[campaign] = backend;
   cards(backend).set_terms(campaign, terms);
   seats_.set_terms(campaign, {terms.priority, terms.share});
+  for (const int device : terms.devices) {
+    if (cards(backend).device(device).is_drained)
+      outlets_.send(campaign,
+                    {{"do", "news"}, {"device", device}, {"text", "drained; opsmith devices add would undo that"}});
+  }
 }
 
 void Lender::leave(Campaign campaign, Clock::time_point now) {
@@ -129,15 +134,18 @@ size_t Lender::seats_that_memory_allows(Clock::time_point now) {
 }
 
 void Lender::add(const std::string& backend, int device) {
-  AllocationTable& table = cards(backend);
-  if (std::exchange(table.device(device).is_drained, false)) return tell_users({backend, device}, "in service again");
+  if (std::exchange(cards(backend).device(device).is_drained, false)) tell_users({backend, device}, "in service again");
   for (const auto& [campaign, its_backend] : backend_of_) {
-    if (its_backend != backend) continue;
-    AllocationTable::Terms terms = table.terms(campaign);
-    if (!terms.devices.insert(device).second) continue;
-    table.set_terms(campaign, terms);
-    outlets_.send(campaign, {{"do", "added"}, {"device", device}});
+    if (its_backend == backend) give(campaign, device);
   }
+}
+
+void Lender::give(Campaign campaign, int device) {
+  AllocationTable& table = cards(backend_of_.at(campaign));
+  AllocationTable::Terms terms = table.terms(campaign);
+  if (!terms.devices.insert(device).second) return;
+  table.set_terms(campaign, terms);
+  outlets_.send(campaign, {{"do", "added"}, {"device", device}});
 }
 
 void Lender::drain(const std::string& backend, int device) {

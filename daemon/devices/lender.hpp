@@ -28,8 +28,9 @@ class Lender {
   /// Gives out what has come free, and has ill cards examined. Call it several times a second.
   void review(Clock::time_point now);
 
-  /// Takes a card into service. One that was not drained also goes to every campaign of that backend.
+  /// Takes a card into service. It goes to every campaign of that backend.
   void add(const std::string& backend, int device);
+  void give(Campaign campaign, int device);
   /// Its lease, if any, runs to its end. Throws if the table has no such card.
   void drain(const std::string& backend, int device);
 

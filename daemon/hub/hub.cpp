@@ -24,6 +24,10 @@ Hub::Hub(EventLoop& loop, Settings settings)
       notifier_(settings_.log) {
   if (!settings_.roster_file.empty()) roster_ = load_roster(settings_.roster_file, sandbox::current_environment());
   for (const int device : settings_.devices) lender_.add(settings_.backend, device);
+  for (const auto& [backend, device] : roster_.drained) {
+    lender_.add(backend, device);
+    lender_.drain(backend, device);
+  }
   loop_.post([this] { review(); });
 }
 
@@ -93,12 +97,12 @@ std::optional<Json> Hub::serve(Peer peer, const Json& message) {
   if (what == "stop") {
     shut_down();
   } else if (what == "glance" && campaign != 0) {
-    roster_.at(campaign).glance = message.at("glance");
+    roster_.campaigns.at(campaign).glance = message.at("glance");
   } else if (what == "answer" && campaign != 0) {
     present_.at(campaign).unanswered_orders.erase({message.at("to"), message.at("answer").at("answers")});
     send(message.at("to"), message.at("answer"));
   } else if (what == "end" && campaign != 0) {
-    if (!present_.at(campaign).runner) conclude(roster_.at(campaign), message.at("exit_code"));
+    if (!present_.at(campaign).runner) conclude(roster_.campaigns.at(campaign), message.at("exit_code"));
   } else {
     throw base::Error("the daemon does not know '{}'; restart it, so that it is of this version", what);
   }
@@ -121,7 +125,7 @@ void Hub::send(Peer peer, const Json& message) {
 Json Hub::join(Peer peer, const Json& message) {
   int& id = connections_.at(peer).campaign;
   if (id == 0) id = ::getpid();  // It is this process's own.
-  RosterEntry& entry = roster_[id];
+  RosterEntry& entry = roster_.campaigns[id];
   Presence& presence = present_[id];
   entry.id = id;
   entry.state = "running";
@@ -134,10 +138,10 @@ Json Hub::join(Peer peer, const Json& message) {
   entry.lacks_keys = false;
   presence.peer = peer;
   presence.has_joined = true;
-  presence.audience = Audience::from_json(message.at("audience"));
-  presence.audience.environment = presence.runner ? entry.invocation.environment : sandbox::current_environment();
-  presence.audience.directory = presence.runner ? entry.invocation.directory : ".";
+  entry.audience = Audience::from_json(message.at("audience"));
+  if (!presence.runner) entry.invocation = {{}, ".", sandbox::current_environment()};
   lender_.join(id, message.at("backend"), {message.at("priority"), message.at("share"), message.at("devices")});
+  for (const int device : entry.added_devices) lender_.give(id, device);
   save();
   for (const Peer follower : presence.followers) send(follower, {{"do", "accepted"}});
   return {{"paused", entry.is_paused}};
@@ -146,7 +150,7 @@ Json Hub::join(Peer peer, const Json& message) {
 void Hub::review() {
   const Clock::time_point now = Clock::now();
   lender_.review(now);
-  for (auto& [id, presence] : present_) watch_for_stall(roster_.at(id), presence);
+  for (auto& [id, presence] : present_) watch_for_stall(roster_.campaigns.at(id), presence);
   if (is_roster_stale_) save();
   if (!present_.empty() || !connections_.empty()) last_needed_ = now;
   if ((is_shutting_down_ && present_.empty()) || (settings_.is_on_demand && now - last_needed_ > kLinger)) {
@@ -164,7 +168,7 @@ void Hub::watch_for_stall(const RosterEntry& entry, Presence& presence) {
     return presence.told_of_stall.clear();
   }
   if (!presence.stalled_since) presence.stalled_since = Clock::now();
-  for (const Audience* audience : {&presence.audience, &settings_.audience}) {
+  for (const Audience* audience : {&entry.audience, &std::as_const(settings_.audience)}) {
     const bool is_news = Clock::now() - *presence.stalled_since >= std::chrono::seconds(audience->after_seconds);
     if (is_news && presence.told_of_stall.insert(audience).second)
       notify(*audience, "stalled", entry, "has stalled: " + reason);
@@ -172,12 +176,15 @@ void Hub::watch_for_stall(const RosterEntry& entry, Presence& presence) {
 }
 
 void Hub::notify(const Audience& audience, const char* event, const RosterEntry& entry, const std::string& text) {
-  notifier_.tell(audience, {{"event", event},
-                            {"text", fmt::format("opsmith: the campaign in {} {}", entry.output, text)},
-                            {"campaign", entry.id},
-                            {"output", entry.output},
-                            {"state", entry.state},
-                            {"summary", base::member(entry.glance, "summary")}});
+  Audience placed = audience;
+  if (&audience == &entry.audience)
+    std::tie(placed.environment, placed.directory) = std::tie(entry.invocation.environment, entry.invocation.directory);
+  notifier_.tell(placed, {{"event", event},
+                          {"text", fmt::format("opsmith: the campaign in {} {}", entry.output, text)},
+                          {"campaign", entry.id},
+                          {"output", entry.output},
+                          {"state", entry.state},
+                          {"summary", base::member(entry.glance, "summary")}});
 }
 
 }  // namespace opsmith::daemon

@@ -62,7 +62,7 @@ class Hub {
     bool has_joined = false;
     bool is_cancelled = false;
     int crashes = 0;
-    Audience audience;
+    std::optional<RosterEntry> before;  ///< What stands again if this start is refused.
     std::set<Peer> followers;
     std::deque<std::string> latest_lines;
     std::set<std::pair<Peer, int64_t>> unanswered_orders;

@@ -37,8 +37,11 @@ Json Hub::submit(Peer peer, const Json& message) {
   if (settings_.program.empty() || is_shutting_down_)
     throw base::Error("the daemon is stopping; try again in a moment");
   const std::string identity = message.at("identity");
-  const auto known = std::ranges::find_if(roster_, [&](const auto& each) { return each.second.identity == identity; });
-  const int id = known != roster_.end() ? known->first : roster_.empty() ? 1 : roster_.rbegin()->first + 1;
+  const auto known =
+      std::ranges::find_if(roster_.campaigns, [&](const auto& each) { return each.second.identity == identity; });
+  const int id = known != roster_.campaigns.end() ? known->first
+                 : roster_.campaigns.empty()      ? 1
+                                                  : roster_.campaigns.rbegin()->first + 1;
   const bool was_running = present_.contains(id);
   if (was_running && message.at("repeats") == true)
     throw base::Error("that is campaign {0}, which is running; use opsmith retry {0}, or cancel it first", id);
@@ -47,7 +50,8 @@ Json Hub::submit(Peer peer, const Json& message) {
     Invocation invocation = Invocation::from_json(message.at("invocation"));
     if (message.at("names_devices") == false && !settings_.devices.empty())
       invocation.arguments.push_back(fmt::format("--npu-list={}", fmt::join(settings_.devices, ",")));
-    RosterEntry& entry = roster_[id] = {id, identity, message.at("output"), invocation};
+    if (known != roster_.campaigns.end()) present_[id].before = known->second;
+    RosterEntry& entry = roster_.campaigns[id] = {id, identity, message.at("output"), invocation};
     launch(entry, invocation);
   }
   Presence& presence = present_.at(id);
@@ -58,9 +62,10 @@ Json Hub::submit(Peer peer, const Json& message) {
 }
 
 void Hub::restore() {
-  for (auto& [id, entry] : roster_) {
-    if (!entry.is_live()) continue;
+  for (auto& [id, entry] : roster_.campaigns) {
+    if (!entry.is_live() && !entry.is_held_over) continue;
     if (settings_.is_on_demand) {
+      entry.is_held_over = true;
       entry.state = "interrupted";
       entry.exit_code = exit_code_for_signal(SIGTERM);
     } else {
@@ -94,6 +99,7 @@ void Hub::launch(RosterEntry& entry, const Invocation& invocation) {
               },
           .on_exit = [this, id](const sandbox::Outcome& outcome) { loop_.post([=, this] { on_exit(id, outcome); }); }});
   entry.state = "starting";
+  entry.is_held_over = false;
   entry.complaint.clear();
   settings_.log(fmt::format("campaign {} starts, in {}", id, entry.output));
 }
@@ -104,11 +110,11 @@ void Hub::pass_on_line(int id, const std::string& line) {
   if (presence.latest_lines.size() > kLinesForANewFollower) presence.latest_lines.pop_front();
   for (const Peer follower : presence.followers) send(follower, {{"do", "line"}, {"text", line}});
   if (line.starts_with(kComplaintPrefix) && !line.substr(kComplaintPrefix.size()).starts_with("warning"))
-    roster_.at(id).complaint = line.substr(kComplaintPrefix.size());
+    roster_.campaigns.at(id).complaint = line.substr(kComplaintPrefix.size());
 }
 
 void Hub::on_exit(int id, const sandbox::Outcome& outcome) {
-  RosterEntry& entry = roster_.at(id);
+  RosterEntry& entry = roster_.campaigns.at(id);
   Presence& presence = present_.at(id);
   drop(presence.peer);
   if (outcome.end == sandbox::Outcome::End::exited) return conclude(entry, outcome.code);
@@ -131,6 +137,10 @@ void Hub::conclude(RosterEntry& entry, int exit_code) {
     send(asker, {{"answers", number}, {"error", "the campaign has just ended; see opsmith status"}});
   for (const Peer follower : presence.followers) send(follower, {{"do", "ended"}, {"exit_code", exit_code}});
 
+  if (presence.before && entry.keys.empty()) {
+    entry = *presence.before;
+    return save();
+  }
   const std::string state = presence.is_cancelled ? "cancelled" : state_after(exit_code);
   if (is_shutting_down_ && state == "interrupted") return save();  // It stays on the roster as running.
   entry.state = state;
@@ -139,12 +149,13 @@ void Hub::conclude(RosterEntry& entry, int exit_code) {
   entry.glance["running"] = Json::array();
   const std::string text = outcome_in_words(entry);
   if (presence.runner) settings_.log(fmt::format("campaign {} {}", entry.id, text));
-  if (entry.keys.empty()) return void(roster_.erase(entry.id));  // Refused, as its submitter has been told.
-  for (const Audience* audience : {&presence.audience, &std::as_const(settings_.audience)})
+  if (entry.keys.empty()) return void(roster_.campaigns.erase(entry.id));  // Refused, as its submitter has been told.
+  for (const Audience* audience : {&std::as_const(entry.audience), &std::as_const(settings_.audience)})
     notify(*audience, "ended", entry, text);
 
-  for (auto old = roster_.begin(); old != roster_.end() && roster_.size() - present_.size() > kEndedCampaignsKept;)
-    old = old->second.is_live() ? std::next(old) : roster_.erase(old);
+  for (auto old = roster_.campaigns.begin();
+       old != roster_.campaigns.end() && roster_.campaigns.size() - present_.size() > kEndedCampaignsKept;)
+    old = old->second.is_live() || old->second.is_held_over ? std::next(old) : roster_.campaigns.erase(old);
   save();
 }
 

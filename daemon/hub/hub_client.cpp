@@ -10,7 +10,6 @@
 namespace opsmith::daemon {
 namespace {
 
-constexpr std::chrono::seconds kLongestWaitForAnswer(120);
 constexpr const char* kHubIsGone = "the daemon has gone away";
 
 }  // namespace
@@ -59,15 +58,15 @@ void HubClient::tell(const Json& message) {
   }
 }
 
-Json HubClient::ask(Json request) {
+Json HubClient::ask(Json request, std::chrono::seconds patience) {
   std::unique_lock lock(asking_);
   if (is_lost_) throw base::Error("{}", kHubIsGone);
   request["number"] = next_number_;
   std::future<Json> coming = unanswered_[next_number_++].get_future();
   lock.unlock();
   tell(request);
-  if (coming.wait_for(kLongestWaitForAnswer) != std::future_status::ready)
-    throw base::Error("the daemon has not answered for {} s", kLongestWaitForAnswer.count());
+  if (coming.wait_for(patience) != std::future_status::ready)
+    throw base::Error("the daemon has not answered for {} s", patience.count());
   Json answer = coming.get();
   if (answer.contains("error")) throw base::Error("{}", base::text_member(answer, "error"));
   answer.erase("answers");

@@ -31,7 +31,7 @@ class HubClient {
   void listen(Listener listener);
   void tell(const Json& message);
   /// Throws an Error with the hub's words if it refuses. Never call it from a listener.
-  Json ask(Json request);
+  Json ask(Json request, std::chrono::seconds patience = std::chrono::seconds(120));
   /// As if the hub had gone away: whoever waits for an answer gets an Error.
   void hang_up();
 

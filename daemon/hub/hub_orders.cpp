@@ -3,6 +3,8 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/time.hpp"
+#include "daemon/campaign/until.hpp"
 #include "daemon/hub/hub.hpp"
 
 namespace opsmith::daemon {
@@ -10,7 +12,7 @@ namespace opsmith::daemon {
 Json Hub::status() const {
   Json status = lender_.describe(Clock::now());
   Json& campaigns = status["campaigns"] = Json::array();
-  for (const auto& [id, entry] : roster_) campaigns.push_back(describe(entry));
+  for (const auto& [id, entry] : roster_.campaigns) campaigns.push_back(describe(entry));
   status["pid"] = ::getpid();
   status["page"] = settings_.page.empty() ? Json() : Json(settings_.page);
   status["backend"] = settings_.backend;
@@ -37,8 +39,8 @@ Json Hub::describe(const RosterEntry& entry) const {
 
 RosterEntry& Hub::entry_named_in(const Json& message) {
   const auto id = static_cast<int>(base::integer_member(message, "campaign"));
-  if (!roster_.contains(id)) throw base::Error("there is no campaign {}; see opsmith status", id);
-  return roster_.at(id);
+  if (!roster_.campaigns.contains(id)) throw base::Error("there is no campaign {}; see opsmith status", id);
+  return roster_.campaigns.at(id);
 }
 
 std::optional<Json> Hub::take_order(Peer peer, const Json& order) {
@@ -87,6 +89,9 @@ Json Hub::order_after_end(Peer peer, RosterEntry& entry, const Json& order) {
     entry.invocation.environment = invocation.environment;
   }
   if (entry.lacks_keys) invocation.environment[kExpectedKeysVariable] = entry.keys;
+  if (!entry.until.empty() && parse_until(entry.until, 0) > base::now_ms())
+    invocation.arguments.push_back("--until=" + entry.until);
+  if (what == "resume" && entry.state != "cancelled") invocation.arguments.emplace_back("--restarted");
   if (what == "retry") invocation.arguments.emplace_back("--retry-failed");
   if (const std::string operators = base::text_member(order, "operators"); !operators.empty())
     invocation.arguments.push_back("--retry-only=" + operators);
@@ -101,11 +106,17 @@ Json Hub::change_devices(const Json& order) {
   const bool adds = order.at("order") == "add";
   for (const int device : order.at("devices")) {
     adds ? lender_.add(backend, device) : lender_.drain(backend, device);
+    adds ? void(roster_.drained.erase({backend, device})) : void(roster_.drained.emplace(backend, device));
+    for (auto& [id, entry] : roster_.campaigns) {
+      if (adds && entry.is_live() && base::text_member(entry.glance, "backend") == backend)
+        entry.added_devices.insert(device);
+    }
     if (adds && backend == settings_.backend && !settings_.devices.empty() &&
         std::ranges::count(settings_.devices, device) == 0) {
       settings_.devices.push_back(device);
     }
   }
+  save();
   lender_.review(Clock::now());
   return lender_.describe(Clock::now());
 }

@@ -19,10 +19,12 @@ Hubs::Hubs() {
       continue;
     }
     try {
-      Json status = client->ask({{"do", "status"}});
+      Json status = client->ask({{"do", "status"}}, std::chrono::seconds(is_daemon ? 30 : 3));
       members_.push_back({std::move(client), std::move(status), is_daemon});
     } catch (const base::Error&) {
-      if (HubClient::connect(socket)) throw;  // Otherwise it has just ended.
+      if (!HubClient::connect(socket)) continue;  // It has just ended.
+      if (is_daemon) throw;
+      std::fputs("opsmith: warning: one opsmith run does not answer, and is left out; is it suspended?\n", stderr);
     }
   }
 }
@@ -38,11 +40,9 @@ std::vector<Hubs::Listed> Hubs::campaigns() const {
 std::vector<Hubs::Listed> Hubs::in_folder(const fs::path& output) const {
   std::vector<Listed> found = campaigns();
   std::erase_if(found, [&](const Listed& each) { return each.campaign.at("output") != output.native(); });
-  if (found.empty() || std::ranges::any_of(found, &Listed::is_live)) {
-    std::erase_if(found, std::not_fn(&Listed::is_live));
-    return found;
-  }
-  return {found.back()};
+  std::ranges::reverse(found);
+  std::ranges::stable_partition(found, &Listed::is_live);
+  return found;
 }
 
 std::vector<Hubs::Listed> Hubs::named(const std::string& name, const fs::path& output) const {

@@ -29,7 +29,7 @@ class Hubs {
 
   const std::vector<Member>& members() const { return members_; }
   std::vector<Listed> campaigns() const;
-  /// Those that run in that output folder or, if none does, the latest that did.
+  /// Those of that output folder: the running ones, and then the others, the latest first.
   std::vector<Listed> in_folder(const fs::path& output) const;
   /// The same, unless `name` is a campaign's number.
   std::vector<Listed> named(const std::string& name, const fs::path& output) const;

@@ -39,7 +39,7 @@ sandbox::Environment with_kept_variables(const sandbox::Environment& others, con
 
 void save_roster(const fs::path& file, const Roster& roster) {
   Json campaigns = Json::array();
-  for (const auto& [id, entry] : roster) {
+  for (const auto& [id, entry] : roster.campaigns) {
     if (entry.keys.empty()) continue;  // It never started, and its arguments have not been cleared of secrets.
     Invocation kept = entry.invocation;
     kept.arguments = entry.kept_arguments;
@@ -49,14 +49,23 @@ void save_roster(const fs::path& file, const Roster& roster) {
                          {"output", entry.output},
                          {"invocation", kept.to_json()},
                          {"until", entry.until},
-                         {"keys", entry.keys},
+                         // A command line that has lost a secret is of no use again, and no digest matches this.
+                         {"keys", kept.arguments == entry.invocation.arguments ? entry.keys : "withheld"},
+                         {"audience", entry.audience.to_json()},
+                         {"added_devices", entry.added_devices},
+                         {"held_over", entry.is_held_over},
                          {"state", entry.state},
                          {"paused", entry.is_paused},
                          {"exit_code", entry.exit_code},
                          {"complaint", entry.complaint},
                          {"glance", entry.glance}});
   }
-  base::write_atomically(file, base::dump(Json{{"format", kRosterFormat}, {"campaigns", campaigns}}, 1));
+  Json drained = Json::array();
+  for (const auto& [backend, id] : roster.drained) drained.push_back({{"backend", backend}, {"id", id}});
+  base::write_atomically(
+      file, base::dump(Json{{"format", kRosterFormat}, {"campaigns", campaigns}, {"drained", drained}}, 1));
+  std::error_code its_folder_is_closed;
+  fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write, its_folder_is_closed);
 }
 
 Roster load_roster(const fs::path& file, const sandbox::Environment& own_environment) {
@@ -68,6 +77,7 @@ Roster load_roster(const fs::path& file, const sandbox::Environment& own_environ
   }
   Roster roster;
   try {
+    for (const Json& card : saved.at("drained")) roster.drained.emplace(card.at("backend"), card.at("id"));
     for (const Json& each : saved.at("campaigns")) {
       RosterEntry entry{
           each.at("id"),        each.at("identity"),  each.at("output"), Invocation::from_json(each.at("invocation")),
@@ -75,8 +85,11 @@ Roster load_roster(const fs::path& file, const sandbox::Environment& own_environ
           each.at("exit_code"), each.at("complaint"), each.at("glance")};
       entry.invocation.environment = with_kept_variables(own_environment, entry.invocation.environment);
       entry.lacks_keys = true;
+      entry.audience = Audience::from_json(each.at("audience"));
+      entry.added_devices = each.at("added_devices").get<std::set<int>>();
+      entry.is_held_over = each.at("held_over");
       entry.kept_arguments = entry.invocation.arguments;
-      roster.emplace(entry.id, std::move(entry));
+      roster.campaigns.emplace(entry.id, std::move(entry));
     }
   } catch (const Json::exception& failure) {
     throw base::Error("{} is damaged ({}); move it away, and submit its campaigns again", file.native(),

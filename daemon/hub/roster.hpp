@@ -1,11 +1,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/json.hpp"
-#include "sandbox/jail/process.hpp"
+#include "daemon/hub/notifier.hpp"
 
 namespace opsmith::daemon {
 
@@ -39,10 +40,18 @@ struct RosterEntry {
   bool lacks_keys = false;
   std::vector<std::string> kept_arguments;  ///< The invocation's without any secret, for the disk.
 
+  Audience audience;
+  std::set<int> added_devices;
+  bool is_held_over = false;  ///< It was running, and a daemon that resumes nothing has come between.
+
   bool is_live() const { return state == "starting" || state == "running"; }
 };
 
-using Roster = std::map<int, RosterEntry>;
+/// What outlasts a daemon.
+struct Roster {
+  std::map<int, RosterEntry> campaigns;
+  std::set<std::pair<std::string, int>> drained;  ///< By backend and id.
+};
 
 /// `kept` gives the variables that a roster keeps, and `others` the rest.
 sandbox::Environment with_kept_variables(const sandbox::Environment& others, const sandbox::Environment& kept);

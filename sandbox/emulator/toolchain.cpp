@@ -37,6 +37,17 @@ void require_support(const Outcome& outcome, const char* step) {
                     base::clip(log.substr(first_error), base::kKiB));
 }
 
+// clang refuses a precompiled header once a system's has changed. A package's update renames files into these folders.
+std::string system_headers_stamp() {
+  std::error_code absent;
+  fs::file_time_type latest = fs::last_write_time("/usr/include", absent);
+  for (const char* parent : {"/usr/include", "/usr/include/c++"}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent))
+      latest = std::max(latest, entry.last_write_time(absent));
+  }
+  return std::to_string(latest.time_since_epoch().count());
+}
+
 }  // namespace
 
 EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
@@ -130,8 +141,9 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
     return base::parse_json(base::read_file(folder / "flags.json"), "PyTorch's build flags");
   };
   const fs::path header = emulator_ / "precompiled.hpp";
-  const std::string key = base::digest({compiler_identity_, header.native(), base::read_file(header),
-                                        base::read_file(workshop_.installation.worker() / "build_flags.py")});
+  const std::string key =
+      base::digest({compiler_identity_, system_headers_stamp(), header.native(), base::read_file(header),
+                    base::read_file(workshop_.installation.worker() / "build_flags.py")});
   Cache::Entry precompiled = support_cache_.get(key, stop, [&](const fs::path& folder) {
     workshop_.announce(
         "compiling the emulator's support for this PyTorch; this happens once, and takes about a minute");

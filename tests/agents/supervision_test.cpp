@@ -45,6 +45,12 @@ TEST_F(Watching, AnAgentThatStaysAfterItsResultIsEndedSoon) {
   EXPECT_EQ(after(7s), Finding::lingering);
 }
 
+TEST_F(Watching, WaitingForACardIsLostTimeAndBeingJudgedIsNot) {
+  const Vitals::Wait judged(vitals_, For::judge, now_);
+  const Vitals::Wait queued(vitals_, For::card, now_ + 10s);
+  EXPECT_EQ(vitals_.lost_time(now_ + 1h), 1h - 10s);
+}
+
 TEST_F(Watching, OnlyTimeThatTheProviderWastedIsLostAndOnlyOnce) {
   Vitals::Wait one(vitals_, For::provider, now_);
   Vitals::Wait other(vitals_, For::provider, now_ + 10s);

@@ -21,9 +21,13 @@ TEST_F(HubFiles, ALogIsRotatedAndThreeOldOnesAreKept) {
 
 TEST_F(HubFiles, TheRosterKeepsPathsAndModelsButNoKey) {
   const Invocation invocation{{"--base-url=http://me:secret@host"}, "/", {{"PATH", "/theirs"}, {"MY_KEY", "secret"}}};
-  save_roster(at("roster"), {{7, {.id = 7, .invocation = invocation, .keys = "digest", .kept_arguments = {"clean"}}}});
+  Roster roster;
+  roster.campaigns[7] = {.id = 7, .invocation = invocation, .keys = "digest", .kept_arguments = {"clean"}};
+  save_roster(at("roster"), roster);
+  EXPECT_NE(load_roster(at("roster"), {}).campaigns.at(7).keys, "digest") << "what was redacted must not be run";
   EXPECT_THAT(base::read_file(at("roster")), Not(HasSubstr("secret")));
-  const Invocation loaded = load_roster(at("roster"), {{"PATH", "/ours"}, {"MY_KEY", "ours"}}).at(7).invocation;
+  const Invocation loaded =
+      load_roster(at("roster"), {{"PATH", "/ours"}, {"MY_KEY", "ours"}}).campaigns.at(7).invocation;
   EXPECT_THAT(loaded.arguments, ElementsAre("clean"));
   EXPECT_EQ(loaded.environment, (sandbox::Environment{{"PATH", "/theirs"}, {"MY_KEY", "ours"}}));
 

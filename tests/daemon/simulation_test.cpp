@@ -87,10 +87,7 @@ class Night {
       lender_.drain("cann", card);
       drained_.insert(card);
     } else if (dice == 3) {
-      if (drained_.erase(card) == 0) {
-        for (auto& [other, tenant] : tenants_) tenant.terms.devices.insert(card);
-      }
-      lender_.add("cann", card);
+      add(card);
     } else if (dice == 4) {
       is_memory_short_ = !is_memory_short_;
     } else if (dice < 8) {
@@ -98,8 +95,14 @@ class Night {
     }
   }
 
+  void add(int card) {
+    drained_.erase(card);
+    for (auto& [id, tenant] : tenants_) tenant.terms.devices.insert(card);
+    lender_.add("cann", card);
+  }
+
   void calm_down() {
-    for (const int card : std::exchange(drained_, {})) lender_.add("cann", card);
+    while (!drained_.empty()) add(*drained_.begin());
     broken_.clear();
   }
 

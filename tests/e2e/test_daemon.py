@@ -232,3 +232,38 @@ def test_a_stopped_daemon_and_a_killed_campaign_both_resume_by_themselves(site):
     site.release("1_Leaky")
     wait_until(lambda: states(site) == ["finished"])
     assert len(list(site.output.glob(".opsmith/attempts/*"))) == 1
+
+
+def test_a_restart_keeps_cards_deadline_and_audience_and_a_refusal_erases_nothing(site):
+    site.add_operators(2)
+    (site.folder / "needed").touch()
+    site.serve()
+    flags = ["--ids", "1,2", "--npu-list", "0,1", "--expose", "needed", "--notify-command", "cat >> events", *WAITING]
+    submit(site, *flags, "--until", site.time_in(seconds=9000))
+    site.await_agent("2_Leaky")
+    for order in (["devices", "drain", "1"], ["devices", "add", "2"], ["cancel", "--ids", "2"], ["serve", "--stop"]):
+        assert site.call(*order).returncode == 0
+    site.serve("--on-demand")
+    assert states(site) == ["interrupted"]
+    site.call("serve", "--stop")
+
+    (site.folder / "needed").unlink()
+    site.serve()
+    wait_until(lambda: (site.folder / "events").exists() and "does not exist" in (site.folder / "events").read_text())
+    (site.folder / "needed").touch()
+    assert (site.run(*flags, "--python", "absent").returncode, states(site)) == (1, ["failed"])
+    site.call("resume", site.output)
+    wait_until(lambda: site.statuses() == ["RUNNING", "CANCELLED"])
+    status = site.status()
+    assert [device["state"] for device in status["devices"]] == ["free", "drained", "free"]
+    assert status["campaigns"][0]["until_ms"]
+    assert "only UTF-8" in site.run(*flags, "--output", os.fsdecode("输出".encode("gbk"))).stderr
+
+
+def test_a_suspended_run_does_not_hide_the_others(site):
+    site.add_operators(1)
+    campaign = site.start(*site.run_flags("--ids", "1", *WAITING))
+    site.await_agent("1_Leaky")
+    campaign.send_signal(signal.SIGSTOP)
+    done = site.call("status")
+    assert (done.returncode, "is it suspended?" in done.stderr) == (0, True)
