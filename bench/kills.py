@@ -68,7 +68,7 @@ def main() -> int:
             daemon, follower = user.serve(), user.run(*flags)
             time.sleep(dice.uniform(0, LONGEST_LIFE))
             during_work += follower.poll() is None
-            for process in (daemon, follower):
+            for process in (follower, daemon):
                 process.kill()
                 process.wait()
             tally.faults["left running"] += survivors()

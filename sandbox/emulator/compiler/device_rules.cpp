@@ -261,8 +261,11 @@ class Checker {
     const Place start = module_.place_of(function.head);
     if (!checked_.insert(&function).second) return;
     int& last_line = last_lines_[{start.file, start.line}];
-    for (const Text instruction : function.body) {
-      const Place place = module_.place_of(instruction);
+    for (auto next = function.body.begin(); next != function.body.end();) {
+      const Text instruction = *next++;
+      // A call that may throw takes two lines, and the second has its place.
+      const bool goes_on = next != function.body.end() && contains(instruction, " invoke ");
+      const Place place = module_.place_of(goes_on ? *next : instruction);
       if (place.file == start.file) last_line = std::max(last_line, place.line);
       if (const auto [error, advice] = objection_to(instruction, place); !error.empty()) {
         add(place.line != 0 ? place : start, std::string(error), advice);

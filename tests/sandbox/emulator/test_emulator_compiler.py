@@ -34,7 +34,7 @@ REFUSED = [
         "double d = static_cast<double>(f)": "cast to/from double precision floating variable is not allowed",
         "f = expf(f)": "no matching function for call to 'expf'",
         "f = std::tanh(f)": HOST,
-        "f = unmarked(f)": "declare it __aicore__ inline",
+        "TPipe pipe; f = unmarked(f)": "declare it __aicore__ inline",
         "float* q = (float*)p": "casting a '__gm__' pointer to a type without '__gm__' is not allowed",
     },
     {
