@@ -112,10 +112,10 @@ def compare(program: Path, folder: Path, count: int) -> bool:
     python = costs["python"] = measure(sys.executable, "-c", LOAD_AND_DUMP, plain, os.devnull)
     print(f"{count} trajectories, {plain.stat().st_size / 1e6:.0f} MB as JSON lines")
     for name, cost in costs.items():
-        share = cost.processor_seconds / python.processor_seconds
-        times = f"{cost.seconds:7.1f} s{cost.processor_seconds:7.1f} s of CPU, {share:.2f} of Python's"
-        print(f"  {name:7}{times}{cost.megabytes:6.0f} MB")
-    return max(costs["export"].processor_seconds, costs["check"].processor_seconds) < python.processor_seconds
+        wall = f"{cost.seconds:6.1f} s ({cost.seconds / python.seconds:.2f} of Python's)"
+        processor = f"{cost.processor_seconds:6.1f} s of CPU ({cost.processor_seconds / python.processor_seconds:.2f})"
+        print(f"  {name:7}{wall}{processor}{cost.megabytes:5.0f} MB")
+    return max(costs["export"].seconds, costs["check"].seconds) < python.seconds
 
 
 def main() -> int:

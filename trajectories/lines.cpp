@@ -100,6 +100,7 @@ LineWriter::LineWriter(const fs::path& file) : path_(file) {
   if (file.extension() != ".zst") return;
   zstd_.reset(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_nbWorkers, 1);  // Beside the caller, where zstd was built with threads.
   packed_.resize(ZSTD_CStreamOutSize());
 }
 

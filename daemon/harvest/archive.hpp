@@ -37,7 +37,7 @@ class Archive {
 
   std::vector<Entry> entries();
   trajectories::Provenance provenance(const Entry& entry);
-  /// Up to the end of its best round.
+  /// Up to the end of its best round. From any thread.
   std::vector<trajectories::Sample> samples(const Entry& entry);
   /// Its rounds and failed tries, in order.
   std::vector<Version> versions(const Entry& entry);

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <future>
 
 #include "base/text.hpp"
 #include "daemon/harvest/harvest.hpp"
@@ -15,6 +16,8 @@ using trajectories::Finding;
 using trajectories::Role;
 using trajectories::Run;
 using trajectories::Sample;
+
+constexpr size_t kRunsAhead = 3;
 
 std::unique_ptr<trajectories::Format> make_format(trajectories::ExportFolder& folder,
                                                   const TrajectoryOptions& options) {
@@ -59,12 +62,22 @@ class TrajectoryExport {
       : harvest_(harvest), sieve_(harvest.sieve), options_(options), format_(make_format(harvest.folder, options)) {}
 
   void run() {
-    for (const Archive::Entry& entry : harvest_.entries()) {
-      Run run{entry.archive->provenance(entry)};
-      if (!admits(run.provenance, false, 1)) continue;
-      run.samples = entry.archive->samples(entry);
+    // Runs are rebuilt on other threads, a few ahead, and written in order.
+    std::deque<std::future<Run>> ahead;
+    const auto write_oldest = [&] {
+      Run run = ahead.front().get();
+      ahead.pop_front();
       if (sieve_.passes(run.samples.empty() ? "without a recorded conversation" : "")) add(std::move(run));
+    };
+    for (const Archive::Entry& entry : harvest_.entries()) {
+      trajectories::Provenance origin = entry.archive->provenance(entry);
+      if (!admits(origin, false, 1)) continue;
+      ahead.push_back(std::async(std::launch::async, [entry, origin = std::move(origin)] {
+        return Run{origin, entry.archive->samples(entry)};
+      }));
+      if (ahead.size() > kRunsAhead) write_oldest();
     }
+    while (!ahead.empty()) write_oldest();
     harvest_.for_each_set([this](const std::vector<fs::path>& files, const trajectories::Manifest& manifest) {
       for (const fs::path& file : files)
         trajectories::read_dataset_file(file, [&](trajectories::Record& record) { gather(file, record, manifest); });
