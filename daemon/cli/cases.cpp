@@ -105,7 +105,7 @@ int new_case(Flags& flags, Arguments arguments) {
   flags.repeatable("--keyword", "WORD", "A word that a question about it would have");
   flags.repeatable("--phase", "PHASE", "Where it can happen (default: anywhere)");
   flags.value("--kind", "incident|knowledge", "One failure, or advice on a class of them (default incident)");
-  flags.value("--status", "STATUS", "verified (the default), workaround or unverified");
+  flags.value("--status", "STATUS", "verified (the default), unreproduced, workaround or unverified");
   flags.value("--topic", "NAME", "Its folder, such as ge (default: local)");
   if (!flags.parse(arguments)) return kExitDone;
   Json fields{{"id", flags.required("id")},

@@ -57,7 +57,7 @@ std::string to_text(const Diagnosis& diagnosis) {
 
 std::string describe(const Case& entry) {
   std::string text =
-      fmt::format("[{}]{} {}\n", entry.id, entry.status == "unverified" ? " (unverified)" : "", entry.title);
+      fmt::format("[{}]{} {}\n", entry.id, entry.status == "verified" ? "" : " (" + entry.status + ")", entry.title);
   text += fmt::format("  Cause: {}\n  Fix: {}\n", base::replace_all(entry.cause, "\n", "\n    "),
                       base::replace_all(entry.fix, "\n", "\n    "));
   if (entry.is_learned()) text += "  | " + base::replace_all(entry.diff, "\n", "\n  | ") + '\n';

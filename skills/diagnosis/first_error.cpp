@@ -87,7 +87,14 @@ std::string signature_of(const std::string& error) {
       R"(^case \d+ \(.*?\): |on a second call, [^:]*: |when called again, [^:]*: |\S+:\d+(?::\d+)?: |; at \[.*| \[[^]]*block \d.*)"
       R"(|\b(?:b?float|half|u?int)\d*(?:_t)? elements?\b)");
   static const Pattern kNumber(R"(\b0x[0-9a-f]+|\b\d+(?:\.\d+)?(?:e[-+]?\d+)?(?:, \d+)*\b)");
-  return base::headline(kNumber.replace_in(kCircumstances.replace_in(error.substr(0, error.find('\n'))), "N"), 300);
+  static const Pattern kCode(
+      R"(((?i:(?:\b|err|error_?|ret|return|exit_?)code|\b(?:errno|signal|ret|status))(?: is)?[ :=]+-?|错误码\D{0,3})(\d+))");
+  static const Pattern kToolkitCode(
+      R"(((?i:error|failed|result|return\w*)(?: is)?\W{1,4})((?:[1-5]07|[135]61|176)\d{3}\b))");
+  // A code tells one failure from another. Joined to a word, it is not taken for a number or a place.
+  std::string line = error.substr(0, error.find('\n'));
+  for (const Pattern* code : {&kCode, &kToolkitCode}) line = code->replace_in(line, R"(\1_kept_\2)");
+  return base::headline(base::replace_all(kNumber.replace_in(kCircumstances.replace_in(line), "N"), "_kept_", ""), 300);
 }
 
 }  // namespace opsmith::skills

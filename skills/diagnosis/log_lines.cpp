@@ -4,11 +4,26 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::skills {
+namespace {
+
+constexpr std::array kCompilersWords{
+    std::pair(": 致命错误：", ": fatal error: "),
+    std::pair(": 错误：", ": error: "),
+    std::pair(": 警告：", ": warning: "),
+    std::pair(": 附注：", ": note: "),
+    std::pair(":  ", ": "),
+    std::pair("在此作用域中尚未声明", " was not declared in this scope"),
+    std::pair("不是一个类型名", " does not name a type"),
+    std::pair("：没有那个文件或目录", ": No such file or directory"),
+};
+
+}  // namespace
 
 class LogLines::Converter {
  public:
@@ -118,6 +133,11 @@ void LogLines::emit(std::string_view line) {
   // g++ prints curly quotes, and a log that was copied from a web page has no-break spaces.
   for (const auto& [fancy, plain] : {std::pair("‘", "'"), std::pair("’", "'"), std::pair("\u00a0", " ")})
     text = base::replace_all(text, fancy, plain);
+  // In a Chinese locale it also translates its labels, and the commonest messages.
+  static const RE2 kLabel(R"(: (?:致命错误|错误|警告|附注)：)");
+  if (RE2::PartialMatch(text, kLabel)) {
+    for (const auto& [chinese, english] : kCompilersWords) text = base::replace_all(text, chinese, english);
+  }
   on_line_(base::printable(text));
 }
 

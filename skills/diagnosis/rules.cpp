@@ -40,6 +40,7 @@ void read_phases(const Json& phases, Rules& rules) {
 
 Rules read_rules(const Json& json) {
   Rules rules{.precision_complaint = pattern_member(json, "precision_complaint"),
+              .denials = pattern_member(json, "denials"),
               .clue = pattern_member(json, "clue"),
               .code = pattern_member(json, "code"),
               .path = pattern_member(json, "path"),

@@ -59,6 +59,7 @@ struct Rules {
   std::vector<Route> routes;
   std::vector<Need> needs;
   Pattern precision_complaint;
+  Pattern denials;
   Pattern clue, code, path, frame, noise, clutter;
   int least_score = 0;
   int decisive_weight = 0;

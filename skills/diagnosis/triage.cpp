@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "skills/diagnosis/first_error.hpp"
+#include "skills/diagnosis/secrets.hpp"
 
 namespace opsmith::skills {
 namespace {
@@ -54,6 +55,7 @@ class Triage::Scan {
     for (const Rules::Sign& sign : rules.signs) watch(sign.pattern);
     for (const auto& [name, pattern] : rules.contexts) watch(pattern);
     for (const Rules::Route& route : rules.routes) watch(route.pattern);
+    first_undeniable_ = watched_.size();
     for (const Rules::Need& need : rules.needs) watch(need.proof);
     watch(rules.clue);
     watch(rules.frame);
@@ -74,6 +76,7 @@ class Triage::Scan {
         note_sign(index, line);
         continue;
       }
+      if (index < first_undeniable_ && !seen_[index] && is_denied(*watched_[index], line)) continue;
       seen_[index] = true;
       if (watched_[index] == &rules_.clue) add_new(clues, line, kMostListed);
       if (watched_[index] == &rules_.frame) frames_.emplace_back(line);
@@ -95,9 +98,14 @@ class Triage::Scan {
     if (!pattern.text().empty() && set_.Add(pattern.text(), nullptr) >= 0) watched_.push_back(&pattern);
   }
 
+  bool is_denied(const Pattern& pattern, std::string_view line) const {
+    return rules_.denials.is_in(line) && !pattern.is_in(rules_.denials.replace_in(std::string(line), ";"));
+  }
+
   void note_sign(size_t index, std::string_view line) {
     const Rules::Sign& sign = rules_.signs[index];
     if ((seen_[index] && others.size() == kMostOthers) || sign.unless.is_in(line)) return;
+    if (sign.weight < rules_.decisive_weight && is_denied(sign.pattern, line)) return;
     add_new(others, line, kMostOthers);
     if (!seen_[index]) sightings.push_back({&sign, line_count_, {std::string(line)}, frames_});
     seen_[index] = true;
@@ -111,6 +119,7 @@ class Triage::Scan {
   std::deque<std::string> frames_;
   size_t line_count_ = 0;
   size_t first_open_ = 0;
+  size_t first_undeniable_ = 0;  ///< In `watched_`, after the contexts and the routes.
 };
 
 Triage::Triage(const Rules& rules)
@@ -141,27 +150,28 @@ Findings Triage::finish(const std::string& complaint) {
     const std::string& phase = each.sign->phase;
     if (phase != kUnknownPhase && scores[phase] > best) std::tie(found.phase, best) = std::pair(phase, scores[phase]);
   }
-  if (rules_.precision_complaint.is_in(complaint)) found.phase = kPrecisionPhase;
+  if (rules_.precision_complaint.is_in(rules_.denials.replace_in(complaint, ";"))) found.phase = kPrecisionPhase;
 
   const Scan::Sighting* telling = nullptr;
   for (const Scan::Sighting& each : sightings) {
     if (each.sign->phase == found.phase && (!telling || each.sign->weight > telling->sign->weight)) telling = &each;
   }
-  const std::string passage = telling ? base::join(telling->lines, "\n") : "";
-  const std::string others = base::join(scan_->others, "\n");
+  const std::string passage = telling ? without_secrets(base::join(telling->lines, "\n")) : "";
+  const std::string others = without_secrets(base::join(scan_->others, "\n"));
   if (telling) {
-    found.error = first_error(telling->lines, rules_);
-    const std::string before = base::join({telling->frames.begin(), telling->frames.end()}, "\n");
+    const std::vector<std::string> lines = base::split(passage, '\n');
+    found.error = first_error(lines, rules_);
+    const std::string before = without_secrets(base::join({telling->frames.begin(), telling->frames.end()}, "\n"));
     // The stack of the script that ran a compiler says nothing of its error.
-    if (!is_a_compilers(telling->lines[0]))
-      found.frames = distinct_matches(rules_.frame, before.empty() ? passage : before);
-    found.paths = distinct_matches(rules_.path, telling->lines[0] + '\n' + others);
+    if (!is_a_compilers(lines[0])) found.frames = distinct_matches(rules_.frame, before.empty() ? passage : before);
+    found.paths = distinct_matches(rules_.path, lines[0] + '\n' + others);
   }
   found.codes = distinct_matches(rules_.code, others + '\n' + passage);
   found.others = rules_.clutter.replace_in(others);
   found.clues = base::join(scan_->clues, "\n") + '\n' + complaint;
   const bool is_in_words = found.phase == kUnknownPhase || (telling && telling->sign->weight < rules_.decisive_weight);
   if (is_in_words && scan_->opening.size() <= kLongestQuestion) found.clues += '\n' + scan_->opening;
+  found.clues = without_secrets(found.clues);
 
   found.inner_phase = found.phase;
   for (const Rules::Recast& recast : rules_.recasts) {

@@ -9,7 +9,7 @@
 
 namespace opsmith::skills {
 
-/// What the first layer makes of a log.
+/// What the first layer makes of a log. It holds none of the log's secrets.
 struct Findings {
   std::string phase = kUnknownPhase;
   std::string inner_phase;  ///< What the phase would be outside a graph, such as device_fault for runtime.

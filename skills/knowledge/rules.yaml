@@ -22,11 +22,15 @@ phases:
     signs:
       - weight: 10
         pattern: &host_file '(\b(op_host|csrc|autogen|register|exe_graph|framework)/\S*|\b(pybind11|register|binding)\.cpp):\d+(:\d+)?: (fatal )?error: '
+      - weight: 10  # A kernel has no use for PyTorch or pybind11, whatever its file is called.
+        pattern: &host_names '\.(cpp|cc|cxx|h|hpp|asc)(:\d+)*: (fatal )?error: .*(\b(at|torch|c10|c10_npu|at_npu|pybind11|py)::|(namespace|identifier) .(at|torch|c10|c10_npu|at_npu|pybind11|py)\b|\b(torch|torch_npu|ATen|pybind11)/\S+ file not found)'
+        unless: 'undefined (reference|symbol)'
       - weight: 10  # The wording of g++, which compiles no kernel.
         pattern:
           - 'error: .*(was not declared in this scope|has no member named|does not name a type|is not a member of)'
           - 'error: .*(has not been declared|cannot convert .* to |could not convert|before (numeric constant|.* token))'
           - 'fatal error: \S+: No such file or directory|build ops lib error: .*error: '
+          - 'error: .*(没有名为|不是.*的成员|未声明|不能将.*转换|没有匹配的函数)'
         unless: '\bop_kernel/|\.asc:\d'
       - {weight: 10, pattern: 'Cannot find source file|\[ERROR\] .*in the json file'}
       - {weight: 8, pattern: '^\W*(SyntaxError|IndentationError): |model_new_ascendc\.py cannot be parsed'}
@@ -43,7 +47,7 @@ phases:
         pattern:
           - '(\b(op_kernel|kernel|tikcpp|tikcfw|ascendc|asc)/\S*|\.(asc|cce)):\d+(:\d+)?: (fatal )?error: '
           - 'error: .*(aicore|__gm__|__ubuf__|AscendC|TPipe|LocalTensor|GlobalTensor)|error in backend: |\w>:\d+(:\d+)?: error: '
-        unless: [*host_file, 'build ops lib error|could not convert']
+        unless: [*host_file, *host_names, 'build ops lib error|could not convert']
       - {weight: 6, pattern: 'Kernel Compilation Error|RtcCompileError|aclrtcCompileProg failed|\b17600[347]\b', unless: '\braise '}
       - {weight: 3, pattern: 'during compile phases of CompileStage|\*\*\* \[.*op_kernel/|\bbisheng: error'}
 
@@ -53,7 +57,7 @@ phases:
     signs:
       - weight: 12
         pattern:
-          - 'undefined (reference to|symbol)|multiple definition of|duplicate symbol|cannot find -l\w'
+          - 'undefined (reference to|symbol)|multiple definition of|duplicate symbol|cannot find -l\w|未定义的引用|找不到 -l\w'
           - 'not in libopapi\.so|cannot open shared object file|does not define module export function'
           - 'ModuleNotFoundError|No module named|aclrtBinaryGetFunction failed'
         unless: &benign '\b(WARNING|WARN|INFO|DEBUG)\b|[wW]arning:'
@@ -70,7 +74,7 @@ phases:
           - 'incompatible function arguments|AclNN_\w+_Error|call aclnn\w+ failed|Expected all tensors to be on the same'
           - '(?i:npu out of memory)|std::bad_alloc|is not device memory|asks for \d+ blocks|kernel argument \d+ is a'
           - 'the count must be from 1 to|every output must be|input data rang\[|because the device is used'
-          - '(code is|result =|with error|ErrCode=|ret(Code)? ?=) ?(16100[12]|561\d{3}|10700[0-2]|20700[014]|507008|507033)\b'
+          - '(?i:code|error|result|ret|status|failed|错误码)( is)?[ :=：(\[]*(16100[12]|561\d{3}|10700[0-2]|20700[014]|507008|507033)\b'
         unless: *benign
       - {weight: 8, pattern: 'was killed by signal|Segmentation fault|core dumped|returncode: -(6|11)\b|^CRASH \(backend'}
       - weight: 6
@@ -87,7 +91,7 @@ phases:
       - {weight: 20, pattern: ['errorStr: ?\S', '\[[\w ,]*block \d+ of \d+\]'], unless: '^Note: '}
       - weight: 14
         pattern:
-          - '(code is|result ?=|with error|ErrCode=|ret(Code)? ?=) ?5070(1[0145]|3[45]|4[67]|5[3-5])\b'
+          - '(?i:code|error|result|ret|status|failed|错误码)( is)?[ :=：(\[]*5070(1[0145]|3[45]|4[67]|5[3-5])\b'
           - 'exception of (aivec|aicore|fftsplus \w+) error|(?i:(vector|ai) ?core execution (is abnormal|timed out))'
           - 'the process ran out of time|^TIMEOUT \(backend|can run at once|never reach barrier'
       - weight: 9
@@ -105,9 +109,20 @@ phases:
       - weight: 13
         pattern:
           - '\d+ of \d+ elements are wrong|output \d+ (has shape .*|is \w+), expected|\d+ outputs, expected'
-          - 'Output (shape )?mismatch|Mismatched elements: |Tensor-likes are not|returned the result of the call before'
+          - 'Output (shape )?mismatch|Mismatched elements: [1-9]|Tensor-likes are not|returned the result of the call before'
       - {weight: 12, pattern: '^INCORRECT_\w+ \(backend'}
-      - {weight: 4, pattern: ['allclose=False|max_abs_diff=', &complaint '精度|输出不对|结果不对|结果不一致|输出不一致|乱码|(?i:\b(accuracy|precision) (is|drop|loss|problem|issue|error|regress|differ|mismatch)|\b(wrong|incorrect|garbled) (output|result|answer|value)|\b(output|result|answer)s? (is|are) (wrong|off|incorrect|nan|garbage|garbled|different)|\b(output|result)s? differ|\b(loses?|lost|poor|low|bad) (accuracy|precision)|eager (vs|versus) graph)'], unless: *benign}
+      - weight: 4
+        pattern:
+          - 'allclose=False|max_abs_diff=(nan|inf)|(?i:fail|mismatch).*max_abs_diff=|max_abs_diff=.*(?i:fail|mismatch|exceed)'
+          - &complaint "精度|(输出|结果)(不对|不正确|错误|有误|全是 ?0|.{0,12}(不一致|不一样|不同|对不上|(?i:nan|inf)\\b))|乱码|(?i:\
+            \\b(accuracy|precision) (is|drop|loss|problem|issue|error|regress|differ|mismatch)|\
+            \\b(wrong|incorrect|garbled|nan) (output|result|answer|value)|\
+            \\b(output|result|answer|value)s? (is|are|looks?) (wrong|off|incorrect|garbage|garbled|different|all zero)|\
+            \\b(output|result|answer|value|loss|logit)s? (is|are|has|have|contains?|becomes?)( all| some| an?)? (nan|inf)s?\\b|\
+            \\b(nan|inf)s? in (the |my )?(output|result)|\\b(gives|produces|getting|returns) nans?\\b|\
+            \\b(output|result|answer)s? (is|are|do|does)( not|n.t) (the same|match|agree|equal|right|correct)|\
+            \\b(output|result)s? differ|\\b(loses?|lost|poor|low|bad) (accuracy|precision)|eager (vs|versus) graph)"
+        unless: *benign
 
   performance:
     skill: ascendc-optimize
@@ -134,7 +149,7 @@ phases:
     signs:
       - weight: 18
         pattern:
-          - '\b1070(2[4-9]|30)\b.*(?i:capture|stream|FUNC:)|(code is|result ?=|ErrCode=) ?1070(2[4-9]|30)\b'
+          - '\b1070(2[4-9]|30)\b.*(?i:capture|stream|FUNC:)|(?i:code|error|result|ret|status|failed|错误码)( is)?[ :=：(\[]*1070(2[4-9]|30)\b'
           - 'capture mode does not support|synchronize captured-stream|stream is captured|capture stream failed'
           - '(?i:(stream|event) resources are insufficient|capture.*(not joined|unjoined))'
 
@@ -154,12 +169,35 @@ phases:
 # Said with --complaint, this settles the phase whatever the log shows.
 precision_complaint: *complaint
 
-# What a log shows of its setting, on any line.
+# Parts of a line that say that a feature is off, or that something is in order. They are no evidence for a context, a
+# route, a complaint or a sign below the decisive weight.
+denials:
+  - '(?i:\w*(graph|torchair|super_?kernel|static_kernel)\w*(\W{1,6}enabled?)?["'']? ?[:=] ?["''<]?(CUDAGraphMode\.)?(false|none|null|off|no|0)\b)'
+  - '(?i:\b(no|without|not (using|use|with|enabling)|disabl\w+|skip\w*|turn\w* off) (the |any )?((acl|npu|cuda)[_ ]?graph\w*|torchair|(super|static)[_ ]?kernels?))'
+  - '(?i:((acl|npu|cuda)[_ ]?graph\w*|torchair|(super|static)[_ ]?kernels?)( mode)? (is |are |was )?(turned )?(off|disabled|not enabled)\b)'
+  - '(未|没有?|不|关闭|禁用)(开启|启用|使能|使用|开)? ?((?i:acl_?graph|npugraph|torchair|(super|static)[_ ]?kernel)|入图|图模式|静态 ?(kernel|算子|编译))'
+  - '(?i:\b(no|not an?|without( any| an?)?|isn.t an?) (accuracy|precision) (issue|problem|loss|drop|error|regress|differ|mismatch)\w*)'
+  - '(?i:\b(accuracy|precision) (is|was) (fine|ok|okay|good|right|correct|normal|unchanged|not (the|an?) (issue|problem))\b)'
+  - '(?i:\b(no|not) (wrong|incorrect|nans?|infs?|slow\w*)\b|\b0 failed|\bfailed[:=] ?0\b)'
+  - '精度(测试|校验|比对|对比|验证)?[:： ]*(是|也|都)?(没有?问题|无问题|正常|正确|通过|达标|对齐了|一致|无损|(?i:ok|pass))|(没有?|不是|无|非)精度|[单双半]精度|混合精度|(没有?|无|不含) ?(?i:nan|inf)'
+
+# What a log shows of its setting, on any line. A feature's name also stands in settings, targets and source, so `graph`
+# and `static` want evidence that it is on. A mere name can choose a skill, but never a phase.
 contexts:
-  graph: '(?i:acl_?graph|npugraph|cudagraph|torchair|super_?kernel|static_kernel)|入图|图模式|多档位'
-  capturing: ', in (capture_model|_capture_\w+|capture_graph_task|capture_begin|capture_end)\b'
+  graph:
+    - &graph_setting '(?i:(acl_?graph|npugraph|torchair|super_?kernel|static_kernel)\w*(\W{1,6}enabled?)?["'']? ?[:=] ?["'']?(true|on|1)\b|cudagraph_mode\W+(CUDAGraphMode\.)?(full|piecewise)|(backend|mode)\W{1,4}(npugraph|reduce-overhead))'
+    - &graph_at_work '(?i:\b(replay|captur)\w* (an? |the )?(acl|npu|cuda)[_ ]?graph|(acl|npu)[_ ]?graph (capture|replay)|graph capturing finished)|File "[^"]*(acl_graph\.py|/torchair/|/npugraph_ex/|npu/graphs\.py)|\baclmdlRI'
+    - '(?i:\b(with|under|using|enabled|enabling|turn\w* on) (the |only )?((acl|npu|cuda)[_ ]?graph|torchair|(super|static)[_ ]?kernel)(s|_ex)?($|[^\w=]))'
+    - '(?i:\b((acl|npu|cuda)[_ ]?graph|torchair|(super|static)[_ ]?kernel)(s|_ex)?( graph)?( mode)? (is )?(on|enabled)($|[^\w=:]))'
+    - '(开启|打开|启用|使能|使用|开了?) ?((?i:acl_?graph|npugraph|torchair|super_? ?kernel)|图模式|多档位)|(入图|图模式|多档位)(下|后|时)'
+  graph_named: [*graph_setting, *graph_at_work, '(?i:\b(acl_?graph|npugraph(_ex)?|cudagraph|torchair|super_?kernel|static_kernel)s?\b)|入图|图模式|多档位']
+  capturing: ', in (capture_model|_capture_\w*(graph|model)\w*|capture_graph_task|capture_begin|capture_end)\b'
   compiling: ', in (compile_fx|aot_module_simplified|call_user_compiler|run_node|static_compile\w*|compile_static_kernel)\b'
-  static: '(?i:static[_ ]kernel)|静态 ?(kernel|算子|编译)'
+  static:
+    - &static_at_work '(?i:static_kernel\w*["'']? ?[:=] ?["'']?(true|on|1)\b)|(^|\] )static_kernel: |static_kernel_compile_outputs|opp/static_kernel|, in (static_compile\w*|compile_static_kernel)\b'
+    - '(?i:\bstatic[_ ]kernel (compil\w+|(is )?(on|enabled)($|[^\w=:]))|\b(with|using|enabled|enabling|turn\w* on) (the )?static[_ ]kernels?($|[^\w=]))'
+    - '(开启|打开|启用|使能|使用|开了?) ?(静态 ?(kernel|算子|编译)|static[_ ]kernel)|静态 ?(kernel|算子) ?编译'
+  static_named: [*static_at_work, '(?i:\bstatic[_ ]kernels?\b)|静态 ?(kernel|算子|编译)']
 
 # The same error belongs to another phase in such a setting. They apply in order.
 recasts:
@@ -170,11 +208,11 @@ recasts:
 
 # The first route that fits names the skill; failing that, the phase does.
 routes:
-  - {phases: [precision], context: graph, skill: aclgraph-precision}
+  - {phases: [precision], context: graph_named, skill: aclgraph-precision}
   - {phases: [runtime, capture, unknown], pattern: '(?i:wake_?up|recapture)|only can be updated by one stream|重捕获', skill: aclgraph-recapture}
   - {phases: [runtime, performance, unknown], pattern: '(?i:super_? ?kernel|\bdcci)', skill: aclgraph-super-kernel}
   - {phases: [torch_compile], pattern: 'fake impl|Meta tensors|.Meta. backend|register_fake', skill: aclgraph-custom-op}
-  - {phases: [torch_compile, runtime, performance, unknown], context: static, skill: aclgraph-static-kernel}
+  - {phases: [torch_compile, runtime, performance, unknown], context: static_named, skill: aclgraph-static-kernel}
   - {phases: [torch_compile], pattern: 'GetInputStride|sparse_values', skill: aclgraph-static-kernel}
   - {phases: [torch_compile, capture, runtime, unknown], pattern: '\bEq\(s\d+|ConstraintViolation|is invalid for input of size|out_desc_spec|多档位', skill: aclgraph-multi-tier}
   - {phases: [kernel_compile, link, launch], pattern: 'aclrtBinaryGetFunction|kernel argument \d+ is a|\w>:\d+(:\d+)?: error', skill: ascendc-rtc}

@@ -148,3 +148,131 @@ def test_a_campaign_advises_and_drafts_a_case_that_its_agents_cannot_read(site):
     assert [line.split("(")[0] for line in draft["diff"].split("\n")] == ["- AscendC::Prelu", "+ AscendC::LeakyRelu"]
     stats = json.loads(site.call("cases", "stats", "--json").stdout)
     assert (stats["use"]["kernel-other-chips"], stats["diagnoses"]["passed"]) == ({"shown": 1, "helped": 1}, 1)
+
+
+def triage(site, log, *flags):
+    return diagnose(site, log, flags=["--no-summary", *flags])
+
+
+@pytest.mark.parametrize(
+    ("words", "phase", "case"),
+    [
+        ("error code:507035", "device_fault", "fault-no-reason"),
+        ("error code: 507015", "device_fault", "fault-no-reason"),
+        ("aclError:507011", "device_fault", "fault-no-reason"),
+        ("error code:107027", "capture", "capture-synchronise"),
+        ("ERROR: 207001", "launch", "launch-memory"),
+    ],
+)
+def test_a_code_counts_however_it_is_introduced(site, words, phase, case):
+    found = triage(site, f"RuntimeError: ACL stream synchronize failed, {words}\n")
+    assert (found["phase"], ids(found)[0], found["sufficient"]) == (phase, case, phase == "launch")
+
+
+KERNEL_ERROR = "/w/op_kernel/a.cpp:3:4: error: use of undeclared identifier 'x'\n"
+NO_MEMORY = "RuntimeError: NPU out of memory. Tried to allocate 2.00 GiB\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "error", "phase"),
+    [
+        ("    3 | static KernelAdd op(x);", KERNEL_ERROR, "kernel_compile"),
+        ("-- Building target add_static_kernel", KERNEL_ERROR, "kernel_compile"),
+        ("-- Building target static_kernel", KERNEL_ERROR, "kernel_compile"),
+        ("enable_static_kernel=False", KERNEL_ERROR, "kernel_compile"),
+        ("enable_static_kernel=True", KERNEL_ERROR, "torch_compile"),
+        ("torchair_graph_config: enabled=False", FAULT, "device_fault"),
+        ("{'enable_static_kernel': False, 'enable_super_kernel': False}", FAULT, "device_fault"),
+        ("torchair 0.1", FAULT, "device_fault"),
+        ("not using aclgraph", FAULT, "device_fault"),
+        ("未开启图模式", FAULT, "device_fault"),
+        ("cudagraph_mode=NONE enforce_eager=True cudagraph_capture_sizes=[1]", NO_MEMORY, "launch"),
+        ("torchair_graph_config: enabled=True", FAULT, "runtime"),
+        ("enable_static_kernel=False cudagraph_mode=<CUDAGraphMode.PIECEWISE: 1>", FAULT, "runtime"),
+        ("it crashes with aclgraph", FAULT, "runtime"),
+    ],
+    ids=range(14),
+)
+def test_a_feature_changes_the_phase_only_if_it_is_on(site, line, error, phase):
+    assert triage(site, f"{error}{line}\n")["phase"] == phase
+
+
+def test_a_feature_that_is_off_chooses_no_skill(site):
+    log = "static_kernel: false, torchair: off\nMismatched elements: 5 / 8\n"
+    assert triage(site, log)["skill"] == "ascendc-precision"
+    assert triage(site, "enable_super_kernel=False\nSpeed-up: 0.20x\n")["skill"] == "ascendc-optimize"
+
+
+@pytest.mark.parametrize(
+    ("log", "complaint", "phase"),
+    [
+        ("", "精度没问题，但是性能很慢", "performance"),
+        (FAULT, "no precision issue, it just crashes", "device_fault"),
+        (FAULT, "the accuracy is fine and the output has no NaN", "device_fault"),
+        ("", "no precision issue in float, but in half the output is wrong", "precision"),
+        ("", "output has NaN", "precision"),
+        ("", "results are not the same as on CPU", "precision"),
+        ("", "结果和 CPU 不一致", "precision"),
+        ("Passed: 10, Failed: 0, max_abs_diff=0.0\nmax_abs_diff=1e-07\n", "", "unknown"),
+        ("case 3 failed: max_abs_diff=0.5\n", "", "precision"),
+    ],
+    ids=range(9),
+)
+def test_precision_is_the_phase_only_if_values_are_wrong(site, log, complaint, phase):
+    assert triage(site, log, *(["--complaint", complaint] if complaint else []))["phase"] == phase
+
+
+@pytest.mark.parametrize(
+    ("error", "phase"),
+    [
+        ("kernel/host.cpp:12:5: error: no member named 'sizez' in 'at::Tensor'", "host_compile"),
+        ("kernel/host.cpp:12:5: error: no member named 'emty' in namespace 'torch'", "host_compile"),
+        ("kernel/add.cpp:12:5: error: no member named 'x' in 'Format::Tensor'", "kernel_compile"),
+        ("RuntimeError: NPU function error: c10_npu::acl::Synchronize(), error code is 507035", "device_fault"),
+        ("add.cpp:12:5: 错误：‘class Shape’没有名为‘x’的成员", "host_compile"),
+        ("add.cpp:1:10: 致命错误：a.h：没有那个文件或目录", "host_compile"),
+    ],
+    ids=range(6),
+)
+def test_host_code_is_known_by_its_names_and_its_compiler(site, error, phase):
+    assert triage(site, error)["phase"] == phase
+
+
+def test_a_compiler_in_a_chinese_locale_is_understood(site):
+    found = triage(site, "op_host/a.cpp:12:5: 错误：‘None’在此作用域中尚未声明\nmake[2]: *** [x.o] 错误 1\n")
+    assert found["error"] == "op_host/a.cpp:12:5: error: 'None' was not declared in this scope"
+    assert (found["sufficient"], ids(found)[0]) == (True, "host-python-literal")
+
+
+@pytest.mark.parametrize(
+    ("line", "one", "other", "is_same"),
+    [
+        ("RuntimeError: synchronize failed, error code:{}: stream 3", 507015, 507035, False),
+        ("RtcError: aclrtBinaryGetFunction failed with error {}", 107000, 107002, False),
+        ("the process was killed by signal {}", 6, 11, False),
+        ("RuntimeError: {} bytes are too many, error code is 207001", 131072, 262144, True),
+    ],
+    ids=range(4),
+)
+def test_codes_tell_failures_apart_and_other_numbers_do_not(site, line, one, other, is_same):
+    assert (diagnose(site, line.format(one))["summary"] == diagnose(site, line.format(other))["summary"]) == is_same
+
+
+def test_no_secret_reaches_a_summary_or_a_case(site):
+    secret = "madeUp0" * 4
+    forms = [f"sk-ant-{secret}", f"Bearer {secret}", f"https://me:{secret}@host/", f"HF_TOKEN={secret}"]
+    words = " ".join([*forms, f'{{"api_key": "{secret}"}}', "TILING_KEY=1000001"])
+    for log, flags in [(f"RuntimeError: refused {words}\n  {words}\n", []), ("", ["--complaint", words])]:
+        found = diagnose(site, log, flags=flags)
+        assert secret not in json.dumps(found)
+        assert site.call("cases", "close", found["summary"], "--fix", words, "--cause", words).returncode == 0
+    site.call("cases", "new", "a", "--title", forms[0], "--cause", words, "--fix", words, "--symptom", words)
+    files = (site.folder / "home/.opsmith").glob("*/**/*")
+    texts = [file.read_text() for file in files if file.suffix in (".json", ".yaml")]
+    assert [(secret in text, "TILING_KEY=1000001" in text) for text in texts] == [(False, True)] * 5
+
+
+def test_a_shipped_case_is_verified_only_if_it_has_a_reproduction(site):
+    cases = json.loads(site.call("cases", "list", "--json").stdout)
+    assert [case["id"] for case in cases if (case["status"] == "verified") != ("reproduction" in case)] == []
+    assert "[fault-no-reason] (unreproduced) " in site.call("diagnose", "--complaint", FAULT).stdout

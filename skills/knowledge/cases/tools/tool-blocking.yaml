@@ -1,6 +1,6 @@
 id: tool-blocking
 kind: knowledge
-status: verified
+status: unreproduced
 title: The stack names the wrong operator
 symptom: >-
   RuntimeError: Since the operator is called asynchronously, the stacktrace may be inaccurate

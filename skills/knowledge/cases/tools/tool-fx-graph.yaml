@@ -1,6 +1,6 @@
 id: tool-fx-graph
 kind: knowledge
-status: verified
+status: unreproduced
 title: Getting the FX graph
 symptom: How do I dump the FX graph?
 signs:

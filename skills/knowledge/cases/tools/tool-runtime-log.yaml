@@ -1,6 +1,6 @@
 id: tool-runtime-log
 kind: knowledge
-status: verified
+status: unreproduced
 title: Getting the runtime's log
 symptom: Where is the plog, and how do I turn it on?
 signs:

@@ -1,6 +1,6 @@
 id: capture-copy
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [capture]
 title: A copy to or from the host during capture
 symptom: rtMemcpy execution failed, reason=the current capture mode does not support this operation

@@ -1,6 +1,6 @@
 id: capture-growing-cache
 kind: knowledge
-status: verified
+status: unreproduced
 title: A growing KV cache forces new captures
 symptom: The graph is captured again whenever the kv-cache shape grows
 keywords: [kv-cache, kv cache, captured again, re-capture, 预分配]

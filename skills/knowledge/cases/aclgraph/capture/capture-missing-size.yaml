@@ -1,6 +1,6 @@
 id: capture-missing-size
 kind: incident
-status: verified
+status: unreproduced
 phases: [capture]
 title: No graph for the smallest MTP batch
 symptom: |-

@@ -1,6 +1,6 @@
 id: capture-resources
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [capture]
 title: Capture runs out of streams or events
 symptom: >-

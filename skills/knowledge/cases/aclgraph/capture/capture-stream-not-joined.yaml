@@ -1,6 +1,6 @@
 id: capture-stream-not-joined
 kind: incident
-status: verified
+status: unreproduced
 phases: [capture]
 title: A side stream never returns to the main one
 symptom: >-

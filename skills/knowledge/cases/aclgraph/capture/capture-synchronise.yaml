@@ -1,6 +1,6 @@
 id: capture-synchronise
 kind: incident
-status: verified
+status: unreproduced
 phases: [capture]
 title: A stream is synchronised during capture
 symptom: >-

@@ -1,6 +1,6 @@
 id: capture-wait-without-record
 kind: incident
-status: verified
+status: unreproduced
 phases: [capture]
 title: A stream waits for an event that was never recorded
 symptom: rtStreamWaitEvent execution failed, runtime result = 107024

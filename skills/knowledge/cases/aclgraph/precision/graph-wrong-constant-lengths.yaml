@@ -1,6 +1,6 @@
 id: graph-wrong-constant-lengths
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision]
 title: Tiling data is all zero with AICPU tiling
 symptom: >-

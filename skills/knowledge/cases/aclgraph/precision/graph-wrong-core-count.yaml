@@ -1,6 +1,6 @@
 id: graph-wrong-core-count
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision]
 title: Wrong values with several sizes, streams and a core limit
 symptom: aclgraph accuracy is off in npu_quant_matmul with multi-stream and a core limit

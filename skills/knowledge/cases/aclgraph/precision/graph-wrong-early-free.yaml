@@ -1,6 +1,6 @@
 id: graph-wrong-early-free
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision, runtime]
 title: A side stream reads a tensor that was freed
 symptom: aclgraph results are wrong now and then with multi-stream

@@ -1,6 +1,6 @@
 id: graph-wrong-removed-operator
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision]
 title: An in-place custom operator is optimised away
 symptom: With npugraph_ex the accuracy drops, and a custom op is missing from the FX graph

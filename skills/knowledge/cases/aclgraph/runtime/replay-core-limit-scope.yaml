@@ -1,6 +1,6 @@
 id: replay-core-limit-scope
 kind: incident
-status: verified
+status: unreproduced
 title: limit_core_num does not reach inside a wrapped operator
 symptom: limit_core_num has no effect since the whole forward was wrapped as one operator
 signs:

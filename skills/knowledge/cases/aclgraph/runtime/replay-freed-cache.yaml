@@ -1,6 +1,6 @@
 id: replay-freed-cache
 kind: incident
-status: verified
+status: unreproduced
 phases: [runtime, capture]
 title: Recapture touches a freed KV cache
 symptom: |-

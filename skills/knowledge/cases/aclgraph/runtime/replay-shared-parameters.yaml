@@ -1,6 +1,6 @@
 id: replay-shared-parameters
 kind: incident
-status: verified
+status: unreproduced
 phases: [runtime]
 title: Wrappers share their graph parameters
 symptom: >-

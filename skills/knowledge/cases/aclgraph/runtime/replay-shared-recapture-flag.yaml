@@ -1,6 +1,6 @@
 id: replay-shared-recapture-flag
 kind: incident
-status: verified
+status: unreproduced
 phases: [runtime, capture]
 title: Only one wrapper recaptures after wake-up
 symptom: After sleep and wakeup the MTP wrapper replays its old aclgraph and recapture fails

@@ -1,6 +1,6 @@
 id: replay-timeout
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [runtime]
 title: Communication times out, or the service hangs
 symptom: >-

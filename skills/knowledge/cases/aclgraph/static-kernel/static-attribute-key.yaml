@@ -1,6 +1,6 @@
 id: static-attribute-key
 kind: incident
-status: verified
+status: unreproduced
 title: The static kernel is built but never chosen
 symptom: The static kernel compiled, but the simplifiedKey does not match
 signs:

@@ -1,6 +1,6 @@
 id: static-blacklist
 kind: knowledge
-status: verified
+status: unreproduced
 title: The operator is barred from static kernels
 symptom: An MC2 operator is on the blacklist and gets no static kernel
 keywords: [static kernel, 静态, blacklist, 黑名单, MC2]

@@ -1,6 +1,6 @@
 id: static-cleaned-away
 kind: knowledge
-status: verified
+status: unreproduced
 title: The static package has gone
 symptom: opp/static_kernel is empty after another process ended
 signs:

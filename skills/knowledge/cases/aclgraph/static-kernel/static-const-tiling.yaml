@@ -1,6 +1,6 @@
 id: static-const-tiling
 kind: incident
-status: verified
+status: unreproduced
 title: A custom operator compiles only dynamically
 symptom: >-
   static_kernel: op_kernel/a.h:9:3: error: cannot initialize a member subobject of type 'Tiling *' with an rvalue of

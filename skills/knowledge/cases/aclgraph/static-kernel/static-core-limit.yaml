@@ -1,6 +1,6 @@
 id: static-core-limit
 kind: knowledge
-status: verified
+status: unreproduced
 title: A core limit is lost with static kernels
 symptom: With static kernel on, limit_core_num has no effect
 keywords: [static kernel, 静态, limit_core_num, 控核, coreNum]

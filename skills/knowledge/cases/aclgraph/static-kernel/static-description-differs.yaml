@@ -1,6 +1,6 @@
 id: static-description-differs
 kind: knowledge
-status: verified
+status: unreproduced
 title: The call differs from what was compiled
 symptom: The shape, dtype or format at run time does not match the static kernel json
 keywords: [static kernel, 静态, json, 不匹配, does not match]

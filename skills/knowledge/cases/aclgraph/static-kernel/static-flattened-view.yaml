@@ -1,6 +1,6 @@
 id: static-flattened-view
 kind: incident
-status: verified
+status: unreproduced
 title: A view is one-dimensional in static compilation
 symptom: With static kernel on, an operator's input dim check fails after CreateView
 signs:

@@ -1,6 +1,6 @@
 id: static-include-paths
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile, kernel_compile]
 title: Includes are not found in static compilation
 symptom: >-

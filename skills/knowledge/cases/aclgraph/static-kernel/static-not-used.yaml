@@ -1,6 +1,6 @@
 id: static-not-used
 kind: knowledge
-status: verified
+status: unreproduced
 title: A static kernel does not run
 symptom: The static kernel does not run on the card, or fails to load
 signs:

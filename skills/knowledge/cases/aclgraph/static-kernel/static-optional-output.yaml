@@ -1,6 +1,6 @@
 id: static-optional-output
 kind: incident
-status: verified
+status: unreproduced
 title: An optional output is null in static compilation
 symptom: >-
   static_kernel compile failed: sparse_values is nullptr

@@ -1,6 +1,6 @@
 id: static-slower-attention
 kind: incident
-status: verified
+status: unreproduced
 title: Attention is slower with static kernels
 symptom: FusedInferAttentionSink is slower with static kernel on
 signs:

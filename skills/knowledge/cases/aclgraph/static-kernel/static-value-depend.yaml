@@ -1,6 +1,6 @@
 id: static-value-depend
 kind: incident
-status: verified
+status: unreproduced
 title: A stale ValueDepend crashes start-up
 symptom: With static kernel on, the service dumps core at start-up while reading actual_seq_len
 signs:

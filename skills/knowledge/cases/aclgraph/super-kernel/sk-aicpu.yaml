@@ -1,6 +1,6 @@
 id: sk-aicpu
 kind: knowledge
-status: verified
+status: unreproduced
 title: An AICPU operator or a saved tensor breaks fusion
 symptom: The super kernel stops at an aicpu operator
 signs:

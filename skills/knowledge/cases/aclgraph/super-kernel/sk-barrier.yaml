@@ -1,6 +1,6 @@
 id: sk-barrier
 kind: knowledge
-status: verified
+status: unreproduced
 title: An all-core barrier breaks fusion
 symptom: The super kernel stops at an operator with SyncAll and a smaller BlockDim
 keywords: [superkernel, super kernel, super_kernel, syncall, blockdim, 全核同步]

@@ -1,6 +1,6 @@
 id: sk-breaks
 kind: knowledge
-status: verified
+status: unreproduced
 title: Operators in a super kernel's scope are not fused
 symptom: The operators in the super kernel scope are not fused
 signs:

@@ -1,6 +1,6 @@
 id: sk-cache-flush
 kind: knowledge
-status: verified
+status: unreproduced
 title: Data caches are flushed twice
 symptom: The super kernel spends its time in DCCI
 signs:

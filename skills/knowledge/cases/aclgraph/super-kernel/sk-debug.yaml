@@ -1,6 +1,6 @@
 id: sk-debug
 kind: knowledge
-status: verified
+status: unreproduced
 title: Looking inside a super kernel
 symptom: How to debug or profile inside a super kernel
 signs:

@@ -1,6 +1,6 @@
 id: sk-direct-launch
 kind: knowledge
-status: verified
+status: unreproduced
 title: Fusing an operator that is launched with <<<>>>
 symptom: How to fuse a <<<>>> kernel into a super kernel
 signs:

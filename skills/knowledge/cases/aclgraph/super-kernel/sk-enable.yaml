@@ -1,6 +1,6 @@
 id: sk-enable
 kind: knowledge
-status: verified
+status: unreproduced
 title: Turning super kernels on
 symptom: How to enable super kernel for a new model
 signs:

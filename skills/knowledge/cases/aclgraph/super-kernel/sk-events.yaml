@@ -1,6 +1,6 @@
 id: sk-events
 kind: knowledge
-status: verified
+status: unreproduced
 title: An event wait breaks fusion
 symptom: The super kernel stops at an Event Wait
 keywords: [superkernel, super kernel, super_kernel, event wait, notify]

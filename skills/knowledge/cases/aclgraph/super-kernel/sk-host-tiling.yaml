@@ -1,6 +1,6 @@
 id: sk-host-tiling
 kind: knowledge
-status: verified
+status: unreproduced
 title: Attention with host tiling breaks fusion
 symptom: The super kernel stops at flash attention, whose host tiling refreshes the SQE
 keywords: [superkernel, super kernel, super_kernel, SQE, host tiling]

@@ -1,6 +1,6 @@
 id: sk-schedule-mode
 kind: incident
-status: verified
+status: unreproduced
 title: A matmul cannot be fused
 symptom: matmulV3 is not fused into the super kernel because of schedule_mode
 signs:

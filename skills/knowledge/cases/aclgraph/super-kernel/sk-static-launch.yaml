@@ -1,6 +1,6 @@
 id: sk-static-launch
 kind: incident
-status: verified
+status: unreproduced
 title: Static and super kernels together fail at launch
 symptom: With static kernel and super kernel both on, launchKernel fails its check
 keywords: [superkernel, super kernel, super_kernel, launchKernel, sqe]

@@ -1,6 +1,6 @@
 id: sk-tbe
 kind: knowledge
-status: verified
+status: unreproduced
 title: A TBE or TIK operator breaks fusion
 symptom: The super kernel stops at a TBE operator
 keywords: [superkernel, super kernel, super_kernel, TBE, TIK]

@@ -1,6 +1,6 @@
 id: graph-custom-op-shape
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: A custom operator's shape is fixed at tracing
 symptom: >-

@@ -1,6 +1,6 @@
 id: graph-equality-guard
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile, capture]
 title: One operation pins the batch size of the whole graph
 symptom: >-

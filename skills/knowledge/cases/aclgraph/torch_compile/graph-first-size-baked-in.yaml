@@ -1,6 +1,6 @@
 id: graph-first-size-baked-in
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile, capture, runtime]
 title: The first compile size is baked into the graph
 symptom: >-

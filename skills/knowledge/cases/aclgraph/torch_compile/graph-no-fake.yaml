@@ -1,6 +1,6 @@
 id: graph-no-fake
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: A node has no fake implementation
 symptom: >-

@@ -1,6 +1,6 @@
 id: graph-no-meta-kernel
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: A custom operator has no Meta kernel
 symptom: >-

@@ -1,6 +1,6 @@
 id: graph-orig-mod
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: accelerate expects _orig_mod
 symptom: >-

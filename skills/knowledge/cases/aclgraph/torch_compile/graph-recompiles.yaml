@@ -1,6 +1,6 @@
 id: graph-recompiles
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile, performance]
 title: A compiled model compiles again and again
 symptom: torch._dynamo hit config.recompile_limit (8)

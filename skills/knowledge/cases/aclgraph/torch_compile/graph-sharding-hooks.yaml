@@ -1,6 +1,6 @@
 id: graph-sharding-hooks
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: HSDP's hooks are traced
 symptom: >-

@@ -1,6 +1,6 @@
 id: graph-unsupported
 kind: incident
-status: verified
+status: unreproduced
 phases: [torch_compile]
 title: Dynamo meets what it cannot trace
 symptom: >-

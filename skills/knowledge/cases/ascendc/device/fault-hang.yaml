@@ -1,6 +1,6 @@
 id: fault-hang
 kind: incident
-status: verified
+status: unreproduced
 phases: [device_fault]
 title: The kernel never ends
 symptom: >-

@@ -1,6 +1,6 @@
 id: fault-hardware
 kind: incident
-status: verified
+status: unreproduced
 phases: [device_fault]
 title: The card itself is failing
 symptom: >-

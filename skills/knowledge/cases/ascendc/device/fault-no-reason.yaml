@@ -1,6 +1,6 @@
 id: fault-no-reason
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [device_fault]
 title: A core exception with no reason given
 symptom: >-

@@ -1,6 +1,6 @@
 id: host-description
 kind: incident
-status: verified
+status: unreproduced
 phases: [host_compile]
 title: The operator's JSON has a type that msopgen refuses
 symptom: >-

@@ -1,6 +1,6 @@
 id: host-not-registered
 kind: incident
-status: verified
+status: unreproduced
 phases: [host_compile]
 title: The build finds no operator
 symptom: |-

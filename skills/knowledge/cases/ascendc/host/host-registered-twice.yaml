@@ -1,6 +1,6 @@
 id: host-registered-twice
 kind: incident
-status: verified
+status: unreproduced
 phases: [host_compile]
 title: An operator registered twice
 symptom: >-

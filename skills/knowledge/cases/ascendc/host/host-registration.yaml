@@ -1,6 +1,6 @@
 id: host-registration
 kind: incident
-status: verified
+status: unreproduced
 phases: [host_compile]
 title: An operator registered with an invented macro
 symptom: >-

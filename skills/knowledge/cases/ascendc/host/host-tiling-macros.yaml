@@ -1,6 +1,6 @@
 id: host-tiling-macros
 kind: incident
-status: verified
+status: unreproduced
 phases: [host_compile]
 title: A tiling macro given what it cannot take
 symptom: >-

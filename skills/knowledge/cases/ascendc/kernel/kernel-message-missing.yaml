@@ -1,6 +1,6 @@
 id: kernel-message-missing
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [kernel_compile]
 title: The build says only that the kernel failed
 symptom: >-

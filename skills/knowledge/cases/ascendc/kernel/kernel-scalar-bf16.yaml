@@ -1,6 +1,6 @@
 id: kernel-scalar-bf16
 kind: incident
-status: verified
+status: unreproduced
 phases: [kernel_compile]
 title: A scalar cast of bfloat16
 symptom: >-

@@ -1,6 +1,6 @@
 id: kernel-tiling-data
 kind: incident
-status: verified
+status: unreproduced
 phases: [kernel_compile]
 title: The tiling data is out of reach
 symptom: >-

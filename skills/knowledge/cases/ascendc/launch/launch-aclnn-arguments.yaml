@@ -1,6 +1,6 @@
 id: launch-aclnn-arguments
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: An aclnn call refuses its arguments
 symptom: >-

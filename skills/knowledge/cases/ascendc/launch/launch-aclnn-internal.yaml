@@ -1,6 +1,6 @@
 id: launch-aclnn-internal
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: An aclnn call fails inside
 symptom: >-

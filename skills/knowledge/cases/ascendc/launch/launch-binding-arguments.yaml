@@ -1,6 +1,6 @@
 id: launch-binding-arguments
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: forward calls the binding with other arguments than it takes
 symptom: >-

@@ -1,6 +1,6 @@
 id: launch-crash
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: The host process crashes
 symptom: the process was killed by signal 11 (Segmentation fault)

@@ -1,6 +1,6 @@
 id: launch-host-tensor
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: A tensor or a pointer that is not on the device
 symptom: >-

@@ -1,6 +1,6 @@
 id: launch-memory
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: The device is out of memory
 symptom: >-

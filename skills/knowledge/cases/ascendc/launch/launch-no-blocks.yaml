@@ -1,6 +1,6 @@
 id: launch-no-blocks
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: A launch with no blocks
 symptom: >-

@@ -1,6 +1,6 @@
 id: launch-python
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [launch]
 title: An exception in the model's own Python
 symptom: >-

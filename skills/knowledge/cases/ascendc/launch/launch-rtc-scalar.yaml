@@ -1,6 +1,6 @@
 id: launch-rtc-scalar
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: A bare Python number in an RTC launch
 symptom: >-

@@ -1,6 +1,6 @@
 id: launch-visible-devices
 kind: incident
-status: verified
+status: unreproduced
 phases: [launch]
 title: A device id that this process does not have
 symptom: >-

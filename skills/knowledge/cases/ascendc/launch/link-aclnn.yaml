@@ -1,6 +1,6 @@
 id: link-aclnn
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: The operator's aclnn function is not found
 symptom: >-

@@ -1,6 +1,6 @@
 id: link-duplicate
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: A function defined in two objects
 symptom: >-

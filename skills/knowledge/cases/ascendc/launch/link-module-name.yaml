@@ -1,6 +1,6 @@
 id: link-module-name
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: The extension has another name than the import
 symptom: >-

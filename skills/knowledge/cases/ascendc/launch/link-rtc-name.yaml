@@ -1,6 +1,6 @@
 id: link-rtc-name
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: RTC cannot find the kernel
 symptom: >-

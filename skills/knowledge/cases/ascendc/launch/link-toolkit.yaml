@@ -1,6 +1,6 @@
 id: link-toolkit
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: A library of the toolkit is not found
 symptom: >-

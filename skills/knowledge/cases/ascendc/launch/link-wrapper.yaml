@@ -1,6 +1,6 @@
 id: link-wrapper
 kind: incident
-status: verified
+status: unreproduced
 phases: [link]
 title: The launch wrapper is not found
 symptom: >-

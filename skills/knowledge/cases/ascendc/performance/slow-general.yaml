@@ -1,6 +1,6 @@
 id: slow-general
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [performance]
 title: A correct kernel is slower than the reference
 symptom: >-

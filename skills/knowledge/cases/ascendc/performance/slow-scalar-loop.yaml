@@ -1,6 +1,6 @@
 id: slow-scalar-loop
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [performance]
 title: A loop over elements
 symptom: My kernel is too slow, and uses GetValue and SetValue in a loop

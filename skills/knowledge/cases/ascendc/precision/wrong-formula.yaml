@@ -1,6 +1,6 @@
 id: wrong-formula
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [precision]
 title: The values are wrong throughout
 symptom: >-

@@ -1,6 +1,6 @@
 id: wrong-half-arithmetic
 kind: knowledge
-status: verified
+status: unreproduced
 phases: [precision]
 title: Rounding or overflow in half precision
 symptom: >-

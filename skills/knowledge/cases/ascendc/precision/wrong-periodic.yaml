@@ -1,6 +1,6 @@
 id: wrong-periodic
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision]
 title: Wrong elements at a regular step
 symptom: >-

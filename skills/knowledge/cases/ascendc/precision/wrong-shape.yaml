@@ -1,6 +1,6 @@
 id: wrong-shape
 kind: incident
-status: verified
+status: unreproduced
 phases: [precision]
 title: The output has another shape or dtype
 symptom: >-

@@ -1,6 +1,6 @@
 id: rules-layout
 kind: incident
-status: verified
+status: unreproduced
 phases: [submission]
 title: The files fit no layout
 symptom: |-

@@ -1,6 +1,6 @@
 id: rules-pytorch-operator
 kind: incident
-status: verified
+status: unreproduced
 phases: [submission]
 title: PyTorch did the computing
 symptom: >-
