@@ -10,7 +10,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "trajectories/redaction.hpp"
+#include "trajectories/rewriting.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -36,7 +36,7 @@ std::string openings_of(const Run& run) {
   std::string text;
   for (const Sample& sample : run.samples) {
     for (size_t i = 0; i < sample.messages.size() && sample.messages[i].role != Role::assistant; ++i)
-      text += sample.messages[i].content + '\n';
+      text += Rewriting(sample.messages[i].content).text() + '\n';
   }
   return text;
 }
@@ -76,49 +76,70 @@ Moves choose_moves(const std::set<std::string>& roots, size_t seed, int number) 
   return moves;
 }
 
-void move_paths(std::string& text, const Moves& moves) {
-  std::string out;
-  size_t copied = 0;
+void move_paths(std::string& whole, const Moves& moves) {
+  constexpr std::string_view kProjects = "/projects/";
+  Rewriting page(std::move(whole));
+  const std::string& text = page.text();
   for (size_t at = 0; (at = text.find('/', at)) != std::string::npos; ++at) {
     for (const auto& [from, to] : moves) {
-      if (text.compare(at, from.size(), from) != 0 || !starts_a_path(text, at, from.size())) continue;
-      out.append(text, copied, at - copied).append(to);
-      copied = at + from.size();
-      at = copied - 1;
+      if (text.compare(at, from.size(), from) != 0 || !page.starts_a_path(at, from.size())) continue;
+      page.replace(at, from.size(), to);
+      at += from.size() - 1;
       break;
     }
   }
-  if (copied > 0) text = out.append(text, copied);
+  page.apply();
   // Claude Code names a project's folder after its path.
   for (const auto& [from, to] : moves) {
-    const std::string named = "/projects/" + base::replace_all(from, "/", "-");
-    if (base::contains(text, named))
-      text = base::replace_all(text, named, "/projects/" + base::replace_all(to, "/", "-"));
+    const std::string named = std::string(kProjects) + base::replace_all(from, "/", "-");
+    for (size_t at = 0; (at = text.find(named, at)) != std::string::npos; at += named.size())
+      page.replace(at + kProjects.size(), from.size(), base::replace_all(to, "/", "-"));
+    page.apply();
   }
+  whole = std::move(page).finish();
 }
 
-void swap_devices(std::string& text, const RE2& mention, int one, int other) {
-  std::string out;
-  size_t copied = 0;
-  re2::StringPiece rest = text;
-  for (re2::StringPiece list; RE2::FindAndConsume(&rest, mention, &list);) {
+/// Finds the next ids that `mention` introduces, passing over what is a measurement, a count or a range.
+bool find_ids(re2::StringPiece& rest, const RE2& mention, re2::StringPiece& ids) {
+  static const RE2 kQuantity(
+      R"([.,/-]\d|:\d\d:| ?(?:%|(?i:[mun]?s|secs?|seconds?|[kmgt]i?b|[mg]hz|[gt]flops|cycles|cores|cards|devices)\b|[µμ]s|[毫微纳]?秒|[倍个张]))");
+  while (RE2::FindAndConsume(&rest, mention, &ids)) {
+    if (!kQuantity.Match(rest, 0, rest.size(), RE2::ANCHOR_START, nullptr, 0)) return true;
+  }
+  return false;
+}
+
+void swap_devices(std::string& whole, const RE2& mention, int one, int other) {
+  Rewriting page(std::move(whole));
+  re2::StringPiece rest = page.text();
+  for (re2::StringPiece list; find_ids(rest, mention, list);) {
     std::vector<std::string> ids = base::split(std::string(list), ',');
     for (std::string& id : ids)
       id = id == std::to_string(one) ? std::to_string(other) : id == std::to_string(other) ? std::to_string(one) : id;
-    out.append(text, copied, list.data() - text.data() - copied).append(base::join(ids, ","));
-    copied = rest.data() - text.data();
+    page.replace(list.data() - page.text().data(), list.size(), base::join(ids, ","));
   }
-  if (copied > 0) text = out.append(text, copied);
+  page.apply();
+  whole = std::move(page).finish();
 }
 
 void change_device(std::vector<Sample>& samples, const std::string& openings, size_t turn) {
+  static const std::string kLabelled =
+      R"((?i:npu)[ _-]?(?:(?i:id|device(?:[ _]id)?)|设备(?:号|编号| ?ID)?|卡号?|编号) *[:=：]? *|NPU ?[:：] ?)";
   static const std::string kPhysical =
-      R"((?i:npu)(?:[_-]id)?(?: ?= ?| )|VISIBLE_DEVICES(?:\\?["']\])? ?= ?(?:\\?["'])?|DEVICE_ID=|/dev/davinci|npu-smi [a-z -]*-i )";
-  static const RE2 kOnTheHost("(?:" + kPhysical + R"()(\d+(?:,\d+)*)\b)");
-  static const RE2 kInTorchToo("(?:" + kPhysical + R"(|npu:|set_device\()(\d+(?:,\d+)*)\b)");
-  static const RE2 kAssigned(R"((?:(?i:npu) ?= ?|VISIBLE_DEVICES=)(\d{1,3})\b)");
-  int device = 0;
-  if (!RE2::PartialMatch(openings, kAssigned, &device)) return;
+      kLabelled +
+      R"(|(?i:npu)(?: ?= ?| )|NPU|VISIBLE_DEVICES(?:\\?["']\])? ?= ?(?:\\?["'])?|DEVICE_ID=|/dev/davinci|npu-smi [a-z -]*-i )";
+  static const std::string kIds = R"()(\d{1,2}(?:,\d{1,2})*)\b)";
+  static const RE2 kOnTheHost("(?:" + kPhysical + kIds);
+  static const RE2 kInTorchToo("(?:" + kPhysical + R"(|npu:|set_device\()" + kIds);
+  static const RE2 kAssigned("(?:(?i:npu) ?= ?|VISIBLE_DEVICES=" + kIds);
+  static const RE2 kNamed("(?:" + kLabelled + kIds);
+  re2::StringPiece ids;
+  const auto opens_with = [&](const RE2& mention) {
+    re2::StringPiece rest = openings;
+    return find_ids(rest, mention, ids);
+  };
+  if (!opens_with(kAssigned) && !opens_with(kNamed)) return;
+  const int device = std::stoi(std::string(ids));
   // Once the visible devices are set, PyTorch numbers them from 0, whichever they are.
   bool is_renumbered = false;
   for_each_text(samples, [&](const std::string& text) { is_renumbered |= base::contains(text, "VISIBLE_DEVICES"); });

@@ -75,7 +75,30 @@ Record unreadable(size_t number, const std::string& reason) {
   return {.number = number, .findings = {{"load", 0, reason}}};
 }
 
+/// The name of a format that opsmith writes but does not read, if the value is in one.
+const char* other_format_of(fast::Value value) {
+  if (value["messages"].is_array()) {
+    bool is_swift = false;
+    fast::for_each(value["messages"], [&](fast::Value message) {
+      const std::string_view role = fast::text(message["role"]);
+      is_swift |= role == "tool_call" || role == "tool_response";
+    });
+    return is_swift ? "swift" : nullptr;
+  }
+  if (is_there(value["output"])) return nullptr;
+  return value["conversations"].is_array() ? "sharegpt"
+         : value["steps"].is_array()       ? "atif"
+         : is_there(value["chosen"])       ? "preference"
+                                           : nullptr;
+}
+
 Record read_record(fast::Value value, size_t number) {
+  if (const char* format = other_format_of(value)) {
+    Record other =
+        unreadable(number, fmt::format("it is in the {} format, which opsmith writes but does not read", format));
+    other.other_format = format;
+    return other;
+  }
   Record record{Record::Kind::trajectory, number};
   if (const fast::Found messages = value["messages"]; messages.is_array()) {
     fast::for_each(messages, [&](fast::Value message) { read_message(message, record); });
@@ -84,14 +107,7 @@ Record read_record(fast::Value value, size_t number) {
   } else if (is_there(value["output"]) && (is_there(value["input"]) || is_there(value["instruction"]))) {
     read_instruction(value, record);
   } else {
-    const char* format = is_there(value["conversations"]) ? "sharegpt"
-                         : is_there(value["steps"])       ? "atif"
-                         : is_there(value["chosen"])      ? "preference"
-                                                          : nullptr;
-    return unreadable(number,
-                      format != nullptr
-                          ? fmt::format("it is in the {} format, which opsmith writes but does not read", format)
-                          : "it has no list of messages, and no input and output");
+    return unreadable(number, "it has no list of messages, and no input and output");
   }
   return record;
 }

@@ -20,6 +20,7 @@ struct Record {
   Sample sample;
   std::string row;                ///< An instruction's JSON.
   std::vector<Finding> findings;  ///< What is wrong with its form.
+  std::string other_format;       ///< Set if it is unreadable only for being in a format that is not read.
 };
 
 /// Takes an object, an array of them, or one a line. A file that cannot be read gives an unreadable record.

@@ -29,9 +29,4 @@ class Redactor {
   std::string home_;
 };
 
-/// Whether `text[at]` starts a word, where `text` may be JSON and have `\n` for a line's end.
-bool starts_a_word(std::string_view text, size_t at);
-/// Whether the `size` bytes at `text[at]` are whole names at the start of an absolute path.
-bool starts_a_path(std::string_view text, size_t at, size_t size);
-
 }  // namespace opsmith::trajectories

@@ -25,12 +25,22 @@ class Checker {
 
   trajectories::CheckReport report;
   trajectories::Statistics statistics;
+  size_t unchecked = 0;
+  std::string first_unchecked;  ///< Where it is, and in which format.
+
+  size_t checked() const { return report.passed() + report.failed(); }
 
  private:
   void check_files(const std::vector<fs::path>& files) {
     trajectories::GroupCheck run(options_);
     for (const fs::path& file : files) {
       trajectories::read_dataset_file(file, [&](trajectories::Record& record) {
+        if (!record.other_format.empty()) {
+          if (++unchecked == 1)
+            first_unchecked =
+                fmt::format("{} is in the {} format", Checked{file, record.number}.place(), record.other_format);
+          return;
+        }
         const bool is_trajectory = record.kind == trajectories::Record::Kind::trajectory;
         if (is_trajectory) statistics.add(record.sample);
         // The samples of one file have no names that would join them.
@@ -72,9 +82,8 @@ trajectories::CheckOptions read_check_options(const Flags& flags) {
 
 void print_summary(const Checker& checker) {
   const trajectories::CheckReport& report = checker.report;
-  fmt::print("{}: {} passed{}, {} failed\n", base::count_of(report.passed() + report.failed(), "sample"),
-             report.passed(), report.warned() > 0 ? fmt::format(" ({} with warnings)", report.warned()) : "",
-             report.failed());
+  fmt::print("{}: {} passed{}, {} failed\n", base::count_of(checker.checked(), "sample"), report.passed(),
+             report.warned() > 0 ? fmt::format(" ({} with warnings)", report.warned()) : "", report.failed());
   std::vector<std::string> counts;
   for (const auto& [rule, count] : report.by_rule()) counts.push_back(fmt::format("{} {}", rule, count));
   if (!counts.empty()) fmt::print("By rule: {}\n", base::join(counts, ", "));
@@ -105,15 +114,21 @@ int check_command(Arguments arguments) {
   Checker checker(read_check_options(flags), flags.has("--output") || flags.has("--json"), !flags.has("--json"));
   const trajectories::CheckReport& report = checker.report;
   for (const std::string& path : flags.texts("PATH")) {
-    const size_t before = report.passed() + report.failed();
+    const size_t before = checker.checked() + checker.unchecked;
     checker.check(path.empty() || path.starts_with('~') ? typed_path(path, "PATH") : fs::path(path));
-    if (report.passed() + report.failed() > before) continue;
+    if (checker.checked() + checker.unchecked > before) continue;
     throw base::Error("{} has no {}", path,
                       trajectories::is_output_folder(path) ? "agent_dataset/; check what opsmith export makes of it"
                                                            : ".json, .jsonl or .jsonl.zst file to check");
   }
-  if (flags.has("--output")) base::write_atomically(report_file, report.json(checker.statistics.json()));
-  flags.has("--json") ? fmt::print("{}", report.json(checker.statistics.json())) : print_summary(checker);
+  if (checker.checked() > 0) {
+    if (flags.has("--output")) base::write_atomically(report_file, report.json(checker.statistics.json()));
+    flags.has("--json") ? fmt::print("{}", report.json(checker.statistics.json())) : print_summary(checker);
+  }
+  if (checker.unchecked > 0) {
+    throw base::Error("{}, which opsmith check does not check ({} not checked); check an export to shards instead",
+                      checker.first_unchecked, base::count_of(checker.unchecked, "sample"));
+  }
   return report.failed() > 0 || (flags.has("--strict") && report.warned() > 0) ? kExitFailed : kExitDone;
 }
 

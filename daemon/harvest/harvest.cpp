@@ -22,6 +22,22 @@ fs::path apart_from(const std::vector<fs::path>& sources, const fs::path& to) {
   return to;
 }
 
+/// A campaign's files do not say which model wrote them or how they were judged; its store does.
+void refuse_part_of_a_campaign(const fs::path& source, const fs::path& file) {
+  std::error_code closed;
+  const fs::path real = fs::weakly_canonical(file, closed);
+  for (fs::path folder = real.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    // A home directory has a .opsmith too, but no store in it.
+    if (!fs::exists(folder / ".opsmith/state.db", closed)) continue;
+    const fs::path exported = trajectories::export_above(real);
+    if (!exported.empty() && base::is_within(exported, folder)) return;
+    throw base::Error(
+        "{0} is part of the output folder {1}, whose store has the models and verdicts; give {1} as the source, or "
+        "move a set of your own out of it",
+        (base::is_within(source, folder) ? source : file).native(), folder.native());
+  }
+}
+
 }  // namespace
 
 Harvest::Harvest(const std::vector<fs::path>& sources, const fs::path& to, Filter filter,
@@ -34,6 +50,7 @@ Harvest::Harvest(const std::vector<fs::path>& sources, const fs::path& to, Filte
     trajectories::for_each_group(source, [&](const std::vector<fs::path>& files) {
       (fs::is_directory(files[0]) ? has_outputs : has_files) = true;
       if (fs::is_directory(files[0]) && opened.insert(files[0]).second) archives_.emplace_back(files[0]);
+      if (!fs::is_directory(files[0])) refuse_part_of_a_campaign(source, files[0]);
     });
     if (has_files) sets_.push_back(source);
     if (!has_files && !has_outputs)

@@ -84,6 +84,12 @@ class TrajectoryExport {
       flush();
     });
     format_->finish();
+    if (options_.format == "cleaned" && unjudged_ > 0) {
+      harvest_.warnings.push_back(fmt::format(
+          "{} went to fail/ for having no verdict; pass/ takes only PASSED runs. To keep a set without verdicts as it "
+          "is, give --format agent_dataset",
+          base::count_of(unjudged_, "sample")));
+    }
   }
 
  private:
@@ -166,6 +172,7 @@ class TrajectoryExport {
     placing.run = ++runs_;
     placing.variant = variant;
     format_->add(run, placing);
+    if (run.provenance.status == trajectories::kUnjudged) unjudged_ += run.samples.size();
     harvest_.count(run.provenance, placing, run.samples.size());
   }
 
@@ -174,6 +181,7 @@ class TrajectoryExport {
   const TrajectoryOptions& options_;
   std::unique_ptr<trajectories::Format> format_;
   size_t runs_ = 0;
+  size_t unjudged_ = 0;
   Run gathered_;
   int64_t gathered_number_ = 0;
 };

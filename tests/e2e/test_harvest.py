@@ -380,6 +380,52 @@ def test_the_old_profiles_rules_apply_only_on_request_and_a_run_falls_together(s
     assert rules() == {"R6": 1, "R-group": 1}
 
 
+def write_set(folder):
+    folder.mkdir(parents=True)
+    (folder / "3_Add_aug00.json").write_text(json.dumps({"messages": SAMPLE}))
+
+
+def test_a_part_of_an_output_folder_is_refused_and_a_copied_export_keeps_its_manifest(site, campaign):
+    shutil.copytree(campaign.output, site.output)
+    part = site.output / "agent_dataset"
+    (site.folder / "links").mkdir()
+    (site.folder / "links/part").symlink_to(part)
+    for source in (part, next(part.rglob("*.json")), "links"):
+        said = refusal(site, "export", source, "--format", "shards", "--to", "none")
+        assert f"part of the output folder {site.output}," in said
+
+    inside = export(site, site.output, "--format", "agent_dataset", "--include-scripted", to=site.output / "set")
+    shutil.copytree(inside, site.folder / "copy", ignore=shutil.ignore_patterns(".*"))
+    for source in (inside, "copy", "copy/level_1"):
+        assert "1 of a scripted model" in refusal(site, "export", source, "--format", "shards", "--to", "none")
+        (entry,) = rows_of(export(site, source, "--format", "shards", "--include-scripted") / "manifest.jsonl")
+        assert (entry["status"], entry["emulator_only"]) == ("PASSED", True)
+
+    # Neither a home directory's .opsmith nor another tool's manifest is taken for ours.
+    write_set(site.folder / "person/old")
+    (site.folder / "person/.opsmith").mkdir()
+    for text in ("not JSON", '{"file": "3_Add_aug00.json", "status": "DRAFT"}'):
+        (site.folder / "person/old/manifest.jsonl").write_text(text)
+        assert rows_of(export(site, "person/old", "--format", "shards") / "manifest.jsonl")[0]["status"] == "UNJUDGED"
+
+
+@pytest.mark.parametrize("name", ["sharegpt", "swift", "atif"])
+def test_check_says_which_formats_it_does_not_check(site, name):
+    write_set(site.folder / "old")
+    export(site, "old", "--format", name)
+    for more, summary in [([], ""), (["old"], "1 sample: 1 passed, 0 failed")]:
+        done = site.call("check", "set", *more)
+        assert (done.returncode, done.stdout.split("\n")[0]) == (1, summary)
+        assert f"is in the {name} format, which opsmith check does not check (1 sample not" in done.stderr
+
+
+def test_cleaned_warns_of_what_fails_only_for_having_no_verdict(site):
+    write_set(site.folder / "old")
+    done = site.call("export", "old", "--format", "cleaned", "--to", "set")
+    assert (done.returncode, "warning: 1 sample went to fail/ for having no verdict" in done.stderr) == (0, True)
+    assert site.call("export", "old", "--format", "agent_dataset", "--to", "set").stderr == ""
+
+
 def test_an_old_output_is_judged_afresh_and_its_last_session_takes_the_verdict(site, earlier):
     site.add_operators(3)
     old = site.folder / "old"

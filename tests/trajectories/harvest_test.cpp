@@ -8,6 +8,7 @@
 #include "trajectories/dataset_file.hpp"
 #include "trajectories/packing.hpp"
 #include "trajectories/python_json.hpp"
+#include "trajectories/redaction.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -35,6 +36,23 @@ const std::vector<std::pair<std::string, std::string>> kRedactions{
     {"-----BEGIN RSA PRIVATE KEY-----\nMIIE+/\nAB==\n-----END", "-----BEGIN RSA PRIVATE KEY-----[REDACTED]\n-----END"},
     {"cd /home/al.b/w\n/root/x -I/root /data/home/bo.", "cd /home/user/w\n/home/user/x -I/home/user /data/home/user."},
     {R"(/Users/al/x C:\Users\al\x projects/-home-al-w)", R"(/Users/user/x C:\Users\user\x projects/-home-user-w)"},
+    {"\x1b[01;31m\x1b[K" + made_up("sk-ant-api03-", 20) + "\x1b[m", "\x1b[01;31m\x1b[K[REDACTED]\x1b[m"},
+    {"\x1b[31msk-ant\x1b[m" + made_up("-api03-", 20) + " x", "\x1b[31m[REDACTED]\x1b[m x"},
+    {"ANTHROPIC_API_KEY\x1b[m\x1b[K=plainwords", "ANTHROPIC_API_KEY\x1b[m\x1b[K=[REDACTED]"},
+    {"\x1b[1m/root/x \x1b(B\x1b[m/root /\x1b[1mhome\x1b[m/al/x done\x1b[1G/root",
+     "\x1b[1m/home/user/x \x1b(B\x1b[m/home/user /home/user\x1b[1m\x1b[m/x done\x1b[1G/home/user"},
+    {R"(echo -e "\033[1m/root/x")", R"(echo -e "\033[1m/home/user/x")"},
+    {"password=Hu4wei&Zq81x passwd=Hu4;Zq81x", "password=[REDACTED] passwd=[REDACTED]"},
+    {"?password=Hu4weiZq&page=2 PASSWORD=Hu4weiZq&&ls", "?password=[REDACTED]&page=2 PASSWORD=[REDACTED]&&ls"},
+    {R"(PASSWORD="ab$Zq81mVx02" secret='a(b;c>d&e' passwd=Pa$$w0rd$)",
+     R"(PASSWORD="[REDACTED]" secret='[REDACTED]' passwd=[REDACTED])"},
+    {"http://u:Pa$$w0rdZq@proxy socks5://w00123:Huawei@123@proxy:80/a@b",
+     "http://u:[REDACTED]@proxy socks5://w00123:[REDACTED]@proxy:80/a@b"},
+    {"sshpass -p Zq81mVx02L ssh", "sshpass -p [REDACTED] ssh"},
+    {"AWS_SECRET_ACCESS_KEY=/alrXUtnFEMI/K7MDENG/" + std::string("bPxRfiCYEXAMPLEKEY"),
+     "AWS_SECRET_ACCESS_KEY=[REDACTED]"},
+    {"/home/张三/x /home/张三，/home/josé /home/w张三/x /home/al目录下 C:\\Users\\张三\\x",
+     "/home/user/x /home/user，/home/user /home/user/x /home/user目录下 C:\\Users\\user\\x"},
 };
 
 TEST(Redaction, TakesOutSecretsAndHomesInTextAndInArguments) {
@@ -45,6 +63,18 @@ TEST(Redaction, TakesOutSecretsAndHomesInTextAndInArguments) {
   }
 }
 
+TEST(Redaction, TakesOutWhatLooksRandomAfterAnyKeyOrToken) {
+  for (const char* place : {"OPENAI_KEY=#", "DASHSCOPE_KEY=\"#\"", "SDK_SK=#", "token: #", "token=#",
+                            "run --token # -v", "https://#@gitcode.com/x"}) {
+    for (const char* value : {"Zq81mVx02LpQw7Ed", "3f2a9c1e-7b44-4d0a-9e11-aa22bb33cc44", "kqzt8wmxrb41hdnvp7ys"})
+      EXPECT_EQ(redacted(base::replace_all(place, "#", value)), base::replace_all(place, "#", kRedacted));
+    for (const char* value : {"tilingKeyForFloat16Case2", "10000000000000000001UL", "fp16_1024x1024_nd_to_nz",
+                              "/data/w00123/keys/id1", "tokenizer.eos_token_id", "Zq81mVx0"})
+      EXPECT_EQ(redacted(base::replace_all(place, "#", value)), base::replace_all(place, "#", value));
+  }
+  EXPECT_EQ(redacted(R"({"c": "/home/\u5f20\u4e09/x \\Users\n"})"), R"({"c": "/home/user/x \\Users\n"})");
+}
+
 TEST(Redaction, LeavesKernelsAlone) {
   for (const char* text : {"TILING_KEY_IS(1); SetTilingKey(key); int num_tokens = tiling.totalTokens;",
                            "constexpr int MAX_TOKEN = BLOCK_SIZE_128; NUM_TOKEN=12345678; PER_TOKEN = 0x10000000;",
@@ -52,6 +82,11 @@ TEST(Redaction, LeavesKernelsAlone) {
                            "task-queue-of-the-second-vector-core mask-0123456789abcdefgh /a/root/b /rooted",
                            "out/.opsmith/attempts/3_Add.12/home/operator/3_Add.py",
                            R"(PER_TOKEN = tile2Size; {"per_token": "dynamic"} hf_hub_download_timeout_in_seconds)",
+                           "TILING_KEY=B16S1D128N8G4Fp16Nz tilingKey: 0x1a2b3c4d5e6f7a8b MAX_TOKEN=len&mask",
+                           "\x1b[1mTILING_KEY\x1b[m=1 /a\x1b[m/root/b ta\x1b[31msk-queue-of-the-second-core",
+                           R"(PASSWORD="$DB_PASSWORD" API_KEY="${KEY_1}" API_KEY=prefix_${KEY} api_key="<your-key>")",
+                           R"(print("password:",name(x),"y") EOS_TOKEN="<|im_end|>" http://u:$PASS@h ssh://git@h/x)",
+                           "PRIVATE_KEY=/etc/ssl/private/host1.key SECRET=/run/secrets/db2 /home/.cache/x",
                            "the secret is tiling; http://host:8080/a@b"}) {
     EXPECT_EQ(redacted(text), text);
   }
@@ -75,7 +110,11 @@ TEST(Redaction, JsonStaysJsonAndQuotingAgreesWithTheLibrary) {
                                         "/home/",     "/root",
                                         "\\Users\\",  "Bearer ",
                                         "https://a:", "PRIVATE KEY-----",
-                                        "sk-",        made_up("", 18)};
+                                        "sk-",        made_up("", 18),
+                                        "\x1b[1m",    "\\033[m",
+                                        "\\u001b[K",  "'",
+                                        "&",          ",",
+                                        "token",      "$"};
   std::mt19937 random(3);
   const auto text = [&] {
     std::string made;
@@ -127,6 +166,32 @@ TEST(Augment, ChangesPyTorchsDeviceOnlyIfThatIsTheHosts) {
   EXPECT_EQ(pinned[3].content, "npu:" + pinned[1].content.substr(4));
   EXPECT_NE(pinned[3].content, "npu:0");
   EXPECT_EQ(variant_of(run_in("any device", "true", "npu:0"), 1)[0].messages[3].content, "npu:0");
+}
+
+TEST(Augment, ChangesEverySpellingOfTheDeviceAndNoMeasurement) {
+  const std::string spellings = "NPU:# NPU ID: # NPU设备#，NPU ID   : # NPU# npu_id=#, on NPU #. NPU \x1b[1m#\x1b[m";
+  const std::string figures = "NPU 0.031 ms npu=0.0123 NPU: 0.5 npu:0.25 NPU 0 ms NPU 0% NPU 0-7 NPU 1,024 NPU设备2个";
+  for (const char* prompt : {"npu=0", "NPU ID: 0"}) {
+    for (int number = 1; number <= 7; ++number) {
+      const std::vector<Message> messages =
+          variant_of(run_in(prompt, "true", base::replace_all(spellings, "#", "0") + '\n' + figures), number)[0]
+              .messages;
+      const std::string device(1, messages[1].content.back());
+      EXPECT_NE(device, "0");
+      EXPECT_EQ(messages[3].content, base::replace_all(spellings, "#", device) + '\n' + figures);
+    }
+  }
+  EXPECT_EQ(variant_of(run_in("npu=0.5", "true", "NPU 0"), 1)[0].messages[3].content, "NPU 0");
+}
+
+TEST(Augment, MovesPathsInColour) {
+  const std::string text = "\x1b[1m/srv/agent/w/k.cpp\x1b[m /x\x1b[m/srv/agent projects /projects/-srv-agent-w";
+  const std::vector<Message> messages = variant_of(run_in("go", text, text), 1)[0].messages;
+  const std::string work = messages[0].content.substr(messages[0].content.find('/'));
+  ASSERT_NE(work, "/srv/agent/w");
+  EXPECT_EQ(messages[3].content, fmt::format("\x1b[1m{}/k.cpp\x1b[m /x\x1b[m/srv/agent projects /projects/{}", work,
+                                             base::replace_all(work, "/", "-")));
+  EXPECT_EQ(Json::parse(messages[2].calls[0].arguments)["command"], messages[3].content);
 }
 
 TEST(KernelRows, AreToldApartByTheUnitsThatTheyUse) {

@@ -26,6 +26,20 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder), {}};
 }
 
+/// A copy may have lost the hidden stamp, and other tools write files of the manifest's name too.
+bool has_our_manifest(const fs::path& folder) {
+  std::error_code closed;
+  if (!fs::is_regular_file(folder / kManifestFile, closed)) return false;
+  if (fs::exists(folder / kStampFile, closed)) return true;
+  try {
+    LineReader lines(folder / kManifestFile);
+    const Json first = base::parse_json(lines.next().value_or(""), kManifestFile);
+    return first.contains("file") && first.contains("line") && first.contains("emulator_only");
+  } catch (const base::Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 ExportFolder::ExportFolder(const fs::path& path) : path_(path) {
@@ -145,16 +159,19 @@ Provenance parse_provenance(const Json& entry) {
           .started_ms = base::integer_member(entry, "started_ms")};
 }
 
+fs::path export_above(const fs::path& file) {
+  for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (has_our_manifest(folder)) return folder;
+  }
+  return {};
+}
+
 void Manifest::open_for(const fs::path& file) {
-  const auto is_export = [](const fs::path& folder) {
-    std::error_code closed;
-    return fs::exists(folder / kManifestFile, closed) && fs::exists(folder / kStampFile, closed);
-  };
-  fs::path root = file.parent_path();
-  while (root.has_relative_path() && !is_export(root)) root = root.parent_path();
+  if (std::exchange(folder_, file.parent_path()) == file.parent_path()) return;
+  const fs::path root = export_above(file);
   if (std::exchange(root_, root) == root) return;
   entries_.clear();
-  if (!is_export(root_)) return;
+  if (root_.empty()) return;
   for_each_entry(root_ / kManifestFile, [&](const Json& entry, std::string_view line) {
     entries_[{base::text_member(entry, "file"), base::integer_member(entry, "line")}] = line;
   });

@@ -49,6 +49,9 @@ class ExportFolder {
 OrderedJson to_json(const Provenance& provenance);
 Provenance parse_provenance(const Json& entry);
 
+/// The nearest folder above `file` that has an export's manifest. Empty if there is none.
+fs::path export_above(const fs::path& file);
+
 /// The manifest of an earlier export, for when that is read again.
 class Manifest {
  public:
@@ -61,6 +64,7 @@ class Manifest {
   void restore(const Json& entry, Sample& sample) const;
 
  private:
+  fs::path folder_;  ///< Of the last file.
   fs::path root_;
   std::map<std::pair<std::string, size_t>, std::string> entries_;
   std::map<std::string, std::string> tools_;
