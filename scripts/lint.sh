@@ -12,6 +12,9 @@ scripts/setup.sh --lint
 say clang-format
 files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 
+say includes
+"$(project_python)" -B scripts/check_includes.py .
+
 say ruff
 build/tools/python/bin/ruff check --no-cache .
 build/tools/python/bin/ruff format --no-cache --check .
