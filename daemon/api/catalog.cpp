@@ -8,6 +8,7 @@ namespace opsmith::daemon {
 namespace {
 
 constexpr std::chrono::milliseconds kLookLasts(250);
+constexpr std::chrono::seconds kLeasesLast(2);
 /// A run that is killed leaves its file as it was.
 constexpr std::chrono::seconds kRunningLasts(5);
 
@@ -66,8 +67,13 @@ Catalog::Entry Catalog::find(const std::string& id) {
   throw NotFound("there is no campaign {}", base::headline(id));
 }
 
-Json Catalog::leases() const {
-  return sources_.ask_hub ? sources_.ask_hub({{"do", "leases"}}).at("leases") : Json::array();
+Json Catalog::leases() {
+  const std::scoped_lock lock(mutex_);
+  if (sources_.ask_hub && std::chrono::steady_clock::now() - leases_asked_at_ > kLeasesLast) {
+    leases_ = sources_.ask_hub({{"do", "leases"}}).at("leases");
+    leases_asked_at_ = std::chrono::steady_clock::now();
+  }
+  return leases_;
 }
 
 Json Catalog::give_order(const Entry& entry, const std::string& order, const std::string& operators) {

@@ -46,7 +46,7 @@ class Catalog {
   std::shared_ptr<const Look> look();
   Entry find(const std::string& id);
   /// The cards' latest leases.
-  Json leases() const;
+  Json leases();
   Json give_order(const Entry& entry, const std::string& order, const std::string& operators);
 
  private:
@@ -64,6 +64,8 @@ class Catalog {
   std::mutex mutex_;
   std::shared_ptr<const Look> latest_;
   TimePoint looked_at_;
+  Json leases_ = Json::array();
+  TimePoint leases_asked_at_;
   std::map<fs::path, Cached> folders_;
 };
 

@@ -47,9 +47,10 @@ Json message_json(const trajectories::Message& message) {
 
 Json operator_history(const Catalog::Entry& entry, const std::string& name) {
   Json op = row_named(entry, name);
-  Store store(store_folder_of(entry));
+  Store store(store_folder_of(entry), Store::ReadOnly());
   const std::optional<Result> result = store.find(name).result;
   op["verdict"] = result ? Json(to_json(result->verdict)) : Json();
+  op["has_solution"] = result && store.candidate(result->attempt, result->best_round).contains(sandbox::kModelFile);
   Json& attempts = op["attempts"] = Json::array();
   for (const StoredAttempt& attempt : store.attempts_of(name)) {
     Json rounds = Json::array();
@@ -67,7 +68,7 @@ Json operator_history(const Catalog::Entry& entry, const std::string& name) {
 
 std::string best_solution(const Catalog::Entry& entry, const std::string& name) {
   row_named(entry, name);
-  Store store(store_folder_of(entry));
+  Store store(store_folder_of(entry), Store::ReadOnly());
   const StoredOperator op = store.find(name);
   const sandbox::Candidate files =
       op.result ? store.candidate(op.result->attempt, op.result->best_round) : sandbox::Candidate();
@@ -78,7 +79,7 @@ std::string best_solution(const Catalog::Entry& entry, const std::string& name) 
 }
 
 Json round_sources(const Catalog::Entry& entry, int64_t attempt, int round) {
-  return {{"sources", Store(store_folder_of(entry)).candidate(attempt, round)}};
+  return {{"sources", Store(store_folder_of(entry), Store::ReadOnly()).candidate(attempt, round)}};
 }
 
 Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, Paging paging) {

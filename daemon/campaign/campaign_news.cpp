@@ -93,6 +93,8 @@ StoredOperator Campaign::reload_row(const std::string& key) {
 
 void Campaign::send_glance() {
   Json glance = parts_.board.read([this](const Board& board) { return glance_json(parts_.plan, board); });
+  glance["attempts_running"] = running_.size();
+  glance["attempts_queued"] = scheduler_.queued();
   if (glance == last_glance_) return;
   parts_.hub.tell({{"do", "glance"}, {"glance", glance}});
   last_glance_ = std::move(glance);

@@ -23,6 +23,7 @@ class Scheduler {
   void drop_queued(const std::function<bool(Job)>& which) { std::erase_if(queue_, which); }
   void clear_queue() { queue_.clear(); }
   bool has_queue() const { return !queue_.empty(); }
+  size_t queued() const { return queue_.size(); }
   /// Queued or running.
   std::vector<Job> jobs() const;
   void allow_more(size_t at_once) { at_once_ += at_once; }

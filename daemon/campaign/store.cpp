@@ -1,5 +1,6 @@
 #include "daemon/campaign/store.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "base/hash.hpp"
@@ -61,6 +62,7 @@ constexpr std::string_view kFormat3 = R"(
   CREATE INDEX open_attempt ON attempt (operator) WHERE state = 'running'
 )";
 
+constexpr std::array kMigrations{kFormat1, kFormat2, kFormat3};
 constexpr double kNano = 1e9;
 
 // A spoiled sample stands before failed ones, so that the operator shows that it will run again.
@@ -86,8 +88,14 @@ Result blank_result(const Task& task, const Plan& plan) {
 
 }  // namespace
 
-Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), {kFormat1, kFormat2, kFormat3}) {
+Store::Store(const fs::path& store_folder)
+    : database_(file_in(store_folder), {kMigrations.begin(), kMigrations.end()}) {
   has_changed_elsewhere();
+}
+
+Store::Store(const fs::path& store_folder, ReadOnly) : database_(base::Database::read_only(file_in(store_folder))) {
+  if (database_.version(kMigrations.size()) < kMigrations.size())
+    throw base::Error("{} is of an earlier format; the campaign's command brings it up to date", store_folder.native());
 }
 
 std::vector<StoredOperator> Store::operators() {

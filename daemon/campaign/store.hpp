@@ -91,7 +91,11 @@ class Store {
  public:
   static fs::path file_in(const fs::path& store_folder) { return store_folder / "state.db"; }
 
+  struct ReadOnly {};
+
   explicit Store(const fs::path& store_folder);
+  /// Changes nothing. Throws for a store of another format.
+  Store(const fs::path& store_folder, ReadOnly);
 
   /// Every operator that was ever selected, by level and id.
   std::vector<StoredOperator> operators();

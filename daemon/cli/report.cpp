@@ -42,7 +42,9 @@ int compare(const Flags& flags, const std::string& baseline_name, const std::str
   if (flags.has("--html"))
     base::write_atomically(typed_path(flags.text("--html"), "--html"), report_page(results, comparison));
   flags.has("--json") ? fmt::print("{}\n", base::dump(comparison)) : print_comparison(baseline, results, comparison);
-  return comparison.at("regressions") == 0 ? kExitDone : kExitFailed;
+  if (comparison.at("regressions") != 0) return kExitFailed;
+  const auto is_undecided = [](const Json& change) { return change.at("kind") == "undecided"; };
+  return std::ranges::any_of(comparison.at("changes"), is_undecided) ? kExitUndecided : kExitDone;
 }
 
 }  // namespace

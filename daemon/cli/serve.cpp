@@ -71,6 +71,7 @@ int browse_folders(const Flags& flags) {
   Catalog::Sources sources;
   for (const std::string& name : flags.texts("--output")) {
     sources.folders.push_back(typed_path(name, "--output"));
+    if (fs::is_regular_file(sources.folders.back())) throw base::Error("--output {} is a file; give the folder", name);
     read_results(sources.folders.back());
   }
   EventLoop loop;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "daemon/web/overview.hpp"
+#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -22,8 +23,11 @@ std::string standing_of(const Json& row) {
 
 const char* kind_of_change(const Json& before, const Json& after, double tolerance) {
   const bool did_pass = before.at("status") == "PASSED";
+  const std::optional<sandbox::Status> status = sandbox::parse_status(base::text_member(after, "status"));
+  if (did_pass && (!status || sandbox::Verdict{*status}.undecided())) return "undecided";
   if (did_pass != (after.at("status") == "PASSED")) return did_pass ? "regressed" : "fixed";
-  if (before.at("speedup").is_null() || after.at("speedup").is_null()) return nullptr;
+  if (before.at("speedup").is_null()) return nullptr;
+  if (after.at("speedup").is_null()) return "untimed";
   const double ratio = after.at("speedup").get<double>() / before.at("speedup").get<double>();
   return ratio < 1 - tolerance ? "slower" : ratio > 1 + tolerance ? "faster" : nullptr;
 }
@@ -50,8 +54,9 @@ Json compare_results(const Json& baseline, const Json& results, double tolerance
                        {"before", standing_of(before)},
                        {"after", after == nullptr ? "" : standing_of(*after)}});
   }
-  return {
-      {"baseline", old.head.at("output")}, {"compared", compared}, {"regressions", regressions}, {"changes", changes}};
+  return {{"baseline", old.head.at("output")}, {"backend", old.head.at("backend")},
+          {"model", old.head.at("model")},     {"compared", compared},
+          {"regressions", regressions},        {"changes", changes}};
 }
 
 }  // namespace opsmith::daemon

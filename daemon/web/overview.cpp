@@ -54,15 +54,21 @@ std::string find_common_error(const Json& rows, int64_t finished) {
   return fmt::format("{} × {}: {}", count, text_member(*example, "status"), text_member(*example, "gist"));
 }
 
-Json seconds_left(const Json& campaign, double mean_seconds) {
-  const Json& running = campaign.at("running");
-  if (running.empty() || mean_seconds == 0) return nullptr;
+// Null where the mean says nothing: before the first verdict, and when only overdue attempts are left.
+Json seconds_left(const Json& in_hub, double mean_seconds) {
+  const int64_t at_once = integer_member(in_hub, "attempts_running");
+  if (at_once == 0) return nullptr;
   const int64_t now_ms = base::now_ms();
-  double work = mean_seconds * static_cast<double>(integer_member(campaign.at("summary"), "pending"));
-  for (const Json& row : running)
-    work += std::max(0.0, mean_seconds - static_cast<double>(now_ms - integer_member(row, "since_ms")) / 1000);
-  const auto seconds = static_cast<int64_t>(work) / std::ssize(running);
-  const int64_t until_ms = integer_member(campaign, "until_ms", INT64_MAX);
+  double work = mean_seconds * static_cast<double>(integer_member(in_hub, "attempts_queued"));
+  double longest = work > 0 ? mean_seconds : 0;
+  for (const Json& row : base::array_member(in_hub, "running")) {
+    const double rest = mean_seconds - static_cast<double>(now_ms - integer_member(row, "since_ms")) / 1000;
+    work += std::max(0.0, rest);
+    longest = std::max(longest, rest);
+  }
+  if (work == 0) return nullptr;
+  const auto seconds = static_cast<int64_t>(std::max(work / static_cast<double>(at_once), longest));
+  const int64_t until_ms = integer_member(in_hub, "until_ms", INT64_MAX);
   return std::max<int64_t>(0, std::min(seconds, (until_ms - now_ms) / 1000));
 }
 
@@ -118,8 +124,10 @@ Json Overview::campaign(const Json& in_hub, const Json& devices) const {
                           "endpoints", "complaint", "waits_because", "until_ms"}) {
     if (in_hub.contains(key)) campaign[key] = in_hub.at(key);
   }
+  // The file is not rewritten for each reply of the model.
+  if (!campaign.at("running").empty()) campaign["summary"]["spend"] = in_hub.at("summary").at("spend");
   campaign["takes_orders"] = !in_hub.is_null();
-  campaign["seconds_left"] = seconds_left(campaign, mean_seconds);
+  campaign["seconds_left"] = seconds_left(campaign.at("running").empty() ? Json() : in_hub, mean_seconds);
   campaign["alerts"] = alerts_of(campaign, devices, common_error);
   return campaign;
 }

@@ -1,8 +1,10 @@
 #include <thread>
 
 #include "base/headroom.hpp"
+#include "base/time.hpp"
 #include "daemon/hub/log_file.hpp"
 #include "daemon/hub/roster.hpp"
+#include "daemon/web/overview.hpp"
 #include "sandbox/judge/build_pool.hpp"
 #include "tests/support.hpp"
 
@@ -33,6 +35,22 @@ TEST_F(HubFiles, TheRosterKeepsPathsAndModelsButNoKey) {
 
   base::write_file(at("roster"), R"({"format": 2})");
   EXPECT_THAT(error_of([&] { load_roster(at("roster"), {}); }), HasSubstr("use a newer opsmith"));
+}
+
+TEST(Overview, TimeLeftIsNeverLessThanTheLongestAttemptsAndSpendIsLive) {
+  const Overview overview(
+      Json::parse(R"({"operators": [{"name": "a", "status": "PASSED", "seconds": 3600, "ended_ms": 1}]})"));
+  const auto look = [&](int queued, const std::vector<int64_t>& seconds_so_far) {
+    Json in_hub{{"attempts_queued", queued}, {"attempts_running", seconds_so_far.size()}};
+    in_hub["summary"]["spend"]["tokens"] = 7;
+    for (const int64_t seconds : seconds_so_far)
+      in_hub["running"].push_back({{"since_ms", base::now_ms() - 1000 * seconds}});
+    return overview.campaign(in_hub);
+  };
+  EXPECT_NEAR(look(0, {3590, 3590, 600}).at("seconds_left").get<double>(), 3000, 60);
+  EXPECT_NEAR(look(10, {0, 3600}).at("seconds_left").get<double>(), 19800, 60);
+  EXPECT_TRUE(look(0, {4000}).at("seconds_left").is_null());
+  EXPECT_EQ(look(0, {1}).at("summary").at("spend").at("tokens"), 7);
 }
 
 TEST_F(HubFiles, FreeMemoryIsTheLeastOfTheMachinesAndTheContainers) {

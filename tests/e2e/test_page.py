@@ -157,7 +157,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
     page.goto(address_of(site.start("serve", "--output", site.output)))
     page.get_by_role("link", name="2_Leaky").click()
     expect(page.locator("#messages")).to_contain_text("I give up.")
-    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
+    expect(page.get_by_role("button", name="Retry").or_(page.get_by_text("Download solution"))).to_have_count(0)
 
 
 def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
@@ -248,6 +248,9 @@ def test_a_comparison_names_each_change_and_fails_on_a_regression(site, page):
     page.goto((site.folder / "both.html").as_uri())
     expect(page.locator("#comparison tr")).to_have_count(6)
 
+    write_results(site.folder / "c", [passed(None), ("INFRA_ERROR", "", None)])
+    outage = site.call("report", "a", "c")
+    assert (outage.returncode, re.findall(r"(?m)^un\w+", outage.stdout)) == (3, ["untimed", "undecided"])
     same = site.call("report", "a", "--baseline", "a/results.json")
     assert (same.returncode, "0 regressions among the 6 operators" in same.stdout) == (0, True)
     (site.folder / "a/results.json").write_text("[]")

@@ -21,10 +21,11 @@
  * @typedef {{number: number, verdict: Verdict, agent_end: string}} Round
  * @typedef {{id: number, state: string, model: string, backend: string, best_round: number, rounds: Round[]}} Attempt
  * @typedef {{columns: string[], rows: (string | number | null)[][]}} Table
- * @typedef {Row & {verdict: Verdict | null, attempts?: Attempt[], workloads?: Table}} Operator
+ * @typedef {Row & {verdict: Verdict | null, attempts?: Attempt[], workloads?: Table, has_solution?: boolean}} Operator
  * @typedef {{role: string, content: string, thinking: string, calls: {name: string, arguments: string}[]}} Message
  * @typedef {{threads: {name: string, is_sub_agent: boolean, part: number, total: number}[], messages: Message[]}} Trajectory
- * @typedef {{baseline: string, changes: {name: string, kind: string, before: string, after: string}[]}} Comparison
+ * @typedef {{baseline: string, backend: string, model: string,
+ *   changes: {name: string, kind: string, before: string, after: string}[]}} Comparison
  */
 
 /** @type {{campaign: Campaign, operators: Operator[], comparison?: Comparison} | null} */
@@ -40,12 +41,16 @@ function address(route, query = {}) {
   return `api/v1/${route}?${search}`;
 }
 
+class NoAnswer extends Error {}
+
 /**
  * @param {string} route
  * @param {Record<string, string | number>} [query]
  */
 async function ask(route, query = {}, method = "GET") {
-  const response = await fetch(address(route, query), { method });
+  const response = await fetch(address(route, query), { method, signal: AbortSignal.timeout(20_000) }).catch(() => {
+    throw new NoAnswer(say("Not connected"));
+  });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;
@@ -76,8 +81,10 @@ const loadRows = async (campaign) =>
  * @param {string} name
  * @returns {Promise<Operator>}
  */
-const loadOperator = async (campaign, name) =>
-  REPORT?.operators.find((operator) => operator.name === name) ?? ask(`campaigns/${campaign.id}/operator`, { name });
+async function loadOperator(campaign, name) {
+  if (!REPORT) return ask(`campaigns/${campaign.id}/operator`, { name });
+  return REPORT.operators.find((operator) => operator.name === name) ?? Promise.reject(new Error(`there is no operator ${name}`));
+}
 
 /**
  * A button that gives an order, and shows the answer in `answer`.

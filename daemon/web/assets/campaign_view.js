@@ -66,10 +66,10 @@ function providersOf(endpoints) {
 }
 
 /** @param {Comparison} comparison */
-function comparisonOf({ baseline, changes }) {
+function comparisonOf({ baseline, backend, model, changes }) {
   const cells = (/** @type {Comparison["changes"][0]} */ { name, kind, before, after }) =>
-    [name, html("span", { class: ["fixed", "faster"].includes(kind) ? "good" : "bad" }, say(kind)), before, after];
-  return html("section", { id: "comparison" }, html("h2", {}, say("Compared with {}", baseline)),
+    [name, html("span", { class: ["fixed", "faster"].includes(kind) ? "good" : ["regressed", "slower"].includes(kind) ? "bad" : "warn" }, say(kind)), before, after];
+  return html("section", { id: "comparison" }, html("h2", {}, say("Compared with {}", baseline), " ", originMarks({ backend, model })),
     changes.length === 0 ? noPlot("No change.") : table(["Operator", "Change", "Before", "After"], changes.map(cells)));
 }
 

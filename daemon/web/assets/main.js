@@ -49,14 +49,15 @@ async function show() {
 
   const operator = wanted.get("operator");
   const place = JSON.stringify([campaign.id, operator, language]);
-  if (current?.place !== place) {
+  const isNew = current?.place !== place;
+  if (isNew || !current) {
     current = { place, view: operator === null ? campaignView(campaign.id) : operatorView(campaign.id, operator) };
     fill(MAIN, TROUBLE, current.view.nodes);
     scrollTo(0, 0);
   }
   const { passed, total } = campaign.summary;
   document.title = `${campaign.alerts.length > 0 ? "⚠ " : ""}${operator ?? `${passed}/${total}`} · opsmith`;
-  await current.view.update(campaign);
+  if (!document.hidden || isNew) await current.view.update(campaign);
 }
 
 // One at a time, however fast the news comes.
@@ -66,7 +67,7 @@ async function refresh() {
   for (isRefreshing = true; isStale; ) {
     isStale = false;
     await show().then(() => fill(TROUBLE), (failure) => {
-      const isLost = failure instanceof TypeError;
+      const isLost = failure instanceof NoAnswer;
       fill(TROUBLE, isLost ? alertBox("Not connected", say("This is what was last heard.")) : alertBox("Error", failure.message));
       MAIN.prepend(TROUBLE);
     });
@@ -78,9 +79,15 @@ if (preference("theme")) document.documentElement.dataset.theme = preference("th
 addEventListener("hashchange", refresh);
 refresh();
 if (!REPORT) {
-  const events = new EventSource(address("events"));
-  events.addEventListener("message", () => document.hidden || refresh());
+  // A browser allows six connections to one server, so only a tab that is in view holds one.
+  let events = /** @type {EventSource | null} */ (null);
+  const listen = () => {
+    events?.close();
+    events = document.hidden ? null : new EventSource(address("events"));
+    events?.addEventListener("message", refresh);
+  };
+  listen();
+  addEventListener("visibilitychange", listen);
   // Time passes without news too, and a server with many viewers refuses further streams.
-  setInterval(() => (document.hidden && events.readyState === EventSource.OPEN) || refresh(), 5000);
-  addEventListener("visibilitychange", refresh);
+  setInterval(refresh, 5000);
 }

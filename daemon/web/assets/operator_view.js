@@ -57,6 +57,7 @@ function operatorView(id, name) {
   const [top, rounds, talk] = ["summary", "rounds", "conversation"].map((part) => html("section", { id: part }));
   const answer = html("span", { class: "dim", role: "status" });
   let chosen = /** @type {number | null} */ (null);
+  let isWhole = false;
   let shown = /** @type {ReturnType<typeof conversation> | null} */ (null);
 
   /**
@@ -74,7 +75,7 @@ function operatorView(id, name) {
         isOpen && isLive(campaign) && orderButton(campaign, "Cancel", answer, name),
         !isOpen && operator.status !== "PASSED" && orderButton(campaign, "Retry", answer, name),
         isLive(campaign) && orderButton(campaign, campaign.state === "paused" ? "Resume campaign" : "Pause campaign", answer),
-        !REPORT && !isOpen && operator.rounds > 0 &&
+        operator.has_solution &&
           html("a", { class: "button", href: address(`campaigns/${id}/solution`, { name }) }, say("Download solution")),
         answer),
     ];
@@ -103,9 +104,11 @@ function operatorView(id, name) {
     ]);
     if (shown?.attempt !== attempt.id) {
       shown = conversation(id, attempt.id);
+      isWhole = false;
       fill(talk, shown.nodes);
     }
-    await shown.update();
+    if (!isWhole) await shown.update();
+    isWhole = attempt.state === "finished";
   }
 
   return { nodes: [top, rounds, talk], update };
