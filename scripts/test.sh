@@ -9,4 +9,5 @@ scripts/setup.sh --dev
 say "Unit tests"
 build/unit_tests --gtest_brief=1
 say "Emulator and end-to-end tests"
-python_tool pytest -q --numprocesses 2 --dist loadgroup "$@"
+# One more than two cores can feed, since many tests wait.
+python_tool pytest -q --numprocesses 3 --dist loadgroup "$@"

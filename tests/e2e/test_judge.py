@@ -24,6 +24,7 @@ def test_the_profiles_example_passes(site):
         "skips": [],
         "weak_cases": [],
         "notes": [],
+        "diagnosis": None,
         "exit": 0,
     }
 
