@@ -150,7 +150,9 @@ TEST_F(Resuming, AStoreOfTheFirstFormatKeepsItsResults) {
 TEST_F(Resuming, ALaterFormatIsRefusedUntouched) {
   output_.reset();
   const fs::path file = Store::file_in(plan_.store_folder());
-  base::Database(file, std::vector<std::string_view>(99, "SELECT 1"));
+  {
+    const base::Database later(file, std::vector<std::string_view>(99, "SELECT 1"));
+  }
   const std::string before = base::read_file(file);
   EXPECT_THAT(error_of([&] { to_run(); }), HasSubstr("format version 99"));
   EXPECT_EQ(base::read_file(file), before);
