@@ -211,8 +211,7 @@ void StatusServer::route_events() {
           } catch (const std::exception&) {
             return false;  // The hub has gone.
           }
-          sink.done();
-          return true;
+          return false;  // A stream has no proper end: the viewer or the server has gone.
         });
   });
 }
