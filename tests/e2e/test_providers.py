@@ -169,12 +169,17 @@ subprocess.run(reply["choices"][0]["message"]["content"], shell=True)
 def test_a_pool_shares_out_conversations_and_no_key_goes_anywhere_else(site):
     keys = {name: f"made-up-{name}-key" for name in ("first", "second", "spent", "wrong")}
     served = {}
+    both_at_work = threading.Event()
 
     def model(request):
         key = request.headers["authorization"].split()[1]
         if key in (keys["spent"], keys["wrong"]):
             return Reply(f"no for {key}", status=402 if key == keys["spent"] else 401)
         served.setdefault(request.user_text.strip(), set()).add((key, request.body["model"], request.path))
+        # However far apart the agents start, one endpoint stays taken until the other is needed.
+        if len({home for homes in list(served.values()) for home in tuple(homes)}) > 1:
+            both_at_work.set()
+        both_at_work.wait(120)
         look = f"env; cat '{site.folder}'/secrets/*; sleep 0.3"
         return Reply(calls=[("Bash", {"command": look})]) if request.turn < 2 else Reply(json.dumps(request.body))
 
