@@ -161,7 +161,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
 
 
 def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
-    broken = ("COMPILE_ERROR", "/work/17/kernel.cpp:3:1: fatal error: no such toolkit", None)
+    broken = ("COMPILE_ERROR", "kernel/add.cpp:3:1: fatal error: no such toolkit", None)
     write_results(site.output, [broken if id % 3 == 0 else ("PASSED", "", 0.5 + id / 5000) for id in range(10_000)])
     page.goto(address_of(site.start("serve", "--output", site.output)))
     expect(page.get_by_role("alert")).to_contain_text("The same error: 3334 × COMPILE_ERROR")
