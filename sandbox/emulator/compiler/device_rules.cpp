@@ -24,6 +24,20 @@ int number_in(Text digits) {
   return number;
 }
 
+// LLVM doubles a backslash, and writes a quote or a byte beyond ASCII in hexadecimal, as \E7.
+std::string unescaped(Text text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte == '\\' && at + 1 < text.size() && text[++at] != '\\') {
+      const Text digits = text.substr(at++, 2);
+      std::from_chars(digits.begin(), digits.end(), byte, 16);
+    }
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
 struct Place {
   std::string file;
   int line = 0;
@@ -69,7 +83,7 @@ class Module {
   Place place_of(Text line) const {
     const Text info = debug_info(line);
     const Text scope = contains(info, " file: !") ? info : node(after(info, "scope: !", ",)"));
-    return {std::string(after(node(after(scope, " file: !", ",)")), "filename: \"", "\"")),
+    return {unescaped(after(node(after(scope, " file: !", ",)")), "filename: \"", "\"")),
             number_in(after(info, "line: ", ",)")), number_in(after(info, "column: ", ",)"))};
   }
 
