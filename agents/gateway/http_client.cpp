@@ -1,6 +1,7 @@
 #include "agents/gateway/http_client.hpp"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <array>
 #include <exception>
@@ -67,15 +68,26 @@ bool is_local(const Post& post) {
   return !post.unix_socket.empty() || host == "127.0.0.1" || host == "localhost" || authority.starts_with("[::1]");
 }
 
+// libcurl knows only where the system that built it keeps its roots, and the tarball runs on others.
+std::string roots_elsewhere() {
+  const char* built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+  if (built_in == nullptr || ::access(built_in, F_OK) == 0) return "";
+  for (const char* file : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(file, R_OK) == 0) return file;
+  }
+  return "";
+}
+
 void set_route(CURL* curl, const Post& post) {
   const Route& route = post.route;
   const std::string proxy = !route.proxy.empty() ? route.proxy : is_local(post) ? "" : route.fallback_proxy;
   curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
   curl_easy_setopt(curl, CURLOPT_NOPROXY, route.proxy.empty() ? route.no_proxy.c_str() : "");
   if (!route.ca_folder.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, route.ca_folder.c_str());
-  if (route.ca_file.empty()) return;
-  curl_easy_setopt(curl, CURLOPT_CAINFO, route.ca_file.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, route.ca_file.c_str());
+  const std::string ca_file = route.ca_file.empty() ? roots_elsewhere() : route.ca_file;
+  if (ca_file.empty()) return;
+  curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, ca_file.c_str());
 }
 
 }  // namespace
