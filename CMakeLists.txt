@@ -1,5 +1,5 @@
-cmake_minimum_required(VERSION 3.18)
-project(opsmith VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.19)
+project(opsmith VERSION 0.1.0 DESCRIPTION "Has LLM agents write AscendC kernels, and judges them" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -52,9 +52,8 @@ add_subdirectory(agents)
 add_subdirectory(daemon)
 
 configure_file(scripts/run_benchmark_ascendc.sh run_benchmark_ascendc.sh COPYONLY)
-install(PROGRAMS scripts/run_benchmark_ascendc.sh DESTINATION bin)
-install(FILES config/opsmith.service config/opsmith.toml DESTINATION share/opsmith)
-install(DIRECTORY ${OPSMITH_RESOURCES} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+add_resources(example_files examples examples *.cpp *.h *.json *.py)
+add_subdirectory(packaging)
 
 if(OPSMITH_TESTS)
   enable_testing()

@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "sandbox/carried_runtime.hpp"
 #include "sandbox/judge/handout.hpp"
 
 namespace opsmith::agents {
@@ -37,7 +38,8 @@ std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
 }  // namespace
 
 std::vector<fs::path> Crew::readable() const {
-  std::vector<fs::path> paths{workshop.installation.program, backend.headers()};
+  std::vector<fs::path> paths = sandbox::program_files(workshop.installation);
+  paths.push_back(backend.headers());
   for (const auto& more : {exposed, driver.files(), workshop.python.folders()})
     paths.insert(paths.end(), more.begin(), more.end());
   return paths;

@@ -1,6 +1,6 @@
 """Runs the example campaign: a scripted model, two emulated NPUs, and all else for real.
 
-Usage: run_campaign.py BUILD_FOLDER [further flags of opsmith run]
+`opsmith example` starts it, as: run_campaign.py PROGRAM --output DIR [further flags of opsmith run]
 """
 
 from __future__ import annotations
@@ -20,17 +20,15 @@ HARMLESS_VARIABLES = ("PATH", "TERM", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PA
 
 
 def main() -> int:
-    build = Path(sys.argv[1]).resolve()
     with serve(reply_to) as url, tempfile.TemporaryDirectory() as home:
         # A made-up key and an empty home: no key or setting of the user's can be picked up.
         environment = {"ANTHROPIC_API_KEY": "made-up", "HOME": home, "CLAUDE_CONFIG_DIR": home}
-        environment.update(OPSMITH_CACHE=str(build / "cache"), PYTHONUSERBASE=site.getuserbase())
+        environment.update(PYTHONUSERBASE=site.getuserbase())
         environment.update({name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ})
-        command = [str(build / "opsmith"), "run", "--benchmark-dir", str(Path(__file__).resolve().parent / "benchmark")]
+        command = [sys.argv[1], "run", "--benchmark-dir", str(Path(__file__).resolve().parent / "benchmark")]
         command += ["--level", "1", "--ids", "1-4", "--npu-list", "0,1", "--backend", "emulator"]
         command += ["--agent", "anthropic", "--model", "scripted", "--base-url", url, "--python", sys.executable]
-        command += ["--profile", str(build / "lib/opsmith/profiles/default")]
-        command += ["--output", str(build / "example-output"), "--fresh", "--strict", "--http", "0", *sys.argv[2:]]
+        command += ["--fresh", "--strict", "--http", "0", *sys.argv[2:]]
         campaign = subprocess.Popen(command, env=environment)
         for interrupt in (signal.SIGINT, signal.SIGTERM):
             signal.signal(interrupt, lambda number, _frame: campaign.send_signal(number))

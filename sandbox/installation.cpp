@@ -5,14 +5,17 @@
 namespace opsmith::sandbox {
 
 Installation Installation::locate() {
-  const fs::path program = fs::read_symlink("/proc/self/exe");
-  const fs::path folder = program.parent_path();
-  for (const fs::path& root : {folder, folder.parent_path()}) {
-    Installation installation{program, root / "lib" / "opsmith"};
+  const fs::path running = fs::read_symlink("/proc/self/exe");
+  const fs::path folder = running.parent_path();
+  // Installed, the program has a folder to itself, which can lead an agent's PATH without hiding the chosen Python.
+  // From the tarball, what runs is the loader in runtime/, beside that folder.
+  const Installation installed{folder.parent_path() / "bin" / "opsmith", folder.parent_path()};
+  const Installation built{running, folder / "lib" / "opsmith"};
+  for (const Installation& installation : {installed, built}) {
     if (fs::exists(installation.keeper())) return installation;
   }
-  throw base::Error("lib/opsmith is missing beside {}; install with cmake --install, not by copying the program",
-                    program.native());
+  throw base::Error("lib/opsmith is missing beside {}; link to the program, or install it, but do not copy it",
+                    running.native());
 }
 
 }  // namespace opsmith::sandbox

@@ -27,3 +27,25 @@ project_python() {
 python_tool() {
   PYTHONPATH="$PWD/build/tools/python${PYTHONPATH:+:$PYTHONPATH}" "$(project_python)" -m "$@"
 }
+
+is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]]; }
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt-get. If the build fails, install your system's equivalents of: $* and Boost's headers"
+    return
+  fi
+  local missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  if [[ ${#missing[@]} == 0 && -e /usr/include/boost/beast.hpp ]]; then return; fi
+  if [[ $EUID != 0 ]]; then
+    command -v sudo >/dev/null || fail "ask root to run: apt-get install ${missing[*]} libboost-dev"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update
+  if [[ ! -e /usr/include/boost/beast.hpp ]]; then
+    if apt-cache show libboost1.81-dev >/dev/null 2>&1; then missing+=(libboost1.81-dev); else missing+=(libboost-dev); fi
+  fi
+  say "Installing ${missing[*]}"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -7,4 +7,4 @@ source scripts/common.sh
 
 scripts/setup.sh
 say "Running the example campaign. The model is scripted and the NPUs are emulated; all else is real."
-exec "$(project_python)" -B examples/run_campaign.py build "$@"
+OPSMITH_CACHE=${OPSMITH_CACHE:-$PWD/build/cache} exec build/opsmith example --output build/example-output "$@"

@@ -8,35 +8,12 @@ source scripts/common.sh
 
 packages=(
   bubblewrap ca-certificates ccache clang cmake g++ make ninja-build pkg-config python3 python3-dev python3-venv
-  libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev
-  libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
-dev_packages=(chromium libgmock-dev libgtest-dev)
+mapfile -t -O "${#packages[@]}" packages <packaging/libraries.txt
+dev_packages=(chromium iproute2 libgmock-dev libgtest-dev munge slurm-client slurmctld slurmd zsh)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
 python_tools=(jsonschema==4.26.0 mypy==1.20.0 playwright==1.66.1 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
 node_tools=(@anthropic-ai/claude-code@2.1.358 @eslint/js@10.0.1 eslint@10.17.0 typescript@7.1.2)
-
-is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]]; }
-
-install_packages() {
-  if ! command -v apt-get >/dev/null; then
-    say "There is no apt-get. If the build fails, install your system's equivalents of: $* and Boost's headers"
-    return
-  fi
-  local missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
-  if [[ ${#missing[@]} == 0 && -e /usr/include/boost/beast.hpp ]]; then return; fi
-  if [[ $EUID != 0 ]]; then
-    command -v sudo >/dev/null || fail "ask root to run: apt-get install ${missing[*]} libboost-dev"
-    apt=(sudo "${apt[@]}")
-  fi
-  "${apt[@]}" update
-  if [[ ! -e /usr/include/boost/beast.hpp ]]; then
-    if apt-cache show libboost1.81-dev >/dev/null 2>&1; then missing+=(libboost1.81-dev); else missing+=(libboost-dev); fi
-  fi
-  say "Installing ${missing[*]}"
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
-}
 
 # A Python of the user's that has PyTorch is used as it is, and nothing is installed into it.
 install_pytorch() {

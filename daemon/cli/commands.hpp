@@ -21,6 +21,7 @@ int export_command(Arguments arguments);
 int check_command(Arguments arguments);
 int import_command(Arguments arguments);
 int doctor_command(Arguments arguments);
+int example_command(Arguments arguments);
 int diagnose_command(Arguments arguments);
 int cases_command(Arguments arguments);
 int skills_command(Arguments arguments);

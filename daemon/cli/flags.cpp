@@ -6,10 +6,31 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/id_list.hpp"
 
 namespace opsmith::daemon {
+namespace {
+
+Json help_as_json(const CLI::App& app) {
+  Json listed = Json::array();
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->nonpositional() && option->get_group().empty()) continue;
+    Json names = Json::array();
+    for (const std::string& name : option->get_snames()) names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+    // A repeatable positional argument is unlisted, and CLI11 then withholds its name.
+    if (names.empty())
+      names.push_back(option->get_group().empty() ? option->get_type_name() + "..." : option->get_name());
+    listed.push_back({{"names", names},
+                      {"value", option->get_expected_min() > 0 ? option->get_type_name() : ""},
+                      {"help", option->get_description()}});
+  }
+  return {{"summary", app.get_description()}, {"flags", listed}};
+}
+
+}  // namespace
 
 Flags::Flags(const std::string& command, const std::string& summary)
     : app_(std::make_unique<CLI::App>(summary, "opsmith " + command)) {
@@ -41,6 +62,10 @@ bool Flags::parse(Arguments arguments) {
     return option != nullptr && option->get_expected_min() > 0;
   };
   const std::vector<std::string> words(arguments.begin(), arguments.end());
+  if (words == std::vector<std::string>{"--help-json"}) {
+    fmt::print("{}\n", help_as_json(*app_).dump());
+    return false;
+  }
   // CLI11 would take the next flag for the missing value.
   for (size_t i = 0; i < words.size(); ++i) {
     const bool ends_in_equals = words[i].ends_with('=');
@@ -57,6 +82,7 @@ bool Flags::parse(Arguments arguments) {
   } catch (const CLI::ParseError& failure) {
     throw base::Error("{}; see {} --help", failure.what(), app_->get_name());
   }
+  if (keeps_unknown_) return true;
   for (const std::string& extra : app_->remaining()) {
     if (extra.starts_with('-')) {
       throw base::Error("{} is not a flag of {}; see --help", extra.substr(0, extra.find('=')), app_->get_name());
@@ -95,6 +121,10 @@ std::string Flags::choice(const std::string& name, const std::vector<std::string
   std::string chosen = base::lower_case(text(name, choices.front()));
   if (std::find(choices.begin(), choices.end(), chosen) != choices.end()) return chosen;
   throw base::Error("{}: '{}' is not available; choose from {}", name, text(name), base::join(choices, ", "));
+}
+
+std::vector<std::string> Flags::unknown() const {
+  return app_->remaining();
 }
 
 fs::path typed_path(const std::string& text, const std::string& flag) {

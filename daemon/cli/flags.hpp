@@ -28,8 +28,11 @@ class Flags {
   void value(const std::string& name, const std::string& placeholder, const std::string& help);
   void repeatable(const std::string& name, const std::string& placeholder, const std::string& help);
   void toggle(const std::string& name, const std::string& help);
+  /// Has `parse` leave what it does not know for `unknown`.
+  void keep_unknown() { keeps_unknown_ = true; }
 
   /// Returns false if it printed the help instead. Throws on what it does not know.
+  /// The man page and the completions are made from what `--help-json` prints.
   bool parse(Arguments arguments);
 
   bool has(const std::string& name) const;
@@ -39,9 +42,11 @@ class Flags {
   int number(const std::string& name, int otherwise, int least, int most) const;
   /// The first choice is the default.
   std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
+  std::vector<std::string> unknown() const;
 
  private:
   std::unique_ptr<CLI::App> app_;
+  bool keeps_unknown_ = false;
 };
 
 /// Absolute, with links resolved as far as it exists, and a `~/` that no shell expanded.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
+#include "sandbox/carried_runtime.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -33,6 +34,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"check", check_command, "Check a training set's files, and describe it"},
     {"import", import_command, "Take in Claude Code's transcripts, and the old script's traces and outputs"},
     {"doctor", doctor_command, "Check that this machine can run a campaign"},
+    {"example", example_command, "Run the example campaign, which needs no key or card"},
     {"diagnose", diagnose_command, "Name the phase of a failure in a log, and find cases like it"},
     {"cases", cases_command, "List, add, check and close the cases that diagnosis draws on"},
     {"skills", skills_command, "Install the skills for interactive use, or start a new one"},
@@ -68,6 +70,7 @@ void complain(std::string_view message) {
 int main(int count, char** arguments) {
   using namespace opsmith::daemon;
   try {
+    opsmith::sandbox::use_carried_converters();
     return dispatch({arguments + 1, arguments + count});
   } catch (const std::exception& failure) {
     complain(failure.what());

@@ -27,8 +27,8 @@ Python Python::find(const std::string& requested, const Installation& installati
     }
   }
   throw base::Error(
-      "python3 will not do ({}); give --python or OPSMITH_PYTHON one that has PyTorch, such as the "
-      "build/python/bin/python3 that scripts/setup.sh makes",
+      "python3 will not do ({}); give --python or OPSMITH_PYTHON one that has PyTorch; to make one, run "
+      "python3 -m venv DIR && DIR/bin/pip install torch numpy",
       cause);
 }
 

@@ -1,17 +1,11 @@
-import contextlib
 import json
 import os
 import pty
 import re
-import shutil
 import signal
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import BUILD, COPY_THE_EXAMPLE, HANG, ROOT, Site, assert_well_formed, finish, is_hanging, wait_until
+from harness import COPY_THE_EXAMPLE, HANG, ROOT, assert_well_formed, finish, is_hanging, wait_until
 from messages_server import Reply, serve
 
 
@@ -20,11 +14,10 @@ def table_rows(report):
 
 
 def test_the_example_campaign(site):
-    site.program = Path(sys.executable)
     site.environment.update(
         ANTHROPIC_AUTH_TOKEN="bad\nkey", ANTHROPIC_MODEL="other"
     )  # Either would show if it were used.
-    done = site.call("-B", ROOT / "examples/run_campaign.py", BUILD, "--output", site.output)
+    done = site.call("example", "--output", site.output)
     assert (done.returncode, site.statuses()) == (0, ["PASSED"] * 4), done.stdout + done.stderr
     for event in ("1_ScaledAdd: round 1: INCORRECT_NUMERICAL", "2_Silu: try: COMPILE_ERROR", "InitBuffer overflows UB"):
         assert event in done.stdout
@@ -194,37 +187,3 @@ def test_an_operators_name_stays_text_in_a_markdown_table(site):
     site.add_operator("1_<img src=x>|&")
     site.run("--ids", "1", "--rounds", "1", "--agent-command", "true")
     assert table_rows(site.output / "batch_report.md")[0][1] == r"1_\<img src=x\>\|\&.py"
-
-
-@contextlib.contextmanager
-def folder_of(uid):
-    """A closed home folder, in a place that its owner can reach."""
-    folder = Path(tempfile.mkdtemp())
-    os.chown(folder, uid, uid)
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="every other test already runs as an ordinary user")
-def test_an_installed_opsmith_serves_an_ordinary_user_and_root_in_that_users_home():
-    nobody = 65534
-    with folder_of(nobody) as folder:
-        site = Site(folder)
-        subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "usr"], check=True, capture_output=True)
-        site.add_operators(1)
-        flags = site.run_flags("--ids", "1", "--rounds", "1", "--agent-command", COPY_THE_EXAMPLE + "; opsmith try")
-        site.call(*flags, "--output", folder / "root's")
-        assert json.loads((folder / "root's/1_Leaky/verdict.json").read_text())["status"] == "PASSED"
-
-        as_nobody = ["setpriv", f"--reuid={nobody}", f"--regid={nobody}", "--clear-groups"]
-        if subprocess.run([*as_nobody, "test", "-x", sys.executable]).returncode != 0:
-            pytest.skip("an ordinary user cannot reach this Python")
-        site.program = Path(shutil.which("setpriv"))
-        site.environment["OPSMITH_CACHE"] = str(folder / "cache")
-        done = site.call(*as_nobody[1:], folder / "usr/bin/run_benchmark_ascendc.sh", *flags[1:])
-        assert (done.returncode, site.statuses()) == (0, ["PASSED"]), done.stdout + done.stderr
-        assert "try: PASSED" in done.stdout
-
-        done = site.call(*as_nobody[1:], folder / "usr/bin/opsmith", *flags, "--fresh", "--sandbox", "process")
-        assert "try: PASSED" in done.stdout, done.stdout + done.stderr
-        assert "not protected" in done.stderr

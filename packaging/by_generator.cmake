@@ -1,0 +1,11 @@
+# CPack reads this once for each kind of package.
+set(parts tree licences)
+if(CPACK_GENERATOR STREQUAL "DEB")
+  set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
+else()
+  set(parts tree runtime licences)
+endif()
+set(CPACK_INSTALL_CMAKE_PROJECTS "")
+foreach(part IN LISTS parts)
+  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${CPACK_OPSMITH_BUILD} opsmith ${part} /)
+endforeach()

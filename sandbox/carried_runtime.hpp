@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "sandbox/installation.hpp"
+
+namespace opsmith::sandbox {
+
+// The tarball carries the program's libraries, glibc among them, in lib/opsmith/runtime.
+
+/// What a jail must see to run the program.
+std::vector<fs::path> program_files(const Installation& installation);
+
+/// Has iconv use the carried glibc's converters, if there are any. Call it before any thread starts.
+void use_carried_converters();
+
+}  // namespace opsmith::sandbox
