@@ -1,4 +1,4 @@
-add_room(opsmith_daemon . api campaign dataset devices harvest hub web)
+add_room(opsmith_daemon . api campaign cluster dataset devices harvest hub web)
 target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML
                       PkgConfig::XLSX)
 add_subdirectory(web)

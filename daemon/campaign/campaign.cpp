@@ -11,6 +11,7 @@ namespace {
 constexpr std::chrono::milliseconds kReviewPeriod(200);
 /// An operator that fills the disk by itself must not do so all night.
 constexpr int kMostTimesOutOfDisk = 3;
+constexpr int kMostIllCardsAtFirst = 3;
 
 }  // namespace
 
@@ -45,8 +46,11 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     scheduler_.enqueue(tasks_.size());
     tasks_.push_back(std::move(task));
   }
+  if (parts_.remote != nullptr)
+    parts_.remote->errands().connect([this](const Json& message) { parts_.hub.tell(message); });
   parts_.hub.listen([this](const Json& message) {
-    if (!lessee_.hear(message)) loop_.post([this, message] { hear(message); });
+    if (lessee_.hear(message) || (parts_.remote != nullptr && parts_.remote->errands().hear(message))) return;
+    loop_.post([this, message] { hear(message); });
   });
 }
 
@@ -89,6 +93,12 @@ void Campaign::prepare(const std::stop_token& stop) {
   std::string failure;
   try {
     parts_.crew.backend.prepare(stop);
+    if (const std::optional<Cluster>& cluster = parts_.plan.cluster) {
+      parts_.tell("waiting for a first worker from Slurm");
+      const auto leases = [this](const std::stop_token& gone) { return lessee_.acquire("the first check", gone); };
+      parts_.remote->prove({parts_.plan.scratch_folder(), parts_.crew.workshop.cache / "scratch"},
+                           std::min(cluster->most_workers, kMostIllCardsAtFirst), leases, stop);
+    }
   } catch (const std::exception& error) {
     if (!stop.stop_requested()) failure = error.what();
   }
@@ -109,6 +119,7 @@ void Campaign::review() {
 void Campaign::advance() {
   enforce_limits();
   enforce_until();
+  if (!scheduler_.has_queue()) preparing_.request_stop();
   disk_trouble_ = disks_.look();
   const bool is_held = is_paused_ || !disk_trouble_.empty() || preparing_.joinable();
   const auto wanted = [&] { return is_held ? 0 : scheduler_.startable(); };

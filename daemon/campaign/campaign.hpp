@@ -9,6 +9,7 @@
 #include "daemon/campaign/attempt.hpp"
 #include "daemon/campaign/reporter.hpp"
 #include "daemon/campaign/scheduler.hpp"
+#include "daemon/cluster/remote_backend.hpp"
 #include "daemon/event_loop.hpp"
 #include "daemon/hub/hub_client.hpp"
 
@@ -26,9 +27,10 @@ class Campaign {
     SharedBoard& board;
     /// Gets one line for each event, from any thread.
     std::function<void(const std::string&)> tell;
+    RemoteBackend* remote = nullptr;  ///< The crew's backend, if the plan has a cluster.
   };
 
-  /// This machine cannot build any candidate. No attempt has started.
+  /// No candidate can be built here, or run on the cluster. No attempt has started.
   struct Unprepared : std::runtime_error {
     using std::runtime_error::runtime_error;
   };

@@ -11,7 +11,9 @@ namespace opsmith::daemon {
 void Campaign::hear(const Json& message) {
   const std::string what = base::text_member(message, "do");
   const auto device = static_cast<int>(base::integer_member(message, "device"));
-  if (what == "news") {
+  if (what == "news" && !message.contains("device")) {
+    parts_.tell(base::text_member(message, "text"));
+  } else if (what == "news") {
     tell_of_device(device, base::text_member(message, "text"));
   } else if (what == "added") {
     scheduler_.allow_more(parts_.plan.jobs_for_an_added_device);

@@ -6,6 +6,7 @@
 
 #include "agents/gateway/account.hpp"
 #include "base/hash.hpp"
+#include "daemon/cluster/cluster.hpp"
 #include "sandbox/judge/operator.hpp"
 
 namespace opsmith::daemon {
@@ -43,8 +44,9 @@ struct Plan {
   fs::path output;
   std::string run = base::random_hex(8);  ///< Tells this process from others in the same output folder.
   Origin origin;
-  std::string setup;  ///< The agent's command, profile and layout. A change of these is worth a warning.
-  std::vector<int> devices;
+  std::string setup;         ///< The agent's command, profile and layout. A change of these is worth a warning.
+  std::vector<int> devices;  ///< Empty with a cluster.
+  std::optional<Cluster> cluster;
   bool parallel = false;  ///< Whether the devices came as a list.
   bool pinned = false;    ///< Whether an attempt holds one device throughout.
   int jobs = 1;

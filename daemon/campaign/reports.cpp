@@ -178,8 +178,9 @@ std::string batch_report(const Plan& plan, const Board& board) {
   std::string text =
       fmt::format("# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
                   markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
-                  fmt::join(plan.devices, ","), mode, plan.parallel ? "（NPU 间并行，NPU 内串行）" : "",
-                  base::local_time(board.started_ms), origin_bullets(plan.origin));
+                  plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
+                  plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(board.started_ms),
+                  origin_bullets(plan.origin));
   text += "| 算子ID | 文件 | 状态 | 耗时(s) |\n|--------|------|------|---------|\n";
   std::vector<const OperatorRow*> rows = finished_rows(board);
   std::stable_sort(rows.begin(), rows.end(),
@@ -195,7 +196,8 @@ std::string batch_report(const Plan& plan, const Board& board) {
   if (const int left = tally.total - tally.passed - tally.failed; left > 0) text += fmt::format("- 未完成: {}\n", left);
   text += fmt::format("- 结束时间: {}\n", base::local_time(board.ended_ms));
   if (plan.parallel) {
-    text += fmt::format("- 执行模式: {}\n- NPU 日志: npu_{}.log\n", mode, fmt::join(plan.devices, ".log, npu_"));
+    text += fmt::format("- 执行模式: {}\n- NPU 日志: npu_{}.log\n", mode,
+                        plan.cluster ? "*" : fmt::to_string(fmt::join(plan.devices, ".log, npu_")));
   }
   return text;
 }

@@ -27,6 +27,7 @@ int cases_command(Arguments arguments);
 int skills_command(Arguments arguments);
 int try_command(Arguments arguments);
 int agent_command(Arguments arguments);
+int worker_command(Arguments arguments);
 
 /// One line on standard error.
 void complain(std::string_view message);

@@ -10,7 +10,7 @@ namespace {
 Machine::Site site_of(const RunFlags& run, const fs::path& control) {
   const Plan& plan = run.plan;
   Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder(), plan.scratch_folder(),
-                     control};
+                     control,      plan.cluster.has_value()};
   site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
   // They quote other attempts' sources.
   site.secrets.insert(site.secrets.end(), {find_shelves().own_cases(), find_shelves().summaries()});

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "daemon/campaign/id_list.hpp"
 #include "sandbox/cann/cards.hpp"
+#include "sandbox/cann/toolkit.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -16,6 +17,13 @@ sandbox::JudgeSettings read_settings(const Flags& flags) {
   return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
           static_cast<sandbox::Precision>(rule - rules.begin()),
           flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB};
+}
+
+bool has_toolkit() try {
+  sandbox::Toolkit::find();
+  return true;
+} catch (const base::Error&) {
+  return false;
 }
 
 }  // namespace
@@ -31,9 +39,10 @@ void JudgeFlags::declare(Flags& flags) {
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
 }
 
-std::string JudgeFlags::read_backend(const Flags& flags) {
+std::string JudgeFlags::read_backend(const Flags& flags, bool has_cluster) {
   const std::string chosen = flags.choice("--backend", {"auto", "cann", "emulator"});
   const bool has_cards = !sandbox::find_cards().empty();
+  if (has_cluster && (chosen == "cann" || (chosen == "auto" && has_toolkit()))) return "cann";
   if (chosen == "cann" && !has_cards) {
     throw base::Error(
         "--backend cann: there is no /dev/davinci<N>; give the container its cards, or use --backend emulator");
@@ -41,14 +50,18 @@ std::string JudgeFlags::read_backend(const Flags& flags) {
   return has_cards && chosen != "emulator" ? "cann" : "emulator";
 }
 
-JudgeFlags JudgeFlags::read(const Flags& flags) {
-  const bool on_cards = read_backend(flags) == "cann";
+JudgeFlags JudgeFlags::read(const Flags& flags, bool has_cluster) {
+  const bool on_cards = read_backend(flags, has_cluster) == "cann";
+  if (on_cards && has_cluster && flags.text("--soc").empty())
+    throw base::Error(
+        "--cluster: kernels are built here, for cards that are elsewhere; name them, as in --soc Ascend910B3");
   const bool is_chosen = base::lower_case(flags.text("--backend")) == "emulator";
   return {.backend = on_cards ? "cann" : "emulator",
           .backend_notice = on_cards
                                 ? "Backend: cann"
                                 : fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
                                               is_chosen ? "" : ", because this machine has no Ascend device"),
+          .fell_to_the_emulator = !on_cards && !is_chosen,
           .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
           .python = flags.text("--python"),
           .soc = flags.text("--soc"),

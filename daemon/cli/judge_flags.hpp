@@ -13,6 +13,7 @@ inline constexpr int kHighestDeviceId = 1023;
 struct JudgeFlags {
   std::string backend;         ///< Never "auto".
   std::string backend_notice;  ///< Says which it is, and why.
+  bool fell_to_the_emulator = false;
   std::string sandbox;
   std::string python;
   std::string soc;  ///< Empty to ask the card.
@@ -20,8 +21,9 @@ struct JudgeFlags {
   sandbox::JudgeSettings settings;
 
   static void declare(Flags& flags);
-  static JudgeFlags read(const Flags& flags);
-  static std::string read_backend(const Flags& flags);
+  /// With a cluster the cards are elsewhere, and the toolkit is enough for `cann`.
+  static JudgeFlags read(const Flags& flags, bool has_cluster = false);
+  static std::string read_backend(const Flags& flags, bool has_cluster = false);
 
   /// Reads `flag` as a list of devices. On real cards, throws if one of them is absent.
   std::vector<int> read_devices(const Flags& flags, const std::string& flag) const;

@@ -24,12 +24,39 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
   if (!flags.soc.empty()) health_.soc = flags.soc;
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
                       : sandbox::make_emulator_backend(workshop_, flags.soc, site.card_locks);
+  if (site.has_cluster) backend_ = std::make_unique<RemoteBackend>(std::move(backend_), setup_for_workers(flags, site));
   if (flags.precheck) {
     emulator_ =
         sandbox::make_emulator_backend(workshop_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");
     precheck_.emplace(workshop_, *emulator_, scratch, flags.settings);
   }
   judge_.emplace(workshop_, *backend_, scratch, flags.settings, precheck_ ? &*precheck_ : nullptr);
+}
+
+Json Machine::setup_for_workers(const JudgeFlags& flags, const Site& site) const {
+  return {{"backend", flags.backend},
+          {"fell_to_the_emulator", flags.fell_to_the_emulator},
+          {"sandbox", workshop_.jail->name()},
+          {"python", workshop_.python.executable()},
+          {"soc", flags.soc},
+          {"secrets", site.secrets},
+          {"store", site.store},
+          {"scratch", site.scratch}};
+}
+
+std::unique_ptr<Machine> Machine::for_worker(const Json& setup) {
+  if (setup.at("fell_to_the_emulator") && !sandbox::find_cards().empty()) {
+    throw base::Error(
+        "there are real cards, but the daemon's machine has no CANN toolkit to build for them; install it there, or "
+        "give --backend emulator");
+  }
+  const JudgeFlags flags{.backend = setup.at("backend"),
+                         .sandbox = setup.at("sandbox"),
+                         .python = setup.at("python"),
+                         .soc = setup.at("soc")};
+  return std::make_unique<Machine>(flags, Site{.secrets = setup.at("secrets").get<std::vector<fs::path>>(),
+                                               .store = setup.at("store").get<fs::path>(),
+                                               .scratch = setup.at("scratch").get<fs::path>()});
 }
 
 std::vector<std::string> Machine::warnings() const {
@@ -58,7 +85,7 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
                         std::chrono::seconds(60), {});
       if (!python.succeeded())
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
-      if (toolkit_) require_a_working_card(site.devices);
+      if (toolkit_ && !site.devices.empty()) require_a_working_card(site.devices);
       sandbox_choice_ = fmt::format("{}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
       return;
     } catch (const base::Error& failure) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/cli/judge_flags.hpp"
+#include "daemon/cluster/remote_backend.hpp"
 #include "sandbox/cann/card_access.hpp"
 #include "sandbox/judge/judge.hpp"
 #include "sandbox/judge/scratch.hpp"
@@ -21,12 +22,17 @@ class Machine {
     fs::path store;
     fs::path scratch;     ///< The judge's, in the store. Without a store it is in the cache.
     fs::path card_locks;  ///< Where processes take turns on emulated cards, unless empty.
+    bool has_cluster = false;
   };
 
   Machine(const JudgeFlags& flags, const Site& site);
+  /// On a cluster's node: one with the same jail and Python as the machine that `setup` came from.
+  static std::unique_ptr<Machine> for_worker(const Json& setup);
 
   sandbox::Workshop& workshop() { return workshop_; }
   sandbox::Backend& backend() { return *backend_; }
+  /// The backend, if its cards are a cluster's.
+  RemoteBackend* remote() { return dynamic_cast<RemoteBackend*>(backend_.get()); }
   const sandbox::Judge& judge() const { return *judge_; }
 
   /// Which sandbox it is and, if that is not the strongest, why.
@@ -39,6 +45,7 @@ class Machine {
   sandbox::CardHealth examine(const sandbox::Card& card, const std::stop_token& stop) const;
 
  private:
+  Json setup_for_workers(const JudgeFlags& flags, const Site& site) const;
   void choose_jail(const JudgeFlags& flags, const Site& site);
   void require_a_working_card(const std::vector<int>& devices);
 

@@ -40,6 +40,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"skills", skills_command, "Install the skills for interactive use, or start a new one"},
     {"try", try_command, "Inside an agent's jail: judge the workspace and print the feedback"},
     {"agent", agent_command, "Inside an agent's jail: the built-in agent"},
+    {"worker", worker_command, "Inside a Slurm job: serve runs on its card"},
 });
 
 int dispatch(Arguments arguments) {

@@ -39,8 +39,11 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
   console.print(fmt::format("Operators: {} of {}{}{}", plan.operators.size(), levels_of(plan),
                             plan.samples > 1 ? fmt::format(" ({} samples each)", plan.samples) : "",
                             finished > 0 ? fmt::format(", of which {} finished earlier", finished) : ""));
-  console.print(fmt::format("NPUs: {} ({}), for {} at once", fmt::join(plan.devices, ","),
-                            plan.pinned ? "pinned" : "leased for each run", base::count_of(plan.jobs, "agent")));
+  const std::string cards = plan.cluster ? fmt::format("up to {} from Slurm, with {}", plan.cluster->most_workers,
+                                                       fmt::join(plan.cluster->options, " "))
+                                         : fmt::to_string(fmt::join(plan.devices, ","));
+  console.print(fmt::format("NPUs: {} ({}), for {} at once", cards, plan.pinned ? "pinned" : "leased for each run",
+                            base::count_of(plan.jobs, "agent")));
   console.print(fmt::format("Agent: {}{}; {} and {} s an attempt", plan.origin.agent,
                             provider.is_configured() ? ", " + provider.describe() : "",
                             base::count_of(plan.rounds, "round"), plan.attempt_time_limit.count()));
@@ -131,7 +134,8 @@ Json introduction(const RunFlags& run) {
           {"backend", plan.origin.backend},
           {"priority", plan.priority},
           {"share", plan.share},
-          {"devices", plan.devices}};
+          {"devices", plan.devices},
+          {"cluster", plan.cluster ? plan.cluster->to_json() : Json()}};
 }
 
 void write_report(const Plan& plan) {
@@ -182,8 +186,9 @@ int run_here(RunFlags& run, HubClient* daemon) {
   equipment.machine.workshop().announce = tell;
   equipment.gateway.pool().on_news = tell;
   if (plan.trace) equipment.gateway.record_into(output.recording());
-  Campaign campaign({plan, equipment.crew, equipment.machine.judge(), output, hub, board, tell},
-                    std::move(remaining.to_run));
+  Campaign campaign(
+      {plan, equipment.crew, equipment.machine.judge(), output, hub, board, tell, equipment.machine.remote()},
+      std::move(remaining.to_run));
 
   console.start_progress([&hub] { return hub.ask({{"do", "status"}}); }, ::getpid());
   const int exit_code = see_through(campaign, console, run, board);

@@ -5,6 +5,7 @@
 #include "base/time.hpp"
 #include "daemon/campaign/selection.hpp"
 #include "daemon/campaign/until.hpp"
+#include "daemon/cli/cluster_flags.hpp"
 #include "daemon/cli/effort_flags.hpp"
 #include "daemon/cli/notify_flags.hpp"
 
@@ -30,6 +31,7 @@ void declare(Flags& flags) {
   flags.repeatable("--pass-env", "NAME", "A variable of yours that agents get too");
   flags.value("--jobs", "N", "Agents at once (1 with --npu; 4 a device with --npu-list)");
   flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
+  declare_cluster_flags(flags);
   declare_effort_flags(flags);
   JudgeFlags::declare(flags);
   flags.value("--http", "[ADDRESS:]PORT", "Serve a status page, on 127.0.0.1 unless you say; 0 for any port");
@@ -77,6 +79,15 @@ void read_operators(const Flags& flags, RunFlags& run) {
   Selection selection = select_by_id(all, ids, flag);
   run.plan.operators = std::move(selection.operators);
   run.warnings.insert(run.warnings.end(), selection.warnings.begin(), selection.warnings.end());
+}
+
+void read_cluster(const Flags& flags, RunFlags& run, Cluster& cluster) {
+  if (flags.has("--npu")) throw base::Error("--cluster takes its cards from Slurm; drop --npu");
+  if (flags.choice("--device-mode", {"lease", "pin"}) == "pin")
+    throw base::Error("--device-mode pin: agents stay here, and cannot drive a cluster's cards; use lease");
+  cluster.backend = run.judging.backend;
+  run.plan.parallel = run.names_devices = true;
+  run.plan.jobs = flags.number("--jobs", cluster.most_workers * kAgentsADevice, 1, kMostJobs);
 }
 
 void read_devices(const Flags& flags, RunFlags& run) {
@@ -191,8 +202,9 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   read_operators(flags, run);
   read_output(flags, run.plan);
   read_agent(flags, run);
-  run.judging = JudgeFlags::read(flags);
-  read_devices(flags, run);
+  std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
+  run.judging = JudgeFlags::read(flags, cluster.has_value());
+  cluster ? read_cluster(flags, run, *cluster) : read_devices(flags, run);
   read_schedule(flags, run);
   run.resuming_arguments = daemon::resuming_arguments(arguments);
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};

@@ -4,6 +4,7 @@
 #include "base/time.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/campaign/results_file.hpp"
+#include "daemon/cli/cluster_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/cli/judge_flags.hpp"
@@ -46,7 +47,7 @@ int detach_daemon(Arguments arguments) {
 }
 
 Hub::Settings read_hub_settings(const Flags& flags) {
-  const JudgeFlags machine{.backend = JudgeFlags::read_backend(flags)};
+  const JudgeFlags machine{.backend = JudgeFlags::read_backend(flags, read_cluster_flags(flags).has_value())};
   return {.seats = flags.number("--jobs", Lender::kMostSeats, 1, Lender::kMostSeats),
           .audience = read_notify_flags(flags),
           .log =
@@ -61,11 +62,12 @@ Hub::Settings read_hub_settings(const Flags& flags) {
           .log_folder = log_folder(),
           .backend = machine.backend,
           .devices = flags.has("--npu-list") ? machine.read_devices(flags, "--npu-list") : std::vector<int>(),
+          .cluster_flags = cluster_arguments(flags),
           .is_on_demand = flags.has("--on-demand")};
 }
 
 int browse_folders(const Flags& flags) {
-  for (const char* flag : {"--detach", "--npu-list", "--jobs", "--notify-command", "--notify-url"}) {
+  for (const char* flag : {"--detach", "--npu-list", "--cluster", "--jobs", "--notify-command", "--notify-url"}) {
     if (flags.has(flag)) throw base::Error("--output only shows a folder, and starts no daemon; drop {}", flag);
   }
   Catalog::Sources sources;
@@ -116,6 +118,7 @@ int serve_command(Arguments arguments) {
   flags.toggle("--stop", "Interrupt the daemon's campaigns, and end it");
   flags.value("--npu-list", "LIST", "Devices for campaigns that name none");
   flags.value("--backend", "NAME", "Of those devices: auto, cann or emulator");
+  declare_cluster_flags(flags);
   flags.value("--jobs", "N", "Agents at once, over all campaigns (as memory allows)");
   flags.value("--http", "[ADDRESS:]PORT", "Serve the status page, on 127.0.0.1 unless you say; 0 for any port");
   flags.repeatable("--output", "DIR", "Run no daemon, and only show this campaign's folder");

@@ -46,8 +46,10 @@ std::string devices_text(const Json& devices) {
     if (!device.at("ailment").is_null()) state += ": " + base::text_member(device, "ailment");
     if (!device.at("holder").is_null())
       state += fmt::format(", to {} of campaign {}", base::text_member(device, "holder"), device.at("campaign").dump());
-    text += fmt::format("NPU {} ({}): {}; {}, busy for {}\n", device.at("id").dump(),
-                        base::text_member(device, "backend"), base::headline(state, 400),
+    std::string where = base::text_member(device, "backend");
+    if (const std::string node = base::text_member(device, "node"); !node.empty())
+      where += fmt::format(", on {} as job {}", node, base::text_member(device, "job"));
+    text += fmt::format("NPU {} ({}): {}; {}, busy for {}\n", device.at("id").dump(), where, base::headline(state, 400),
                         base::count_of(device.at("leases"), "lease"), base::clock_time(device.at("busy_seconds")));
   }
   return text;

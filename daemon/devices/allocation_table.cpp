@@ -18,6 +18,12 @@ void AllocationTable::set_terms(TenantId tenant, Terms terms) {
   tenants_[tenant].terms = std::move(terms);
 }
 
+void AllocationTable::remove_device(int id) {
+  Device& device = devices_.at(id);
+  device.is_drained = device.is_leaving = true;
+  if (!device.lease) devices_.erase(id);
+}
+
 void AllocationTable::remove(TenantId tenant, Clock::time_point now) {
   const auto found = tenants_.find(tenant);
   if (found == tenants_.end()) return;
@@ -49,6 +55,7 @@ std::optional<int> AllocationTable::withdraw(TenantId tenant, Ticket ticket, Clo
   device.busy += now - device.since;
   device.since = now;
   device.lease.reset();
+  if (device.is_leaving) devices_.erase(lease.mapped());
   return lease.mapped();
 }
 
@@ -81,15 +88,17 @@ void AllocationTable::count_service(Clock::time_point now) {
     tenant.served += elapsed * static_cast<double>(tenant.held.size()) / tenant.terms.share;
 }
 
-std::optional<int> AllocationTable::idlest_for(const Tenant& tenant) const {
-  const std::pair<const int, Device>* idlest = nullptr;
+std::optional<int> AllocationTable::device_for(const Tenant& tenant) const {
+  const std::pair<const int, Device>* best = nullptr;
+  const int pool = tenant.terms.pool;
   for (const auto& entry : devices_) {
     const auto& [id, device] = entry;
-    if (device.lease || !device.is_in_service()) continue;
+    if (device.lease || !device.is_in_service() || device.home.pool != pool) continue;
     if (!tenant.terms.devices.empty() && !tenant.terms.devices.contains(id)) continue;
-    if (idlest == nullptr || device.since < idlest->second.since) idlest = &entry;
+    if (best == nullptr || (pool == 0 ? device.since < best->second.since : device.since > best->second.since))
+      best = &entry;
   }
-  return idlest != nullptr ? std::optional(idlest->first) : std::nullopt;
+  return best != nullptr ? std::optional(best->first) : std::nullopt;
 }
 
 std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_point now) {
@@ -104,7 +113,7 @@ std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_poi
   int prize = 0;
   for (auto& [id, tenant] : tenants_) {
     if (tenant.queue.empty() || (winner != nullptr && place_in_line(tenant) >= place_in_line(*winner))) continue;
-    if (const std::optional<int> device = idlest_for(tenant)) std::tie(winner, prize) = std::pair(&tenant, *device);
+    if (const std::optional<int> device = device_for(tenant)) std::tie(winner, prize) = std::pair(&tenant, *device);
   }
   if (winner == nullptr) return std::nullopt;
 

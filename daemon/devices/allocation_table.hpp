@@ -29,7 +29,8 @@ class AllocationTable {
   struct Terms {
     int priority = 0;
     int share = 1;
-    std::set<int> devices;  ///< Those that it may have; any, if empty.
+    std::set<int> devices;  ///< Those that it may have; any of its pool, if empty.
+    int pool = 0;           ///< Of a cluster's workers; 0 for this machine.
   };
 
   struct Request {
@@ -38,11 +39,20 @@ class AllocationTable {
     std::string holder;
   };
 
+  /// Where a cluster's card is.
+  struct Home {
+    int pool = 0;
+    std::string node;
+    std::string job;
+  };
+
   struct Device {
+    Home home;
     std::optional<Request> lease;
     Clock::time_point since;             ///< When it was last taken or given back.
     std::optional<std::string> ailment;  ///< While it has one, or is drained, it is not lent.
     bool is_drained = false;
+    bool is_leaving = false;
     int leases = 0;
     Clock::duration busy{};  ///< Of the leases that have ended.
 
@@ -69,6 +79,8 @@ class AllocationTable {
 
   /// Adds the device if it is new. Its ailment and whether it is drained are the caller's to set.
   Device& device(int id) { return devices_[id]; }
+  /// Removes the device at once, or when its lease ends.
+  void remove_device(int id);
   /// Adds a tenant, or changes its terms.
   void set_terms(TenantId tenant, Terms terms);
   /// Ends its leases and requests.
@@ -77,7 +89,8 @@ class AllocationTable {
   void request(Request request, Clock::time_point now);
   /// Gives back a lease, and names its device; or takes back a request that still waits.
   std::optional<int> withdraw(TenantId tenant, Ticket ticket, Clock::time_point now);
-  /// Gives free devices to waiting requests, the longest idle first.
+  /// Gives free devices to waiting requests, the longest idle first. In a pool it is last, so that one too many
+  /// stays idle and can be given back.
   std::vector<Grant> grant(Clock::time_point now, size_t most = SIZE_MAX);
 
   const std::map<int, Device>& devices() const { return devices_; }
@@ -98,7 +111,7 @@ class AllocationTable {
   };
 
   void count_service(Clock::time_point now);
-  std::optional<int> idlest_for(const Tenant& tenant) const;
+  std::optional<int> device_for(const Tenant& tenant) const;
   std::optional<Grant> grant_one(Clock::time_point now);
 
   Pace pace_;

@@ -80,7 +80,7 @@ void Lender::release(Campaign campaign, const Json& message, Clock::time_point n
   const std::string& backend = backend_of_.at(campaign);
   if (seats_.withdraw(campaign, message.at("ticket"), now) && !recent_seats_.empty()) recent_seats_.pop_front();
   const std::optional<int> device = cards(backend).withdraw(campaign, message.at("ticket"), now);
-  if (!device || !message.contains("ailment")) return;
+  if (!device || !message.contains("ailment") || !cards(backend).devices().contains(*device)) return;
   const std::string ailment = base::text_member(message, "ailment");
   cards(backend).device(*device).ailment = ailment;
   examinations_[{backend, *device}] = {now + kFirstExamination, kFirstExamination};
@@ -143,7 +143,7 @@ void Lender::add(const std::string& backend, int device) {
 void Lender::give(Campaign campaign, int device) {
   AllocationTable& table = cards(backend_of_.at(campaign));
   AllocationTable::Terms terms = table.terms(campaign);
-  if (!terms.devices.insert(device).second) return;
+  if (terms.pool != 0 || !terms.devices.insert(device).second) return;
   table.set_terms(campaign, terms);
   outlets_.send(campaign, {{"do", "added"}, {"device", device}});
 }
@@ -154,11 +154,29 @@ void Lender::drain(const std::string& backend, int device) {
   if (!std::exchange(cards(backend).device(device).is_drained, true)) tell_users({backend, device}, "drained");
 }
 
+int Lender::enlist(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now) {
+  int device = kFirstWorker;
+  while (cards(backend).devices().contains(device)) ++device;
+  cards(backend).device(device) = {.home = home, .since = now};
+  tell_users({backend, device}, fmt::format("on {}, as Slurm job {}", home.node, home.job));
+  lend(now);
+  return device;
+}
+
+void Lender::dismiss(const std::string& backend, int device, const std::string& news) {
+  tell_users({backend, device}, news);
+  examinations_.erase({backend, device});
+  cards(backend).remove_device(device);
+}
+
 std::vector<Lender::Campaign> Lender::users_of(const Card& card) const {
+  const AllocationTable& its_table = table(card.first);
+  const int pool = its_table.devices().at(card.second).home.pool;
   std::vector<Campaign> users;
   for (const auto& [campaign, backend] : backend_of_) {
-    if (backend == card.first && cards_.at(backend).terms(campaign).devices.contains(card.second))
-      users.push_back(campaign);
+    if (backend != card.first) continue;
+    const AllocationTable::Terms& terms = its_table.terms(campaign);
+    if (pool != 0 ? terms.pool == pool : terms.devices.contains(card.second)) users.push_back(campaign);
   }
   return users;
 }
@@ -173,7 +191,8 @@ std::string Lender::obstacle(Campaign campaign) const {
   if (backend == backend_of_.end()) return "";
   const AllocationTable& table = cards_.at(backend->second);
   const auto is_in_service = [&](int id) { return table.devices().at(id).is_in_service(); };
-  if (table.waiting(campaign) > 0 && std::ranges::none_of(table.terms(campaign).devices, is_in_service))
+  const AllocationTable::Terms& terms = table.terms(campaign);
+  if (terms.pool == 0 && table.waiting(campaign) > 0 && std::ranges::none_of(terms.devices, is_in_service))
     return "each of its cards is quarantined or drained";
   return is_memory_short_ && seats_.waiting(campaign) > 0 ? "memory is too short for a further agent" : "";
 }
@@ -186,6 +205,8 @@ Json Lender::describe(Clock::time_point now) const {
     for (const auto& [id, device] : table.devices()) {
       devices.push_back({{"id", id},
                          {"backend", backend},
+                         {"node", device.home.pool != 0 ? Json(device.home.node) : Json()},
+                         {"job", device.home.pool != 0 ? Json(device.home.job) : Json()},
                          {"state", state_of(device)},
                          {"ailment", device.ailment ? Json(*device.ailment) : Json()},
                          {"holder", device.lease ? Json(device.lease->holder) : Json()},

@@ -13,6 +13,8 @@ class Lender {
  public:
   using Campaign = AllocationTable::TenantId;
   static constexpr int kMostSeats = 4096;
+  /// Above any id of this machine's cards.
+  static constexpr int kFirstWorker = 1024;
 
   struct Outlets {
     std::function<void(Campaign, const Json&)> send;
@@ -28,11 +30,17 @@ class Lender {
   /// Gives out what has come free, and has ill cards examined. Call it several times a second.
   void review(Clock::time_point now);
 
-  /// Takes a card into service. It goes to every campaign of that backend.
+  /// Takes a card into service. It goes to every campaign of that backend, unless it has a cluster's.
   void add(const std::string& backend, int device);
   void give(Campaign campaign, int device);
   /// Its lease, if any, runs to its end. Throws if the table has no such card.
   void drain(const std::string& backend, int device);
+
+  /// Enters a worker's card, under the lowest id that is free from kFirstWorker on, which it returns.
+  int enlist(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now);
+  /// It leaves the table when its lease, if any, has been given back.
+  void dismiss(const std::string& backend, int device, const std::string& news);
+  const AllocationTable& table(const std::string& backend) const { return cards_.at(backend); }
 
   /// Why the campaign can get nothing of what it waits for, or empty.
   std::string obstacle(Campaign campaign) const;

@@ -21,6 +21,10 @@ Hub::Hub(EventLoop& loop, Settings settings)
       lender_(settings_.seats,
               {.send = [this](int campaign, const Json& message) { send(present_.at(campaign).peer, message); },
                .free_memory = [] { return base::available_memory(); }}),
+      fleet_(loop, lender_,
+             [this](int campaign, const Json& message) {
+               if (present_.contains(campaign)) send(present_.at(campaign).peer, message);
+             }),
       notifier_(settings_.log) {
   if (!settings_.roster_file.empty()) roster_ = load_roster(settings_.roster_file, sandbox::current_environment());
   for (const int device : settings_.devices) lender_.add(settings_.backend, device);
@@ -87,6 +91,7 @@ std::optional<Json> Hub::serve(Peer peer, const Json& message) {
   const std::string what = base::text_member(message, "do");
   const int campaign = connections_.at(peer).campaign;
   if (lender_.hear(campaign, message, Clock::now())) return std::nullopt;
+  if (fleet_.hear_campaign(campaign, message, Clock::now())) return std::nullopt;
   if (what == "status") return status();
   if (what == "leases") return Json{{"leases", lender_.leases(Clock::now(), base::now_ms())}};
   if (what == "submit") return submit(peer, message);
@@ -112,7 +117,7 @@ std::optional<Json> Hub::serve(Peer peer, const Json& message) {
 void Hub::drop(Peer peer) {
   const auto connection = connections_.extract(peer);
   if (!connection) return;
-  lender_.leave(connection.mapped().campaign, Clock::now());
+  take_cards_from(connection.mapped().campaign);
   for (auto& [id, presence] : present_) presence.followers.erase(peer);
 }
 
@@ -140,16 +145,29 @@ Json Hub::join(Peer peer, const Json& message) {
   presence.has_joined = true;
   entry.audience = Audience::from_json(message.at("audience"));
   if (!presence.runner) entry.invocation = {{}, ".", sandbox::current_environment()};
-  lender_.join(id, message.at("backend"), {message.at("priority"), message.at("share"), message.at("devices")});
+  const Json& cluster = base::member(message, "cluster");
+  const int pool = cluster.is_null() ? 0 : fleet_.join(id, Cluster::from_json(cluster));
+  lender_.join(id, message.at("backend"), {message.at("priority"), message.at("share"), message.at("devices"), pool});
   for (const int device : entry.added_devices) lender_.give(id, device);
   save();
   for (const Peer follower : presence.followers) send(follower, {{"do", "accepted"}});
   return {{"paused", entry.is_paused}};
 }
 
+void Hub::take_cards_from(int campaign) {
+  lender_.leave(campaign, Clock::now());
+  fleet_.leave(campaign, Clock::now());
+}
+
+std::string Hub::obstacle(int campaign) const {
+  const std::string of_the_cluster = fleet_.obstacle(campaign);
+  return of_the_cluster.empty() ? lender_.obstacle(campaign) : of_the_cluster;
+}
+
 void Hub::review() {
   const Clock::time_point now = Clock::now();
   lender_.review(now);
+  fleet_.review(now);
   for (auto& [id, presence] : present_) watch_for_stall(roster_.campaigns.at(id), presence);
   if (is_roster_stale_) save();
   if (!present_.empty() || !connections_.empty()) last_needed_ = now;
@@ -162,7 +180,7 @@ void Hub::review() {
 
 void Hub::watch_for_stall(const RosterEntry& entry, Presence& presence) {
   std::string reason = base::text_member(entry.glance, "paused");
-  if (reason.empty()) reason = lender_.obstacle(entry.id);
+  if (reason.empty()) reason = obstacle(entry.id);
   if (reason.empty() || entry.is_paused || !presence.has_joined) {
     presence.stalled_since.reset();
     return presence.told_of_stall.clear();

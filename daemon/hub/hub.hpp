@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/channel.hpp"
+#include "daemon/cluster/slurm_fleet.hpp"
 #include "daemon/devices/lender.hpp"
 #include "daemon/hub/notifier.hpp"
 #include "daemon/hub/runner.hpp"
@@ -26,9 +27,10 @@ class Hub {
     fs::path program;
     fs::path roster_file;
     fs::path log_folder;
-    std::string page;          ///< The address of its status page, if it has one.
-    std::string backend;       ///< Of the machine.
-    std::vector<int> devices;  ///< For campaigns that name none.
+    std::string page;                        ///< The address of its status page, if it has one.
+    std::string backend;                     ///< Of the machine.
+    std::vector<int> devices;                ///< For campaigns that name none.
+    std::vector<std::string> cluster_flags;  ///< Likewise.
     /// Ends with its last campaign, and resumes none by itself.
     bool is_on_demand = false;
   };
@@ -78,6 +80,8 @@ class Hub {
   void drop(Peer peer);
   void send(Peer peer, const Json& message);
   Json join(Peer peer, const Json& message);
+  void take_cards_from(int campaign);
+  std::string obstacle(int campaign) const;
   void review();
   void watch_for_stall(const RosterEntry& entry, Presence& presence);
   void notify(const Audience& audience, const char* event, const RosterEntry& entry, const std::string& text);
@@ -104,6 +108,7 @@ class Hub {
   EventLoop& loop_;
   Settings settings_;
   Lender lender_;
+  SlurmFleet fleet_;
   Notifier notifier_;
   Roster roster_;
   std::map<int, Presence> present_;

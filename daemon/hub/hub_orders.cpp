@@ -32,7 +32,7 @@ Json Hub::describe(const RosterEntry& entry) const {
                    {"state", entry.is_live() && entry.is_paused ? "paused" : entry.state},
                    {"exit_code", entry.is_live() ? Json() : Json(entry.exit_code)},
                    {"complaint", unless_empty(entry.complaint)},
-                   {"waits_because", unless_empty(lender_.obstacle(entry.id))},
+                   {"waits_because", unless_empty(obstacle(entry.id))},
                    {"log", unless_empty(log_of(entry.id))}});
   return campaign;
 }

@@ -29,6 +29,8 @@ std::vector<Card> find_cards() {
   std::map<int, fs::path> nodes;
   std::error_code no_folder;
   for (const fs::directory_entry& node : fs::directory_iterator(ascend_root() / "dev", no_folder)) {
+    // A device cgroup hides a card so, and the driver then does not count it.
+    if (::access(node.path().c_str(), R_OK) != 0 && errno == EPERM) continue;
     if (int id = 0; RE2::FullMatch(node.path().filename().native(), R"(davinci(\d{1,9}))", &id)) nodes[id] = node;
   }
   std::vector<Card> cards;

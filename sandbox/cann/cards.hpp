@@ -17,7 +17,8 @@ struct Card {
 /// `/`, or OPSMITH_ASCEND_ROOT: where `dev/` and the driver's files are looked for.
 fs::path ascend_root();
 
-/// The cards that have a device node, in order. Opens none, since that would claim it for our mount namespace.
+/// The cards that have a device node and are not hidden from us, in order. Opens none, since that would claim it for
+/// our mount namespace.
 std::vector<Card> find_cards();
 
 /// The driver's nodes that any use of a card needs.

@@ -15,7 +15,7 @@ std::pair<base::Fd, base::Fd> make_socket_pair() {
   return {base::Fd(ends[0]), base::Fd(ends[1])};
 }
 
-bool send_with_descriptor(const base::Fd& socket, std::string_view bytes, int descriptor) {
+bool send_with_descriptor(int socket, std::string_view bytes, int descriptor) {
   iovec data{const_cast<char*>(bytes.data()), bytes.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1};
@@ -28,7 +28,23 @@ bool send_with_descriptor(const base::Fd& socket, std::string_view bytes, int de
     rights->cmsg_type = SCM_RIGHTS;
     std::memcpy(CMSG_DATA(rights), &descriptor, sizeof(int));
   }
-  return ::sendmsg(socket.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT) == static_cast<ssize_t>(bytes.size());
+  return ::sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == static_cast<ssize_t>(bytes.size());
+}
+
+std::pair<std::string, base::Fd> receive_with_descriptor(int socket, size_t most) {
+  std::string bytes(most, '\0');
+  iovec data{bytes.data(), bytes.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  // Exactly one fits, and the kernel closes any more.
+  msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = CMSG_LEN(sizeof(int))};
+  const ssize_t count = ::recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (count <= 0) return {};
+  int descriptor = -1;
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message); rights != nullptr && rights->cmsg_type == SCM_RIGHTS)
+    std::memcpy(&descriptor, CMSG_DATA(rights), sizeof(int));
+  bytes.resize(static_cast<size_t>(count));
+  return {std::move(bytes), base::Fd(descriptor)};
 }
 
 }  // namespace opsmith::sandbox

@@ -45,7 +45,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
   if (access.channel >= 0) kept.environment["OPSMITH_CHANNEL"] = std::to_string(kept.descriptor = access.channel);
 
   const auto [ours, lifeline] = make_socket_pair();
-  if (access.lock && !send_with_descriptor(ours, " ", access.lock->descriptor()))
+  if (access.lock && !send_with_descriptor(ours.get(), " ", access.lock->descriptor()))
     base::throw_errno("hand a lock to", "a jail");
   Outcome outcome = run_process(kept, supervision, lifeline.get(), ours.get());
   if (outcome.end == Outcome::End::stopped || outcome.end == Outcome::End::timed_out) return outcome;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -68,10 +69,15 @@ pid_t spawn(const Command& command, int input, int output) {
   bp::environment environment;
   for (const auto& [name, value] : command.environment) environment[name] = value;
 
+  const pid_t parent = ::getpid();
   // Runs between fork and exec, so it may only make system calls.
   const auto prepare_child = [&](auto& /*executor*/) {
     ::setsid();
     for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+    if (command.signal_at_our_death != 0) {
+      ::prctl(PR_SET_PDEATHSIG, command.signal_at_our_death, 0, 0, 0);
+      if (::getppid() != parent) ::_exit(126);
+    }
     if (::dup2(input, 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(output, 2) < 0) ::_exit(126);
     if (::chdir(command.directory.c_str()) != 0) ::_exit(126);
     close_other_descriptors_on_exec();

@@ -21,7 +21,8 @@ struct Command {
   std::vector<std::string> arguments;  ///< The first is the program's path.
   Environment environment;             ///< All of it: nothing is inherited.
   fs::path directory = "/";
-  int descriptor = -1;  ///< One of ours that it gets too, under the same number.
+  int descriptor = -1;          ///< One of ours that it gets too, under the same number.
+  int signal_at_our_death = 0;  ///< It gets this, unless 0, even if we are killed.
 };
 
 struct Supervision {

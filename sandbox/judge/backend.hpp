@@ -11,6 +11,15 @@
 
 namespace opsmith::sandbox {
 
+/// The machine that has the card has gone away. Whatever ran there counts for nothing, and is nobody's fault.
+class CardLost : public base::Error {
+ public:
+  /// Work that loses so many may be the cause.
+  static constexpr int kMostInARow = 8;
+
+  using base::Error::Error;
+};
+
 /// Builds candidates for one kind of device, and runs workers on it. Called from many threads.
 class Backend {
  public:
@@ -21,6 +30,8 @@ class Backend {
   virtual std::string name() const = 0;
   /// Real cards have the vendor's operators, a speed worth measuring, and faults of their own.
   virtual bool has_real_cards() const { return false; }
+  /// Only where all devices are alike, and here.
+  virtual bool starts_workers_without_a_lease() const { return !has_real_cards(); }
 
   /// Whether builds find the headers of the catlass template library.
   virtual bool has_catlass() const { return false; }

@@ -5,15 +5,10 @@
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
+namespace {
 
-CardSign sign_of_error(const std::string& error) {
-  static const RE2 kHardwareCode(R"((?i)(?:error ?code|retcode)\D{0,10}(?:507010|50705[345])\b)");
-  if (RE2::PartialMatch(error, kHardwareCode)) return CardSign::hardware;
-  return RE2::PartialMatch(error, R"(NPU out of memory|\b207001\b)") ? CardSign::out_of_memory : CardSign::fault;
-}
-
-void on_a_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
-               const std::function<CardSign(int)>& work) {
+void on_a_sound_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
+                     const std::function<CardSign(int)>& work) {
   constexpr int kMostCardsSpoiled = 3;
   constexpr int kMostFalseStarts = 3;
   for (int spoiled = 0, false_starts = 0; spoiled < kMostCardsSpoiled;) {
@@ -36,6 +31,26 @@ void on_a_card(Backend& backend, const LeaseSource& leases, const std::stop_toke
     const std::vector<std::string> strangers = backend.find_strangers(lease->device(), stop);
     if (strangers.empty()) return;
     throw base::Error("NPU {} ran out of memory while in use by {}", lease->device(), base::join(strangers, ", "));
+  }
+}
+
+}  // namespace
+
+CardSign sign_of_error(const std::string& error) {
+  static const RE2 kHardwareCode(R"((?i)(?:error ?code|retcode)\D{0,10}(?:507010|50705[345])\b)");
+  if (RE2::PartialMatch(error, kHardwareCode)) return CardSign::hardware;
+  return RE2::PartialMatch(error, R"(NPU out of memory|\b207001\b)") ? CardSign::out_of_memory : CardSign::fault;
+}
+
+void on_a_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
+               const std::function<CardSign(int)>& work) {
+  for (int losses = 1;; ++losses) {
+    try {
+      return on_a_sound_card(backend, leases, stop, work);
+    } catch (const CardLost& loss) {
+      if (losses == CardLost::kMostInARow)
+        throw base::Error("{} workers in a row were lost during this run; the last was {}", losses, loss.what());
+    }
   }
 }
 

@@ -20,7 +20,7 @@ CardSign sign_of_error(const std::string& error);
 
 /// Does `work` under a lease. If it fails and the card turns out to be ill, the card is quarantined and the work is
 /// done again on another, as nobody's fault. Work that leaves three cards ill is taken to be the cause.
-/// Throws if it ran out of memory that others were using.
+/// Work whose card is lost is done again too. Throws if it ran out of memory that others were using.
 void on_a_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
                const std::function<CardSign(int device)>& work);
 

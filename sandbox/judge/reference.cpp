@@ -81,14 +81,15 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
   const fs::path inputs = folder / "inputs";
   const fs::path expected = folder / "expected";
   const std::string description = describe_for_worker(op);
-  const auto start_afresh = [&] {
-    base::write_file(emptied(inputs) / "operator.json", description);
-    base::write_file(emptied(expected) / "job.json", base::dump(job));
-    fs::permissions(expected, fs::perms::owner_all);  // Where jails share a file system, this keeps candidates out.
+  const auto set_up = [&](const fs::path& place) {
+    base::write_file(place / "inputs/operator.json", description);
+    base::write_file(place / "expected/job.json", base::dump(job));
+    // Where jails share a file system, this keeps candidates out.
+    fs::permissions(place / "expected", fs::perms::owner_all);
+    return Access{.readable = op.sources(), .writable = {place}};
   };
-  const Access access{.readable = op.sources(), .writable = {folder}};
 
-  start_afresh();
+  const Access access = set_up(folder);
   const Command command = workshop_.python.worker("reference", {"expect", inputs, expected});
   WorkerRun run(expected, workshop_.run_on_a_core(command, access, time_limit_, stop));
   const Json summary = read_record(expected, "summary").value_or(Json());
@@ -97,9 +98,16 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
   const bool cpu_will_do = base::member(summary, "beyond_the_cpu") == false || summary.contains("bad_file");
   if (backend_.has_real_cards() && run.started && !cpu_will_do) {
     on_a_card(backend_, leases, stop, [&](int device) {
-      start_afresh();
-      run = {expected,
-             backend_.run_worker(device, "reference", {"expect-on-card", inputs, expected}, access, time_limit_, stop)};
+      // A place for each try, since a worker that was given up for lost may still write.
+      const base::ScratchDir place(folder, "on-card-");
+      const Outcome outcome = backend_.run_worker(
+          device, "reference", {"expect-on-card", place.path() / "inputs", place.path() / "expected"},
+          set_up(place.path()), time_limit_, stop);
+      for (const fs::path& part : {inputs, expected}) {
+        base::remove_tree(part);
+        fs::rename(place.path() / part.filename(), part);
+      }
+      run = {expected, outcome};
       return run.sign();
     });
   } else if (summary.contains("needs_card")) {

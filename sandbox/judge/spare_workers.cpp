@@ -34,9 +34,8 @@ std::unique_ptr<Worker> SpareWorkers::take(int device) {
   return worker;
 }
 
-// Emulated devices are all alike.
 void SpareWorkers::top_up() {
-  while (!backend_.has_real_cards() && spares_.size() < std::clamp(expected_, least_, kMostSpares)) {
+  while (backend_.starts_workers_without_a_lease() && spares_.size() < std::clamp(expected_, least_, kMostSpares)) {
     spares_.push_back(std::make_unique<Worker>(backend_, 0, "candidate", scratch_));
   }
 }

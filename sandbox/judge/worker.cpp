@@ -45,7 +45,7 @@ std::optional<Json> Worker::ask(const Json& order, const fs::path& file, Clock::
                                 const std::stop_token& stop) {
   const base::Fd opened(file.empty() ? -1 : ::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.empty() && !opened) base::throw_errno("read", file.native());
-  if (!send_with_descriptor(ours_, base::dump(order) + '\n', opened.get()) && !gone_) return std::nullopt;
+  if (!send_with_descriptor(ours_.get(), base::dump(order) + '\n', opened.get()) && !gone_) return std::nullopt;
   const std::optional<std::string> line = read_line(deadline, stop);
   try {
     return line ? std::optional(base::parse_json(*line, "a worker's answer")) : std::nullopt;

@@ -32,12 +32,6 @@ CardSign WorkerRun::sign() const {
   return error ? sign_of_error(*error) : CardSign::none;
 }
 
-fs::path emptied(const fs::path& folder) {
-  base::remove_tree(folder);
-  fs::create_directory(folder);
-  return folder;
-}
-
 void require_free_disk(const fs::path& folder) {
   if (base::disk_state(folder) == base::DiskState::full) throw base::Error("the disk of {} is full", folder.native());
 }

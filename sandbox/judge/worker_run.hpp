@@ -22,9 +22,6 @@ struct WorkerRun {
   CardSign sign() const;
 };
 
-/// Makes `folder` anew, so that a repeated run finds nothing of the one before, and returns it.
-fs::path emptied(const fs::path& folder);
-
 /// Throws if the disk is so full that a failure to write is likelier its fault than a worker's.
 void require_free_disk(const fs::path& folder);
 

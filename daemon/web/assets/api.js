@@ -10,7 +10,7 @@
  *   summary: Summary, started_ms: number, seconds_left: number | null, revision: string, takes_orders: boolean,
  *   alerts: {kind: string, text: string}[], endpoints: Endpoint[],
  *   running: {name: string, round: number, activity: string, since_ms: number}[]}} Campaign
- * @typedef {{id: number, backend: string, state: string, holder: string | null, ailment: string | null}} Device
+ * @typedef {{id: number, backend: string, node: string | null, state: string, holder: string | null, ailment: string | null}} Device
  * @typedef {{device: number, backend: string, holder: string, from_ms: number, to_ms: number}} Lease
  * @typedef {{devices: Device[], waiting: number, leases: Lease[], now_ms: number}} Cards
  * @typedef {{case: number, inputs: string, message: string}} Finding

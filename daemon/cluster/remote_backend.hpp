@@ -1,0 +1,55 @@
+#pragma once
+
+#include "daemon/cluster/errands.hpp"
+#include "sandbox/judge/backend.hpp"
+
+namespace opsmith::daemon {
+
+/// Builds on this machine, and has a cluster's workers do all that needs a card. `do_task` is the workers' half.
+class RemoteBackend : public sandbox::Backend {
+ public:
+  /// `setup` tells a worker how to make a backend like `local`.
+  RemoteBackend(std::unique_ptr<sandbox::Backend> local, Json setup)
+      : local_(std::move(local)), setup_(std::move(setup)) {}
+
+  Errands& errands() { return errands_; }
+  /// Waits for a worker, and throws unless it sees these folders and can use its card. Up to `tries` cards may be ill.
+  void prove(const std::vector<fs::path>& shared, int tries, const sandbox::LeaseSource& leases,
+             const std::stop_token& stop);
+
+  std::string name() const override { return local_->name(); }
+  bool has_real_cards() const override { return local_->has_real_cards(); }
+  bool starts_workers_without_a_lease() const override { return false; }
+  bool has_catlass() const override { return local_->has_catlass(); }
+  fs::path headers() const override { return local_->headers(); }
+  void prepare(const std::stop_token& stop) override { local_->prepare(stop); }
+  void build(const sandbox::Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
+    local_->build(candidate, tree, stop);
+  }
+
+  sandbox::Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
+                              sandbox::Access access, std::chrono::seconds time_limit,
+                              const std::stop_token& stop) override;
+  std::optional<std::string> find_ailment(int device, const std::stop_token& stop) override;
+  std::vector<std::string> find_strangers(int device, const std::stop_token& stop) override;
+
+ private:
+  Json ask(int device, Json task, const std::stop_token& stop, int channel = -1);
+
+  std::unique_ptr<sandbox::Backend> local_;
+  Json setup_;
+  Errands errands_;
+};
+
+/// Whether a task's failure is its campaign's to hear, even if it looks like the node's fault.
+inline bool is_a_proof(const Json& task) {
+  return task.at("kind") == "prove";
+}
+
+/// Throws unless this machine sees the files that the task was sent with.
+void require_shared_files(const Json& task);
+
+/// Does on a worker what a `RemoteBackend` has asked. `channel` is for the jail, if the task has one.
+Json do_task(sandbox::Backend& backend, int device, const Json& task, int channel, const std::stop_token& stop);
+
+}  // namespace opsmith::daemon

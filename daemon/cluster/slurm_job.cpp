@@ -1,0 +1,101 @@
+#include "daemon/cluster/slurm_job.hpp"
+
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "sandbox/jail/descriptors.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+constexpr std::chrono::seconds kTimeToLeave(5);
+constexpr std::chrono::seconds kTimeForSrunToEnd(2);
+constexpr std::chrono::seconds kTimeForScancel(30);
+
+sandbox::Command srun_command(const Cluster& cluster, const std::string& name, const std::set<std::string>& shunned) {
+  // The shell makes the socket, which is srun's input, its output too.
+  std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >&0)", "sh", cluster.srun, "--chdir=/", "--export=ALL"};
+  std::vector<std::string> excluded(shunned.begin(), shunned.end());
+  for (const std::string& option : cluster.options) {
+    constexpr std::string_view kExclude = "--exclude=";
+    option.starts_with(kExclude) ? excluded.push_back(option.substr(kExclude.size())) : words.push_back(option);
+  }
+  if (!excluded.empty()) words.push_back("--exclude=" + base::join(excluded, ","));
+  words.insert(words.end(), {"--job-name=" + name, "--nodes=1", "--ntasks=1", cluster.program, "worker",
+                             "--backend=" + cluster.backend, fmt::format("--patience={}", cluster.patience.count())});
+  // On SIGTERM, srun gives up its job, be it running or queued.
+  return {.arguments = std::move(words), .environment = cluster.environment, .signal_at_our_death = SIGTERM};
+}
+
+std::string why_srun_ended(const sandbox::Outcome& outcome) {
+  std::vector<std::string> lines = base::split(base::trim(outcome.output), '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return line.empty() || base::contains(line, "waiting for resources") ||
+           base::contains(line, "has been allocated") || base::contains(line, "Job step aborted: Waiting");
+  });
+  if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
+  return lines.empty() ? "srun " + outcome.describe_end() : base::headline(base::join(lines, "; "), 600);
+}
+
+}  // namespace
+
+SlurmJob::SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::string>& shunned_nodes, Events events)
+    : loop_(loop), cluster_(cluster), events_(std::move(events)), name_("opsmith-" + base::random_hex(6)) {
+  auto [ours, theirs] = sandbox::make_socket_pair();
+  const auto on_line = [this](const std::string& line) {
+    std::optional<Json> message;
+    try {
+      message = base::parse_json(line, "a worker's message");
+    } catch (const base::Error&) {
+      return;  // A site's prologue may print, too.
+    }
+    events_.on_message(*message);
+  };
+  channel_.emplace(loop, std::move(ours), on_line, [] {});
+  running_ = std::jthread([this, srun = srun_command(cluster, name_, shunned_nodes),
+                           line = std::move(theirs)](const std::stop_token& stop) { run_srun(srun, line, stop); });
+}
+
+SlurmJob::~SlurmJob() {
+  end(false);
+}
+
+void SlurmJob::run_srun(const sandbox::Command& srun, const base::Fd& line, const std::stop_token& stop) {
+  bool has_completed = false;
+  std::string why;
+  try {
+    const sandbox::Outcome outcome =
+        sandbox::run_process(srun, {.stop = stop, .on_start = [this](int pid) { pid_ = pid; }}, line.get());
+    has_completed = outcome.succeeded();
+    why = why_srun_ended(outcome);
+  } catch (const std::exception& failure) {
+    why = failure.what();
+  }
+  pid_ = 0;
+  has_completed_.set_value(has_completed);
+  loop_.post([on_exit = events_.on_exit, why] { on_exit(why); });
+}
+
+void SlurmJob::end(bool is_leaving) {
+  if (ending_.joinable()) return;
+  ending_ = std::jthread([this, is_leaving] {
+    std::future<bool> has_completed = has_completed_.get_future();
+    if (is_leaving) has_completed.wait_for(kTimeToLeave);
+    if (const int pid = pid_; pid > 0) ::kill(pid, SIGTERM);
+    has_completed.wait_for(kTimeForSrunToEnd);
+    running_.request_stop();
+    try {
+      // By name, since srun may have ended before it learnt the job's number.
+      if (!has_completed.get() || !is_leaving)
+        sandbox::run_process({{cluster_.scancel, "--name=" + name_}, cluster_.environment},
+                             {.time_limit = kTimeForScancel});
+    } catch (const base::Error& failure) {
+      fmt::print(stderr, "opsmith: warning: Slurm may still have the job {}: {}\n", name_, failure.what());
+    }
+    loop_.post(events_.on_gone);
+  });
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,278 @@
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <future>
+#include <random>
+
+#include "daemon/cluster/errand_runner.hpp"
+#include "daemon/cluster/fleet.hpp"
+#include "daemon/cluster/remote_backend.hpp"
+#include "sandbox/jail/descriptors.hpp"
+#include "sandbox/judge/on_a_card.hpp"
+#include "tests/support.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+class FleetTest : public testing::Test {
+ protected:
+  FleetTest() { join(1); }
+
+  void join(int campaign) {
+    const Cluster cluster{.backend = "emulator", .most_workers = 3, .idle = 300s, .patience = 60s};
+    lender_.join(campaign, "emulator", {.pool = fleet_.join(campaign, cluster)});
+  }
+  void leave(int campaign) {
+    lender_.leave(campaign, now_);
+    fleet_.leave(campaign, now_);
+  }
+  void request(int ticket, int campaign = 1) { lender_.hear(campaign, {{"do", "request"}, {"ticket", ticket}}, now_); }
+  void release(int ticket, int campaign = 1) { lender_.hear(campaign, {{"do", "release"}, {"ticket", ticket}}, now_); }
+  void arrive(int job, const std::string& node = "n1") {
+    fleet_.hear_worker(job, {{"do", "ready"}, {"node", node}, {"job", std::to_string(job)}}, now_);
+  }
+  void send_errand(int device, const std::string& name, int campaign = 1) {
+    fleet_.hear_campaign(campaign, {{"do", "errand"}, {"errand", name}, {"device", device}, {"task", 0}}, now_);
+  }
+  void end_errand(int job, const std::string& name) {
+    fleet_.hear_worker(job, {{"do", "errand"}, {"errand", name}, {"end", "a result"}}, now_);
+  }
+  /// Workers answer, unless they are silent.
+  void pass(std::chrono::seconds time) {
+    for (const auto until = now_ + time; now_ < until; now_ += 1s) {
+      for (const int job : std::exchange(called_, {})) {
+        if (!silent_.contains(job)) fleet_.hear_worker(job, {{"do", "here"}}, now_);
+      }
+      fleet_.review(now_);
+    }
+  }
+  /// The values of `key` in what campaigns were told since the last call.
+  std::vector<Json> told(const char* key) {
+    std::vector<Json> values;
+    for (const Json& message : std::exchange(mail_, {})) {
+      if (message.contains(key)) values.push_back(message.at(key));
+    }
+    return values;
+  }
+  Json devices() const { return lender_.describe(now_).at("devices"); }
+
+  Clock::time_point now_;
+  std::vector<Json> mail_;
+  std::map<int, std::set<std::string>> jobs_;  ///< With the nodes that each avoids.
+  std::set<int> called_;
+  std::set<int> silent_;
+  Lender lender_{1, {.send = [this](int, const Json& message) { mail_.push_back(message); }}};
+  Fleet fleet_{lender_,
+               {.start = [this](int job, const Cluster&, const auto& shunned) { jobs_[job] = shunned; },
+                .end = [this](int job, bool) { jobs_.erase(job); },
+                .tell_worker = [this](int job, const Json&) { called_.insert(job); },
+                .tell_campaign = [this](int, const Json& message) { mail_.push_back(message); }}};
+};
+
+TEST_F(FleetTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
+  request(1);
+  pass(1s);
+  arrive(1);
+  send_errand(1024, "first");
+  silent_.insert(1);
+  pass(62s);
+  EXPECT_THAT(told("lost"), ElementsAre("lost: silent for 60 s"));
+
+  release(1);
+  request(2);
+  pass(1s);
+  EXPECT_THAT(jobs_, ElementsAre(testing::Pair(2, ElementsAre("n1"))));
+  arrive(2, "n2");
+  send_errand(1024, "second");
+  end_errand(1, "first");
+  end_errand(1, "second");
+  arrive(1);
+  end_errand(2, "first");
+  EXPECT_THAT(told("end"), testing::IsEmpty());
+  end_errand(2, "second");
+  EXPECT_THAT(told("end"), ElementsAre("a result"));
+  EXPECT_EQ(devices().size(), 1);
+}
+
+TEST_F(FleetTest, ShrinksWhenLightWorkGoesOn) {
+  for (int ticket = 1; ticket <= 5; ++ticket) request(ticket);
+  pass(1s);
+  ASSERT_EQ(jobs_.size(), 3);
+  arrive(1);
+  arrive(2);
+  for (int ticket = 5; ticket >= 1; --ticket) release(ticket);
+  for (int ticket = 6; ticket < 20; ++ticket) {
+    request(ticket);
+    pass(10s);
+    release(ticket);
+    pass(20s);
+  }
+  EXPECT_EQ(jobs_.size(), 1);
+  EXPECT_EQ(devices().size(), 1);
+}
+
+TEST_F(FleetTest, SharesWorkersButOnlyUnderALease) {
+  join(2);
+  lender_.join(3, "emulator", {.devices = {0}});
+  lender_.add("emulator", 1);
+  request(1);
+  pass(1s);
+  EXPECT_THAT(told("ticket"), testing::IsEmpty());
+  arrive(1);
+  send_errand(1024, "stolen", 2);
+  EXPECT_EQ(told("lost").size(), 1);
+
+  request(1, 2);
+  leave(1);
+  EXPECT_THAT(told("device"), ElementsAre(1024));
+  leave(2);
+  EXPECT_THAT(jobs_, testing::IsEmpty());
+}
+
+TEST_F(FleetTest, WaitsOutAnOutageOnceItHasHadAWorker) {
+  request(1);
+  pass(1s);
+  arrive(1);
+  request(2);
+  request(3);
+  int refusals = 0;
+  for (int second = 0; second < 3600; ++second) {
+    for (const auto& [job, shunned] : std::map(jobs_)) fleet_.hear_of_end(job, "no controller", now_), ++refusals;
+    pass(1s);
+  }
+  EXPECT_LT(refusals, 80);
+  EXPECT_THAT(told("why"), testing::IsEmpty());
+  EXPECT_EQ(fleet_.obstacle(1), "Slurm has given it no worker: no controller");
+  pass(60s);
+  arrive(jobs_.begin()->first);
+  EXPECT_THAT(told("ticket"), ElementsAre(2));
+}
+
+TEST_F(FleetTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): so that a failure comes again.
+  std::map<std::string, int> endings;
+  std::map<std::string, int> ticket_of;
+  for (int step = 1; step < 4000 || !ticket_of.empty() || !jobs_.empty(); ++step) {
+    ASSERT_LT(step, 20000) << "an errand or a job never ends";
+    if (step < 4000 && random() % 20 == 0) request(step);
+    const int job = jobs_.empty() ? 0 : std::next(jobs_.begin(), static_cast<int>(random() % jobs_.size()))->first;
+    const unsigned luck = random() % 100;
+    if (luck == 0) silent_.insert(job);
+    if (luck == 1) fleet_.hear_of_end(job, "pre-empted", now_);
+    if (luck == 2) fleet_.hear_worker(job, {{"do", "unfit"}}, now_);
+    if (luck > 50 && !silent_.contains(job)) arrive(job);
+    for (const auto& [name, ticket] : ticket_of) {
+      if (luck > 70 && !silent_.contains(job)) end_errand(job, name);
+    }
+    pass(1s);
+    ASSERT_LE(jobs_.size(), 3);
+    for (const Json& message : std::exchange(mail_, {})) {
+      if (message.at("do") == "grant") {
+        ticket_of[message.at("ticket").dump()] = message.at("ticket");
+        send_errand(message.at("device"), message.at("ticket").dump());
+      } else if (message.at("do") == "errand") {
+        ASSERT_EQ(++endings[message.at("errand")], 1);
+        release(ticket_of.extract(message.at("errand")).mapped());
+      }
+    }
+  }
+  EXPECT_GT(endings.size(), 100);
+  EXPECT_EQ(devices(), Json::array());
+}
+
+/// A node's backend, whose jail is a function of its channel.
+class ScriptedNode : public sandbox::Backend {
+ public:
+  std::string name() const override { return "scripted"; }
+  void build(const sandbox::Candidate& /*candidate*/, const fs::path& /*tree*/,
+             const std::stop_token& /*stop*/) override {}
+  fs::path headers() const override { return {}; }
+  sandbox::Outcome run_worker(int /*device*/, const std::string& /*worker*/,
+                              const std::vector<std::string>& /*arguments*/, sandbox::Access access,
+                              std::chrono::seconds /*time_limit*/, const std::stop_token& /*stop*/) override {
+    jail(access.channel);
+    return {.output = "done"};
+  }
+
+  std::function<void(int channel)> jail;
+};
+
+class ErrandTest : public InFolder {
+ protected:
+  ErrandTest() {
+    remote_.errands().connect([this](const Json& message) {
+      const std::scoped_lock lock(mutex_);
+      runner_.hear(message);
+    });
+  }
+
+  sandbox::Outcome run(sandbox::Access access) { return remote_.run_worker(0, "", {}, std::move(access), 1s, {}); }
+
+  /// Waits for the next piece.
+  static std::pair<std::string, base::Fd> receive(int socket) {
+    char first = 0;
+    ::recv(socket, &first, 1, MSG_PEEK);
+    return sandbox::receive_with_descriptor(socket, base::kMiB);
+  }
+
+  ScriptedNode node_;
+  RemoteBackend remote_{std::make_unique<ScriptedNode>(), {}};
+  std::mutex mutex_;
+  ErrandRunner runner_{
+      {"n1", "7"},
+      0,
+      {.tell_hub =
+           [this](const Json& message) { remote_.errands().hear(base::parse_json(base::dump(message), "a message")); },
+       .backend_for = [this](const Json&) -> sandbox::Backend& { return node_; }}};
+};
+
+TEST_F(ErrandTest, CarriesAnyBytesBothWaysAndFilesOnlyToTheJail) {
+  base::write_file(at("输入"), "inputs");
+  std::string answer(3 * base::kMiB, 0);
+  std::ranges::generate(answer, [state = 1U]() mutable { return static_cast<char>((state *= 2654435761U) >> 24U); });
+  node_.jail = [&](int channel) {
+    const auto [order, file] = receive(channel);
+    sandbox::send_with_descriptor(channel, order + base::read_all(file, "it", 100), file.get());
+    EXPECT_EQ(::send(channel, answer.data(), answer.size(), 0), answer.size());
+  };
+  const auto ends = sandbox::make_socket_pair();
+  auto outcome = std::async([&] { return run({.channel = ends.second.get()}); });
+  const base::Fd file(::open(at("输入").c_str(), O_RDONLY | O_CLOEXEC));
+  sandbox::send_with_descriptor(ends.first.get(), "order\n", file.get());
+
+  const std::string expected = "order\ninputs" + answer;
+  std::string heard;
+  while (heard.size() < expected.size()) {
+    const auto [bytes, descriptor] = receive(ends.first.get());
+    EXPECT_FALSE(descriptor);
+    heard += bytes;
+  }
+  EXPECT_TRUE(heard == expected);
+  EXPECT_EQ(outcome.get().output, "done");
+}
+
+TEST_F(ErrandTest, TheFirstCheckNamesAFolderThatIsNotShared) {
+  const auto leases = [&](const std::stop_token&) {
+    base::remove_tree(at("local"));
+    return std::make_shared<sandbox::Lease>(0);
+  };
+  EXPECT_EQ(
+      error_of([&] { remote_.prove({at("shared"), at("local")}, 1, leases, {}); }),
+      "on n1, " + at("local").native() + " is not the daemon's; it must be on a file system that the nodes share");
+}
+
+TEST(CardLost, IsNobodysFaultUntilItComesAgainAndAgain) {
+  ScriptedNode backend;
+  const auto run_losing = [&](int losses) {
+    sandbox::on_a_card(
+        backend, [](const std::stop_token&) { return std::make_shared<sandbox::Lease>(0); }, {},
+        [&](int /*device*/) { return losses-- > 0 ? throw sandbox::CardLost("gone") : sandbox::CardSign::none; });
+  };
+  EXPECT_NO_THROW(run_losing(7));
+  EXPECT_THAT(error_of([&] { run_losing(8); }), HasSubstr("8 workers in a row were lost"));
+}
+
+}  // namespace
+}  // namespace opsmith::daemon

@@ -1,0 +1,205 @@
+"""Campaigns on a real Slurm of two nodes, whose cards are emulated or stand-ins."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from card_host import SYSTEM, opens
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, ROOT, finish, wait_until
+
+# A candidate that holds its card until the test lets it go.
+HOLD = """
+import os, time
+open(os.path.dirname(__file__) + "/held", "w").close()
+while not os.path.exists(os.path.dirname(__file__) + "/go"):
+    time.sleep(0.05)
+"""
+SOLVE = ["--rounds", "1", "--agent-command", COPY_THE_EXAMPLE]
+SOLVE_AND_HOLD = [*SOLVE[:-1], f"{COPY_THE_EXAMPLE}; echo '{HOLD}' >> model_new_ascendc.py"]
+ON_SLURM = ["--cluster", "slurm"]
+
+
+class Cluster:
+    def __init__(self, folder, process):
+        self.folder = folder
+        self.process = process
+
+    def admit(self, site):
+        site.environment["PATH"] = f"{self.folder}/bin:{site.environment['PATH']}"
+
+    def call(self, command, *arguments):
+        return subprocess.check_output([self.folder / "bin" / command, *arguments], text=True)
+
+    def order(self, text):
+        print(text, file=self.process.stdin, flush=True)
+
+    def jobs(self):
+        """The states of opsmith's, apart from those that Slurm is clearing away."""
+        rows = [line.split() for line in self.call("squeue", "--noheader", "--format=%j %T").splitlines()]
+        return sorted(state for name, state in rows if name.startswith("opsmith-") and state != "COMPLETING")
+
+    @contextlib.contextmanager
+    def strangers_job(self, *options):
+        command = [self.folder / "bin/srun", "--chdir=/", *options, "sh", "-c", "echo started; exec cat"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
+            assert job.stdout.readline() == "started\n"
+            yield
+
+
+@contextlib.contextmanager
+def new_cluster(**variables):
+    if os.geteuid() != 0 or subprocess.run(["unshare", "--net", "--pid", "--fork", "true"]).returncode != 0:
+        pytest.skip("Slurm needs root, and namespaces")
+    folder = Path(tempfile.mkdtemp(prefix="opsmith-slurm-"))
+    script = [ROOT / "scripts/slurm_cluster.sh", folder]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(script, env={"PATH": "/usr/bin:/bin", **variables}, **pipes) as process:
+        assert process.stdout.readline().startswith("export PATH=")
+        yield Cluster(folder, process)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def cluster(site):
+    with new_cluster() as cluster:
+        cluster.admit(site)
+        yield cluster
+
+
+def held_runs(site):
+    return set(site.output.glob(".opsmith/scratch/*/worker-*/tree/held"))
+
+
+def await_new_runs(site, seen, count=1):
+    def have_come():
+        with contextlib.suppress(FileNotFoundError):
+            return len(held_runs(site) - seen) >= count
+
+    wait_until(have_come)
+    new = held_runs(site) - seen
+    seen |= new
+    return new
+
+
+def test_a_run_outlasts_each_way_of_losing_its_worker(site, cluster):
+    site.add_operators(1)
+    run = site.start(*site.run_flags("--ids", "1", *ON_SLURM, "--cluster-patience", "10", *SOLVE_AND_HOLD))
+    seen = set()
+
+    def next_worker():
+        await_new_runs(site, seen)
+        (device,) = [device for device in site.status()["devices"] if device["holder"] == "1_Leaky"]
+        return device
+
+    dead = next_worker()["node"]
+    cluster.order(f"kill {dead}")
+
+    worker = next_worker()
+    assert worker["node"] != dead
+    cluster.order(f"start {dead}")
+    with cluster.strangers_job("--partition=urgent", "--gres=npu:2", f"--nodelist={worker['node']}"):
+        assert "JobState=PREEMPTED" in cluster.call("scontrol", "show", "job", worker["job"])
+
+    worker = next_worker()
+    cluster.call("scontrol", "update", f"JobId={worker['job']}", "EndTime=now+1")
+    next_worker()
+    assert "JobState=TIMEOUT" in cluster.call("scontrol", "show", "job", worker["job"])
+
+    # As if the network had parted them.
+    for children in Path(f"/proc/{run.pid}/task").glob("*/children"):
+        for child in children.read_text().split():
+            if Path(f"/proc/{child}/comm").read_text() == "srun\n":
+                os.kill(int(child), signal.SIGSTOP)
+
+    (last,) = await_new_runs(site, seen)
+    (last.parent / "go").touch()
+    done = finish(run)
+    assert done.returncode == 0, done.stdout + done.stderr
+    row = site.results()["1_Leaky"]
+    assert (row["status"], row["attempts"], row["verdict"]["backend"]) == ("PASSED", 1, "emulator")
+    losses = re.findall(r"\[NPU \d+\] lost: (.*)", done.stdout)
+    assert (len(losses), losses[-1]) == (4, "silent for 10 s"), done.stdout
+    assert cluster.jobs() == []
+
+
+def test_workers_follow_the_queue_and_no_job_outlives_its_campaign(site, cluster):
+    site.add_operators(3)
+    daemon = site.serve(*ON_SLURM, "--cluster-workers", "3", "--cluster-idle", "4", "--slurm-partition", "cards")
+    seen = set()
+
+    def submit(*more):
+        assert site.call("submit", *site.run_flags("--ids", "1-3", *more, *SOLVE_AND_HOLD)[1:]).returncode == 0
+
+    def await_two_runs_and_one_queued():
+        runs = await_new_runs(site, seen, 2)
+        wait_until(lambda: cluster.jobs() == ["PENDING", "RUNNING", "RUNNING"])
+        return runs
+
+    with cluster.strangers_job("--gres=npu:2", "--nodelist=node1"):
+        submit()
+        await_two_runs_and_one_queued()
+        shown = re.findall(r"NPU (\d+) \(emulator, on node2 as job \d+\): leased", site.call("devices").stdout)
+        assert shown == ["1024", "1025"]
+        daemon.kill()
+        wait_until(lambda: cluster.jobs() == [])
+
+        site.serve()
+        first, _ = await_two_runs_and_one_queued()
+        (first.parent / "go").touch()
+        (third,) = await_new_runs(site, seen)
+        assert len(site.status()["devices"]) == 2  # The same worker serves it.
+        (third.parent / "go").touch()
+        wait_until(lambda: cluster.jobs() == ["RUNNING"])
+        assert len(site.status()["devices"]) == 1
+
+        assert site.call("cancel", "1").returncode == 0
+        wait_until(lambda: cluster.jobs() == [] and site.status()["devices"] == [])
+    assert sorted(site.statuses()) == ["CANCELLED", "PASSED", "PASSED"]
+
+
+def test_a_campaign_that_gets_no_worker_says_why_and_pays_no_agent(site, cluster):
+    site.add_operators(1)
+    done = site.run("--ids", "1", *ON_SLURM, "--slurm-partition", "absent", *SOLVE)
+    assert (done.returncode, "Slurm gives no worker" in done.stderr) == (1, True)
+    assert "invalid partition specified: absent" in done.stderr
+
+    run = site.start(*site.run_flags("--ids", "1", *ON_SLURM, "--slurm-option=--begin=now+1hour", *SOLVE))
+    wait_until(lambda: cluster.jobs() == ["PENDING"])
+    assert site.status()["campaigns"][0]["waits_because"] == "Slurm has given it no worker yet"
+    run.send_signal(signal.SIGINT)
+    assert (finish(run).returncode, cluster.jobs()) == (130, [])
+    assert not site.workspace("1_Leaky").exists()
+
+    for flags, complaint in (
+        (["--slurm-account", "a"], "--slurm-account needs --cluster slurm"),
+        (["--cluster", "pbs"], "choose from slurm"),
+        ([*ON_SLURM, "--npu", "0"], "drop --npu"),
+        ([*ON_SLURM, "--device-mode", "pin"], "use lease"),
+        ([*ON_SLURM, "--slurm-gres", "npu:2"], "without a count"),
+        ([*ON_SLURM, "--slurm-option=--output=log"], "must choose that itself"),
+        ([*ON_SLURM, "--slurm-option", "hostname"], "one long option"),
+        ([*ON_SLURM, "--backend", "cann"], "--soc Ascend910B3"),
+    ):
+        done = site.run("--ids", "1", *SOLVE, *flags)
+        assert (done.returncode, complaint in done.stderr) == (1, True), done.stderr
+
+
+def test_the_reference_and_the_timing_run_on_the_card_that_slurm_gave(host):
+    host.add_operator(
+        "1_Vendor", LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky")
+    )
+    with new_cluster(CARD_FILES=f"{SYSTEM}/dev/davinci[4-5]") as cluster:
+        cluster.admit(host)
+        with cluster.strangers_job("--gres=npu:1", "--nodelist=node1"):
+            flags = [*ON_SLURM, "--cluster-workers", "1", "--slurm-option=--exclude=node2", "--soc", "Ascend910B3"]
+            done = host.run("--ids", "1", *flags, *SOLVE)
+    assert done.returncode == 0, done.stdout + done.stderr
+    verdict = host.results()["1_Vendor"]["verdict"]
+    assert (verdict["status"], verdict["backend"], verdict["speedup"]) == ("PASSED", "cann", pytest.approx(10 / 4))
+    assert (opens(4), opens(5) > 0) == (0, True)
