@@ -66,9 +66,9 @@ SchedulerParameters=sched_interval=1,bf_interval=1
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 GresTypes=npu
-NodeName=node1 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=4 Gres=npu:2
-NodeName=node2 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17002 CPUs=4 Gres=npu:2
-PartitionName=cards Nodes=ALL Default=YES
+NodeName=node1 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=16 RealMemory=262144 Gres=npu:2
+NodeName=node2 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17002 CPUs=16 RealMemory=262144 Gres=npu:2
+PartitionName=npu Nodes=ALL Default=YES
 PartitionName=urgent Nodes=ALL PriorityTier=2
 EOF
   echo "Name=npu Count=2${CARD_FILES:+ File=$CARD_FILES}" >"$folder/gres.conf"
@@ -94,7 +94,7 @@ munged --force --socket="$folder/munge.socket" --key-file="$folder/munge.key" --
 slurmctld -D >/dev/null 2>&1 &
 start_node node1
 start_node node2
-until [[ $(sinfo --noheader --partition=cards --format='%D %T' 2>/dev/null) == "2 idle" ]]; do
+until [[ $(sinfo --noheader --partition=npu --format='%D %T' 2>/dev/null) == "2 idle" ]]; do
   ((SECONDS < 120)) || fail "the nodes did not come up; see the logs in $folder"
   sleep 0.2
 done

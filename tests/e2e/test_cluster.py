@@ -3,15 +3,13 @@
 import contextlib
 import os
 import re
-import shutil
 import signal
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 from card_host import SYSTEM, opens
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, ROOT, finish, wait_until
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, wait_until
+from slurm import new_cluster
 
 # A candidate that holds its card until the test lets it go.
 HOLD = """
@@ -23,46 +21,6 @@ while not os.path.exists(os.path.dirname(__file__) + "/go"):
 SOLVE = ["--rounds", "1", "--agent-command", COPY_THE_EXAMPLE]
 SOLVE_AND_HOLD = [*SOLVE[:-1], f"{COPY_THE_EXAMPLE}; echo '{HOLD}' >> model_new_ascendc.py"]
 ON_SLURM = ["--cluster", "slurm"]
-
-
-class Cluster:
-    def __init__(self, folder, process):
-        self.folder = folder
-        self.process = process
-
-    def admit(self, site):
-        site.environment["PATH"] = f"{self.folder}/bin:{site.environment['PATH']}"
-
-    def call(self, command, *arguments):
-        return subprocess.check_output([self.folder / "bin" / command, *arguments], text=True)
-
-    def order(self, text):
-        print(text, file=self.process.stdin, flush=True)
-
-    def jobs(self):
-        """The states of opsmith's, apart from those that Slurm is clearing away."""
-        rows = [line.split() for line in self.call("squeue", "--noheader", "--format=%j %T").splitlines()]
-        return sorted(state for name, state in rows if name.startswith("opsmith-") and state != "COMPLETING")
-
-    @contextlib.contextmanager
-    def strangers_job(self, *options):
-        command = [self.folder / "bin/srun", "--chdir=/", *options, "sh", "-c", "echo started; exec cat"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
-            assert job.stdout.readline() == "started\n"
-            yield
-
-
-@contextlib.contextmanager
-def new_cluster(**variables):
-    if os.geteuid() != 0 or subprocess.run(["unshare", "--net", "--pid", "--fork", "true"]).returncode != 0:
-        pytest.skip("Slurm needs root, and namespaces")
-    folder = Path(tempfile.mkdtemp(prefix="opsmith-slurm-"))
-    script = [ROOT / "scripts/slurm_cluster.sh", folder]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(script, env={"PATH": "/usr/bin:/bin", **variables}, **pipes) as process:
-        assert process.stdout.readline().startswith("export PATH=")
-        yield Cluster(folder, process)
-    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -130,7 +88,7 @@ def test_a_run_outlasts_each_way_of_losing_its_worker(site, cluster):
 
 def test_workers_follow_the_queue_and_no_job_outlives_its_campaign(site, cluster):
     site.add_operators(3)
-    daemon = site.serve(*ON_SLURM, "--cluster-workers", "3", "--cluster-idle", "4", "--slurm-partition", "cards")
+    daemon = site.serve(*ON_SLURM, "--cluster-workers", "3", "--cluster-idle", "4", "--slurm-partition", "npu")
     seen = set()
 
     def submit(*more):
