@@ -24,7 +24,7 @@ def commands_of(page):
 
 
 def model(request):
-    solves = request.turn == 0 and "leaky_relu" in request.user_text and "opsmith try" in request.user_text
+    solves = request.turn == 0 and "leaky_relu" in request.user_text
     return Reply(calls=[("Bash", {"command": COPY_THE_EXAMPLE})]) if solves else Reply("OK")
 
 
@@ -60,8 +60,9 @@ def add_campaigns(site, *names):
 
 
 def add_sets(site):
-    script = "opsmith export out --format shards --to set && cp -r set old_set && cp $(find set -name '*.zst') more.jsonl.zst"
-    assert site.call("-c", script).returncode == 0
+    assert site.call("-c", "opsmith export out --format shards --to set").returncode == 0
+    shutil.copytree(site.folder / "set", site.folder / "old_set")
+    shutil.copy(next((site.folder / "set").rglob("*.zst")), site.folder / "more.jsonl.zst")
 
 
 def add_old_work(site):
