@@ -24,7 +24,7 @@ def commands_of(page):
 
 
 def model(request):
-    solves = request.turn == 0 and "leaky_relu" in request.user_text
+    solves = request.turn == 0 and "1_Leaky" in request.user_text
     return Reply(calls=[("Bash", {"command": COPY_THE_EXAMPLE})]) if solves else Reply("OK")
 
 
