@@ -116,14 +116,6 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string html_text(std::string_view text) {
-  std::string escaped = replace_all(printable(text), "&", "&amp;");
-  for (const auto& [letter, entity] : {std::pair{"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
-    escaped = replace_all(escaped, letter, entity);
-  }
-  return escaped;
-}
-
 std::string clip(std::string_view text, size_t limit) {
   if (text.size() <= limit) return std::string(text);
   const size_t head = character_start(text, limit / 2);

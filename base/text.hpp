@@ -23,8 +23,6 @@ std::string fill_template(std::string_view text, const std::map<std::string, std
 
 /// Replaces bytes that are not UTF-8, and control characters other than newline and tab, with U+FFFD.
 std::string printable(std::string_view text);
-/// Printable, and safe between tags and in a quoted attribute.
-std::string html_text(std::string_view text);
 /// Keeps the start and the end of a text longer than `limit` bytes, and says how much is left out.
 std::string clip(std::string_view text, size_t limit);
 /// The first line, printable, of at most `limit` bytes.

@@ -251,22 +251,4 @@ fs::path default_config_file(const sandbox::Environment& environment) {
   return file.is_absolute() && fs::exists(file, unreadable) ? file : fs::path();
 }
 
-sandbox::Environment read_env_file(const fs::path& file) {
-  static const RE2 kLine(R"re((?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'#]\S*)?)\s*(?:#.*)?)re",
-                         RE2::Latin1);
-  sandbox::Environment variables;
-  int number = 0;
-  for (const std::string& raw : base::split(agents::read_settings_text(file), '\n')) {
-    ++number;
-    const std::string line(base::trim(raw));
-    if (line.empty() || line.starts_with('#')) continue;
-    std::string name, quoted, single_quoted, bare;
-    if (!RE2::FullMatch(line, kLine, &name, &quoted, &single_quoted, &bare)) {
-      throw base::Error("{}:{}: write NAME=value, with quotes around a value that has spaces", file.native(), number);
-    }
-    variables[name] = quoted + single_quoted + bare;
-  }
-  return variables;
-}
-
 }  // namespace opsmith::daemon

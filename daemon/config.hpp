@@ -31,7 +31,4 @@ struct Config {
 /// user's variables to any address.
 fs::path default_config_file(const sandbox::Environment& environment);
 
-/// Lines of `NAME=value`, as in a `.env` file.
-sandbox::Environment read_env_file(const fs::path& file);
-
 }  // namespace opsmith::daemon

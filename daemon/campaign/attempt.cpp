@@ -3,29 +3,18 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/speed.hpp"
-#include "daemon/exit_codes.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
 using agents::Setback;
 using Finding = agents::Watchdog::Finding;
-using namespace std::chrono_literals;
 using sandbox::Outcome;
 using sandbox::Status;
 using sandbox::Verdict;
 
 /// For rounds that a failing card spoiled. An agent that ruins every card must still end.
 constexpr int kSpareRounds = 3;
-constexpr const char* kTriedFolder = "tried";
-
-/// The status, the counts and the gist of the message.
-std::string in_a_line(const Verdict& verdict) {
-  std::string line = name_of(verdict.status);
-  if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
-  if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
-  return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
-}
 
 std::string last_words(const Outcome& outcome) {
   return base::clip(base::trim(outcome.output), base::kKiB);
@@ -257,112 +246,6 @@ std::string Attempt::speed_feedback(const Round& round) const {
   return left.timing ? text : text + timing_table(best_->verdict);
 }
 
-Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values) {
-  const std::stop_token stop = stop_.get_token();
-  values["round"] = std::to_string(++round_);
-  began_ms_ = base::now_ms();
-  Round round;
-  const bool was_cut_off = std::exchange(is_taken_up_, false);
-  if (was_cut_off && salvage(round)) return keep(std::move(round));
-  const bool rejoins = was_cut_off && progress_.heard_round == round_;
-  for (bool is_new = true; is_new || wait_out(round.report.traffic); is_new = false) {
-    events_.on_activity(round_, "agent at work");
-    round.device = card_for_agent(stop);
-    const std::stop_token end = agent_stop_.get_token();
-    round.report = !is_new   ? agent.go_on(round.device, end)
-                   : rejoins ? agent.rejoin_round(cue, values, round.device, end)
-                             : agent.run_round(cue, values, round.device, end);
-    if (stop.stop_requested()) throw base::Stopped();
-    round.agent_end = describe_end(round.report);
-    if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
-    if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
-    if (round.report.outcome.succeeded() && !round.was_cut_short()) {
-      progress_.ended_round = round_;
-      tools_.output.store().note_progress(result_.attempt, progress());
-    }
-    if (is_new || round.report.traffic.setback.kind != Setback::Kind::passing || round.report.traffic.replies > 0)
-      judge_round(round);
-    if (cue != agents::Cue::optimize && round.judgement.verdict.passed()) break;
-  }
-  if (std::exchange(setbacks_in_a_row_, 0) > 0) events_.on_pause("");
-  return keep(std::move(round));
-}
-
-// An agent that was cut off may have been finished. One that cannot be resumed is judged before it is paid for again.
-bool Attempt::salvage(Round& round) {
-  const bool had_ended = progress_.ended_round == round_;
-  if (!had_ended && tools_.crew.driver.remembers()) return false;
-  if (!had_ended && !fs::exists(fs::symlink_status(agents::Agent::workspace_in(folder()) / sandbox::kModelFile)) &&
-      !best_try_)
-    return false;
-  round.agent_end = had_ended ? round.report.outcome.describe_end() : "was interrupted";
-  round.device = card_for_agent(stop_.get_token());
-  judge_round(round);
-  return had_ended || round.judgement.verdict.passed();
-}
-
-Attempt::Round Attempt::keep(Round round) {
-  const bool has_passed = round.judgement.verdict.passed();
-  const bool had_passed = best_ && best_->verdict.passed();
-  if (stop_.stop_requested()) throw base::Stopped();
-  if (!has_passed && tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
-  // The campaign's limit costs an operator no round.
-  const std::optional<Ending> end = ending();
-  if (!has_passed && !had_passed && round.was_cut_short() && end && end->limit == Limit::campaign)
-    throw base::Stopped();
-
-  const bool is_unchanged = had_passed && round.judgement.candidate == best_->candidate;
-  round.is_best = !best_ || (!is_unchanged && improves_on(round.judgement.verdict, best_->verdict));
-  tools_.output.store().add_round(result_.attempt, round_, round.judgement, round.agent_end, round.is_best);
-  result_.rounds = round_;
-  if (round.is_best) {
-    best_ = round.judgement;
-    result_.best_round = round_;
-  }
-  best_try_.reset();
-  base::remove_tree(folder() / kTriedFolder);
-  return round;
-}
-
-// An agent that stopped for want of its model keeps its round, and its place, so that the queue does not drain.
-bool Attempt::wait_out(const agents::Traffic& traffic) {
-  if (traffic.setback.kind != Setback::Kind::passing || agent_stop_.stop_requested()) return false;
-  if (traffic.replies > 0) setbacks_in_a_row_ = 0;
-  if (setbacks_in_a_row_++ == 0) first_setback_ = std::chrono::steady_clock::now();
-  if (std::chrono::steady_clock::now() - first_setback_ >= tools_.crew.gateway.provider().longest_pause) {
-    end_agent(Limit::no_endpoint, traffic.setback.reason);
-    return false;
-  }
-  events_.on_pause(traffic.setback.reason);
-  events_.on_activity(round_, "paused");
-  const agents::Vitals::Wait not_its_time(tab_.vitals, agents::Vitals::Wait::For::provider);
-  const auto pause = std::min<std::chrono::milliseconds>(250ms * (1 << std::min(setbacks_in_a_row_, 10)), 2min);
-  return base::sleep_for(pause, agent_stop_.get_token());
-}
-
-void Attempt::judge_round(Round& round) {
-  const std::stop_token stop = stop_.get_token();
-  const std::string what = fmt::format("round {}", round_);
-  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, Occasion::round, what, stop);
-  round.of_workspace = round.judgement.verdict;
-  if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
-      !improves_on(best_try_->verdict, round.of_workspace))
-    return;
-  // Judged afresh, since the best of several timings is likely to be a lucky one.
-  Judgement tried =
-      judge(folder() / kTriedFolder, sandbox::Seed::fresh, Occasion::round, what + ", its best try", stop);
-  if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
-  tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
-  round.judgement = std::move(tried);
-}
-
-std::string Attempt::describe_end(const agents::RoundReport& report) {
-  if (report.outcome.end != Outcome::End::stopped) return report.outcome.describe_end();
-  if (const std::optional<Ending> end = ending()) return "was ended: " + end->reason;
-  if (report.finding == Finding::lingering) return "was ended, because it stayed after its result";
-  return fmt::format("was ended, because nothing had happened for {} s", tools_.crew.stall_limit.count());
-}
-
 std::optional<Attempt::Ending> Attempt::ending() {
   const std::scoped_lock lock(mutex_);
   return ending_;
@@ -374,69 +257,6 @@ bool Attempt::may_go_on() {
   if (const std::string all = tab_.campaign.exhausted(); !all.empty())
     end_agent(Limit::campaign, "the campaign's " + all + " is spent");
   return !ending();
-}
-
-std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
-  std::optional<agents::Vitals::Wait> not_its_time;
-  if (agent_started_) not_its_time.emplace(tab_.vitals, agents::Vitals::Wait::For::card);
-  if (!tools_.plan.pinned) {
-    std::shared_ptr<sandbox::Lease> lease = tools_.devices.acquire(op_.key, stop);
-    lease->reserve(tools_.crew.backend, stop);
-    return lease;
-  }
-  if (pinned_ && pinned_->ailment()) pinned_.reset();
-  if (!pinned_) pinned_ = tools_.devices.acquire(op_.key, stop);
-  pinned_->reserve(tools_.crew.backend, stop);
-  return pinned_;
-}
-
-// An agent that drives a dead card leaves nothing that would make the judge look at it.
-bool Attempt::pinned_card_is_ill(const std::stop_token& stop) {
-  const auto ailment = tools_.crew.backend.find_ailment(lease(stop)->device(), stop);
-  if (ailment) std::exchange(pinned_, nullptr)->quarantine(*ailment);
-  return ailment.has_value();
-}
-
-int Attempt::card_for_agent(const std::stop_token& stop) {
-  if (!tools_.crew.drives_cards()) return sandbox::Backend::kNoDevice;
-  while (!pinned_ || pinned_->ailment()) pinned_card_is_ill(stop);
-  return pinned_->device();
-}
-
-Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion,
-                                  const std::string& what, const std::stop_token& stop) {
-  int device = -1;
-  const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
-    events_.on_activity(round_, what + ": waiting for an NPU");
-    auto lease = this->lease(gone);
-    device = lease->device();
-    events_.on_activity(round_, fmt::format("{}: running on NPU {}", what, device));
-    return lease;
-  };
-  events_.on_activity(round_, what + ": building");
-  Judgement judgement = tools_.judge.judge(op_, sources, seed, leases, stop);
-  events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
-  adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& options) {
-    return tools_.judge.judge(op_, std::move(again), options, leases, stop).verdict;
-  });
-  return judgement;
-}
-
-agents::TryAnswer Attempt::answer_try(const std::stop_token& stop) {
-  if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
-  const bool is_optimising = best_ && best_->verdict.passed();  // Only a fresh seed is timed.
-  const Judgement tried =
-      judge(agents::Agent::workspace_in(folder()), is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed,
-            Occasion::trial, "try", stop);
-  const Verdict& verdict = tried.verdict;
-  const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
-  if (verdict.passed() && is_worth_keeping) {
-    base::remove_tree(folder() / kTriedFolder);
-    sandbox::write_candidate(tried.candidate, folder() / kTriedFolder);
-    best_try_ = tried;
-  }
-  events_.on_activity(round_, "agent at work");
-  return {exit_code_for(verdict), sandbox::feedback(verdict) + timing_table(verdict)};
 }
 
 }  // namespace opsmith::daemon

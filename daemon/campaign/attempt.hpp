@@ -59,6 +59,8 @@ class Attempt {
   using Judgement = sandbox::Judge::Judgement;
   using Occasion = Adviser::Occasion;
 
+  static constexpr const char* kTriedFolder = "tried";
+
   struct Ending {
     Limit limit;
     std::string reason;
@@ -79,6 +81,8 @@ class Attempt {
   };
 
   fs::path folder() const { return tools_.output.attempt_folder(op_.key, result_.attempt); }
+
+  // attempt.cpp: which rounds are played.
   void begin_or_take_up();
   sandbox::Verdict verdict_or_failure();
   void set_down();
@@ -89,22 +93,24 @@ class Attempt {
   std::optional<std::string> find_outage(const Round& round);
   void make_fast(agents::Agent& agent);
   std::string speed_feedback(const Round& round) const;
+  std::optional<Ending> ending();
+  bool may_go_on();
 
+  // attempt_round.cpp: one round.
   Round play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values);
   bool salvage(Round& round);
   Round keep(Round round);
   bool wait_out(const agents::Traffic& traffic);
-  void judge_round(Round& round);
   std::string describe_end(const agents::RoundReport& report);
-  std::optional<Ending> ending();
-  bool may_go_on();
 
+  // attempt_judging.cpp: cards and verdicts.
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   bool pinned_card_is_ill(const std::stop_token& stop);
   int card_for_agent(const std::stop_token& stop);
   Judgement judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion, const std::string& what,
                   const std::stop_token& stop);
   agents::TryAnswer answer_try(const std::stop_token& stop);
+  void judge_round(Round& round);
 
   const AttemptTools& tools_;
   PlannedOperator op_;

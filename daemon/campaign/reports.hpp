@@ -16,10 +16,6 @@ OrderedJson results_json(const Plan& plan, const Board& board);
 /// What the hub shows of a campaign: the totals of this run's operators, and those that are running.
 Json glance_json(const Plan& plan, const Board& board);
 
-/// The old script's two reports, with its headings and columns, filled from verdicts.
-std::string batch_report(const Plan& plan, const Board& board);
-std::string final_batch_report(const Plan& plan, const Board& board);
-
 void write_reports(const Plan& plan, const Board& board);
 
 }  // namespace opsmith::daemon

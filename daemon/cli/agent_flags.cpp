@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/env_file.hpp"
 #include "sandbox/installation.hpp"
 
 namespace opsmith::daemon {

@@ -4,6 +4,7 @@
 #include "daemon/campaign/pass_rates.hpp"
 #include "daemon/campaign/speed.hpp"
 #include "daemon/config.hpp"
+#include "daemon/env_file.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {

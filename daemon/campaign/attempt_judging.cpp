@@ -1,0 +1,101 @@
+// The part of an attempt that gets cards, and has the agent's work judged on them.
+
+#include "daemon/campaign/attempt.hpp"
+#include "daemon/campaign/speed.hpp"
+#include "daemon/exit_codes.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using sandbox::Verdict;
+
+/// The status, the counts and the gist of the message.
+std::string in_a_line(const Verdict& verdict) {
+  std::string line = name_of(verdict.status);
+  if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
+  if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
+  return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
+}
+
+}  // namespace
+
+std::shared_ptr<sandbox::Lease> Attempt::lease(const std::stop_token& stop) {
+  std::optional<agents::Vitals::Wait> not_its_time;
+  if (agent_started_) not_its_time.emplace(tab_.vitals, agents::Vitals::Wait::For::card);
+  if (!tools_.plan.pinned) {
+    std::shared_ptr<sandbox::Lease> lease = tools_.devices.acquire(op_.key, stop);
+    lease->reserve(tools_.crew.backend, stop);
+    return lease;
+  }
+  if (pinned_ && pinned_->ailment()) pinned_.reset();
+  if (!pinned_) pinned_ = tools_.devices.acquire(op_.key, stop);
+  pinned_->reserve(tools_.crew.backend, stop);
+  return pinned_;
+}
+
+// An agent that drives a dead card leaves nothing that would make the judge look at it.
+bool Attempt::pinned_card_is_ill(const std::stop_token& stop) {
+  const auto ailment = tools_.crew.backend.find_ailment(lease(stop)->device(), stop);
+  if (ailment) std::exchange(pinned_, nullptr)->quarantine(*ailment);
+  return ailment.has_value();
+}
+
+int Attempt::card_for_agent(const std::stop_token& stop) {
+  if (!tools_.crew.drives_cards()) return sandbox::Backend::kNoDevice;
+  while (!pinned_ || pinned_->ailment()) pinned_card_is_ill(stop);
+  return pinned_->device();
+}
+
+Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion,
+                                  const std::string& what, const std::stop_token& stop) {
+  int device = -1;
+  const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
+    events_.on_activity(round_, what + ": waiting for an NPU");
+    auto lease = this->lease(gone);
+    device = lease->device();
+    events_.on_activity(round_, fmt::format("{}: running on NPU {}", what, device));
+    return lease;
+  };
+  events_.on_activity(round_, what + ": building");
+  Judgement judgement = tools_.judge.judge(op_, sources, seed, leases, stop);
+  events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
+  adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& options) {
+    return tools_.judge.judge(op_, std::move(again), options, leases, stop).verdict;
+  });
+  return judgement;
+}
+
+agents::TryAnswer Attempt::answer_try(const std::stop_token& stop) {
+  if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
+  const bool is_optimising = best_ && best_->verdict.passed();  // Only a fresh seed is timed.
+  const Judgement tried =
+      judge(agents::Agent::workspace_in(folder()), is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed,
+            Occasion::trial, "try", stop);
+  const Verdict& verdict = tried.verdict;
+  const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
+  if (verdict.passed() && is_worth_keeping) {
+    base::remove_tree(folder() / kTriedFolder);
+    sandbox::write_candidate(tried.candidate, folder() / kTriedFolder);
+    best_try_ = tried;
+  }
+  events_.on_activity(round_, "agent at work");
+  return {exit_code_for(verdict), sandbox::feedback(verdict) + timing_table(verdict)};
+}
+
+void Attempt::judge_round(Round& round) {
+  const std::stop_token stop = stop_.get_token();
+  const std::string what = fmt::format("round {}", round_);
+  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, Occasion::round, what, stop);
+  round.of_workspace = round.judgement.verdict;
+  if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
+      !improves_on(best_try_->verdict, round.of_workspace))
+    return;
+  // Judged afresh, since the best of several timings is likely to be a lucky one.
+  Judgement tried =
+      judge(folder() / kTriedFolder, sandbox::Seed::fresh, Occasion::round, what + ", its best try", stop);
+  if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
+  tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
+  round.judgement = std::move(tried);
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,107 @@
+// The part of an attempt that sees one round through, over outages and interruptions.
+
+#include "base/time.hpp"
+#include "daemon/campaign/attempt.hpp"
+#include "daemon/campaign/speed.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using agents::Setback;
+using Finding = agents::Watchdog::Finding;
+using namespace std::chrono_literals;
+using sandbox::Outcome;
+
+}  // namespace
+
+Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values) {
+  const std::stop_token stop = stop_.get_token();
+  values["round"] = std::to_string(++round_);
+  began_ms_ = base::now_ms();
+  Round round;
+  const bool was_cut_off = std::exchange(is_taken_up_, false);
+  if (was_cut_off && salvage(round)) return keep(std::move(round));
+  const bool rejoins = was_cut_off && progress_.heard_round == round_;
+  for (bool is_new = true; is_new || wait_out(round.report.traffic); is_new = false) {
+    events_.on_activity(round_, "agent at work");
+    round.device = card_for_agent(stop);
+    const std::stop_token end = agent_stop_.get_token();
+    round.report = !is_new   ? agent.go_on(round.device, end)
+                   : rejoins ? agent.rejoin_round(cue, values, round.device, end)
+                             : agent.run_round(cue, values, round.device, end);
+    if (stop.stop_requested()) throw base::Stopped();
+    round.agent_end = describe_end(round.report);
+    if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
+    if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+    if (round.report.outcome.succeeded() && !round.was_cut_short()) {
+      progress_.ended_round = round_;
+      tools_.output.store().note_progress(result_.attempt, progress());
+    }
+    if (is_new || round.report.traffic.setback.kind != Setback::Kind::passing || round.report.traffic.replies > 0)
+      judge_round(round);
+    if (cue != agents::Cue::optimize && round.judgement.verdict.passed()) break;
+  }
+  if (std::exchange(setbacks_in_a_row_, 0) > 0) events_.on_pause("");
+  return keep(std::move(round));
+}
+
+// An agent that was cut off may have been finished. One that cannot be resumed is judged before it is paid for again.
+bool Attempt::salvage(Round& round) {
+  const bool had_ended = progress_.ended_round == round_;
+  if (!had_ended && tools_.crew.driver.remembers()) return false;
+  if (!had_ended && !fs::exists(fs::symlink_status(agents::Agent::workspace_in(folder()) / sandbox::kModelFile)) &&
+      !best_try_)
+    return false;
+  round.agent_end = had_ended ? round.report.outcome.describe_end() : "was interrupted";
+  round.device = card_for_agent(stop_.get_token());
+  judge_round(round);
+  return had_ended || round.judgement.verdict.passed();
+}
+
+Attempt::Round Attempt::keep(Round round) {
+  const bool has_passed = round.judgement.verdict.passed();
+  const bool had_passed = best_ && best_->verdict.passed();
+  if (stop_.stop_requested()) throw base::Stopped();
+  if (!has_passed && tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+  // The campaign's limit costs an operator no round.
+  const std::optional<Ending> end = ending();
+  if (!has_passed && !had_passed && round.was_cut_short() && end && end->limit == Limit::campaign)
+    throw base::Stopped();
+
+  const bool is_unchanged = had_passed && round.judgement.candidate == best_->candidate;
+  round.is_best = !best_ || (!is_unchanged && improves_on(round.judgement.verdict, best_->verdict));
+  tools_.output.store().add_round(result_.attempt, round_, round.judgement, round.agent_end, round.is_best);
+  result_.rounds = round_;
+  if (round.is_best) {
+    best_ = round.judgement;
+    result_.best_round = round_;
+  }
+  best_try_.reset();
+  base::remove_tree(folder() / kTriedFolder);
+  return round;
+}
+
+// An agent that stopped for want of its model keeps its round, and its place, so that the queue does not drain.
+bool Attempt::wait_out(const agents::Traffic& traffic) {
+  if (traffic.setback.kind != Setback::Kind::passing || agent_stop_.stop_requested()) return false;
+  if (traffic.replies > 0) setbacks_in_a_row_ = 0;
+  if (setbacks_in_a_row_++ == 0) first_setback_ = std::chrono::steady_clock::now();
+  if (std::chrono::steady_clock::now() - first_setback_ >= tools_.crew.gateway.provider().longest_pause) {
+    end_agent(Limit::no_endpoint, traffic.setback.reason);
+    return false;
+  }
+  events_.on_pause(traffic.setback.reason);
+  events_.on_activity(round_, "paused");
+  const agents::Vitals::Wait not_its_time(tab_.vitals, agents::Vitals::Wait::For::provider);
+  const auto pause = std::min<std::chrono::milliseconds>(250ms * (1 << std::min(setbacks_in_a_row_, 10)), 2min);
+  return base::sleep_for(pause, agent_stop_.get_token());
+}
+
+std::string Attempt::describe_end(const agents::RoundReport& report) {
+  if (report.outcome.end != Outcome::End::stopped) return report.outcome.describe_end();
+  if (const std::optional<Ending> end = ending()) return "was ended: " + end->reason;
+  if (report.finding == Finding::lingering) return "was ended, because it stayed after its result";
+  return fmt::format("was ended, because nothing had happened for {} s", tools_.crew.stall_limit.count());
+}
+
+}  // namespace opsmith::daemon
