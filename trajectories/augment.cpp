@@ -9,11 +9,13 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "base/rewriting.hpp"
 #include "base/text.hpp"
-#include "trajectories/rewriting.hpp"
 
 namespace opsmith::trajectories {
 namespace {
+
+using base::Rewriting;
 
 constexpr int kDevicesOfAHost = 8;
 constexpr std::array kPlaces{"/proj", "/data", "/workspace", "/mnt", "/srv", "/scratch", "/work"};

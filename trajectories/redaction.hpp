@@ -8,8 +8,6 @@
 
 namespace opsmith::trajectories {
 
-inline constexpr std::string_view kRedacted = "[REDACTED]";
-
 /// Takes keys, tokens, passwords and the names of home directories out of text. Text that is JSON stays JSON.
 class Redactor {
  public:

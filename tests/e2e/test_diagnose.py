@@ -261,6 +261,8 @@ def test_codes_tell_failures_apart_and_other_numbers_do_not(site, line, one, oth
 def test_no_secret_reaches_a_summary_or_a_case(site):
     secret = "madeUp0" * 4
     forms = [f"sk-ant-{secret}", f"Bearer {secret}", f"https://me:{secret}@host/", f"HF_TOKEN={secret}"]
+    forms += [f"sshpass -p {secret}", f"npm_{secret}00", f"--password {secret}", f"password: /{secret}"]
+    forms += [f"'token={secret}'"]
     words = " ".join([*forms, f'{{"api_key": "{secret}"}}', "TILING_KEY=1000001"])
     for log, flags in [(f"RuntimeError: refused {words}\n  {words}\n", []), ("", ["--complaint", words])]:
         found = diagnose(site, log, flags=flags)

@@ -67,12 +67,45 @@ TEST(Redaction, TakesOutWhatLooksRandomAfterAnyKeyOrToken) {
   for (const char* place : {"OPENAI_KEY=#", "DASHSCOPE_KEY=\"#\"", "SDK_SK=#", "token: #", "token=#",
                             "run --token # -v", "https://#@gitcode.com/x"}) {
     for (const char* value : {"Zq81mVx02LpQw7Ed", "3f2a9c1e-7b44-4d0a-9e11-aa22bb33cc44", "kqzt8wmxrb41hdnvp7ys"})
-      EXPECT_EQ(redacted(base::replace_all(place, "#", value)), base::replace_all(place, "#", kRedacted));
+      EXPECT_EQ(redacted(base::replace_all(place, "#", value)), base::replace_all(place, "#", "[REDACTED]"));
     for (const char* value : {"tilingKeyForFloat16Case2", "10000000000000000001UL", "fp16_1024x1024_nd_to_nz",
                               "/data/w00123/keys/id1", "tokenizer.eos_token_id", "Zq81mVx0"})
       EXPECT_EQ(redacted(base::replace_all(place, "#", value)), base::replace_all(place, "#", value));
   }
   EXPECT_EQ(redacted(R"({"c": "/home/\u5f20\u4e09/x \\Users\n"})"), R"({"c": "/home/user/x \\Users\n"})");
+}
+
+TEST(Redaction, FindsEachFormAndNameAloneAndAfterManyFalseStarts) {
+  std::vector<std::string> texts{"eyJ" + made_up("", 9) + made_up(".eyJ", 9) + ".x",
+                                 "opsmith-" + std::string(48, 'a'),
+                                 std::string(32, 'a') + made_up(".", 16),
+                                 "x://u:pw@h",
+                                 "://Zq81mVx02LpQw7Ed@h",
+                                 "PRIVATE KEY-----\nMIIE"};
+  for (const char* prefix : {"sk-", "gho_", "github_pat_", "glpat-", "xoxb-", "pypi-AgE", "AIza", "hf_", "npm_", "AKIA",
+                             "ASIA", "BEARER ", "authorization: Basic ", "sshpass -p "})
+    texts.push_back(prefix + std::string(30, 'Z'));
+  for (const std::string name : {"apikey", "AccessKey", "secret", "privateKey", "authKey", "refreshKey", "sessionKey",
+                                 "passwd", "X_TOKEN", "'token'", "?token"})
+    texts.push_back(name + "=plainwords");
+  for (const std::string name : {"xtoken", "x_key", "x-key", "xKey", "XKEY", "X_AK", "X_SK"})
+    texts.push_back(name + "=Zq81mVx02LpQw7Ed");
+  std::string false_starts;
+  for (int i = 0; i < 100; ++i) false_starts += "pass, ";
+  for (const std::string& text : texts) {
+    EXPECT_THAT(redacted(text), testing::HasSubstr("[REDACTED]")) << text;
+    EXPECT_EQ(redacted(false_starts + text), false_starts + redacted(text));
+  }
+}
+
+TEST(Quoting, AgreesWithTheLibraryAtEveryLength) {
+  std::mt19937 random(5);
+  for (const std::string_view letters : {"\x01", "\n\"", "abcdefghijklmnopqrstuvw \x7f\x1f\\\t\r\b\f\n\""}) {
+    for (std::string text; text.size() < 5000; text += letters[random() % letters.size()]) {
+      if (text.size() > 300 && text.size() % 97 != 0) continue;
+      ASSERT_EQ(quoted_json(text), Json(text).dump());
+    }
+  }
 }
 
 TEST(Redaction, LeavesKernelsAlone) {

@@ -1,11 +1,11 @@
-#include "trajectories/rewriting.hpp"
+#include "base/rewriting.hpp"
 
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 
-namespace opsmith::trajectories {
+namespace opsmith::base {
 namespace {
 
 /// The escape itself, what base::printable leaves of it, and how JSON and programs spell it.
@@ -15,17 +15,19 @@ constexpr std::array<std::string_view, 8> kEscapes{"\x1b",  "\xEF\xBF\xBD", "\\u
 /// Far quicker than the pattern, and most text has none.
 bool may_have_codes(std::string_view text) {
   for (size_t at = 1; (at = text.find('[', at)) != std::string_view::npos; ++at) {
-    if (std::ranges::any_of(kEscapes, [&](std::string_view escape) { return text.substr(0, at).ends_with(escape); }))
-      return true;
+    const auto precedes = [&](std::string_view escape) {
+      return text[at - 1] == escape.back() && text.substr(0, at).ends_with(escape);
+    };
+    if (std::ranges::any_of(kEscapes, precedes)) return true;
   }
   return false;
 }
 
-}  // namespace
-
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
+
+}  // namespace
 
 Rewriting::Rewriting(std::string text) {
   static const RE2 kCode(R"(((?:\x1b|\xEF\xBF\xBD|\\+(?:u001[bB]|033|x1[bB]|e))(?:\[[\d;:?]*[A-Za-z]|\(B)))",
@@ -71,6 +73,7 @@ void Rewriting::replace(size_t at, size_t size, std::string_view with) {
 void Rewriting::apply() {
   if (edits_.empty()) return;
   std::string out;
+  out.reserve(text_.size() + edits_.size() * edits_[0].with.size());
   size_t copied = 0;
   auto code = codes_.begin();
   const auto copy_to = [&](size_t end) {
@@ -99,4 +102,4 @@ std::string Rewriting::finish() && {
   return out;
 }
 
-}  // namespace opsmith::trajectories
+}  // namespace opsmith::base

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace opsmith::trajectories {
+namespace opsmith::base {
 
 /// Edits a text as a terminal shows it: colour codes, which `grep --color` puts even inside a word, are set aside
 /// until the end. The text may be JSON, with `\n` for a line's end and `\u001b` for an escape.
@@ -41,6 +41,4 @@ class Rewriting {
   std::vector<Edit> edits_;
 };
 
-bool is_word_letter(char letter);
-
-}  // namespace opsmith::trajectories
+}  // namespace opsmith::base
