@@ -1,5 +1,6 @@
 #include "daemon/campaign/results_file.hpp"
 
+#include "base/json_outline.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/claims.hpp"
 #include "daemon/campaign/reports.hpp"
@@ -18,7 +19,7 @@ std::vector<Claim> claims_in(const fs::path& output) {
 void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
   Json& summary = results["summary"];
   for (Json& op : results["operators"]) {
-    if (op["status"] != "RUNNING") continue;
+    if (base::text_member(op, "status") != "RUNNING") continue;
     const std::string name = base::text_member(op, "name");
     if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
     op["status"] = "PENDING";
@@ -27,17 +28,14 @@ void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
   }
 }
 
-}  // namespace
-
-bool has_results(const fs::path& output) {
-  return fs::exists(output / kResultsFile) && fs::exists(Plan{.output = output}.store_folder());
+fs::path results_file_at(const fs::path& place) {
+  fs::path file = fs::is_directory(place) ? place / kResultsFile : place;
+  if (!fs::exists(file)) throw base::Error("there is no {}; give a campaign's output folder", file.native());
+  return file;
 }
 
-Json read_results(const fs::path& place) {
-  const bool is_folder = fs::is_directory(place);
-  const fs::path file = is_folder ? place / kResultsFile : place;
-  if (!fs::exists(file)) throw base::Error("there is no {}; give a campaign's output folder", file.native());
-  Json results = base::parse_json(base::without_bom(base::read_file(file)), file.native());
+/// Needs only the name and the status of each operator.
+void bring_up_to_date(Json& results, const fs::path& place, const fs::path& file) {
   const auto is_operator = [](const Json& op) {
     return base::member(op, "name").is_string() && base::member(op, "status").is_string();
   };
@@ -50,7 +48,27 @@ Json read_results(const fs::path& place) {
   const bool is_unfinished = base::integer_member(results["summary"], "pending") > 0;
   results["output"] = place.native();
   results["state"] = !claims.empty() ? "running" : is_unfinished ? "interrupted" : "finished";
+}
+
+}  // namespace
+
+bool has_results(const fs::path& output) {
+  return fs::exists(output / kResultsFile) && fs::exists(Plan{.output = output}.store_folder());
+}
+
+Json read_results(const fs::path& place) {
+  const fs::path file = results_file_at(place);
+  Json results = base::parse_json(base::without_bom(base::read_file(file)), file.native());
+  bring_up_to_date(results, place, file);
   return results;
+}
+
+std::string dump_results(const fs::path& place, const Json& more) {
+  const fs::path file = results_file_at(place);
+  return base::edit_json_file(file, {"operators", {"name", "status"}}, [&](Json& results) {
+    bring_up_to_date(results, place, file);
+    results.update(more);
+  });
 }
 
 }  // namespace opsmith::daemon

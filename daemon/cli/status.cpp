@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/results_file.hpp"
@@ -28,19 +30,6 @@ std::string overview_text(const Json& all) {
   return text + devices_text(all.at("devices"));
 }
 
-Json folder_status(const Hubs& hubs, const std::string& name) {
-  fs::path output = typed_path(name, "OUTPUT");
-  const std::vector<Hubs::Listed> campaigns = hubs.named(name, output);
-  if (!campaigns.empty()) output = campaigns.front().campaign.at("output").get<std::string>();
-  if (campaigns.empty() && !has_results(output))
-    throw base::Error("{} is neither a campaign's number nor its output folder; see opsmith status", name);
-
-  Json results = has_results(output) ? read_results(output) : Json{{"output", output.native()}, {"state", "starting"}};
-  Json& listed = results["campaigns"] = Json::array();
-  for (const Hubs::Listed& each : campaigns) listed.push_back(each.campaign);
-  return results;
-}
-
 std::string folder_text(const Json& results) {
   std::string text;
   for (const Json& op : base::array_member(results, "operators")) {
@@ -55,6 +44,21 @@ std::string folder_text(const Json& results) {
   return text + fmt::format("{}: {}; {} (backend: {})\n", base::headline(base::text_member(results, "output"), 1000),
                             base::text_member(results, "state"), summary_text(base::member(results, "summary")),
                             base::headline(base::text_member(results, "backend")));
+}
+
+std::string folder_status(const Hubs& hubs, const std::string& name, bool as_json) {
+  fs::path output = typed_path(name, "OUTPUT");
+  const std::vector<Hubs::Listed> campaigns = hubs.named(name, output);
+  if (!campaigns.empty()) output = campaigns.front().campaign.at("output").get<std::string>();
+  if (campaigns.empty() && !has_results(output))
+    throw base::Error("{} is neither a campaign's number nor its output folder; see opsmith status", name);
+
+  Json listed{{"campaigns", Json::array()}};
+  for (const Hubs::Listed& each : campaigns) listed["campaigns"].push_back(each.campaign);
+  if (as_json && has_results(output)) return dump_results(output, listed) + '\n';
+  Json results = has_results(output) ? read_results(output) : Json{{"output", output.native()}, {"state", "starting"}};
+  results.update(listed);
+  return as_json ? base::dump(results) + '\n' : folder_text(results);
 }
 
 // Nobody reads thousands of lines, and their file is slow to parse.
@@ -81,11 +85,13 @@ int status_command(Arguments arguments) {
   const Hubs hubs;
   const bool is_for_one = flags.has("OUTPUT") || flags.has("--output");
   const std::string name = flags.text("--output", flags.text("OUTPUT"));
-  if (is_for_one && !flags.has("--json") && print_if_large(hubs, name)) return kExitDone;
-  const Json status = is_for_one ? folder_status(hubs, name) : overview(hubs);
-  fmt::print("{}", flags.has("--json") ? base::dump(status) + '\n'
-                   : is_for_one        ? folder_text(status)
-                                       : overview_text(status));
+  const bool as_json = flags.has("--json");
+  if (is_for_one && !as_json && print_if_large(hubs, name)) return kExitDone;
+  const std::string text = is_for_one ? folder_status(hubs, name, as_json)
+                           : as_json  ? base::dump(overview(hubs)) + '\n'
+                                      : overview_text(overview(hubs));
+  // fmt would first copy it, and it may have megabytes.
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) base::throw_errno("write", "the status");
   return kExitDone;
 }
 
