@@ -1,10 +1,12 @@
-#include "trajectories/check.hpp"
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
+#include "trajectories/check_report.hpp"
+#include "trajectories/dataset_file.hpp"
+#include "trajectories/dataset_folder.hpp"
+#include "trajectories/statistics.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "trajectories/dataset_file.hpp"
+#include "trajectories/check.hpp"
+#include "trajectories/dataset_folder.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -77,6 +78,13 @@ void Harvest::for_each_set(
       visit(files, manifest);
     });
   }
+}
+
+bool Harvest::is_readable(const fs::path& file, const trajectories::Record& record) {
+  const auto fault = std::ranges::find(record.findings, false, &trajectories::Finding::is_warning);
+  if (fault == record.findings.end()) return true;
+  warn(fmt::format("{}: {}", trajectories::Checked{file, record.number}.place(), fault->describe()));
+  return sieve.passes("unreadable");
 }
 
 void Harvest::warn(const std::string& text) {

@@ -5,6 +5,7 @@
 
 #include "daemon/harvest/archive.hpp"
 #include "daemon/harvest/sieve.hpp"
+#include "trajectories/dataset_file.hpp"
 #include "trajectories/redaction.hpp"
 
 namespace opsmith::daemon {
@@ -21,6 +22,9 @@ class Harvest {
   /// Visits the training sets' files, one run's at a time.
   void for_each_set(
       const std::function<void(const std::vector<fs::path>&, const trajectories::Manifest&)>& visit) const;
+
+  /// If not, it warns and counts the record as left out.
+  bool is_readable(const fs::path& file, const trajectories::Record& record);
 
   template <typename Text>
   void redact(Text& text) {

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "daemon/harvest/importers.hpp"
 #include "sandbox/judge/candidate.hpp"
-#include "trajectories/dataset_file.hpp"
+#include "trajectories/dataset_folder.hpp"
 
 namespace opsmith::daemon {
 

@@ -18,6 +18,10 @@ std::string family_of(const std::string& operator_name) {
   return family;
 }
 
+bool is_scripted(const std::string& model) {
+  return base::contains(base::lower_case(model), "scripted");
+}
+
 std::string Sieve::against_origin(const trajectories::Provenance& origin) {
   const std::string benchmark = base::lower_case(origin.benchmark);
   benchmarks_.insert(benchmark);
@@ -44,9 +48,7 @@ std::string Sieve::against_model(const std::string& model) const {
   };
   if (!filter_.models.empty() && std::ranges::none_of(filter_.models, matches)) return "of another model (--model)";
   const bool is_asked_for = filter_.takes_scripted || std::ranges::count(filter_.models, model) > 0;
-  return base::contains(base::lower_case(model), "scripted") && !is_asked_for
-             ? "of a scripted model (--include-scripted)"
-             : "";
+  return is_scripted(model) && !is_asked_for ? "of a scripted model (--include-scripted)" : "";
 }
 
 std::string Sieve::against_length(size_t bytes, size_t messages) const {

@@ -29,6 +29,8 @@ struct Filter {
 /// What operators share that are one and the same: "3_Add", "Add" and "aclnnAdd" give "add".
 std::string family_of(const std::string& operator_name);
 
+bool is_scripted(const std::string& model);
+
 /// Decides what goes into an export, and counts what does not.
 class Sieve {
  public:

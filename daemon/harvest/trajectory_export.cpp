@@ -7,7 +7,7 @@
 #include "daemon/harvest/harvest.hpp"
 #include "daemon/harvest/task_words.hpp"
 #include "trajectories/augment.hpp"
-#include "trajectories/dataset_file.hpp"
+#include "trajectories/dataset_folder.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -100,12 +100,7 @@ class TrajectoryExport {
 
   /// Puts a run that an earlier export or another tool wrote together again.
   void gather(const fs::path& file, trajectories::Record& record, const trajectories::Manifest& manifest) {
-    const auto fault = std::ranges::find(record.findings, false, &Finding::is_warning);
-    if (fault != record.findings.end()) {
-      harvest_.warn(fmt::format("{}{}: {}", file.native(), record.number > 0 ? fmt::format(":{}", record.number) : "",
-                                fault->describe()));
-      return void(sieve_.passes("unreadable"));
-    }
+    if (!harvest_.is_readable(file, record)) return;
     if (!sieve_.passes(record.kind == trajectories::Record::Kind::trajectory ? "" : "no trajectory")) return;
     const Json entry = manifest.find(file, record.number);
     const int64_t number = base::integer_member(entry, "run", record.number == 0 ? 0 : -1);
@@ -127,8 +122,8 @@ class TrajectoryExport {
   }
 
   std::string against(const Sample& sample, const trajectories::Provenance& origin) {
-    const bool is_scripted = base::contains(base::lower_case(origin.model), "scripted");
-    std::string reason = sieve_.against_model(sample.model().empty() || is_scripted ? origin.model : sample.model());
+    std::string reason =
+        sieve_.against_model(sample.model().empty() || is_scripted(origin.model) ? origin.model : sample.model());
     if (reason.empty()) reason = sieve_.against_length(sample.bytes(), sample.messages.size());
     if (!reason.empty() || options_.format == "cleaned") return reason;
     for (const Finding& fault : find_faults(sample)) {

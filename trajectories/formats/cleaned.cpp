@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "trajectories/agent_dataset.hpp"
-#include "trajectories/check.hpp"
+#include "trajectories/check_report.hpp"
 #include "trajectories/formats/format.hpp"
 
 namespace opsmith::trajectories {

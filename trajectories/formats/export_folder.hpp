@@ -2,17 +2,13 @@
 
 #include <map>
 #include <optional>
-#include <set>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "trajectories/formats/manifest.hpp"
 #include "trajectories/lines.hpp"
-#include "trajectories/sample.hpp"
 
 namespace opsmith::trajectories {
-
-inline constexpr const char* kManifestFile = "manifest.jsonl";
-inline constexpr const char* kToolsFile = "tools.jsonl";
 
 /// Where an export goes. It takes the place of an earlier export only once it is whole.
 class ExportFolder {
@@ -43,31 +39,6 @@ class ExportFolder {
   std::map<std::string, LineWriter> open_;
   std::map<size_t, std::string> tool_ids_;
   size_t count_ = 0;
-};
-
-/// As the manifest has it.
-OrderedJson to_json(const Provenance& provenance);
-Provenance parse_provenance(const Json& entry);
-
-/// The nearest folder above `file` that has an export's manifest. Empty if there is none.
-fs::path export_above(const fs::path& file);
-
-/// The manifest of an earlier export, for when that is read again.
-class Manifest {
- public:
-  /// Reads the one above that file. Without one, it is empty.
-  void open_for(const fs::path& file);
-
-  /// Null if it is not listed.
-  Json find(const fs::path& file, size_t line) const;
-  /// Gives a sample back what its file had no place for.
-  void restore(const Json& entry, Sample& sample) const;
-
- private:
-  fs::path folder_;  ///< Of the last file.
-  fs::path root_;
-  std::map<std::pair<std::string, size_t>, std::string> entries_;
-  std::map<std::string, std::string> tools_;
 };
 
 }  // namespace opsmith::trajectories
