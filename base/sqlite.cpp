@@ -33,6 +33,8 @@ Statement::Statement(sqlite3* database, std::string_view sql) : statement_(nullp
   statement_.reset(statement);
 }
 
+Statement::Statement(sqlite3_stmt* prepared) : statement_(prepared, sqlite3_reset) {}
+
 bool Statement::next() {
   const int result = sqlite3_step(statement_.get());
   check(sqlite3_db_handle(statement_.get()), result);
@@ -43,9 +45,9 @@ int64_t Statement::integer(int column) const {
   return sqlite3_column_int64(statement_.get(), column);
 }
 
-std::string Statement::text(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
-  return {bytes, bytes + sqlite3_column_bytes(statement_.get(), column)};
+std::string_view Statement::bytes(int column) const {
+  const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {start, start + sqlite3_column_bytes(statement_.get(), column)};
 }
 
 void Statement::bind(int index, int64_t value) {
@@ -87,12 +89,13 @@ Database::Database(const std::string& name, int flags) : database_(nullptr, sqli
 }
 
 Database Database::read_only(const fs::path& path) {
+  constexpr int kFlags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
   const fs::path file = fs::absolute(path);
   // A reader of a write-ahead log makes files beside it, unless it is told that nobody writes.
   if (::access(file.parent_path().c_str(), W_OK) == 0 || fs::exists(file.native() + "-wal"))
-    return {file.native(), SQLITE_OPEN_READONLY};
+    return {file.native(), kFlags};
   const std::string escaped = replace_all(replace_all(replace_all(file.native(), "%", "%25"), "?", "%3f"), "#", "%23");
-  return {"file:" + escaped + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI};
+  return {"file:" + escaped + "?immutable=1", kFlags | SQLITE_OPEN_URI};
 }
 
 size_t Database::version(size_t latest) {
@@ -106,6 +109,12 @@ size_t Database::version(size_t latest) {
 
 void Database::run_script(const std::string& sql) {
   check(database_.get(), sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  auto found = prepared_.find(sql);
+  if (found == prepared_.end()) found = prepared_.emplace(sql, Statement(database_.get(), sql)).first;
+  return found->second.statement_.get();
 }
 
 Transaction::Transaction(Database& database) : database_(database) {

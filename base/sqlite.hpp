@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,11 +24,15 @@ class Statement {
   /// Runs up to the next row; false when there is none.
   bool next();
   int64_t integer(int column) const;
-  std::string text(int column) const;
+  std::string text(int column) const { return std::string(bytes(column)); }
+  /// Valid until the next row.
+  std::string_view bytes(int column) const;
 
  private:
   friend class Database;
   Statement(sqlite3* database, std::string_view sql);
+  /// Only borrows it.
+  explicit Statement(sqlite3_stmt* prepared);
   void bind(int index, int64_t value);
   void bind(int index, std::string_view value);
   void bind(int index, Blob value);
@@ -55,6 +60,15 @@ class Database {
     return statement;
   }
 
+  /// For a query that is asked so often that it is kept compiled. Drop one result before asking for the next.
+  template <typename... Values>
+  Statement frequent_query(std::string_view sql, const Values&... values) {
+    Statement statement(prepared(sql));
+    [[maybe_unused]] int index = 0;
+    (statement.bind(++index, values), ...);
+    return statement;
+  }
+
   template <typename... Values>
   void execute(std::string_view sql, const Values&... values) {
     query(sql, values...).next();
@@ -66,8 +80,10 @@ class Database {
   friend class Transaction;
   Database(const std::string& name, int flags);
   void run_script(const std::string& sql);
+  sqlite3_stmt* prepared(std::string_view sql);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  std::map<std::string, Statement, std::less<>> prepared_;
 };
 
 /// Rolls back unless committed.

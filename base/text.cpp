@@ -14,6 +14,10 @@ constexpr auto kSpaces = std::to_array<std::string_view>(
      "\u0085", "\u00a0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",
      "\u2007", "\u2008", "\u2009", "\u200a", "\u2028", "\u2029", "\u202f", "\u205f", "\u3000"});
 
+bool is_visible_ascii(char byte) {
+  return byte > ' ' && byte <= '~';
+}
+
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
@@ -44,6 +48,7 @@ size_t character_start(std::string_view text, size_t at) {
 std::string_view trim(std::string_view text) {
   for (size_t before = std::string_view::npos; before != text.size();) {
     before = text.size();
+    if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) break;
     for (const std::string_view space : kSpaces) {
       while (text.starts_with(space)) text.remove_prefix(space.size());
       while (text.ends_with(space)) text.remove_suffix(space.size());

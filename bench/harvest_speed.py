@@ -1,10 +1,11 @@
 """Measures opsmith export and check, against Python's json loading and dumping the same trajectories.
 
-Usage: python3 bench/harvest_speed.py [BUILD]
+Usage: python3 bench/harvest_speed.py [BUILD], by default OPSMITH_BUILD or build/
 
 The trajectories are made of this project's own sources, 73 messages each, and are 500 imported transcripts
 and their copies. The export rebuilds, checks, redacts and compresses them; the check reads its shards.
-Python reads plain JSON lines, and writes to /dev/null. Needs the zstd program, and about 3 GB of disk.
+Python reads plain JSON lines, and writes to /dev/null; so does zstd, to show what compressing them costs.
+Needs the zstd program, and about 3 GB of disk.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -21,7 +23,8 @@ import time
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[1]
+from campaigns import BUILD, ROOT
+
 CALLS = 35
 ORIGINALS = 500
 COUNT = 15_000
@@ -109,6 +112,7 @@ def compare(program: Path, folder: Path, count: int) -> bool:
     assert len((folder / "set/manifest.jsonl").read_bytes().splitlines()) == count
     with plain.open("wb") as lines:
         subprocess.run(["zstd", "-dc", *sorted(folder.glob("set/*.zst"))], stdout=lines, check=True)
+    costs["zstd"] = measure(shutil.which("zstd") or "zstd", "-c", plain)
     python = costs["python"] = measure(sys.executable, "-c", LOAD_AND_DUMP, plain, os.devnull)
     print(f"{count} trajectories, {plain.stat().st_size / 1e6:.0f} MB as JSON lines")
     for name, cost in costs.items():
@@ -119,7 +123,7 @@ def compare(program: Path, folder: Path, count: int) -> bool:
 
 
 def main() -> int:
-    program = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "build").resolve() / "opsmith"
+    program = Path(sys.argv[1] if len(sys.argv) > 1 else BUILD).resolve() / "opsmith"
     code = "".join(path.read_text() for path in sorted((ROOT / "sandbox").rglob("*.[ch]pp")))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

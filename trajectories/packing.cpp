@@ -41,7 +41,7 @@ std::string pack(const std::string& text) {
   return packed;
 }
 
-std::string unpack(const std::string& packed) {
+std::string unpack(std::string_view packed) {
   thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   std::string text(size <= base::kGiB ? size : 0, '\0');

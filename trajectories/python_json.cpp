@@ -3,12 +3,51 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
 #include "base/text.hpp"
 
 namespace opsmith::trajectories {
+namespace {
+
+constexpr size_t kStretch = 64;
+constexpr size_t kLongestEscape = 6;
+
+/// For each byte that has a short escape, what follows the backslash.
+constexpr std::array<char, 256> kShortEscapes = [] {
+  constexpr std::string_view kBytes = "\n\"\\\t\r\b\f";
+  std::array<char, 256> letters{};
+  for (size_t i = 0; i < kBytes.size(); ++i) letters[static_cast<unsigned char>(kBytes[i])] = "n\"\\trbf"[i];
+  return letters;
+}();
+
+/// A bit for each byte of a stretch, the lowest for the first.
+uint64_t places_to_escape(const char* stretch) {
+  using Block = unsigned char __attribute__((vector_size(16)));
+  constexpr Block kBits{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  const auto sum_of_bytes = [](uint64_t word) { return word * 0x0101010101010101 >> 56; };
+  uint64_t places = 0;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < kStretch; at += sizeof(Block)) {
+    Block block;
+    std::memcpy(&block, stretch + at, sizeof(block));
+    const auto [low, high] =
+        std::bit_cast<std::array<uint64_t, 2>>(((block < ' ') | (block == '"') | (block == '\\')) & kBits);
+    places |= (sum_of_bytes(low) | sum_of_bytes(high) << 8) << at;
+  }
+  return places;
+}
+
+char* put_escape(char* to, unsigned char byte) {
+  if (kShortEscapes[byte] == 0) return fmt::format_to(to, "\\u{:04x}", byte);
+  to[0] = '\\';
+  to[1] = kShortEscapes[byte];
+  return to + 2;
+}
+
+}  // namespace
 
 std::string python_json(const Json& value) {
   if (value.is_number_float()) {
@@ -25,40 +64,31 @@ std::string python_json(const Json& value) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const auto has_byte_below = [](uint64_t word, uint64_t limit) {
-    return (word - kOnes * limit) & ~word & kOnes * 0x80;
-  };
-  size_t size = out.size();
-  out.resize(size + 2 * text.size() + 16);
-  out[size++] = '"';
-  for (size_t at = 0; at < text.size();) {
-    // Eight bytes at a time, up to the next that needs an escape.
-    if (uint64_t word = 0; std::endian::native == std::endian::little && at + sizeof(word) <= text.size()) {
-      std::memcpy(&word, &text[at], sizeof(word));
-      std::memcpy(&out[size], &word, sizeof(word));
-      const uint64_t special =
-          has_byte_below(word, ' ') | has_byte_below(word ^ kOnes * '"', 1) | has_byte_below(word ^ kOnes * '\\', 1);
-      const size_t plain = std::countr_zero(special) / 8;
-      at += plain;
-      size += plain;
-      if (special == 0) continue;
+  // Each copy takes a whole stretch, which is quicker than one of the right length, and so both ends have spare room.
+  std::array<char, 2 * kStretch> last{};
+  std::array<char, 4096> buffer;
+  char* to = buffer.data();
+  *to++ = '"';
+  for (size_t start = 0; start < text.size(); start += kStretch) {
+    if (to > buffer.data() + buffer.size() - (kLongestEscape + 2) * kStretch) {
+      out.append(buffer.data(), to - buffer.data());
+      to = buffer.data();
     }
-    const char letter = text[at++];
-    constexpr std::string_view kEscaped = "\n\"\\\t\r\b\f";
-    if (const auto found = std::ranges::find(kEscaped, letter); found != kEscaped.end()) {
-      out[size++] = '\\';
-      out[size++] = "n\"\\trbf"[found - kEscaped.begin()];
-    } else if (static_cast<unsigned char>(letter) < ' ') {
-      out.resize(out.size() + 4);
-      fmt::format_to(&out[size], "\\u{:04x}", int{letter});
-      size += 6;
-    } else {
-      out[size++] = letter;
+    const size_t size = std::min(kStretch, text.size() - start);
+    const char* from = &text[start];
+    if (text.size() - start < last.size()) from = static_cast<char*>(std::memcpy(last.data(), from, size));
+    size_t copied = 0;
+    for (uint64_t left = places_to_escape(from) & (~uint64_t{0} >> (kStretch - size)); left != 0; left &= left - 1) {
+      const size_t at = std::countr_zero(left);
+      std::memcpy(to, from + copied, kStretch);
+      to = put_escape(to + (at - copied), from[at]);
+      copied = at + 1;
     }
+    std::memcpy(to, from + copied, kStretch);
+    to += size - copied;
   }
-  out[size++] = '"';
-  out.resize(size);
+  *to++ = '"';
+  out.append(buffer.data(), to - buffer.data());
 }
 
 }  // namespace opsmith::trajectories

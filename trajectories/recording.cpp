@@ -1,8 +1,6 @@
 #include "trajectories/recording.hpp"
 
-#include <fmt/format.h>
-
-#include <set>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -202,36 +200,30 @@ Exchange Recording::load(int64_t id) {
 Log Recording::read(int64_t attempt, int64_t until_ms) {
   const std::scoped_lock lock(mutex_);
   Log log;
-  std::set<int64_t> tips;
-  std::set<int64_t> values;
-  base::Statement row = database_.query(
+  base::Statement row = database_.frequent_query(
       fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
                   "reply, {}, status, started_ms, ended_ms, {} FROM exchange WHERE attempt = ? AND started_ms <= ? "
                   "ORDER BY started_ms, id",
                   envelope_column(), version_ >= 2 ? "model" : "''"),
       attempt, until_ms);
+  const auto add_value = [&](int64_t id) {
+    if (id != 0 && !log.values.contains(id)) log.values[id] = load_text(id);
+  };
   while (row.next()) {
+    const std::string_view envelope = row.bytes(10);
     const Log::Entry& entry = log.entries.emplace_back(
         Log::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
-                   row.text(10).empty() ? "" : unpack(row.text(10)), static_cast<int>(row.integer(11)), row.integer(12),
+                   envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
                    row.integer(13), row.text(14)});
-    tips.insert(entry.history);
-    values.insert({entry.system, entry.tools, entry.reply});
+    for (int64_t at = entry.history; at != 0 && !log.histories.contains(at);) {
+      base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", at);
+      if (!step.next()) throw base::Error("a recorded message is missing");
+      const Log::History& history = log.histories[at] = {step.integer(0), step.integer(1)};
+      add_value(history.message);
+      at = history.previous;
+    }
+    for (const int64_t id : {entry.system, entry.tools, entry.reply}) add_value(id);
   }
-  base::Statement step = database_.query(
-      fmt::format("WITH RECURSIVE path AS (SELECT id, previous, message FROM history WHERE id IN ({}) UNION "
-                  "SELECT h.id, h.previous, h.message FROM history h JOIN path ON h.id = path.previous) "
-                  "SELECT * FROM path",
-                  fmt::join(tips, ",")));
-  while (step.next()) {
-    log.histories[step.integer(0)] = {step.integer(1), step.integer(2)};
-    values.insert(step.integer(2));
-  }
-  base::Statement value =
-      database_.query(fmt::format("SELECT id, zstd_json FROM value WHERE id IN ({})", fmt::join(values, ",")));
-  while (value.next()) log.values[value.integer(0)] = unpack(value.text(1));
-  values.erase(0);
-  if (log.values.size() != values.size()) throw base::Error("a recorded message is missing");
   return log;
 }
 
@@ -264,14 +256,14 @@ std::vector<ImportedSession> Recording::imported() {
 
 std::string Recording::benchmark_of_imported(int64_t attempt) {
   const std::scoped_lock lock(mutex_);
-  base::Statement row = database_.query("SELECT benchmark FROM imported WHERE attempt = ?", attempt);
+  base::Statement row = database_.frequent_query("SELECT benchmark FROM imported WHERE attempt = ?", attempt);
   return row.next() ? row.text(0) : "";
 }
 
 std::string Recording::model_of(int64_t attempt) {
   const std::scoped_lock lock(mutex_);
   if (version_ < 2) return "";
-  base::Statement row = database_.query(
+  base::Statement row = database_.frequent_query(
       "SELECT model FROM exchange WHERE attempt = ? AND purpose = 'main' AND reply != 0 ORDER BY started_ms DESC, id "
       "DESC",
       attempt);
@@ -311,10 +303,10 @@ Recording::Tip Recording::store_history(Json& messages, Tip tip) {
   return tip;
 }
 
-Json Recording::load_value(int64_t id) {
-  base::Statement row = database_.query("SELECT zstd_json FROM value WHERE id = ?", id);
+std::string Recording::load_text(int64_t id) {
+  base::Statement row = database_.frequent_query("SELECT zstd_json FROM value WHERE id = ?", id);
   if (!row.next()) throw base::Error("a recorded message is missing");
-  return Json::parse(unpack(row.text(0)));
+  return unpack(row.bytes(0));
 }
 
 }  // namespace opsmith::trajectories

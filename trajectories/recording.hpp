@@ -146,7 +146,8 @@ class Recording {
   Tip store_exchange(int64_t attempt, Exchange exchange, const Tip& after);
   int64_t store_value(const Json& value);
   Tip store_history(Json& messages, Tip tip);
-  Json load_value(int64_t id);
+  std::string load_text(int64_t id);
+  Json load_value(int64_t id) { return Json::parse(load_text(id)); }
   const char* envelope_column() const { return version_ >= 3 ? "envelope" : "''"; }
 
   std::mutex mutex_;

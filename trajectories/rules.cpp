@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 #include "base/json.hpp"
@@ -15,10 +14,6 @@ namespace opsmith::trajectories {
 namespace {
 
 constexpr std::string_view kCompactionMarker = "[--- context compaction boundary (Claude Code /compact) ---]";
-
-bool mentions(std::string_view text, std::string_view part) {
-  return ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
-}
 
 void check_order(const std::vector<Message>& messages, std::vector<Finding>& faults) {
   const size_t count = messages.size();
@@ -33,7 +28,7 @@ void check_order(const std::vector<Message>& messages, std::vector<Finding>& fau
       faults.push_back({"R4", i + 1, fmt::format("a {} message follows a user's", name_of(messages[i].role))});
     if (before == Role::assistant && messages[i].role == Role::assistant)
       faults.push_back({"R5", i + 1, "an assistant's message follows another"});
-    if (messages[i].role == Role::system && !mentions(messages[i].content, kCompactionMarker))
+    if (messages[i].role == Role::system && !base::contains(messages[i].content, kCompactionMarker))
       faults.push_back({"shape", i + 1, "a system message is not the first"});
   }
   if (messages.back().role != Role::assistant)
@@ -42,11 +37,11 @@ void check_order(const std::vector<Message>& messages, std::vector<Finding>& fau
 
 void check_words(std::string_view text, size_t number, std::vector<Finding>& faults) {
   static const RE2 kFailedSubAgent(R"((?i)subagent\s*运行失败)");
-  if (mentions(text, kCompactionMarker)) {
+  if (base::contains(text, kCompactionMarker)) {
     if (number == 1) faults.push_back({"R7", number, "it starts at a compaction marker"});
     faults.push_back({"R10", number, "it has the compaction marker"});
   }
-  if (mentions(text, "运行失败") && RE2::PartialMatch({text.data(), text.size()}, kFailedSubAgent))
+  if (base::contains(text, "运行失败") && RE2::PartialMatch({text.data(), text.size()}, kFailedSubAgent))
     faults.push_back({"R11", number, "it says that a sub-agent failed"});
 }
 

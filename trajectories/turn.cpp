@@ -40,7 +40,8 @@ std::string blocks_of_type(const fast::Found& content, std::string_view wanted) 
 std::string trimmed_blocks(const fast::Found& content, std::string_view type) {
   std::string text = blocks_of_type(content, type);
   const std::string_view kept = base::trim(text);
-  return kept.size() == text.size() ? text : std::string(kept);
+  if (kept.size() != text.size()) text = std::string(kept);
+  return text;
 }
 
 std::string result_text(const fast::Found& content) {
@@ -71,7 +72,11 @@ Turn assistants_turn(const fast::Found& content) {
   Message reply{Role::assistant};
   const std::string thinking = trimmed_blocks(content, "thinking");
   std::string text = trimmed_blocks(content, "text");
-  if (!thinking.empty()) reply.content = "<think>\n" + thinking + (text.empty() ? "\n</think>" : "\n</think>\n\n");
+  if (!thinking.empty()) {
+    const std::string_view closing = text.empty() ? "\n</think>" : "\n</think>\n\n";
+    reply.content.reserve(thinking.size() + text.size() + 2 * closing.size());
+    reply.content.append("<think>\n").append(thinking).append(closing);
+  }
   // Some chat templates open the reasoning themselves, so that the model writes only its end.
   if (thinking.empty() && base::contains(text, "\n</think>") && !base::contains(text, "<think>"))
     reply.content = "<think>\n";

@@ -73,8 +73,9 @@ bool Sieve::passes(const std::string& reason_against, size_t count) {
 }
 
 trajectories::Placing Sieve::place(const std::string& operator_name) const {
+  if (filter_.validation_share == 0) return {"train", false};
   const auto draw = static_cast<double>(std::stoul(base::digest({family_of(operator_name)}).substr(0, 8), nullptr, 16));
-  return {draw / 0x1p32 < filter_.validation_share ? "validation" : "train", filter_.validation_share > 0};
+  return {draw / 0x1p32 < filter_.validation_share ? "validation" : "train", true};
 }
 
 }  // namespace opsmith::daemon

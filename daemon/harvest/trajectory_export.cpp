@@ -17,7 +17,7 @@ using trajectories::Role;
 using trajectories::Run;
 using trajectories::Sample;
 
-constexpr size_t kRunsAhead = 3;
+constexpr size_t kRunsABatch = 8;
 
 std::unique_ptr<trajectories::Format> make_format(trajectories::ExportFolder& folder,
                                                   const TrajectoryOptions& options) {
@@ -62,22 +62,7 @@ class TrajectoryExport {
       : harvest_(harvest), sieve_(harvest.sieve), options_(options), format_(make_format(harvest.folder, options)) {}
 
   void run() {
-    // Runs are rebuilt on other threads, a few ahead, and written in order.
-    std::deque<std::future<Run>> ahead;
-    const auto write_oldest = [&] {
-      Run run = ahead.front().get();
-      ahead.pop_front();
-      if (sieve_.passes(run.samples.empty() ? "without a recorded conversation" : "")) add(std::move(run));
-    };
-    for (const Archive::Entry& entry : harvest_.entries()) {
-      trajectories::Provenance origin = entry.archive->provenance(entry);
-      if (!admits(origin, false, 1)) continue;
-      ahead.push_back(std::async(std::launch::async, [entry, origin = std::move(origin)] {
-        return Run{origin, entry.archive->samples(entry)};
-      }));
-      if (ahead.size() > kRunsAhead) write_oldest();
-    }
-    while (!ahead.empty()) write_oldest();
+    add_recorded_runs();
     harvest_.for_each_set([this](const std::vector<fs::path>& files, const trajectories::Manifest& manifest) {
       for (const fs::path& file : files)
         trajectories::read_dataset_file(file, [&](trajectories::Record& record) { gather(file, record, manifest); });
@@ -96,6 +81,29 @@ class TrajectoryExport {
   bool admits(const trajectories::Provenance& origin, bool is_from_a_set, size_t count) {
     return sieve_.passes(sieve_.against_origin(origin), count) &&
            sieve_.passes(sieve_.against_verdict(origin, is_from_a_set), count);
+  }
+
+  /// Another thread rebuilds a batch while this one writes the batch before. They take turns at the archives.
+  void add_recorded_runs() {
+    using Batch = std::vector<std::pair<const Archive::Entry*, Run>>;
+    const auto rebuild = [](Batch batch) {
+      for (auto& [entry, run] : batch) run.samples = entry->archive->samples(*entry);
+      return batch;
+    };
+    const std::vector<Archive::Entry> entries = harvest_.entries();
+    Batch rebuilt;
+    for (auto entry = entries.begin(); entry != entries.end() || !rebuilt.empty();) {
+      Batch next;
+      for (; entry != entries.end() && next.size() < kRunsABatch; ++entry) {
+        Run run{entry->archive->provenance(*entry)};
+        if (admits(run.provenance, false, 1)) next.emplace_back(&*entry, std::move(run));
+      }
+      std::future<Batch> rebuilding = std::async(std::launch::async, rebuild, std::move(next));
+      for (auto& [source, run] : rebuilt) {
+        if (sieve_.passes(run.samples.empty() ? "without a recorded conversation" : "")) add(std::move(run));
+      }
+      rebuilt = rebuilding.get();
+    }
   }
 
   /// Puts a run that an earlier export or another tool wrote together again.

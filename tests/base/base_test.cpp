@@ -4,6 +4,8 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/json_outline.hpp"
+#include "base/marks.hpp"
 #include "base/sqlite.hpp"
 #include "base/text.hpp"
 #include "tests/support.hpp"
@@ -90,6 +92,35 @@ TEST(Paths, WithinGoesByWholeNames) {
   EXPECT_FALSE(is_within("/a", "/a/b"));
 }
 
+TEST(Marks, AreFoundInEitherCaseAndByClass) {
+  const Marks marks{"key?", "##.#"};
+  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 0), 2);
+  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 3), 12);
+  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 13), std::string::npos);
+}
+
+using JsonOutlines = InFolder;
+
+TEST_F(JsonOutlines, GiveTheTextOfAWholeParseEditAndDump) {
+  const auto edit = [](Json& value) {
+    value["list"][1]["state"] = "changed";
+    value["more"] = value["z"]["b"];
+  };
+  for (const std::string number :
+       {"-1", "2.0", "1e-7", "0.1234567890123456", "18446744073709551615", "1234567890123456789012"}) {
+    const std::string item =
+        R"({"y": [true, null, {}, [], {"b": 0, "b": 1, "a\n": "算\"\u001b\\"}], "state": "s", "x": )" + number + '}';
+    const std::string text = R"({"z": {"b": 1, "a": 0.5}, "list": [)" + join({item, item, "3"}, ", ") + "]}";
+    Json whole = Json::parse(text);
+    edit(whole);
+    write_file(at("it"), text);
+    EXPECT_EQ(edit_json_file(at("it"), {"list", {"state"}}, edit), dump(whole));
+  }
+  write_file(at("it"), "{");
+  EXPECT_THAT(error_of([&] { return edit_json_file(at("it"), {"list", {}}, edit); }),
+              HasSubstr("it is not valid JSON"));
+}
+
 using Sqlite = InFolder;
 
 TEST_F(Sqlite, MigratesOlderFilesAndLeavesNewerOnesUntouched) {
@@ -105,6 +136,19 @@ TEST_F(Sqlite, MigratesOlderFilesAndLeavesNewerOnesUntouched) {
   const std::string before = read_file(at("db"));
   EXPECT_THAT(error_of([&] { return Database(at("db"), {first}); }), HasSubstr("format version 2"));
   EXPECT_EQ(read_file(at("db")), before);
+}
+
+TEST_F(Sqlite, AFrequentQueryStartsAfreshAndSeesLaterWrites) {
+  Database writer(at("db"), {"CREATE TABLE t (a); INSERT INTO t VALUES (1), (2)"});
+  Database reader = Database::read_only(at("db"));
+  const auto first_above = [&](int64_t least) {
+    Statement row = reader.frequent_query("SELECT a FROM t WHERE a > ?", least);
+    return row.next() ? row.integer(0) : 0;
+  };
+  EXPECT_EQ(first_above(0), 1);
+  EXPECT_EQ(first_above(0), 1);
+  writer.execute("INSERT INTO t VALUES (3)");
+  EXPECT_EQ(first_above(2), 3);
 }
 
 TEST_F(Sqlite, AnUncommittedTransactionLeavesNothing) {
