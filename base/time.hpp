@@ -25,12 +25,21 @@ inline bool sleep_for(std::chrono::milliseconds duration, const std::stop_token&
   return !stop.stop_requested();
 }
 
-inline std::string local_time(int64_t ms, const char* format = "%Y-%m-%d %H:%M:%S") {
+/// `split` is `localtime_r` or `gmtime_r`, and `format` is `strftime`'s.
+inline std::string time_text(int64_t ms, const char* format, std::tm* (*split)(const std::time_t*, std::tm*)) {
   const std::time_t seconds = ms / 1000;
   std::tm parts = {};
-  ::localtime_r(&seconds, &parts);
+  split(&seconds, &parts);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+inline std::string local_time(int64_t ms, const char* format = "%Y-%m-%d %H:%M:%S") {
+  return time_text(ms, format, ::localtime_r);
+}
+
+inline std::string utc_time(int64_t ms, const char* format = "%Y-%m-%dT%H:%M:%SZ") {
+  return time_text(ms, format, ::gmtime_r);
 }
 
 }  // namespace opsmith::base

@@ -18,11 +18,6 @@ void copy_members(const Json& from, Json& to, std::initializer_list<std::pair<co
   }
 }
 
-Json text_block(std::string text) {
-  return {{"type", "text"}, {"text", std::move(text)}};
-}
-
-// Many chat templates refuse a system message after the first, and two user messages in a row.
 void add_user_text(Json& messages, const std::string& text) {
   if (text.empty()) return;
   if (!messages.empty() && messages.back()["role"] == "user" && messages.back()["content"].is_string()) {

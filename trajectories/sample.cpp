@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
 namespace opsmith::trajectories {
 
@@ -55,14 +54,6 @@ std::string safe_in_a_name(std::string text) {
   static const RE2 kUnsafe("[^A-Za-z0-9._-]+", RE2::Latin1);
   RE2::GlobalReplace(&text, kUnsafe, "_");
   return text.empty() ? "unknown" : text.substr(0, 64);
-}
-
-std::string utc_time(int64_t ms, const char* format) {
-  const std::time_t seconds = ms / 1000;
-  std::tm parts = {};
-  ::gmtime_r(&seconds, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
 }
 
 }  // namespace opsmith::trajectories

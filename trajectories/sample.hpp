@@ -92,7 +92,4 @@ std::vector<const Message*> in_order_of_calls(const Sample& sample);
 /// Runs of what does not belong in a file's name become `_`.
 std::string safe_in_a_name(std::string text);
 
-/// Such as "2026-06-13T08:00:00Z", in the form that `strftime` is given.
-std::string utc_time(int64_t ms, const char* format = "%Y-%m-%dT%H:%M:%SZ");
-
 }  // namespace opsmith::trajectories

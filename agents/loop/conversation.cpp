@@ -23,10 +23,6 @@ std::string as_text(const Json& message) {
 
 }  // namespace
 
-Json text_block(const std::string& text) {
-  return {{"type", "text"}, {"text", text}};
-}
-
 Conversation::Conversation(fs::path file) : file_(std::move(file)) {
   if (!fs::exists(file_)) return;
   const Json saved = base::parse_json(base::read_file(file_), file_.native());
@@ -36,7 +32,7 @@ Conversation::Conversation(fs::path file) : file_(std::move(file)) {
 
 void Conversation::add_prompt(const std::string& prompt) {
   (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
-  add("user", Json::array({text_block(prompt)}));
+  add("user", Json::array({trajectories::text_block(prompt)}));
 }
 
 void Conversation::add(const char* role, const Json& blocks) {
@@ -69,7 +65,7 @@ std::string Conversation::transcript(size_t bytes) const {
 void Conversation::restart_from(const std::string& notes) {
   messages_ = Json::array();
   for (const std::string& text : {first_prompt_, notes, latest_prompt_}) {
-    if (!text.empty()) add("user", Json::array({text_block(text)}));
+    if (!text.empty()) add("user", Json::array({trajectories::text_block(text)}));
   }
 }
 

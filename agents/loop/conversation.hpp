@@ -7,8 +7,6 @@
 
 namespace opsmith::agents {
 
-Json text_block(const std::string& text);
-
 /// The built-in agent's history. It is appended to or replaced whole, and never edited, because providers bind
 /// thinking signatures and caches to all that came before.
 class Conversation {

@@ -16,6 +16,7 @@ namespace opsmith::agents {
 namespace {
 
 using base::text_member;
+using trajectories::text_block;
 
 constexpr int kMaxTurnsARound = 500;
 constexpr int kMaxCutRepliesInARow = 3;

@@ -8,6 +8,15 @@
 #include "base/text.hpp"
 
 namespace opsmith::agents {
+namespace {
+
+std::string without_user(std::string url) {
+  static const RE2 kUser("^([^/]*//)?[^/]*@");
+  RE2::Replace(&url, kUser, "\\1");
+  return url;
+}
+
+}  // namespace
 
 double Price::of(const trajectories::Usage& usage) const {
   const auto charge = [](int64_t tokens, double rate) { return static_cast<double>(tokens) * rate / 1e6; };
@@ -69,12 +78,6 @@ std::string tidy_url(std::string url, Protocol protocol, std::string_view source
   RE2::Replace(&url, protocol == Protocol::openai ? kChatRoute : kMessagesRoute, "");
   const bool has_path = url.find('/', url.find("//") + 2) != std::string::npos;
   return protocol == Protocol::openai && !has_path && !has_route ? url + "/v1" : url;
-}
-
-std::string without_user(std::string url) {
-  static const RE2 kUser("^([^/]*//)?[^/]*@");
-  RE2::Replace(&url, kUser, "\\1");
-  return url;
 }
 
 std::string without_secrets(std::string text, const std::vector<std::string>& secrets) {

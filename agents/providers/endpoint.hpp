@@ -64,7 +64,6 @@ inline constexpr const char* kOpenAiUrl = "https://api.openai.com/v1";
 
 /// Takes an address with or without its route, and its `/v1`. Throws an Error that names `source` if it is none.
 std::string tidy_url(std::string url, Protocol protocol, std::string_view source);
-std::string without_user(std::string url);
 std::string without_secrets(std::string text, const std::vector<std::string>& secrets);
 
 /// Throws an Error that names `source`, and never the key, if it could not stand in a header.

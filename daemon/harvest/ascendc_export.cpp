@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "daemon/harvest/kernel_work.hpp"
 #include "daemon/harvest/task_words.hpp"
 
@@ -14,7 +15,7 @@ using trajectories::Provenance;
 using Version = Archive::Version;
 
 std::string month_of(int64_t ms) {
-  return ms > 0 ? trajectories::utc_time(ms, "%Y%m") : "undated";
+  return ms > 0 ? base::utc_time(ms, "%Y%m") : "undated";
 }
 
 class AscendcExport {

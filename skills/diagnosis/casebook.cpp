@@ -6,9 +6,9 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "skills/diagnosis/documents.hpp"
 #include "skills/diagnosis/first_error.hpp"
 #include "skills/diagnosis/secrets.hpp"
+#include "skills/diagnosis/yaml_file.hpp"
 
 namespace opsmith::skills {
 namespace {

@@ -5,6 +5,15 @@
 #include "base/text.hpp"
 
 namespace opsmith::skills {
+namespace {
+
+std::string as_assignments(const Rules::Variables& variables) {
+  std::string text;
+  for (const auto& [name, value] : variables) text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+  return text;
+}
+
+}  // namespace
 
 Rules Shelves::rules() const {
   std::error_code absent;
@@ -61,12 +70,6 @@ std::string describe(const Case& entry) {
   text += fmt::format("  Cause: {}\n  Fix: {}\n", base::replace_all(entry.cause, "\n", "\n    "),
                       base::replace_all(entry.fix, "\n", "\n    "));
   if (entry.is_learned()) text += "  | " + base::replace_all(entry.diff, "\n", "\n  | ") + '\n';
-  return text;
-}
-
-std::string as_assignments(const Rules::Variables& variables) {
-  std::string text;
-  for (const auto& [name, value] : variables) text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
   return text;
 }
 

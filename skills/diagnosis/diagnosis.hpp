@@ -34,7 +34,4 @@ std::string to_text(const Diagnosis& diagnosis);
 /// A case's cause and fix, for a person or an agent. A learned case's diff is quoted, and its symptom left out.
 std::string describe(const Case& entry);
 
-/// For example "A=1 B=2".
-std::string as_assignments(const Rules::Variables& variables);
-
 }  // namespace opsmith::skills

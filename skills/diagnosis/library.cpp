@@ -4,7 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "skills/diagnosis/documents.hpp"
+#include "skills/diagnosis/schema.hpp"
+#include "skills/diagnosis/yaml_file.hpp"
 
 namespace opsmith::skills {
 namespace {

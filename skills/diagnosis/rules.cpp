@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "skills/diagnosis/documents.hpp"
+#include "skills/diagnosis/yaml_file.hpp"
 
 namespace opsmith::skills {
 namespace {

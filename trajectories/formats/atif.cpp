@@ -1,3 +1,4 @@
+#include "base/time.hpp"
 #include "trajectories/formats/format.hpp"
 
 namespace opsmith::trajectories {
@@ -6,7 +7,7 @@ namespace {
 OrderedJson agents_step(const Message& reply) {
   const auto [reasoning, text] = split_reasoning(reply.content);
   OrderedJson step{{"source", "agent"}};
-  if (reply.at_ms > 0) step["timestamp"] = utc_time(reply.at_ms);
+  if (reply.at_ms > 0) step["timestamp"] = base::utc_time(reply.at_ms);
   if (!reply.model.empty()) step["model_name"] = reply.model;
   step["message"] = text;
   if (!reasoning.empty()) step["reasoning_content"] = reasoning;

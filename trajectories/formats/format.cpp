@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "trajectories/python_json.hpp"
 
 namespace opsmith::trajectories {
@@ -58,7 +59,7 @@ void RowFormat::add(const Run& run, const Placing& placing) {
 
 std::vector<std::string> VariantNames::next(const Run& run, const Placing& placing) {
   const Provenance& origin = run.provenance;
-  const std::string day = origin.started_ms > 0 ? utc_time(origin.started_ms, "%Y%m%d") : "undated";
+  const std::string day = origin.started_ms > 0 ? base::utc_time(origin.started_ms, "%Y%m%d") : "undated";
   const std::string& collection = collection_.empty() ? origin.collection : collection_;
   const std::string folder = collection.empty() && origin.level >= 0
                                  ? fmt::format("level_{}", origin.level)

@@ -14,9 +14,6 @@ Json read_yaml(const fs::path& file);
 /// For an object of texts, lists of texts, and such objects. `order` has the keys that come first.
 std::string to_yaml(const Json& object, const std::vector<std::string>& order);
 
-/// How `value` departs from a JSON Schema. Knows the keywords for objects, arrays and strings that ours uses.
-std::vector<std::string> check_schema(const Json& value, const Json& schema, const std::string& name);
-
 std::vector<std::string> texts_member(const Json& object, const char* key);
 
 }  // namespace opsmith::skills
