@@ -15,8 +15,11 @@ using trajectories::Checked;
 
 class Checker {
  public:
-  Checker(trajectories::CheckOptions options, bool keeps_entries, bool prints)
-      : report(keeps_entries), options_(std::move(options)), prints_(prints) {}
+  Checker(trajectories::CheckOptions options, fs::path report_file, bool prints)
+      : report(!report_file.empty() || !prints),
+        options_(std::move(options)),
+        report_file_(std::move(report_file)),
+        prints_(prints) {}
 
   void check(const fs::path& path) {
     trajectories::for_each_group(path, [this](const std::vector<fs::path>& files) {
@@ -36,6 +39,8 @@ class Checker {
   void check_files(const std::vector<fs::path>& files) {
     trajectories::GroupCheck run(options_);
     for (const fs::path& file : files) {
+      if (std::error_code absent; fs::equivalent(file, report_file_, absent))
+        throw base::Error("-o {} is one of the files to check; give the report another name or place", file.native());
       trajectories::read_dataset_file(file, [&](trajectories::Record& record) {
         if (!record.other_format.empty()) {
           if (++unchecked == 1)
@@ -69,6 +74,7 @@ class Checker {
   }
 
   trajectories::CheckOptions options_;
+  fs::path report_file_;
   bool prints_;
 };
 
@@ -113,7 +119,7 @@ int check_command(Arguments arguments) {
 
   if (!flags.has("PATH")) throw base::Error("name a file or a folder to check; see opsmith check --help");
   const fs::path report_file = flags.has("--output") ? typed_path(flags.text("--output"), "-o") : fs::path();
-  Checker checker(read_check_options(flags), flags.has("--output") || flags.has("--json"), !flags.has("--json"));
+  Checker checker(read_check_options(flags), report_file, !flags.has("--json"));
   const trajectories::CheckReport& report = checker.report;
   for (const std::string& path : flags.texts("PATH")) {
     const size_t before = checker.checked() + checker.unchecked;

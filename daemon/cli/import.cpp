@@ -13,9 +13,25 @@
 #include "daemon/harvest/importers.hpp"
 #include "daemon/harvest/legacy_sources.hpp"
 #include "daemon/harvest/old_output.hpp"
+#include "trajectories/formats/manifest.hpp"
 
 namespace opsmith::daemon {
 namespace {
+
+/// A store in the folder would hide a training set's files, or a source's, from later commands.
+fs::path checked_output(const Flags& flags) {
+  fs::path output = typed_path(flags.required("--output"), "--output");
+  const auto refuse = [&](const char* what) {
+    throw base::Error("--output {} is {}; give another folder", output.native(), what);
+  };
+  if (!fs::exists(output)) return output;
+  if (!fs::is_directory(output)) refuse("a file");
+  if (trajectories::export_above(output / trajectories::kManifestFile) == output) refuse("an export");
+  for (const std::string& source : flags.texts("SOURCE")) {
+    if (std::error_code absent; fs::equivalent(typed_path(source, "SOURCE"), output, absent)) refuse("also a source");
+  }
+  return output;
+}
 
 /// Returns false if a file could not be read.
 bool import_conversations(const LegacySources& sources, const fs::path& output) {
@@ -126,7 +142,7 @@ int import_command(Arguments arguments) {
   if (!flags.parse(arguments)) return kExitDone;
 
   if (!flags.has("SOURCE")) throw base::Error("name something to import; see opsmith import --help");
-  const fs::path output = typed_path(flags.required("--output"), "--output");
+  const fs::path output = checked_output(flags);
   LegacySources sources;
   for (const std::string& source : flags.texts("SOURCE")) sources.add(typed_path(source, "SOURCE"));
   if (sources.outputs.empty()) return import_conversations(sources, output) ? kExitDone : kExitBadInput;

@@ -68,12 +68,22 @@ Json json_column(const base::Statement& row, int column, const std::string& what
   return text.empty() ? Json() : parse_foreign_json(text, what);
 }
 
-trajectories::Exchange read_exchange(base::Database& database, int64_t rowid, CallerFinder& callers) {
-  base::Statement row = database.query(
+base::Statement requests_of(base::Database& database, const std::string& session) {
+  return database.query(
+      "SELECT rowid, trace_id FROM requests WHERE api = 'messages' "
+      "AND (session_id = ?1 OR session_id IS nullif(?1, '')) ORDER BY started_ms, rowid",
+      session);
+}
+
+/// Throws if the table lacks a column.
+base::Statement request_at(base::Database& database, int64_t rowid) {
+  return database.query(
       "SELECT role_kind, headers_json, request_body_json, converted_request_json, response_body_json, status, "
-      "status_code, "
-      "started_ms, completed_ms, coalesce(model_mapped, model_requested) FROM requests WHERE rowid = ?",
+      "status_code, started_ms, completed_ms, coalesce(model_mapped, model_requested) FROM requests WHERE rowid = ?",
       rowid);
+}
+
+trajectories::Exchange read_exchange(base::Statement& row, CallerFinder& callers) {
   row.next();
   Json request = json_column(row, 2, "its body");
   if (request.is_null()) request = base::member(json_column(row, 3, "its body"), "body");
@@ -105,6 +115,7 @@ void import_proxy_database(const fs::path& file, trajectories::Recording& record
   base::Statement sessions = database.query(
       "SELECT coalesce(session_id, ''), min(started_ms), max(role_kind = 'main') FROM requests WHERE api = 'messages' "
       "GROUP BY 1 ORDER BY 2, 1");
+  bool has_replies = false;
   while (sessions.next()) {
     const std::string id = sessions.text(0);
     trajectories::ImportedSession session{.session = id.empty() ? fmt::format("at-{}", sessions.integer(1)) : id,
@@ -112,14 +123,12 @@ void import_proxy_database(const fs::path& file, trajectories::Recording& record
                                           .weight = 1};  // What was on the wire is fuller than a transcript of it.
     CallerFinder callers(session.session, sessions.integer(2) != 0);
     trajectories::Recording::Import import(recording);
-    base::Statement requests = database.query(
-        "SELECT rowid, trace_id FROM requests WHERE api = 'messages' AND session_id IS nullif(?, '') ORDER BY "
-        "started_ms, rowid",
-        id);
+    base::Statement requests = requests_of(database, id);
     while (requests.next()) {
+      base::Statement row = request_at(database, requests.integer(0));
       std::optional<trajectories::Exchange> exchange;
       try {
-        exchange = read_exchange(database, requests.integer(0), callers);
+        exchange = read_exchange(row, callers);
       } catch (const base::Error& failure) {
         on_warning(fmt::format("{}: the request {} is left out: {}", file.native(), requests.text(1), failure.what()));
         continue;
@@ -132,7 +141,9 @@ void import_proxy_database(const fs::path& file, trajectories::Recording& record
     if (session.operator_name.empty())
       session.operator_name = file.stem() != "trace" ? file.stem().native() : session.session;
     if (session.weight > 1) on_session(session, import.commit(session));
+    has_replies |= session.weight > 1;
   }
+  if (!has_replies) on_warning(fmt::format("{} has no reply to an agent or a sub-agent", file.native()));
 }
 
 }  // namespace opsmith::daemon

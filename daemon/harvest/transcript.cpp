@@ -20,18 +20,23 @@ using Tip = trajectories::Recording::Tip;
 constexpr const char* kStandInForSummaryRequest =
     "Summarise the conversation so far, in enough detail to go on without it.";
 
+/// Claude Code writes UTC, but a tool that rewrote the file may have given another zone. 0 if there is no time.
 int64_t time_of(const Json& row) {
-  static const RE2 kMilliseconds(R"(\.(\d{3}))");
-  const std::string text = text_member(row, "timestamp");
+  static const RE2 kTime(R"((\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d{1,3})\d*)?([+-]\d\d:?\d\d)?)");
+  std::string day;
+  std::string clock;
+  std::string fraction;
+  std::string zone;
+  if (!RE2::PartialMatch(text_member(row, "timestamp"), kTime, &day, &clock, &fraction, &zone)) return 0;
   std::tm parts = {};
-  if (::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr) return 0;
-  int milliseconds = 0;
-  RE2::PartialMatch(text, kMilliseconds, &milliseconds);
-  return int64_t{::timegm(&parts)} * 1000 + milliseconds;
+  if (::strptime((day + ' ' + clock + (zone.empty() ? "Z" : zone)).c_str(), "%F %T%z", &parts) == nullptr) return 0;
+  const int64_t ahead = parts.tm_gmtoff;  // timegm clears it.
+  fraction.resize(3, '0');
+  return (::timegm(&parts) - ahead) * 1000 + std::stoi(fraction);
 }
 
 Json as_blocks(const Json& content) {
-  return content.is_string()  ? Json::array({{{"type", "text"}, {"text", content}}})
+  return content.is_string()  ? Json::array({trajectories::text_block(content)})
          : content.is_array() ? content
                               : Json::array();
 }

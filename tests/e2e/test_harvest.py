@@ -135,6 +135,47 @@ def test_an_older_transcript_that_was_cut_off_and_gone_back_in(site):
     assert "neither a transcript" in refusal(site, "import", folder / "manifest.jsonl", "--output", "in")
 
 
+@pytest.mark.parametrize(
+    "time", ["2026-06-13T23:00:00.500Z", "2026-06-14T07:00:00.5+08:00", "2026-06-13 19:30:00.500123-0330"]
+)
+def test_a_transcripts_times_are_read_in_their_zone(site, time):
+    rows = [
+        {"type": role, "uuid": role, "sessionId": "s", "timestamp": time, "message": {"content": "Hi.", "model": "m"}}
+        for role in ("user", "assistant")
+    ]
+    (site.folder / "s.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    site.call("import", "s.jsonl", "--output", "in")
+    folder = export(site, "in", "--format", "shards", "--verdict", "any")
+    assert rows_of(folder / "manifest.jsonl")[0]["started_ms"] == 1781391600500
+
+
+@pytest.mark.parametrize(
+    "change, status, words",
+    [
+        ("UPDATE requests SET session_id = ''", 0, "9 turns\nImported 1 session"),
+        ("UPDATE requests SET session_id = NULL", 0, "9 turns\nImported 1 session"),
+        ("UPDATE requests SET status = 'pending'", 0, "has no reply to an agent"),
+        ("ALTER TABLE requests RENAME status_code TO code", 1, "no such column: status_code"),
+    ],
+)
+def test_no_database_of_the_proxys_is_passed_over_in_silence(site, earlier, change, status, words):
+    with contextlib.closing(sqlite3.connect(shutil.copy(earlier.database, site.folder / "a.db"))) as database, database:
+        database.execute(change)
+    done = site.call("import", "a.db", "--output", "in")
+    assert (done.returncode, (done.stdout + done.stderr).count(words)) == (status, 1)
+
+
+def test_neither_an_import_nor_a_report_spoils_what_is_there(site, earlier):
+    folder = export(site, earlier.output, "--format", "trl", "--verdict", "any")
+    shutil.copytree(earlier.transcript.parent, site.folder / "traces")
+    before = tree(folder), tree(site.folder / "traces")
+    for output, words in [("set", "is an export"), ("set/train.jsonl", "is a file"), ("traces/", "is also a source")]:
+        assert words in refusal(site, "import", "traces", "--output", output)
+    for checked in ("set", "set/train.jsonl"):
+        assert "one of the files to check" in refusal(site, "check", checked, "-o", "set/train.jsonl")
+    assert (tree(folder), tree(site.folder / "traces")) == before
+
+
 @pytest.mark.parametrize("name", TRAJECTORY_FORMATS)
 def test_the_same_input_gives_the_same_bytes_and_a_second_copy_adds_nothing(site, earlier, campaign, name):
     flags = ["--format", name, "--verdict", "any", "--include-scripted"]
@@ -143,6 +184,19 @@ def test_the_same_input_gives_the_same_bytes_and_a_second_copy_adds_nothing(site
     shutil.copytree(earlier.output, site.folder / "copy")
     assert tree(export(site, earlier.output, campaign.output, "copy", *flags)) == first
     assert "4 a duplicate" in site.said
+
+
+def test_many_runs_are_all_written_in_order(site):
+    names = [f"{number}_Op" for number in range(10, 37)]
+    for name in names:
+        rows = [
+            {"type": role, "uuid": role, "sessionId": name, "message": {"content": name, "model": "m"}}
+            for role in ("user", "assistant")
+        ]
+        (site.folder / f"{name}_success_20260613_080000.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    site.call("import", *site.folder.glob("*.jsonl"), "--output", "in")
+    folder = export(site, "in", "--format", "trl", "--verdict", "any")
+    assert [row["messages"][-1]["content"] for row in rows_of(folder / "train.jsonl")] == names
 
 
 def test_the_trainers_formats_keep_reasoning_and_pair_results_with_calls(site, earlier):
