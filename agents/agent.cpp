@@ -38,7 +38,7 @@ std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
 }  // namespace
 
 std::vector<fs::path> Crew::readable() const {
-  std::vector<fs::path> paths = sandbox::program_files(workshop.installation);
+  std::vector<fs::path> paths = sandbox::program_files(workshop.installation.program);
   paths.push_back(backend.headers());
   for (const auto& more : {exposed, driver.files(), workshop.python.folders()})
     paths.insert(paths.end(), more.begin(), more.end());

@@ -30,8 +30,7 @@ def owners(root: Path, *patterns: str) -> set[str]:
     return {line.split(": ")[0] for line in query(root, "--search", *patterns).splitlines()}
 
 
-def add_licence(root: Path, package: str, folder: Path) -> str:
-    """Returns its line of the list."""
+def add_licence(root: Path, package: str, folder: Path) -> None:
     name = package.split(":")[0]
     text = (root / "usr/share/doc" / name / "copyright").read_bytes()
     (folder / f"{name}.txt").write_bytes(text)
@@ -39,7 +38,6 @@ def add_licence(root: Path, package: str, folder: Path) -> str:
         common = Path("/usr/share/common-licenses") / cited.decode()
         if common.exists():
             shutil.copy(common, folder / "common")
-    return query(root, "--show", "--showformat=${Package} ${source:Package} ${source:Version}\n", package)
 
 
 def main() -> None:
@@ -53,14 +51,18 @@ def main() -> None:
     carried = [f"*/{given.triplet}/{path.name}" for path in given.prefix.glob("lib/opsmith/runtime/lib*")]
     packages = owners(given.root, "/usr/include/boost/version.hpp", *carried)
     packages.update(Path(__file__).with_name("libraries.txt").read_text().split())
-    roots = dict.fromkeys(packages, given.root)
+    sources = [(given.root, packages)]
     if given.oldest_host:
-        roots["libseccomp-dev"] = Path(given.oldest_host)
+        sources = [(given.root, packages - {"libseccomp-dev"}), (Path(given.oldest_host), {"libseccomp-dev"})]
 
     folder = given.prefix / "share/doc/opsmith/licences"
     (folder / "common").mkdir(parents=True, exist_ok=True)
-    lines = [add_licence(roots[package], package, folder) for package in sorted(roots)]
-    (folder / "README").write_text(PREFACE + "".join(lines))
+    listing = PREFACE
+    for root, names in sources:
+        listing += query(root, "--show", "--showformat=${Package} ${source:Package} ${source:Version}\n", *names)
+        for name in names:
+            add_licence(root, name, folder)
+    (folder / "README").write_text(listing)
 
 
 if __name__ == "__main__":

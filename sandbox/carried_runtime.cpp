@@ -8,10 +8,10 @@
 
 namespace opsmith::sandbox {
 
-std::vector<fs::path> program_files(const Installation& installation) {
-  const fs::path runtime = installation.resources / "runtime";
-  if (!fs::exists(runtime)) return {installation.program};
-  return {installation.program, runtime};
+std::vector<fs::path> program_files(const fs::path& program) {
+  const fs::path runtime = program.parent_path().parent_path() / "runtime";
+  if (!fs::exists(runtime / "opsmith.bin")) return {program};
+  return {program, runtime};
 }
 
 void use_carried_converters() {

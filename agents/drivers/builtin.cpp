@@ -1,4 +1,5 @@
 #include "agents/drivers/driver.hpp"
+#include "sandbox/carried_runtime.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -8,7 +9,7 @@ class BuiltinDriver : public Driver {
   BuiltinDriver(fs::path opsmith, std::string model, bool text_mode)
       : opsmith_(std::move(opsmith)), model_(std::move(model)), text_mode_(text_mode) {}
 
-  std::vector<fs::path> files() const override { return {opsmith_}; }
+  std::vector<fs::path> files() const override { return sandbox::program_files(opsmith_); }
   std::vector<std::string> version_command() const override { return {opsmith_, "--version"}; }
 
   // It resumes whenever it finds the session in its configuration folder.

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, COPY_THE_EXAMPLE, ROOT
+from messages_server import Reply, serve
 
 NOBODY = 65534
 
@@ -116,6 +117,11 @@ def test_the_tarballs_tree_runs_on_its_own_libraries_and_keeps_them_to_itself(si
     mapped = re.findall(r" (/.*\.so.*)", Path(f"/proc/{daemon.pid}/maps").read_text())
     assert {Path(library).parent for library in mapped} == {runtime}
     assert Path(f"/proc/{daemon.pid}/comm").read_text() == "opsmith\n"
+
+    with serve(lambda request: Reply("Hello.")) as url:
+        doctor = site.start("doctor", "--backend", "emulator", *site.model_flags(url))
+        assert re.match("ok +agent: opsmith", next(line for line in doctor.stdout if " agent:" in line))
+    doctor.terminate()  # Its kernels would take a minute.
 
     spy = site.folder / "python"
     spy.write_text("#!/bin/sh\nenv >variables\n")
