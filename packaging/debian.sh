@@ -10,6 +10,10 @@ oldest_suite=bullseye
 # debian_sources SUITE: apt's lines for it, from the mirrors that this machine uses.
 # The oldest comes without its updates, and from OLDEST_DEBIAN_MIRROR if that is set.
 debian_sources() {
+  if [[ -z $(apt-get indextargets 'Label: Debian') ]]; then
+    echo "apt knows no mirror of Debian; run apt-get update" >&2
+    return 1
+  fi
   if [[ $1 == "$build_suite" ]]; then
     apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u
   else
