@@ -27,13 +27,12 @@ int number_in(Text digits) {
 // LLVM doubles a backslash, and writes a quote or a byte beyond ASCII in hexadecimal, as \E7.
 std::string unescaped(Text text) {
   std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = text[at];
-    if (byte == '\\' && at + 1 < text.size() && text[++at] != '\\') {
-      const Text digits = text.substr(at++, 2);
-      std::from_chars(digits.begin(), digits.end(), byte, 16);
-    }
+  while (!text.empty()) {
+    unsigned char byte = text[0];
+    const Text piece = text.substr(0, text.starts_with(R"(\\)") ? 2 : byte == '\\' ? 3 : 1);
+    if (piece.size() == 3) std::from_chars(piece.begin() + 1, piece.end(), byte, 16);
     plain += static_cast<char>(byte);
+    text.remove_prefix(piece.size());
   }
   return plain;
 }
