@@ -96,7 +96,10 @@ void Campaign::prepare(const std::stop_token& stop) {
     if (const std::optional<Cluster>& cluster = parts_.plan.cluster) {
       parts_.tell("waiting for a first worker from Slurm");
       const auto leases = [this](const std::stop_token& gone) { return lessee_.acquire("the first check", gone); };
-      parts_.remote->prove({parts_.plan.scratch_folder(), parts_.crew.workshop.cache / "scratch"},
+      // Only a real card runs the reference.
+      const auto sources =
+          parts_.remote->has_real_cards() ? parts_.plan.operators.front().sources() : std::vector<fs::path>();
+      parts_.remote->prove({parts_.plan.scratch_folder(), parts_.crew.workshop.cache / "scratch"}, sources,
                            std::min(cluster->most_workers, kMostIllCardsAtFirst), leases, stop);
     }
   } catch (const std::exception& error) {

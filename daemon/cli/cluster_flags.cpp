@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
@@ -26,6 +27,9 @@ constexpr auto kClusterFlags = std::to_array<ClusterFlag>({
     {"--slurm-account", "NAME", "The workers' account"},
 });
 constexpr const char* kSlurmOption = "--slurm-option";
+/// These would change the worker's input, output or variables, or the job that opsmith cancels.
+constexpr std::array kOwnSrunOptions{"input",    "output", "error", "label",  "pty",  "unbuffered", "export",
+                                     "job-name", "jobid",  "nodes", "ntasks", "gres", "multi-prog"};
 
 std::string slurm_program(const char* name) {
   const std::optional<fs::path> program = base::find_program(name);
@@ -46,8 +50,9 @@ std::vector<std::string> read_srun_options(const Flags& flags) {
     std::string name;
     if (!RE2::FullMatch(option, R"(--([a-z][a-z-]*)(?s:=.*)?)", &name))
       throw base::Error("--slurm-option {}: give one long option of srun, as in --slurm-option=--mem=32G", option);
-    // These would change the worker's input and output, or the job that opsmith cancels.
-    if (RE2::FullMatch(name, "input|output|label|pty|unbuffered|job-name|jobid|nodes|ntasks|gres|multi-prog"))
+    // srun takes an option's first letters for the whole.
+    const auto is_meant = [&](std::string_view own) { return own.starts_with(name); };
+    if (std::ranges::any_of(kOwnSrunOptions, is_meant) && !option.starts_with("--export=ALL,"))
       throw base::Error("--slurm-option {}: opsmith must choose that itself; leave it out", option);
     options.push_back(option);
   }

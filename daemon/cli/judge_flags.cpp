@@ -73,7 +73,8 @@ std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string&
   const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
   const int highest = ids.ranges().back().last;
   if (highest > kHighestDeviceId)
-    throw base::Error("{}: {} is no device's id; give ids from 0 to {}", flag, highest, kHighestDeviceId);
+    throw base::Error("{}: {} is no device's id; give ids from 0 to {}, or scancel a Slurm worker's job", flag, highest,
+                      kHighestDeviceId);
   if (flag == "--npu" && ids.size() > 1) {
     throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
   }

@@ -205,30 +205,40 @@ void require_expected_keys(const RunFlags& run) {
       "has them, or run the same command again");
 }
 
-}  // namespace
+/// `daemon` is null if none is running.
+int run_or_submit(const std::string& command, std::unique_ptr<HubClient> daemon, Arguments typed) {
+  const auto names_cards = [](std::string_view word) { return word.starts_with("--npu"); };
+  std::vector<std::string> of_the_daemon;
+  if (daemon && std::ranges::none_of(typed, names_cards))
+    of_the_daemon = daemon->ask({{"do", "cluster_flags"}}).at("flags");
+  // The daemon's go first, since of a repeated flag the last one counts.
+  std::vector<char*> arguments;
+  arguments.reserve(of_the_daemon.size() + typed.size());
+  for (std::string& word : of_the_daemon) arguments.push_back(word.data());
+  arguments.insert(arguments.end(), typed.begin(), typed.end());
 
-int run_command(Arguments arguments) {
-  const std::unique_ptr<HubClient> parent = inherited_hub_link();
-  std::optional<RunFlags> run = RunFlags::parse("run", arguments);
+  std::optional<RunFlags> run = RunFlags::parse(command, arguments);
   if (!run) return kExitDone;
   if (run->dry_run) return dry_run(*run);
-  if (parent) {
-    require_expected_keys(*run);
-    return run_here(*run, parent.get());
-  }
-  std::unique_ptr<HubClient> daemon = HubClient::connect(daemon_socket());
+  if (!daemon && command == "submit")
+    throw base::Error("no daemon is running; start one with opsmith serve --detach, or use opsmith run");
+  run->detach |= command == "submit";
   if (!daemon && run->detach) daemon = start_daemon({"--on-demand"});
   return daemon ? submit_campaign(*daemon, *run, arguments) : run_here(*run, nullptr);
 }
 
+}  // namespace
+
+int run_command(Arguments arguments) {
+  const std::unique_ptr<HubClient> parent = inherited_hub_link();
+  if (!parent) return run_or_submit("run", HubClient::connect(daemon_socket()), arguments);
+  RunFlags run = RunFlags::parse("run", arguments).value();
+  require_expected_keys(run);
+  return run_here(run, parent.get());
+}
+
 int submit_command(Arguments arguments) {
-  std::optional<RunFlags> run = RunFlags::parse("submit", arguments);
-  if (!run) return kExitDone;
-  if (run->dry_run) return dry_run(*run);
-  const std::unique_ptr<HubClient> daemon = HubClient::connect(daemon_socket());
-  if (!daemon) throw base::Error("no daemon is running; start one with opsmith serve --detach, or use opsmith run");
-  run->detach = true;
-  return submit_campaign(*daemon, *run, arguments);
+  return run_or_submit("submit", HubClient::connect(daemon_socket()), arguments);
 }
 
 }  // namespace opsmith::daemon

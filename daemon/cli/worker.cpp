@@ -53,7 +53,11 @@ int worker_command(Arguments arguments) {
   const bool needs_a_card = flags.choice("--backend", {"cann", "emulator"}) == "cann";
   const Node node = Node::of_this_job();
   // Slurm sends it before it ends a job, and after it has suspended one. Either way, a run under way is void.
-  std::signal(SIGCONT, [](int /*signal*/) { ::_exit(kExitUndecided); });
+  std::signal(SIGCONT, [](int /*signal*/) {
+    constexpr std::string_view kLastWords = "Slurm has suspended the job, or is ending it\n";
+    std::ignore = ::write(STDERR_FILENO, kLastWords.data(), kLastWords.size());
+    ::_exit(kExitUndecided);
+  });
   std::signal(SIGPIPE, SIG_IGN);
 
   MachinesOfAWorker machines;

@@ -46,7 +46,9 @@ Json Errands::run(int device, const Json& task, int channel, const std::stop_tok
   if (last.contains("lost")) throw sandbox::CardLost("NPU {}: {}", device, base::text_member(last, "lost"));
   errand->relay.deliver_rest(stop);
   if (last.at("end").contains("error")) throw base::Error("{}", base::text_member(last.at("end"), "error"));
-  return last.at("end");
+  Json result = last.at("end");
+  result["held_up_ms"] = base::integer_member(last, "held_up_ms");
+  return result;
 }
 
 std::string Errands::reason_for_refusal() const {

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kCallsWithinPatience = 4;
+constexpr Clock::duration kCallPeriod = 1s;
 constexpr int kFailuresBeforeRefusal = 3;
 constexpr Clock::duration kLongestRest = 1min;
 constexpr Clock::duration kTimeShunned = 10min;
@@ -83,6 +83,9 @@ void Fleet::hear_worker(Job job, const Json& message, Clock::time_point now) {
     pool.trouble.clear();
     const std::string slurm_job = base::headline(base::text_member(message, "job"));
     worker.device = lender_.enlist(pool.cluster.backend, {worker.pool, worker.node, slurm_job}, now);
+  } else if (what == "here") {
+    count_delay(worker, now);
+    worker.owes_an_answer = false;
   } else if (what == "unfit") {
     const std::string why = fmt::format("on {}, {}", worker.node, base::text_member(message, "why"));
     shun(worker, now);
@@ -90,12 +93,19 @@ void Fleet::hear_worker(Job job, const Json& message, Clock::time_point now) {
     count_failure(pool, why, now);
   } else if (what == "errand" && worker.errand && base::member(message, "errand") == worker.errand->name) {
     const Campaign campaign = worker.errand->campaign;
+    Json passed_on = message;
     if (message.contains("end")) {
-      worker.errand.reset();
+      count_delay(worker, now);
+      passed_on["held_up_ms"] = std::exchange(worker.errand, std::nullopt)->held_up / 1ms;
       pool.failures = 0;
     }
-    outlets_.tell_campaign(campaign, message);
+    outlets_.tell_campaign(campaign, passed_on);
   }
+}
+
+void Fleet::count_delay(Worker& worker, Clock::time_point now) {
+  if (worker.errand && worker.owes_an_answer && now - worker.last_called > kCallPeriod)
+    worker.errand->held_up += now - worker.last_called;
 }
 
 void Fleet::hear_of_end(Job job, const std::string& why, Clock::time_point now) {
@@ -113,10 +123,11 @@ void Fleet::hear_of_end(Job job, const std::string& why, Clock::time_point now) 
 void Fleet::count_failure(Pool& pool, const std::string& why, Clock::time_point now) {
   pool.rests_until = now + std::min<Clock::duration>(1s * (1 << std::min(pool.failures++, 10)), kLongestRest);
   const bool is_news = std::exchange(pool.trouble, why) != why;
+  const bool may_pass = pool.has_had_a_worker || base::contains(why, "Unable to contact slurm controller");
   for (const Campaign campaign : pool.campaigns) {
-    if (!pool.has_had_a_worker && pool.failures >= kFailuresBeforeRefusal) {
+    if (!may_pass && pool.failures >= kFailuresBeforeRefusal) {
       outlets_.tell_campaign(campaign, {{"do", "no_workers"}, {"why", why}});
-    } else if (pool.has_had_a_worker && is_news) {
+    } else if (may_pass && is_news) {
       outlets_.tell_campaign(campaign, {{"do", "news"}, {"text", "a worker did not start; asking again: " + why}});
     }
   }
@@ -135,7 +146,9 @@ void Fleet::look_after(Job job, Worker& worker, Clock::time_point now) {
   const Cluster& cluster = pool.cluster;
   if (!worker.device) {
     // Its place in Slurm's queue is worth keeping through a lull.
-    if (waiting(pool) == 0 && now - pool.last_wanted >= cluster.idle) give_up(job, "");
+    const bool is_unwanted = waiting(pool) == 0 && now - pool.last_wanted >= cluster.idle;
+    const auto is_shunned = [&](const std::string& node) { return pool.shunned_until.contains(node); };
+    if (is_unwanted || !std::ranges::all_of(worker.avoids, is_shunned)) give_up(job, "");
     return;
   }
   const AllocationTable::Device& device = device_of(worker);
@@ -147,8 +160,9 @@ void Fleet::look_after(Job job, Worker& worker, Clock::time_point now) {
   } else if (!device.lease && now - device.since >= cluster.idle) {
     if (device.ailment) shun(worker, now);
     give_back(job, device.ailment ? "its card is ill" : fmt::format("idle for {} s", cluster.idle.count()));
-  } else if (now - worker.last_called >= Clock::duration(cluster.patience) / kCallsWithinPatience) {
+  } else if (!worker.owes_an_answer && now - worker.last_called >= kCallPeriod) {
     worker.last_called = now;
+    worker.owes_an_answer = true;
     outlets_.tell_worker(job, {{"do", "call"}});
   }
 }
@@ -156,8 +170,8 @@ void Fleet::look_after(Job job, Worker& worker, Clock::time_point now) {
 void Fleet::grow(int id, Pool& pool, Clock::time_point now) {
   const size_t wanted = waiting(pool);
   if (wanted > 0) pool.last_wanted = now;
-  if (now < pool.rests_until) return;
   std::erase_if(pool.shunned_until, [&](const auto& node) { return node.second <= now; });
+  if (now < pool.rests_until) return;
   std::set<std::string> shunned;
   for (const auto& [node, until] : pool.shunned_until) shunned.insert(node);
 
@@ -170,7 +184,7 @@ void Fleet::grow(int id, Pool& pool, Clock::time_point now) {
   // While Slurm refuses, one job at a time is enough to learn when it has stopped.
   const size_t most_queued = pool.trouble.empty() ? wanted : std::min<size_t>(wanted, 1);
   for (; queued < most_queued && all < pool.cluster.most_workers; ++queued, ++all) {
-    workers_[next_job_] = {.pool = id};
+    workers_[next_job_] = {.pool = id, .avoids = shunned};
     outlets_.start(next_job_++, pool.cluster, shunned);
   }
 }
@@ -216,7 +230,9 @@ std::string Fleet::obstacle(Campaign campaign) const {
     for (const auto& [job, worker] : workers_) {
       if (worker.pool == id && worker.device && device_of(worker).is_in_service()) return "";
     }
-    return "Slurm has given it no worker" + (pool.trouble.empty() ? " yet" : ": " + pool.trouble);
+    std::string text = "Slurm has given it no worker" + (pool.trouble.empty() ? " yet" : ": " + pool.trouble);
+    for (const auto& [node, until] : pool.shunned_until) text += fmt::format("; {} is avoided for now", node);
+    return text;
   }
   return "";
 }

@@ -54,6 +54,7 @@ class Fleet {
     Campaign campaign = 0;
     std::string name;
     std::optional<Clock::time_point> recalled;
+    Clock::duration held_up{};  ///< For how long its worker was slow to answer.
   };
 
   struct Worker {
@@ -62,6 +63,8 @@ class Fleet {
     std::string node;
     Clock::time_point last_heard;
     Clock::time_point last_called;
+    bool owes_an_answer = false;
+    std::set<std::string> avoids;  ///< The nodes that were shunned when its job was submitted.
     std::optional<Errand> errand;
   };
 
@@ -69,6 +72,7 @@ class Fleet {
   const AllocationTable::Device& device_of(const Worker& worker) const;
   void grow(int id, Pool& pool, Clock::time_point now);
   void look_after(Job job, Worker& worker, Clock::time_point now);
+  static void count_delay(Worker& worker, Clock::time_point now);
   void begin_errand(Campaign campaign, const Json& message);
   void count_failure(Pool& pool, const std::string& why, Clock::time_point now);
   void shun(const Worker& worker, Clock::time_point now);

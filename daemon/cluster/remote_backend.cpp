@@ -45,10 +45,10 @@ Json RemoteBackend::ask(int device, Json task, const std::stop_token& stop, int 
   return result;
 }
 
-void RemoteBackend::prove(const std::vector<fs::path>& shared, int tries, const sandbox::LeaseSource& leases,
-                          const std::stop_token& stop) {
+void RemoteBackend::prove(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
+                          const sandbox::LeaseSource& leases, const std::stop_token& stop) {
   std::list<base::ScratchDir> marks;
-  Json task{{"kind", "prove"}};
+  Json task{{"kind", "prove"}, {"readable", readable}};
   for (const fs::path& folder : shared) task["shared"].push_back(marks.emplace_back(folder, "shared-").path());
   std::stop_source waiting;
   const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
@@ -86,7 +86,8 @@ sandbox::Outcome RemoteBackend::run_worker(int device, const std::string& worker
                            {"logging", access.logging},
                            {"seconds", time_limit.count()}},
                           stop, access.channel);
-  sandbox::Outcome outcome{result.at("how").get<End>(), result.at("code"), result.at("output")};
+  sandbox::Outcome outcome{result.at("how").get<End>(), result.at("code"), result.at("output"),
+                           std::chrono::milliseconds(result.at("held_up_ms").get<int64_t>())};
   if (outcome.end == End::stopped) throw sandbox::StoppedRun(std::move(outcome));
   return outcome;
 }

@@ -13,9 +13,10 @@ class RemoteBackend : public sandbox::Backend {
       : local_(std::move(local)), setup_(std::move(setup)) {}
 
   Errands& errands() { return errands_; }
-  /// Waits for a worker, and throws unless it sees these folders and can use its card. Up to `tries` cards may be ill.
-  void prove(const std::vector<fs::path>& shared, int tries, const sandbox::LeaseSource& leases,
-             const std::stop_token& stop);
+  /// Waits for a worker, and throws unless it sees what we write in `shared`, has the `readable` files and can use its
+  /// card. Up to `tries` cards may be ill.
+  void prove(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
+             const sandbox::LeaseSource& leases, const std::stop_token& stop);
 
   std::string name() const override { return local_->name(); }
   bool has_real_cards() const override { return local_->has_real_cards(); }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "sandbox/jail/descriptors.hpp"
 
 namespace opsmith::daemon {
@@ -13,15 +14,17 @@ namespace {
 constexpr std::chrono::seconds kTimeToLeave(5);
 constexpr std::chrono::seconds kTimeForSrunToEnd(2);
 constexpr std::chrono::seconds kTimeForScancel(30);
+constexpr std::chrono::seconds kPauseBetweenCancels(10);
 
 sandbox::Command srun_command(const Cluster& cluster, const std::string& name, const std::set<std::string>& shunned) {
   // The shell makes the socket, which is srun's input, its output too.
-  std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >&0)", "sh", cluster.srun, "--chdir=/", "--export=ALL"};
+  std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >&0)", "sh", cluster.srun, "--export=ALL"};
   std::vector<std::string> excluded(shunned.begin(), shunned.end());
   for (const std::string& option : cluster.options) {
     constexpr std::string_view kExclude = "--exclude=";
     option.starts_with(kExclude) ? excluded.push_back(option.substr(kExclude.size())) : words.push_back(option);
   }
+  words.emplace_back("--chdir=/");  // The one to spare, should the last option lack its value.
   if (!excluded.empty()) words.push_back("--exclude=" + base::join(excluded, ","));
   words.insert(words.end(), {"--job-name=" + name, "--nodes=1", "--ntasks=1", cluster.program, "worker",
                              "--backend=" + cluster.backend, fmt::format("--patience={}", cluster.patience.count())});
@@ -63,39 +66,45 @@ SlurmJob::~SlurmJob() {
 }
 
 void SlurmJob::run_srun(const sandbox::Command& srun, const base::Fd& line, const std::stop_token& stop) {
-  bool has_completed = false;
   std::string why;
   try {
     const sandbox::Outcome outcome =
         sandbox::run_process(srun, {.stop = stop, .on_start = [this](int pid) { pid_ = pid; }}, line.get());
-    has_completed = outcome.succeeded();
     why = why_srun_ended(outcome);
   } catch (const std::exception& failure) {
     why = failure.what();
   }
   pid_ = 0;
-  has_completed_.set_value(has_completed);
+  srun_has_ended_.set_value();
   loop_.post([on_exit = events_.on_exit, why] { on_exit(why); });
 }
 
 void SlurmJob::end(bool is_leaving) {
   if (ending_.joinable()) return;
-  ending_ = std::jthread([this, is_leaving] {
-    std::future<bool> has_completed = has_completed_.get_future();
-    if (is_leaving) has_completed.wait_for(kTimeToLeave);
+  ending_ = std::jthread([this, is_leaving](const std::stop_token& dropped) {
+    const std::future<void> end_of_srun = srun_has_ended_.get_future();
+    if (is_leaving) end_of_srun.wait_for(kTimeToLeave);
     if (const int pid = pid_; pid > 0) ::kill(pid, SIGTERM);
-    has_completed.wait_for(kTimeForSrunToEnd);
+    end_of_srun.wait_for(kTimeForSrunToEnd);
     running_.request_stop();
-    try {
-      // By name, since srun may have ended before it learnt the job's number.
-      if (!has_completed.get() || !is_leaving)
-        sandbox::run_process({{cluster_.scancel, "--name=" + name_}, cluster_.environment},
-                             {.time_limit = kTimeForScancel});
-    } catch (const base::Error& failure) {
-      fmt::print(stderr, "opsmith: warning: Slurm may still have the job {}: {}\n", name_, failure.what());
+    end_of_srun.wait();
+    // However srun ended: while the controller is down, it cannot give the job up.
+    while (!cancel()) {
+      if (base::sleep_for(kPauseBetweenCancels, dropped)) continue;
+      fmt::print(stderr, "opsmith: warning: Slurm does not answer, and may keep a job; run scancel --name={}\n", name_);
+      break;
     }
     loop_.post(events_.on_gone);
   });
+}
+
+// By name, since srun may have ended before it learnt the job's number.
+bool SlurmJob::cancel() const try {
+  return sandbox::run_process({{cluster_.scancel, "--name=" + name_}, cluster_.environment},
+                              {.time_limit = kTimeForScancel})
+      .succeeded();
+} catch (const base::Error&) {
+  return false;
 }
 
 }  // namespace opsmith::daemon

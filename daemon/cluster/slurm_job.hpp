@@ -28,10 +28,12 @@ class SlurmJob {
   ~SlurmJob();
 
   void send(const Json& message) { channel_->send(base::dump(message)); }
-  /// Returns at once. A worker that `is_leaving` gets a moment to complete its job; any other job is cancelled.
+  /// Returns at once. A worker that `is_leaving` gets a moment to complete its job; any other job is cancelled, again
+  /// and again until Slurm answers or this is dropped.
   void end(bool is_leaving);
 
  private:
+  bool cancel() const;
   void run_srun(const sandbox::Command& srun, const base::Fd& line, const std::stop_token& stop);
 
   EventLoop& loop_;
@@ -40,7 +42,7 @@ class SlurmJob {
   std::string name_;
   std::optional<Channel> channel_;
   std::atomic<int> pid_ = 0;
-  std::promise<bool> has_completed_;
+  std::promise<void> srun_has_ended_;
   std::jthread running_;
   std::jthread ending_;
 };

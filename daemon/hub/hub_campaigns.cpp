@@ -50,10 +50,6 @@ Json Hub::submit(Peer peer, const Json& message) {
     Invocation invocation = Invocation::from_json(message.at("invocation"));
     if (message.at("names_devices") == false && !settings_.devices.empty())
       invocation.arguments.push_back(fmt::format("--npu-list={}", fmt::join(settings_.devices, ",")));
-    // Before the campaign's own, of which the last one counts.
-    if (message.at("names_devices") == false)
-      invocation.arguments.insert(invocation.arguments.begin(), settings_.cluster_flags.begin(),
-                                  settings_.cluster_flags.end());
     if (known != roster_.campaigns.end()) present_[id].before = known->second;
     RosterEntry& entry = roster_.campaigns[id] = {id, identity, message.at("output"), invocation};
     launch(entry, invocation);

@@ -40,6 +40,8 @@ struct Outcome {
   End end = End::exited;
   int code = 0;        ///< The exit status or the signal.
   std::string output;  ///< Standard output and error together; only the start and end of a long one.
+  /// On another machine: for how long we could not reach it meanwhile.
+  std::chrono::milliseconds held_up{};
 
   bool succeeded() const { return end == End::exited && code == 0; }
   /// For example "was killed by SIGSEGV (Segmentation fault)".

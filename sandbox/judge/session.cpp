@@ -55,6 +55,8 @@ Json Session::ask(const Json& order, const fs::path& file) {
 void Session::fail(const std::optional<Json>& answer) {
   const bool is_late = Worker::Clock::now() >= deadline_;
   const Outcome& outcome = worker_->end();
+  if (is_late && outcome.held_up > std::max<std::chrono::milliseconds>(time_limit_ / 20, std::chrono::seconds(2)))
+    throw CardLost("its worker could not be reached for {} s", outcome.held_up.count() / 1000);
   require_free_disk(worker_->tree().parent_path());
   const auto tidy = [&](const std::string& text) {
     return base::replace_all(text, worker_->tree().native() + '/', "");

@@ -96,6 +96,43 @@ TEST_F(FleetTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
   EXPECT_EQ(devices().size(), 1);
 }
 
+TEST_F(FleetTest, AQueuedJobAvoidsANodeOnlyForAWhile) {
+  request(1);
+  pass(1s);
+  fleet_.hear_worker(1, {{"do", "unfit"}, {"node", "n1"}, {"why", "no Python"}}, now_);
+  pass(590s);
+  EXPECT_THAT(jobs_, ElementsAre(testing::Pair(2, ElementsAre("n1"))));
+  EXPECT_EQ(fleet_.obstacle(1), "Slurm has given it no worker: on n1, no Python; n1 is avoided for now");
+  pass(20s);
+  EXPECT_THAT(jobs_, ElementsAre(testing::Pair(3, testing::IsEmpty())));
+}
+
+TEST_F(FleetTest, SaysForHowLongAnErrandWasHeldUp) {
+  request(1);
+  pass(1s);
+  arrive(1);
+  for (const int seconds : {0, 20}) {
+    send_errand(1024, "run");
+    pass(30s);
+    silent_.insert(1);
+    pass(std::chrono::seconds(seconds));
+    silent_.clear();
+    end_errand(1, "run");
+    EXPECT_NEAR(told("held_up_ms").at(0).get<double>(), 1000 * seconds, 1000);
+  }
+}
+
+TEST_F(FleetTest, GivesUpAtTheStartOnARefusalButNotOnAnOutage) {
+  request(1);
+  for (const char* why : {"Unable to contact slurm controller", "Invalid account"}) {
+    for (int minute = 0; minute < 5; ++minute) {
+      pass(61s);
+      fleet_.hear_of_end(jobs_.begin()->first, why, now_);
+    }
+    EXPECT_EQ(told("why").empty(), why[0] == 'U');
+  }
+}
+
 TEST_F(FleetTest, ShrinksWhenLightWorkGoesOn) {
   for (int ticket = 1; ticket <= 5; ++ticket) request(ticket);
   pass(1s);
@@ -259,7 +296,7 @@ TEST_F(ErrandTest, TheFirstCheckNamesAFolderThatIsNotShared) {
     return std::make_shared<sandbox::Lease>(0);
   };
   EXPECT_EQ(
-      error_of([&] { remote_.prove({at("shared"), at("local")}, 1, leases, {}); }),
+      error_of([&] { remote_.prove({at("shared"), at("local")}, {}, 1, leases, {}); }),
       "on n1, " + at("local").native() + " is not the daemon's; it must be on a file system that the nodes share");
 }
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,44 @@ def await_new_runs(site, seen, count=1):
     return new
 
 
+def signal_srun(run, number):
+    """Stopping it is as if the network had parted opsmith from its worker."""
+    for children in Path(f"/proc/{run.pid}/task").glob("*/children"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for child in children.read_text().split():
+                if Path(f"/proc/{child}/comm").read_text() == "srun\n":
+                    os.kill(int(child), number)
+
+
+def test_a_stall_of_the_network_is_no_timeout_of_the_candidate(site, cluster):
+    site.add_operators(1)
+    site.environment["OPSMITH_CACHE"] = os.path.relpath(site.environment["OPSMITH_CACHE"], site.folder)
+    run = site.start(*site.run_flags("--ids", "1", *ON_SLURM, "--eval-timeout", "10", *SOLVE_AND_HOLD))
+    seen = set()
+    (first,) = await_new_runs(site, seen)
+    signal_srun(run, signal.SIGSTOP)
+    (first.parent / "go").touch()
+    time.sleep(11)
+    signal_srun(run, signal.SIGCONT)
+    wait_until(lambda: run.poll() is not None or held_runs(site) - seen)
+    for second in held_runs(site):
+        (second.parent / "go").touch()
+    assert (finish(run).returncode, site.statuses()) == (0, ["PASSED"])
+
+
+def test_a_job_is_cancelled_once_slurm_answers_again(site, cluster):
+    site.add_operators(1)
+    scancel = cluster.folder / "bin/scancel"
+    fails_once = f"#!/bin/sh\nmkdir {cluster.folder}/tried && exit 1\ntouch {cluster.folder}/again"
+    scancel.write_text(scancel.read_text().replace("#!/bin/sh", fails_once))
+    site.serve()
+    flags = site.run_flags("--ids", "1", *ON_SLURM, "--slurm-option=--begin=now+1hour", *SOLVE)
+    assert site.call("submit", *flags[1:]).returncode == 0
+    wait_until(lambda: cluster.jobs() == ["PENDING"])
+    site.call("cancel")
+    wait_until((cluster.folder / "again").exists)
+
+
 def test_a_run_outlasts_each_way_of_losing_its_worker(site, cluster):
     site.add_operators(1)
     run = site.start(*site.run_flags("--ids", "1", *ON_SLURM, "--cluster-patience", "10", *SOLVE_AND_HOLD))
@@ -69,11 +108,7 @@ def test_a_run_outlasts_each_way_of_losing_its_worker(site, cluster):
     next_worker()
     assert "JobState=TIMEOUT" in cluster.call("scontrol", "show", "job", worker["job"])
 
-    # As if the network had parted them.
-    for children in Path(f"/proc/{run.pid}/task").glob("*/children"):
-        for child in children.read_text().split():
-            if Path(f"/proc/{child}/comm").read_text() == "srun\n":
-                os.kill(int(child), signal.SIGSTOP)
+    signal_srun(run, signal.SIGSTOP)
 
     (last,) = await_new_runs(site, seen)
     (last.parent / "go").touch()
@@ -91,14 +126,16 @@ def test_workers_follow_the_queue_and_no_job_outlives_its_campaign(site, cluster
     daemon = site.serve(*ON_SLURM, "--cluster-workers", "3", "--cluster-idle", "4", "--slurm-partition", "npu")
     seen = set()
 
-    def submit(*more):
-        assert site.call("submit", *site.run_flags("--ids", "1-3", *more, *SOLVE_AND_HOLD)[1:]).returncode == 0
+    def submit():
+        assert site.call("submit", *site.run_flags("--ids", "1-3", *SOLVE_AND_HOLD)[1:]).returncode == 0
 
     def await_two_runs_and_one_queued():
         runs = await_new_runs(site, seen, 2)
         wait_until(lambda: cluster.jobs() == ["PENDING", "RUNNING", "RUNNING"])
         return runs
 
+    plan = site.run("--ids", "1", "--cluster-workers", "2", "--dry-run", *SOLVE).stdout
+    assert "up to 2 from Slurm, with --gres=npu:1 --partition=npu" in plan
     with cluster.strangers_job("--gres=npu:2", "--nodelist=node1"):
         submit()
         await_two_runs_and_one_queued()
@@ -140,7 +177,7 @@ def test_a_campaign_that_gets_no_worker_says_why_and_pays_no_agent(site, cluster
         ([*ON_SLURM, "--npu", "0"], "drop --npu"),
         ([*ON_SLURM, "--device-mode", "pin"], "use lease"),
         ([*ON_SLURM, "--slurm-gres", "npu:2"], "without a count"),
-        ([*ON_SLURM, "--slurm-option=--output=log"], "must choose that itself"),
+        ([*ON_SLURM, "--slurm-option=--out=log"], "must choose that itself"),
         ([*ON_SLURM, "--slurm-option", "hostname"], "one long option"),
         ([*ON_SLURM, "--backend", "cann"], "--soc Ascend910B3"),
     ):
