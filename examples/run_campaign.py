@@ -16,7 +16,7 @@ from pathlib import Path
 from messages_server import serve
 from scripted_model import reply_to
 
-HARMLESS_VARIABLES = ("PATH", "TERM", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH", "OPSMITH_CACHE")
+HARMLESS_VARIABLES = ("PATH", "TERM", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH", "OPSMITH_CACHE", "SLURM_CONF")
 
 
 def main() -> int:
@@ -26,7 +26,9 @@ def main() -> int:
         environment.update(PYTHONUSERBASE=site.getuserbase())
         environment.update({name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ})
         command = [sys.argv[1], "run", "--benchmark-dir", str(Path(__file__).resolve().parent / "benchmark")]
-        command += ["--level", "1", "--ids", "1-4", "--npu-list", "0,1", "--backend", "emulator"]
+        command += ["--level", "1", "--ids", "1-4", "--backend", "emulator"]
+        if not any(flag.startswith("--cluster") for flag in sys.argv[2:]):
+            command += ["--npu-list", "0,1"]
         command += ["--agent", "anthropic", "--model", "scripted", "--base-url", url, "--python", sys.executable]
         command += ["--fresh", "--strict", "--http", "0", *sys.argv[2:]]
         campaign = subprocess.Popen(command, env=environment)
