@@ -40,7 +40,10 @@ class Cluster:
 
 @contextlib.contextmanager
 def new_cluster(**variables):
-    if os.geteuid() != 0 or subprocess.run(["unshare", "--net", "--pid", "--fork", "true"]).returncode != 0:
+    if (
+        os.geteuid() != 0
+        or subprocess.run(["unshare", "--net", "--pid", "--fork", "--mount-proc", "true"]).returncode != 0
+    ):
         pytest.skip("Slurm needs root, and namespaces")
     folder = Path(tempfile.mkdtemp(prefix="opsmith-slurm-"))
     script = [ROOT / "scripts/slurm_cluster.sh", folder]

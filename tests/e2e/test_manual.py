@@ -13,7 +13,7 @@ from messages_server import Reply, serve
 from slurm import new_cluster
 
 PAGES = {str(path.relative_to(ROOT)): path.read_text() for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}
-# These build or install the project, which is how this test came to run.
+# These build, test or package the project. `console` blocks install it, and are not run either.
 NOT_RUN = re.compile(r"scripts/\w+\.sh")
 
 
@@ -21,6 +21,10 @@ def commands_of(page):
     blocks = "".join(re.findall(r"^```sh\n(.*?)^```", PAGES[page], re.S | re.M))
     lines = [re.sub(r"\s+# .*", "", line) for line in blocks.replace("\\\n", "").splitlines()]
     return [line for line in lines if line]
+
+
+def runnable(page):
+    return [line for line in commands_of(page) if not NOT_RUN.match(line)]
 
 
 def model(request):
@@ -101,9 +105,9 @@ def free_port():
         return str(probe.getsockname()[1])
 
 
-@pytest.mark.parametrize("page", sorted(page for page in PAGES if commands_of(page) and "zh-CN" not in page))
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if runnable(page) and "zh-CN" not in page))
 def test_the_commands_of(page, provider):
-    lines = [line for line in commands_of(page) if not NOT_RUN.match(line)]
+    lines = runnable(page)
     script = re.sub(
         r"https://your-endpoint|http://gpu-host:8000", provider, "\n".join(lines).replace("8080", free_port())
     )
