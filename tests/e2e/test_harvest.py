@@ -258,6 +258,7 @@ def test_filters_say_what_they_leave_out_and_emulated_passes_are_marked(site, ca
         (["--docs", "."], "does not go with"),
     ]:
         assert reason in refusal(site, *start, "--include-scripted", *flags)
+        assert not (site.folder / "set").exists()
 
     folder = export(site, campaign.output, "--format", "agent_dataset", "--include-scripted", "--model", "SCRIPT*")
     assert messages_of(folder, "_aug00") == campaign.trajectory("1_Leaky")

@@ -19,7 +19,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 ExportFolder::ExportFolder(const fs::path& path) : path_(path) {
   std::error_code failure;
-  fs::create_directories(path, failure);
+  is_new_ = fs::create_directories(path, failure);
   if (failure) throw base::Error("--to {}: {}; give a folder that you can write to", path.native(), failure.message());
   lock_ = base::FileLock::try_acquire(path);
   if (!lock_) throw base::Error("--to {}: another export is writing there", path.native());
@@ -29,6 +29,13 @@ ExportFolder::ExportFolder(const fs::path& path) : path_(path) {
   require_only_exports();
   staging_.emplace(path, kStagingPrefix);
   base::write_file(staging_->path() / kStampFile, fmt::format("{}\n{}\n{}\n", kStampFile, kManifestFile, kToolsFile));
+}
+
+ExportFolder::~ExportFolder() {
+  open_.clear();
+  staging_.reset();
+  std::error_code is_not_empty;
+  if (is_new_) fs::remove(path_, is_not_empty);
 }
 
 void ExportFolder::require_only_exports() const {

@@ -15,6 +15,9 @@ class ExportFolder {
  public:
   /// Throws if the folder holds anything that no export wrote.
   explicit ExportFolder(const fs::path& path);
+  ExportFolder(const ExportFolder&) = delete;
+  ExportFolder& operator=(const ExportFolder&) = delete;
+  ~ExportFolder();
 
   /// Each lists the sample in the manifest, with what is known `about` it.
   void add_file(const std::string& name, std::string_view content, const OrderedJson& about);
@@ -34,6 +37,7 @@ class ExportFolder {
   void list(const std::string& name, size_t line, const OrderedJson& about);
 
   fs::path path_;
+  bool is_new_ = false;
   std::optional<base::FileLock> lock_;
   std::optional<base::ScratchDir> staging_;
   std::map<std::string, LineWriter> open_;
