@@ -16,7 +16,6 @@ namespace {
 
 constexpr size_t kMaxLogBytes = 64 * base::kMiB;
 constexpr std::chrono::milliseconds kWatchPeriod(250);
-constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
 
 /// Clipped, because a prompt travels as one argument.
 std::string as_code_blocks(const std::map<std::string, std::string>& handout) {

@@ -9,6 +9,9 @@
 
 namespace opsmith::agents {
 
+/// The prompt of a turn that goes on with a round.
+constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
+
 /// One run of an agent, from a prompt until it stops.
 struct Turn {
   std::string prompt;

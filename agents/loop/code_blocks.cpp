@@ -48,12 +48,23 @@ std::vector<Block> find_blocks(std::string_view text) {
   return blocks;
 }
 
-/// The last that the text names, or empty.
-std::string file_named_in(const std::string& text) {
+bool is_cpp(const Block& block) {
+  static const RE2 kLanguage(R"((?i)^\s*(?:c\+\+|(?:c|cc|cpp|cxx|asc|ascendc)\b))");
+  return RE2::PartialMatch(block.info, kLanguage) || base::contains(block.code, "__global__") ||
+         base::contains(block.code, "PYBIND11_MODULE");
+}
+
+/// The last that the text names and that can be the block's own, or empty.
+std::string file_named_in(const std::string& text, const Block& block) {
   static const RE2 kName(R"(([\w./-]*\w\.(?:py|cpp|cc|hpp|h|asc))\b)");
   std::string found;
   re2::StringPiece rest = text;
-  for (std::string name; RE2::FindAndConsume(&rest, kName, &name);) found = name;
+  for (std::string name; RE2::FindAndConsume(&rest, kName, &name);) {
+    const std::string file = fs::path(name).filename();
+    const bool is_included =
+        RE2::PartialMatch(block.code, R"(#include\s*["<](?:\S*/)?)" + RE2::QuoteMeta(file) + "[\">]");
+    if (name.ends_with(".py") ? !is_cpp(block) : !is_included) found = name;
+  }
   return found;
 }
 
@@ -74,7 +85,7 @@ std::string path_of(const Block& block) {
   std::string comment;
   RE2::PartialMatch(block.code, kNameInComment, &comment);
   for (const std::string& place : {block.info, comment, block.caption}) {
-    const std::string name = file_named_in(place);
+    const std::string name = file_named_in(place, block);
     if (!name.empty()) return path_in_candidate(name);
   }
   if (base::contains(block.code, "PYBIND11_MODULE")) return "kernel/pybind11.cpp";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/drivers/driver.hpp"
 #include "base/text.hpp"
 #include "trajectories/chat_messages.hpp"
 
@@ -27,11 +28,12 @@ Conversation::Conversation(fs::path file) : file_(std::move(file)) {
   if (!fs::exists(file_)) return;
   const Json saved = base::parse_json(base::read_file(file_), file_.native());
   first_prompt_ = text_member(saved, "first_prompt");
+  latest_prompt_ = text_member(saved, "latest_prompt");
   messages_ = base::array_member(saved, "messages");
 }
 
 void Conversation::add_prompt(const std::string& prompt) {
-  (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
+  if (prompt != kGoOn) (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
   add("user", Json::array({trajectories::text_block(prompt)}));
 }
 
@@ -43,7 +45,9 @@ void Conversation::add(const char* role, const Json& blocks) {
 }
 
 void Conversation::save() const {
-  base::write_atomically(file_, base::dump(Json{{"first_prompt", first_prompt_}, {"messages", messages_}}));
+  base::write_atomically(
+      file_,
+      base::dump(Json{{"first_prompt", first_prompt_}, {"latest_prompt", latest_prompt_}, {"messages", messages_}}));
 }
 
 std::string Conversation::transcript(size_t bytes) const {

@@ -15,7 +15,7 @@ class Conversation {
   explicit Conversation(fs::path file);
 
   const Json& messages() const { return messages_; }
-  /// Starts a round.
+  /// Starts a round, or goes on with one.
   void add_prompt(const std::string& prompt);
   void add(const char* role, const Json& blocks);
   /// Call only when every tool call has its result, so that a resumed history is always valid.

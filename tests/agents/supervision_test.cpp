@@ -1,5 +1,7 @@
+#include "agents/drivers/driver.hpp"
 #include "agents/drivers/last_words.hpp"
 #include "agents/loop/code_blocks.hpp"
+#include "agents/loop/conversation.hpp"
 #include "agents/watchdog.hpp"
 #include "tests/support.hpp"
 
@@ -100,12 +102,39 @@ TEST(CodeBlocks, AFileIsNamedInAnyOfTheWaysThatModelsUse) {
                           testing::Key("model_new_ascendc.py")));
 }
 
+TEST(CodeBlocks, AFileThatACaptionOnlyMentionsIsNotWritten) {
+  for (const auto& [answer, path] : {
+           std::pair("What model_new_ascendc.py imports:\n```cpp\nPYBIND11_MODULE\n```", "kernel/pybind11.cpp"),
+           std::pair("The kernel for 3_Add.py:\n```\n__global__ <<<\n```", "kernel/kernel.cpp"),
+           std::pair("a.h, for 3_Add.py:\n```c++\nx\n```", "kernel/a.h"),
+           std::pair("a.cpp, on kernel_operator.h:\n```\n#include \"kernel_operator.h\"\n```", "kernel/a.cpp"),
+           std::pair("a.h:\n```\n#include <data.h>\n```", "kernel/a.h"),
+       }) {
+    EXPECT_THAT(files_in_answer(answer), ElementsAre(testing::Key(path))) << answer;
+  }
+}
+
 TEST(CodeBlocks, DraftsCutFilesAndStrayPathsAreLeftOut) {
   for (const char* answer : {"<think>a.cpp\n```\nx\n```\n</think>No.", "a.cpp\n```\nx\n```\n</think>",
                              "<think>a.cpp\n```\nx\n```", "a.cpp\n```\nx\n", "kernel/../../a.cpp\n```\nx\n```",
                              "/usr/a.h\n```\nx\n```", "3_Add.py\n```\nx\n```", "Build a.cpp:\n```bash\nx\n```"}) {
     EXPECT_EQ(files_in_answer(answer), Files()) << answer;
   }
+}
+
+using Conversations = InFolder;
+
+TEST_F(Conversations, TheRoundsFeedbackOutlastsALostConnectionAndACompaction) {
+  for (const char* prompt : {"task", "feedback", kGoOn}) {
+    Conversation conversation(at("conversation.json"));
+    conversation.add_prompt(prompt);
+    conversation.save();
+  }
+  Conversation conversation(at("conversation.json"));
+  conversation.restart_from("notes");
+  std::vector<std::string> texts;
+  for (const Json& block : conversation.messages().at(0).at("content")) texts.push_back(block.at("text"));
+  EXPECT_THAT(texts, ElementsAre("task", "notes", "feedback"));
 }
 
 }  // namespace
