@@ -68,7 +68,8 @@ std::vector<fs::path> list_files(const HostedProject& project) {
 
 std::string settings_without_keys(const std::string& text, const fs::path& name) {
   static const RE2 kLeadsElsewhere(
-      "ANTHROPIC_(BASE_URL|UNIX_SOCKET|CUSTOM_HEADERS|MODEL)|CLAUDE_CODE_USE_.*|.*(KEY|TOKEN|SECRET|PASSWORD|PROXY)");
+      "(?i)ANTHROPIC_(BASE_URL|UNIX_SOCKET|CUSTOM_HEADERS|MODEL)|CLAUDE_CODE_USE_.*|.*(KEY|TOKEN|SECRET|PASSWORD|"
+      "PROXY)");
   if (base::trim(base::without_bom(text)).empty()) return "{}";
   Json settings = base::parse_json(text, name.native());
   if (!settings.is_object()) return "{}";

@@ -102,8 +102,9 @@ std::vector<fs::path> files_with_keys(const Config& config) {
     paths.insert(paths.end(), {file, file.parent_path() / ".credentials.json"});
   }
   const fs::path home = base::environment_variable("HOME");
-  for (const fs::path& file : {home / ".bashrc", home / ".bash_profile", home / ".profile", home / ".zshrc",
-                               home / ".bash_history", fs::path(".env"), fs::path(".env.local")}) {
+  for (const fs::path& file :
+       {home / ".bashrc", home / ".bash_profile", home / ".profile", home / ".zshrc", home / ".bash_history",
+        home / ".config/opsmith/env", fs::path(".env"), fs::path(".env.local")}) {
     std::ifstream lines(file);
     for (std::string line; std::getline(lines, line);) {
       if (!names_a_key(line, config)) continue;

@@ -173,6 +173,7 @@ def add_project(host):
                 "env": {
                     "ANTHROPIC_BASE_URL": "http://127.0.0.1:1",
                     "ANTHROPIC_AUTH_TOKEN": "project-key",
+                    "https_proxy": "http://me:project-key@127.0.0.1:1",
                     "HOUSE": "rules",
                 }
             }

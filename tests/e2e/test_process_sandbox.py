@@ -64,10 +64,11 @@ def test_an_agent_reads_no_key_and_changes_no_reference_or_store(container):
             flags = ["--ids", "1,2", *container.model_flags(url, "claude")]
             assert f"run chmod o-r '{settings}'" in container.run(*flags).stderr
             settings.chmod(0o600)
-            profile = container.folder / "home/.bashrc"
-            profile.write_text(f"export ANTHROPIC_AUTH_TOKEN={KEY}")
-            assert f"run chmod o-r '{profile}'" in container.run(*flags).stderr
-            profile.chmod(0o600)
+            for profile in (container.folder / "home/.bashrc", container.folder / "home/.config/opsmith/env"):
+                profile.parent.mkdir(parents=True, exist_ok=True)
+                profile.write_text(f"export ANTHROPIC_AUTH_TOKEN={KEY}")
+                assert f"run chmod o-r '{profile}'" in container.run(*flags).stderr
+                profile.chmod(0o600)
             campaign = container.start(*container.run_flags(*flags))
             (container.folder / "daemon.pid").write_text(str(campaign.pid))
             done = finish(campaign)
