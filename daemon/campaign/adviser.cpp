@@ -106,7 +106,7 @@ void Adviser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, co
   if (!failure.from_rerun.empty()) diagnosis = skills::diagnose(log + '\n' + failure.from_rerun, rules, library);
 
   if (!was_just_tried || occasion == Occasion::trial || failure.times == 0) ++failure.times;
-  const std::vector<skills::Case> offered_before = failure.last_offered;
+  const std::vector<skills::Match> offered_before = failure.last_offered;
   const bool was_open = std::exchange(failure.is_open, true);
   failure.findings = first;
   failure.status = verdict.status;
@@ -114,15 +114,18 @@ void Adviser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, co
   verdict.diagnosis = advise(verdict, failure, diagnosis, rules);
 
   // What follows writes to the home, and the advice stands if it cannot.
+  if (was_open) count_shown(failure, offered_before);
+  settle_earlier(judgement, first);
+  diagnosis.cases = failure.last_offered;
+  failure.summary = casebook_.summarise(diagnosis, source_, origin_);
+}
+
+void Adviser::count_shown(Failure& failure, const std::vector<skills::Match>& offered) {
   std::vector<std::string> read;
-  for (const skills::Case& entry : offered_before) {
-    if (was_open && failure.counted.insert(entry.id).second) read.push_back(entry.id);
+  for (const skills::Match& match : offered) {
+    if (failure.counted.insert(match.entry.id).second) read.push_back(match.entry.id);
   }
   casebook_.count_shown(read);
-  settle_earlier(judgement, first);
-  diagnosis.cases.clear();
-  for (const skills::Case& entry : failure.last_offered) diagnosis.cases.push_back({entry});
-  failure.summary = casebook_.summarise(diagnosis, source_, origin_);
 }
 
 // A case counts as shown only now, when the agent has had its turn: the last round's feedback reaches nobody.
@@ -130,11 +133,7 @@ void Adviser::settle_earlier(const sandbox::Judge::Judgement& judgement, const s
   const sandbox::Verdict& verdict = judgement.verdict;
   for (auto& [key, failure] : failures_) {
     if (!failure.is_open || key == failure_key(now)) continue;
-    std::vector<std::string> read;
-    for (const skills::Case& entry : failure.last_offered) {
-      if (failure.counted.insert(entry.id).second) read.push_back(entry.id);
-    }
-    casebook_.count_shown(read);
+    count_shown(failure, failure.last_offered);
 
     // An error at an earlier stage, or an earlier line, may only hide it.
     const auto is_it = [&](const std::string& line) {
@@ -148,7 +147,9 @@ void Adviser::settle_earlier(const sandbox::Judge::Judgement& judgement, const s
     // The step from a cheat to a pass might be a better cheat.
     if (failure.status != sandbox::Status::reward_hack && failure.status != sandbox::Status::no_candidate)
       failure.cure = skills::curing_change(failure.sources, judgement.candidate, failure.findings.error);
-    casebook_.count_helped(std::exchange(failure.last_offered, {}), origin_);
+    std::vector<skills::Case> helped;
+    for (skills::Match& match : std::exchange(failure.last_offered, {})) helped.push_back(std::move(match.entry));
+    casebook_.count_helped(helped, origin_);
     failure.counted.clear();
   }
 }
@@ -189,7 +190,7 @@ sandbox::Diagnosis Adviser::advise(const sandbox::Verdict& verdict, Failure& fai
     if (text.size() + words.size() > kMostFeedbackBytes) continue;
     text += words;
     advice.cases.push_back({entry.id, entry.cause, entry.fix});
-    failure.last_offered.push_back(entry);
+    failure.last_offered.push_back({entry, score});
     if (!is_stuck) failure.offered.insert(entry.id);
   }
   if (diagnosis.cases.empty() && !is_stuck) text += "Cases like it: no match\n";

@@ -36,7 +36,7 @@ class Adviser {
     std::string from_rerun;
     std::set<std::string> offered;  ///< Ids of cases, ever.
     std::set<std::string> counted;
-    std::vector<skills::Case> last_offered;
+    std::vector<skills::Match> last_offered;
     sandbox::Status status{};
     skills::Sources sources;  ///< The latest that had it.
     bool is_open = false;
@@ -44,6 +44,7 @@ class Adviser {
   };
 
   void follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
+  void count_shown(Failure& failure, const std::vector<skills::Match>& offered);
   void settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now);
   sandbox::Diagnosis advise(const sandbox::Verdict& verdict, Failure& failure, skills::Diagnosis diagnosis,
                             const skills::Rules& rules);

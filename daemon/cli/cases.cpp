@@ -1,3 +1,5 @@
+#include "daemon/cli/cases.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -9,12 +11,6 @@
 
 namespace opsmith::daemon {
 namespace {
-
-skills::Library read_library(const skills::Shelves& shelves) {
-  skills::Library library = shelves.library();
-  for (const std::string& fault : library.faults()) complain("warning: left out " + fault);
-  return library;
-}
 
 OrderedJson case_row(const skills::Case& entry) {
   OrderedJson row{{"id", entry.id},           {"topic", entry.topic},   {"kind", entry.kind},
@@ -186,6 +182,12 @@ int close_diagnosis(Flags& flags, Arguments arguments) {
 }
 
 }  // namespace
+
+skills::Library read_library(const skills::Shelves& shelves) {
+  skills::Library library = shelves.library();
+  for (const std::string& fault : library.faults()) complain("warning: left out " + fault);
+  return library;
+}
 
 int cases_command(Arguments arguments) {
   static constexpr auto kChoices = std::to_array<Subcommand>({

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/adviser.hpp"
+#include "daemon/cli/cases.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
 
@@ -51,8 +52,7 @@ int diagnose_command(Arguments arguments) {
 
   const skills::Shelves shelves = find_shelves();
   const skills::Rules rules = shelves.rules();
-  const skills::Library library = shelves.library();
-  for (const std::string& fault : library.faults()) complain("warning: left out " + fault);
+  const skills::Library library = read_library(shelves);
   skills::Triage triage(rules);
   for (const std::string& log : logs) read_log(log, triage);
   skills::Diagnosis diagnosis{triage.finish(base::printable(flags.text("--complaint"))), {}};

@@ -148,6 +148,8 @@ def test_a_campaign_advises_and_drafts_a_case_that_its_agents_cannot_read(site):
     assert [line.split("(")[0] for line in draft["diff"].split("\n")] == ["- AscendC::Prelu", "+ AscendC::LeakyRelu"]
     stats = json.loads(site.call("cases", "stats", "--json").stdout)
     assert (stats["use"]["kernel-other-chips"], stats["diagnoses"]["passed"]) == ({"shown": 1, "helped": 1}, 1)
+    [summary] = home.glob("diagnoses/*.json")
+    assert 0 < json.loads(summary.read_text())["cases"][0]["score"] <= 1
 
 
 def triage(site, log, *flags):
