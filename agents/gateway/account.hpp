@@ -35,7 +35,7 @@ struct Budget {
 /// What an attempt or a campaign has spent, against its budget. Safe across threads.
 class Account {
  public:
-  explicit Account(Budget budget = {}, Spend so_far = {}) : budget_(budget), spend_(so_far) {}
+  explicit Account(Budget budget = {}) : budget_(budget) {}
 
   Spend spend() const;
   /// The part of the budget that is used up, such as "budget of 500 turns", or empty.

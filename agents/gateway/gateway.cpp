@@ -3,6 +3,7 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "agents/gateway/side_requests.hpp"
 #include "base/hash.hpp"
 #include "base/time.hpp"
 

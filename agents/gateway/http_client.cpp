@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::agents {
@@ -84,10 +85,17 @@ void set_route(CURL* curl, const Post& post) {
   curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
   curl_easy_setopt(curl, CURLOPT_NOPROXY, route.proxy.empty() ? route.no_proxy.c_str() : "");
   if (!route.ca_folder.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, route.ca_folder.c_str());
-  const std::string ca_file = route.ca_file.empty() ? roots_elsewhere() : route.ca_file;
-  if (ca_file.empty()) return;
-  curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, ca_file.c_str());
+  if (!post.url.starts_with("https") && !proxy.starts_with("https")) return;
+  if (const std::string roots = roots_elsewhere(); !roots.empty()) {
+    // Together, as on Debian, where libcurl reads the system's folder of roots beside any file.
+    std::string all = base::read_file(roots) + '\n' + (route.ca_file.empty() ? "" : base::read_file(route.ca_file));
+    curl_blob blob{all.data(), all.size(), CURL_BLOB_COPY};
+    curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob);
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO_BLOB, &blob);
+  } else if (!route.ca_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, route.ca_file.c_str());
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, route.ca_file.c_str());
+  }
 }
 
 }  // namespace
@@ -133,6 +141,21 @@ void HttpClient::post(const Post& post) {
   if (result == CURLE_ABORTED_BY_CALLBACK) throw base::Stopped();
   if (result != CURLE_OK) throw base::Error("{}", reason[0] != '\0' ? reason.data() : curl_easy_strerror(result));
   if (!transfer.head_delivered) throw base::Error("the response ended within its headers");
+}
+
+ShortAnswer post_and_wait(Post post, std::chrono::seconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  ShortAnswer answer;
+  post.on_head = [&](int status, const Headers& headers) { answer = {status, headers}; };
+  post.on_data = [&](std::string_view bytes) {
+    if (answer.body.append(bytes).size() > base::kMiB) throw base::Error("the answer is over 1 MiB");
+  };
+  post.on_tick = [&] {
+    if (std::chrono::steady_clock::now() > deadline)
+      throw base::Error("no whole answer came in {} s", patience.count());
+  };
+  HttpClient().post(post);
+  return answer;
 }
 
 }  // namespace opsmith::agents

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -23,6 +24,15 @@ struct Post {
   /// Called at least once a second, so that it can end the transfer by throwing.
   std::function<void()> on_tick;
 };
+
+struct ShortAnswer {
+  int status = 0;
+  Headers headers;
+  std::string body;
+};
+
+/// Posts without the callbacks. Throws an Error also if the answer takes longer, or is over 1 MiB.
+ShortAnswer post_and_wait(Post post, std::chrono::seconds patience);
 
 /// Keeps its connection between calls. For one thread at a time.
 class HttpClient {

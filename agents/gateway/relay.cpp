@@ -1,6 +1,6 @@
 #include "agents/gateway/relay.hpp"
 
-#include "agents/gateway/http_client.hpp"
+#include "agents/gateway/side_requests.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -170,39 +170,6 @@ bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& reques
 void Relay::give_up(int status, const Setback& setback) {
   hooks_.on_outcome(setback);
   refuse(call_, status, setback.reason);
-}
-
-void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop) {
-  std::string body = call.read_body();
-  int64_t count = trajectories::estimate_tokens(body.size());
-  const std::shared_ptr<const Endpoint> endpoint = pool.home_of(tab.residence);
-  if (endpoint && endpoint->protocol == Protocol::anthropic) {
-    try {
-      Json request = base::parse_json(body, "the request");
-      request["model"] = endpoint->model_for(base::text_member(request, "model"));
-      body = base::dump(request);
-      Headers headers;
-      if (call.headers.contains("anthropic-beta")) headers["anthropic-beta"] = call.headers.at("anthropic-beta");
-      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-      std::string answer;
-      HttpClient().post({.url = endpoint->base_url + call.target,
-                         .route = endpoint->route,
-                         .headers = endpoint->request_headers(headers),
-                         .body = body,
-                         .stop = stop,
-                         .on_head = [](int, const Headers&) {},
-                         .on_data = [&](std::string_view bytes) { answer.append(bytes); },
-                         .on_tick =
-                             [&] {
-                               if (std::chrono::steady_clock::now() > deadline || answer.size() > base::kMiB)
-                                 throw base::Stopped();
-                             }});
-      count = base::integer_member(base::parse_json(answer, "the count"), "input_tokens", count);
-    } catch (const std::exception&) {
-      count = trajectories::estimate_tokens(body.size());  // Many hosts lack this route.
-    }
-  }
-  call.respond(200, {{"content-type", "application/json"}}, base::dump(Json{{"input_tokens", count}}));
 }
 
 }  // namespace opsmith::agents

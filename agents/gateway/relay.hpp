@@ -62,7 +62,4 @@ class Relay {
   std::string last_fault_;
 };
 
-/// Answers `count_tokens` from the conversation's endpoint, or else with an estimate.
-void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop);
-
 }  // namespace opsmith::agents

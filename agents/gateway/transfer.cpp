@@ -33,14 +33,6 @@ Headers headers_for_agent(const Headers& received, const char* content_type) {
   return headers;
 }
 
-std::unique_ptr<trajectories::Reply> make_reply(Protocol protocol, int status, const Headers& headers,
-                                                const trajectories::OpenAiReply::Asked& asked,
-                                                const std::function<void(const Json&)>& on_event) {
-  const std::string type = header(headers, "content-type");
-  if (protocol == Protocol::openai) return std::make_unique<trajectories::OpenAiReply>(status, type, asked, on_event);
-  return std::make_unique<trajectories::AnthropicReply>(status, type);
-}
-
 const char* error_type(int status) {
   return status == 401   ? "authentication_error"
          : status == 404 ? "not_found_error"
@@ -54,6 +46,14 @@ std::string words_for_agent(const Fault& fault) {
 }
 
 }  // namespace
+
+std::unique_ptr<trajectories::Reply> make_reply(Protocol protocol, int status, const Headers& headers,
+                                                const trajectories::OpenAiReply::Asked& asked,
+                                                const std::function<void(const Json&)>& on_event) {
+  const std::string type = header(headers, "content-type");
+  if (protocol == Protocol::openai) return std::make_unique<trajectories::OpenAiReply>(status, type, asked, on_event);
+  return std::make_unique<trajectories::AnthropicReply>(status, type);
+}
 
 Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory)
     : call_(call),
@@ -208,40 +208,6 @@ void Transfer::send_fault() {
 void refuse(HttpCall& call, int status, std::string_view message) {
   call.respond(status, {{"content-type", "application/json"}, {"x-should-retry", "false"}},
                trajectories::anthropic_error(error_type(status), message));
-}
-
-void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop) {
-  constexpr auto kPatience = 2min;
-  const ModelRequest request(
-      base::dump(
-          Json{{"model", model}, {"max_tokens", 16}, {"messages", {{{"role", "user"}, {"content", "Say OK."}}}}}),
-      Protocol::anthropic);
-  for (Memory memory;;) {
-    const ModelRequest::Outbound outbound = request.for_endpoint(endpoint, memory);
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
-    int status = 0;
-    Headers headers;
-    std::string body;
-    HttpClient().post({.url = endpoint.chat_url(),
-                       .route = endpoint.route,
-                       .headers = endpoint.request_headers(),
-                       .body = outbound.changed_body ? *outbound.changed_body : request.body(),
-                       .stop = stop,
-                       .on_head = [&](int got, const Headers& fields) { status = got, headers = fields; },
-                       .on_data = [&](std::string_view bytes) { body.append(bytes); },
-                       .on_tick =
-                           [&] {
-                             if (std::chrono::steady_clock::now() > deadline || body.size() > base::kMiB) {
-                               throw base::Error("{} does not finish its answer", endpoint.shown_url());
-                             }
-                           }});
-    const auto reply = make_reply(endpoint.protocol, status, headers, outbound.asked, {});
-    reply->feed(without_secrets(body, endpoint.secrets()));
-    reply->finish();
-    if (!reply->message().is_null()) return;
-    const Fault fault = classify(status, headers, reply->error(), reply->error_body());
-    if (!memory.dialect.learn_from(fault)) throw base::Error("{}", fault.text);
-  }
 }
 
 }  // namespace opsmith::agents

@@ -71,10 +71,12 @@ class Transfer {
   std::optional<Fault> fault_;
 };
 
+/// What reads a response with this head.
+std::unique_ptr<trajectories::Reply> make_reply(Protocol protocol, int status, const Headers& headers,
+                                                const trajectories::OpenAiReply::Asked& asked,
+                                                const std::function<void(const Json&)>& on_event);
+
 /// Answers with an error that clients of both protocols read, and that tells them not to retry.
 void refuse(HttpCall& call, int status, std::string_view message);
-
-/// Asks for a word or two. Throws an Error unless they come.
-void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop);
 
 }  // namespace opsmith::agents

@@ -158,19 +158,6 @@ void choose_from_pool(const ProviderChoice& choice, const Environment& all, Prov
   }
 }
 
-void add_route_from_variables(const Environment& environment, Endpoint& endpoint) {
-  Route& route = endpoint.route;
-  route.fallback_proxy = endpoint.base_url.starts_with("https")
-                             ? first_of(environment, {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
-                             : first_of(environment, {"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
-  route.no_proxy = first_of(environment, {"no_proxy", "NO_PROXY"});
-  route.ca_folder = value_of(environment, "SSL_CERT_DIR");
-  if (route.ca_file.empty()) {
-    route.ca_file =
-        first_of(environment, {"NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"});
-  }
-}
-
 void collect_secrets(const ProviderChoice& choice, const Environment& all, Provider& provider) {
   std::set<std::string> secrets;
   for (const char* name : {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"})
@@ -206,6 +193,18 @@ bool needs_no_settings(const ProviderChoice& choice, const Environment& environm
 }
 
 }  // namespace
+
+void add_route_from_variables(const Environment& environment, const std::string& url, Route& route) {
+  route.fallback_proxy = url.starts_with("https")
+                             ? first_of(environment, {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
+                             : first_of(environment, {"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
+  route.no_proxy = first_of(environment, {"no_proxy", "NO_PROXY"});
+  route.ca_folder = value_of(environment, "SSL_CERT_DIR");
+  if (route.ca_file.empty()) {
+    route.ca_file =
+        first_of(environment, {"NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"});
+  }
+}
 
 std::vector<fs::path> claude_settings_files(const Environment& environment) {
   std::vector<fs::path> files{fs::absolute(".claude/settings.local.json"), fs::absolute(".claude/settings.json")};
@@ -245,7 +244,8 @@ Provider find_provider(const ProviderChoice& choice, const Environment& environm
                            endpoint.base_url != (is_openai ? kOpenAiUrl : kAnthropicUrl);
     if (is_usable) provider.endpoints.push_back(std::move(endpoint));
   }
-  for (Endpoint& endpoint : provider.endpoints) add_route_from_variables(environment, endpoint);
+  for (Endpoint& endpoint : provider.endpoints)
+    add_route_from_variables(environment, endpoint.base_url, endpoint.route);
   collect_secrets(choice, all, provider);
   collect_agent_settings(all, provider);
   return provider;

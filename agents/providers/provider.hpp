@@ -44,4 +44,7 @@ std::vector<fs::path> claude_settings_files(const sandbox::Environment& environm
 Provider find_provider(const ProviderChoice& choice, const sandbox::Environment& environment,
                        const std::vector<fs::path>& settings_files);
 
+/// The proxies and certificates that the variables name, where the route has none of its own.
+void add_route_from_variables(const sandbox::Environment& environment, const std::string& url, Route& route);
+
 }  // namespace opsmith::agents

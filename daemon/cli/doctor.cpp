@@ -1,4 +1,4 @@
-#include "agents/gateway/transfer.hpp"
+#include "agents/gateway/side_requests.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/agent_flags.hpp"

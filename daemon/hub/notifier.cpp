@@ -1,6 +1,7 @@
 #include "daemon/hub/notifier.hpp"
 
 #include "agents/gateway/http_client.hpp"
+#include "agents/providers/provider.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -25,27 +26,10 @@ void notify_command(const Audience& audience, const Json& event) {
 }
 
 void post_once(const Audience& audience, const std::string& body) {
-  const auto variable = [&](const std::string& name) {
-    const std::string lower = agents::header(audience.environment, base::lower_case(name));
-    return lower.empty() ? agents::header(audience.environment, name) : lower;
-  };
-  const auto deadline = std::chrono::steady_clock::now() + kTimeToNotify;
-  agents::HttpClient().post(
-      {.url = audience.url,
-       .route = {.fallback_proxy = variable(audience.url.starts_with("https") ? "HTTPS_PROXY" : "HTTP_PROXY"),
-                 .no_proxy = variable("NO_PROXY"),
-                 .ca_file = variable("SSL_CERT_FILE")},
-       .headers = {{"content-type", "application/json"}},
-       .body = body,
-       .on_head =
-           [](int status, const agents::Headers&) {
-             if (status >= 300) throw base::Error("it answered {}", status);
-           },
-       .on_data = [](std::string_view) {},
-       .on_tick =
-           [&] {
-             if (std::chrono::steady_clock::now() > deadline) throw base::Error("it did not answer in time");
-           }});
+  agents::Post post{.url = audience.url, .headers = {{"content-type", "application/json"}}, .body = body};
+  agents::add_route_from_variables(audience.environment, post.url, post.route);
+  const int status = agents::post_and_wait(post, kTimeToNotify).status;
+  if (status >= 300) throw base::Error("it answered {}", status);
 }
 
 void notify_webhook(const Audience& audience, const Json& event) {
