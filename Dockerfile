@@ -1,7 +1,8 @@
 # opsmith and Claude Code on the vendor's CANN image. docs/install.md says how to run it, and what has been tried.
-ARG CANN_IMAGE=quay.io/ascend/cann:8.5.0-910b-ubuntu22.04-py3.11
+ARG CANN_IMAGE=ascendai/cann:8.5.0-910b-ubuntu22.04-py3.11
 
 FROM debian:12 AS opsmith
+ARG OLDEST_DEBIAN_MIRROR
 COPY . /source
 RUN /source/scripts/release.sh \
  && mkdir /tree \
@@ -21,10 +22,10 @@ RUN if command -v apt-get; then \
 # torch_npu must match both PyTorch and the image's CANN, and wants PyTorch's build for the CPU.
 ARG TORCH=2.6.0
 ARG TORCH_NPU=2.6.0.*
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --no-cache-dir --index-url "${TORCH_INDEX}" "torch==${TORCH}" \
+ARG TORCH_INDEX
+RUN pip install --no-cache-dir ${TORCH_INDEX:+--index-url "${TORCH_INDEX}"} "torch==${TORCH}" \
  && pip install --no-cache-dir "torch-npu==${TORCH_NPU}" "numpy<2" attrs decorator psutil pyyaml scipy
 COPY --from=claude /claude /usr/local/bin/claude
 COPY --from=opsmith /tree /usr/local
-WORKDIR /work
+WORKDIR /campaigns
 CMD ["opsmith", "--help"]

@@ -33,6 +33,9 @@ install(PROGRAMS ${source}/scripts/run_benchmark_ascendc.sh DESTINATION bin)
 install(DIRECTORY ${OPSMITH_RESOURCES} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install_link(share/opsmith/examples ../../lib/opsmith/examples)
 install(DIRECTORY ${source}/config DESTINATION share/opsmith USE_SOURCE_PERMISSIONS)
+# The checkout may have been made under a strict umask.
+install(CODE [[execute_process(COMMAND chmod -R a+rX,go-w lib/opsmith share/opsmith/config
+                               WORKING_DIRECTORY "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" COMMAND_ERROR_IS_FATAL ANY)]])
 install(FILES ${source}/config/opsmith.service DESTINATION share/systemd/user)
 file(GLOB readmes CONFIGURE_DEPENDS ${source}/README*.md)
 install(FILES ${readmes} ${source}/LICENSE DESTINATION share/doc/opsmith)

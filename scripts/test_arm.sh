@@ -16,6 +16,13 @@ sysroots=$PWD/build/release/sysroots
 say "Unit tests, but for the jail's: qemu-user refuses seccomp filters, and the keeper needs one"
 qemu-aarch64 -L "$sysroots/$build_suite-arm64" "$build/unit_tests" --gtest_brief=1 --gtest_filter='-Jailed.*'
 
+say "The tarball's program, with no library but its own"
+tree=$build/tree
+rm -rf "$tree"
+for component in tree runtime; do cmake --install "$build" --prefix "$tree" --component "$component" >/dev/null; done
+runtime=$tree/lib/opsmith/runtime
+qemu-aarch64 "$runtime/opsmith" --library-path "$runtime" "$runtime/opsmith.bin" skills list | grep ascendc
+
 say "Installing an aarch64 Python and PyTorch"
 python=$sysroots/python-arm64
 packaging/make_sysroot.sh "$python" "$build_suite" arm64 libstdc++6 python3

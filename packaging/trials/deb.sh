@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The .deb, with no library but those that it asked for.
 # shellcheck source=packaging/trials/common.sh
-source /srv/trials/common.sh
+source /srv/trials/common.sh || exit # Outside a trial's root, what follows would harm the host.
 
 says "4 of 4 passed" as_user opsmith example
 says /usr/share/man/man1/opsmith.1.gz as_user man --where opsmith

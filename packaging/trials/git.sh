@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # An ordinary user builds from a git URL, installs into the home folder, and removes the checkout.
 # shellcheck source=packaging/trials/common.sh
-source /srv/trials/common.sh
+source /srv/trials/common.sh || exit # Outside a trial's root, what follows would harm the host.
 
 as_user git clone --quiet file:///srv/opsmith.git
 as_user cmake -S opsmith -B opsmith/build -G Ninja --log-level=WARNING

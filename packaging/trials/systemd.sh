@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The unit from the .deb, under a systemd of the user's own, with a campaign that must outlast each restart.
 # shellcheck source=packaging/trials/common.sh
-source /srv/trials/common.sh
+source /srv/trials/common.sh || exit # Outside a trial's root, what follows would harm the host.
 
 unit() { as_user systemctl --user "$@" opsmith; }
 manager_is_up() { as_user systemctl --user show-environment >/dev/null 2>&1; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The tarball, on a system with an older glibc.
 # shellcheck source=packaging/trials/common.sh
-source /srv/trials/common.sh
+source /srv/trials/common.sh || exit # Outside a trial's root, what follows would harm the host.
 
 says 2.31 getconf GNU_LIBC_VERSION
 as_user mkdir -p "工具 box" .local/bin
@@ -45,3 +45,8 @@ doctor=(as_user ANTHROPIC_API_KEY=made-up opsmith doctor --agent anthropic --mod
 if "${doctor[@]}"; then false; fi
 cp /run/certificate /etc/pki/tls/certs/ca-bundle.crt
 "${doctor[@]}"
+echo "A private CA adds to those roots."
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout /run/other-key -out /run/other 2>/dev/null
+as_user NODE_EXTRA_CA_CERTS=/run/other "${doctor[@]:1}"
+cp /run/other /etc/pki/tls/certs/ca-bundle.crt
+as_user NODE_EXTRA_CA_CERTS=/run/certificate "${doctor[@]:1}"
