@@ -67,7 +67,7 @@ int Campaign::run(const Json& introduction) {
   for (const int device : parts_.plan.devices)
     parts_.output.log_for_device(device, fmt::format("in use by opsmith (backend: {})", parts_.plan.origin.backend));
   if (scheduler_.has_queue()) preparing_ = std::jthread([this](const std::stop_token& stop) { prepare(stop); });
-  reporter_.refresh();
+  reporter_.start();
   loop_.post([this] { review(); });
 
   std::exception_ptr failure;

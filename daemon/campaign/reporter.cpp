@@ -9,10 +9,12 @@
 namespace opsmith::daemon {
 
 Reporter::Reporter(const Plan& plan, const SharedBoard& board, OutputFolder& output)
-    : plan_(plan),
-      board_(board),
-      output_(output),
-      writing_([this](const std::stop_token& stop) { keep_writing(stop); }) {}
+    : plan_(plan), board_(board), output_(output) {}
+
+void Reporter::start() {
+  try_to_write();
+  writing_ = std::jthread([this](const std::stop_token& stop) { keep_writing(stop); });
+}
 
 void Reporter::refresh() {
   const std::scoped_lock lock(mutex_);
@@ -45,13 +47,17 @@ void Reporter::keep_writing(const std::stop_token& stop) {
       if (!changed_.wait(lock, stop, [this] { return std::exchange(is_stale_, false); })) return;
     }
     const milliseconds before = processor_time();
-    try {
-      write();
-      rest = 9 * (processor_time() - before);
-    } catch (const std::exception&) {
-      refresh();  // They are derived from the store, so nothing is lost meanwhile.
-      rest = seconds(1);
-    }
+    rest = try_to_write() ? 9 * (processor_time() - before) : milliseconds(seconds(1));
+  }
+}
+
+bool Reporter::try_to_write() {
+  try {
+    write();
+    return true;
+  } catch (const std::exception&) {
+    refresh();  // They are derived from the store, so nothing is lost meanwhile.
+    return false;
   }
 }
 

@@ -15,6 +15,8 @@ class Reporter {
  public:
   Reporter(const Plan& plan, const SharedBoard& board, OutputFolder& output);
 
+  /// Writes them before it returns, so that a run killed at its first attempt leaves a folder that can be read.
+  void start();
   /// From any thread.
   void refresh();
   /// Also shows that operator's results, before any report names them.
@@ -24,6 +26,7 @@ class Reporter {
 
  private:
   void keep_writing(const std::stop_token& stop);
+  bool try_to_write();
   void write();
   void publish_results();
   void read_other_runs();

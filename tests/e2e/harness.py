@@ -129,7 +129,9 @@ class Site:
         return daemon
 
     def status(self, *more):
-        return json.loads(self.call("status", "--json", *more).stdout)
+        done = self.call("status", "--json", *more)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
 
     def await_agent(self, name):
         wait_until(lambda: (self.workspace(name) / "waiting").exists() and not (self.workspace(name) / "go").exists())

@@ -53,6 +53,16 @@ def test_a_full_disk_pauses_the_campaign_until_there_is_room(site):
     assert (finish(campaign).returncode, "resumed" in said, "1 of 1 passed" in said) == (0, True, True), said
 
 
+def test_a_run_killed_as_its_first_attempt_starts_leaves_a_folder_that_status_reads(site):
+    site.add_operators(3000)  # So many that their reports take a while to write.
+    run = site.start(*site.run_flags("--ids", "all", "--npu-list", "0", "--agent-command", "sleep 1000"))
+    assert any(": started" in line for line in run.stdout)
+    run.kill()
+    finish(run)
+    status = site.status(site.output)
+    assert (status["state"], status["summary"]["pending"]) == ("interrupted", 3000)
+
+
 def test_kills_of_daemon_and_agents_provider_faults_and_a_dying_card_lose_nothing(host):
     dice = random.Random(7)
     finished, asked_again, killed = {}, [], set()
