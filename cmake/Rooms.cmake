@@ -26,7 +26,8 @@ function(add_room target)
   compile_by_folder(${target})
   # Only the rooms and what links them: the emulator is loaded into Python, which has no sanitizer.
   if(OPSMITH_SANITIZE)
-    target_compile_options(${target} PUBLIC -fsanitize=${OPSMITH_SANITIZE} -g1)
+    # A finding ends the program, since inside a jail no report file can be written.
+    target_compile_options(${target} PUBLIC -fsanitize=${OPSMITH_SANITIZE} -fno-sanitize-recover=all -g1)
     target_link_options(${target} PUBLIC -fsanitize=${OPSMITH_SANITIZE})
   endif()
 endfunction()

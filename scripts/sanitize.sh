@@ -24,6 +24,7 @@ ln -sfn ../tools "$OPSMITH_BUILD/tools"
 reports=$OPSMITH_BUILD/reports
 rm -rf "$reports" && mkdir "$reports"
 export {ASAN,UBSAN,TSAN}_OPTIONS=log_path="$reports/report"
+ASAN_OPTIONS+=:detect_leaks=1
 TSAN_OPTIONS+=:report_thread_leaks=0 # A campaign whose daemon has died exits at once, and joins no thread.
 status=0
 "$OPSMITH_BUILD/unit_tests" --gtest_brief=1 || status=1
