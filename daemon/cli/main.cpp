@@ -68,11 +68,6 @@ void complain(std::string_view message) {
 
 }  // namespace opsmith::daemon
 
-#ifdef __SANITIZE_ADDRESS__
-// The leak check needs ptrace, which a jail denies. ASAN_OPTIONS, which no jail inherits, turns it on outside them.
-extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }
-#endif
-
 int main(int count, char** arguments) {
   using namespace opsmith::daemon;
   try {

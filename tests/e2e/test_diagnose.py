@@ -46,6 +46,8 @@ def test_a_log_is_enough_only_with_the_chips_reason(site):
 
 
 def test_memory_does_not_grow_with_the_log(site):
+    # A build with ASan holds on to what is freed.
+    site.environment["ASAN_OPTIONS"] = site.environment.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
     process = site.start("diagnose", "--json", stdin=subprocess.PIPE)
     peaks = []
     for rounds in (1, 16):
