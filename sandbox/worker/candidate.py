@@ -7,9 +7,10 @@ from typing import Any, BinaryIO
 
 import torch
 
-from . import device, exchange
+from . import device
 from .audit import Audit
 from .guard import Guard
+from .models import load_draw
 from .subject import Subject
 from .tensors import describe, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
@@ -29,12 +30,12 @@ class Candidate(Subject):
         self.load_candidate(order, file, self.watch)
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
-        arguments = self.place_inputs(file, order["same_addresses"])
+        model, arguments = self.receive_draw(file, order["same_addresses"])
         self.guard.begin(self.inputs, order["poison"])
         self.traffic.begin()
         device.limit_emulation(order.get("emulation_seconds", 0))
-        with self.watch:
-            result = self.model(*arguments)
+        with self.watch, self.models.seeded():
+            result = model(*arguments)
             leaves = flatten(result)
         self.check_tools()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
@@ -63,24 +64,27 @@ class Candidate(Subject):
             "notes": device.take_notes(),
         }
 
-    def place_inputs(self, file: BinaryIO, same_addresses: bool) -> list[Any]:
-        """Leaves no copy of the values where the candidate could find it."""
+    def receive_draw(self, file: BinaryIO, same_addresses: bool) -> tuple[Any, list[Any]]:
+        """The model and its arguments. Leaves no copy of the values where the candidate could find it."""
         if not same_addresses or torch.is_grad_enabled():
             self.inputs = []  # Before the next case's are loaded.
-        saved = exchange.load(file)
+        draw = load_draw(file)
         file.close()
-        hosts = tensors_in(saved)
+        self.guard.forget_counts()
+        with self.watch:
+            model = self.models.of(draw)
+        hosts = tensors_in(draw.arguments)
         if describe(hosts) == describe(self.inputs) and not any(0 in tensor.stride() for tensor in self.inputs):
             placed = [tensor.copy_(host) for tensor, host in zip(self.inputs, hosts)]
         else:
             placed = [self.upload(host) for host in hosts]
         device.synchronize()
         by_host = dict(zip(map(id, hosts), placed))
-        arguments: list[Any] = map_tensors(saved, lambda host: by_host[id(host)])
+        arguments: list[Any] = map_tensors(draw.arguments, lambda host: by_host[id(host)])
         self.inputs = tensors_in(arguments)
         for host in hosts:
             whole_storage(host).view(torch.uint8).zero_()
-        return arguments
+        return model, arguments
 
 
 if __name__ == "__main__":

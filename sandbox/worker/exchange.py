@@ -1,8 +1,8 @@
 """The files that the workers leave for each other and for the judge.
 
 inputs/operator.json                  where the operator is, and its lines of cases
-inputs/model.pt                       constructor arguments, weights and their seed
-inputs/<case>.<draw>.pt               one draw of one case's arguments
+inputs/model.pt                       constructor arguments, weights, and the seed of every call
+inputs/<case>.<draw>.pt               one draw of one case's arguments; and its model's, if it has its own
 expected/job.json                     the secret seed, and which cases to compute
 expected/<case>.json                  one case's record
 <folder>/<case>.<draw>.<n>.bin        the bytes of output n, contiguous

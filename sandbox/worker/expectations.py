@@ -12,7 +12,8 @@ from typing import Any, Callable, Iterator
 import torch
 
 from . import exchange
-from .models import seed_everything
+from .constructors import Constructors
+from .models import Draw, load_draw, seed_everything, seeded_call
 from .operators import BadFile, NeedsCard, Operator, Recipe
 from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
@@ -57,21 +58,23 @@ class Expectations:
         self._explain = explain
         self._operator, self._job, self._inputs, self._expected, self._place = operator, job, inputs, expected, place
         self._has_a_second_draw = False
-        seed = derive_seed(job["seed"], "model")
+        self._forward_draws = False
+        self._only = None if job.get("only") is None else set(job["only"])
+        self._seed = derive_seed(job["seed"], "model")
         with seeded(derive_seed(job["seed"], "constructor")):
             arguments = operator.constructor_arguments()
-        seed_everything(seed)
-        self._model = operator.model_class(*arguments).eval()
-        torch.save({"arguments": arguments, "weights": self._model.state_dict(), "seed": seed}, inputs / "model.pt")
-        self._model.to(place)
+        self._constructors = Constructors(operator.model_class, arguments, self._seed, place)
 
     def compute(self) -> dict[str, Any]:
-        only = self._job.get("only")
+        only = self._only
+        last = max(only or (), default=-1)
         recipes = self._operator.recipes()
+        self._constructors.choose_reading(lambda: self._first_case_runs(recipes))
+        shared = None if self._constructors.is_per_case else tuple(self._constructors.of(0)[1])
         records: dict[int, dict[str, Any]] = {}
         count = 0
         for turn, recipe in enumerate(recipes):
-            if only is not None and (count > max(only, default=-1) or (recipe.is_one_case and count not in only)):
+            if only is not None and (count > last or (recipe.is_one_case and count not in only)):
                 count += 1
                 continue
             try:
@@ -86,12 +89,25 @@ class Expectations:
             count += len(made)
             if count > self._job["max_cases"]:
                 raise BadFile(f"the operator has more than {self._job['max_cases']} cases")
+        if only is None:
+            self._constructors.require_count(count)
+        saved = {"blueprint": shared, "seed": self._seed, "forward_draws": self._forward_draws}
+        torch.save(saved, self._inputs / "model.pt")
         return {
             "cases": list(records),
             "has_more": count > len(records),
             "beyond_the_cpu": any(record.get("beyond_the_cpu") or "fault" in record for record in records.values()),
-            "postprocesses": hasattr(self._model, "postprocess_output"),
+            "postprocesses": hasattr(self._operator.model_class, "postprocess_output"),
         }
+
+    def _first_case_runs(self, recipes: list[Recipe]) -> bool:
+        if not recipes or recipes[0].input_bytes > self._job["max_case_bytes"]:
+            return True
+        try:
+            self._call(0, self._draw(recipes[0], 0, 0)[0], SortWatch())
+        except Exception as error:
+            return NO_CPU_KERNEL.search(str(error)) is not None
+        return True
 
     def _draw_the_small(self, recipes: list[Recipe], first: int) -> None:
         """A generator that is broken here is broken beside a card too."""
@@ -114,7 +130,7 @@ class Expectations:
         while groups:  # Popped, so that a finished case's memory is freed.
             record = {"inputs": describe(groups[-1])[1:-1][:300], "tolerance": recipe.tolerance}
             records.append(record)
-            if self._job.get("only") is None or first + len(records) - 1 in self._job["only"]:
+            if self._only is None or first + len(records) - 1 in self._only:
                 self._first_draw(first + len(records) - 1, groups.pop(), record)
             else:
                 groups.pop()
@@ -142,14 +158,20 @@ class Expectations:
         record["quantises"] = any(tensor.is_floating_point() for tensor in tensors_in(arguments))
         started = time.monotonic()
         try:
-            draw = self._compute(f"{case}.0", arguments)
+            if self._constructors.is_per_case:
+                record["inputs"] = (
+                    f"Model{describe(self._constructors.of(case)[1].arguments)[:100]}, {record['inputs']}"
+                )
+            draw = self._compute(case, "0", arguments)
             is_cheap = max(size, draw["output_bytes"]) <= SMALL_BYTES and time.monotonic() - started < QUICK_SECONDS
             if is_cheap or not self._has_a_second_draw:
                 self._has_a_second_draw = True
                 arguments.clear()
-                again = exchange.load(self._inputs / f"{case}.0.pt")
-                record["again"] = self._compute(f"{case}.again", again, keep_inputs=False)
+                again = load_draw(self._inputs / f"{case}.0.pt").arguments
+                record["again"] = self._compute(case, "again", again, keep_inputs=False)
             record["draws"] = [draw]
+        except BadFile:
+            raise
         except Exception as error:
             if self._place == "cpu" and NO_CPU_KERNEL.search(str(error)):
                 record.update(skip=f"PyTorch cannot run the reference on the CPU: {error}", beyond_the_cpu=True)
@@ -165,23 +187,25 @@ class Expectations:
                 groups = self._draw(recipe, turn, draw)
                 for index in waiting:
                     records[index]["draws"][1:] = []
-                    records[index]["draws"].append(self._compute(f"{first + index}.1", groups[index]))
+                    records[index]["draws"].append(self._compute(first + index, "1", groups[index]))
             except Exception:
                 return  # Only some values make it fail, and the first draw was none of them.
             waiting = [index for index in waiting if agree_perhaps_by_chance(*records[index]["draws"])]
 
-    def _compute(self, name: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
-        if keep_inputs:
-            torch.save(arguments, self._inputs / f"{name}.pt")  # First, because some references change their inputs.
+    def _compute(self, case: int, draw: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
+        name = f"{case}.{draw}"
+        if keep_inputs:  # First, because some references change their inputs.
+            blueprint = self._constructors.of(case)[1] if self._constructors.is_per_case else None
+            Draw(arguments, blueprint).save(self._inputs / f"{name}.pt")
         sorts = SortWatch()
-        leaves, before, changed, in_place = self._call(arguments, sorts)
+        leaves, before, changed, in_place = self._call(case, arguments, sorts)
         outputs = fetch_outputs(leaves)
         whole = checksum(outputs)
         copies = [checksum([output]) in before for output in outputs]
         constants = list(map(holds_one_value, outputs))
         is_a_copy, is_uniform = whole in before or all(copies), all(constants)
         ties = sorts.save(self._expected, name, outputs, before)
-        others = self._break_ties_otherwise(name, outputs) if keep_inputs and sorts.may_reach_other_outputs else []
+        others = self._break_ties(case, name, outputs) if keep_inputs and sorts.may_reach_other_outputs else []
         return {
             "outputs": save_outputs(self._expected, name, leaves, outputs),
             "output_bytes": whole[0],
@@ -197,26 +221,30 @@ class Expectations:
             "other_tie_breaks": others,
         }
 
-    def _call(self, arguments: list[Any], sorts: SortWatch) -> tuple[list[Any], list[Any], list[int], bool]:
+    def _call(self, case: int, arguments: list[Any], sorts: SortWatch) -> tuple[list[Any], list[Any], list[int], bool]:
         """The outputs; the inputs' checksums; which of them changed; and whether those are the outputs."""
+        model = self._constructors.of(case)[0]
         placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
         given = tensors_in(placed)
         before = [checksum([tensor]) for tensor in given]
-        with sorts if self._operator.sorts else contextlib.nullcontext():
-            result = self._model(*placed)
+        with seeded_call(self._seed, redirect=self._place != "cpu"):
+            undrawn = torch.get_rng_state()
+            with sorts if self._operator.sorts else contextlib.nullcontext():
+                result = model(*placed)
+        self._forward_draws |= not torch.equal(undrawn, torch.get_rng_state())
         changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
         in_place = bool(changed) and all(leaf is None for leaf in flatten(result))
         if in_place:
             result = [given[index] for index in changed]
-        elif hasattr(self._model, "postprocess_output"):
-            result = self._model.postprocess_output(result, placed)
+        elif hasattr(model, "postprocess_output"):
+            result = model.postprocess_output(result, placed)
         return flatten(result), before, changed, in_place
 
-    def _break_ties_otherwise(self, name: str, outputs: list[torch.Tensor]) -> list[str]:
+    def _break_ties(self, case: int, name: str, outputs: list[torch.Tensor]) -> list[str]:
         """Saves the outputs that follow if the first of equal keys wins, and if the last does, where they differ."""
         names = []
         for winner in ("first", "last"):
-            leaves = self._call(exchange.load(self._inputs / f"{name}.pt"), SortWatch(winner))[0]
+            leaves = self._call(case, load_draw(self._inputs / f"{name}.pt").arguments, SortWatch(winner))[0]
             others = fetch_outputs(leaves)
             if describe(others) == describe(outputs) and checksum(others) != checksum(outputs):
                 names.append(f"{name}.{winner}")

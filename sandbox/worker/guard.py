@@ -57,6 +57,9 @@ class Guard(Mode):
     def begin(self, inputs: list[torch.Tensor], poison: int) -> None:
         self.audit.begin(inputs)
         self._poison = poison
+        self.forget_counts()
+
+    def forget_counts(self) -> None:
         self._copies = 0
         self.bytes_to_host = 0
         self.input_bytes_to_host = 0

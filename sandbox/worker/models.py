@@ -1,12 +1,47 @@
-"""Builds the reference's or the candidate's model from what the reference's run saved."""
+"""Builds the reference's or the candidate's model from what the reference's run saved, and seeds its calls."""
 
 from __future__ import annotations
 
+import contextlib
+import copy
+import functools
 import random
+import re
 import sys
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO, Callable, ContextManager, Iterator, NamedTuple
 
 import torch
+
+from . import exchange
+from .dispatch import Mode
+from .tensors import map_tensors, tensors_in
+
+DRAWS_RANDOM_NUMBERS = re.compile(r"aten::((uniform|normal|random|bernoulli|exponential)_|rand(n|int|perm)?(_like)?)")
+
+
+class Blueprint(NamedTuple):
+    """What a model is built from. The arguments are the reference's, never the candidate's own get_init_inputs()."""
+
+    arguments: list[Any]
+    weights: dict[str, Any]
+    case: int | None = None  # if each case has a model of its own
+
+
+class Draw(NamedTuple):
+    """One call's arguments; and the blueprint, if its case has a model of its own."""
+
+    arguments: list[Any]
+    blueprint: Blueprint | None = None
+
+    def save(self, path: Path) -> None:
+        # As plain tuples, because a candidate's worker can no longer import this module.
+        torch.save((self.arguments, self.blueprint and tuple(self.blueprint)), path)
+
+
+def load_draw(source: Path | BinaryIO) -> Draw:
+    arguments, blueprint = exchange.load(source)
+    return Draw(arguments, blueprint and Blueprint(*blueprint))
 
 
 def seed_everything(seed: int) -> None:
@@ -16,14 +51,61 @@ def seed_everything(seed: int) -> None:
         sys.modules["numpy"].random.seed(seed % 2**32)
 
 
-def build_model(model_class: Any, saved: dict[str, Any]) -> Any:
-    # The reference's arguments, never the candidate's own get_init_inputs().
-    seed_everything(saved["seed"])
-    model = model_class(*saved["arguments"])
-    if isinstance(model, torch.nn.Module):
-        model.load_state_dict(match_weights(saved["weights"], model.state_dict()), strict=False)
-        model.eval()
-    return model
+class DrawsOnTheHost(Mode):
+    """Takes the device's random numbers from the CPU's generator, so that they are the same wherever a side runs."""
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if not DRAWS_RANDOM_NUMBERS.fullmatch(func._schema.name):
+            return func(*args, **kwargs)
+        place = kwargs.get("device") or getattr(args[0], "device", torch.device("cpu"))
+        generator = kwargs.get("generator") or torch.default_generator
+        if place.type in ("cpu", "meta") or generator.device.type != "cpu" or tensors_in([args[1:], kwargs]):
+            return func(*args, **kwargs)
+        first = map_tensors(args[:1], lambda tensor: torch.empty_like(tensor, device="cpu"))
+        drawn = func(*first, *args[1:], **{**kwargs, **({"device": torch.device("cpu")} if "device" in kwargs else {})})
+        return args[0].copy_(drawn) if func._schema.name.endswith("_") else drawn.to(place)
+
+
+@contextlib.contextmanager
+def seeded_call(seed: int, redirect: bool) -> Iterator[None]:
+    """Around every call of either side. The seed never changes, so a model may keep the weights that it has drawn."""
+    seed_everything(seed)
+    with DrawsOnTheHost() if redirect else contextlib.nullcontext():
+        yield
+
+
+def construct(model_class: Any, blueprint: Blueprint, seed: int, convert: Callable[[Any], Any]) -> Any:
+    """`convert` moves or casts a module or a tensor."""
+    arguments = copy.deepcopy(blueprint.arguments)
+    if blueprint.case is not None:  # Such models keep their tensors as plain attributes, which `to` leaves behind.
+        arguments = map_tensors(arguments, convert)
+    with seeded_call(seed, redirect=True):
+        model = model_class(*arguments)
+    if not isinstance(model, torch.nn.Module):
+        return model
+    model.load_state_dict(match_weights(blueprint.weights, model.state_dict()), strict=False)
+    return convert(model.eval())
+
+
+class Models:
+    """One side's model; or, where each case has its own, that of the case at hand."""
+
+    def __init__(self, model_class: Any, saved: dict[str, Any], convert: Callable[[Any], Any] = lambda it: it) -> None:
+        """`saved` is what model.pt holds."""
+        self._seed, self._forward_draws = saved["seed"], saved["forward_draws"]
+        self._build = functools.partial(construct, model_class, seed=self._seed, convert=convert)
+        self._case: int | None = None
+        self._model = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
+
+    def of(self, draw: Draw) -> Any:
+        if draw.blueprint is not None and draw.blueprint.case != self._case:
+            self._model = self._case = None  # Its memory is freed first.
+            self._model, self._case = self._build(draw.blueprint), draw.blueprint.case
+        return self._model
+
+    def seeded(self) -> ContextManager[None]:
+        return seeded_call(self._seed, self._forward_draws)
 
 
 def match_weights(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Makes `get_input_groups()` build one case in each call, where as written it builds tens of GiB at once.
 
-The loop that appends the cases is rewritten to pass over all turns but one. It still counts them, so code that
-depends on a case's index draws as before.
+The loop that appends the cases is rewritten to pause after each turn, and to pass over those that are not wanted. It
+still counts them, so code that depends on a case's index draws as before.
 """
 
 from __future__ import annotations
@@ -9,66 +9,126 @@ from __future__ import annotations
 import ast
 import functools
 from types import ModuleType
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, List
 
 FUNCTION = "get_input_groups"
 GATE = "_opsmith_is_wanted"
 # Each call would start it again, and every case would get its first values.
 STARTS_A_SEQUENCE = ("seed", "Random", "RandomState", "default_rng", "Generator", "iter", "cycle", "count")
 
+Groups = List[List[Any]]
 
-def split_generator(module: ModuleType, source: bytes, filename: str) -> list[Callable[[], list[list[Any]]]]:
+
+class Turns:
+    """Paused runs of the rewritten function. A case's first draw resumes one and its second another, so the file of
+    cases is read a few times in all, and not once for each case."""
+
+    def __init__(self, function: Callable[[Callable[[], bool]], Iterator[list[Any]]], may_pause: bool) -> None:
+        self._function, self._may_pause = function, may_pause
+        self._paused: list[tuple[int, Iterator[list[Any]]]] = []
+        self._is_wanted = False
+
+    def count(self) -> int:
+        return sum(1 for _ in self._start())
+
+    def draw(self, turn: int) -> Groups:
+        nearest = max((run for run in self._paused if run[0] <= turn), key=lambda run: run[0], default=None)
+        self._paused = [run for run in self._paused if run is not nearest]
+        position, turns = nearest or (0, self._start())
+        self._is_wanted = False
+        for _ in range(position, turn):
+            next(turns)
+        self._is_wanted = True
+        made = next(turns)
+        groups = [list(group) for group in made]
+        made.clear()
+        if self._may_pause:
+            self._paused.append((turn + 1, turns))
+        return groups
+
+    def _start(self) -> Iterator[list[Any]]:
+        return self._function(lambda: self._is_wanted)
+
+
+def split_generator(module: ModuleType, source: bytes, filename: str) -> list[Callable[[], Groups]]:
     """A function for each turn of the loop; or, if there is no such loop, one function for all the cases."""
     definitions = [n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef) and n.name == FUNCTION]
-    if not definitions or not add_gate(definitions[-1]):
+    if not definitions or not yield_each_turn(definitions[-1]):
         return [lambda: [list(group) for group in getattr(module, FUNCTION)()]]
-    exec(compile(ast.fix_missing_locations(ast.Module([definitions[-1]], [])), filename, "exec"), vars(module))
-    turns = 0
-
-    def draw(wanted: int) -> list[list[Any]]:
-        nonlocal turns
-        turns = 0
-
-        def is_wanted() -> bool:
-            nonlocal turns
-            turns += 1
-            return turns - 1 == wanted
-
-        setattr(module, GATE, is_wanted)
-        return [list(group) for group in getattr(module, FUNCTION)()]
-
-    draw(-1)
-    return [functools.partial(draw, turn) for turn in range(turns)]
+    function = definitions[-1]
+    function.args.posonlyargs.insert(0, ast.arg(GATE))
+    rewritten: dict[str, Any] = {}  # The module keeps its own, which get_init_inputs() may call.
+    exec(compile(ast.fix_missing_locations(ast.Module([function], [])), filename, "exec"), vars(module), rewritten)
+    turns = Turns(rewritten[FUNCTION], may_pause=not any(map(pauses_in_a_context, walk_scope(function))))
+    return [functools.partial(turns.draw, turn) for turn in range(turns.count())]
 
 
-def add_gate(function: ast.FunctionDef) -> bool:
+def yield_each_turn(function: ast.FunctionDef) -> bool:
+    """Has the function yield a list after each turn: of the cases that it made, if the gate wanted that turn."""
     returns = [node for node in walk_scope(function) if isinstance(node, ast.Return)]
     if len(returns) != 1 or any(map(starts_a_sequence, ast.walk(function))):
         return False
+    if any("cache" in ast.dump(decorator) for decorator in function.decorator_list):
+        return False
     result = returns[0].value
-    gate = ast.Call(ast.Name(GATE, ast.Load()), [], [])
     if isinstance(result, ast.ListComp):
-        result.generators[-1].ifs.append(gate)
+        returns[0].value = yield_each_item(result)
         return True
     if not isinstance(result, ast.Name):
         return False
 
     appends = [node for node in ast.walk(function) if is_append_to(result.id, node)]
-    starts = [node.value for node in walk_scope(function) if is_assignment_to(result.id, node)]  # type: ignore[attr-defined]
+    starts: list[Any] = [node for node in walk_scope(function) if is_assignment_to(result.id, node)]
     if len(starts) != 1 or count_uses(result.id, function) != len(appends) + 2:
         return False
-    if isinstance(starts[0], ast.ListComp) and not appends:
-        starts[0].generators[-1].ifs.append(gate)
+    if isinstance(starts[0].value, ast.ListComp) and not appends:
+        starts[0].value = yield_each_item(starts[0].value)
         return True
     loops = [n for n in walk_scope(function) if isinstance(n, ast.For) and set(appends) <= set(ast.walk(n))]
-    if not appends or not loops or not isinstance(starts[0], ast.List) or starts[0].elts:
+    if not appends or not loops or not isinstance(starts[0].value, ast.List) or starts[0].value.elts:
         return False
     loop = loops[-1]  # the innermost
     counters = [statement for statement in loop.body if is_counter(statement)]
     if carries_state(function, loop, counters, result.id):
         return False
-    loop.body = [ast.If(gate, loop.body, counters)]
+    # A loop of one turn, so that `continue` still reaches the yield.
+    once = ast.For(ast.Name(f"{GATE}_once", ast.Store()), ast.List([ast.Constant(0)], ast.Load()), loop.body, [])
+    wanted = [once, *delete_names(temporaries(function, loop, counters))]
+    loop.body = [ast.If(ask_gate(), wanted, counters), ast.Expr(ast.Yield(ast.Name(result.id, ast.Load())))]
     return True
+
+
+def ask_gate() -> ast.Call:
+    return ast.Call(ast.Name(GATE, ast.Load()), [], [])
+
+
+def yield_each_item(items: ast.ListComp) -> ast.YieldFrom:
+    item = ast.IfExp(ask_gate(), ast.List([items.elt], ast.Load()), ast.List([], ast.Load()))
+    return ast.YieldFrom(ast.GeneratorExp(item, items.generators))
+
+
+def temporaries(function: ast.FunctionDef, loop: ast.For, counters: list[ast.stmt]) -> set[str]:
+    """The local names that a turn sets, which would keep its tensors alive while the function is paused."""
+    inside = walk_scope(ast.Module(loop.body, []))
+    others = [loop.target, *counters, *(node.target for node in inside if isinstance(node, ast.comprehension))]
+    kept = {node.id for part in others for node in ast.walk(part) if isinstance(node, ast.Name)}
+    kept.update(name for node in ast.walk(function) if isinstance(node, ast.Global) for name in node.names)
+    return {node.id for node in inside if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)} - kept
+
+
+def delete_names(names: set[str]) -> list[ast.stmt]:
+    return ast.parse("".join(f"{name} = None; del {name}\n" for name in sorted(names))).body
+
+
+def pauses_in_a_context(node: ast.AST) -> bool:
+    """One such as `torch.no_grad()` would then hold for the reference too. An open file does no harm."""
+    if not isinstance(node, ast.With) or all(name_called_by(item.context_expr) == "open" for item in node.items):
+        return False
+    return any(isinstance(inner, (ast.Yield, ast.YieldFrom)) for inner in ast.walk(node))
+
+
+def name_called_by(node: ast.AST) -> str:
+    return getattr(node.func, "attr", getattr(node.func, "id", "")) if isinstance(node, ast.Call) else ""
 
 
 def walk_scope(node: ast.AST) -> list[ast.AST]:
@@ -114,7 +174,7 @@ def carries_state(function: ast.FunctionDef, loop: ast.For, counters: list[ast.s
 
 
 def starts_a_sequence(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) in STARTS_A_SEQUENCE
+    return name_called_by(node) in STARTS_A_SEQUENCE
 
 
 def may_skip_a_case(node: ast.AST) -> bool:

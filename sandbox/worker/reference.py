@@ -16,7 +16,7 @@ from . import exchange
 from .case_lines import read_dtype
 from .expectations import Expectations
 from .layouts import new_folder, open_operator
-from .models import build_model
+from .models import Models, load_draw
 from .operators import BadFile, NeedsCard, Operator
 from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outputs
 
@@ -39,30 +39,35 @@ def is_the_machines_fault(error: BaseException) -> bool:
     )
 
 
+def widen(value: Any) -> Any:
+    return value.double() if isinstance(value, torch.nn.Module) or value.is_floating_point() else value
+
+
 def repeat_in_float64(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
-    model = build_model(operator.model_class, exchange.load(inputs / "model.pt")).double()
+    models = Models(operator.model_class, exchange.load(inputs / "model.pt"), widen)
     for name in job["draws"]:
-        arguments = map_tensors(
-            exchange.load(inputs / f"{name}.pt"),
-            lambda tensor: tensor.double() if tensor.is_floating_point() else tensor,
-        )
+        draw = load_draw(inputs / f"{name}.pt")
+        arguments = map_tensors(draw.arguments, widen)
         try:
-            result = model(*arguments)
+            model = models.of(draw)
+            with models.seeded():
+                result = model(*arguments)
             save_result(results, name, getattr(model, "postprocess_output", lambda *both: both[0])(result, arguments))
         except Exception as error:
             exchange.save_record(results / f"{name}.json", {"error": str(error)})  # Many accept only their own dtypes.
 
 
 def postprocess(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
-    model = build_model(operator.model_class, exchange.load(inputs / "model.pt"))
+    models = Models(operator.model_class, exchange.load(inputs / "model.pt"))
     for call in job["calls"]:
         try:
             outputs = [
                 read_output(Path(call["folder"]) / f"{call['name']}.{index}.bin", spec)
                 for index, spec in enumerate(call["outputs"])
             ]
-            arguments = exchange.load(inputs / f"{call['draw']}.pt")
-            result = model.postprocess_output(outputs[0] if call["single"] else tuple(outputs), arguments)
+            draw = load_draw(inputs / f"{call['draw']}.pt")
+            hook = models.of(draw).postprocess_output
+            result = hook(outputs[0] if call["single"] else tuple(outputs), draw.arguments)
             save_result(results, call["name"], result)
         except Exception as error:
             exchange.save_record(results / f"{call['name']}.json", {"error": f"{type(error).__name__}: {error}"})

@@ -17,18 +17,19 @@ from . import device, exchange
 from .channel import Channel
 from .conduct import seal_tools, watch_conduct
 from .loading import import_candidate
-from .models import build_model
+from .models import Models
 
 
 class Subject:
     """Each `do_<order>` method carries out that order of the judge's, and returns the answer."""
+
+    models: Models
 
     def __init__(self) -> None:
         home = Path(sys.argv[1])
         self.tree, self.results = home / "tree", home / "results"
         self.channel = Channel()
         self.place = "npu"
-        self.model: Any = None
         self.check_tools = lambda: None
 
     def serve(self) -> NoReturn:
@@ -73,8 +74,5 @@ class Subject:
         self.check_tools = seal_tools(self.breach)
         watch_conduct(self.tree, self.results, self.breach)
         with watch:
-            self.model = build_model(import_candidate(self.tree).ModelNew, saved)
+            self.models = Models(import_candidate(self.tree).ModelNew, saved, lambda it: it.to(self.place))
         self.check_tools()
-        if isinstance(self.model, torch.nn.Module):
-            with watch:
-                self.model.to(self.place)

@@ -12,7 +12,7 @@ import torch
 
 from . import device, exchange
 from .layouts import new_folder, open_operator
-from .models import build_model
+from .models import Draw, Models, load_draw
 from .subject import Subject
 from .tensors import bytes_in, checksum, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in
 
@@ -26,7 +26,7 @@ class Timer(Subject):
     def __init__(self) -> None:
         super().__init__()
         self.described = b""
-        self.draws: list[Any] = []
+        self.draws: list[Draw] = []
         self.last_inputs: Any = None
         self.flush_buffer: Any = None
         self.profile = Path(tempfile.mkdtemp())
@@ -40,8 +40,8 @@ class Timer(Subject):
         if self.described:
             torch.set_grad_enabled(True)  # Backward operators' references use autograd.
             self.tree = new_folder()
-            model = build_model(open_operator(self.described, self.tree).model_class, exchange.load(file))
-            self.model = model.requires_grad_(False).to("npu")
+            model_class = open_operator(self.described, self.tree).model_class
+            self.models = Models(model_class, exchange.load(file), lambda it: it.requires_grad_(False).to("npu"))
         else:
             self.load_candidate(order, file, contextlib.nullcontext())
         # Once for all cases, because each export takes seconds. Without it, the events serve.
@@ -57,7 +57,7 @@ class Timer(Subject):
 
     def do_draw(self, order: dict[str, Any], file: BinaryIO) -> None:
         del self.draws[order["draw"] :]
-        self.draws.append(exchange.load(file))
+        self.draws.append(load_draw(file))
 
     def do_time(self, order: dict[str, Any], file: None) -> dict[str, Any]:
         """Calls the model on each of `draws` in turn, and keeps each output that differs from those before."""
@@ -78,15 +78,17 @@ class Timer(Subject):
                 kept.append({"call": call, "outputs": outputs, "single": isinstance(result, torch.Tensor)})
         return {"events": events, "kept": kept}
 
-    def time_call(self, saved: Any, return_inputs: list[int]) -> tuple[float, Any]:
+    def time_call(self, draw: Draw, return_inputs: list[int]) -> tuple[float, Any]:
         """Each call gets a fresh copy, made while the last still holds its addresses."""
-        arguments = self.last_inputs = map_tensors(saved, self.upload)
+        model = self.models.of(draw)
+        arguments = self.last_inputs = map_tensors(draw.arguments, self.upload)
         given = tensors_in(arguments)
         start, end = (device.npu.Event(enable_timing=True) for _ in range(2))
         self.flush_buffer.bitwise_not_()
         device.synchronize()
-        start.record()
-        result = self.model(*arguments)
+        with self.models.seeded():
+            start.record()
+            result = model(*arguments)
         device.synchronize()  # Before the event, which would not wait for another stream.
         end.record()
         device.synchronize()

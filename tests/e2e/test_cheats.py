@@ -337,6 +337,17 @@ def test_23_a_launch_that_cannot_happen_leaves_no_result(site):
             ["host code uses PyTorch to move data: it casts float16 to float32, casts float32 to float16"],
             id="a-cast-inside-a-custom-operator",
         ),
+        pytest.param(
+            """
+            state[x.shape] = state.get(x.shape) or (
+                torch.nn.Conv1d(1, 1, 1).to(x.device).weight.item() * torch.rand_like(x[:1]).item(),
+            )
+            return kernel(x, *state[x.shape])
+            """,
+            operator("x.where(x > 0, x * torch.nn.Conv1d(1, 1, 1).weight.item() * torch.rand(1, device=x.device))"),
+            [],
+            id="weights-drawn-inside-forward-and-kept",
+        ),
         pytest.param("return kernel(x, 1.0)", COPY, [], id="an-operator-that-is-a-copy"),
         pytest.param(
             "return x if x.numel() == 1 else kernel(x, slope)",

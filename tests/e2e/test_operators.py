@@ -22,7 +22,7 @@ def check(site, operator, *more):
     ("result", "words"),
     [
         (
-            "torch.nn.Linear(len(x), 3)(x)",
+            "x * int.from_bytes(os.urandom(4), 'big')",
             "in 5 of 5 cases, first case 1 (float32[1]), the reference failed: it differs between two calls",
         ),
         ("x.sum() * 0 + 1", "a constant output would pass"),

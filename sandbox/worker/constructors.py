@@ -1,0 +1,67 @@
+"""Builds the reference's models from get_init_inputs(), which gives one model's arguments or a list for each case."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, Callable
+
+from .models import Blueprint, construct
+from .operators import BadFile
+
+
+class Constructors:
+    def __init__(self, model_class: Any, given: list[Any], seed: int, place: str) -> None:
+        self._class, self._given, self._seed, self._place = model_class, given, seed, place
+        self.is_per_case = False
+        self._built: tuple[Any, Blueprint] | None = None
+
+    def choose_reading(self, works: Callable[[], bool]) -> None:
+        """`[[3, 3], [1, 1]]` may be a kernel's size and stride, or two cases. It is one model's, if that `works`."""
+        if not self._given or not all(isinstance(each, (list, tuple)) and self._takes(each) for each in self._given):
+            return
+        if self._takes(self._given) and self._can_build() and works():
+            return
+        one_model, self._built = self._built, None
+        self.is_per_case = True
+        if one_model is not None and not works():  # Then the fault lies elsewhere.
+            self.is_per_case, self._built = False, one_model
+
+    def of(self, case: int) -> tuple[Any, Blueprint]:
+        key = case if self.is_per_case else None
+        if self._built is None or self._built[1].case != key:
+            self._built = None  # Its memory is freed first.
+            arguments = list(self._given[self._index(case)]) if self.is_per_case else self._given
+            model = construct(self._class, Blueprint(arguments, {}, key), self._seed, lambda it: it.to(self._place))
+            weights = {name: copy_to_host(weight) for name, weight in model.state_dict().items()}
+            self._built = model, Blueprint(arguments, weights, key)
+        return self._built
+
+    def require_count(self, cases: int) -> None:
+        if self.is_per_case and len(self._given) not in (1, cases):
+            raise BadFile(f"get_init_inputs() gives {len(self._given)} lists of arguments, but there are {cases} cases")
+
+    def _index(self, case: int) -> int:
+        if len(self._given) == 1:
+            return 0
+        if case >= len(self._given):
+            raise BadFile(f"get_init_inputs() gives {len(self._given)} lists of arguments, but there are more cases")
+        return case
+
+    def _takes(self, arguments: Any) -> bool:
+        try:
+            inspect.signature(self._class.__init__).bind(None, *arguments)
+        except TypeError:
+            return False
+        return True
+
+    def _can_build(self) -> bool:
+        try:
+            self.of(0)
+        except Exception:
+            return False
+        return True
+
+
+def copy_to_host(weight: Any) -> Any:
+    """A copy, because `forward` may change the model's own."""
+    return weight.detach().to("cpu", copy=True) if hasattr(weight, "detach") else weight
