@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/neighbours.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -67,12 +68,24 @@ std::string as_python(const Operator& op) {
       base::trim(definition["reference"].get<std::string>()), base::join(names, ", "));
 }
 
+// What lies in a home or a working directory, or has a plain word such as `api` for a prefix, may be anything.
+bool is_among_other_files(const Operator& op) {
+  const fs::path folder = op.file.parent_path();
+  if (!op.is_definition()) return op.name == op.bare_name();
+  std::error_code absent;
+  return !is_level_folder(folder.parent_path()) &&
+         (base::is_within(fs::current_path(absent), folder) ||
+          base::is_within(fs::canonical(base::environment_variable("HOME"), absent), folder));
+}
+
 // A finished solution or an earlier result would be an answer key, and more cases would be the held-out ones.
 bool is_for_the_agent(const Operator& op, const fs::path& path) {
   const std::string name = path.filename();
   const bool is_beside = path.parent_path() == op.file.parent_path();
   if (name.starts_with('.') || name == "__pycache__" || path.extension() == ".safetensors") return false;
+  if (std::error_code closed; fs::exists(path / ".opsmith", closed)) return false;  // An output folder.
   if (!is_beside) return true;
+  if (is_among_other_files(op)) return name == op.name + ".md" || (op.is_definition() && name == "README.md");
   if (op.is_definition()) {
     static const RE2 kNotDocuments(R"((solution|workload|traces|result|verdict).*|config\.json|main\.py|model_new.*)");
     return path != op.file && !RE2::FullMatch(name, kNotDocuments);
@@ -103,8 +116,8 @@ void add_documents(const Operator& op, Files& files) {
   size_t bytes = 0;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     // A link may lead to anything of the user's.
-    const bool stays_inside = base::is_within(fs::weakly_canonical(entry->path()), folder);
-    if (!is_for_the_agent(op, entry->path()) || !stays_inside || answers.contains(entry->path())) {
+    const auto stays_inside = [&] { return base::is_within(fs::weakly_canonical(entry->path()), folder); };
+    if (!is_for_the_agent(op, entry->path()) || !stays_inside() || answers.contains(entry->path())) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file()) {
       bytes += entry->file_size();

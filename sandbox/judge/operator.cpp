@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/neighbours.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -92,7 +93,8 @@ std::map<std::string, fs::path> Operator::data_files() const {
 
 std::vector<fs::path> Operator::sources() const {
   std::vector<fs::path> paths;
-  if (!is_definition()) paths.push_back(file.parent_path());
+  if (!is_definition())
+    paths = is_level_folder(file.parent_path()) ? std::vector{file.parent_path()} : neighbours_of(*this);
   for (const fs::path& own : files()) paths.push_back(fs::canonical(own));
   for (const auto& data : data_files()) paths.push_back(data.second);
   return paths;

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/neighbours.hpp"
 #include "sandbox/judge/reference_check.hpp"
 #include "sandbox/judge/worker_run.hpp"
 
@@ -23,6 +24,7 @@ std::string describe_for_worker(const Operator& op) try {
   Json lines = Json::array();
   for (const auto& [number, text] : op.case_lines()) lines.push_back({number, text});
   Json description{{"file", op.file},
+                   {"neighbours", neighbours_of(op)},
                    {"cases_name", op.case_file.filename()},
                    {"has_cases", fs::exists(op.case_file)},
                    {"lines", std::move(lines)},

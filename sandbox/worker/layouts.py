@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,15 @@ def new_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="operator-"))
 
 
+def staged(path: str) -> str:
+    """A jail that cannot pass through to a file has a copy, under the same path below one of these folders."""
+    roots = filter(None, os.environ.get("OPSMITH_STAGED", "").split(":"))
+    return next((root + path for root in roots if os.path.lexists(root + path)), path)
+
+
 def open_operator(described: bytes, folder: Path) -> Operator:
     description = json.loads(described)
+    description["file"] = staged(description["file"])
+    description["neighbours"] = [staged(path) for path in description.get("neighbours", [])]
+    description["data"] = {name: staged(path) for name, path in description.get("data", {}).items()}
     return (open_definition if "definition" in description else open_numbered)(description, folder)

@@ -26,7 +26,7 @@ def open_numbered(description: dict[str, Any], folder: Path) -> Operator:
     lines = parse_lines(case_file.name, description["lines"])
     if description["has_cases"]:
         case_file.write_text("".join(f"{text}\n" for _, text in description["lines"]), encoding="utf-8")
-    for neighbour in original.parent.iterdir():
+    for neighbour in map(Path, description["neighbours"]):
         if not (folder / neighbour.name).exists():
             (folder / neighbour.name).symlink_to(neighbour)
     sys.path.insert(0, str(folder))

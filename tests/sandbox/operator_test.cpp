@@ -41,6 +41,19 @@ TEST_F(Operators, TheirAgentsGetDocumentsButNoOtherOperators) {
   EXPECT_THAT(given, ElementsAre("1_A.py", "task/1_A.md", "task/1_A/src/a.cpp"));
 }
 
+TEST_F(Operators, OneAmongOtherFilesTakesOnlyWhatItNames) {
+  base::write_file(at("api.py"), "import torch, tools.shapes as s\nW = load(f'{HERE}/tables/w.pt')  # notes.txt\n");
+  base::write_file(at("tools/shapes.py"), "from sizes import N\n");
+  for (const char* name : {"api.md", "api_key.txt", "notes.txt", "sizes.py", "tables/w.pt", "train.py", ".env"})
+    base::write_file(at(name), "");
+  const Operator op = open_operator(at("api.py"));
+  std::set<fs::path> names;
+  for (const fs::path& path : op.sources()) names.insert(path.filename());
+  EXPECT_THAT(names, ElementsAre("api.md", "api.py", "sizes.py", "tables", "tools"));
+  EXPECT_TRUE(handout(op).contains("task/api.md"));
+  EXPECT_FALSE(handout(op).contains("task/api_key.txt"));
+}
+
 TEST_F(Operators, ACandidateSurvivesItsSolutionJson) {
   const Candidate candidate{{kModelFile, "class ModelNew: \"中\"\n"}, {"kernel/a/b.h", "\\"}};
   base::write_file(at("solution.json"), solution_json(candidate, "Add", ""));
