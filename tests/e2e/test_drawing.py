@@ -136,7 +136,8 @@ def test_too_many_lists_of_constructor_arguments_are_named(tmp_path):
     "loop",
     [
         """
-        groups, index = [], 0
+        groups = []
+        index = 0
         for line in file:
             line = parse(line)
             x = torch.randn(line["n"]) + 100 * index
