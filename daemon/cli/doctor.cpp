@@ -4,6 +4,7 @@
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/doctor_devices.hpp"
+#include "daemon/cli/doctor_operators.hpp"
 #include "daemon/cli/machine.hpp"
 #include "daemon/cli/one_device.hpp"
 #include "daemon/exit_codes.hpp"
@@ -75,6 +76,7 @@ void examine_all(DoctorReport& report, const JudgeFlags& judging, const AgentFla
     });
   }
   for (const int device : devices) check_device(report, *machine, device, with_fault, stop);
+  if (on_cards) check_cpu_operators(report, *machine, devices, stop);
 }
 
 }  // namespace

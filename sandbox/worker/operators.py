@@ -13,8 +13,28 @@ class BadFile(Exception):
     """One of the operator's files is wrong. The message starts with its name and line."""
 
 
-class NeedsCard(BaseException):
-    """The reference calls an operator that only the vendor's library has. Its own `except` must not hide that."""
+class Unsupported(BaseException):
+    """The reference needs what is not here. Its own `except` must not hide that."""
+
+
+class NeedsCard(Unsupported):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"needs a card: {reason}")
+
+
+class IndexBeyondAxis(IndexError):
+    """The vendor's operator leaves the result undefined, where one of PyTorch's would refuse."""
+
+    def __init__(self, operator: str, indices: Any, length: int) -> None:
+        super().__init__(f"torch_npu.{operator}: an index is not from 0 to {length - 1}")
+        self._operator, self._indices, self._length = operator, indices, length
+
+    def wrap_around(self, inputs: list[Any]) -> str:
+        """Brings the indices within the axis, if they are one of a case's `inputs`, and returns a note of it."""
+        if not any(self._indices is tensor for tensor in inputs):
+            raise self
+        self._indices.remainder_(self._length)
+        return f"{self._operator} forbids indices beyond its axis, so those of some cases were wrapped around"
 
 
 @dataclasses.dataclass
