@@ -33,12 +33,16 @@ struct ExpectedCase {
   std::vector<Draw> draws;  ///< Two, unless the case is large or slow.
 };
 
+/// Starts the note which says that the expected values are not those of the vendor's own operators.
+inline constexpr std::string_view kCpuVersionsNote = "the reference ran on opsmith's CPU version of ";
+
 /// An operator's drawn inputs, and its reference's outputs for them, on disk for as long as this lives.
 struct ReferenceRun {
   fs::path inputs;
   std::vector<ExpectedCase> cases;
   bool postprocesses = false;
   std::shared_ptr<void> owner;
+  std::vector<std::string> notes;  ///< For the verdict: what stood in for a card or a package.
 
   fs::path inputs_of(const Draw& draw) const { return inputs / (draw.outputs.name + ".pt"); }
 };

@@ -9,10 +9,12 @@
 namespace opsmith::sandbox {
 namespace {
 
-// A compile error, a crash or a time-out may be the emulator's own shortcoming.
+// A compile error, a crash or a time-out may be the emulator's own shortcoming, and a mismatch a CPU version's.
 bool proves_wrong(const Verdict& verdict) {
-  return verdict.status == Status::incorrect_numerical || verdict.status == Status::incorrect_shape ||
-         verdict.status == Status::incorrect_dtype ||
+  const bool mismatches = verdict.status == Status::incorrect_numerical || verdict.status == Status::incorrect_shape ||
+                          verdict.status == Status::incorrect_dtype;
+  const auto names_cpu_versions = [](const std::string& note) { return note.starts_with(kCpuVersionsNote); };
+  return (mismatches && std::ranges::none_of(verdict.notes, names_cpu_versions)) ||
          (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault"));
 }
 

@@ -15,8 +15,14 @@ namespace {
 constexpr size_t kCacheBytes = 16 * base::kGiB;
 
 ReferenceRun open_run(const fs::path& folder, std::shared_ptr<void> owner) {
-  const bool postprocesses = read_record(folder / "expected", "summary").value().at("postprocesses");
-  return {folder / "inputs", read_cases(folder / "expected"), postprocesses, std::move(owner)};
+  const Json summary = read_record(folder / "expected", "summary").value();
+  std::vector<std::string> notes = base::array_member(summary, "notes");
+  if (const std::vector<std::string> names = base::array_member(summary, "cpu_versions"); !names.empty()) {
+    notes.insert(notes.begin(),
+                 fmt::format("{}{}, not on the vendor's own", kCpuVersionsNote, base::join(names, ", ")));
+  }
+  return {folder / "inputs", read_cases(folder / "expected"), summary.at("postprocesses"), std::move(owner),
+          std::move(notes)};
 }
 
 /// The worker gets the text of the operator's files decoded, so that one reader knows every way of saving them.
@@ -40,6 +46,7 @@ std::string describe_for_worker(const Operator& op) try {
   // A full disk, a busy machine or the kernel's out-of-memory killer says nothing about the operator.
   require_free_disk(run.results);
   const Json summary = read_record(run.results, "summary").value_or(Json());
+  if (summary.contains("unsupported")) throw Rejection(Status::unsupported, failure);
   const Outcome& outcome = run.outcome;
   const bool own_failure =
       outcome.end == Outcome::End::exited || (outcome.end == Outcome::End::signalled && outcome.code != SIGKILL);
@@ -66,7 +73,8 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
   const Json job{{"seed", seed == Seed::fresh ? base::random_hex(16) : ""},
                  {"only", only ? Json(*only) : Json()},
                  {"max_cases", kMaxCases},
-                 {"max_case_bytes", max_case_bytes_}};
+                 {"max_case_bytes", max_case_bytes_},
+                 {"has_cards", backend_.has_real_cards()}};
   if (seed == Seed::fresh) {
     const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");
     compute(op, job, folder->path(), leases, stop);
@@ -112,8 +120,6 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
       run = {expected, outcome};
       return run.sign();
     });
-  } else if (summary.contains("needs_card")) {
-    throw Rejection(Status::unsupported, "the reference needs a card: " + base::text_member(summary, "needs_card"));
   }
   if (const auto failure = run.failure()) reject_reference(run, *failure);
   require_free_disk(folder);
@@ -123,7 +129,9 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
 void References::do_task(const Operator& op, const ReferenceRun& run, const std::string& task, const Json& job,
                          const std::vector<fs::path>& readable, const fs::path& folder,
                          const std::stop_token& stop) const {
-  base::write_file(folder / "job.json", base::dump(job));
+  Json whole_job = job;
+  whole_job["has_cards"] = backend_.has_real_cards();
+  base::write_file(folder / "job.json", base::dump(whole_job));
   Access access{.readable = op.sources(), .writable = {folder}};
   access.readable.push_back(run.inputs);
   access.readable.insert(access.readable.end(), readable.begin(), readable.end());

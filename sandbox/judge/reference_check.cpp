@@ -73,6 +73,16 @@ std::string find_weakness(const ExpectedCase& expected, const Json& draws) {
   return "a constant output would pass: the result for one draw of the inputs is within tolerance for another";
 }
 
+/// The worker has the allocator fill what it hands to the second call with this byte.
+bool holds_unwritten_memory(const SavedOutputs& again) {
+  const std::vector<std::byte> filling(16, std::byte{0xFE});
+  for (size_t i = 0; i < again.specs.size(); ++i) {
+    const SavedBytes saved = again.open(i);
+    if (!std::ranges::search(saved.bytes(), filling).empty()) return true;
+  }
+  return false;
+}
+
 void require_telling_cases(const std::vector<ExpectedCase>& cases, bool has_more) {
   if (cases.empty()) throw Rejection(Status::invalid_reference, "the operator has no cases");
   const auto is_faulty = [](const ExpectedCase& each) { return each.faulty; };
@@ -107,7 +117,11 @@ void check_cases(const fs::path& expected) {
     if (record.contains("again")) {
       const SavedOutputs again{expected, fmt::format("{}.again", index), parse_outputs(record["again"])};
       const CaseScore score = match(parsed, again, parsed.draws[0], true);
-      if (!score.passed()) record["fault"] = "it differs between two calls with the same inputs: " + score.message;
+      if (!score.passed()) {
+        record["fault"] = fmt::format(
+            "it {}differs between two calls with the same inputs: {}",
+            holds_unwritten_memory(again) ? "returns memory that it never wrote, and so " : "", score.message);
+      }
       for (size_t i = 0; i < again.specs.size(); ++i) fs::remove(expected / fmt::format("{}.{}.bin", again.name, i));
     }
     if (!record.contains("fault")) record["weakness"] = find_weakness(parsed, record["draws"]);

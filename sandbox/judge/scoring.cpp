@@ -172,6 +172,7 @@ std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<Ca
 
 void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict) {
   verdict.status = Status::passed;
+  verdict.notes.insert(verdict.notes.end(), reference.notes.begin(), reference.notes.end());
   for (size_t position = 0; position < scores.size(); ++position) {
     const CaseScore& score = scores[position];
     const ExpectedCase& each = reference.cases[position];

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import hashlib
 import re
 import time
@@ -14,7 +15,7 @@ import torch
 from . import exchange
 from .constructors import Constructors
 from .models import Draw, load_draw, seed_everything, seeded_call
-from .operators import BadFile, NeedsCard, Operator, Recipe
+from .operators import BadFile, IndexBeyondAxis, Operator, Recipe, Unsupported
 from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
 
@@ -24,6 +25,7 @@ QUICK_SECONDS = 2
 # Two draws of a tiny output often agree by chance.
 TINY_OUTPUT_BYTES = 256
 TRIES_FOR_ANOTHER_OUTPUT = 12
+M_PERTURB = -6  # From <malloc.h>.
 NO_CPU_KERNEL = re.compile(r"not implemented for '\w+'")
 
 
@@ -44,6 +46,17 @@ def seeded(seed: int) -> Iterator[None]:
         vars(torch)["manual_seed"] = manual_seed
 
 
+@contextlib.contextmanager
+def filled_allocations() -> Iterator[None]:
+    """New memory holds 0xFE, so a reference that returns it unwritten differs between two calls, and not by luck."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)
+    mallopt(M_PERTURB, 1)
+    try:
+        yield
+    finally:
+        mallopt(M_PERTURB, 0)
+
+
 class Expectations:
     def __init__(
         self,
@@ -59,6 +72,7 @@ class Expectations:
         self._operator, self._job, self._inputs, self._expected, self._place = operator, job, inputs, expected, place
         self._has_a_second_draw = False
         self._forward_draws = False
+        self._notes: set[str] = set()
         self._only = None if job.get("only") is None else set(job["only"])
         self._seed = derive_seed(job["seed"], "model")
         with seeded(derive_seed(job["seed"], "constructor")):
@@ -79,7 +93,7 @@ class Expectations:
                 continue
             try:
                 made = self._follow(recipe, turn, count)
-            except NeedsCard:
+            except Unsupported:
                 self._draw_the_small(recipes, turn + 1)
                 raise
             for case, record in enumerate(made, count):
@@ -95,6 +109,7 @@ class Expectations:
         torch.save(saved, self._inputs / "model.pt")
         return {
             "cases": list(records),
+            "notes": sorted(self._notes),
             "has_more": count > len(records),
             "beyond_the_cpu": any(record.get("beyond_the_cpu") or "fault" in record for record in records.values()),
             "postprocesses": hasattr(self._operator.model_class, "postprocess_output"),
@@ -168,15 +183,17 @@ class Expectations:
                 self._has_a_second_draw = True
                 arguments.clear()
                 again = load_draw(self._inputs / f"{case}.0.pt").arguments
-                record["again"] = self._compute(case, "again", again, keep_inputs=False)
+                with filled_allocations():
+                    record["again"] = self._compute(case, "again", again, keep_inputs=False)
             record["draws"] = [draw]
         except BadFile:
             raise
         except Exception as error:
+            fault = self._explain(error)
             if self._place == "cpu" and NO_CPU_KERNEL.search(str(error)):
                 record.update(skip=f"PyTorch cannot run the reference on the CPU: {error}", beyond_the_cpu=True)
             else:
-                record["fault"] = self._explain(error)
+                record["fault"] = fault
 
     def _second_draws(self, recipe: Recipe, turn: int, first: int, records: list[dict[str, Any]]) -> None:
         waiting = [index for index, record in enumerate(records) if "again" in record]
@@ -198,7 +215,11 @@ class Expectations:
             blueprint = self._constructors.of(case)[1] if self._constructors.is_per_case else None
             Draw(arguments, blueprint).save(self._inputs / f"{name}.pt")
         sorts = SortWatch()
-        leaves, before, changed, in_place = self._call(case, arguments, sorts)
+        try:
+            leaves, before, changed, in_place = self._call(case, arguments, sorts)
+        except IndexBeyondAxis as beyond:
+            self._notes.add(beyond.wrap_around(tensors_in(arguments)))
+            return self._compute(case, draw, arguments, keep_inputs)
         outputs = fetch_outputs(leaves)
         whole = checksum(outputs)
         copies = [checksum([output]) in before for output in outputs]

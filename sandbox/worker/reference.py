@@ -5,38 +5,38 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import sys
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Callable
 
 import torch
 
 from . import exchange
+from .absent_packages import AbsentPackages
 from .case_lines import read_dtype
 from .expectations import Expectations
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
-from .operators import BadFile, NeedsCard, Operator
+from .operators import BadFile, Operator, Unsupported
 from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outputs
+from .without_a_card import WithoutACard
 
-NAMES_THE_DEVICE = re.compile(r"no attribute 'npu'|device string: npu|'_OpNamespace' '(npu|atb)'")
-IS_THE_CARDS_FAULT = re.compile(r"error code is \d+|NPU out of memory")
-
-
-class AbsentVendorLibrary(ModuleType):
-    """Lets a reference import torch_npu, as many do without using it."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise NeedsCard(f"it calls torch_npu.{name}")
+# torch_npu words every failed call so, and most codes mean only that an argument was refused.
+IS_THE_CARDS_FAULT = re.compile(r"error code is (207001|207004|507\d{3})\b|NPU out of memory")
+NO_ROOM_FOR_TLS = re.compile(r"(\S+): cannot allocate memory in static TLS block")
+RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
 
 
 def is_the_machines_fault(error: BaseException) -> bool:
-    return isinstance(error, (ImportError, MemoryError)) or any(
-        words in str(error) for words in ("allocate memory", "No space left")
-    )
+    return isinstance(error, MemoryError) or RAN_OUT.search(str(error)) is not None
+
+
+def find_lack(error: Exception, absent: list[str]) -> str | None:
+    """What this Python lacks, if that is why the reference failed. `absent` are packages that it imported in vain."""
+    if isinstance(error, ImportError) and not is_the_machines_fault(error):
+        return f"imports what this Python lacks: {error}; give --python one that has it"
+    if absent and isinstance(error, (AttributeError, NameError)):  # Importing them would have defined that name.
+        return f"imports {', '.join(absent)}, which this Python lacks, and so: {error}; give --python one that has it"
+    return None
 
 
 def widen(value: Any) -> Any:
@@ -84,50 +84,76 @@ def save_result(folder: Path, name: str, result: Any) -> None:
     )
 
 
+class Task:
+    def __init__(self, name: str, inputs: Path, results: Path) -> None:
+        self._name, self._inputs, self._results = name, inputs, results
+        self._job = json.loads((results / "job.json").read_bytes())
+        self._folder = new_folder()
+        self._cpu: WithoutACard | None = None
+        self._explain: Callable[[BaseException, Path], str] = exchange.explain
+        if name == "expect-on-card":
+            from . import device  # Not before now, because it imports torch_npu.
+
+            device.open_device()
+            self._explain = device.explain
+        else:
+            self._cpu = WithoutACard(self._folder, may_substitute=not self._job["has_cards"])
+        self._absent = AbsentPackages(self._folder).names
+
+    def summarise(self) -> dict[str, Any]:
+        try:
+            summary = self._cpu.run(self._load, self._do) if self._cpu else self._do(self._load())
+        except Unsupported as lack:
+            return {"error": f"the reference {lack}", "unsupported": True}
+        except BadFile as error:
+            return {"error": str(error), "bad_file": True}
+        except Exception as error:
+            return self._describe_failure(error)
+        unused = [f"the reference imports {name}, which this Python lacks, but never uses it" for name in self._absent]
+        return {**summary, "notes": [*summary.get("notes", []), *unused]}
+
+    def _load(self) -> Operator:
+        return open_operator((self._inputs / "operator.json").read_bytes(), self._folder)
+
+    def _do(self, operator: Operator) -> dict[str, Any]:
+        further = {"float64": repeat_in_float64, "postprocess": postprocess}.get(self._name)
+        if further:
+            further(operator, self._job, self._inputs, self._results)
+            return {}
+        place = "cpu" if self._cpu else "npu"
+        return Expectations(operator, self._job, self._inputs, self._results, place, self._explain_case).compute()
+
+    def _explain_case(self, error: Exception) -> str:
+        """Raises again what is not the fault of one case."""
+        lack = find_lack(error, self._absent)
+        if lack:
+            raise Unsupported(lack)
+        if is_the_machines_fault(error) or (not self._cpu and IS_THE_CARDS_FAULT.search(str(error))):
+            raise error
+        if self._cpu:
+            self._cpu.consider(error)
+        return exchange.explain(error, self._folder)
+
+    def _describe_failure(self, error: Exception) -> dict[str, Any]:
+        text = self._explain(error, self._folder)
+        library = NO_ROOM_FOR_TLS.search(str(error))
+        if library:
+            text += f"\nMemory has not run out: that library must be loaded first. Set LD_PRELOAD={library[1]}"
+        lack = find_lack(error, self._absent)
+        if lack:
+            return {"error": f"the reference {lack}", "unsupported": True}
+        return {"error": text, "machine_at_fault": is_the_machines_fault(error)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=("expect", "expect-on-card", "float64", "postprocess"))
     parser.add_argument("inputs", type=Path)
     parser.add_argument("results", type=Path)
     options = parser.parse_args()
-    on_card = options.task == "expect-on-card"
-
-    explain: Callable[[BaseException, Path], str] = exchange.explain
-    if on_card:
-        from . import device  # Not before now, because it imports torch_npu.
-
-        device.open_device()
-        explain = device.explain
-    else:
-        sys.modules["torch_npu"] = AbsentVendorLibrary("torch_npu")
+    task = Task(options.task, options.inputs, options.results)
     exchange.announce_start()
-    folder = new_folder()
-
-    def explain_fault(error: Exception) -> str:
-        if is_the_machines_fault(error) or (IS_THE_CARDS_FAULT if on_card else NAMES_THE_DEVICE).search(str(error)):
-            raise error
-        return exchange.explain(error, folder)
-
-    summary: dict[str, Any] = {}
-    try:
-        job = json.loads((options.results / "job.json").read_bytes())
-        operator = open_operator((options.inputs / "operator.json").read_bytes(), folder)
-        if options.task == "float64":
-            repeat_in_float64(operator, job, options.inputs, options.results)
-        elif options.task == "postprocess":
-            postprocess(operator, job, options.inputs, options.results)
-        else:
-            place = "npu" if on_card else "cpu"
-            summary = Expectations(operator, job, options.inputs, options.results, place, explain_fault).compute()
-    except NeedsCard as need:
-        summary["needs_card"] = str(need)
-    except BadFile as error:
-        summary.update(error=str(error), bad_file=True)
-    except Exception as error:
-        summary.update(error=explain(error, folder), machine_at_fault=is_the_machines_fault(error))
-        if not on_card and NAMES_THE_DEVICE.search(str(error)):
-            summary["needs_card"] = "it uses the npu device"
-    exchange.finish(options.results, summary)
+    exchange.finish(options.results, task.summarise())
 
 
 if __name__ == "__main__":

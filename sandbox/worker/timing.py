@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 import torch
 
 from . import device, exchange
+from .absent_packages import AbsentPackages
 from .layouts import new_folder, open_operator
 from .models import Draw, Models, load_draw
 from .subject import Subject
@@ -40,6 +41,7 @@ class Timer(Subject):
         if self.described:
             torch.set_grad_enabled(True)  # Backward operators' references use autograd.
             self.tree = new_folder()
+            AbsentPackages(self.tree)
             model_class = open_operator(self.described, self.tree).model_class
             self.models = Models(model_class, exchange.load(file), lambda it: it.requires_grad_(False).to("npu"))
         else:

@@ -87,8 +87,7 @@ def test_an_empty_folder_is_no_candidate(site):
     ("old", "new", "status", "words"),
     [
         ("torch.nn.functional.leaky_relu(x, slope)", "x[10**6]", "INVALID_REFERENCE", "from 1_Leaky.py:6"),
-        ("import torch", "import absent_package", "INFRA_ERROR", "No module named 'absent_package'"),
-        ("leaky_relu(x,", "leaky_relu(x.npu(),", "UNSUPPORTED", "uses the npu device"),
+        ("torch.nn.functional", "__import__('absent_package')", "UNSUPPORTED", "No module named 'absent_package'"),
         ("for n in (64, 20001)", "for n in ()", "INVALID_REFERENCE", "no cases"),
         ("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky", "UNSUPPORTED", "torch_npu.npu_leaky"),
     ],

@@ -1,0 +1,29 @@
+"""References that were written for a card, through the built program."""
+
+import json
+
+from harness import LEAKY_RELU_OPERATOR
+
+THROUGH_THE_VENDOR = "import torch, torch_npu, vendor_extras\n" + LEAKY_RELU_OPERATOR.replace(
+    "leaky_relu(x,", "leaky_relu(torch_npu.npu_dtype_cast(x if x.is_npu else None, x.dtype).npu(),"
+)
+NOTES = [
+    "the reference ran on opsmith's CPU version of npu_dtype_cast, not on the vendor's own",
+    "the reference imports vendor_extras, which this Python lacks, but never uses it",
+]
+
+
+def test_the_verdict_names_what_stood_in_and_so_does_the_cache(site):
+    operator = site.add_operator("1_Vendor", THROUGH_THE_VENDOR)
+    verdict = site.judge(operator, site.candidate())
+    assert (verdict["status"], verdict["notes"]) == ("PASSED", NOTES), verdict["message"]
+    for _ in range(2):
+        done = site.call("eval", operator, "--check-reference", "--json", "--backend", "emulator")
+        assert json.loads(done.stdout)["notes"] == NOTES
+
+
+def test_a_reference_that_returns_unwritten_memory_is_told_so(site):
+    source = LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu(x, slope)", "x.new_empty(4096)")
+    done = site.call("eval", site.add_operator("1_Empty", source), "--check-reference", "--backend", "emulator")
+    assert done.stdout.startswith("INVALID_REFERENCE")
+    assert "it returns memory that it never wrote" in done.stdout
