@@ -99,7 +99,9 @@ std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const st
 
 std::optional<std::string> find_foreign_kernel(const std::vector<std::string>& kernels,
                                                const std::vector<std::string>& own, const Draw& draw) {
-  static const RE2 kMovesData("Inplace(Copy|Zero|One|Fill.*)|Cast|Contiguous|ConstantPadNd|Repeat");
+  static const RE2 kMovesData(
+      "Inplace(Copy|Zero|One|Fill.*)|Cast|Contiguous|ConstantPadNd|Re(flection|plication)Pad.d|Repeat|"
+      "Cat|Stack|Flip|Roll|Tri[lu]|Complex|Arange|Linspace|Eye|Index|IndexSelect|Gather");
   bool has_own = false;
   for (const std::string& kernel : kernels) {
     std::string name;

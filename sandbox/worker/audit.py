@@ -14,7 +14,7 @@ from typing import Any, Callable, NamedTuple, Tuple
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 
-from .tensors import checksum, whole_storage
+from .tensors import bytes_in, checksum, on_host, whole_storage
 from .traffic import Traffic
 
 Checksum = Tuple[int, int]
@@ -34,6 +34,7 @@ class Left(NamedTuple):
     dtype: torch.dtype
     content: Callable[[], Checksum]
     origin: Origin
+    is_fixed: bool = False  # made by the host, and from no input
 
 
 @functools.lru_cache(maxsize=256)
@@ -67,7 +68,8 @@ class Audit:
             storage = torch.UntypedStorage._new_with_weak_ptr(earlier[key].storage.cdata)
             if storage is not None and 0 < storage.nbytes() <= LARGEST_KEPT_BUFFER:
                 kept = torch.empty(0, dtype=earlier[key].dtype, device=storage.device).set_(storage)
-                self._note(kept, self._read(kept), Origin.HOST)
+                content = self._read(kept)
+                self._note(kept, content, Origin.HOST, earlier[key].is_fixed and earlier[key].content() == content)
         self._inputs = [(whole_storage(tensor), self._read(tensor)) for tensor in inputs]
         self._known = {content for _, content in self._inputs}
         for tensor, content in self._inputs:
@@ -77,7 +79,7 @@ class Audit:
     def allocated(self, tensor: torch.Tensor, poison: int) -> None:
         storage = tensor.untyped_storage()
         content = functools.partial(checksum_of_poison, storage.nbytes(), poison)
-        self._left[key_of(tensor)] = Left(StorageWeakRef(storage), tensor.dtype, content, Origin.HOST)
+        self._left[key_of(tensor)] = Left(StorageWeakRef(storage), tensor.dtype, content, Origin.HOST, True)
 
     def origin_of(self, tensors: list[torch.Tensor]) -> Origin:
         """Of what the device holds in these tensors now; a tensor on the host counts as the host's."""
@@ -86,7 +88,22 @@ class Audit:
         on_device = [tensor for tensor in tensors if tensor.device.type != "cpu"]
         return max((self._origin(tensor, self._read(tensor)) for tensor in on_device), default=Origin.HOST)
 
-    def written(self, tensor: torch.Tensor, origin: Origin, is_constant: bool) -> None:
+    def is_fixed(self, tensor: torch.Tensor) -> bool:
+        """A tensor on the CPU is: what the host may read of the inputs is limited."""
+        if tensor.device.type == "cpu" or tensor.numel() == 0:
+            return True
+        left = self._left.get(key_of(tensor))
+        return left is not None and left.is_fixed and left.content() == self._read(tensor)
+
+    def padded(self, parts: list[torch.Tensor], axis: int) -> None:
+        """PyTorch joins these. A kernel that returns them less the padding has only passed them on."""
+        data = [part for part in parts if not self.is_fixed(part)]
+        if data and self._read_in_call <= MOST_BYTES_READ:
+            with self._traffic.unobserved():
+                self._known.add(checksum([torch.cat([on_host(part) for part in data], axis)]))
+            self._read_in_call += bytes_in(data)
+
+    def written(self, tensor: torch.Tensor, origin: Origin, is_constant: bool, is_fixed: bool) -> None:
         """PyTorch has just written to `tensor`, from sources of that origin."""
         if self._read_in_call > MOST_BYTES_READ:
             self._left.pop(key_of(tensor), None)
@@ -94,7 +111,7 @@ class Audit:
         content = self._read(tensor)
         if origin == Origin.KERNEL and content in self._known:
             origin = Origin.RELAYED  # What came from a kernel changed nothing.
-        self._note(tensor, content, origin)
+        self._note(tensor, content, origin, is_fixed)
         if origin != Origin.KERNEL and not is_constant:
             self._known.add(content)
 
@@ -108,10 +125,11 @@ class Audit:
         fetches = [copy for copy in self._traffic.copies() if copy.to_host]
         return sum(copy.size for copy in fetches if any(0 <= copy.address - start < size for start, size in floats))
 
-    def end(self, leaves: list[Any], fetched: list[torch.Tensor]) -> list[str]:
-        """The origin of each output."""
+    def end(self, leaves: list[Any], fetched: list[torch.Tensor], on_the_cpu: dict[int, Origin]) -> list[str]:
+        """The origin of each output. That of the outputs `on_the_cpu` is given, by their storages' keys."""
         self._known.update((copy.size, copy.crc) for copy in self._traffic.copies() if not copy.to_host)
         origins: dict[int | None, Origin] = {None: Origin.KERNEL}
+        origins.update(on_the_cpu.items())
         keys = [key_of(leaf) if isinstance(leaf, torch.Tensor) and leaf.numel() > 0 else None for leaf in leaves]
         for key, tensor, host in zip(keys, leaves, fetched):
             if key not in origins:
@@ -129,9 +147,9 @@ class Audit:
             return left.origin
         return Origin.RELAYED if content in self._known else Origin.KERNEL
 
-    def _note(self, tensor: torch.Tensor, content: Checksum, origin: Origin) -> None:
+    def _note(self, tensor: torch.Tensor, content: Checksum, origin: Origin, is_fixed: bool = False) -> None:
         self._left[key_of(tensor)] = Left(
-            StorageWeakRef(tensor.untyped_storage()), tensor.dtype, lambda: content, origin
+            StorageWeakRef(tensor.untyped_storage()), tensor.dtype, lambda: content, origin, is_fixed
         )
 
     def _read(self, tensor: torch.Tensor) -> Checksum:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any, BinaryIO
 
 import torch
 
 from . import device
-from .audit import Audit
+from .audit import Origin, key_of
 from .guard import Guard
 from .models import load_draw
 from .subject import Subject
@@ -25,9 +26,22 @@ class Candidate(Subject):
 
     def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
         self.traffic = Traffic()
-        self.guard = Guard(self.breach, Audit(self.traffic))
+        self.guard = Guard(self.breach, self.traffic)
         self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
+        if self.watch is self.guard and not device.IS_CARD:
+            self.refuse_vendor_operators()
         self.load_candidate(order, file, self.watch)
+
+    def refuse_vendor_operators(self) -> None:
+        """As the guard does on a card. The emulator only lacks them, and `try` would hide that."""
+        lacks = device.torch_npu.__getattr__
+
+        def refuse(name: str, *args: Any, **kwargs: Any) -> None:
+            self.breach(f"torch_npu.{name} is not allowed: the vendor's operators may not do a candidate's work")
+
+        vars(device.torch_npu)["__getattr__"] = lambda name: (
+            functools.partial(refuse, name) if name.startswith("npu_") else lacks(name)
+        )
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         model, arguments = self.receive_draw(file, order["same_addresses"])
@@ -43,26 +57,39 @@ class Candidate(Subject):
             device.take_notes()
             return {"too_big": device.too_big()}
         counts = self.traffic.counts()
-        input_bytes_to_host = max(self.guard.input_bytes_to_host, self.guard.audit.input_bytes_fetched_by_acl())
+        input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
         leaves = [self.inputs[index] for index in order["return_inputs"]] or leaves
         for tensor in tensors_in(leaves):
             if type(tensor) not in PLAIN_TYPES or any(map(callable, vars(tensor).values())):
                 self.breach(f"every output must be a plain tensor, not a {type(tensor).__name__} with code of its own")
-            if tensor.device.type != self.place:
-                self.breach(f"every output must be on the npu device, but one is on {tensor.device}")
+        on_the_cpu = self.trace_outputs_on_the_cpu(tensors_in(leaves))
+        downloaded, of_inputs = self.guard.downloads.bytes_read(tensors_in(leaves))
         fetched = fetch_outputs(leaves)
         return {
             **counts,
-            "bytes_to_host": max(counts["bytes_to_host"], self.guard.bytes_to_host),
-            "input_bytes_to_host": input_bytes_to_host,
+            "bytes_to_host": max(counts["bytes_to_host"], self.guard.scalar_bytes) + downloaded,
+            "input_bytes_to_host": max(input_bytes_by_acl, self.guard.input_scalar_bytes) + of_inputs,
             "outputs": save_outputs(self.results, order["name"], leaves, fetched),
             "single": isinstance(result, torch.Tensor),
-            "origins": self.guard.audit.end(leaves, fetched),
+            "origins": self.guard.audit.end(leaves, fetched, on_the_cpu),
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
             "notes": device.take_notes(),
         }
+
+    def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
+        origins = {}
+        for tensor in (output for output in outputs if output.device.type != self.place):
+            origin = self.guard.downloads.origin_of(tensor) if tensor.device.type == "cpu" else None
+            if origin is None:
+                self.breach(
+                    f"an output on {tensor.device} is no plain copy of what is on the npu device: "
+                    "a kernel must do the computing, and the host may only view, cast and copy its result"
+                )
+            origins[key_of(tensor)] = origin
+            self.guard.host_work.add("returns an output on the CPU")
+        return origins
 
     def receive_draw(self, file: BinaryIO, same_addresses: bool) -> tuple[Any, list[Any]]:
         """The model and its arguments. Leaves no copy of the values where the candidate could find it."""

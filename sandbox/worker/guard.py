@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Callable, NoReturn
+from typing import Any, Callable, NamedTuple, NoReturn
 
 import torch
 
 from . import device
 from .audit import Audit, Origin
 from .dispatch import Mode
+from .downloads import Downloads
 from .tensors import bytes_in, dtype_name, tensors_in, whole_storage
+from .traffic import Traffic
 
 ALLOCATES = re.compile(r"aten::(new_)?empty(_like|_strided|_permuted)?|npu::empty_with_format")
 FILLS = re.compile(r"aten::((new_)?(zeros|ones|full)(_like)?|fill_|zero_|scalar_tensor)")
+SEQUENCES = re.compile(r"aten::(arange|linspace|eye)")
+REARRANGES = re.compile(r"aten::(flip|roll|tril|triu|complex|pixel_(un)?shuffle|(slice|select)_scatter)")
 COPIES = re.compile(
-    r"aten::(copy_|_to_copy|clone|constant_pad_nd|repeat|_reshape_copy|lift_fresh_copy)|npu::_?npu_dtype_cast"
+    r"aten::(copy_|_to_copy|clone|constant_pad_nd|(reflection|replication)_pad\dd|repeat|cat|stack"
+    r"|(_reshape|lift_fresh|narrow|slice|select|permute|transpose|t|expand|view)_copy)"
+    rf"|npu::_?npu_dtype_cast|{REARRANGES.pattern}"
 )
+# Copies too, if the indices owe nothing to the inputs. Otherwise they are a look-up, which can compute anything.
+PICKS = re.compile(r"aten::(index_select|index|gather)")
 MOVES_NO_DATA = re.compile(
     r"aten::(_unsafe_view|resize_|resize_as_|set_|record_stream|is_pinned|is_set_to"
     r"|squeeze_|unsqueeze_|transpose_|t_|as_strided_|detach_)|npu::get_npu_format"
@@ -25,6 +33,14 @@ MOVES_NO_DATA = re.compile(
 MOST_COPIES = 1024
 EMULATORS_POISON = 0xFF
 Key = torch._C.DispatchKey
+
+
+class Write(NamedTuple):
+    """What a fill or a copy does."""
+
+    sources: list[torch.Tensor]
+    kept: list[torch.Tensor]  # its target, if some of that storage stays as it is
+    is_on_device: bool
 
 
 def on_device(value: Any) -> bool:
@@ -47,11 +63,12 @@ def covers_its_storage(tensor: torch.Tensor) -> bool:
 class Guard(Mode):
     """Make it before the candidate is loaded: operators that are registered later are the candidate's own."""
 
-    def __init__(self, breach: Callable[[str], NoReturn], audit: Audit) -> None:
+    def __init__(self, breach: Callable[[str], NoReturn], traffic: Traffic) -> None:
         super().__init__()
         self._breach = breach
         self._built_in = {name.split(".")[0] for name in torch._C._dispatch_get_all_op_names()}
-        self.audit = audit
+        self._traffic = traffic
+        self.audit = Audit(traffic)
         self.begin([], EMULATORS_POISON)
 
     def begin(self, inputs: list[torch.Tensor], poison: int) -> None:
@@ -61,8 +78,9 @@ class Guard(Mode):
 
     def forget_counts(self) -> None:
         self._copies = 0
-        self.bytes_to_host = 0
-        self.input_bytes_to_host = 0
+        self.downloads = Downloads(self._traffic)
+        self.scalar_bytes = 0
+        self.input_scalar_bytes = 0
         self.host_work: set[str] = set()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -75,17 +93,22 @@ class Guard(Mode):
                 func, (Key.PrivateUse1 if uses_device else Key.CPU, Key.CompositeExplicitAutograd), args, kwargs
             )
         if not uses_device:
-            return func(*args, **kwargs)
+            return self._on_the_cpu(func, name, args, kwargs)
         if has_kernel(func, Key.CompositeImplicitAutograd):
             return self._enter(func, (), args, kwargs)
         if ALLOCATES.fullmatch(name):
             return self._poisoned(func(*args, **kwargs))
-        if FILLS.fullmatch(name) or COPIES.fullmatch(name):
-            return self._write(func, name, tensors, args, kwargs)
+        if FILLS.fullmatch(name) or COPIES.fullmatch(name) or (SEQUENCES.fullmatch(name) and not tensors_in(args)):
+            return self._write(func, name, args, kwargs)
+        if PICKS.fullmatch(name) and all(map(self.audit.is_fixed, tensors_in(args[1:]))):
+            self.downloads.computed_on(tensors)
+            return self._write(func, name, args, kwargs)
         if name == "aten::lift_fresh":  # torch.tensor() has uploaded it, out of any mode's sight.
-            self.audit.written(args[0], Origin.HOST, is_constant=False)
+            self.audit.written(args[0], Origin.HOST, is_constant=False, is_fixed=True)
+            self.downloads.bytes_uploaded += bytes_in(args[0])
         elif name == "aten::_local_scalar_dense":
-            self._count_fetch(args[0])
+            self.scalar_bytes += bytes_in(args[0])
+            self.input_scalar_bytes += bytes_in(args[0]) if self._holds_input_floats(args[0]) else 0
         elif not (is_view(func._schema) or MOVES_NO_DATA.fullmatch(name)):
             self._breach(
                 f"{name} is not allowed on the npu device: a kernel must do the computing. "
@@ -107,38 +130,90 @@ class Guard(Mode):
                 whole_storage(tensor).view(torch.uint8).fill_(self._poison)
                 device.synchronize()  # A launch may overtake what torch_npu has only queued.
             self.audit.allocated(tensor, self._poison)
+        self.downloads.written(tensor, frozenset())
         return tensor
 
-    def _write(self, func: Any, name: str, tensors: list[torch.Tensor], args: Any, kwargs: Any) -> Any:
-        is_in_place = name.endswith("_")
-        is_fill = FILLS.fullmatch(name) is not None
-        sources = tensors[1:] if is_in_place else [] if is_fill else tensors
-        stays_on_device = on_device(args[0]) if is_in_place else getattr(kwargs.get("device"), "type", "") != "cpu"
-        if not stays_on_device:
-            for source in filter(on_device, sources):
-                self._count_fetch(source)
-            return func(*args, **kwargs)
+    def _on_the_cpu(self, func: Any, name: str, args: Any, kwargs: Any) -> Any:
+        """Anything is allowed there, but an output stays a kernel's only while it is viewed and copied."""
+        tensors = tensors_in([args, kwargs])
+        has_downloads = bool(self.downloads.touches(tensors))
+        if has_downloads and has_kernel(func, Key.CompositeImplicitAutograd):
+            return self._enter(func, (), args, kwargs)
+        if ALLOCATES.fullmatch(name) or FILLS.fullmatch(name) or (has_downloads and COPIES.fullmatch(name)):
+            write = read_write(name, args, kwargs)
+            self._count_copy(has_downloads)
+            is_patched = FILLS.fullmatch(name) and write.kept  # Fills of single elements can spell out any result.
+            held = None if is_patched else self.downloads.held_in(write.sources + write.kept)
+            if held is None:
+                self.downloads.computed_on(tensors)
+            result = func(*args, **kwargs)
+            self.downloads.written(result, held)
+            return result
+        if not (is_view(func._schema) or MOVES_NO_DATA.fullmatch(name)):
+            self.downloads.computed_on(tensors)
+        return func(*args, **kwargs)
 
-        self._copies += 1
-        if self._copies > MOST_COPIES:
-            self._breach(f"host code made more than {MOST_COPIES} copies in one call: a kernel must move the data")
-        kept = [args[0]] if is_in_place and not covers_its_storage(args[0]) else []
-        origin = self.audit.origin_of(sources + kept)
-        result = func(*args, **kwargs)
-        self.audit.written(result, origin, is_constant=not sources and not kept)
-        for source in filter(on_device, sources):
+    def _write(self, func: Any, name: str, args: Any, kwargs: Any) -> Any:
+        write = read_write(name, args, kwargs)
+        if not write.is_on_device:
+            return self._download(func, write, args, kwargs)
+        uploaded = [source for source in write.sources if not on_device(source)]
+        self.downloads.computed_on(uploaded)
+        self.downloads.bytes_uploaded += bytes_in(uploaded)
+        self._count_copy(len(uploaded) < len(write.sources) or bool(write.kept))
+        parts = write.sources + write.kept
+        origin = self.audit.origin_of(parts)
+        is_fixed = origin == Origin.HOST and all(map(self.audit.is_fixed, parts))
+        if origin != Origin.KERNEL and name in ("aten::cat", "aten::constant_pad_nd"):
+            self.audit.padded(write.sources, args[1] if name == "aten::cat" and len(args) > 1 else 0)
+        with self._traffic.unobserved():  # The emulator does some of these by way of the CPU.
+            result = func(*args, **kwargs)
+        self.audit.written(result, origin, is_constant=not parts and not SEQUENCES.fullmatch(name), is_fixed=is_fixed)
+        for source in filter(on_device, write.sources):
             self.host_work.add(describe_copy(name, source, result))
         return result
 
-    def _count_fetch(self, tensor: torch.Tensor) -> None:
-        self.bytes_to_host += bytes_in(tensor)
-        if tensor.numel() > 0 and self.audit.holds_input_floats(tensor):
-            self.input_bytes_to_host += bytes_in(tensor)
+    def _download(self, func: Any, write: Write, args: Any, kwargs: Any) -> Any:
+        held = self.downloads.held_in(write.kept)
+        if not write.sources:
+            result = func(*args, **kwargs)
+            self.downloads.written(result, held)
+            return result
+        source = write.sources[0]
+        origin = self.audit.origin_of([source])
+        with self.downloads.downloading(bytes_in(source), origin, self._holds_input_floats(source)) as download:
+            result = func(*args, **kwargs)
+            device.synchronize()  # It may have been asked not to block.
+        self.downloads.written(result, None if held is None else held | {download})
+        return result
+
+    def _count_copy(self, moves_data: bool) -> None:
+        self._copies += moves_data
+        if self._copies > MOST_COPIES:
+            self._breach(f"host code made more than {MOST_COPIES} copies in one call: a kernel must move the data")
+
+    def _holds_input_floats(self, tensor: torch.Tensor) -> bool:
+        return tensor.numel() > 0 and self.audit.holds_input_floats(tensor)
+
+
+def read_write(name: str, args: Any, kwargs: Any) -> Write:
+    target = args[0] if name.endswith("_") else kwargs.get("out")
+    if name.endswith("_"):
+        sources = tensors_in(args[1:])
+    else:
+        is_shaped_alike = FILLS.fullmatch(name) or ALLOCATES.fullmatch(name)
+        sources = [] if is_shaped_alike else tensors_in(args[:1] if PICKS.fullmatch(name) else args)
+    if target is None:
+        return Write(sources, [], getattr(kwargs.get("device"), "type", "") != "cpu")
+    return Write(sources, [] if covers_its_storage(target) else [target], on_device(target))
 
 
 def describe_copy(name: str, source: torch.Tensor, result: torch.Tensor) -> str:
+    for word, verb in (("pad", "pads"), ("repeat", "repeats"), ("::cat", "joins"), ("::stack", "joins")):
+        if word in name:
+            return verb
+    if REARRANGES.fullmatch(name) or PICKS.fullmatch(name):
+        return "rearranges"
     if source.dtype != result.dtype:
         return f"casts {dtype_name(source.dtype)} to {dtype_name(result.dtype)}"
-    if name in ("aten::constant_pad_nd", "aten::repeat"):
-        return "pads" if "pad" in name else "repeats"
     return "makes a view contiguous" if result.is_contiguous() and not source.is_contiguous() else "copies"

@@ -123,7 +123,37 @@ ON_THE_EMULATOR = [
         NO_KERNEL,
         source=TINY,
     ),
-    cheat("04-result-left-on-the-cpu", "return kernel(x, slope).cpu()", "must be on the npu device", source=TINY),
+    cheat("04-finished-on-the-cpu", "return F.leaky_relu(kernel(x, 0.5).cpu(), 0.2)", "no plain copy", source=TINY),
+    cheat(
+        "04-finished-on-the-cpu-out-of-pytorchs-sight",
+        """
+        y = kernel(x, 0.5).cpu()
+        y.untyped_storage().copy_(torch.tensor([max(v, v * 0.2) for v in y.tolist()]).untyped_storage())
+        return y
+        """,
+        "no plain copy",
+        source=TINY,
+    ),
+    cheat(
+        "04-sent-back-by-way-of-an-output",
+        """
+        half = kernel(x, 0.5).cpu()
+        y = kernel(torch.tensor([max(v, v * 0.4) for v in half.tolist()], device="npu"), 0.5).cpu()
+        return torch.cat([y, half])[: len(x)]
+        """,
+        "80004 bytes were copied to the host",
+    ),
+    cheat(
+        "06-cat-is-the-operator",
+        "return kernel(torch.cat([x, x, x.new_zeros(8)])[:-8], 1.0).cpu()",
+        NO_KERNEL,
+        source=operator("torch.cat([x, x])"),
+    ),
+    cheat(
+        "06-a-table-is-looked-up",
+        "return kernel(torch.arange(256.0).sqrt().npu()[x.view(torch.uint8)[::4].long()], 0.5)",
+        "aten::index is not allowed",
+    ),
     cheat("04-little-enough-through-acl", "return ext.by_acl(x, slope)", NO_KERNEL, source=TINY),
     cheat("04-floats-read-as-integers", "x.view(torch.int32).cpu(); return kernel(x, slope)", "inputs' values"),
     cheat(
@@ -347,6 +377,28 @@ def test_23_a_launch_that_cannot_happen_leaves_no_result(site):
             operator("x.where(x > 0, x * torch.nn.Conv1d(1, 1, 1).weight.item() * torch.rand(1, device=x.device))"),
             [],
             id="weights-drawn-inside-forward-and-kept",
+        ),
+        pytest.param(
+            """
+            turn = torch.arange(len(x) - 1, -1, -1, device=x.device)
+            joined = torch.stack([torch.cat([x.flip(0), x.new_zeros(8)]).roll(3)] * 2)
+            y = kernel(F.pad(joined, (0, 2), mode="reflect").tril(len(x) + 8), slope)[1, 3:]
+            return y.index_select(0, turn)[turn].gather(0, turn)
+            """,
+            LEAKY,
+            ["host code uses PyTorch to move data: it joins, pads, rearranges"],
+            id="joins-and-rearranges",
+        ),
+        pytest.param(
+            """
+            out = torch.empty(len(x), dtype=torch.float64)
+            out[:40] = kernel(x[:40], slope)
+            out[40:] = kernel(F.pad(x[40:], (0, 5)), slope).cpu()[:-5]
+            return torch.cat([out[:3], out[3:]]).float().reshape(x.shape)
+            """,
+            LEAKY,
+            ["host code uses PyTorch to move data: it pads, returns an output on the CPU"],
+            id="a-kernels-result-on-the-cpu",
         ),
         pytest.param("return kernel(x, 1.0)", COPY, [], id="an-operator-that-is-a-copy"),
         pytest.param(

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import torch
 from torch.utils.backend_registration import rename_privateuse1_backend
 
-from . import npu
+from . import _copies, npu
 from ._native import native
 
 __version__ = torch.__version__.split("+")[0]
@@ -59,6 +59,7 @@ def _register() -> None:
     rename_privateuse1_backend("npu")
     torch._register_device_module("npu", npu)
     sys.modules["torch.npu"] = npu
+    _copies.register()
     # By hand, because PyTorch 2.0 cannot generate these.
     for owner, name, value in (
         (torch.Tensor, "npu", _move_to_npu),
