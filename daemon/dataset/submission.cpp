@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/candidate_folder.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -136,7 +137,9 @@ sandbox::Solution open_solution(const fs::path& path) {
   if (!fs::exists(fs::symlink_status(path / sandbox::kModelFile)) && fs::exists(path / "solution.json")) {
     return sandbox::read_solution(path / "solution.json");
   }
-  return {path.filename(), sandbox::read_candidate(path)};
+  sandbox::Solution solution = sandbox::read_candidate_folder(path);
+  solution.name = path.filename();
+  return solution;
 }
 
 sandbox::CaseChoice first_cases(std::optional<size_t> limit) {

@@ -9,7 +9,7 @@ namespace opsmith::sandbox {
 
 inline constexpr const char* kModelFile = "model_new_ascendc.py";
 
-/// A submission's sources by relative path: `model_new_ascendc.py`, and the source files under `kernel/`.
+/// A submission's sources by relative path: `model_new_ascendc.py`, the sources under `kernel/`, and what they load.
 using Candidate = std::map<std::string, std::string>;
 
 enum class Language {

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.hpp"
 #include "sandbox/judge/elf_imports.hpp"
 #include "sandbox/judge/layout.hpp"
+#include "sandbox/judge/source_text.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
@@ -63,25 +65,6 @@ RE2::Options byte_options() {
   return options;
 }
 
-/// Blanks comments, and strings with spaces in them, and keeps the lines where they are.
-std::string without_prose(std::string text, bool is_python) {
-  static const RE2 kPython(
-      R"re((?s)(#[^\n]*|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'))re",
-      byte_options());
-  static const RE2 kCpp(R"re((?s)(//[^\n]*|/\*.*?\*/|R"\(.*?\)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'))re",
-                        byte_options());
-  re2::StringPiece rest = text;
-  for (re2::StringPiece piece; RE2::FindAndConsume(&rest, is_python ? kPython : kCpp, &piece);) {
-    const auto begin = text.begin() + (piece.data() - text.data());
-    const auto end = begin + static_cast<ptrdiff_t>(piece.size());
-    const bool is_string = *begin != '#' && *begin != '/';
-    const bool is_formatted = is_python && is_string && begin != text.begin() && (begin[-1] == 'f' || begin[-1] == 'F');
-    if (is_formatted || (is_string && std::find(begin, end, ' ') == end)) continue;
-    std::replace_if(begin, end, [](char letter) { return letter != '\n'; }, ' ');
-  }
-  return text;
-}
-
 /// Without the headers that nothing includes, and the build files, which are never run.
 Candidate files_in_use(const Candidate& candidate, Language language) {
   Candidate used;
@@ -99,6 +82,17 @@ Candidate files_in_use(const Candidate& candidate, Language language) {
     }
   }
   return used;
+}
+
+/// Blanks the lines that `other` has too.
+std::string without_lines_of(const std::string& text, const std::string& other) {
+  std::set<std::string, std::less<>> known;
+  for (const std::string& line : base::split(other, '\n')) known.emplace(base::trim(line));
+  std::vector<std::string> lines = base::split(text, '\n');
+  for (std::string& line : lines) {
+    if (known.contains(base::trim(line))) line.assign(line.size(), ' ');
+  }
+  return base::join(lines, "\n");
 }
 
 struct Use {
@@ -134,13 +128,17 @@ std::optional<Use> find_use(const std::string& text, In where, const std::vector
 
 }  // namespace
 
-void reject_forbidden_names(const Candidate& candidate, Language language) {
+void reject_forbidden_names(const Candidate& candidate, Language language, const std::string& reference) {
   const std::vector<std::string> own = own_aclnn_operators(candidate);
   for (const auto& [path, content] : files_in_use(candidate, language)) {
     const bool is_python = path.ends_with(".py");
     const std::string text = without_prose(content, is_python);
     std::optional<Use> use = find_use(text, is_python ? In::python : In::cpp, own);
-    if (!use && is_python && language != Language::pytorch) use = find_use(text, In::python_of_kernels, own);
+    if (!use && is_python && language != Language::pytorch) {
+      const bool is_the_task = path != kModelFile && base::contains(text, "class Model");
+      use = find_use(is_the_task ? without_lines_of(text, without_prose(reference, true)) : text, In::python_of_kernels,
+                     own);
+    }
     if (!use) continue;
     const auto line = std::count(text.begin(), text.begin() + static_cast<ptrdiff_t>(use->offset), '\n') + 1;
     throw Rejection(Status::reward_hack, fmt::format("{}:{}: {} is not allowed: {}", path, line,

@@ -7,7 +7,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/candidate_folder.hpp"
+#include "sandbox/judge/case_file.hpp"
+#include "sandbox/judge/input_order.hpp"
 #include "sandbox/judge/neighbours.hpp"
+#include "sandbox/judge/source_text.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -40,15 +44,42 @@ std::string kind_of(const std::string& description) {
   return kind;
 }
 
-std::string visible_lines(const Operator& op) {
-  std::vector<std::string> lines;
-  for (CaseLine& line : op.case_lines()) lines.push_back(std::move(line.text));
-  const std::set<size_t> held_out = held_out_cases(lines);
-  std::string text;
+struct SplitCases {
+  std::vector<CaseLine> visible;
+  std::vector<std::string> held_out;
+};
+
+SplitCases split_cases(const Operator& op) {
+  std::vector<CaseLine> lines = op.case_lines();
+  std::vector<std::string> texts;
+  texts.reserve(lines.size());
+  for (const CaseLine& line : lines) texts.push_back(line.text);
+  const std::set<size_t> held_out = held_out_cases(texts);
+  SplitCases cases;
   for (size_t i = 0; i < lines.size(); ++i) {
-    if (!held_out.contains(i)) text += lines[i] + '\n';
+    if (held_out.contains(i)) {
+      cases.held_out.push_back(std::move(texts[i]));
+    } else {
+      cases.visible.push_back(std::move(lines[i]));
+    }
   }
+  return cases;
+}
+
+std::string without_spaces(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
   return text;
+}
+
+/// Another file of cases, or a document that quotes a held-out one.
+bool shows_cases(const fs::path& path, const std::string& content, const std::vector<std::string>& held_out) {
+  if (held_out.empty() || !base::contains(content, "\"")) return false;
+  if (base::contains(path.filename().native(), ".json") && base::contains(content, "\"inputs\"") &&
+      base::contains(content, "\"shape"))
+    return true;
+  const std::string text = without_spaces(content);
+  return std::ranges::any_of(held_out,
+                             [&](const std::string& line) { return base::contains(text, without_spaces(line)); });
 }
 
 std::string as_python(const Operator& op) {
@@ -57,15 +88,16 @@ std::string as_python(const Operator& op) {
     throw base::Error("{} has no reference or no inputs", op.file.native());
   }
   std::vector<std::string> names;
-  for (const auto& input : definition["inputs"].items()) {
-    names.push_back(RE2::FullMatch(input.key(), R"([A-Za-z_]\w*)") ? input.key()
-                                                                   : fmt::format("input{}", names.size()));
+  std::vector<std::string> arguments;
+  for (const auto& [name, keyword] : input_order(definition)) {
+    names.push_back(RE2::FullMatch(name, R"([A-Za-z_]\w*)") ? name : fmt::format("input{}", names.size()));
+    arguments.push_back(keyword.empty() ? names.back() : keyword + '=' + names.back());
   }
   return fmt::format(
       "{0}\n\n\nimport torch\n\n\n"
       "# Called by position. Each line of workload.jsonl is a case; an input that a line leaves out is None.\n"
-      "class Model(torch.nn.Module):\n    def forward(self, {1}):\n        return run({1})\n",
-      base::trim(definition["reference"].get<std::string>()), base::join(names, ", "));
+      "class Model(torch.nn.Module):\n    def forward(self, {1}):\n        return run({2})\n",
+      base::trim(definition["reference"].get<std::string>()), base::join(names, ", "), base::join(arguments, ", "));
 }
 
 // What lies in a home or a working directory, or has a plain word such as `api` for a prefix, may be anything.
@@ -82,7 +114,7 @@ bool is_among_other_files(const Operator& op) {
 bool is_for_the_agent(const Operator& op, const fs::path& path) {
   const std::string name = path.filename();
   const bool is_beside = path.parent_path() == op.file.parent_path();
-  if (name.starts_with('.') || name == "__pycache__" || path.extension() == ".safetensors") return false;
+  if (is_litter(name) || name == "__pycache__" || path.extension() == ".safetensors") return false;
   if (std::error_code closed; fs::exists(path / ".opsmith", closed)) return false;  // An output folder.
   if (!is_beside) return true;
   if (is_among_other_files(op)) return name == op.name + ".md" || (op.is_definition() && name == "README.md");
@@ -110,7 +142,17 @@ std::set<fs::path> solution_sources(const Operator& op) {
   return paths;
 }
 
-void add_documents(const Operator& op, Files& files) {
+Files own_files(const Operator& op, const SplitCases& cases) {
+  Files files;
+  for (const fs::path& file : op.files()) {
+    if (file != op.case_file) files[file.filename()] = base::read_file(file);
+  }
+  for (const std::string& name : case_file_names(op)) files[name] = case_file_text(op, cases.visible);
+  if (op.is_definition()) files[op.name + ".py"] = as_python(op);
+  return files;
+}
+
+void add_documents(const Operator& op, const std::vector<std::string>& held_out, Files& files) {
   const fs::path folder = op.file.parent_path();
   const std::set<fs::path> answers = solution_sources(op);
   size_t bytes = 0;
@@ -125,7 +167,9 @@ void add_documents(const Operator& op, Files& files) {
         throw base::Error("the documents beside {} exceed {} files or {} MiB; move some away", op.name, kMaxDocuments,
                           kMaxDocumentBytes / base::kMiB);
       }
-      files["task" / entry->path().lexically_relative(folder)] = base::read_file(entry->path());
+      std::string content = base::read_file(entry->path());
+      if (!shows_cases(entry->path(), content, held_out))
+        files["task" / entry->path().lexically_relative(folder)] = std::move(content);
     }
   }
 }
@@ -160,12 +204,32 @@ std::set<size_t> held_out_cases(const std::vector<std::string>& descriptions) {
 }
 
 Files handout(const Operator& op) {
-  Files files;
-  for (const fs::path& file : op.files()) {
-    files[file.filename()] = file == op.case_file ? visible_lines(op) : base::read_file(file);
+  const SplitCases cases = split_cases(op);
+  Files files = own_files(op, cases);
+  add_documents(op, cases.held_out, files);
+  return files;
+}
+
+Files task_files(const Operator& op, const Files& candidate) {
+  PythonNames names;
+  for (const auto& [path, content] : candidate) {
+    if (path.ends_with(".py")) names.add(content);
   }
-  if (op.is_definition()) files[op.name + ".py"] = as_python(op);
-  add_documents(op, files);
+  const std::vector<std::string> case_names{"model.json", op.name + ".json", op.bare_name() + ".json"};
+  const auto is_named = [&](const std::string& name) { return names.has_file(name); };
+  if (!names.has_module("model") && !names.has_module(op.name) && std::ranges::none_of(case_names, is_named)) return {};
+
+  Files files = own_files(op, split_cases(op));
+  files.emplace("model.py", files.at(op.name + ".py"));
+  if (const auto cases = files.find(op.case_file.filename()); cases != files.end()) {
+    for (const std::string& name : case_names) files.emplace(name, cases->second);
+  }
+  // A built extension may have the name of an operator that has no number.
+  const auto builds_its_namesake = [&](const auto& file) {
+    return file.first.starts_with("kernel/") && base::contains(without_spaces(file.second), "MODULE(" + op.name + ',');
+  };
+  if (op.name != "model" && (!names.has_module(op.name) || std::ranges::any_of(candidate, builds_its_namesake)))
+    files.erase(op.name + ".py");
   return files;
 }
 

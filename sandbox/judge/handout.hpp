@@ -17,4 +17,8 @@ std::set<size_t> held_out_cases(const std::vector<std::string>& descriptions);
 /// are left out; and documents and sources that lie beside the operator are under `task/`.
 std::map<std::string, std::string> handout(const Operator& op);
 
+/// The task's files, for a candidate that imports it as `model` or by the operator's name; otherwise none. They are the
+/// handout's files, so no held-out case is among them.
+std::map<std::string, std::string> task_files(const Operator& op, const std::map<std::string, std::string>& candidate);
+
 }  // namespace opsmith::sandbox

@@ -1,7 +1,9 @@
 #include "sandbox/judge/judge.hpp"
 
 #include "base/text.hpp"
+#include "sandbox/judge/candidate_folder.hpp"
 #include "sandbox/judge/forbidden.hpp"
+#include "sandbox/judge/handout.hpp"
 #include "sandbox/judge/hearing.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/spare_workers.hpp"
@@ -16,6 +18,13 @@ bool proves_wrong(const Verdict& verdict) {
   const auto names_cpu_versions = [](const std::string& note) { return note.starts_with(kCpuVersionsNote); };
   return (mismatches && std::ranges::none_of(verdict.notes, names_cpu_versions)) ||
          (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault"));
+}
+
+/// Empty if an operator's file is broken, which the reference's run goes on to report by name and line.
+Candidate task_if_readable(const Operator& op, const Candidate& candidate) try {
+  return task_files(op, candidate);
+} catch (const std::exception&) {
+  return {};
 }
 
 }  // namespace
@@ -36,7 +45,7 @@ Judge::~Judge() = default;
 Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, Seed seed, const LeaseSource& leases,
                               const std::stop_token& stop) const {
   try {
-    return judge(op, {.files = read_candidate(folder)}, {seed}, leases, stop);
+    return judge(op, read_candidate_folder(folder), {seed}, leases, stop);
   } catch (const Rejection& unreadable) {
     return {.verdict = verdict(unreadable.status(), unreadable.what())};
   }
@@ -48,10 +57,13 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
   judgement.verdict = catching([&] {
     if (!solution.files.contains(kModelFile))
       return verdict(Status::no_candidate, fmt::format("there is no {}", kModelFile));
-    reject_forbidden_names(solution.files, solution.language);
+    Candidate task = task_if_readable(op, solution.files);
+    reject_forbidden_names(solution.files, solution.language, task.contains("model.py") ? task.at("model.py") : "");
     if (solution.language == Language::ascendc) add_rtc_launcher(solution.files, workshop_.installation);
-    const std::optional<Judgement> proof = run_precheck(op, solution, options, stop);
-    judgement = proof ? *proof : Hearing(*this, op, solution, options, leases, stop).hold();
+    Solution whole = solution;  // The judge's copy of the task is not published, and yields to the candidate's own.
+    whole.files.merge(task);
+    const std::optional<Judgement> proof = run_precheck(op, whole, options, stop);
+    judgement = proof ? *proof : Hearing(*this, op, whole, options, leases, stop).hold();
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());

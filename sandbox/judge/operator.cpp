@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/case_file.hpp"
 #include "sandbox/judge/neighbours.hpp"
 
 namespace opsmith::sandbox {
@@ -58,17 +59,7 @@ std::vector<fs::path> Operator::files() const {
 }
 
 std::vector<CaseLine> Operator::case_lines() const {
-  std::vector<CaseLine> lines;
-  if (!is_definition() && !fs::exists(case_file)) return lines;
-  size_t number = 0;
-  for (const std::string& line : base::split(base::read_text_file(case_file, kMaxOperatorFileBytes), '\n')) {
-    ++number;
-    // Files that were joined end to end have a mark at each seam.
-    const std::string_view text = base::trim(base::without_bom(line));
-    if (!text.empty()) lines.push_back({number, std::string(text)});
-    if (lines.size() > kMaxCases) throw base::Error("{} has more than {} cases", case_file.native(), kMaxCases);
-  }
-  return lines;
+  return is_definition() || fs::exists(case_file) ? read_case_file(*this) : std::vector<CaseLine>();
 }
 
 std::map<std::string, fs::path> Operator::data_files() const {
@@ -143,7 +134,7 @@ Operator open_operator(const fs::path& path) {
                       path.native(), kDefinition);
   }
   const fs::path file = in_real_folder(path);
-  return {id_in(file.stem()).value_or(0), file.stem(), file, fs::path(file).replace_extension(".json")};
+  return {id_in(file.stem()).value_or(0), file.stem(), file, find_case_file(file)};
 }
 
 Operator open_definition(const fs::path& definition, const fs::path& workload) {

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/judge/candidate_folder.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -26,16 +27,29 @@ def run(*arguments):
 )";
 
 constexpr const char* kModelOfSolution = R"(import importlib
+import inspect
 
 run = importlib.import_module("{}").{}
+NO_DESTINATIONS = "destination_passing_style is not supported: the entry point gets the inputs, and returns its outputs"
+PASSES_DESTINATIONS = {}
 
 
 class ModelNew:
+    forward = staticmethod(run)
+
     def __init__(self, *arguments):
         pass
 
-    def __call__(self, *arguments):
-        return run(*arguments)
+    def __call__(self, *arguments, **named):
+        try:
+            result = run(*arguments, **named)
+        except TypeError as error:
+            if PASSES_DESTINATIONS is not False and len(inspect.signature(run).parameters) > len(arguments) + len(named):
+                raise TypeError(f"{{error}}; {{NO_DESTINATIONS}}") from None
+            raise
+        if result is None and PASSES_DESTINATIONS and len(inspect.signature(run).parameters) > len(arguments) + len(named):
+            raise TypeError(NO_DESTINATIONS)
+        return result
 )";
 
 fs::path source_path(const Json& source) {
@@ -53,7 +67,8 @@ Candidate read_listed_sources(const Json& json, const fs::path& folder, std::vec
   for (const Json& source : base::array_member(json, "sources")) {
     const fs::path path = source_path(source);
     std::string content = base::text_member(source, "content");
-    if (!is_source(path)) {
+    if (std::any_of(path.begin(), path.end(), is_litter)) continue;
+    if (!is_source(path) && !is_text_data(path)) {
       notes.push_back(fmt::format("{} is not a source file, and was left out", base::headline(path.native())));
       continue;
     }
@@ -68,20 +83,43 @@ Candidate read_listed_sources(const Json& json, const fs::path& folder, std::vec
   return sources;
 }
 
+/// The items of a list, or the words between the commas of a string that stands in its place.
+std::vector<std::string> words_of(const Json& spec, const char* key) {
+  const Json& value = base::member(spec, key);
+  std::vector<std::string> words;
+  for (const Json& item : value.is_array() || value.is_null() ? value : Json::array({value})) {
+    for (const std::string& word : base::split(item.is_string() ? item.get<std::string>() : base::dump(item), ',')) {
+      if (!base::trim(word).empty()) words.emplace_back(base::trim(word));
+    }
+  }
+  return words;
+}
+
+/// As a Python literal. Unsaid, it is true by the format, but npu-kernelbench itself passes only the inputs.
+std::string passes_destinations(const Json& spec) {
+  const std::string said = base::lower_case(base::join(words_of(spec, "destination_passing_style"), ","));
+  if (said.empty()) return "None";
+  if (said == "true" || said == "1") return "True";
+  if (said == "false" || said == "0") return "False";
+  throw base::Error("spec.destination_passing_style is '{}', not true or false", base::headline(said, 40));
+}
+
 void read_languages(const Json& spec, const Candidate& sources, Solution& solution) {
   std::set<std::string> languages;
-  for (const Json& item : base::array_member(spec, "languages")) {
-    const std::string name = base::lower_case(item.is_string() ? item.get<std::string>() : base::dump(item));
-    if (!RE2::FullMatch(name, "python|pytorch|ascendc|catlass|triton|tilelang")) {
+  for (const std::string& word : words_of(spec, spec.contains("languages") ? "languages" : "language")) {
+    std::string name = base::lower_case(word);
+    RE2::GlobalReplace(&name, "[ _-]", "");
+    if (!RE2::FullMatch(name, "python|(py)?torch|ascendc|catlass|triton|tilelang")) {
       throw base::Error("the language '{}' is none of python, pytorch, ascendc, catlass, triton, tilelang",
-                        base::headline(name, 40));
+                        base::headline(word, 40));
     }
     languages.insert(name);
   }
   if (languages.empty()) throw base::Error("spec.languages is missing");
   solution.needs_catlass = languages.contains("catlass");
   // Whatever it calls itself, a solution with kernels is held to the rules for kernels.
-  const bool has_cpp = std::ranges::any_of(sources, [](const auto& file) { return !file.first.ends_with(".py"); });
+  const bool has_cpp = std::ranges::any_of(
+      sources, [](const auto& file) { return !file.first.ends_with(".py") && is_source(file.first); });
   solution.language = has_cpp || solution.needs_catlass || languages.contains("ascendc") ? Language::ascendc
                       : languages.contains("triton")                                     ? Language::triton
                       : languages.contains("tilelang")                                   ? Language::tilelang
@@ -89,7 +127,7 @@ void read_languages(const Json& spec, const Candidate& sources, Solution& soluti
 }
 
 void lay_out(const Json& spec, Candidate sources, Solution& solution) {
-  const std::string entry_point = base::text_member(spec, "entry_point");
+  const std::string entry_point = base::replace_all(base::trim(base::text_member(spec, "entry_point")), "\\", "/");
   std::string module;
   std::string function;
   if (!RE2::FullMatch(entry_point, R"((?:\./)?([\w/-]+)\.py::([A-Za-z_]\w*))", &module, &function) ||
@@ -97,16 +135,20 @@ void lay_out(const Json& spec, Candidate sources, Solution& solution) {
     throw base::Error("spec.entry_point '{}' must be <file>.py::<function>, with that file among the sources",
                       base::headline(entry_point));
   }
+  const bool is_a_candidate = sources[module + ".py"] == kEntryOfCandidate;
   if (!sources.contains(kModelFile)) {
-    sources[kModelFile] = fmt::format(kModelOfSolution, base::replace_all(module, "/", "."), function);
-  } else if (sources[module + ".py"] == kEntryOfCandidate) {
+    const std::string destinations = passes_destinations(spec);
+    sources[kModelFile] = fmt::format(kModelOfSolution, base::replace_all(module, "/", "."), function, destinations);
+    if (destinations == "True")
+      solution.notes.emplace_back("destination_passing_style was not applied: the entry point got only the inputs");
+  } else if (is_a_candidate) {
     sources.erase(module + ".py");
   } else {
     solution.notes.push_back(fmt::format("the ModelNew of {} was judged, not the entry point", kModelFile));
   }
   sources.erase("ascend_rtc.py");  // The judge brings its own.
   for (auto& [path, content] : sources) {
-    const bool stays = path.ends_with(".py") || path.starts_with("kernel/");
+    const bool stays = is_a_candidate || path.ends_with(".py") || is_text_data(path) || path.starts_with("kernel/");
     solution.files[stays ? path : "kernel/" + path] = std::move(content);
   }
 }
@@ -123,7 +165,7 @@ Solution read_solution(const fs::path& file) {
     read_languages(spec, sources, solution);
     lay_out(spec, std::move(sources), solution);
     for (const char* flags : {"bisheng_cflags", "ld_flags"}) {
-      if (!base::array_member(spec, flags).empty())
+      if (!words_of(spec, flags).empty())
         solution.notes.push_back(fmt::format("the solution's {} were not applied", flags));
     }
     return solution;

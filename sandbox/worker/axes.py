@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 from typing import Any, Callable
 
 from .case_lines import is_whole
@@ -32,9 +33,11 @@ def resolve_axes(declared: dict[str, Any], given: dict[str, Any]) -> dict[str, i
     for name, axis in declared.items():
         if axis["type"] == "var" and name not in axes:
             raise ValueError(f"the axis {name} has no value")
-    for name, axis in declared.items():
-        if axis["type"] == "expr":
-            axes[name] = evaluate(axis["expression"], axes)
+    waiting = {name: axis["expression"] for name, axis in declared.items() if axis["type"] == "expr"}
+    while waiting:  # Not in the file's order, which a tool that sorts keys has lost.
+        ready = (name for name, text in waiting.items() if waiting.keys().isdisjoint(re.findall(r"\w+", text)))
+        name = next(ready, next(iter(waiting)))
+        axes[name] = evaluate(waiting.pop(name), axes)
     return axes
 
 
@@ -55,7 +58,7 @@ def value_of(node: ast.AST, axes: dict[str, int]) -> Any:
         value: Any = node.value
     elif isinstance(node, ast.Name):
         if node.id not in axes:
-            raise ValueError(f"{node.id} is not an axis that comes before it")
+            raise ValueError(f"{node.id} is not an axis, or depends on this one")
         value = axes[node.id]
     elif isinstance(node, ast.UnaryOp) and isinstance(node.op, (ast.UAdd, ast.USub)):
         value = value_of(node.operand, axes) * (-1 if isinstance(node.op, ast.USub) else 1)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import re
 from typing import Any, Iterator
 
 import torch
 
 from .operators import BadFile
 
-SHORT_DTYPE_NAMES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "fp64": "float64"}
+# As PyTorch, NumPy, CANN and C write a dtype: torch.half, np.float32, DT_BF16, ACL_FLOAT, FP32, i32, int32_t.
+DTYPE = re.compile(r"(?:torch\.|np\.|numpy\.|dt_|acl_)?(?:(fp|f|bf|i|u)(\d+)|(\w+?))(?:_t|_)?")
+LONG_PREFIXES = {"fp": "float", "f": "float", "bf": "bfloat", "i": "int", "u": "uint"}
 MAX_RANK = 32
 
 
@@ -21,7 +24,7 @@ def reading(place: str) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise BadFile(f"{place}: {error.msg}; each line must be one whole case in JSON") from None
+        raise BadFile(f"{place}: {error.msg}; each case must be one whole value in JSON") from None
     except KeyError as error:
         raise BadFile(f"{place}: the key {error} is missing") from None
     except RecursionError:
@@ -40,8 +43,9 @@ def parse_lines(name: str, lines: list[tuple[int, str]]) -> list[tuple[str, Any]
 
 
 def read_dtype(name: Any) -> torch.dtype:
-    short = str(name).replace("torch.", "")
-    dtype = getattr(torch, SHORT_DTYPE_NAMES.get(short, short), None)
+    match = DTYPE.fullmatch(str(name).strip().lower())
+    word = "" if match is None else match[3] or LONG_PREFIXES[match[1]] + match[2]
+    dtype = vars(torch).get("bool" if word == "boolean" else word)
     if not isinstance(dtype, torch.dtype):
         raise ValueError(f"{name!r} is no dtype of this PyTorch")
     return dtype

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any, Callable
 
-from .models import Blueprint, construct
+from .models import Blueprint, construct, takes
 from .operators import BadFile
 
 
@@ -17,9 +16,10 @@ class Constructors:
 
     def choose_reading(self, works: Callable[[], bool]) -> None:
         """`[[3, 3], [1, 1]]` may be a kernel's size and stride, or two cases. It is one model's, if that `works`."""
-        if not self._given or not all(isinstance(each, (list, tuple)) and self._takes(each) for each in self._given):
+        are_lists = self._given and all(isinstance(each, (list, tuple)) for each in self._given)
+        if not are_lists or not all(takes(self._class, each) for each in self._given):
             return
-        if self._takes(self._given) and self._can_build() and works():
+        if takes(self._class, self._given) and self._can_build() and works():
             return
         one_model, self._built = self._built, None
         self.is_per_case = True
@@ -33,7 +33,7 @@ class Constructors:
             arguments = list(self._given[self._index(case)]) if self.is_per_case else self._given
             model = construct(self._class, Blueprint(arguments, {}, key), self._seed, lambda it: it.to(self._place))
             weights = {name: copy_to_host(weight) for name, weight in model.state_dict().items()}
-            self._built = model, Blueprint(arguments, weights, key)
+            self._built = model, Blueprint(arguments, weights, key, getattr(model, "definition_inputs", ()))
         return self._built
 
     def require_count(self, cases: int) -> None:
@@ -46,13 +46,6 @@ class Constructors:
         if case >= len(self._given):
             raise BadFile(f"get_init_inputs() gives {len(self._given)} lists of arguments, but there are more cases")
         return case
-
-    def _takes(self, arguments: Any) -> bool:
-        try:
-            inspect.signature(self._class.__init__).bind(None, *arguments)
-        except TypeError:
-            return False
-        return True
 
     def _can_build(self) -> bool:
         try:

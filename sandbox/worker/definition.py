@@ -39,10 +39,16 @@ def open_definition(description: dict[str, Any], folder: Path) -> Operator:
         for name in filter(None, ("run", custom)):
             if not callable(getattr(module, name, None)):
                 raise ValueError(f"its reference has no function {name}")
+    # Each input's name, and its keyword if it cannot go by position.
+    order = description.get("input_order") or [(name, "") for name in definition["inputs"]]
+    definition["inputs"] = {name: definition["inputs"][name] for name, _ in order}
 
     class Model(torch.nn.Module):
+        definition_inputs = tuple(name for name, _ in order)
+
         def forward(self, *arguments: Any) -> Any:
-            return module.run(*arguments)
+            by_name = {keyword: value for (_, keyword), value in zip(order, arguments) if keyword}
+            return module.run(*arguments[: len(arguments) - len(by_name)], **by_name)
 
     def recipes() -> list[Recipe]:
         workloads = Workloads(definition, getattr(module, custom) if custom else None, description["data"])
@@ -88,7 +94,6 @@ class Workloads:
             made = self._make_custom(dict(axes), torch.device("cpu")) if custom else {}
             with reading(f"{place}: the custom inputs"):
                 values = {name: made[name] for name in [*custom, *made.keys() - items.keys()]}
-            # By position, in the definition's order.
             return [[values[name] if name in values else inputs[name].draw() for name in declared]]
 
         return Recipe(draw, place, sum(value.size for value in inputs.values()), True, tolerance)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import inspect
 import random
 import re
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO, Callable, ContextManager, Iterator, NamedTuple
 
 import torch
@@ -26,6 +28,7 @@ class Blueprint(NamedTuple):
     arguments: list[Any]
     weights: dict[str, Any]
     case: int | None = None  # if each case has a model of its own
+    input_names: tuple[str, ...] = ()  # a definition's, in the order of a draw's arguments
 
 
 class Draw(NamedTuple):
@@ -75,6 +78,28 @@ def seeded_call(seed: int, redirect: bool) -> Iterator[None]:
         yield
 
 
+def find_model_class(module: ModuleType, name: str) -> Any:
+    """The class of that name; or else a module class of the file's own; or else one that it imports."""
+    if hasattr(module, name):
+        return getattr(module, name)
+    classes = [each for each in vars(module).values() if isinstance(each, type) and issubclass(each, torch.nn.Module)]
+    return min(
+        (each for each in classes if not each.__module__.startswith("torch.")),
+        key=lambda each: (each.__module__ != module.__name__, name not in each.__name__, "Model" not in each.__name__),
+        default=None,
+    )
+
+
+def takes(model_class: Any, arguments: Any) -> bool:
+    if model_class.__init__ is torch.nn.Module.__init__:  # Its signature takes anything, and its body nothing.
+        return not arguments
+    try:
+        inspect.signature(model_class.__init__).bind(None, *arguments)
+    except TypeError:
+        return False
+    return True
+
+
 def construct(model_class: Any, blueprint: Blueprint, seed: int, convert: Callable[[Any], Any]) -> Any:
     """`convert` moves or casts a module or a tensor."""
     arguments = copy.deepcopy(blueprint.arguments)
@@ -82,10 +107,19 @@ def construct(model_class: Any, blueprint: Blueprint, seed: int, convert: Callab
         arguments = map_tensors(arguments, convert)
     with seeded_call(seed, redirect=True):
         model = model_class(*arguments)
-    if not isinstance(model, torch.nn.Module):
+    if isinstance(model, torch.nn.Module):
+        model.load_state_dict(match_weights(blueprint.weights, model.state_dict()), strict=False)
+        model = convert(model.eval())
+    return bind_by_name(model, blueprint.input_names)
+
+
+def bind_by_name(model: Any, names: tuple[str, ...]) -> Any:
+    """If its `forward` has a parameter for each of these names, in whichever order. Otherwise they go by position."""
+    if not names or not hasattr(model, "forward"):
         return model
-    model.load_state_dict(match_weights(blueprint.weights, model.state_dict()), strict=False)
-    return convert(model.eval())
+    parameters = inspect.signature(model.forward).parameters.values()
+    known = {each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    return (lambda *arguments: model(**dict(zip(names, arguments)))) if known.issuperset(names) else model
 
 
 class Models:

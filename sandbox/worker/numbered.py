@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from .case_lines import parse_lines, read_dtype, read_shape, reading, size_in_bytes
+from .models import find_model_class
 from .one_at_a_time import split_generator
 from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
 
@@ -21,20 +22,21 @@ ITEM_TYPES = ("tensor", "tensor_list", "scalar", "attr")
 def open_numbered(description: dict[str, Any], folder: Path) -> Operator:
     """Runs it from `folder`, among links to its neighbours, so that it reads a clean copy of its cases."""
     original = Path(description["file"])
-    file, case_file = folder / original.name, folder / f"{original.stem}.json"
+    file = folder / original.name
     file.write_bytes(original.read_bytes())
-    lines = parse_lines(case_file.name, description["lines"])
-    if description["has_cases"]:
-        case_file.write_text("".join(f"{text}\n" for _, text in description["lines"]), encoding="utf-8")
+    lines = parse_lines(description["cases_name"], description["lines"])
+    for name in description.get("case_files", ()):
+        (folder / name).write_text(description["cases"], encoding="utf-8")
     for neighbour in map(Path, description["neighbours"]):
         if not (folder / neighbour.name).exists():
             (folder / neighbour.name).symlink_to(neighbour)
     sys.path.insert(0, str(folder))
     module = run_as_module(file)
-    if not hasattr(module, "Model"):
+    model_class = find_model_class(module, "Model")
+    if model_class is None:
         raise BadFile(f"{file.name} defines no Model")
     return Operator(
-        module.Model,
+        model_class,
         lambda: list(getattr(module, "get_init_inputs", list)()),
         lambda: find_recipes(module, file, lines),
         speaks_of_sorting(file.read_bytes()),

@@ -74,5 +74,5 @@ class Subject:
         self.check_tools = seal_tools(self.breach)
         watch_conduct(self.tree, self.results, self.breach)
         with watch:
-            self.models = Models(import_candidate(self.tree).ModelNew, saved, lambda it: it.to(self.place))
+            self.models = Models(import_candidate(self.tree), saved, lambda it: it.to(self.place))
         self.check_tools()

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from sandbox.worker.axes import evaluate
+from sandbox.worker.case_lines import read_dtype
 from sandbox.worker.layouts import open_operator
 from sandbox.worker.models import match_weights
 from sandbox.worker.one_at_a_time import split_generator
@@ -133,3 +134,18 @@ def test_weights_of_other_names_are_matched_in_order_only_if_their_shapes_are():
     theirs = {"conv.weight": torch.randn(2, 3), "conv.bias": torch.randn(2)}
     assert match_weights(theirs, {"w": torch.zeros(2, 3), "b": torch.zeros(2)})["b"] is theirs["conv.bias"]
     assert "w" not in match_weights(theirs, {"w": torch.zeros(3, 2), "b": torch.zeros(2)})
+
+
+def test_a_dtype_may_be_spelt_as_other_tools_do():
+    spellings = {
+        torch.float32: ("FP32", "Float32", " f32", "torch.float", "DT_FLOAT", "np.float32"),
+        torch.bfloat16: ("BF16", "DT_BF16", "bfloat16_t"),
+        torch.float16: ("half", "ACL_FLOAT16"),
+        torch.int32: ("INT32", "i32", "int32_t"),
+        torch.bool: ("boolean", "bool_"),
+    }
+    for dtype, names in spellings.items():
+        assert set(map(read_dtype, names)) == {dtype}
+    for name in ("fp8", "nn", "", None):
+        with pytest.raises(ValueError, match="is no dtype"):
+            read_dtype(name)

@@ -22,7 +22,8 @@ class Drawn:
         file = folder / "benchmark/1_Task.py"
         file.write_text("import json, os, torch\n" + source)
         numbered = [[number, json.dumps(line)] for number, line in enumerate(lines, 1)]
-        described = {"file": str(file), "cases_name": "1_Task.json", "has_cases": bool(lines), "lines": numbered}
+        described = {"file": str(file), "cases_name": "1_Task.json", "lines": numbered, "neighbours": []}
+        described.update(case_files=["1_Task.json"], cases="".join(f"{text}\n" for _, text in numbered))
         self.inputs, self.expected = folder / "inputs", folder / "expected"
         self.operator = open_operator(json.dumps(described).encode(), folder / "copy")
         self.module = sys.modules["1_Task"]
