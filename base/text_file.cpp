@@ -1,8 +1,8 @@
 #include "base/text_file.hpp"
 
-#include <iconv.h>
+#include <simdjson.h>
 
-#include <optional>
+#include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,26 +10,8 @@
 namespace opsmith::base {
 namespace {
 
-using namespace std::string_view_literals;
-
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  size_t unread = bytes.size();
-  size_t room = text.size();
-  ::iconv(converter, &from, &unread, &to, &room);
-  ::iconv_close(converter);
-  text.resize(text.size() - room);
-  return unread == 0 ? std::optional(text) : std::nullopt;
-}
-
-std::vector<const char*> likely_encodings(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return {"UTF-32"};
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return {"UTF-16"};
-  return {"UTF-8", "GB18030", "ISO-8859-1"};
+bool is_utf8_text(std::string_view bytes) {
+  return simdjson::validate_utf8(bytes.data(), bytes.size()) && bytes.find('\0') == std::string_view::npos;
 }
 
 /// Also measures how deeply the text nests.
@@ -62,13 +44,11 @@ std::string with_null_for_specials(std::string_view text, int& deepest) {
 }  // namespace
 
 std::string read_text_file(const fs::path& path, size_t limit) {
-  const std::string bytes = read_file(path, limit);
-  for (const char* encoding : likely_encodings(bytes)) {
-    if (const auto text = to_utf8(bytes, encoding)) {
-      return replace_all(replace_all(without_bom(*text), "\r\n", "\n"), "\r", "\n");
-    }
-  }
-  throw Error("{} is not text in any encoding that opsmith knows; save it as UTF-8", path.native());
+  std::string text = replace_all(replace_all(without_bom(read_file(path, limit)), "\r\n", "\n"), "\r", "\n");
+  if (is_utf8_text(text)) return text;
+  const std::vector<std::string> lines = split(text, '\n');
+  throw Error("{}:{}: this is not UTF-8 text; save the file as UTF-8, or convert it, as with iconv -f GB18030 -t UTF-8",
+              path.native(), std::ranges::find_if_not(lines, is_utf8_text) - lines.begin() + 1);
 }
 
 OrderedJson parse_python_json(std::string_view text) {

@@ -7,8 +7,7 @@
 
 namespace opsmith::base {
 
-/// A file that a person may have saved, as UTF-8 with `\n` line ends and no byte-order mark. It may be in UTF-16 or
-/// UTF-32 with such a mark; what is not UTF-8 is taken for GB 18030 and, failing that, for Latin-1.
+/// A file that a person may have saved, with `\n` line ends and no byte-order mark. Throws unless it is UTF-8.
 std::string read_text_file(const fs::path& path, size_t limit);
 
 /// JSON with its keys in order, and null for the NaN and Infinity that Python writes. Null if it is not JSON, or nests

@@ -11,8 +11,8 @@ from pathlib import Path
 
 # A host's NSS modules, such as sssd's, need these, and the host's own copies do not fit another glibc.
 PARTS_OF_GLIBC = ["libdl.so.2", "libnss_compat.so.2", "libpthread.so.0", "libresolv.so.2", "librt.so.1", "libutil.so.1"]
-# For iconv: each encoding that opsmith reads, and its module.
-CONVERTERS = {"GB18030": "GB18030", "ISO-8859-1": "ISO8859-1", "UTF-16": "UTF-16", "UTF-32": "UTF-32"}
+# For iconv: the encodings of the logs that `opsmith diagnose` reads. Each has a module of its name.
+CONVERTERS = ["GB18030", "UTF-16"]
 
 
 def read_elf(path: Path, pattern: str) -> list[str]:
@@ -42,9 +42,9 @@ def libraries_of(program: Path, folders: list[Path]) -> dict[str, Path]:
 def carry_converters(folders: list[Path], to: Path) -> None:
     to.mkdir()
     lines = []
-    for encoding, module in CONVERTERS.items():
-        shutil.copy(find(f"gconv/{module}.so", folders), to)
-        lines += [f"module {encoding}// INTERNAL {module} 1\n", f"module INTERNAL {encoding}// {module} 1\n"]
+    for name in CONVERTERS:
+        shutil.copy(find(f"gconv/{name}.so", folders), to)
+        lines += [f"module {name}// INTERNAL {name} 1\n", f"module INTERNAL {name}// {name} 1\n"]
     (to / "gconv-modules").write_text("".join(lines))
 
 

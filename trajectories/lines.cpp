@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -24,14 +23,8 @@ LineReader::LineReader(const fs::path& file) : path_(file) {
   if (packed_.starts_with("version https://git-lfs"))
     throw base::Error("{} is a Git LFS pointer; run git lfs pull", file.native());
   if (packed_.starts_with("\x1F\x8B")) throw base::Error("{} is compressed with gzip; run gunzip", file.native());
-  has_bom_ = packed_.starts_with("\xFF\xFE") || packed_.starts_with("\xFE\xFF") ||
-             packed_.starts_with(std::string_view("\0\0\xFE\xFF", 4));
-  if (has_bom_) {
-    packed_ = base::read_text_file(file, kMaxRecordBytes);
-    file_.seekg(0, std::ios::end);
-  }
   fill();
-  has_bom_ |= text_.starts_with("\ufeff");
+  has_bom_ = text_.starts_with("\ufeff");
 }
 
 bool LineReader::read_more() {

@@ -5,7 +5,6 @@
 #include "agents/profiles/profile.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -14,7 +13,8 @@ namespace {
 std::string front_matter(const fs::path& file) {
   static const RE2 kBetweenRules(R"((?s)\A\s*---[ \t]*(\n.*?\n)---)");
   std::string matter;
-  RE2::PartialMatch(base::read_text_file(file, 64 * base::kMiB), kBetweenRules, &matter);
+  // A hosted project's files are Claude Code's to read, so one that is not UTF-8 stops nothing here.
+  RE2::PartialMatch(base::printable(base::without_bom(base::read_file(file, 64 * base::kMiB))), kBetweenRules, &matter);
   return matter;
 }
 

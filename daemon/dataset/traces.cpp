@@ -111,7 +111,9 @@ TraceFile::TraceFile(fs::path path, bool resume) : path_(std::move(path)) {
 void TraceFile::read() {
   std::map<Key, int> uses;
   size_t number = 0;
-  for (const std::string& text : base::split(base::read_text_file(path_, kMaxBytes), '\n')) {
+  // As bytes, since a crash may have cut the last line inside a character.
+  const std::string bytes = base::replace_all(base::read_file(path_, kMaxBytes), "\r\n", "\n");
+  for (const std::string& text : base::split(base::without_bom(bytes), '\n')) {
     ++number;
     if (base::trim(text).empty()) continue;
     const Json line = base::parse_python_json(text);

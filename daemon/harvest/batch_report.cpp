@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
 std::vector<std::string> lines_of_report(const fs::path& file) {
   std::error_code absent;
-  return base::split(fs::is_regular_file(file, absent) ? base::read_text_file(file, 16 * base::kMiB) : "", '\n');
+  const std::string bytes = fs::is_regular_file(file, absent) ? base::read_file(file, 16 * base::kMiB) : "";
+  // An agent or a script wrote it, and one bad byte there must not stop an import.
+  return base::split(base::printable(base::without_bom(bytes)), '\n');
 }
 
 /// Empty unless the line is a table's row.

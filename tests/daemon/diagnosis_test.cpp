@@ -215,7 +215,7 @@ using Profiles = InFolder;
 
 TEST_F(Profiles, TakeThePacksThatTheyName) {
   const fs::path standard = sandbox::Installation::locate().default_profile();
-  base::write_file(at("CLAUDE.md"), "\xbe\xab\xb6\xc8\r\n");
+  base::write_file(at("CLAUDE.md"), "\ufeff精度\r\n");
   base::write_file(at("skills/ascendc-rtc/SKILL.md"), "mine");
   base::write_file(at("packs.txt"), "# Ours\r\n\r\n ascendc-r*  # two\r\n");
   const agents::Profile profile = agents::Profile::load(folder(), standard);

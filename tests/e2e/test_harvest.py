@@ -348,7 +348,7 @@ def test_a_model_writes_doc_data_once_for_each_passage(site):
         return Reply(f"```json\n{json.dumps([pair])}\n```" if "Adds" in request.user_text else "I would rather not.")
 
     (site.folder / "docs").mkdir()
-    (site.folder / "docs/adds.md").write_bytes(f"# Adds\r\n加一个标量。{SECRET}".encode("gb18030"))
+    (site.folder / "docs/adds.md").write_bytes(f"# Adds\r\n加一个标量。{SECRET}".encode("utf-8-sig"))
     (site.folder / "docs/other.txt").write_text("Something else.")
     site.environment["OPENAI_API_KEY"] = KEY
     with serve(model) as url:
@@ -427,7 +427,7 @@ def test_the_old_profiles_rules_apply_only_on_request_and_a_run_falls_together(s
     assert "has no .json" in refusal(site, "check", "set")
     write("3_Add.raw.json", SAMPLE)
     assert (rules(), rules("--one-sub-agent", "--success-phrase")) == ({}, {"R8": 1, "R9": 1})
-    write("3_Add__sub_dev.raw.json", [*SAMPLE[:-1], {"role": "assistant", "content": "10/10 cases"}], "utf-16")
+    write("3_Add__sub_dev.raw.json", [*SAMPLE[:-1], {"role": "assistant", "content": "10/10 cases"}], "utf-8-sig")
     assert rules("--one-sub-agent") == {"encoding": 1}
     assert [site.call("check", "set", "--success-phrase", *more).returncode for more in ([], ["--strict"])] == [0, 2]
     write("3_Add__sub_dev.raw.json", SAMPLE[:-1])

@@ -78,7 +78,7 @@ def get_input_groups():
 """
     operator = site.add_operator("1_Exp", HEAD.format("x.exp()") + generator)
     lines = [json.dumps({"inputs": [{"shape": [n], "dtype": "fp32"}], "unknown": 1}) for n in (5, 2**40, 7)]
-    operator.with_suffix(".json").write_text("\r\n\r\n".join(lines), encoding="utf-16")
+    operator.with_suffix(".json").write_text("\r\n\r\n".join(lines), encoding="utf-8-sig")
     verdict = check(site, operator, "--max-case-mib", "100")
     assert (verdict["status"], verdict["cases"]["passed"], verdict["weak_cases"]) == ("PASSED", 2, []), verdict
     assert verdict["skips"] == [

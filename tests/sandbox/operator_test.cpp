@@ -23,13 +23,21 @@ TEST_F(Operators, CasesReadTheSameHoweverTheyWereSaved) {
   for (const std::string& saved : {"a\n\n中\n"s,
                                    "\xEF\xBB\xBF"
                                    "a\r\n \r\n中"s,
-                                   "a\r\r\xD6\xD0\r"s,
-                                   "\xFF\xFE"
-                                   "a\0\n\0\n\0\x2D\x4E"s}) {
+                                   "a\r\r中\r"s}) {
     base::write_file(at("1_A.json"), saved);
     const std::vector<CaseLine> lines = open_operator(at("1_A.py")).case_lines();
     ASSERT_EQ(lines.size(), 2);
     EXPECT_EQ(std::tie(lines[0].text, lines[1].text, lines[1].number), std::tuple("a", "中", 3));
+  }
+}
+
+TEST_F(Operators, CasesThatAreNotUtf8AreRefusedWithTheirLine) {
+  base::write_file(at("1_A.py"), "");
+  for (const auto& [saved, line] :
+       {std::pair{"a\r\n\r\n\xD6\xD0\r\n"s, 3}, {"\xFF\xFE{\0}\0"s, 1}, {"{\0}\0"s, 1}, {"a\ncaf\xE9"s, 2}}) {
+    base::write_file(at("1_A.json"), saved);
+    EXPECT_THAT(error_of([&] { return open_operator(at("1_A.py")).case_lines(); }),
+                HasSubstr("1_A.json:" + std::to_string(line) + ": this is not UTF-8 text; save the file as UTF-8"));
   }
 }
 
