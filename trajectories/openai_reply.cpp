@@ -31,9 +31,9 @@ bool server_gave_up(std::string_view reason) {
 
 // Not from "tool_calls": servers say "stop" after a call, and "tool_calls" after none.
 const char* stop_reason(std::string_view finish_reason, bool has_calls) {
-  if (has_calls) return "tool_use";
   if (finish_reason == "length") return "max_tokens";
   if (finish_reason == kContextFull) return "model_context_window_exceeded";
+  if (has_calls) return "tool_use";
   return finish_reason == "content_filter" || finish_reason == "sensitive" ? "refusal" : "end_turn";
 }
 
@@ -241,10 +241,10 @@ Json to_chat_completion(const Json& message, bool as_chunk) {
   const std::string reason = text_member(message, "stop_reason");
   const Usage usage = read_usage(member(message, "usage"));
   Json choice{{"index", 0}, {as_chunk ? "delta" : "message", std::move(turn)}};
-  choice["finish_reason"] = has_calls                                          ? "tool_calls"
-                            : reason == "max_tokens" || reason == kContextFull ? "length"
-                            : reason == "refusal"                              ? "content_filter"
-                                                                               : "stop";
+  choice["finish_reason"] = reason == "max_tokens" || reason == kContextFull ? "length"
+                            : has_calls                                      ? "tool_calls"
+                            : reason == "refusal"                            ? "content_filter"
+                                                                             : "stop";
   return {{"id", text_member(message, "id")},
           {"object", as_chunk ? "chat.completion.chunk" : "chat.completion"},
           {"created", base::now_ms() / 1000},

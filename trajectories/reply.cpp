@@ -11,9 +11,11 @@ namespace {
 constexpr size_t kMaxErrorBytes = 16384;
 
 std::string reason_in(const Json& body, std::string_view otherwise) {
+  if (body.is_array() && body.size() == 1 && body[0].is_object()) return reason_in(body[0], otherwise);  // Gemini's.
   for (const std::string& reason :
        {base::text_member(base::member(body, "error"), "message"), base::text_member(body, "error"),
-        base::text_member(body, "message"), base::text_member(body, "msg"), base::text_member(body, "detail")}) {
+        base::text_member(body, "message"), base::text_member(body, "msg"), base::text_member(body, "detail"),
+        base::text_member(base::member(body, "base_resp"), "status_msg")}) {
     if (!reason.empty()) return base::headline(base::trim(reason), 500);
   }
   return base::headline(base::trim(otherwise), 500);

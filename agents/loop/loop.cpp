@@ -47,6 +47,15 @@ Json without_empty_text(const Json& content) {
   return blocks;
 }
 
+Json answer_cut_call(const Json& call) {
+  return {{"type", "tool_result"},
+          {"tool_use_id", text_member(call, "id")},
+          {"is_error", true},
+          {"content",
+           "Your reply was cut off at the output limit, inside this call, so the call was not run. Make it again in "
+           "shorter steps: for example, Write the first part of a file, and add the rest with Edit."}};
+}
+
 void log(const Json& event) {
   std::puts(base::dump(event).c_str());
   std::fflush(stdout);
@@ -85,7 +94,10 @@ class Loop {
       const Json reply = ask();
       Json results = Json::array();
       for (const Json& block : reply["content"]) {
-        if (text_member(block, "type") == "tool_use") results.push_back(tools.answer(block));
+        if (text_member(block, "type") != "tool_use") continue;
+        // Even if it parses: some servers close the JSON of a call that was cut, and half a file would be written.
+        const bool is_cut = cut_replies_ > 0 && &block == &reply["content"].back();
+        results.push_back(is_cut ? answer_cut_call(block) : tools.answer(block));
       }
       if (results.empty() && may_go_on()) {
         results.push_back(
@@ -94,7 +106,10 @@ class Loop {
       if (results.empty()) break;
       log(results);
       conversation_.add("user", results);
+      if (cut_replies_ > kMaxCutRepliesInARow) break;
     }
+    if (cut_replies_ > kMaxCutRepliesInARow)
+      log({{"stopped", fmt::format("{} replies in a row were cut off at the output limit", cut_replies_)}});
     conversation_.save();
   }
 
@@ -141,8 +156,12 @@ class Loop {
 
     const std::string reason = text_member(reply, "stop_reason");
     has_overflowed_ = reason == "model_context_window_exceeded";
-    cut_replies_ = has_overflowed_ || reason == "max_tokens" ? cut_replies_ + 1 : 0;
-    counted_tokens_ = trajectories::read_usage(base::member(reply, "usage")).total();
+    const trajectories::Usage usage = trajectories::read_usage(base::member(reply, "usage"));
+    // Some servers give "tool_calls" as the reason for any reply that has one, even if that is cut.
+    const bool is_used_up = reason == "tool_use" && usage.output >= request_["max_tokens"].get<int64_t>() &&
+                            !reply["content"].empty() && base::member(reply["content"].back(), "input").empty();
+    cut_replies_ = has_overflowed_ || reason == "max_tokens" || is_used_up ? cut_replies_ + 1 : 0;
+    counted_tokens_ = usage.total();
     counted_messages_ = conversation_.messages().size();
     return reply;
   }

@@ -47,8 +47,7 @@ std::string Toolbox::run(const std::string& name, const Json& arguments) const {
   for (const ToolParameter& parameter : tool->parameters) {
     const Json& value = base::member(arguments, parameter.name);
     if (value.is_null() && parameter.required) {
-      throw base::Error("{} needs `{}`. If the arguments were cut off or were not valid JSON, call it again, shorter.",
-                        name, parameter.name);
+      throw base::Error("{} needs `{}`. If the arguments were not valid JSON, call it again.", name, parameter.name);
     }
     if (!value.is_null() && !has_type(value, parameter.type)) {
       throw base::Error("`{}` must be of type {}.", parameter.name, parameter.type);

@@ -51,14 +51,21 @@ Kind kind_of(int status, const std::string& words, std::chrono::milliseconds del
   static const RE2 kContextFull(
       "(?i)(prompt|input) is too long|exceeds? (the )?(available |model's )?context (window|size|limit)"
       "|exceeded model token limit|context_window_exceeded|maximum (context|model|allowed) length"
-      "|context.length.exceeded|model's context length|context size has been exceeded|exceeds max length|<1261>");
+      "|context.length.exceeded|model's context length|context size has been exceeded|exceeds max length|<1261>"
+      "|maximum input ids length cannot be greater than|maximum prompt length is \\d"
+      "|messages (token length must be|len not) in \\(0, ?\\d|range of input length should be \\[1, ?\\d"
+      "|context window exceeds limit|input token count (\\(\\d+\\) )?exceeds the maximum number of tokens"
+      "|input length \\d+ exceeds the maximum length");
+  // MindIE gives the same range for a prompt that is empty.
+  static const RE2 kEmptyPrompt(R"((?i)messages (token length must be|len not) in \(0,.*\b(got|is) 0\b)");
   static const RE2 kNoSuchModel(
       R"((?i)model (\S+ )?(does not|not) exist|invalid model|unknown model|model_not_found|模型不存在)");
 
   if (status == 402 || RE2::PartialMatch(words, kQuota)) return Kind::quota;
   // The status comes first: a rate limit may speak of too many tokens.
   if (status == 429) return delay > kLongestRateLimit ? Kind::quota : Kind::rate_limit;
-  if (status == 413 || RE2::PartialMatch(words, kContextFull)) return Kind::context_full;
+  if (status == 413 || (RE2::PartialMatch(words, kContextFull) && !RE2::PartialMatch(words, kEmptyPrompt)))
+    return Kind::context_full;
   if (status == 401 || status == 403) return Kind::bad_key;
   if (status < 400 || status == 404 || status == 405 || RE2::PartialMatch(words, kNoSuchModel)) return Kind::not_found;
   return status == 408 || status == 409 || status >= 500 ? Kind::outage : Kind::bad_request;

@@ -41,6 +41,29 @@ def find_complaint(request):
     return None
 
 
+def test_a_call_that_the_output_limit_cut_is_named_as_that_is_not_run_and_does_not_go_on_for_ever(site):
+    cut = ("Write", '{"file_path": "cut", "content": "int ma')
+    script = [
+        Reply(calls=[("Bash", {"command": "touch whole"}), cut], stop_reason="max_tokens"),
+        Reply(calls=[("Write", {"file_path": "cut", "content": "closed by the server"})], stop_reason="max_tokens"),
+        Reply(calls=[cut], tokens=(1, 16384)),
+        Reply(calls=[cut], stop_reason="max_tokens"),
+    ]
+    requests = []
+
+    def model(request):
+        requests.append(request.body["messages"])
+        return script[min(request.turn, 3)]
+
+    with serve(model) as url:
+        site.run(*ONE_ROUND, *chat_flags(site, url))
+    answers = [message["content"] for message in requests[-1] if message["role"] == "tool"]
+    assert ["cut off at the output limit" in answer for answer in answers] == [False, True, True, True]
+    workspace = site.workspace("1_Leaky")
+    assert (len(requests), (workspace / "whole").exists(), (workspace / "cut").exists()) == (4, True, False)
+    assert "4 replies in a row were cut off" in (workspace.parent / "agent.log").read_text()
+
+
 @pytest.mark.parametrize("agent", ["claude", "openai"])
 def test_an_agent_finishes_an_operator_on_a_strict_chat_server(site, agent):
     faults = [Reply("x" * 300, stream_fault="error"), Reply("slow down", status=429)]

@@ -85,6 +85,7 @@ TEST(Reply, ArgumentsThatWereCutOffBecomeEmpty) {
 TEST(Reply, WholeBodiesAndErrors) {
   EXPECT_EQ(read_reply(R"({"content": []})", 200, "application/json").first, Json::parse(R"({"content": []})"));
   EXPECT_EQ(read_reply(anthropic_error("x", "bad key"), 401).second, "HTTP 401: bad key");
+  EXPECT_EQ(read_reply("[{\n \"error\": {\n  \"message\": \"too long\"}}]", 400).second, "HTTP 400: too long");
   EXPECT_EQ(read_reply("<html>", 200, "text/html").second, "HTTP 200 without a message: <html>");
 }
 
