@@ -31,6 +31,23 @@ Fd open_for_writing(const fs::path& path, int flags) {
   return file;
 }
 
+// NFS gives an exclusive lock only to a writer, and a shared one only to a reader. Elsewhere reading is enough, so
+// users can share a lock whose file one of them made.
+Fd open_for_locking(const fs::path& path) {
+  constexpr int kFlags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  for (const int access : {O_RDWR, O_RDONLY}) {
+    if (Fd file(::open(path.c_str(), access | kFlags)); file) return file;
+    if (errno == ENOENT) break;
+  }
+  std::error_code reported_by_open;
+  fs::create_directories(path.parent_path(), reported_by_open);
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | kFlags, 0666));
+  struct stat status = {};
+  if (!file || ::fstat(file.get(), &status) != 0) throw_errno("write", path.native());
+  ::fchmod(file.get(), (status.st_mode & 0666) | 0644);
+  return file;
+}
+
 void write_all(const Fd& file, const fs::path& name, std::string_view content) {
   while (!content.empty()) {
     const ssize_t written = ::write(file.get(), content.data(), content.size());
@@ -138,13 +155,13 @@ ScratchDir::ScratchDir(const fs::path& parent, std::string_view prefix) {
 }
 
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
-  // Reading is enough to lock, so users can share a lock whose file one of them made.
-  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  if (!file) {
-    file = open_for_writing(path, O_NOFOLLOW);
-    ::fchmod(file.get(), 0644);
-  }
+  Fd file = open_for_locking(path);
   if (::flock(file.get(), (mode == Mode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return FileLock(std::move(file));
+  if (errno == EBADF) throw Error("cannot lock {}: on NFS, that needs permission to write it", path.native());
+  if (errno == ENOLCK || errno == ENOSYS) {
+    throw Error("cannot lock {}: its file system gives no locks; mount it with them, or use a local folder",
+                path.native());
+  }
   if (errno != EWOULDBLOCK) throw_errno("lock", path.native());
   return std::nullopt;
 }

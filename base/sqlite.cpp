@@ -2,6 +2,10 @@
 
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -23,6 +27,29 @@ const char* never_null(std::string_view bytes) {
 std::string created_private(const fs::path& path) {
   Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).close();
   return path;
+}
+
+// A write-ahead log keeps its index in shared memory, which two machines do not share.
+bool is_on_a_network(const fs::path& file) {
+  // NFS, SMB, CIFS, SMB2, AFS, 9P, Ceph, Lustre, GPFS, BeeGFS, and FUSE, which carries most others.
+  constexpr std::array<uint32_t, 11> kTypes{0x6969,     0x517B,     0xFF534D42, 0xFE534D42, 0x5346414F, 0x01021997,
+                                            0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326, 0x65735546};
+  struct statfs disk = {};
+  return ::statfs(file.c_str(), &disk) == 0 && std::ranges::count(kTypes, static_cast<uint32_t>(disk.f_type)) > 0;
+}
+
+// Through SQLite's own descriptor: closing another would drop this process's locks on the file.
+bool is_in_wal_mode(sqlite3* database) {
+  constexpr int kReadVersionAt = 19;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  unsigned char read_version = 0;
+  return file != nullptr && file->pMethods != nullptr &&
+         file->pMethods->xRead(file, &read_version, 1, kReadVersionAt) == SQLITE_OK && read_version == 2;
+}
+
+std::string uri_of(const fs::path& file, const char* query) {
+  return "file:" + replace_all(replace_all(replace_all(file.native(), "%", "%25"), "?", "%3f"), "#", "%23") + query;
 }
 
 }  // namespace
@@ -66,8 +93,13 @@ void Statement::bind(int index, Blob value) {
 
 Database::Database(const fs::path& path, const std::vector<std::string_view>& migrations)
     : Database(created_private(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
+  const bool is_remote = is_on_a_network(path);
+  // A connection that is alone reads a write-ahead log without shared memory.
+  if (is_remote && is_in_wal_mode(database_.get())) run_script("PRAGMA locking_mode = EXCLUSIVE");
   const bool is_old = version(migrations.size()) < migrations.size();
-  run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  run_script(is_remote ? "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; PRAGMA user_version"
+                       : "PRAGMA journal_mode = WAL");
+  run_script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   if (!is_old) return;
   Transaction transaction(*this);
   // Read again, since another process may have been migrating too.
@@ -91,11 +123,23 @@ Database::Database(const std::string& name, int flags) : database_(nullptr, sqli
 Database Database::read_only(const fs::path& path) {
   constexpr int kFlags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
   const fs::path file = fs::absolute(path);
+  Database database(file.native(), kFlags);
+  if (!is_in_wal_mode(database.database_.get())) {
+    // Only a connection that may write can undo the half commit of a process that was killed.
+    database = Database(file.native(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX);
+    database.run_script("PRAGMA query_only = ON");
+    return database;
+  }
+  const bool is_remote = is_on_a_network(file);
+  const bool has_log = fs::exists(file.native() + "-wal");
+  if (!is_remote && (has_log || ::access(file.parent_path().c_str(), W_OK) == 0)) return database;
   // A reader of a write-ahead log makes files beside it, unless it is told that nobody writes.
-  if (::access(file.parent_path().c_str(), W_OK) == 0 || fs::exists(file.native() + "-wal"))
-    return {file.native(), kFlags};
-  const std::string escaped = replace_all(replace_all(replace_all(file.native(), "%", "%25"), "?", "%3f"), "#", "%23");
-  return {"file:" + escaped + "?immutable=1", kFlags | SQLITE_OPEN_URI};
+  if (!has_log) return {uri_of(file, "?immutable=1"), kFlags | SQLITE_OPEN_URI};
+  // There a writer leaves WAL mode as it opens the file, so this log is one that was left behind.
+  database = Database(uri_of(file, "?vfs=unix-none"), kFlags | SQLITE_OPEN_URI);
+  sqlite3_db_config(database.database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  database.run_script("PRAGMA locking_mode = EXCLUSIVE");
+  return database;
 }
 
 size_t Database::version(size_t latest) {

@@ -12,8 +12,8 @@ class ProcessScratch {
   const fs::path& path() const { return folder_->path(); }
 
  private:
-  std::optional<base::FileLock> in_use_;
   std::optional<base::ScratchDir> folder_;
+  std::optional<base::FileLock> in_use_;  ///< Closed first, since NFS keeps a folder that holds an open file.
 };
 
 }  // namespace opsmith::sandbox

@@ -10,6 +10,7 @@ namespace opsmith::trajectories {
 namespace {
 
 constexpr std::string_view kStagingPrefix = ".partial-";
+constexpr const char* kExportLock = ".lock";
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder), {}};
@@ -21,18 +22,21 @@ ExportFolder::ExportFolder(const fs::path& path) : path_(path) {
   std::error_code failure;
   is_new_ = fs::create_directories(path, failure);
   if (failure) throw base::Error("--to {}: {}; give a folder that you can write to", path.native(), failure.message());
-  lock_ = base::FileLock::try_acquire(path);
-  if (!lock_) throw base::Error("--to {}: another export is writing there", path.native());
+  // Each export locks a file of its own, since a lock on the folder itself does not work on NFS.
+  lock_ = base::FileLock::acquire(staging_.emplace(path, kStagingPrefix).path() / kExportLock, {});
   for (const fs::path& entry : entries_of(path)) {
-    if (entry.filename().native().starts_with(kStagingPrefix)) base::remove_tree(entry);
+    if (!entry.filename().native().starts_with(kStagingPrefix) || entry == staging_->path()) continue;
+    if (fs::exists(entry / kExportLock, failure) && !base::FileLock::try_acquire(entry / kExportLock))
+      throw base::Error("--to {}: another export is writing there", path.native());
+    base::remove_tree(entry);
   }
   require_only_exports();
-  staging_.emplace(path, kStagingPrefix);
   base::write_file(staging_->path() / kStampFile, fmt::format("{}\n{}\n{}\n", kStampFile, kManifestFile, kToolsFile));
 }
 
 ExportFolder::~ExportFolder() {
   open_.clear();
+  lock_.reset();
   staging_.reset();
   std::error_code is_not_empty;
   if (is_new_) fs::remove(path_, is_not_empty);
@@ -96,6 +100,7 @@ void ExportFolder::commit() {
     if (old != staging_->path() && old.filename() != kStampFile && old.filename() != kManifestFile) fs::remove_all(old);
   }
   std::vector<fs::path> made = entries_of(staging_->path());
+  std::erase(made, staging_->path() / kExportLock);
   std::ranges::partition(
       made, [](const fs::path& entry) { return entry.filename() == kStampFile || entry.filename() == kManifestFile; });
   for (const fs::path& entry : made) fs::rename(entry, path_ / entry.filename());

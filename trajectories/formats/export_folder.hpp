@@ -38,8 +38,8 @@ class ExportFolder {
 
   fs::path path_;
   bool is_new_ = false;
-  std::optional<base::FileLock> lock_;
   std::optional<base::ScratchDir> staging_;
+  std::optional<base::FileLock> lock_;
   std::map<std::string, LineWriter> open_;
   std::map<size_t, std::string> tool_ids_;
   size_t count_ = 0;
