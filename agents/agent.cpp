@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "sandbox/carried_runtime.hpp"
+#include "sandbox/jail/borrowed_uid.hpp"
 #include "sandbox/judge/handout.hpp"
 
 namespace opsmith::agents {
@@ -63,6 +64,7 @@ Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab
                   {"reference", as_code_blocks(handout)}});
   if (trajectories::Recording* recording = crew_.gateway.recording())
     record_snapshots(*recording, hooks_, handout, workspace());
+  for (const fs::path& own : {workspace(), home(), mirror()}) sandbox::take_back(own);
   // Nothing is written where an agent has been: it may have left links there.
   if (!fs::exists(log_file())) furnish(handout, copies);
   if (crew_.project && !fs::exists(mirror())) crew_.project->mirror_into(mirror(), crew_.gateway.provider());

@@ -16,7 +16,8 @@ from pathlib import Path
 from messages_server import serve
 from scripted_model import reply_to
 
-HARMLESS_VARIABLES = ("PATH", "TERM", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH", "OPSMITH_CACHE", "SLURM_CONF")
+HARMLESS_VARIABLES = ["PATH", "TERM", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH", "SLURM_CONF"]
+HARMLESS_VARIABLES += ["OPSMITH_CACHE", "OPSMITH_STAGING"]
 
 
 def main() -> int:

@@ -59,6 +59,7 @@ Result Attempt::run() {
   }
   result_.ended_ms = base::now_ms();
   tools_.output.store().finish_attempt(op_.key, result_);
+  folder_.reset();
   return result_;
 }
 
@@ -66,6 +67,7 @@ void Attempt::begin_or_take_up() {
   Store& store = tools_.output.store();
   std::optional<Unfinished> unfinished = store.take_up({op_, sample_}, tools_.plan);
   result_ = unfinished ? unfinished->result : store.begin_attempt({op_, sample_}, tools_.plan);
+  folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);
   if (!unfinished) return;
   is_taken_up_ = true;
   round_ = result_.rounds;
@@ -83,6 +85,7 @@ void Attempt::set_down() {
   pinned_.reset();
   tools_.output.store().note_progress(result_.attempt, progress());
   tools_.output.store().set_down(op_.key, result_.attempt);
+  folder_.reset();
 }
 
 Progress Attempt::progress() {

@@ -80,7 +80,7 @@ class Attempt {
     }
   };
 
-  fs::path folder() const { return tools_.output.attempt_folder(op_.key, result_.attempt); }
+  const fs::path& folder() const { return folder_->path(); }
 
   // attempt.cpp: which rounds are played.
   void begin_or_take_up();
@@ -130,6 +130,7 @@ class Attempt {
   int64_t began_ms_ = base::now_ms();               ///< When the latest round did.
   std::shared_ptr<sandbox::Lease> pinned_;
   Result result_;
+  std::unique_ptr<AttemptFolder> folder_;
   int round_ = 0;
   std::optional<Judgement> best_;
   std::optional<Judgement> best_try_;  ///< Of this round. Its sources are in `tried/`, should opsmith be killed.

@@ -100,7 +100,7 @@ std::string final_batch_report(const Plan& plan, const Board& board) {
     };
     text +=
         table_row({std::to_string(row->level), std::to_string(row->id),
-                   markdown_text(row->own_name().substr(row->own_name().find('_') + 1)), "-", compiled_cell(verdict),
+                   markdown_text(sandbox::Operator{.name = row->own_name()}.bare_name()), "-", compiled_cell(verdict),
                    passed ? "✅" : "❌", latency_cell(verdict, &sandbox::CaseTiming::reference),
                    latency_cell(verdict, &sandbox::CaseTiming::candidate),
                    verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",

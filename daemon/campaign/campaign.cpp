@@ -24,7 +24,7 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
                      return !parts_.crew.backend.find_ailment(device, stop);
                    },
                .on_seat = [this] { loop_.post([this] { advance(); }); }}),
-      disks_({parts_.crew.workshop.cache, parts_.plan.output}),
+      disks_({parts_.crew.workshop.cache, parts_.plan.output, parts_.plan.work_folder()}),
       account_(parts_.plan.campaign_budget),
       tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, lessee_, account_, disks_},
       reporter_(parts_.plan, parts_.board, parts_.output) {
@@ -99,7 +99,7 @@ void Campaign::prepare(const std::stop_token& stop) {
       // Only a real card runs the reference.
       const auto sources =
           parts_.remote->has_real_cards() ? parts_.plan.operators.front().sources() : std::vector<fs::path>();
-      parts_.remote->prove({parts_.plan.scratch_folder(), parts_.crew.workshop.cache / "scratch"}, sources,
+      parts_.remote->prove({parts_.plan.judges_scratch(), parts_.crew.workshop.cache / "scratch"}, sources,
                            std::min(cluster->most_workers, kMostIllCardsAtFirst), leases, stop);
     }
   } catch (const std::exception& error) {

@@ -46,6 +46,11 @@ OutputFolder::OutputFolder(Plan& plan) : plan_(plan) {
   }
 }
 
+OutputFolder::~OutputFolder() {
+  base::remove_tree(plan_.scratch_folder());
+  base::remove_tree(plan_.judges_scratch());
+}
+
 std::string OutputFolder::try_to_claim(Plan& plan) {
   const fs::path folder = plan.store_folder();
   const base::FileLock alone = lock_folder(folder);
@@ -67,10 +72,11 @@ std::string OutputFolder::try_to_claim(Plan& plan) {
 
 void OutputFolder::clear_up_after_dead_runs(const std::vector<Claim>& living,
                                             const std::vector<StoredOperator>& stored) {
-  std::error_code none_yet;
-  for (const fs::path& scratch :
-       std::vector<fs::path>(fs::directory_iterator(plan_.scratch_folder().parent_path(), none_yet), {})) {
-    if (std::ranges::count(living, scratch.filename().native(), &Claim::run) == 0) base::remove_tree(scratch);
+  for (const fs::path& own : {plan_.scratch_folder(), plan_.judges_scratch()}) {
+    std::error_code none_yet;
+    for (const fs::path& scratch : std::vector<fs::path>(fs::directory_iterator(own.parent_path(), none_yet), {})) {
+      if (std::ranges::count(living, scratch.filename().native(), &Claim::run) == 0) base::remove_tree(scratch);
+    }
   }
   const std::multimap<std::string, int64_t> open = store_->open_attempts();
   for (const StoredOperator& op : stored) {
@@ -80,8 +86,9 @@ void OutputFolder::clear_up_after_dead_runs(const std::vector<Claim>& living,
   }
 }
 
-fs::path OutputFolder::attempt_folder(const std::string& operator_name, int64_t attempt) const {
-  return plan_.store_folder() / "attempts" / fmt::format("{}.{}", operator_name, attempt);
+std::unique_ptr<AttemptFolder> OutputFolder::attempt_folder(const std::string& operator_name, int64_t attempt) const {
+  const std::string name = fmt::format("attempts/{}.{}", operator_name, attempt);
+  return std::make_unique<AttemptFolder>(plan_.store_folder() / name, plan_.work_folder() / name);
 }
 
 void OutputFolder::publish(const std::string& operator_name) {

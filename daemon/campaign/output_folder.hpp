@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/campaign/attempt_folder.hpp"
 #include "daemon/campaign/claims.hpp"
 #include "daemon/campaign/store.hpp"
 #include "trajectories/recording.hpp"
@@ -15,12 +16,12 @@ class OutputFolder {
   explicit OutputFolder(Plan& plan);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder() { base::remove_tree(plan_.scratch_folder()); }
+  ~OutputFolder();
 
   Store& store() { return *store_; }
   trajectories::Recording& recording() { return *recording_; }
 
-  fs::path attempt_folder(const std::string& operator_name, int64_t attempt) const;
+  std::unique_ptr<AttemptFolder> attempt_folder(const std::string& operator_name, int64_t attempt) const;
 
   /// Shows an operator's results, unless they are shown: its best sample's folder, and the trajectories of those that
   /// passed. May be repeated after a crash, and called from any thread.

@@ -39,7 +39,8 @@ struct Task {
 struct Plan {
   enum class Repeat { nothing, failed, all };
 
-  fs::path benchmark;
+  fs::path benchmark;  ///< Empty if the operators were given as files, and lie in none.
+  bool has_given_operators = false;
   std::vector<PlannedOperator> operators;  ///< By level and id.
   fs::path output;
   std::string run = base::random_hex(8);  ///< Tells this process from others in the same output folder.
@@ -68,10 +69,13 @@ struct Plan {
   std::string retry_only;
   bool keeps_cancelled = false;
   bool trace = true;
+  fs::path workplace;  ///< Stands in for the store's folder where jails cannot reach that.
 
   bool optimises() const { return optimize_rounds > 0 && origin.backend == "cann"; }
   fs::path store_folder() const { return output / ".opsmith"; }
   fs::path scratch_folder() const { return store_folder() / "scratch" / run; }
+  fs::path work_folder() const { return workplace.empty() ? store_folder() : workplace; }
+  fs::path judges_scratch() const { return work_folder() / "scratch" / run; }
 };
 
 }  // namespace opsmith::daemon

@@ -32,6 +32,18 @@ void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, S
   }
 }
 
+/// They keep the ids that they have in this output folder. New ones count on from the highest.
+void number_the_unnumbered(Plan& plan, const std::vector<StoredOperator>& stored) {
+  std::map<std::string, int> known;
+  std::map<int, int> highest;  // By level.
+  for (const StoredOperator& op : stored) highest[op.level] = std::max(highest[op.level], known[op.name] = op.id);
+  for (const PlannedOperator& op : plan.operators) highest[op.level] = std::max(highest[op.level], op.id);
+  for (PlannedOperator& op : plan.operators) {
+    if (op.id == 0 && op.name == op.bare_name()) op.id = known.contains(op.key) ? known[op.key] : ++highest[op.level];
+  }
+  std::ranges::stable_sort(plan.operators, {}, [](const PlannedOperator& op) { return std::pair(op.level, op.id); });
+}
+
 }  // namespace
 
 void assign_keys(Plan& plan, const std::vector<StoredOperator>& stored, const std::vector<Claim>& claims) {
@@ -43,6 +55,7 @@ void assign_keys(Plan& plan, const std::vector<StoredOperator>& stored, const st
     op.key =
         levels.contains(longer) || levels.try_emplace(op.name, op.level).first->second != op.level ? longer : op.name;
   }
+  if (plan.has_given_operators) number_the_unnumbered(plan, stored);
 }
 
 Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& stored) {

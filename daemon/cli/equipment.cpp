@@ -1,7 +1,10 @@
 #include "daemon/cli/equipment.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "daemon/campaign/adviser.hpp"
+#include "daemon/campaign/given_operators.hpp"
 #include "daemon/cli/commands.hpp"
 
 namespace opsmith::daemon {
@@ -11,7 +14,8 @@ Machine::Site site_of(const RunFlags& run, const fs::path& control) {
   const Plan& plan = run.plan;
   Machine::Site site{plan.devices, files_with_keys(run.agent.config), plan.store_folder(), plan.scratch_folder(),
                      control,      plan.cluster.has_value()};
-  site.secrets.insert(site.secrets.end(), {plan.output, plan.benchmark});
+  site.references = reference_files(plan);
+  site.secrets.push_back(plan.output);
   // They quote other attempts' sources.
   site.secrets.insert(site.secrets.end(), {find_shelves().own_cases(), find_shelves().summaries()});
   if (!control.empty()) site.secrets.push_back(control);
@@ -29,10 +33,11 @@ void choose_profile(const RunFlags& run, agents::Crew& crew) {
   const fs::path standard = installation.default_profile();
   if (run.hosts_project) {
     crew.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
-    crew.project = {.folder = fs::current_path(),
-                    .left_out = {run.plan.output, run.plan.benchmark, crew.workshop.cache, find_shelves().own_cases(),
-                                 find_shelves().summaries()},
-                    .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
+    crew.project = {
+        .folder = fs::current_path(),
+        .left_out = {run.plan.output, crew.workshop.cache, find_shelves().own_cases(), find_shelves().summaries()},
+        .shares_cards = !run.plan.pinned || !crew.backend.has_real_cards()};
+    std::ranges::copy(reference_files(run.plan), std::back_inserter(crew.project->left_out));
     crew.project->require_small();
   } else {
     const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
@@ -42,7 +47,6 @@ void choose_profile(const RunFlags& run, agents::Crew& crew) {
     crew.profile.warnings = agents::profile_warnings(run.hosts_project ? fs::current_path() / ".claude" : run.profile);
   const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
   crew.values = {{"backend", crew.backend.name()},
-                 {"headers", crew.backend.headers()},
                  {"layout", layout},
                  {"files", layout.substr(0, layout.rfind("```") + 3)},
                  {"rounds", std::to_string(run.plan.rounds)}};
@@ -62,10 +66,14 @@ Equipment::Equipment(const RunFlags& run, const fs::path& control)
            .variables = run.variables,
            .stall_limit = run.plan.stall_limit} {
   choose_profile(run, crew);
-  // Throws if jails could not reach their files.
-  sandbox::Access all{.readable = crew.readable()};
-  all.readable.push_back(run.plan.operators.front().file);
-  crew.workshop.jail->run({{"true"}}, all, {});
+  const sandbox::Jail& jail = *crew.workshop.jail;
+  jail.stage(crew.readable(), sandbox::Staged::for_this_run);
+  crew.values["headers"] = jail.inside(crew.backend.headers());
+  crew.profile.instructions = jail.inside(crew.profile.instructions);
+  for (auto& [name, content] : crew.profile.files) {
+    if (content.find('\0') == std::string::npos) content = jail.inside(content);
+  }
+  jail.run({{"true"}}, {.readable = crew.readable()}, {});  // Throws if jails could not reach their files.
   try {
     if (run.proxy_port != 0) gateway.listen_on_loopback(run.proxy_port);
   } catch (const base::Error& failure) {

@@ -61,7 +61,8 @@ bool Flags::parse(Arguments arguments) {
     const CLI::Option* option = word.starts_with('-') ? app_->get_option_no_throw(word) : nullptr;
     return option != nullptr && option->get_expected_min() > 0;
   };
-  const std::vector<std::string> words(arguments.begin(), arguments.end());
+  words_.assign(arguments.begin(), arguments.end());
+  const std::vector<std::string>& words = words_;
   if (words == std::vector<std::string>{"--help-json"}) {
     fmt::print("{}\n", help_as_json(*app_).dump());
     return false;
@@ -87,12 +88,16 @@ bool Flags::parse(Arguments arguments) {
     if (extra.starts_with('-')) {
       throw base::Error("{} is not a flag of {}; see --help", extra.substr(0, extra.find('=')), app_->get_name());
     }
-    const auto after = std::find(words.rbegin(), words.rend(), extra);
-    const auto flag = std::find_if(after, words.rend(), [](const std::string& word) { return word.starts_with("--"); });
-    throw base::Error("'{}' is one word too many{}; put a value that has spaces in quotes", extra,
-                      flag != words.rend() ? " after " + *flag : "");
+    refuse_extra(extra);
   }
   return true;
+}
+
+void Flags::refuse_extra(const std::string& extra) const {
+  const auto after = std::find(words_.rbegin(), words_.rend(), extra);
+  const auto flag = std::find_if(after, words_.rend(), [](const std::string& word) { return word.starts_with("--"); });
+  throw base::Error("'{}' is one word too many{}; put a value that has spaces in quotes", extra,
+                    flag != words_.rend() ? " after " + *flag : "");
 }
 
 bool Flags::has(const std::string& name) const {

@@ -34,6 +34,8 @@ class Flags {
   /// Returns false if it printed the help instead. Throws on what it does not know.
   /// The man page and the completions are made from what `--help-json` prints.
   bool parse(Arguments arguments);
+  /// Throws the error for a word that belongs to no flag.
+  [[noreturn]] void refuse_extra(const std::string& extra) const;
 
   bool has(const std::string& name) const;
   std::string text(const std::string& name, const std::string& otherwise = "") const;
@@ -46,6 +48,7 @@ class Flags {
 
  private:
   std::unique_ptr<CLI::App> app_;
+  std::vector<std::string> words_;
   bool keeps_unknown_ = false;
 };
 

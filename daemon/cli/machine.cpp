@@ -1,5 +1,7 @@
 #include "daemon/cli/machine.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "sandbox/cann/backend.hpp"
@@ -20,7 +22,9 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
   if (flags.backend == "cann") toolkit_ = sandbox::Toolkit::find();
   choose_jail(flags, site);
 
-  const fs::path scratch = site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path() : site.scratch;
+  if (!site.store.empty()) workplace_ = workshop_.jail->workplace(site.store);
+  const fs::path scratch = site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path()
+                                              : workplace_ / site.scratch.lexically_relative(site.store);
   if (!flags.soc.empty()) health_.soc = flags.soc;
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
                       : sandbox::make_emulator_backend(workshop_, flags.soc, site.card_locks);
@@ -40,6 +44,7 @@ Json Machine::setup_for_workers(const JudgeFlags& flags, const Site& site) const
           {"python", workshop_.python.executable()},
           {"soc", flags.soc},
           {"secrets", site.secrets},
+          {"references", site.references},
           {"store", site.store},
           {"scratch", site.scratch}};
 }
@@ -56,7 +61,8 @@ std::unique_ptr<Machine> Machine::for_worker(const Json& setup) {
                          .soc = setup.at("soc")};
   return std::make_unique<Machine>(flags, Site{.secrets = setup.at("secrets").get<std::vector<fs::path>>(),
                                                .store = setup.at("store").get<fs::path>(),
-                                               .scratch = setup.at("scratch").get<fs::path>()});
+                                               .scratch = setup.at("scratch").get<fs::path>(),
+                                               .references = setup.at("references").get<std::vector<fs::path>>()});
 }
 
 std::vector<std::string> Machine::warnings() const {
@@ -71,7 +77,7 @@ sandbox::CardHealth Machine::examine(const sandbox::Card& card, const std::stop_
 
 // Bubblewrap may start and still be unable to reach a card, so each kind is tried on the real work.
 void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
-  sandbox::JailSite jail_site{workshop_.installation.keeper(), site.secrets, {workshop_.cache}};
+  sandbox::JailSite jail_site{workshop_.installation.keeper(), site.secrets, {workshop_.cache}, site.references};
   if (!site.store.empty()) jail_site.own_folders.push_back(site.store);
 
   std::vector<std::string> refusals;
@@ -80,6 +86,7 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
     if (flags.sandbox != "auto" && flags.sandbox != name) continue;
     try {
       workshop_.jail = make(jail_site);
+      stage_software();
       const sandbox::Outcome python =
           workshop_.run({{workshop_.python.executable(), "-c", ""}, workshop_.python.environment()}, {},
                         std::chrono::seconds(60), {});
@@ -87,6 +94,8 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
       if (toolkit_ && !site.devices.empty()) require_a_working_card(site.devices);
       sandbox_choice_ = fmt::format("{}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
+      if (const fs::path staging = workshop_.jail->staging_folder(); !staging.empty())
+        sandbox_choice_ += fmt::format("; what lies in closed folders reaches it by way of {}", staging.native());
       return;
     } catch (const base::Error& failure) {
       refusals.push_back(fmt::format("{} does not work here ({})", name, failure.what()));
@@ -94,6 +103,23 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
   }
   throw base::Error("--sandbox {}: {}; {}", flags.sandbox, base::join(refusals, ", and "),
                     flags.sandbox == "bwrap" ? "try --sandbox process" : "mend that, and check with opsmith doctor");
+}
+
+void Machine::stage_software() {
+  const sandbox::Jail& jail = *workshop_.jail;
+  sandbox::Installation& own = workshop_.installation;
+  std::vector<fs::path> software = workshop_.python.folders();
+  if (toolkit_) software.insert(software.end(), toolkit_->folders.begin(), toolkit_->folders.end());
+  software.insert(software.end(), {own.program, own.resources});
+  jail.stage(software, sandbox::Staged::software);
+  own = {jail.inside(own.program), jail.inside(own.resources)};
+
+  // What is built against the copies names them, and is of no use to a jail that has the originals.
+  const bool has_copies =
+      std::ranges::any_of(software, [&](const fs::path& path) { return jail.inside(path) != path; });
+  const fs::path cache = jail.workplace(workshop_.cache);
+  workshop_.cache = has_copies && cache == workshop_.cache ? cache / "staged" : cache;
+  fs::create_directories(workshop_.cache);
 }
 
 void Machine::require_a_working_card(const std::vector<int>& devices) {

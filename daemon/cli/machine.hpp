@@ -23,6 +23,7 @@ class Machine {
     fs::path scratch;     ///< The judge's, in the store. Without a store it is in the cache.
     fs::path card_locks;  ///< Where processes take turns on emulated cards, unless empty.
     bool has_cluster = false;
+    std::vector<fs::path> references;  ///< Operators' files, hidden from every jail but the reference's.
   };
 
   Machine(const JudgeFlags& flags, const Site& site);
@@ -34,6 +35,9 @@ class Machine {
   /// The backend, if its cards are a cluster's.
   RemoteBackend* remote() { return dynamic_cast<RemoteBackend*>(backend_.get()); }
   const sandbox::Judge& judge() const { return *judge_; }
+
+  /// The site's store or, if jails cannot reach that, the folder in which they work instead.
+  const fs::path& workplace() const { return workplace_; }
 
   /// Which sandbox it is and, if that is not the strongest, why.
   const std::string& sandbox_choice() const { return sandbox_choice_; }
@@ -47,11 +51,13 @@ class Machine {
  private:
   Json setup_for_workers(const JudgeFlags& flags, const Site& site) const;
   void choose_jail(const JudgeFlags& flags, const Site& site);
+  void stage_software();
   void require_a_working_card(const std::vector<int>& devices);
 
   sandbox::Workshop workshop_;
   std::optional<sandbox::Toolkit> toolkit_;
   std::optional<sandbox::ProcessScratch> scratch_;
+  fs::path workplace_;
   std::string sandbox_choice_;
   sandbox::CardHealth health_;
   std::unique_ptr<sandbox::Backend> backend_;

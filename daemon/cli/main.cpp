@@ -18,7 +18,7 @@ struct CommandEntry {
 };
 
 constexpr auto kCommands = std::to_array<CommandEntry>({
-    {"run", run_command, "Have agents write kernels for a benchmark's operators, and judge them"},
+    {"run", run_command, "Have agents write kernels for your operators or a benchmark's, and judge them"},
     {"serve", serve_command, "Run the daemon, under which campaigns share cards and outlive the terminal"},
     {"submit", submit_command, "Hand a campaign to the daemon; it takes the flags of run"},
     {"status", status_command, "Show the campaigns and cards, or one campaign's operators"},

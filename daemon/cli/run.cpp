@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/campaign/campaign.hpp"
+#include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/id_list.hpp"
 #include "daemon/campaign/pass_rates.hpp"
 #include "daemon/campaign/reports.hpp"
@@ -26,7 +27,8 @@ namespace {
 std::string levels_of(const Plan& plan) {
   IdList levels;
   for (const PlannedOperator& op : plan.operators) levels.add({op.level, op.level});
-  return (levels.size() > 1 ? "levels " : "level ") + levels.to_string();
+  if (plan.has_given_operators && levels.contains(kNoLevel)) return "";
+  return (levels.size() > 1 ? " of levels " : " of level ") + levels.to_string();
 }
 
 void print_plan(Console& console, const RunFlags& run, const Remaining& remaining) {
@@ -36,7 +38,7 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
   for (const Task& task : remaining.to_run) unfinished.insert(task.op.key);
   const size_t finished = plan.operators.size() - unfinished.size();
   console.print(run.judging.backend_notice);
-  console.print(fmt::format("Operators: {} of {}{}{}", plan.operators.size(), levels_of(plan),
+  console.print(fmt::format("Operators: {}{}{}{}", plan.operators.size(), levels_of(plan),
                             plan.samples > 1 ? fmt::format(" ({} samples each)", plan.samples) : "",
                             finished > 0 ? fmt::format(", of which {} finished earlier", finished) : ""));
   const std::string cards = plan.cluster ? fmt::format("up to {} from Slurm, with {}", plan.cluster->most_workers,
@@ -168,6 +170,7 @@ int run_here(RunFlags& run, HubClient* daemon) {
   raise_descriptor_limit();
   const fs::path control = control_folder_if_any(run);
   Equipment equipment(run, control);
+  plan.workplace = equipment.machine.workplace();
   std::optional<OwnHub> own_hub;
   HubClient& hub = daemon != nullptr ? *daemon : own_hub.emplace(!control.empty(), complain).link();
   SharedBoard board;

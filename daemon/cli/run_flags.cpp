@@ -1,8 +1,11 @@
 #include "daemon/cli/run_flags.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/selection.hpp"
 #include "daemon/campaign/until.hpp"
 #include "daemon/cli/cluster_flags.hpp"
@@ -14,8 +17,11 @@ namespace {
 
 constexpr int kAgentsADevice = 4;
 constexpr int kMostJobs = 4096;
+constexpr const char* kGiven = "FILE_OR_FOLDER";
 
 void declare(Flags& flags) {
+  flags.repeatable(kGiven, kGiven,
+                   "An operator's .py file or definition, or a folder of them; in place of a benchmark");
   flags.value("--benchmark-dir", "DIR", "The folder that holds level1/, level2/, ...");
   flags.value("--level", "N", "The level to take operators from; or several, such as 1-3, or all");
   flags.value("--range", "A-B", "The operators' ids, such as 1-30; wins over --ids");
@@ -51,7 +57,35 @@ void declare(Flags& flags) {
   flags.toggle("--restarted", "");
 }
 
+/// A link to a file keeps its own name, and the cases beside it.
+fs::path operator_path(const std::string& word) {
+  fs::path real = typed_path(word, kGiven);
+  const fs::path typed = word;
+  if (fs::is_directory(real) || !typed.has_filename()) return real;
+  return typed_path(typed.has_parent_path() ? typed.parent_path() / "" : ".", kGiven) / typed.filename();
+}
+
+void read_given_operators(const Flags& flags, Plan& plan) {
+  const std::vector<std::string> words = flags.texts(kGiven);
+  for (const char* flag : {"--benchmark-dir", "--level", "--range", "--ids", "--ops"}) {
+    if (!flags.has(flag)) continue;
+    if (!fs::exists(operator_path(words[0]))) flags.refuse_extra(words[0]);
+    throw base::Error("{} chooses among a benchmark's operators, and {} names some itself; give one of them", flag,
+                      words[0]);
+  }
+  std::vector<fs::path> paths(words.size());
+  std::ranges::transform(words, paths.begin(), operator_path);
+  plan.output = typed_path(flags.required("--output"), "--output");
+  plan_given_operators(paths, plan);
+}
+
 void read_operators(const Flags& flags, RunFlags& run) {
+  if (flags.has(kGiven)) return read_given_operators(flags, run.plan);
+  if (!flags.has("--benchmark-dir")) {
+    throw base::Error(
+        "--benchmark-dir is required, unless you name the operators; give --benchmark-dir DIR, or files, as in opsmith "
+        "run my_op.py --output out");
+  }
   run.plan.benchmark = typed_path(flags.required("--benchmark-dir"), "--benchmark-dir");
   const std::vector<PlannedOperator> all = list_levels(run.plan.benchmark, flags.required("--level"));
   if (flags.has("--ops")) {
@@ -194,7 +228,9 @@ void read_agent(const Flags& flags, RunFlags& run) {
 }  // namespace
 
 std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments arguments) {
-  Flags flags(command, "Has agents write AscendC kernels for a benchmark's operators, and judges each kernel.");
+  Flags flags(command,
+              "Has agents write AscendC kernels, and judges each. Name the operators' files or folders, as in my_op.py "
+              "--output out, or choose them from a benchmark.");
   declare(flags);
   if (!flags.parse(arguments)) return std::nullopt;
 

@@ -29,6 +29,9 @@ The daemon's socket and logs, and learned cases.
 .TP
 .IR ~/.cache/opsmith ", or " OPSMITH_CACHE
 Builds and references.
+.TP
+.IR /var/tmp/opsmith\-staging ", or under " OPSMITH_STAGING
+For root's jails, copies of what lies in closed folders.
 .SH SEE ALSO
 The manual, in
 .I share/doc/opsmith

@@ -174,9 +174,10 @@ Outcome CannBuilder::run(const Flags& arguments, const fs::path& folder, const s
     // Not its whole prefix, which may be a home folder.
     for (const char* part : {"bin", "include", "lib", "lib64", "libexec", "share"}) {
       const fs::path beside = fs::canonical(tool).parent_path().parent_path() / part;
-      if (fs::is_directory(beside)) access.readable.push_back(beside);
+      if (fs::is_directory(beside) && !beside.native().ends_with("/.local/share")) access.readable.push_back(beside);
     }
   }
+  workshop_.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
   return workshop_.run_on_a_core({arguments, toolkit_.added_to(environment), folder}, access, kBuildTimeLimit, stop);
 }
 

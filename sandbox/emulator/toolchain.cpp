@@ -29,6 +29,12 @@ fs::path find_clang() {
   throw base::Error("the emulator compiles with clang++, which is not on PATH; install the clang package");
 }
 
+fs::path stage_clang(const Jail& jail) {
+  const fs::path clang = find_clang();
+  jail.stage({clang.parent_path().parent_path()}, Staged::software);
+  return jail.inside(clang);
+}
+
 void require_support(const Outcome& outcome, const char* step) {
   if (outcome.succeeded()) return;
   const std::string& log = outcome.output;
@@ -53,7 +59,7 @@ std::string system_headers_stamp() {
 EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
     : workshop_(workshop),
       emulator_(workshop.installation.emulator()),
-      clang_(find_clang()),
+      clang_(stage_clang(*workshop.jail)),
       compiler_identity_(base::digest({clang_.native(), workshop.python.identity(),
                                        std::to_string(fs::last_write_time(clang_).time_since_epoch().count())})),
       identity_(base::digest({compiler_identity_, digest_of_sources(emulator_)})),

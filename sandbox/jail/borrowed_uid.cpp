@@ -68,6 +68,14 @@ void BorrowedUid::lend(const fs::path& folder) {
   if (!change_owner(folder, uid_)) base::throw_errno("give a jail", folder.native());
 }
 
+void take_back(const fs::path& folder) {
+  struct stat status = {};
+  if (::geteuid() == 0 && ::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+      status.st_uid >= kFirstUid && status.st_uid < kFirstUid + kUidCount) {
+    change_owner(folder, 0);
+  }
+}
+
 void open_way(const fs::path& root, const fs::path& path) {
   for (fs::path folder = path.parent_path(); base::is_within(folder, root); folder = folder.parent_path()) {
     fs::permissions(folder, fs::perms::others_exec, fs::perm_options::add);

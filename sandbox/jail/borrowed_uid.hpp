@@ -27,6 +27,9 @@ class BorrowedUid {
   std::vector<fs::path> lent_;
 };
 
+/// For a folder that may still be lent, since opsmith was killed. Does nothing to any other.
+void take_back(const fs::path& folder);
+
 /// Lets every user pass through the folders from `root` down to `path`, without listing them.
 void open_way(const fs::path& root, const fs::path& path);
 /// Lets every user read a tree.

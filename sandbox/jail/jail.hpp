@@ -21,7 +21,7 @@ struct Limits {
   size_t file_bytes = 64 * base::kGiB;
 };
 
-/// What a jailed command can reach, besides the read-only system. Paths are absolute, and the same inside and out.
+/// What a jailed command can reach, besides the read-only system. Paths are absolute.
 struct Access {
   std::vector<fs::path> readable;
   std::vector<fs::path> writable;
@@ -34,6 +34,9 @@ struct Access {
   Environment logging;  ///< Variables that `Workshop::run` adds to a worker's.
 };
 
+/// How long a copy that is made for jails is kept.
+enum class Staged { software, for_this_run };
+
 class Jail {
  public:
   virtual ~Jail() = default;
@@ -43,6 +46,17 @@ class Jail {
   virtual bool has_own_mounts() const = 0;
   /// What it cannot protect on this machine, for the user to read.
   virtual std::vector<std::string> weaknesses() const { return {}; }
+
+  // A jail with a uid of its own cannot pass through a closed folder such as /root, and gets copies of what lies there.
+
+  /// Makes the copies that many jails will read. Any other is made for each jail that needs it.
+  virtual void stage(const std::vector<fs::path>& /*paths*/, Staged /*kind*/) const {}
+  /// A path, or a text with paths, as jails must be told it. `run` does this for a command.
+  virtual std::string inside(const std::string& text) const { return text; }
+  /// Where to put what jails would write in one of the site's own folders.
+  virtual fs::path workplace(const fs::path& own_folder) const { return own_folder; }
+  /// The folder of those copies, once there are any.
+  virtual fs::path staging_folder() const { return {}; }
 
   /// Returns when the command and all that it started are gone. PATH, HOME and the locale have defaults.
   /// Throws if the jail or the command cannot start.
@@ -56,10 +70,13 @@ struct JailSite {
   std::vector<fs::path> secrets;
   /// Hidden likewise. They are opsmith's own, so a jail may change permissions inside them.
   std::vector<fs::path> own_folders;
+  /// Hidden likewise. Unlike a key, one that no jail can hide does not stop the run.
+  std::vector<fs::path> references;
 
   std::vector<fs::path> hidden() const {
     std::vector<fs::path> paths = secrets;
     paths.insert(paths.end(), own_folders.begin(), own_folders.end());
+    paths.insert(paths.end(), references.begin(), references.end());
     return paths;
   }
 };

@@ -13,6 +13,7 @@
 #include "sandbox/jail/jail.hpp"
 #include "sandbox/jail/keeper/landlock.hpp"
 #include "sandbox/jail/keeper_client.hpp"
+#include "sandbox/jail/staging_area.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -23,7 +24,14 @@ constexpr std::array kWritableDevices{"/dev/null", "/dev/zero", "/dev/full", "/d
 
 class ProcessJail : public Jail {
  public:
-  explicit ProcessJail(JailSite site) : site_(std::move(site)) {}
+  explicit ProcessJail(JailSite site) : site_(std::move(site)) {
+    if (!has_uids_) return;
+    staging_ = std::make_unique<StagingArea>(site_.hidden());
+    site_.secrets.push_back(staging_->root());
+    for (const fs::path& folder : std::vector(site_.own_folders)) {
+      if (const fs::path other = staging_->workplace(folder); other != folder) site_.own_folders.push_back(other);
+    }
+  }
 
   std::string name() const override { return "process"; }
   bool has_own_mounts() const override { return false; }
@@ -55,6 +63,13 @@ class ProcessJail : public Jail {
     }
   }
 
+  void stage(const std::vector<fs::path>& paths, Staged kind) const override {
+    if (staging_) staging_->stage(paths, kind);
+  }
+  std::string inside(const std::string& text) const override { return staging_ ? staging_->translate(text) : text; }
+  fs::path workplace(const fs::path& folder) const override { return staging_ ? staging_->workplace(folder) : folder; }
+  fs::path staging_folder() const override { return staging_ && staging_->is_in_use() ? staging_->root() : ""; }
+
   Outcome run(const Command& command, const Access& access, const Supervision& supervision) const override {
     const base::ScratchDir temporary("/tmp", "opsmith-jail-");
     Access granted = access;
@@ -65,7 +80,12 @@ class ProcessJail : public Jail {
 
     Words words{site_.keeper, "--no-network"};
     std::optional<BorrowedUid> user;
-    if (has_uids_) lend_files(user.emplace(), granted, words);
+    StagingArea::Private copies;
+    if (has_uids_) {
+      lend_files(user.emplace(), granted, words);
+      staging_->redirect(confined, granted, user->uid(), copies);
+      if (staging_->is_in_use()) words.insert(words.end(), {"--group", std::to_string(StagingArea::kGroup)});
+    }
     if (landlock_ > 0) add_landlock_rules(granted, words);
     return run_kept(std::move(words), confined, access, supervision);
   }
@@ -79,21 +99,15 @@ class ProcessJail : public Jail {
       if (own != site_.own_folders.end()) open_way(*own, path);
       return own != site_.own_folders.end();
     };
-    const auto require_open = [](const fs::path& obstacle) {
-      if (obstacle.empty()) return;
-      throw base::Error(
-          "as root, the process sandbox runs each jail under a uid of its own, to which {0} is closed; run chmod o+{1} "
-          "'{0}'",
-          obstacle.native(), fs::is_directory(obstacle) ? "x" : "r");
-    };
     for (const fs::path& path : access.readable) {
       if (make_reachable(path)) open_tree(path);
-      require_open(find_obstacle(path));
     }
     for (const fs::path& path : access.writable) {
       make_reachable(path);
       user.lend(path);
-      if (const fs::path obstacle = find_obstacle(path); obstacle != path) require_open(obstacle);
+      const fs::path obstacle = find_obstacle(path);
+      if (!obstacle.empty() && obstacle != path && obstacle != staging_->root())
+        throw base::Error("{} has been closed to jails, which must write in {}", obstacle.native(), path.native());
     }
     if (!access.socket.empty()) {
       open_way(access.socket.parent_path(), access.socket);
@@ -131,6 +145,7 @@ class ProcessJail : public Jail {
   }
 
   JailSite site_;
+  std::unique_ptr<StagingArea> staging_;  ///< Under root.
   bool has_uids_ = ::geteuid() == 0;
   int landlock_ = keeper::landlock_version();
 };

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+import sysconfig
 
 
 def main() -> None:
@@ -25,6 +26,10 @@ def main() -> None:
     torch_version = re.search(r"__version__ = .([\w.+]+)", torch_build)
     # A Python that was built by hand often needs this to find its own libpython.
     libraries = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    # Or it names that folder by its whole path, which does not serve a copy. conda's names it relatively.
+    if sysconfig.get_config_var("Py_ENABLE_SHARED") and not re.match(r"/usr(/|$)", sys.base_prefix):
+        is_conda = os.path.isdir(os.path.join(sys.base_prefix, "conda-meta"))
+        libraries += [] if is_conda else [os.path.join(sys.base_prefix, "lib")]
     description = {
         "executable": sys.executable,
         "packages": packages,

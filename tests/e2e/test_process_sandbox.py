@@ -7,32 +7,17 @@ import socket
 from pathlib import Path
 
 import pytest
+from container import enter, has_landlock, refuse_landlock
 from harness import COPY_THE_EXAMPLE, HANG, KEY, finish, is_hanging, needs_other_uids, wait_until
 from messages_server import Reply, serve
 
 pytestmark = needs_other_uids
 
 
-def refuse_landlock():
-    """Run in the child: makes the kernel answer as one older than 5.13 does."""
-    allow, no_such_call, landlock_create_ruleset = 0x7FFF0000, 0x00050000 | 38, 444
-    seccomp = ctypes.CDLL("libseccomp.so.2")
-    seccomp.seccomp_init.restype = ctypes.c_void_p
-    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
-    assert seccomp.seccomp_rule_add(rules, no_such_call, landlock_create_ruleset, 0) == 0
-    assert seccomp.seccomp_load(rules) == 0
-
-
 @pytest.fixture
 def container(site):
     """As root on an old kernel, with bubblewrap refused."""
-    bwrap = site.folder / "bin/bwrap"
-    bwrap.parent.mkdir()
-    bwrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n")
-    bwrap.chmod(0o755)
-    site.environment["PATH"] = f"{bwrap.parent}:/usr/bin:/bin"
-    site.popen_options["preexec_fn"] = refuse_landlock
-    return site
+    return enter(site)
 
 
 def test_an_agent_reads_no_key_and_changes_no_reference_or_store(container):
@@ -109,14 +94,6 @@ def test_bwrap_when_asked_for_is_never_swapped_for_less(container):
     assert "No permissions to create new namespace" in done.stderr
 
 
-def test_a_closed_folder_is_named_with_its_fix(container):
-    container.add_operators(1)
-    container.folder.chmod(0o700)
-    done = container.run("--ids", "1", "--agent-command", "true")
-    assert (done.returncode, container.output.exists()) == (1, False)
-    assert f"run chmod o+x '{container.folder}'" in done.stderr
-
-
 def test_an_ordinary_user_on_an_old_kernel_is_told_what_is_open_and_leaves_no_survivor(container):
     def as_an_ordinary_user():
         new_user_namespace = 0x10000000
@@ -138,7 +115,7 @@ def test_an_ordinary_user_on_an_old_kernel_is_told_what_is_open_and_leaves_no_su
 
 
 def test_landlock_closes_even_what_every_user_may_read(site):
-    if ctypes.CDLL(None).syscall(444, None, 0, 1) < 1:
+    if not has_landlock():
         pytest.skip("this kernel has no Landlock")
     operator = site.add_operator("1_Leaky")
     site.environment["OPERATOR"] = str(operator)
