@@ -9,13 +9,13 @@ import importlib.machinery
 import sys
 import traceback
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Callable, NoReturn
 
 from .operators import Unsupported
 from .tensors import flatten
 
-USES = "call bool int float index len iter getitem enter neg lt le gt ge mro_entries"
+USES = "bool int float index len iter getitem enter neg lt le gt ge mro_entries"
 ARITHMETIC = "add sub mul truediv floordiv mod pow matmul"
 
 
@@ -32,6 +32,11 @@ class Absent:
 
     def __repr__(self) -> str:
         return self._absent_name
+
+    def __call__(self, *arguments: Any, **named: Any) -> Absent:
+        if len(arguments) != 1 or named or not isinstance(arguments[0], FunctionType):
+            self._refuse()
+        return self  # As a decorator. The function that it replaces may never be called.
 
     def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
         raise self._refusal(self._absent_name)

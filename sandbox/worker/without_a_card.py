@@ -23,6 +23,7 @@ class WithoutACard:
         """Where there are cards, nothing may be substituted for an operator: the judge then turns to one of them."""
         self._may_substitute = may_substitute
         self._device = AbsentDevice(folder)
+        self._names_the_device = False
         self._used: set[str] = set()
         self._fallback: Float32Fallback | None = None
         install_torch_npu(self._device, self._used if may_substitute else None)
@@ -46,6 +47,9 @@ class WithoutACard:
 
     def consider(self, fault: Exception) -> None:
         """Raises, if the fault of a case is for want of a card."""
+        if NAMES_NO_DEVICE in str(fault) and not self._names_the_device:
+            self._names_the_device = True  # In its cases, since its code does not.
+            raise StartAgain
         if NAMES_NO_DEVICE in str(fault):
             raise NeedsCard("it uses the npu device in a way that has no stand-in")
         if self._may_substitute and self._fallback is None and NO_NARROW_KERNEL.search(str(fault)):
@@ -57,22 +61,26 @@ class WithoutACard:
     ) -> dict[str, Any]:
         self._used.clear()
         try:
-            with self._device:
-                operator = load()
-            with contextlib.ExitStack() as modes:
-                if self._device.is_named():
-                    modes.enter_context(self._device)
-                if self._fallback:
-                    modes.enter_context(self._fallback)
-                summary = task(operator)
+            summary = self._run_once(load, task)
         except StartAgain:
             return self._run_with_fallback(load, task)
-        except RuntimeError as error:
-            if NAMES_NO_DEVICE in str(error):
-                self.consider(error)
-            raise
         notes = [*summary.get("notes", []), *remarks_on(self._used)]
         if self._fallback and self._fallback.operators:
             names = ", ".join(sorted(self._fallback.operators))
             notes.append(f"PyTorch has no 16-bit CPU kernel for {names}, so the reference ran that in float32")
         return {**summary, "cpu_versions": sorted(self._used), "notes": notes}
+
+    def _run_once(self, load: Callable[[], Operator], task: Callable[[Operator], dict[str, Any]]) -> dict[str, Any]:
+        try:
+            with self._device:
+                operator = load()
+            self._names_the_device |= self._device.is_named()
+            with contextlib.ExitStack() as modes:
+                if self._names_the_device:
+                    modes.enter_context(self._device)
+                if self._fallback:
+                    modes.enter_context(self._fallback)
+                return task(operator)
+        except RuntimeError as error:
+            self.consider(error)
+            raise

@@ -27,3 +27,20 @@ def test_a_reference_that_returns_unwritten_memory_is_told_so(site):
     done = site.call("eval", site.add_operator("1_Empty", source), "--check-reference", "--backend", "emulator")
     assert done.stdout.startswith("INVALID_REFERENCE")
     assert "it returns memory that it never wrote" in done.stdout
+
+
+def test_beside_a_card_a_cpu_version_decides_nothing(host):
+    source = "import torch_npu\n" + LEAKY_RELU_OPERATOR.replace(
+        "torch.nn.functional.leaky_relu(x, slope)", "torch_npu.npu_fast_gelu(x)"
+    )
+    # The emulator finds a mismatch with the CPU version; and these cards have no kernel for that operator.
+    verdict = host.judge(host.add_operator("1_Gelu", source), host.candidate(), "--precheck")
+    assert (verdict["status"], verdict["backend"], verdict["notes"]) == ("INVALID_REFERENCE", "cann", [])
+    assert "fastgelu" in verdict["message"].lower().replace("_", "")
+
+
+def test_a_reference_with_an_unused_absent_package_is_timed(host):
+    operator = host.add_operator("1_Extras", "import vendor_extras\n" + LEAKY_RELU_OPERATOR)
+    verdict = host.judge(operator, host.candidate())
+    assert (verdict["status"], verdict["notes"]) == ("PASSED", NOTES[1:]), verdict["message"]
+    assert verdict["speedup"] > 0

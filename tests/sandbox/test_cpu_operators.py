@@ -132,6 +132,19 @@ def test_swiglu_quant():
     assert_close(scale, t([7 / 30] * 3))
 
 
+def test_dequant_swiglu_quant():
+    named = {"activation_scale": t([[1.0], [2]]), "group_index": t([1, 1]), "quant_mode": 1}
+    x, scales = t([[4, -1, 3, 3]] * 2).int(), t([[1.0, 1, 10, 10], [1, 8, 5, 5]])
+    y, scale = npu.npu_dequant_swiglu_quant(x, weight_scale=scales, quant_scale=t([[1.0, 1], [0.5, 1]]), **named)
+    same(y, [[127, -32], [32, -127]], torch.int8)
+    assert_close(scale, t([120 / 127, 480 / 127]))
+    # The gates are 9 and 2, and the linear parts -9 and 3.
+    variant = {"quant_mode": 1, "clamp_limit": 5, "glu_alpha": 100, "glu_bias": 2, "activate_left": True}
+    for mode, row in ((1, [9.0, -9, 2, 3]), (2, [9.0, 2, -9, 3])):
+        y, scale = npu.npu_dequant_swiglu_quant(t([row]), swiglu_mode=mode, **variant)
+        assert (y.tolist(), float(scale)) == ([[-127, 85]], pytest.approx(15 / 127))
+
+
 def test_static_quantisation_and_back():
     x = t([[[1.0, 600], [2.5, -600]]])
     same(npu.npu_quantize(x, t([2.0, 1]), t([0, 1]), torch.qint8), [[[0, 127], [4, -128]]], torch.int8)
@@ -232,6 +245,7 @@ def test_iou_follows_the_vendors_example():
 
 
 def test_plain_operators():
+    same(npu.npu_format_cast(t([[1, 2]]), 29), [[1, 2]], torch.int64)
     same(npu.npu_dtype_cast(t([0, 0.5, -1.0]), torch.int32), [0, 0, -1], torch.int32)
     same(npu.npu_linear(t([[1.0, 2]]).half(), t([[3.0, 4]]).half(), t([1.0]).half()), [[12]], torch.float16)
 

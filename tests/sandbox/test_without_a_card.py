@@ -27,7 +27,7 @@ def expect(tmp_path):
         (tmp_path / "1_Op.py").write_text(OPERATOR.format(head=head, body=body, inputs=inputs))
         (tmp_path / "helper.py").write_text(helper)
         files = {"file": str(tmp_path / "1_Op.py"), "neighbours": [str(tmp_path / "helper.py")]}
-        (tmp_path / "operator.json").write_text(json.dumps({**files, "lines": [], "has_cases": False}))
+        (tmp_path / "operator.json").write_text(json.dumps({**files, "lines": [], "cases_name": "1_Op.json"}))
         job = {"seed": "", "max_cases": 9, "max_case_bytes": 2**20, "has_cards": has_cards}
         (tmp_path / "job.json").write_text(json.dumps(job))
         child = os.fork()
@@ -74,6 +74,8 @@ def expect(tmp_path):
         ("import torch_npu.contrib.transfer_to_npu", "assert torch.cuda.is_available(); return x.cuda() * 2"),
         ("from torch_npu import npu_unwritten", "return x * 2"),
         ("import helper", "return helper.twice(x)"),
+        ("", "return x.to(chr(110) + 'pu') * 2"),
+        ("def get_init_inputs(): return [torch.zeros(1, device='npu')][:0]", "return x * 2"),
     ],
 )
 def test_the_device_is_stood_in_for(expect, head, body):
@@ -113,6 +115,7 @@ def test_a_branch_for_the_cpu_serves_where_there_is_no_cpu_version(expect):
         ("", "with torch.autocast('npu'): return x", "needs a card: it uses the npu device"),
         ("import ops", "return ops.twice(x)", "uses ops.twice, and this Python has no package ops"),
         ("from ops.math import TWO", "return x * TWO", "uses ops.math.TWO, and this Python has no package ops"),
+        ("import ops\n@ops.jit\ndef twice(x): return 2 * x", "return twice(x)", "uses ops.jit"),
         ("import ops", "return torch.mul(x, other=ops.TWO)", "uses ops.TWO"),
         ("import ops\nclass Base(ops.Base): pass", "return x", "uses ops.Base"),
         ("import ops", "return torch.ops.custom.twice(x)", "imports ops, which this Python lacks, and so"),
@@ -130,6 +133,7 @@ def test_what_is_lacking_is_named(expect, head, body, words):
     ("head", "body", "is_noted"),
     [
         ("import ops.math as m\nfrom ops import twice", "return x * 2", True),
+        ("import ops\n@ops.jit\ndef kernel(n: ops.constant): pass", "return x * 2", True),
         ("", "import ops; return x * 2", True),
         ("try: import ops\nexcept ImportError: ops = None", "return ops.twice(x) if ops else x * 2", False),
         ("ops = None\nwith contextlib.suppress(ImportError): import ops", "return ops or x * 2", False),

@@ -18,6 +18,13 @@ def npu_dtype_cast(input: Tensor, dtype: Any, input_dtype: Any = None) -> Tensor
     return input.to(dtype, copy=True)
 
 
+def npu_format_cast(input: Tensor, acl_format: Any, *, customize_dtype: Any = None, input_dtype: Any = None) -> Tensor:
+    """A format changes where a card keeps each element, and not what PyTorch sees."""
+    only("customize_dtype", customize_dtype, None)
+    only("input_dtype", input_dtype, None)
+    return input.clone()
+
+
 def npu_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not input.is_floating_point():
         raise NotWritten("integer matrices")

@@ -94,6 +94,44 @@ def npu_swiglu_quant(
     return pack_int4(saturate(y, bits), torch.int8) if bits == 4 else saturate(y), scale
 
 
+def npu_dequant_swiglu_quant(
+    x: Tensor,
+    *,
+    weight_scale: Tensor | None = None,
+    activation_scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    quant_scale: Tensor | None = None,
+    quant_offset: Tensor | None = None,
+    group_index: Tensor | None = None,
+    activate_left: bool = False,
+    quant_mode: int = 0,
+    dst_type: Any = None,
+    round_mode: int | None = None,
+    activate_dim: int | None = None,
+    swiglu_mode: int = 0,
+    clamp_limit: float = 7.0,
+    glu_alpha: float = 1.702,
+    glu_bias: float = 1.0,
+) -> tuple[Tensor, Tensor]:
+    only("quant_mode", quant_mode, 1)  # The documentation has no formula for static quantisation, where offsets apply.
+    only("dst_type", dst_type, None, torch.int8)
+    only("round_mode", round_mode, None, 0)
+    only("activate_dim", activate_dim, None, -1, x.dim() - 1)
+    only("swiglu_mode", swiglu_mode, 0, 1, 2)
+    ends = None if group_index is None else group_index.cumsum(0)
+    if ends is not None and ends[-1] != len(x):
+        raise NotWritten("groups that do not add up to the rows of x")
+    y = smoothed(x if bias is None else x + bias, weight_scale, ends)
+    y = y if activation_scale is None else y * wide(activation_scale).reshape(-1, 1)
+    gate, linear = (y[..., ::2], y[..., 1::2]) if swiglu_mode == 1 else halves(y)[:: 1 if activate_left else -1]
+    if swiglu_mode == 0:
+        y = functional.silu(gate) * linear
+    else:
+        gate = gate.clamp(max=clamp_limit)
+        y = gate * torch.sigmoid(glu_alpha * gate) * (linear.clamp(-clamp_limit, clamp_limit) + glu_bias)
+    return npu_dynamic_quant(y, smooth_scales=quant_scale, group_index=ends)
+
+
 def npu_quantize(
     input: Tensor, scales: Tensor, zero_points: Tensor | None, dtype: Any, axis: int = 1, div_mode: bool = True
 ) -> Tensor:

@@ -108,6 +108,12 @@ def swiglu_quant() -> Calls:
     yield call(half(8, 128), **static, group_list_type=1)._replace(comparable=lambda outputs: outputs[:1])
 
 
+def dequant_swiglu_quant() -> Calls:
+    scales = {"weight_scale": positive(2, 128) / 20, "activation_scale": positive(8, 1), "quant_scale": positive(2, 64)}
+    for mode in (0, 1):
+        yield call(int8(8, 128).int(), **scales, group_index=torch.tensor([3, 5]), quant_mode=1, swiglu_mode=mode)
+
+
 def quantize() -> Calls:
     yield call(torch.randn(4, 8, 32), positive(8) / 20, int32(range(8)), torch.qint8)
     yield call(half(4, 8, 32), 20 * half(32), half(32), torch.qint8, -1, False)
@@ -175,6 +181,10 @@ def iou() -> Calls:
 
 def dtype_cast() -> Calls:
     yield call(torch.randn(8, 64), torch.float16)
+
+
+def format_cast() -> Calls:
+    yield call(half(32, 32), 2)  # ND
 
 
 def linear() -> Calls:
