@@ -1,7 +1,7 @@
 """Compiles AscendC as a program runs, and launches its kernels on torch_npu's current stream.
 
     program = ascend_rtc.Program(Path(__file__).parent / "kernel" / "kernel.asc")
-    program.launch("scale<float>", 8, x, out, ctypes.c_int64(x.numel()), ctypes.c_float(0.5))
+    program.launch("scale", 8, x, out, ctypes.c_int64(x.numel()), ctypes.c_float(0.5))
 
 It needs CANN 8.5 or later. The libraries come from $ASCEND_HOME_PATH/lib64, or else from the loader's path.
 ASCEND_NPU_ARCH names the chip's architecture; the default, dav-2201, is Atlas A2 and A3.
@@ -63,7 +63,7 @@ class Program:
                 self._binaries.append(_Binary(base64.b64decode(saved["data"]), saved["lowered_names"]))
 
     def launch(self, kernel: str, blocks: int, *arguments: Any) -> None:
-        """Queues an `extern "C"` kernel by its name, or any other by an expression such as "Kernel::add<half>".
+        """Queues an `extern "C"` kernel by its name, or from CANN 9.1 any other by an expression such as "add<half>".
 
         An argument is an npu tensor or None for a pointer, and otherwise a ctypes value of the parameter's type.
         """
@@ -115,6 +115,11 @@ class Program:
         return hashlib.sha256(repr((_architecture(), self._source.read_bytes(), self._headers())).encode()).hexdigest()
 
     def _compile(self, expressions: Sequence[str]) -> _Binary:
+        if expressions and not hasattr(_compiler(), "aclrtcAddNameExpr"):
+            raise RtcCompileError(
+                f'launching "{expressions[0]}" by a name expression needs CANN 9.1, and this toolkit is older; '
+                'give each instance an extern "C" __global__ kernel that calls the template, and launch it by its name'
+            )
         headers = self._headers()
         texts, names = _strings(list(headers.values())), _strings([os.fsencode(name) for name in headers])
         source = self._source.read_bytes()

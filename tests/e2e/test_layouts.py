@@ -11,6 +11,7 @@ PROBES = RESOURCES / "probes"
 PROBE = PROBES / "0_Probe.py"
 RTC_EXAMPLE = RESOURCES / "skills/packs/ascendc-rtc/example"
 MODEL = "model_new_ascendc.py"
+AS_TEMPLATE = ("kernel/kernel.asc", 'extern "C" __global__', "template <typename T> __global__")
 KERNELS = {
     "pybind": "kernel/probe.cpp",
     "torch_ops": "kernel/op_kernel/probe_kernel.cpp",
@@ -38,10 +39,9 @@ def test_the_rtc_skills_example_passes(site):
     assert (verdict["status"], verdict["cases"]["passed"]) == ("PASSED", 6), verdict["message"]
 
 
-@pytest.mark.parametrize(("name", "cases_run"), [('"leaky_relu<hlaf>"', 0), ('"leaky_relu<%s>" % "hlaf"', 3)])
+@pytest.mark.parametrize(("name", "cases_run"), [('"probe<hlaf>"', 0), ('"probe<%s>" % "hlaf"', 1)])
 def test_a_wrong_name_expression_is_a_compile_error_however_late_it_shows(site, name, cases_run):
-    candidate = site.candidate([(MODEL, '"leaky_relu<half>"', name)], RTC_EXAMPLE)
-    verdict = site.judge(site.add_operator("1_Leaky"), candidate)
+    verdict = site.judge(PROBE, site.candidate([AS_TEMPLATE, (MODEL, '"probe"', name)], PROBES / "rtc"))
     assert verdict["status"] == "COMPILE_ERROR"
     assert "undeclared identifier 'hlaf'" in verdict["message"]
     assert verdict["cases"]["passed"] + verdict["cases"]["failed"] == cases_run

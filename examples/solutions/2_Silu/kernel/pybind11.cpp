@@ -6,8 +6,9 @@ extern "C" void silu_do(uint32_t blocks, void* stream, void* x, void* out, int64
 
 at::Tensor run(const at::Tensor& x) {
   const int32_t dtype = x.scalar_type() == at::kFloat ? 0 : x.scalar_type() == at::kHalf ? 1 : 2;
-  void* stream = c10_npu::getCurrentNPUStream().stream(false);
   at::Tensor out = at::empty_like(x);
+  // Last, and with true: it waits for the copies that PyTorch has queued, which a launch would overtake.
+  void* stream = c10_npu::getCurrentNPUStream().stream(true);
   silu_do(8, stream, x.data_ptr(), out.data_ptr(), x.numel(), dtype);
   return out;
 }

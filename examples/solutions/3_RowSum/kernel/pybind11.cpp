@@ -7,8 +7,9 @@ extern "C" void row_sum_do(uint32_t blocks, void* stream, void* x, void* out, in
 
 at::Tensor run(const at::Tensor& x) {
   const int32_t dtype = x.scalar_type() == at::kFloat ? 0 : x.scalar_type() == at::kHalf ? 1 : 2;
-  void* stream = c10_npu::getCurrentNPUStream().stream(false);
   at::Tensor out = at::empty(x.sizes().slice(0, x.dim() - 1), x.options());
+  // Last, and with true: it waits for the copies that PyTorch has queued, which a launch would overtake.
+  void* stream = c10_npu::getCurrentNPUStream().stream(true);
   row_sum_do(8, stream, x.data_ptr(), out.data_ptr(), out.numel(), x.size(-1), dtype);
   return out;
 }

@@ -7,10 +7,11 @@ extern "C" void rms_norm_do(uint32_t blocks, void* stream, void* x, void* weight
 
 at::Tensor run(const at::Tensor& x, const at::Tensor& weight, float eps) {
   const int32_t dtype = x.scalar_type() == at::kFloat ? 0 : x.scalar_type() == at::kHalf ? 1 : 2;
-  void* stream = c10_npu::getCurrentNPUStream().stream(false);
   const auto columns = static_cast<int32_t>(x.size(-1));
   TORCH_CHECK(columns > 0 && columns <= 8192, "a row must fit in the Unified Buffer");
   at::Tensor out = at::empty_like(x);
+  // Last, and with true: it waits for the copies that PyTorch has queued, which a launch would overtake.
+  void* stream = c10_npu::getCurrentNPUStream().stream(true);
   rms_norm_do(8, stream, x.data_ptr(), weight.data_ptr(), out.data_ptr(), x.numel() / columns, columns, eps, dtype);
   return out;
 }

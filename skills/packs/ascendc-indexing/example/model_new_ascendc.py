@@ -6,9 +6,9 @@ import torch
 
 PROGRAM = ascend_rtc.Program(Path(__file__).parent / "kernel" / "kernel.asc")
 KERNELS = {
-    torch.float32: "rank_items<float>",
-    torch.float16: "rank_items<half>",
-    torch.bfloat16: "rank_items<bfloat16_t>",
+    torch.float32: "rank_items_float32",
+    torch.float16: "rank_items_float16",
+    torch.bfloat16: "rank_items_bfloat16",
 }
 CORES = 40
 LONGEST_ROW = 2048  # as in the kernel

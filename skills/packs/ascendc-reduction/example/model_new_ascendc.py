@@ -6,9 +6,9 @@ import torch
 
 PROGRAM = ascend_rtc.Program(Path(__file__).parent / "kernel" / "kernel.asc")
 KERNELS = {
-    torch.float32: "softmax<float>",
-    torch.float16: "softmax<half>",
-    torch.bfloat16: "softmax<bfloat16_t>",
+    torch.float32: "softmax_float32",
+    torch.float16: "softmax_float16",
+    torch.bfloat16: "softmax_bfloat16",
 }
 CORES = 40
 

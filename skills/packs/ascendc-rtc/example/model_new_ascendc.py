@@ -6,9 +6,9 @@ import torch
 
 PROGRAM = ascend_rtc.Program(Path(__file__).parent / "kernel" / "kernel.asc")
 KERNELS = {
-    torch.float32: "leaky_relu<float>",
-    torch.float16: "leaky_relu<half>",
-    torch.bfloat16: "leaky_relu<bfloat16_t>",
+    torch.float32: "leaky_relu_float32",
+    torch.float16: "leaky_relu_float16",
+    torch.bfloat16: "leaky_relu_bfloat16",
 }
 
 

@@ -6,9 +6,9 @@ import torch
 
 PROGRAM = ascend_rtc.Program(Path(__file__).parent / "kernel" / "kernel.asc")
 KERNELS = {
-    torch.float32: "add_bias<float>",
-    torch.float16: "add_bias<half>",
-    torch.bfloat16: "add_bias<bfloat16_t>",
+    torch.float32: "add_bias_float32",
+    torch.float16: "add_bias_float16",
+    torch.bfloat16: "add_bias_bfloat16",
 }
 CORES = 40
 TILE = 6144  # as in the kernel

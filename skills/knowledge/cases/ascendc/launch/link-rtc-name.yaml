@@ -8,4 +8,4 @@ symptom: >-
 signs:
   - 'aclrtBinaryGetFunction'
 cause: A plain kernel is found by its symbol, which is mangled unless it is extern "C".
-fix: Mark it extern "C" and check the spelling. Launch a template as "name<float>".
+fix: Mark it extern "C" and check the spelling. Give a template an extern "C" kernel for each type.

@@ -28,7 +28,7 @@ at::Tensor run(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& 
   const at::Tensor workspace = at::empty({platform.GetLibApiWorkSpaceSize()}, x.options().dtype(at::kByte));
   const at::Tensor product = at::empty({m, n}, x.options().dtype(at::kFloat));
   at::Tensor out = at::empty({m, n}, x.options());
-  void* stream = c10_npu::getCurrentNPUStream().stream(true);  // Submits the copy of the tiling first.
+  void* stream = c10_npu::getCurrentNPUStream().stream(true);  // Last: it waits for PyTorch's queued copies.
   // A block is one cube core with two vector cores, and the tiling counts the latter.
   linear_relu_do((tiling.usedCoreNum + 1) / 2, stream, x.data_ptr(), weight.data_ptr(), bias.data_ptr(),
                  product.data_ptr(), out.data_ptr(), workspace.data_ptr(), tiling_bytes.data_ptr());
