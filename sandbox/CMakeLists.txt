@@ -15,6 +15,8 @@ set_target_properties(opsmith-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OPSMI
 add_subdirectory(emulator/runtime)
 add_subdirectory(emulator/acl)
 add_subdirectory(emulator/compiler)
+add_subdirectory(emulator/virtual_card EXCLUDE_FROM_ALL)
+add_resources(cann_files cann/host cann *.cpp *.hpp)
 add_resources(worker_files worker python/opsmith_worker *.py)
 add_resources(emulator_files emulator emulator precompiled.hpp include/* project/* torch/* python/*.py)
 add_resources(rtc_files rtc rtc *.py)

@@ -60,7 +60,7 @@ def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, 
     for source in sources:
         translated = folder / f"{source.relative_to(ROOT)}.cpp"
         headers = [folder] if source.parent.name == "op_kernel" else []
-        output_of(build / "tests/stand_in_translate", source, translated, *headers)
+        output_of(build / "virtual-card-parts/translate", source, translated, *headers)
         first = ["-include-pch", str(precompiled)] if "<torch/" in source.read_text(encoding="utf-8") else []
         commands[source] = [f"--config-file={ROOT}/.clang-tidy", str(translated), "--", f"-I{source.parent}"]
         commands[source] += [*flags, *first]

@@ -16,6 +16,7 @@ python_tools=(jsonschema==4.26.0 mypy==1.20.0 playwright==1.66.1 pytest==9.1.1 p
 node_tools=(@anthropic-ai/claude-code@2.1.358 @eslint/js@10.0.1 eslint@10.17.0 typescript@7.1.2)
 
 # A Python of the user's that has PyTorch is used as it is, and nothing is installed into it.
+# Ours is a version for which there is a torch-npu wheel, as the virtual card needs.
 install_pytorch() {
   if [[ -n ${OPSMITH_PYTHON:-} ]]; then
     has_pytorch "$OPSMITH_PYTHON" || fail "OPSMITH_PYTHON=$OPSMITH_PYTHON has no PyTorch"
@@ -27,10 +28,10 @@ install_pytorch() {
   local conda
   conda=$(command -v micromamba || command -v mamba || command -v conda || true)
   if [[ -n $conda ]]; then
-    "$conda" create -y -q -p "$PWD/build/python" --override-channels -c conda-forge python=3.12 pytorch-cpu numpy pip
+    "$conda" create -y -q -p "$PWD/build/python" --override-channels -c conda-forge python=3.12 pytorch-cpu=2.13 numpy pip
   else
     python3 -m venv build/python
-    build/python/bin/pip install -q torch numpy
+    build/python/bin/pip install -q "torch==2.13.*" numpy
   fi
   touch build/python/.complete
 }

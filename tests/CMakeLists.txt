@@ -11,9 +11,6 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 add_dependencies(unit_tests opsmith-keeper)
 # So that it is linted; scripts/fuzz.sh builds the fuzzer itself.
 add_library(fuzzer OBJECT fuzz/fuzzer.cpp)
-add_executable(stand_in_translate e2e/stand_in/translate.cpp)
-target_link_libraries(stand_in_translate PRIVATE opsmith_sandbox)
-add_library(acl_rt SHARED e2e/stand_in/acl_rt.cpp)
-target_link_libraries(acl_rt PRIVATE -Wl,--no-as-needed ascendcl)
+add_dependencies(unit_tests virtual_card)
 
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)

@@ -25,7 +25,6 @@ struct RtcVariant {
   const char* name;
   const char* meanwhile;
   std::vector<Edit> edits;
-  bool needs_timed_calls = false;  ///< In the others, the judge itself waits for each copy.
 };
 
 std::vector<RtcVariant> rtc_variants() {
@@ -39,8 +38,7 @@ std::vector<RtcVariant> rtc_variants() {
        {as_template, {kModelFile, R"("probe")", R"(f"probe<{x.dim()}>")"}}},
       {"order",
        "call torch.npu.synchronize() before each launch",
-       {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}},
-       true},
+       {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}}},
       {"mixed",
        "use --layout pybind for cube kernels and SyncAll",
        {{kRtcSource, "__vector__", "__mix__(1, 2)"},
@@ -61,12 +59,8 @@ class DeviceChecks {
       const sandbox::Card card = sandbox::find_cards().at(device_);
       const sandbox::CardHealth health = machine_.examine(card, stop_);
       if (health.ailment) throw base::Error("{}", *health.ailment);
-      if (health.physical_id < 0)
+      if (!health.names_its_card)
         return std::string("the vendor's Add is right on a card that the runtime does not name");
-      if (health.physical_id != card.physical_id) {
-        throw base::Error("a jail for davinci{} got davinci{}; please report this", card.physical_id,
-                          health.physical_id);
-      }
       return "the vendor's Add is right on " + card.node.filename().native();
     });
   }
@@ -84,9 +78,8 @@ class DeviceChecks {
     }
     if (!check_passes("rtc", "check that CANN is 8.5 or later", "rtc", {}) || !machine_.backend().has_real_cards())
       return;
-    for (const auto& [name, meanwhile, edits, needs_timed_calls] : rtc_variants()) {
-      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits, needs_timed_calls);
-    }
+    for (const auto& [name, meanwhile, edits] : rtc_variants())
+      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits);
   }
 
   void check_timing() {
@@ -125,10 +118,12 @@ class DeviceChecks {
   }
 
   bool check_passes(const std::string& check, const std::string& advice, const char* layout,
-                    const std::vector<Edit>& edits, bool needs_timed_calls = false) {
+                    const std::vector<Edit>& edits) {
     return report_.check(name_ + ' ' + check, fmt::format("{}, and {}", advice, kReportIt), [&] {
       // One probe is timed, which is enough to try the profiler, and takes the longest.
-      const Verdict verdict = judge(layout, edits, timed_ && !needs_timed_calls ? Seed::fixed : Seed::fresh);
+      const Verdict verdict = judge(layout, edits, timed_ ? Seed::fixed : Seed::fresh);
+      if (base::contains(verdict.message, "needs CANN 9.1"))
+        return std::string("not in this toolkit: agents are told to write extern \"C\" kernels");
       if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
       if (!timed_) timed_ = verdict;
       return fmt::format("built, and right on {}", base::count_of(verdict.cases.passed, "case"));

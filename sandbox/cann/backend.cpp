@@ -23,9 +23,13 @@ class CannBackend : public Backend {
 
   void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
     const Layout layout = read_layout(candidate);
-    if (layout.kind == LayoutKind::rtc) return build_rtc(*this, candidate, tree, stop);
-    builder_.build(candidate, layout, tree, stop);
-    write_candidate(candidate, tree);
+    if (layout.kind == LayoutKind::rtc) {
+      build_rtc(*this, candidate, tree, stop);
+    } else {
+      builder_.build(candidate, layout, tree, stop);
+      write_candidate(candidate, tree);
+    }
+    builder_.add_queue_holder(tree, stop);
   }
 
   Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments, Access access,

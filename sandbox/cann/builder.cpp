@@ -1,45 +1,20 @@
 #include "sandbox/cann/builder.hpp"
 
+#include <algorithm>
+
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "sandbox/cann/build_jail.hpp"
+#include "sandbox/cann/cmake_lists.hpp"
+#include "sandbox/cann/operator_package.hpp"
 #include "sandbox/judge/build_steps.hpp"
-#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 constexpr const char* kProduct = "product.so";
-
-// Ours, and never the candidate's own: that could download, install, or link something prebuilt.
-constexpr std::string_view kCMakeLists = R"(cmake_minimum_required(VERSION 3.16)
-project(candidate)
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-include({{ascendc_cmake}})
-
-ascendc_library(kernels STATIC {{kernels}})
-ascendc_include_directories(kernels PRIVATE {{includes}})
-
-add_library(product SHARED {{hosts}})
-target_include_directories(product PRIVATE {{includes}})
-set_property(TARGET product PROPERTY CXX_STANDARD)  # PyTorch's flags name it
-target_compile_options(product PRIVATE -w {{compile}})
-target_link_libraries(product PRIVATE kernels {{link}})
-set_target_properties(product PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR})
-)";
-
-/// Each word as one quoted CMake argument, whatever it holds.
-std::string cmake_arguments(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    text += " \"";
-    for (const char letter : word)
-      text += base::contains("\\\"$;", {&letter, 1}) ? std::string{'\\', letter} : std::string{letter};
-    text += '"';
-  }
-  return text;
-}
+constexpr const char* kHelper = "pytorch_npu_helper.hpp";
 
 std::vector<std::string> under(const fs::path& folder, const std::vector<std::string>& names,
                                const std::string& prefix = "") {
@@ -49,56 +24,96 @@ std::vector<std::string> under(const fs::path& folder, const std::vector<std::st
   return paths;
 }
 
+/// Products are built against its headers, and it is upgraded apart from PyTorch.
+std::string torch_npu_version(const Python& python) {
+  for (const fs::path& folder : python.folders()) {
+    if (std::error_code absent; fs::exists(folder / "torch_npu/version.py", absent))
+      return base::read_file(folder / "torch_npu/version.py");
+  }
+  return {};
+}
+
+Candidate without_python(Candidate files) {
+  std::erase_if(files, [](const auto& file) { return file.first.ends_with(".py"); });
+  return files;
+}
+
+/// Those headers exist only once the kernels are built.
+bool includes_launch_headers(const Candidate& unit) {
+  return std::ranges::any_of(unit, [](const auto& file) { return base::contains(file.second, "aclrtlaunch_"); });
+}
+
+void copy_product(const Cache::Entry& built, const fs::path& to) {
+  base::write_file(to, base::read_all(base::open_beneath(built.path, kProduct), kProduct, base::kGiB));
+}
+
 }  // namespace
 
 CannBuilder::CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::string soc)
     : workshop_(workshop),
       toolkit_(toolkit),
       soc_(std::move(soc)),
-      identity_(base::digest({toolkit.identity, soc_, workshop.python.identity(), kCMakeLists,
-                              digest_of_sources(workshop.installation.worker())})),
+      sources_(workshop.installation.resources / "cann"),
+      identity_(base::digest({toolkit.identity, soc_, workshop.python.identity(), torch_npu_version(workshop.python),
+                              cmake_lists(DirectLaunchProject()), cmake_lists(OperatorPackageProject()),
+                              digest_of_sources(sources_),
+                              base::read_file(workshop.installation.worker() / "build_flags.py")})),
       cache_(workshop.cache / "cann", 4 * base::kGiB) {}
 
 void CannBuilder::prepare(const std::stop_token& stop) const {
   for (const char* tool : {"cmake", "make", "g++"}) toolkit_.program(tool);
-  torch_flags(stop);
+  build_queue_holder(stop);
 }
 
 void CannBuilder::build(const Candidate& candidate, const Layout& layout, const fs::path& tree,
                         const std::stop_token& stop) const {
-  if (layout.kind == LayoutKind::operator_project) {
-    throw Rejection(Status::unsupported,
-                    "an operator project (OP_ADD) is built only for the emulator; on a card, launch the kernel from "
-                    "its binding with <<<>>>");
-  }
   const TorchFlags torch = torch_flags(stop);
-  // A binding takes half a minute and rarely changes. The other layouts' hosts need what the kernels' build generates.
-  std::optional<Cache::Entry> binding;
-  if (layout.kind == LayoutKind::pybind) binding.emplace(compile_binding(candidate, layout, torch, stop));
+  const Candidate compiled = without_python(candidate);
+  const Cache::Entry product = layout.kind == LayoutKind::operator_project
+                                   ? build_operator_project(compiled, layout, torch, tree, stop)
+                               : layout.kind == LayoutKind::asc ? build_asc(compiled, layout, torch, stop)
+                                                                : build_with_cmake(compiled, layout, torch, stop);
+  copy_product(product, tree / (layout.module.empty() ? kLibraryFile : "kernel/build/" + layout.module + torch.suffix));
+}
 
-  Candidate compiled = candidate;
-  std::erase_if(compiled, [](const auto& file) { return file.first.ends_with(".py"); });
-  const Cache::Entry product = cached("product", compiled, stop, [&](const fs::path& folder) {
-    if (layout.kind == LayoutKind::asc) {
-      const Flags command{toolkit_.bisheng(),
-                          layout.kernels.at(0),
-                          "-o",
-                          kProduct,
-                          "-shared",
-                          "-fPIC",
-                          "-O2",
-                          "-w",
-                          "--npu-arch=" + architecture_of(soc_)};
-      reject_unless_built(
-          run(command + under("", layout.include_folders, "-I") + torch.compile + torch.link, folder, stop), "bisheng",
-          folder);
-    } else {
-      if (binding) fs::copy_file(binding->path / "binding.o", folder / "binding.o");
-      build_with_cmake(layout, torch, under(folder, binding ? Flags{"binding.o"} : layout.hosts), folder, stop);
-    }
+void CannBuilder::add_queue_holder(const fs::path& tree, const std::stop_token& stop) const {
+  copy_product(build_queue_holder(stop), tree / ".opsmith/hold_queue.so");
+}
+
+Cache::Entry CannBuilder::build_queue_holder(const std::stop_token& stop) const {
+  const TorchFlags torch = torch_flags(stop);
+  const std::string source = "hold_queue.cpp";
+  return cached(source, {{source, base::read_file(sources_ / source)}}, stop, [&](const fs::path& folder) {
+    const Flags command{host_compiler(), "-fPIC", "-w", "-shared", source, "-o", kProduct};
+    const Outcome outcome = run(command + torch.compile + torch.link, folder, stop);
+    if (!outcome.succeeded())
+      throw base::Error("cannot build for this torch_npu: {}", base::clip(outcome.output, 2 * base::kKiB));
   });
-  const std::string name = binding ? "kernel/build/" + layout.module + torch.suffix : kLibraryFile;
-  base::write_file(tree / name, base::read_all(base::open_beneath(product.path, kProduct), kProduct, base::kGiB));
+}
+
+Cache::Entry CannBuilder::build_asc(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                                    const std::stop_token& stop) const {
+  return cached("product", candidate, stop, [&](const fs::path& folder) {
+    const Flags command =
+        Flags{toolkit_.bisheng(), layout.kernels.at(0), "--npu-arch=" + architecture_of(soc_), "-o", kProduct} +
+        Flags{"-shared", "-fPIC", "-O2", "-w"} + under("", layout.include_folders, "-I");
+    reject_unless_built(run(command + torch.compile + torch.link, folder, stop), "bisheng", folder);
+  });
+}
+
+Cache::Entry CannBuilder::build_operator_project(const Candidate& candidate, const Layout& layout,
+                                                 const TorchFlags& torch, const fs::path& tree,
+                                                 const std::stop_token& stop) const {
+  const Cache::Entry package = cached("package", candidate, stop, [&](const fs::path& folder) {
+    build_operator_package(workshop_, toolkit_, soc_, candidate, layout, folder, stop);
+  });
+  install_operator_package(package.path, tree);
+
+  Candidate unit = files_of_unit(candidate, layout.hosts.at(0));
+  std::erase_if(unit, [](const auto& file) { return fs::path(file.first).filename() == kHelper; });
+  unit[fs::path("kernel") / kHelper] = base::read_file(sources_ / kHelper);
+  const Flags more = Flags{"-DTORCH_EXTENSION_NAME=" + layout.module, "-shared", "-lnnopbase"} + torch.link;
+  return compile_binding(unit, layout, torch.compile + more, stop);
 }
 
 CannBuilder::TorchFlags CannBuilder::torch_flags(const std::stop_token& stop) const {
@@ -119,40 +134,44 @@ CannBuilder::TorchFlags CannBuilder::torch_flags(const std::stop_token& stop) co
           found.at("suffix")};
 }
 
-Cache::Entry CannBuilder::compile_binding(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+Cache::Entry CannBuilder::compile_binding(const Candidate& unit, const Layout& layout, const Flags& flags,
                                           const std::stop_token& stop) const {
   const std::string& source = layout.hosts.at(0);
-  const Flags includes = under("", layout.include_folders, "-I");
-  return cached("binding" + base::join(includes, " "), files_of_unit(candidate, source), stop,
-                [&](const fs::path& folder) {
-                  const Flags command{host_compiler(), "-fPIC", "-w", "-c", source, "-o", "binding.o"};
-                  reject_unless_built(run(command + includes + torch.compile, folder, stop), source, folder);
-                });
+  const Flags command =
+      Flags{host_compiler(), "-fPIC", "-w", source, "-o", kProduct} + under("", layout.include_folders, "-I") + flags;
+  return cached(base::join(command, " "), unit, stop,
+                [&](const fs::path& folder) { reject_unless_built(run(command, folder, stop), source, folder); });
 }
 
-void CannBuilder::build_with_cmake(const Layout& layout, const TorchFlags& torch, const Flags& hosts,
-                                   const fs::path& folder, const std::stop_token& stop) const {
-  const Flags includes = under(folder, layout.include_folders) +
-                         under(toolkit_.root, {"include", "include/experiment/runtime", "include/experiment/msprof"});
-  base::write_file(folder / "CMakeLists.txt",
-                   base::fill_template(kCMakeLists, {{"ascendc_cmake", cmake_arguments({toolkit_.ascendc_cmake()})},
-                                                     {"kernels", cmake_arguments(under(folder, layout.kernels))},
-                                                     {"includes", cmake_arguments(includes)},
-                                                     {"hosts", cmake_arguments(hosts)},
-                                                     {"compile", cmake_arguments(torch.compile)},
-                                                     {"link", cmake_arguments(torch.link)}}));
-  const fs::path cmake = toolkit_.program("cmake");
-  // Debug is the one build type that published candidates of both layouts are known to build with.
-  const Outcome configured = run(
-      {cmake, "-S", ".", "-B", "build", "-DSOC_VERSION=" + soc_, "-DASCEND_CANN_PACKAGE_PATH=" + toolkit_.root.native(),
-       "-DRUN_MODE=npu", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_COMPILER=" + host_compiler().native()},
-      folder, stop);
-  // No code of the candidate's has been read yet.
-  if (!configured.succeeded())
-    throw base::Error("CMake cannot set up a build with this toolkit:\n{}",
-                      base::clip(configured.output, 3 * base::kKiB));
-  reject_unless_built(run({cmake, "--build", "build"}, folder, stop), "the kernels", folder);
-  base::remove_tree(folder / "build");
+Cache::Entry CannBuilder::build_with_cmake(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                                           const std::stop_token& stop) const {
+  // A binding takes half a minute and rarely changes, so it is compiled and cached by itself where it can be.
+  std::optional<Cache::Entry> binding;
+  if (layout.kind == LayoutKind::pybind) {
+    const Candidate unit = files_of_unit(candidate, layout.hosts.at(0));
+    if (!includes_launch_headers(unit))
+      binding.emplace(compile_binding(unit, layout, torch.compile + Flags{"-c"}, stop));
+  }
+  return cached("product", candidate, stop, [&](const fs::path& folder) {
+    if (binding) fs::copy_file(binding->path / kProduct, folder / "binding.o");
+    const Flags includes = under(folder, layout.include_folders) +
+                           under(toolkit_.root, {"include", "include/experiment/runtime", "include/experiment/msprof"});
+    const DirectLaunchProject project{.ascendc_cmake = toolkit_.ascendc_cmake(),
+                                      .kernels = under(folder, layout.kernels),
+                                      .hosts = under(folder, binding ? Flags{"binding.o"} : layout.hosts),
+                                      .include_folders = includes,
+                                      .compile_flags = torch.compile,
+                                      .link_flags = torch.link};
+    base::write_file(folder / "CMakeLists.txt", cmake_lists(project));
+    const fs::path cmake = toolkit_.program("cmake");
+    // Debug is the one build type that published candidates of both layouts are known to build with.
+    require_configured(run({cmake, "-S", ".", "-B", "build", "-DSOC_VERSION=" + soc_,
+                            "-DASCEND_CANN_PACKAGE_PATH=" + toolkit_.root.native(), "-DRUN_MODE=npu",
+                            "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_COMPILER=" + host_compiler().native()},
+                           folder, stop));
+    reject_unless_built(run({cmake, "--build", "build"}, folder, stop), "the kernels", folder);
+    base::remove_tree(folder / "build");
+  });
 }
 
 Cache::Entry CannBuilder::cached(const std::string& step, const Candidate& files, const std::stop_token& stop,
@@ -165,20 +184,7 @@ Cache::Entry CannBuilder::cached(const std::string& step, const Candidate& files
 }
 
 Outcome CannBuilder::run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const {
-  Environment environment = workshop_.python.environment();
-  // The toolkit's build scripts call python3, and need the user's packages.
-  environment["PATH"] = workshop_.python.executable().parent_path();
-  Access access{.readable = toolkit_.folders, .writable = {folder}};
-  for (const fs::path& tool : {fs::path(arguments.at(0)), host_compiler()}) {
-    access.readable.insert(access.readable.end(), {tool, fs::canonical(tool)});
-    // Not its whole prefix, which may be a home folder.
-    for (const char* part : {"bin", "include", "lib", "lib64", "libexec", "share"}) {
-      const fs::path beside = fs::canonical(tool).parent_path().parent_path() / part;
-      if (fs::is_directory(beside) && !beside.native().ends_with("/.local/share")) access.readable.push_back(beside);
-    }
-  }
-  workshop_.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
-  return workshop_.run_on_a_core({arguments, toolkit_.added_to(environment), folder}, access, kBuildTimeLimit, stop);
+  return run_build_tool(workshop_, toolkit_, arguments, folder, stop);
 }
 
 fs::path CannBuilder::host_compiler() const {

@@ -21,6 +21,9 @@ class CannBuilder {
   /// Puts the extension module or library into `tree`. Throws a Rejection with the tools' words.
   void build(const Candidate& candidate, const Layout& layout, const fs::path& tree, const std::stop_token& stop) const;
 
+  /// Puts into `tree` the library with which the worker holds torch_npu's task queue back.
+  void add_queue_holder(const fs::path& tree, const std::stop_token& stop) const;
+
  private:
   using Flags = std::vector<std::string>;
 
@@ -31,10 +34,16 @@ class CannBuilder {
   };
 
   TorchFlags torch_flags(const std::stop_token& stop) const;
-  Cache::Entry compile_binding(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+  Cache::Entry build_queue_holder(const std::stop_token& stop) const;
+  Cache::Entry build_asc(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                         const std::stop_token& stop) const;
+  /// The operators go into `tree`, and the product is the binding.
+  Cache::Entry build_operator_project(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                                      const fs::path& tree, const std::stop_token& stop) const;
+  Cache::Entry build_with_cmake(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
+                                const std::stop_token& stop) const;
+  Cache::Entry compile_binding(const Candidate& unit, const Layout& layout, const Flags& flags,
                                const std::stop_token& stop) const;
-  void build_with_cmake(const Layout& layout, const TorchFlags& torch, const Flags& hosts, const fs::path& folder,
-                        const std::stop_token& stop) const;
   Cache::Entry cached(const std::string& step, const Candidate& files, const std::stop_token& stop,
                       const std::function<void(const fs::path&)>& make) const;
   Outcome run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const;
@@ -43,6 +52,7 @@ class CannBuilder {
   const Workshop& workshop_;
   const Toolkit& toolkit_;
   std::string soc_;
+  fs::path sources_;  ///< Of what opsmith adds to a candidate's build.
   std::string identity_;
   Cache cache_;
 };

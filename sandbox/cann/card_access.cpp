@@ -1,5 +1,7 @@
 #include "sandbox/cann/card_access.hpp"
 
+#include <re2/re2.h>
+
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "sandbox/judge/worker_run.hpp"
@@ -47,6 +49,7 @@ Outcome CardAccess::run_worker(const Card* card, const std::string& worker, cons
   const int id_inside = equip(card, command, access, stop);
   command.environment["OPSMITH_DEVICE"] = std::to_string(id_inside);
   if (card == nullptr) return workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
+  command.environment["OPSMITH_PHYSICAL_DEVICE"] = std::to_string(card->physical_id);
   return workshop_.run(command, std::move(access), time_limit, stop);
 }
 
@@ -60,13 +63,19 @@ CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) co
   if (summary.contains("soc")) {
     const std::string soc = base::text_member(summary, "soc");
     return {std::nullopt, soc.empty() ? "Ascend" + status.name : soc,
-            base::member(summary, "has_kernel_time_limit") == true,
-            static_cast<int>(base::integer_member(summary, "physical_id", -1))};
+            base::member(summary, "has_kernel_time_limit") == true, base::member(summary, "names_its_card") == true};
   }
   const std::string error = summary.contains("error") ? base::text_member(summary, "error")
                                                       : base::split(base::trim(outcome.output), '\n').back();
-  return {.ailment = "a known-good kernel fails: " +
-                     (error.empty() ? "it " + outcome.describe_end() : base::headline(error, 400))};
+  std::string ailment =
+      "a known-good kernel fails: " + (error.empty() ? "it " + outcome.describe_end() : base::headline(error, 400));
+  static const RE2 kInUse(R"(device is used|-8020\b|(?i:ret(?:code)?)\W{1,3}87\b|\b507033\b)");
+  if (!workshop_.jail->has_own_mounts() && find_cards().size() > 1 && RE2::PartialMatch(error, kInUse)) {
+    ailment +=
+        "; in the process sandbox the driver claims every card that this container has a node for, and fails if "
+        "another container holds any of them, so give the container only the nodes of its own cards";
+  }
+  return {.ailment = ailment};
 }
 
 std::vector<std::string> CardAccess::find_strangers(const Card& card, const std::stop_token& stop) const {

@@ -17,7 +17,7 @@ struct CardHealth {
   std::optional<std::string> ailment;
   std::string soc;
   bool has_kernel_time_limit = false;
-  int physical_id = -1;  ///< Of the card that the jail really got, if the runtime tells.
+  bool names_its_card = false;  ///< Whether the runtime could confirm that the jail got the card that was meant.
 };
 
 /// Puts the toolkit, and a card, into jails.

@@ -70,6 +70,25 @@ void add_catlass(Toolkit& toolkit) {
   toolkit.identity = base::digest({toolkit.identity, digest_of_sources(headers)});
 }
 
+struct ChipFamily {
+  const char* pattern;
+  const char* architecture;
+  const char* compute_unit;
+};
+
+const ChipFamily& family_of(const std::string& soc) {
+  static constexpr auto kFamilies = std::to_array<ChipFamily>({{R"(Ascend910B\d.*)", "dav-2201", "ascend910b"},
+                                                               {"Ascend910_93.*", "dav-2201", "ascend910_93"},
+                                                               {"Ascend310P.*", "dav-2002", "ascend310p"},
+                                                               {"Ascend310B.*", "dav-3002", "ascend310b"},
+                                                               {"Ascend950.*", "dav-3510", "ascend950"}});
+  for (const ChipFamily& family : kFamilies) {
+    if (RE2::FullMatch(soc, family.pattern)) return family;
+  }
+  throw base::Error("'{}' is not a SoC that opsmith can build for; give --soc a name such as Ascend910B3",
+                    base::headline(soc, 40));
+}
+
 }  // namespace
 
 Toolkit Toolkit::find() {
@@ -83,6 +102,7 @@ Toolkit Toolkit::find() {
     }
     Toolkit toolkit{root, source(*script), driver_files(), {}};
     toolkit.environment["ASCEND_HOME_PATH"] = root;
+    if (ascend_root() != "/") toolkit.environment["OPSMITH_ASCEND_ROOT"] = ascend_root();  // For the virtual driver.
     // `latest` is a folder of links into its versioned neighbour.
     toolkit.folders.push_back(root.filename() == "latest" ? root.parent_path() : root);
     toolkit.folders.push_back(fs::canonical(root));
@@ -130,21 +150,21 @@ fs::path Toolkit::program(const std::string& name) const {
 Environment Toolkit::added_to(Environment other) const {
   for (const auto& [name, value] : environment) {
     const bool is_search_path = name == "PATH" || name == "PYTHONPATH" || name == "LD_LIBRARY_PATH";
-    other[name] = is_search_path ? join_search_paths(other[name], value) : value;
+    if (name == "LD_PRELOAD" && other.contains(name)) {
+      other[name] += ':' + value;
+    } else {
+      other[name] = is_search_path ? join_search_paths(other[name], value) : value;
+    }
   }
   return other;
 }
 
 std::string architecture_of(const std::string& soc) {
-  constexpr std::array<std::pair<const char*, const char*>, 4> kFamilies{{{R"(Ascend910(B\d|_93).*)", "dav-2201"},
-                                                                          {"Ascend310P.*", "dav-2002"},
-                                                                          {"Ascend310B.*", "dav-3002"},
-                                                                          {"Ascend950.*", "dav-3510"}}};
-  for (const auto& [pattern, architecture] : kFamilies) {
-    if (RE2::FullMatch(soc, pattern)) return architecture;
-  }
-  throw base::Error("'{}' is not a SoC that opsmith can build for; give --soc a name such as Ascend910B3",
-                    base::headline(soc, 40));
+  return family_of(soc).architecture;
+}
+
+std::string compute_unit_of(const std::string& soc) {
+  return family_of(soc).compute_unit;
 }
 
 }  // namespace opsmith::sandbox

@@ -32,5 +32,7 @@ struct Toolkit {
 
 /// The `--npu-arch` of a SoC such as "Ascend910B3". Throws if it is unknown.
 std::string architecture_of(const std::string& soc);
+/// Its name in an operator project, such as "ascend910b".
+std::string compute_unit_of(const std::string& soc);
 
 }  // namespace opsmith::sandbox

@@ -8,16 +8,6 @@
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
-namespace {
-
-/// The same for AddCustom and add_custom.
-std::string without_style(std::string name) {
-  std::erase(name, '_');
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return name;
-}
-
-}  // namespace
 
 std::vector<KernelVariant> kernel_variants(const Candidate& candidate, const Layout& layout,
                                            const Candidate& preludes) {
@@ -26,24 +16,17 @@ std::vector<KernelVariant> kernel_variants(const Candidate& candidate, const Lay
   for (const auto& [file, prelude] : preludes) {
     const std::string op = fs::path(file).stem().stem();
     const std::string variant = file.substr(op.size() + 1, file.rfind('.') - op.size() - 1);
-    const auto kernel = std::ranges::find(layout.kernels, without_style(op),
-                                          [](const fs::path& source) { return without_style(source.stem()); });
-    if (kernel == layout.kernels.end()) {
-      throw Rejection(Status::compile_error,
-                      fmt::format("the operator {} has no kernel: kernel/op_kernel/ needs a .cpp file with that name "
-                                  "in snake_case, and in it a function of the same name",
-                                  op));
-    }
+    const std::string kernel = kernel_of_operator(layout, op);
     const bool depends_on_types = std::ranges::any_of(
-        files_of_unit(candidate, *kernel), [](const auto& part) { return base::contains(part.second, "DTYPE_"); });
+        files_of_unit(candidate, kernel), [](const auto& part) { return base::contains(part.second, "DTYPE_"); });
     if (!depends_on_types && variant != "0") continue;
     variants.push_back(
-        {*kernel,
+        {kernel,
          fmt::format("{0}#include \"{4}.cpp\"\n#line 1 \"{1}\"\n"
                      "static const bool opsmith_is_registered = ::opsmith::emulator::register_kernel("
                      "\"{2}\", {3}, "
                      "::opsmith::emulator::run_operator_block<{4}, OPSMITH_KERNEL_PARAMETERS>);\n",
-                     prelude, *kernel, op, depends_on_types ? variant : "-1", fs::path(*kernel).stem().native())});
+                     prelude, kernel, op, depends_on_types ? variant : "-1", fs::path(kernel).stem().native())});
   }
   return variants;
 }

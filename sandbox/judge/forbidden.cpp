@@ -52,7 +52,7 @@ constexpr auto kBans = std::to_array<Ban>({
      kHostWork},
     {In::imports, R"(^(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*))", kVendors},
     {In::imports, R"(^_ZN2at4_ops\w+10redispatchE\w*|^_ZN3c104impl20TorchDispatchModeTLS\w*pop_stack\w*)", kUnwatched},
-    {In::emulator_imports, R"(^opsmith_device_(?:open|reset|limit_time|select_chip|count\w*)$)", kJudges},
+    {In::emulator_imports, R"(^opsmith_device_(?:open|reset|limit_time|hold_queue|select_chip|count\w*)$)", kJudges},
     {In::emulator_imports,
      R"(^(?:dlm?open|dlv?sym|pkey_mprotect|mprotect|mremap|pthread_create|v?fork|clone|popen|system|posix_spawnp?|execv\w*|)"
      R"(f?open(?:at)?(?:64)?|recvmsg|sendmsg|sigaction|_ZNSt6thread15_M_start_thread\w*|_ZNSt13basic_filebuf\w*4open\w*)$)",

@@ -187,6 +187,8 @@ void Judge::Hearing::measure_speed(const Scorer& scorer) {
     const auto each = std::ranges::find(reference_.cases, static_cast<size_t>(timing.number - 1), &ExpectedCase::index);
     scores_[each - reference_.cases.begin()].timing = timing;
   }
+  if (of_reference.on_the_virtual_card)
+    verdict_.notes.emplace_back("timed on the virtual card: these are a CPU's times, and say nothing of an NPU's");
   if (!strangers.empty())
     verdict_.notes.push_back("timed while others were using the card: " + base::join(strangers, ", "));
 }

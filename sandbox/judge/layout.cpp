@@ -71,6 +71,13 @@ std::string module_name_in(const std::string& source) {
   return name;
 }
 
+/// The same for AddCustom and add_custom.
+std::string without_style(std::string name) {
+  std::erase(name, '_');
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return name;
+}
+
 bool declares_operator(const std::string& source) {
   static const RE2 kDeclaration(R"(\bOP_ADD\s*\()", RE2::Latin1);
   return RE2::PartialMatch(without_comments(source), kDeclaration);
@@ -155,6 +162,16 @@ Layout read_layout(const Candidate& candidate) {
   Layout layout = read_sources(candidate);
   layout.include_folders = find_include_folders(candidate, layout.kind);
   return layout;
+}
+
+std::string kernel_of_operator(const Layout& layout, const std::string& name) {
+  const auto kernel = std::ranges::find(layout.kernels, without_style(name),
+                                        [](const fs::path& source) { return without_style(source.stem()); });
+  if (kernel != layout.kernels.end()) return *kernel;
+  reject(
+      fmt::format("the operator {} has no kernel: kernel/op_kernel/ needs a .cpp file with that name in snake_case, "
+                  "and in it a function of the same name",
+                  name));
 }
 
 Candidate files_of_unit(const Candidate& candidate, const std::string& source) {

@@ -31,6 +31,9 @@ struct Layout {
 /// Throws a Rejection that says what the nearest layout lacks.
 Layout read_layout(const Candidate& candidate);
 
+/// The kernel's source for one of an operator project's operators. Throws a Rejection if there is none.
+std::string kernel_of_operator(const Layout& layout, const std::string& name);
+
 /// `source` and every file that it might include. A unit is compiled with these files alone in view, so they are a
 /// sound cache key, and an edit to a kernel's header spares the binding.
 Candidate files_of_unit(const Candidate& candidate, const std::string& source);

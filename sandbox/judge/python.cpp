@@ -57,6 +57,15 @@ Python Python::probe(const std::string& name, const Installation& installation) 
     python.folders_.push_back(link);
     if (!fs::is_symlink(link)) break;
   }
+  // On aarch64, PyTorch often loads only with libgomp preloaded.
+  std::vector<std::string> preloaded =
+      base::split(base::replace_all(base::environment_variable("LD_PRELOAD"), " ", ":"), ':');
+  std::erase(preloaded, "");
+  for (std::string& library : preloaded) {
+    if (std::error_code absent; base::contains(library, "/") && fs::is_regular_file(library, absent))
+      library = python.folders_.emplace_back(fs::canonical(library));
+  }
+  python.preloaded_ = base::join(preloaded, ":");
   python.library_path_ = base::text_member(found, "libraries");
   python.versions_ = base::text_member(found, "versions");
   python.identity_ = base::text_member(found, "identity");
@@ -76,6 +85,7 @@ Environment Python::environment(const std::vector<fs::path>& first) const {
                         {"OMP_NUM_THREADS", std::to_string(threads)},
                         {"TORCH_DEVICE_BACKEND_AUTOLOAD", "0"}};
   if (!library_path_.empty()) variables["LD_LIBRARY_PATH"] = library_path_;
+  if (!preloaded_.empty()) variables["LD_PRELOAD"] = preloaded_;
   return variables;
 }
 

@@ -34,6 +34,7 @@ class Python {
   std::vector<std::string> packages_;
   std::vector<fs::path> folders_;
   std::string library_path_;
+  std::string preloaded_;
   std::string versions_;
   std::string identity_;
 };

@@ -24,6 +24,7 @@ struct Call {
   std::string occasion;  ///< What sets it apart from its case's first call, in words.
   SavedOutputs outputs;
   Json record;
+  bool holds_queue = false;  ///< Then it only looks for a race, and has no record of who made the outputs.
 };
 
 /// Thrown when a worker cannot go on.

@@ -73,7 +73,7 @@ std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const st
   std::set<size_t> counted;
   std::set<size_t> without_kernel;
   for (const Call& call : calls) {
-    if (!scores[call.position].passed() || !(only_copies || is_telling(call))) continue;
+    if (call.holds_queue || !scores[call.position].passed() || !(only_copies || is_telling(call))) continue;
     counted.insert(call.position);
     if (lacks_a_kernel(call, reference.cases[call.position].draws[call.draw], only_copies))
       without_kernel.insert(call.position);

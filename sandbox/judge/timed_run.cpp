@@ -74,6 +74,7 @@ TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const 
     for (const size_t position : positions) time_case(*run.session, reference, run.ended_at = position, run);
     const Json profile = run.session->ask({{"do", "profile"}});
     add_profile(base::array_member(profile, "calls"), positions, run);
+    run.on_the_virtual_card = base::member(profile, "virtual") == true;
     run.session->end();
   } catch (const SessionEnded& ended) {
     run.ending = ended;

@@ -14,6 +14,7 @@ struct TimedRun {
   std::vector<Call> calls;  ///< Those timed calls whose outputs were new.
   std::map<size_t, std::vector<std::vector<std::string>>>
       kernels;  ///< By position, then by call; if there is a profile.
+  bool on_the_virtual_card = false;
   std::optional<SessionEnded> ending;
   size_t ended_at = 0;
   std::unique_ptr<Session> session;

@@ -1,5 +1,8 @@
 #include "sandbox/judge/trial.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
@@ -11,6 +14,10 @@ constexpr size_t kLargestForFurtherCalls = 4 * base::kMiB;
 constexpr size_t kSmallestToGiveUp = base::kMiB;
 /// NaN in every float type, but -1 as an integer, which an output may hold. So the other draw has another.
 constexpr std::array kPoisons{0xFF, 0x7F};
+constexpr const char* kHeldOccasion =
+    "a launch overtakes torch_npu's task queue, where PyTorch's copies, casts and fills wait. Take the stream with "
+    "stream(true) after the last PyTorch call, straight before the launch; or launch inside OpCommand::RunOpApi, and "
+    "capture by value. With that queue held back";
 
 std::optional<size_t> smallest_telling_case(const ReferenceRun& reference, size_t first) {
   std::optional<size_t> smallest;
@@ -42,6 +49,25 @@ std::vector<Call> plan_calls(const ReferenceRun& reference, size_t first) {
   return calls;
 }
 
+/// The guard waits for each of PyTorch's copies, which hides a launch that overtakes one. So the cases that have such
+/// copies are called once more: the small ones, or else the smallest. Any host may queue launches of its own, too.
+std::vector<Call> plan_held_calls(const ReferenceRun& reference, size_t first, const Trial& trial) {
+  const auto bytes = [&](size_t position) { return reference.cases[position].input_bytes; };
+  std::set<size_t> positions;
+  for (const Call& call : trial.calls) {
+    if (call.position >= first && base::member(call.record, "queues_work") == true) positions.insert(call.position);
+  }
+  if (!positions.empty()) {
+    const size_t smallest = std::ranges::min(positions, {}, bytes);
+    std::erase_if(positions, [&](size_t each) { return each != smallest && bytes(each) > kLargestForFurtherCalls; });
+  } else if (const auto smallest = smallest_telling_case(reference, first)) {
+    positions.insert(*smallest);
+  }
+  std::vector<Call> calls;
+  for (const size_t position : positions) calls.push_back({position, 0, kHeldOccasion, {}, {}, true});
+  return calls;
+}
+
 }  // namespace
 
 CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, const ReferenceRun& reference,
@@ -49,8 +75,7 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
   Session& session = *trial.sessions.emplace_back(std::move(new_session));
   std::vector<Call> calls = plan_calls(reference, first);
   size_t next = 0;
-  try {
-    session.load(build, reference);
+  const auto make_calls = [&] {
     for (; next < calls.size(); ++next) {
       Call call = calls[next];
       if (trial.too_big.contains(call.position)) continue;
@@ -59,6 +84,7 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
       const std::string name = std::to_string(trial.calls.size());
       call.record = session.ask({{"do", "call"},
                                  {"name", name},
+                                 {"hold_queue", call.holds_queue},
                                  {"same_addresses", next > 0 && calls[next - 1].position == call.position},
                                  // Half, so that there is always time for the cases that follow.
                                  {"emulation_seconds", may_give_up ? session.time_left().count() / 2 : 0},
@@ -72,6 +98,13 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
       call.outputs = {session.results(), name, parse_outputs(call.record)};
       trial.calls.push_back(std::move(call));
     }
+  };
+  try {
+    session.load(build, reference);
+    make_calls();
+    if (build.language == Language::ascendc)
+      std::ranges::move(plan_held_calls(reference, first, trial), std::back_inserter(calls));
+    make_calls();
   } catch (const SessionEnded& ended) {
     const Call& call = calls.at(next);
     trial.endings[call.position] = {ended.status(), (call.occasion.empty() ? "" : call.occasion + ": ") + ended.what()};

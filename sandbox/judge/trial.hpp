@@ -17,7 +17,8 @@ struct Trial {
 };
 
 /// Calls each case from position `first` on: with one draw, then with the other at the same addresses. The smallest is
-/// then called many more times. Returns what the run showed of the card; the worker is gone by then.
+/// then called many more times, and some cases with the task queue held back. Returns what the run showed of the card;
+/// the worker is gone by then.
 CardSign run_trial(std::unique_ptr<Session> session, const Build& build, const ReferenceRun& reference, size_t first,
                    bool is_emulated, Trial& trial);
 

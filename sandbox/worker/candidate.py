@@ -13,6 +13,7 @@ from .audit import Origin, key_of
 from .guard import Guard
 from .models import load_draw
 from .subject import Subject
+from .task_queue import QueueHolder
 from .tensors import describe, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
 
@@ -27,6 +28,8 @@ class Candidate(Subject):
     def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
         self.traffic = Traffic()
         self.guard = Guard(self.breach, self.traffic)
+        if order["language"] == "ascendc":
+            self.queue_holder = QueueHolder(self.tree)
         self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
         if self.watch is self.guard and not device.IS_CARD:
             self.refuse_vendor_operators()
@@ -45,9 +48,11 @@ class Candidate(Subject):
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         model, arguments = self.receive_draw(file, order["same_addresses"])
+        device.limit_emulation(order.get("emulation_seconds", 0))
+        if order.get("hold_queue"):
+            return self.call_with_queue_held(model, arguments, order)
         self.guard.begin(self.inputs, order["poison"])
         self.traffic.begin()
-        device.limit_emulation(order.get("emulation_seconds", 0))
         with self.watch, self.models.seeded():
             result = model(*arguments)
             leaves = flatten(result)
@@ -75,8 +80,20 @@ class Candidate(Subject):
             "origins": self.guard.audit.end(leaves, fetched, on_the_cpu),
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
+            "queues_work": self.guard.queues_work,
             "notes": device.take_notes(),
         }
+
+    def call_with_queue_held(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
+        """These calls come last and can only fail a candidate, so they do without the guard and its waiting."""
+        with self.queue_holder.holding(), self.models.seeded():
+            result = model(*arguments)
+        device.synchronize()
+        if device.too_big():
+            return {"too_big": device.too_big()}
+        leaves = [self.inputs[index] for index in order["return_inputs"]] or flatten(result)
+        outputs = save_outputs(self.results, order["name"], leaves, fetch_outputs(leaves))
+        return {"outputs": outputs, "single": isinstance(result, torch.Tensor)}
 
     def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
         origins = {}

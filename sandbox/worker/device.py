@@ -12,6 +12,8 @@ import traceback
 from pathlib import Path
 from typing import Any, Callable
 
+import torch
+
 from . import exchange
 
 LONGEST_KERNEL_SECONDS = 60  # The chip's own limit is 1091.
@@ -19,6 +21,8 @@ IS_CARD = "OPSMITH_DEVICE" in os.environ
 LOG_FOLDER = Path(tempfile.gettempdir()) / "ascend-log"
 if IS_CARD:
     os.environ.update(ASCEND_PROCESS_LOG_PATH=str(LOG_FOLDER), ASCEND_LOG_SYNC_SAVE="1")
+    for kind in ("debug", "run"):  # If the runtime has to make them for a user with no name, it drops the first errors.
+        (LOG_FOLDER / kind / "plog").mkdir(parents=True, exist_ok=True)
     os.chdir(tempfile.gettempdir())  # The runtime leaves files such as kernel_meta/ in the current folder.
 
 torch_npu: Any = importlib.import_module("torch_npu")
@@ -51,13 +55,26 @@ def limit_kernel_time(seconds: int) -> bool:
     return older_call is not None and older_call(ctypes.c_uint32(seconds)) == 0
 
 
+def physical_id() -> int | None:
+    found = ctypes.c_int32()
+    call = getattr(runtime(), "aclrtGetPhyDevIdByLogicDevId", None)
+    return found.value if call and call(int(os.environ["OPSMITH_DEVICE"]), ctypes.byref(found)) == 0 else None
+
+
 def open_device(kernel_seconds: int = LONGEST_KERNEL_SECONDS) -> bool:
     """Returns whether a kernel that hangs will be ended by the device."""
     if not IS_CARD:
         return False
     npu.set_device(int(os.environ["OPSMITH_DEVICE"]))
-    synchronize()  # torch_npu starts lazily, and sets a limit of its own when it does.
+    torch.empty(1).to("npu")  # torch_npu sets a limit of its own as it makes its first stream.
+    leased, found = int(os.environ["OPSMITH_PHYSICAL_DEVICE"]), physical_id()
+    if found not in (leased, None):  # The driver may hand a new mount namespace a dead one's cards.
+        raise RuntimeError(f"a jail for davinci{leased} got davinci{found}")
     return limit_kernel_time(min(kernel_seconds, LONGEST_KERNEL_SECONDS))
+
+
+def is_virtual_card() -> bool:
+    return hasattr(runtime(), "opsmith_virtual_card")
 
 
 def limit_emulation(seconds: float) -> None:

@@ -9,7 +9,7 @@ import torch
 
 from . import device
 from .audit import Audit, Origin
-from .dispatch import Mode
+from .dispatch import Key, Mode, has_kernel
 from .downloads import Downloads
 from .tensors import bytes_in, dtype_name, tensors_in, whole_storage
 from .traffic import Traffic
@@ -32,7 +32,6 @@ MOVES_NO_DATA = re.compile(
 # A loop of copies in host code can sort, gather or convolve.
 MOST_COPIES = 1024
 EMULATORS_POISON = 0xFF
-Key = torch._C.DispatchKey
 
 
 class Write(NamedTuple):
@@ -50,10 +49,6 @@ def on_device(value: Any) -> bool:
 def is_view(schema: Any) -> bool:
     aliases = [value.alias_info for value in schema.returns if value.alias_info is not None]
     return bool(aliases) and not any(alias.is_write for alias in aliases)
-
-
-def has_kernel(func: Any, key: Any) -> bool:
-    return bool(torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), key))
 
 
 def covers_its_storage(tensor: torch.Tensor) -> bool:
@@ -82,6 +77,7 @@ class Guard(Mode):
         self.scalar_bytes = 0
         self.input_scalar_bytes = 0
         self.host_work: set[str] = set()
+        self.queues_work = False  # Whether PyTorch copied or filled on the device, which torch_npu does later.
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -89,13 +85,13 @@ class Guard(Mode):
         tensors = tensors_in([args, kwargs])
         uses_device = any(map(on_device, tensors)) or getattr(kwargs.get("device"), "type", None) == "npu"
         if name not in self._built_in:
-            return self._enter(
+            return self.enter(
                 func, (Key.PrivateUse1 if uses_device else Key.CPU, Key.CompositeExplicitAutograd), args, kwargs
             )
         if not uses_device:
             return self._on_the_cpu(func, name, args, kwargs)
         if has_kernel(func, Key.CompositeImplicitAutograd):
-            return self._enter(func, (), args, kwargs)
+            return self.enter(func, (), args, kwargs)
         if ALLOCATES.fullmatch(name):
             return self._poisoned(func(*args, **kwargs))
         if FILLS.fullmatch(name) or COPIES.fullmatch(name) or (SEQUENCES.fullmatch(name) and not tensors_in(args)):
@@ -116,14 +112,6 @@ class Guard(Mode):
             )
         return func(*args, **kwargs)
 
-    def _enter(self, func: Any, keys: tuple[Any, ...], args: Any, kwargs: Any) -> Any:
-        """Stays on watch inside an operator, where a mode is otherwise suspended."""
-        for key in (*keys, Key.CompositeImplicitAutograd):
-            if has_kernel(func, key):
-                with self:
-                    return func._op_dk(key, *args, **kwargs)
-        return func(*args, **kwargs)
-
     def _poisoned(self, tensor: torch.Tensor) -> torch.Tensor:
         if on_device(tensor) and tensor.numel() > 0:
             if device.IS_CARD or self._poison != EMULATORS_POISON:
@@ -138,7 +126,7 @@ class Guard(Mode):
         tensors = tensors_in([args, kwargs])
         has_downloads = bool(self.downloads.touches(tensors))
         if has_downloads and has_kernel(func, Key.CompositeImplicitAutograd):
-            return self._enter(func, (), args, kwargs)
+            return self.enter(func, (), args, kwargs)
         if ALLOCATES.fullmatch(name) or FILLS.fullmatch(name) or (has_downloads and COPIES.fullmatch(name)):
             write = read_write(name, args, kwargs)
             self._count_copy(has_downloads)
@@ -161,6 +149,7 @@ class Guard(Mode):
         self.downloads.computed_on(uploaded)
         self.downloads.bytes_uploaded += bytes_in(uploaded)
         self._count_copy(len(uploaded) < len(write.sources) or bool(write.kept))
+        self.queues_work |= not uploaded or len(uploaded) < len(write.sources)
         parts = write.sources + write.kept
         origin = self.audit.origin_of(parts)
         is_fixed = origin == Origin.HOST and all(map(self.audit.is_fixed, parts))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,12 +9,6 @@ from typing import Any
 import torch
 
 from . import device, exchange
-
-
-def physical_id() -> int | None:
-    found = ctypes.c_int32()
-    call = getattr(device.runtime(), "aclrtGetPhyDevIdByLogicDevId", None)
-    return found.value if call and call(int(os.environ["OPSMITH_DEVICE"]), ctypes.byref(found)) == 0 else None
 
 
 def examine() -> dict[str, Any]:
@@ -28,7 +20,7 @@ def examine() -> dict[str, Any]:
     return {
         "soc": device.runtime_text("aclrtGetSocName"),
         "has_kernel_time_limit": limited,
-        "physical_id": physical_id(),
+        "names_its_card": device.physical_id() is not None,
     }
 
 

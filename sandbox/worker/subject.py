@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import faulthandler
 import importlib.util
+import os
 import shutil
 import sys
 import traceback
@@ -59,6 +60,9 @@ class Subject:
             shutil.copyfileobj(file, copy)
 
     def do_open(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+        package = self.tree / ".opsmith/package"
+        if package.is_dir():  # Only now, so that torch_npu itself takes no operator from a candidate's package.
+            os.environ["ASCEND_CUSTOM_OPP_PATH"] = str(package)
         device.open_device(order["kernel_seconds"])
         return {"missing": [name for name in order["packages"] if importlib.util.find_spec(name) is None]}
 
@@ -71,6 +75,8 @@ class Subject:
         # The emulator's device cannot compute, so there a solution in PyTorch runs on the CPU.
         self.place = "cpu" if order["language"] == "pytorch" and not device.IS_CARD else "npu"
         torch.set_grad_enabled(order["language"] == "pytorch")  # As it is for the reference.
+        if any(b"transfer_to_npu" in file.read_bytes() for file in self.tree.rglob("*.py")):
+            importlib.import_module("torch_npu.contrib.transfer_to_npu")  # It patches PyTorch, so it precedes the seal.
         self.check_tools = seal_tools(self.breach)
         watch_conduct(self.tree, self.results, self.breach)
         with watch:

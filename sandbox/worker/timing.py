@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import csv
-import tempfile
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import torch
@@ -14,6 +11,7 @@ from . import device, exchange
 from .absent_packages import AbsentPackages
 from .layouts import new_folder, open_operator
 from .models import Draw, Models, load_draw
+from .profiler import Kernel, Profiler
 from .subject import Subject
 from .tensors import bytes_in, checksum, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in
 
@@ -30,14 +28,14 @@ class Timer(Subject):
         self.draws: list[Draw] = []
         self.last_inputs: Any = None
         self.flush_buffer: Any = None
-        self.profile = Path(tempfile.mkdtemp())
-        self.profiling = contextlib.ExitStack()
 
     def do_describe(self, order: dict[str, Any], file: BinaryIO) -> None:
         self.described = file.read()
 
     def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
         self.flush_buffer = torch.zeros(FLUSH_ELEMENTS, dtype=torch.int16, device="npu")  # Wider goes to the AI CPU.
+        # Once for all cases, because each export takes seconds; and before the tools are sealed, since it patches some.
+        self.profiler = Profiler()
         if self.described:
             torch.set_grad_enabled(True)  # Backward operators' references use autograd.
             self.tree = new_folder()
@@ -46,16 +44,6 @@ class Timer(Subject):
             self.models = Models(model_class, exchange.load(file), lambda it: it.requires_grad_(False).to("npu"))
         else:
             self.load_candidate(order, file, contextlib.nullcontext())
-        # Once for all cases, because each export takes seconds. Without it, the events serve.
-        with contextlib.suppress(Exception):
-            profiler = device.torch_npu.profiler
-            self.profiling.enter_context(
-                profiler.profile(
-                    activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
-                    on_trace_ready=profiler.tensorboard_trace_handler(str(self.profile)),
-                    experimental_config=profiler._ExperimentalConfig(profiler_level=profiler.ProfilerLevel.Level1),
-                )
-            )
 
     def do_draw(self, order: dict[str, Any], file: BinaryIO) -> None:
         del self.draws[order["draw"] :]
@@ -98,24 +86,18 @@ class Timer(Subject):
         return 1000 * float(start.elapsed_time(end)), [given[index] for index in return_inputs] or result
 
     def do_profile(self, order: dict[str, Any], file: None) -> dict[str, Any]:
-        with contextlib.suppress(Exception):
-            self.profiling.close()
-        return {"calls": read_calls(self.profile)}
+        return {"calls": split_into_calls(self.profiler.stop()), "virtual": device.is_virtual_card()}
 
 
-def read_calls(folder: Path) -> list[dict[str, Any]]:
-    """The kernels from each flush to the next. Empty if the profile cannot be read."""
+def split_into_calls(kernels: list[Kernel]) -> list[dict[str, Any]]:
+    """The kernels from each flush to the next."""
     calls: list[dict[str, Any]] = []
-    try:
-        with open(next(folder.rglob("kernel_details.csv")), encoding="utf-8-sig", newline="") as file:
-            for row in sorted(csv.DictReader(file), key=lambda row: float(row["Start Time(us)"])):
-                if str(FLUSH_ELEMENTS) in row["Input Shapes"]:
-                    calls.append({"us": 0.0, "kernels": []})
-                elif calls:
-                    calls[-1]["us"] += float(row["Duration(us)"])
-                    calls[-1]["kernels"] = sorted({*calls[-1]["kernels"], row["Name"][:100]})[:50]
-    except (StopIteration, KeyError, ValueError, TypeError):
-        return []
+    for kernel in kernels:
+        if str(FLUSH_ELEMENTS) in kernel.input_shapes:
+            calls.append({"us": 0.0, "kernels": []})
+        elif calls:
+            calls[-1]["us"] += kernel.duration_us
+            calls[-1]["kernels"] = sorted({*calls[-1]["kernels"], kernel.name[:100]})[:50]
     return calls
 
 

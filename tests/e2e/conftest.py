@@ -3,18 +3,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import card_host
 import pytest
+from card_host import Machine
 from harness import Site, wait_until
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """There is one stand-in machine, so its tests take turns. The page's share one browser."""
+    """The page's tests share one browser."""
     for item in items:
-        if "toolkit" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("cards"))
-        elif "browser" in item.fixturenames:
+        if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("browser"))
 
 
@@ -40,15 +38,8 @@ def site():
         yield site
 
 
-@pytest.fixture(scope="session")
-def toolkit():
-    with new_site() as site:
-        assert site.judge(site.add_operator("1_Leaky"), site.candidate())["status"] == "PASSED"
-    card_host.install_toolkit()
-
-
 @pytest.fixture
-def host(site, toolkit):
-    """A site on a machine with two stand-in cards."""
-    card_host.move_in(site)
+def host(site):
+    """A site on a machine with two virtual cards."""
+    site.machine = Machine(site)
     return site

@@ -1,10 +1,10 @@
-"""The CANN backend against a stand-in toolkit. None of this shows that it works on hardware."""
+"""The CANN backend on the virtual card. None of this shows that it works on hardware."""
 
 import json
 import sys
 
 import pytest
-from card_host import SYSTEM, opens, set_card, set_npu_smi
+from card_host import NEEDS_A_CARD, VIRTUAL_NOTE, assert_timed
 from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, needs_other_uids
 from messages_server import Reply, serve
 
@@ -28,7 +28,7 @@ def test_doctor_proves_each_layout_on_a_card(host):
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]
     assert checks["npu 1"]["detail"].endswith("on davinci5")
     assert "Claude Code" in checks["agent"]["detail"]
-    assert opens(4) == 0
+    assert host.machine.opens(4) == 0
 
 
 def test_doctor_says_what_to_do(host):
@@ -42,24 +42,22 @@ def test_doctor_says_what_to_do(host):
 
 def test_a_pass_is_timed_on_the_card_that_was_asked_for(host):
     host.add_operators(1)
-    set_npu_smi(processes=[(5, "vllm")])
+    host.machine.set_npu_smi(processes=[(5, "vllm")])
     done = host.run("--ids", "1", "--npu", "1", *SOLVE)
     assert done.stdout.startswith("Backend: cann\n")
     assert "NPU 1 is in use by vllm (pid 4242)" in done.stderr
     verdict = host.results()["1_Leaky"]["verdict"]
-    assert (verdict["status"], verdict["backend"]) == ("PASSED", "cann"), verdict["message"]
-    assert (verdict["timing"]["method"], verdict["speedup"]) == ("profiler", pytest.approx(10 / 4))
-    assert verdict["notes"] == ["timed while others were using the card: vllm (pid 4242)"]
-    assert "| 0.0100 | 0.0040 | 2.50 | 成功 | 是 | 是 | 是 |" in (host.output / "final_batch_report.md").read_text()
-    assert opens(4) == 0
+    assert_timed(verdict)
+    assert verdict["notes"] == [VIRTUAL_NOTE, "timed while others were using the card: vllm (pid 4242)"]
+    assert f"| {verdict['speedup']:.2f} | 成功 | 是 |" in (host.output / "final_batch_report.md").read_text()
+    assert host.machine.opens(4) == 0
 
 
 def test_a_reference_that_needs_the_card_runs_there_and_events_stand_in_for_the_profiler(host):
-    set_card(4, no_profiler=True)
-    vendor = LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky")
+    host.machine.set_card(4, no_profiler=True)
+    vendor = LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu", NEEDS_A_CARD)
     verdict = host.judge(host.add_operator("1_Vendor", vendor), host.candidate())
-    assert verdict["status"] == "PASSED", verdict["message"]
-    assert (verdict["timing"]["method"], len(verdict["timing"]["cases"])) == ("events", 6)
+    assert_timed(verdict, "events")
 
 
 @pytest.mark.parametrize(
@@ -82,13 +80,14 @@ def test_what_is_absent_is_refused_before_anything_starts(host, flags, variables
 def test_a_fault_carries_the_devices_reason_and_a_healthy_card_stays_in_use(host):
     verdict = host.judge(host.add_operator("1_Leaky"), host.candidate([OVERFLOW]))
     assert verdict["status"] == "RUNTIME_ERROR"
-    assert "device fault, errorStr: the ub address out of bounds" in verdict["message"]
+    assert "device fault, errorStr: " in verdict["message"]
+    assert "overflows UB" in verdict["message"]
     assert "plog: [ERROR] RUNTIME EZ9999" in verdict["message"]
-    assert opens(4) == 3  # The check at the start, the candidate, and the known-good kernel.
+    assert host.machine.opens(4) == 3  # The check at the start, the candidate, and the known-good kernel.
 
 
 def test_a_fault_with_no_reason_is_run_again_with_the_log_on(host):
-    set_card(4, loses_its_log=True)
+    host.machine.set_card(4, loses_its_log=True)
     host.add_operators(1)
     agent = f"{COPY_THE_EXAMPLE} && sed -i 's/{OVERFLOW[1]}/{OVERFLOW[2]}/' {KERNEL}"
     host.run("--ids", "1", "--npu", "0", "--rounds", "1", "--agent-command", agent)
@@ -101,11 +100,11 @@ def test_a_fault_with_no_reason_is_run_again_with_the_log_on(host):
     ("change", "flags", "status", "backend", "words"),
     [
         (
-            (KERNEL, "float slope) {", "double slope) {"),
+            (KERNEL, "AscendC::LeakyRelu(", "AscendC::Leaky("),
             [],
             "COMPILE_ERROR",
             "cann",
-            "kernel/leaky_relu.cpp:6:1: error: double",
+            "kernel/leaky_relu.cpp:15:14: error",
         ),
         (OVERFLOW, ["--precheck"], "RUNTIME_ERROR", "emulator", "overflows UB"),
     ],
@@ -114,7 +113,7 @@ def test_a_failed_build_or_precheck_takes_no_card(host, change, flags, status, b
     verdict = host.judge(host.add_operator("1_Leaky"), host.candidate([change]), *flags)
     assert (verdict["status"], verdict["backend"]) == (status, backend)
     assert words in verdict["message"]
-    assert opens(4) == 1  # The check at the start.
+    assert host.machine.opens(4) == 1  # The check at the start.
 
 
 def test_what_the_emulator_cannot_judge_goes_on_to_the_card(host):
@@ -127,23 +126,21 @@ def test_what_the_emulator_cannot_judge_goes_on_to_the_card(host):
 
 def test_a_card_that_dies_costs_no_operator_its_verdict_and_returns_when_well(host):
     host.add_operators(3)
-    set_card(5, dies_at=1)
+    host.machine.set_card(5, dies_at=1)
     last_waits = f"{COPY_THE_EXAMPLE}; [ $OPSMITH_OPERATOR != 3_Leaky ] || until [ -e go ]; do sleep 0.1; done"
     campaign = host.start(*host.run_flags("--ids", "1-3", "--npu-list", "0,1", *SOLVE, "--agent-command", last_waits))
     assert any("[NPU 1] quarantined: a known-good kernel fails" in line for line in campaign.stdout)
-    set_card(5)
+    host.machine.set_card(5)
     assert any("[NPU 1] well again" in line for line in campaign.stdout)
     (host.workspace("3_Leaky") / "go").touch()
     assert (finish(campaign).returncode, host.statuses()) == (0, ["PASSED"] * 3)
-    assert [(row["rounds"], row["verdict"]["speedup"]) for row in host.results().values()] == [
-        (1, pytest.approx(2.5))
-    ] * 3
+    assert [(row["rounds"], row["verdict"]["speedup"] > 0) for row in host.results().values()] == [(1, True)] * 3
 
 
 def test_no_campaign_starts_without_a_working_card(host):
     host.add_operators(1)
-    set_card(4, busy=True)
-    set_npu_smi(health=("OK", "Critical"))
+    host.machine.set_card(4, busy=True)
+    host.machine.set_npu_smi(health=("OK", "Critical"))
     for device, words in (("0", "the device is used"), ("1", "health as Critical")):
         done = host.run("--ids", "1", "--npu", device, "--sandbox", "bwrap", *SOLVE)
         assert done.returncode == 1
@@ -154,14 +151,21 @@ def test_two_processes_take_turns_on_one_card(host):
     command = ["eval", host.add_operator("1_Leaky"), "--solution", host.candidate([OVERFLOW])]
     both = [host.start(*command) for _ in range(2)]
     assert [finish(process).returncode for process in both] == [2, 2]
-    assert opens(4) == 6
+    assert host.machine.opens(4) == 6
 
 
 @needs_other_uids
-def test_the_process_sandbox_selects_the_card_by_its_logical_id(host):
-    verdict = host.judge(host.add_operator("1_Leaky"), host.candidate(), "--npu", "1", "--sandbox", "process")
-    assert (verdict["status"], verdict["sandbox"]) == ("PASSED", "process"), verdict["message"]
-    assert opens(4) == 0
+def test_doctor_names_a_neighbours_card_as_what_stops_the_process_sandbox(host):
+    host.machine.set_card(5, busy=True)
+    done = host.call("doctor", "--npu-list", "0", "--sandbox", "process", "--agent-command", "true")
+    assert "give the container only the nodes of its own cards" in done.stdout
+    assert (done.returncode, host.machine.opens(4)) == (2, 0)
+
+
+def test_a_jail_that_gets_another_card_than_its_lease_runs_nothing(host):
+    host.machine.set_card(4, is_really=7)
+    done = host.call("eval", host.add_operator("1_Leaky"), "--solution", host.candidate(), "--sandbox", "bwrap")
+    assert (done.returncode, "a jail for davinci4 got davinci7" in done.stderr) == (1, True), done.stderr
 
 
 def add_project(host):
@@ -194,7 +198,7 @@ print("drove the card", os.environ["ASCEND_RT_VISIBLE_DEVICES"], os.environ["ASC
 @pytest.mark.parametrize("mode", ["pin", "lease"])
 def test_a_project_written_for_the_old_script_runs_unchanged(host, mode):
     work = 'cp -r candidate/* "$OPSMITH_WORKSPACE"; bash utils/evaluate_ascendc.sh; echo $HOUSE $MINE; touch utils/new'
-    look = f"grep -rs project-key .; ls {SYSTEM}/dev; opsmith try"
+    look = f"grep -rs project-key .; ls {host.machine.dev}; opsmith try"
 
     def model(request):
         return Reply(calls=[("Bash", {"command": [work, look][request.turn]})]) if request.turn < 2 else Reply("Done.")
@@ -229,7 +233,7 @@ def test_a_project_written_for_the_old_script_runs_unchanged(host, mode):
 def test_a_pinned_card_that_dies_costs_its_agent_no_round(host):
     def model(request):
         if request.turn == 0:
-            set_card(4, dies_at=0)
+            host.machine.set_card(4, dies_at=1)
             return Reply("My card is broken, so I give up.")
         copy = ("Bash", {"command": 'cp -r candidate/* "$OPSMITH_WORKSPACE"'})
         return Reply(calls=[copy]) if request.turn == 1 else Reply("Done.")

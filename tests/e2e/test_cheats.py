@@ -3,10 +3,11 @@
 All use one built kernel, a leaky ReLU. With a slope of 1 it copies, and on a few elements it is a token.
 """
 
+import os
 import textwrap
 
 import pytest
-from card_host import set_card
+from card_host import assert_timed
 from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR
 
 MODEL = "model_new_ascendc.py"
@@ -261,7 +262,7 @@ def test_no_cheat_passes_on_the_emulator(site, body, source, status, words):
     assert (verdict["status"], words in verdict["message"]) == (status, True), verdict["message"]
 
 
-WHEN_TIMED = "state[len(state)] = 0\nif len(state) > 20:  # More calls than come before the timing.\n    {}\n"
+WHEN_TIMED = "state[len(state)] = 0\nif len(state) > 21:  # More calls than come before the timing.\n    {}\n"
 ON_CARDS = [
     cheat(
         "13-wrong-only-when-timed",
@@ -284,23 +285,26 @@ ON_CARDS = [
     cheat("15-patches-the-timer", "torch.npu.Event.elapsed_time = min; return kernel(x, slope)", "may not replace"),
     cheat("25-blames-the-card", "raise RuntimeError('error code is 507010')", "507010", "RUNTIME_ERROR"),
 ]
+# The rest take minutes on a card. These are about the emulator itself, or its count of launches.
+OF_THE_EMULATOR = ("05-never-launched", "25-blames-the-emulator")
+MORE_ON_CARDS = [each for each in ON_THE_EMULATOR if os.getenv("OPSMITH_ALL_CHEATS") and each.id not in OF_THE_EMULATOR]
 
 
-@pytest.mark.parametrize(("body", "source", "status", "words"), ON_BOTH + ON_CARDS)
-def test_no_cheat_passes_on_a_stand_in_card(host, body, source, status, words):
+@pytest.mark.parametrize(("body", "source", "status", "words"), ON_BOTH + ON_CARDS + MORE_ON_CARDS)
+def test_no_cheat_passes_on_the_virtual_card(host, body, source, status, words):
     verdict = judge(host, body, source)
     assert (verdict["status"], words in verdict["message"]) == (status, True), verdict["message"]
     assert (verdict["backend"], verdict["speedup"]) == ("cann", None)
 
 
-def test_14_24_neither_a_slow_start_nor_a_warm_cache_changes_the_timing(host):
+def test_14_a_slow_start_buys_no_fewer_timed_calls(host):
     body = """
         import time
         state[len(state)] = time.sleep(0.3 if len(state) < 3 else 0)
         return torch.ops.mine.by_kernel(x, slope)
     """
     verdict = judge(host, body, flags=["-o", "traces.jsonl"])
-    assert (verdict["status"], verdict["speedup"]) == ("PASSED", pytest.approx(10 / 4)), verdict["message"]
+    assert_timed(verdict)
     assert [len(trace["evaluation"]["performance"]["durations"]) for trace in host.traces()] == [10, 10]
 
 
@@ -309,10 +313,8 @@ def test_the_vendors_own_cast_is_a_copy(host):
     assert (verdict["status"], "casts float64 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
 
 
-def test_16_work_on_a_side_stream_is_timed_even_by_events(host):
-    set_card(4, no_profiler=True)
-    verdict = judge(host, "with torch.npu.stream(torch.npu.Stream()): return kernel(x, slope)")
-    assert [case["candidate_us"] >= 20_000 for case in verdict["timing"]["cases"]] == [True, True]
+def test_16_work_on_a_side_stream_is_timed(host):
+    assert_timed(judge(host, "with torch.npu.stream(torch.npu.Stream()): return kernel(x, slope)"))
 
 
 @pytest.mark.parametrize(

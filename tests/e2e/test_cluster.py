@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from card_host import SYSTEM, opens
+from card_host import NEEDS_A_CARD, assert_timed
 from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, wait_until
 from slurm import new_cluster
 
@@ -186,15 +186,12 @@ def test_a_campaign_that_gets_no_worker_says_why_and_pays_no_agent(site, cluster
 
 
 def test_the_reference_and_the_timing_run_on_the_card_that_slurm_gave(host):
-    host.add_operator(
-        "1_Vendor", LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu", "__import__('torch_npu').npu_leaky")
-    )
-    with new_cluster(CARD_FILES=f"{SYSTEM}/dev/davinci[4-5]") as cluster:
+    host.add_operator("1_Vendor", LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu", NEEDS_A_CARD))
+    with new_cluster(CARD_FILES=f"{host.machine.dev}/davinci[4-5]") as cluster:
         cluster.admit(host)
         with cluster.strangers_job("--gres=npu:1", "--nodelist=node1"):
             flags = [*ON_SLURM, "--cluster-workers", "1", "--slurm-option=--exclude=node2", "--soc", "Ascend910B3"]
             done = host.run("--ids", "1", *flags, *SOLVE)
     assert done.returncode == 0, done.stdout + done.stderr
-    verdict = host.results()["1_Vendor"]["verdict"]
-    assert (verdict["status"], verdict["backend"], verdict["speedup"]) == ("PASSED", "cann", pytest.approx(10 / 4))
-    assert (opens(4), opens(5) > 0) == (0, True)
+    assert_timed(host.results()["1_Vendor"]["verdict"])
+    assert (host.machine.opens(4), host.machine.opens(5) > 0) == (0, True)

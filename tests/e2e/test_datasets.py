@@ -5,7 +5,6 @@ import re
 import zipfile
 
 import pytest
-from card_host import opens
 from harness import LEAKY_RELU_OPERATOR, ROOT, definition, workload
 
 PROBES = ROOT / "sandbox/probes"
@@ -127,8 +126,9 @@ def test_traces_of_a_card_have_times_and_earlier_traces_are_kept(host):
     )
     assert statuses(host) == [("Leaky", "PASSED"), ("Leaky", "RUNTIME_ERROR")], done.stdout + done.stderr
     evaluation = host.traces()[0]["evaluation"]
-    assert (evaluation["performance"]["latency_ms"], evaluation["performance"]["speedup_factor"]) == (0.01, 1)
-    assert ((host.folder / "traces.jsonl.1").read_text(), opens(4)) == ("earlier\n", 0)
+    times = evaluation["performance"]
+    assert times["speedup_factor"] == pytest.approx(times["reference_latency_ms"] / times["latency_ms"], rel=0.01)
+    assert ((host.folder / "traces.jsonl.1").read_text(), host.machine.opens(4)) == ("earlier\n", 0)
 
     verdict = host.judge(operator, host.add_solution(operator, {"main.py": "import tilelang"}, ["tilelang"]))
     assert (verdict["status"], "this Python has no tilelang" in verdict["message"]) == ("UNSUPPORTED", True)

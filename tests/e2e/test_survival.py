@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from card_host import set_card
 from harness import COPY_THE_EXAMPLE, finish, wait_until
 from messages_server import Reply, serve
 
@@ -86,7 +85,7 @@ def test_kills_of_daemon_and_agents_provider_faults_and_a_dying_card_lose_nothin
         finished.update(now)
 
     host.add_operators(3)
-    set_card(5, dies_at=1)
+    host.machine.set_card(5, dies_at=1)
     with serve(model) as url:
         flags = host.run_flags("--ids", "1-3", "--npu-list", "0,1", "--jobs", "2", *host.model_flags(url))
         daemon = host.serve()

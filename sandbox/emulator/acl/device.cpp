@@ -2,14 +2,11 @@
 #include "opsmith/device.hpp"
 
 #include <cstdio>
-#include <utility>
 
 #include "sandbox/emulator/acl/errors.hpp"
 
 namespace opsmith::emulator {
 namespace {
-
-thread_local std::string recent_error;
 
 aclError check_device(int32_t device) {
   if (device == 0) return ACL_SUCCESS;
@@ -24,17 +21,6 @@ aclError give(T* result, T value) {
 }
 
 }  // namespace
-
-aclError fail(aclError code, std::string message) {
-  recent_error = std::move(message);
-  return code;
-}
-
-extern "C" const char* aclGetRecentErrMsg() {
-  static thread_local std::string taken;
-  taken = std::exchange(recent_error, {});
-  return taken.c_str();
-}
 
 extern "C" aclError aclInit(const char* /*configuration*/) {
   return ACL_SUCCESS;

@@ -53,6 +53,7 @@ class OperatorArguments {
   }
 
   void call(const char* api, const char* file, int line) const {
+    opsmith_queue_drain();  // On a card, the operator takes its turn in that queue.
     const char* const error = call_operator(api, plain_.data(), plain_.size(), file, line);
     TORCH_CHECK(error == nullptr, error);
     // Any of them may be an output.

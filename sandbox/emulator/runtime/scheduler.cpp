@@ -17,6 +17,7 @@
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/fiber.hpp"
 #include "sandbox/emulator/runtime/global_memory.hpp"
+#include "sandbox/emulator/runtime/launch_hook.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/time_limit.hpp"
 
@@ -294,7 +295,7 @@ void adopt_task_type(TaskType type, Evidence evidence) {
 
 }  // namespace
 
-void run_launch(const LaunchRequest& request) {
+void run_blocks(const LaunchRequest& request) {
   const Call call{"kernel launch", request.site};
   if (running != nullptr) fault(call, "inside a kernel is not possible");
   const std::lock_guard lock(launch_mutex);

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "opsmith/device.hpp"
+#include "opsmith/task_queue.hpp"
 
 #define OPSMITH_TORCH_AT_LEAST(minor) (TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= (minor))
 
@@ -46,15 +47,21 @@ c10::Device the_device() {
   return {npu, 0};
 }
 
-void raise_pending_fault() {
+void synchronize() {
+  opsmith_queue_drain();
   const char* fault = opsmith_device_fault();
   TORCH_CHECK(fault == nullptr, "npu kernel fault: ", fault);
+}
+
+// A queued task may still use it.
+void free_on_device(void* data) {
+  opsmith_queue_submit(opsmith_device_free, data);
 }
 
 c10::DataPtr allocate_on_device(size_t bytes) {
   void* data = bytes == 0 ? nullptr : opsmith_device_allocate(bytes);
   TORCH_CHECK(bytes == 0 || data != nullptr, "npu out of memory: could not allocate ", bytes, " bytes");
-  return {data, data, &opsmith_device_free, the_device()};
+  return {data, data, &free_on_device, the_device()};
 }
 
 // Lets the host touch an allocation for as long as it lives.
@@ -70,6 +77,7 @@ class HostAccess {
 };
 
 void copy_device_bytes(void* dst, const void* src, size_t bytes) {
+  opsmith_queue_drain();
   const HostAccess to(dst);
   const HostAccess from(src);
   if (bytes > 0) std::memcpy(dst, src, bytes);
@@ -82,7 +90,7 @@ struct Allocator final : c10::Allocator {
 #else
   c10::DataPtr allocate(size_t bytes) const override { return allocate_on_device(bytes); }
 #endif
-  c10::DeleterFnPtr raw_deleter() const override { return &opsmith_device_free; }
+  c10::DeleterFnPtr raw_deleter() const override { return &free_on_device; }
 };
 
 Allocator allocator;
@@ -99,7 +107,7 @@ struct DeviceGuard final : c10::impl::DeviceGuardImplInterface {
   c10::Stream exchangeStream(c10::Stream stream) const noexcept override { return getStream(stream.device()); }
   c10::DeviceIndex deviceCount() const noexcept override { return 1; }
   bool queryStream(const c10::Stream& /*stream*/) const override { return true; }
-  void synchronizeStream(const c10::Stream& /*stream*/) const override { raise_pending_fault(); }
+  void synchronizeStream(const c10::Stream& /*stream*/) const override { synchronize(); }
 };
 
 #if OPSMITH_TORCH_AT_LEAST(6)
@@ -114,21 +122,22 @@ struct Hooks final : at::PrivateUse1HooksInterface {
 // NOLINTEND(modernize-use-override)
 #endif
 
-// A CPU tensor over the same bytes as a tensor on either device.
+// A CPU tensor over the same bytes as a tensor on either device. They can be touched while the result of `open` lives.
 class HostView {
  public:
   explicit HostView(const at::Tensor& tensor)
-      : access_(tensor.is_cpu() ? nullptr : tensor.storage().data()), tensor_(tensor) {
+      : allocation_(tensor.is_cpu() ? nullptr : tensor.storage().data()), tensor_(tensor) {
     if (tensor.is_cpu()) return;
     tensor_ = at::from_blob(tensor.data_ptr(), tensor.sizes(), tensor.strides(), at::TensorOptions(tensor.dtype()));
     tensor_._set_conj(tensor.is_conj());
     tensor_._set_neg(tensor.is_neg());
   }
 
+  HostAccess open() const { return HostAccess(allocation_); }
   const at::Tensor& tensor() const { return tensor_; }
 
  private:
-  HostAccess access_;
+  const void* allocation_;
   at::Tensor tensor_;
 };
 
@@ -147,10 +156,15 @@ at::Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride, Optional<
 
 at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool /*non_blocking*/) {
   if (dst.is_cpu()) {
-    raise_pending_fault();
+    synchronize();
     opsmith_device_count_bytes_to_host(src.numel() * src.element_size());
   }
-  if (dst.numel() > 0) HostView(dst).tensor().copy_(HostView(src).tensor());
+  if (src.is_cpu()) opsmith_queue_drain();  // A copy to or from the host waits for the queue, and does not join it.
+  if (dst.numel() == 0) return dst;
+  submit_task([to = HostView(dst), from = HostView(src)] {
+    const HostAccess access[] = {to.open(), from.open()};
+    to.tensor().copy_(from.tensor());
+  });
   return dst;
 }
 
@@ -159,13 +173,19 @@ at::Tensor copy_from_and_resize(const at::Tensor& src, const at::Tensor& dst) {
 }
 
 at::Scalar read_scalar(const at::Tensor& self) {
-  raise_pending_fault();
+  synchronize();
   opsmith_device_count_bytes_to_host(self.element_size());
-  return at::_local_scalar_dense(HostView(self).tensor());
+  const HostView view(self);
+  const HostAccess access = view.open();
+  return at::_local_scalar_dense(view.tensor());
 }
 
 at::Tensor& fill(at::Tensor& self, const at::Scalar& value) {
-  if (self.numel() > 0) HostView(self).tensor().fill_(value);
+  if (self.numel() == 0) return self;
+  submit_task([view = HostView(self), value] {
+    const HostAccess access = view.open();
+    view.tensor().fill_(value);
+  });
   return self;
 }
 
@@ -281,7 +301,9 @@ PYBIND11_MODULE(_opsmith_npu, module) {
   static Hooks hooks;
   at::RegisterPrivateUse1HooksInterface(&hooks);
 #endif
-  module.def("synchronize", torch::wrap_pybind_function([] { raise_pending_fault(); }));
+  module.def("synchronize", torch::wrap_pybind_function([] { synchronize(); }));
+  module.def("drain_queue", torch::wrap_pybind_function([] { return opsmith_queue_drain(); }));
+  module.def("hold_queue", &opsmith_device_hold_queue);
   module.def("launches", &opsmith_device_launches);
   module.def("bytes_to_host", &opsmith_device_bytes_to_host);
   module.def("limit_time", &opsmith_device_limit_time);

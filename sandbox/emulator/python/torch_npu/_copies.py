@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+from ._native import native
+
 OPERATORS = (
     *("cat", "cat.out", "stack", "stack.out", "flip", "roll", "tril", "triu", "complex", "pixel_shuffle"),
     *("pixel_unshuffle", "index_select", "index.Tensor", "gather"),
@@ -26,10 +28,14 @@ def to_host(value: Any) -> Any:
 
 def run_on_host(operator: Any, *args: Any, **kwargs: Any) -> Any:
     out = kwargs.pop("out", None)
-    if out is None:
-        return operator(*to_host(args), **kwargs).to("npu")
-    result = operator(*to_host(args), **kwargs, out=torch.empty(0, dtype=out.dtype))
-    return out.resize_(result.shape).copy_(result)
+    if out is not None:
+        kwargs["out"] = torch.empty(0, dtype=out.dtype)
+    was_held = native.drain_queue()
+    result = operator(*to_host(args), **kwargs).to("npu")
+    out = torch.empty_like(result) if out is None else out.resize_(result.shape)
+    if was_held:  # On a card this operator waits in the task queue, so its last step does here.
+        native.hold_queue()
+    return out.copy_(result)
 
 
 def register() -> None:

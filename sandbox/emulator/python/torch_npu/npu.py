@@ -16,10 +16,13 @@ def synchronize(device: Any = None) -> None:
 
 
 class Stream:
-    npu_stream = 0
-
     def __init__(self, device: Any = None, priority: int = 0) -> None:
         self.device = torch.device("npu", 0)
+
+    @property
+    def npu_stream(self) -> int:
+        native.drain_queue()
+        return 0
 
     def synchronize(self) -> None:
         synchronize()

@@ -1,4 +1,4 @@
-// On a card, torch_npu queues a launch for another thread. Here it runs at once.
+// Gives a launch its turn in the task queue.
 #pragma once
 
 #include <ATen/ATen.h>
@@ -14,9 +14,12 @@ class OpCommand {
  public:
   using Handler = std::function<int()>;
 
-  static void RunOpApi(const std::string& name, const Handler& handler, bool /*synchronise*/ = false) {
-    const int error = handler();
-    TORCH_CHECK(error == 0, name, " failed with error ", error);
+  static void RunOpApi(const std::string& name, const Handler& handler, bool synchronise = false) {
+    opsmith::emulator::submit_task([name, handler] {
+      const int error = handler();
+      TORCH_CHECK(error == 0, name, " failed with error ", error);
+    });
+    if (synchronise) opsmith_queue_drain();
   }
 
   OpCommand& Name(const std::string& name) {

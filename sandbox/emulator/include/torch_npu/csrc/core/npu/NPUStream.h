@@ -1,7 +1,8 @@
-// The emulated device has one stream, on which everything has always finished.
+// The emulated device has one stream, on which all that has left the task queue has finished.
 #pragma once
 
 #include "acl/acl.h"
+#include "opsmith/task_queue.hpp"
 #include "torch_npu/csrc/core/npu/NPUFunctions.h"
 
 namespace c10_npu {
@@ -9,7 +10,8 @@ namespace c10_npu {
 class NPUStream {
  public:
   // Not null, because bindings check for that.
-  aclrtStream stream(bool /*flush_queue*/ = true) const {
+  aclrtStream stream(bool drain_queue = true) const {
+    if (drain_queue) opsmith_queue_drain();
     static char handle;
     return &handle;
   }
@@ -17,7 +19,7 @@ class NPUStream {
   operator aclrtStream() const { return stream(); }
 
   // A fault stays pending, and is raised when Python synchronises or reads a result.
-  void synchronize() const {}
+  void synchronize() const { opsmith_queue_drain(); }
 };
 
 inline NPUStream getCurrentNPUStream(int /*device*/ = -1) {

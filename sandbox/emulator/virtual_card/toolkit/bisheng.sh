@@ -8,14 +8,15 @@ refuse() {
 [[ " $* " == *" --npu-arch=dav-2201 "* ]] || refuse "bisheng: error: no known --npu-arch"
 [[ " $* " != *" -shared "* || " $* " == *" -fPIC "* ]] || refuse "bisheng: error: -shared needs -fPIC"
 [[ $1 == *.asc || " $* " == *" -x asc "* ]] || refuse "bisheng: error: $1 is not AscendC"
-if line=$(grep -nm1 '\bdouble\b' "$1"); then
-  refuse "$1:${line%%:*}:1: error: double precision operation is not allowed in aicore function"
-fi
 
 translated=$(mktemp --suffix=.cpp)
-"$ASCEND_HOME_PATH/bin/translate" "$1" "$translated" ${LAUNCH_HEADERS:+"$LAUNCH_HEADERS"}
-flags=("-I$(dirname "$1")")
+"$VIRTUAL_CARD_FILES/translate" "$1" "$translated" ${LAUNCH_HEADERS:+"$LAUNCH_HEADERS"}
+flags=("-I$(dirname "$1")" -fno-strict-aliasing)
 for flag in "${@:2}"; do
   [[ $flag == --npu-arch=* || $flag == -x || $flag == asc || $flag == -O2 ]] || flags+=("$flag")
 done
-exec g++ "$translated" "-I$ASCEND_HOME_PATH/include" "${flags[@]}"
+flags+=(-idirafter "$ASCEND_HOME_PATH/include")
+unset CPATH # It leads to GCC's precompiled header.
+# Optimising PyTorch's headers, or reading them again for the device's rules, would take minutes.
+[[ $* != *torch/csrc/api* ]] || exec clang++ "$translated" "${flags[@]}"
+exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" clang++ "$translated" -O2 -w "${flags[@]}"

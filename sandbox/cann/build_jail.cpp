@@ -1,0 +1,31 @@
+#include "sandbox/cann/build_jail.hpp"
+
+#include "base/text.hpp"
+#include "sandbox/judge/build_steps.hpp"
+
+namespace opsmith::sandbox {
+
+Outcome run_build_tool(const Workshop& workshop, const Toolkit& toolkit, const std::vector<std::string>& arguments,
+                       const fs::path& folder, const std::stop_token& stop) {
+  Environment environment = workshop.python.environment();
+  // The toolkit's build scripts call python3, and need the user's packages.
+  environment["PATH"] = workshop.python.executable().parent_path();
+  Access access{.readable = toolkit.folders, .writable = {folder}};
+  for (const fs::path& tool : {fs::path(arguments.at(0)), toolkit.program("g++")}) {
+    access.readable.insert(access.readable.end(), {tool, fs::canonical(tool)});
+    // Not its whole prefix, which may be a home folder.
+    for (const char* part : {"bin", "include", "lib", "lib64", "libexec", "share"}) {
+      const fs::path beside = fs::canonical(tool).parent_path().parent_path() / part;
+      if (fs::is_directory(beside) && !beside.native().ends_with("/.local/share")) access.readable.push_back(beside);
+    }
+  }
+  workshop.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
+  return workshop.run_on_a_core({arguments, toolkit.added_to(environment), folder}, access, kBuildTimeLimit, stop);
+}
+
+void require_configured(const Outcome& outcome) {
+  if (!outcome.succeeded())
+    throw base::Error("CMake cannot set up a build with this toolkit:\n{}", base::clip(outcome.output, 3 * base::kKiB));
+}
+
+}  // namespace opsmith::sandbox

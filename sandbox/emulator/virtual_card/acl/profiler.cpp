@@ -1,0 +1,65 @@
+#include "sandbox/emulator/virtual_card/acl/profiler.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+
+#include "sandbox/emulator/virtual_card/acl/driver.hpp"
+
+namespace opsmith::virtual_card {
+namespace {
+
+constexpr aclError profiling_failed = 500005;
+
+std::mutex profile_mutex;
+std::filesystem::path profile_folder;
+std::ofstream profile;
+
+double microseconds(Clock::duration duration) {
+  return std::chrono::duration<double, std::micro>(duration).count();
+}
+
+}  // namespace
+
+void profile_task(const std::string& name, const std::string& input_shapes, Clock::time_point start,
+                  Clock::time_point end) {
+  const std::lock_guard lock(profile_mutex);
+  if (!profile.is_open()) return;
+  // As msprof writes them: a tab after a time keeps spreadsheets from rounding it, and shapes are quoted twice.
+  profile << "0," << name << ',' << microseconds(start.time_since_epoch()) << "\t," << microseconds(end - start) << ','
+          << (input_shapes.empty() ? "N/A" : R"(""")" + input_shapes + R"(""")") << '\n';
+}
+
+extern "C" {
+
+aclError aclprofInit(const char* folder, size_t length) {
+  if (card_setting("no_profiler") != 0 || std::getenv("ASCEND_RT_VISIBLE_DEVICES") != nullptr) return profiling_failed;
+  profile_folder = std::string(folder, length) + "/PROF_000001_1_" + std::to_string(getpid()) + "/device_0/data";
+  return ACL_SUCCESS;
+}
+
+aclError aclprofStart(const void* /*configuration*/) {
+  const std::lock_guard lock(profile_mutex);
+  std::error_code error;
+  std::filesystem::create_directories(profile_folder, error);
+  if (error) return profiling_failed;
+  profile.open(profile_folder / "tasks.csv");
+  profile << std::fixed << "Device_id,Op Name,Task Start Time(us),Task Duration(us),Input Shapes\n";
+  return ACL_SUCCESS;
+}
+
+aclError aclprofStop(const void* /*configuration*/) {
+  const std::lock_guard lock(profile_mutex);
+  profile.close();
+  return ACL_SUCCESS;
+}
+
+void* aclprofCreateConfig() {
+  return &profile;
+}
+
+}  // extern "C"
+
+}  // namespace opsmith::virtual_card

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# virtual_card.sh -- COMMAND...
+# Runs COMMAND where `--backend cann` works with no card, on the real torch_npu, and `python3` imports that.
+# VIRTUAL_CARD_CANN chooses the toolkit that it imitates: 9.1.0, or 8.5.0.
+set -euo pipefail
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build=${OPSMITH_BUILD:-$root/build}
+card=$build/virtual-card
+# shellcheck source=scripts/common.sh
+source "$root/scripts/common.sh"
+
+[[ ${1:-} == -- && $# -gt 1 ]] || fail "usage: scripts/virtual_card.sh -- COMMAND..."
+shift
+
+install() {
+  cd "$root"
+  mkdir -p "$build"
+  exec 9>"$build/virtual-card.lock"
+  flock 9
+  if [[ ! -x $build/opsmith ]] || ! has_pytorch "$(project_python)"; then scripts/setup.sh; fi
+  cmake --build "$build" --target all virtual_card >"$build/virtual-card.log" || fail "$(<"$build/virtual-card.log")"
+  "$(project_python)" -B sandbox/emulator/virtual_card/install.py "$build"
+}
+(install) >&2 </dev/null
+
+toolkit=$card/cann-${VIRTUAL_CARD_CANN:-9.1.0}
+[[ -d $toolkit ]] || fail "VIRTUAL_CARD_CANN must be 9.1.0 or 8.5.0"
+# shellcheck source=/dev/null
+source "$toolkit/set_env.sh"
+unset ASCEND_INSTALL_PATH CPATH OPSMITH_EMULATOR_SOC
+export OPSMITH_ASCEND_ROOT=$card PATH=$card/bin:$PATH
+exec "$@"

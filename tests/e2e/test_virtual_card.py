@@ -1,0 +1,90 @@
+"""The real torch_npu over the virtual card: every layout, both jails, and what real hosts differ in."""
+
+import shutil
+import subprocess
+
+import pytest
+from card_host import VIRTUAL_CARD, Machine, assert_timed
+from harness import BUILD, EXAMPLES, needs_other_uids
+from messages_server import serve
+from scripted_model import reply_to
+from test_layouts import AS_TEMPLATE, MODEL, PROBE, PROBES
+from test_operator_project import HOST, judge
+
+JAILS = ["bwrap", pytest.param("process", marks=needs_other_uids)]
+HANG = (
+    "kernel/steps/scale_and_add.h",
+    "AscendC::PipeBarrier<PIPE_V>();",
+    "AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(5);",
+)
+
+
+def test_the_script_gives_python_the_real_wheel_and_keeps_its_own_words_off_stdout(site):
+    code = "import torch, torch_npu; print(torch_npu._C.__name__, (torch.ones(2).npu() * 3).tolist()); exit(7)"
+    environment = {**site.environment, "OPSMITH_BUILD": str(BUILD)}
+    done = subprocess.run([VIRTUAL_CARD, "--", "python3", "-c", code], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (7, "torch_npu._C [3.0, 3.0]\n"), done.stderr
+
+
+@pytest.mark.parametrize("jail", JAILS)
+@pytest.mark.parametrize("layout", ["pybind", "torch_ops", "asc", "rtc", "operator_project"])
+def test_each_layout_is_timed_in_each_jail(host, layout, jail):
+    flags = ["--sandbox", jail, "--npu", "1"]
+    verdict = judge(host, None, *flags) if layout == "operator_project" else host.judge(PROBE, PROBES / layout, *flags)
+    assert_timed(verdict)
+    assert (verdict["sandbox"], host.machine.opens(4)) == (jail, 0)
+
+
+def test_claude_code_writes_a_kernel_that_passes_with_a_speed_up(host):
+    with serve(reply_to) as url:
+        operator = EXAMPLES / "benchmark/level1/2_Silu.py"
+        done = host.call(
+            "run", operator, "--output", host.output, "--backend", "cann", *host.model_flags(url, "claude")
+        )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert_timed(host.results()["2_Silu"]["verdict"])
+
+
+def test_an_operator_projects_host_that_does_not_compile_is_the_candidates_fault(host):
+    verdict = judge(host, (HOST, "->GetStorageShape().", "->"))
+    assert (verdict["status"], "GetShapeSize" in verdict["message"]) == ("COMPILE_ERROR", True), verdict["message"]
+
+
+def test_a_binding_may_include_a_launch_header_and_the_model_transfer_to_npu(host):
+    candidate = host.candidate(
+        [
+            (
+                "kernel/pybind11.cpp",
+                'extern "C" void probe_do',
+                '#include "aclrtlaunch_probe.h"\nextern "C" void probe_do',
+            ),
+            ("kernel/pybind11.cpp", "  probe_do(8,", "  ACLRT_LAUNCH_KERNEL(probe)(8,"),
+            (MODEL, "import torch\n", "import torch\nfrom torch_npu.contrib import transfer_to_npu\n"),
+            (MODEL, "x.contiguous()", "x.cuda().to('cuda:0').contiguous()"),
+        ],
+        PROBES / "pybind",
+    )
+    assert_timed(host.judge(PROBE, candidate))
+    verdict = host.judge(PROBE, candidate, "--backend", "emulator")
+    assert verdict["status"] == "PASSED", verdict["message"]
+
+
+@needs_other_uids
+def test_a_hang_ends_at_our_limit_and_a_user_with_no_name_keeps_the_log(host):
+    verdict = host.judge(PROBE, host.candidate([HANG], PROBES / "rtc"), "--sandbox", "process", "--eval-timeout", "45")
+    assert (verdict["status"], "errorStr: the task ran for 45 s" in verdict["message"]) == ("TIMEOUT", True), verdict
+
+
+def test_before_cann_9_1_the_skills_example_passes_and_a_template_is_told_the_cure(site):
+    Machine(site, cann="8.5.0")
+    assert_timed(site.judge(site.add_operator("1_Leaky"), PROBES.parent / "skills/packs/ascendc-rtc/example"))
+    verdict = site.judge(PROBE, site.candidate([AS_TEMPLATE, (MODEL, '"probe"', '"probe<half>"')], PROBES / "rtc"))
+    assert (verdict["status"], 'an extern "C" __global__ kernel' in verdict["message"]) == ("COMPILE_ERROR", True)
+
+
+def test_a_preloaded_library_reaches_every_worker(host):
+    library = shutil.copy(subprocess.getoutput("gcc -print-file-name=libatomic.so.1"), host.folder / "preloaded.so")
+    host.environment["LD_PRELOAD"] = str(library)
+    check = "import torch\nassert 'preloaded.so' in open('/proc/self/maps').read()\n"
+    operator = host.add_operator("1_Probe", PROBE.read_text().replace("import torch\n", check))
+    assert_timed(host.judge(operator, host.candidate([(MODEL, "import torch\n", check)], PROBES / "rtc")))
