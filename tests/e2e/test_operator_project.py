@@ -126,7 +126,7 @@ def test_it_passes_with_a_kernel_for_each_element_type(site):
     ("change", "status", "words"),
     [
         ((HOST, "->GetStorageShape().", "->"), "COMPILE_ERROR", "'GetShapeSize' in 'gert::StorageShape'"),
-        ((KERNEL, "Muls(", "LayerNorm("), "UNSUPPORTED", "affine_map.cpp:18:3: error: 'LayerNorm' is a real API"),
+        ((KERNEL, "Muls(", "DeepNorm("), "UNSUPPORTED", "affine_map.cpp:18:3: error: 'DeepNorm' is a real API"),
         ((KERNEL, "(count <= 0)", "((float)tiling.tile <= 0)"), "COMPILE_ERROR", "kernel/op_kernel/affine_map.cpp:6:"),
         ((KERNEL, "GM_ADDR workspace, ", ""), "COMPILE_ERROR", "then the workspace and the tiling data"),
         (

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
-
+#include <map>
 #include <set>
 #include <utility>
 
@@ -82,8 +82,7 @@ size_t distance(Text a, Text b) {
   return row.back();
 }
 
-std::string nearest(Text name, std::set<std::string> real) {
-  for (const Text other : split(unemulated_names, ' ')) real.emplace(other);
+std::string nearest(Text name, const std::set<std::string>& real) {
   std::set<std::pair<size_t, std::string>> ranked;
   for (const std::string& other : real) ranked.emplace(distance(name, other), other);
   std::string list;
@@ -99,76 +98,137 @@ struct UnknownName {
 
   Scope scope = Scope::none;
   Text name;
-  bool is_of_a_tensor = false;
+  std::string owner{};  // a namespace, class or enum, as the toolkit names it
 };
 
 UnknownName unknown_name_in(Text message) {
   using Scope = UnknownName::Scope;
   const Text name = after(message, "'", "'");
   if (message.ends_with("' file not found")) return {Scope::header, name};
-  for (const Text opening :
-       {"no member named", "no template named", "no type named", "use of undeclared identifier", "unknown type name"}) {
+  for (const Text opening : {"no member named", "no template named", "no type named", "no namespace named",
+                             "use of undeclared identifier", "unknown type name", "unknown template name"}) {
     if (!message.starts_with(opening)) continue;
-    if (!contains(message, "' in ")) return {Scope::unqualified, name};
-    const Text owner = after(after(message, "' in ", ""), "'", "':");
-    if (!is_among(owner, "AscendC matmul matmul_tiling gert ops optiling platform_ascendc") &&
-        !contains(owner, "Tensor<"))
-      break;
-    return {contains(message, "' in namespace") ? Scope::library : Scope::member, name, contains(message, "Tensor<")};
+    if (!contains(message, "' in ") || contains(message, "' in the global namespace"))
+      return {Scope::unqualified, name};
+    std::string owner(after(after(message, "' in ", ""), "'", "'<"));
+    if (constexpr Text own = "opsmith::emulator"; owner.starts_with(own)) owner.replace(0, own.size(), "AscendC");
+    return {contains(message, "' in namespace") ? Scope::library : Scope::member, name, owner};
   }
   return {};
 }
 
-bool is_unemulated(const UnknownName& unknown) {
-  using Scope = UnknownName::Scope;
-  if (unknown.scope == Scope::header) return is_among(unknown.name, unemulated_headers);
-  if (unknown.scope == Scope::member)
-    return is_among(unknown.name, unknown.is_of_a_tensor ? unemulated_tensor_members : unemulated_members);
-  return unknown.scope != Scope::none &&
-         (is_among(unknown.name, unemulated_names) || is_among(unknown.name, unemulated_host_names));
+bool opens_the_namespace(Text file) {
+  std::ifstream stream{std::string(file)};
+  for (std::string line; std::getline(stream, line);) {
+    if (contains(line, "namespace AscendC") || contains(line, "namespace matmul")) return true;
+  }
+  return false;
 }
 
-// Empty if there is nothing to add.
-std::string advice_on(const UnknownName& unknown, const std::string& headers) {
-  using Scope = UnknownName::Scope;
-  const std::string name(unknown.name);
-  if (unknown.scope == Scope::header) {
-    return "the toolkit's headers for kernels are \"kernel_operator.h\" and, for the Matmul object, "
-           "\"lib/matmul_intf.h\"";
+class Explainer {
+ public:
+  Explainer(const std::string& headers, bool is_for_host)
+      : headers_(headers),
+        real_(std::filesystem::path(headers).replace_filename("real_names.txt")),
+        is_for_host_(is_for_host) {}
+
+  bool is_unemulated(const UnknownName& unknown, Text file) const {
+    using Scope = UnknownName::Scope;
+    const Text name = unknown.name;
+    if (unknown.scope == Scope::header) {
+      return std::ranges::any_of(real_.in("headers"), [&](Text real) { return name.starts_with(real); });
+    }
+    if (unknown.scope == Scope::unqualified) {
+      // A constant such as FULL_MASK is likelier the kernel's own, left out, unless it can see the library's.
+      const bool is_constant =
+          std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
+      const auto sees = [&](Text scope) { return has(scope, name) && (!is_constant || opens_the_namespace(file)); };
+      return has("::", name) || sees("AscendC") || (!is_constant && has("matmul_tiling", name));
+    }
+    const bool is_of_a_project = unknown.owner.starts_with("gert::") || unknown.owner.starts_with("ops::");
+    return unknown.scope != Scope::none && has(is_of_a_project ? "operator project" : unknown.owner, name);
   }
-  if (unknown.scope == Scope::unqualified && is_among(name, libm_names)) {
-    return "a kernel has no C library, and sqrt is its only scalar maths; use the vector calls, such as Exp and Ln";
+
+  // Empty if there is nothing to add.
+  std::string advice_on(const UnknownName& unknown) const {
+    using Scope = UnknownName::Scope;
+    const std::string name(unknown.name);
+    if (unknown.scope == Scope::header) {
+      return "the toolkit's headers for kernels are \"kernel_operator.h\" and, for the Matmul object, "
+             "\"lib/matmul_intf.h\"";
+    }
+    const Text library = Text(unknown.owner).substr(0, unknown.owner.find(':'));
+    if (unknown.scope == Scope::unqualified ? is_for_host_ : !is_among(library, libraries)) return {};
+    if (unknown.scope == Scope::unqualified && is_among(name, libm_names)) {
+      return "a kernel has no C library, and sqrt is its only scalar maths; use the vector calls, such as Exp and Ln";
+    }
+    if (std::isupper(name[0]) == 0) return {};
+    const std::set<std::string> real = declared_names(headers_);
+    const bool is_for_other_chips =
+        has(unknown.scope == Scope::member ? "members on other chips" : "other chips", name);
+    if (unknown.scope == Scope::unqualified && !is_for_other_chips && (real.contains(name) || contains(name, "_")))
+      return {};
+    std::string advice =
+        name + (is_for_other_chips ? " exists only on other chips, not on Atlas A2 or A3" : " is no AscendC API there");
+    for (const auto& [names, substitute] : substitutes) {
+      if (is_among(name, names)) return advice.append("; use ").append(substitute);
+    }
+    return advice + ". The nearest real names are " + nearest(name, real);
   }
-  if (unknown.scope == Scope::none || std::isupper(name[0]) == 0) return {};
-  const std::set<std::string> real = declared_names(headers);
-  const bool is_for_other_chips = is_among(name, unknown.scope == Scope::member ? members_not_on_a2 : names_not_on_a2);
-  if (unknown.scope == Scope::unqualified && !is_for_other_chips && (real.contains(name) || contains(name, "_")))
-    return {};
-  std::string advice =
-      name + (is_for_other_chips ? " exists only on other chips, not on Atlas A2 or A3" : " is no AscendC API there");
-  for (const auto& [names, substitute] : substitutes) {
-    if (is_among(name, names)) return advice.append("; use ").append(substitute);
+
+ private:
+  static constexpr Text libraries = "AscendC matmul_tiling gert ops optiling platform_ascendc";
+
+  bool has(Text scope, Text name) const {
+    const bool is_for_kernels = scope == "::" || scope == "AscendC";
+    if (is_for_kernels && real_.in("host " + std::string(scope)).contains(name)) return true;
+    return !(is_for_kernels && is_for_host_) && real_.in(scope).contains(name);
   }
-  return advice + ". The nearest real names are " + nearest(name, real);
+
+  std::string headers_;
+  RealNames real_;
+  bool is_for_host_;
+};
+
+// Whether an error, with its notes, comes of code that needs the kind of core while it is compiled.
+bool needs_a_build_for_each_core(Text error) {
+  error = error.substr(0, error.find("error: ", error.find('\n')));
+  return contains(error, "attempt to use a poisoned identifier") ||
+         contains(error, "non-constexpr function 'core_identity' cannot be used in a constant expression");
 }
 
 }  // namespace
 
-std::string explain_names(std::string_view log, const std::string& headers) {
+std::string explain_names(std::string_view log, const std::string& headers, bool is_for_host) {
+  const Explainer explainer(headers, is_for_host);
+  const std::vector<Text> lines = split(log, '\n');
+  const auto unknown_on = [](Text line) { return unknown_name_in(after(line, "error: ", "")); };
+  const auto file_and_line = [](Text line) { return line.substr(0, line.find(':', line.find(':') + 1)); };
+  // A missing type can upset the parser first, so it answers for all errors on its line.
+  std::map<Text, Text> missing;
+  for (const Text line : lines) {
+    const UnknownName unknown = unknown_on(line);
+    if (explainer.is_unemulated(unknown, line.substr(0, line.find(':'))))
+      missing.emplace(file_and_line(line), unknown.name);
+  }
   std::string explained;
   std::string pending;
-  for (const Text line : split(log, '\n')) {
+  for (const Text line : lines) {
     const size_t mark = line.find("error: ");
-    if (mark != Text::npos || line.ends_with(" generated.")) explained += std::exchange(pending, "");
-    const UnknownName unknown = unknown_name_in(after(line, "error: ", ""));
+    const bool is_error = mark != Text::npos;
+    if (is_error || line.ends_with(" generated.")) explained += std::exchange(pending, "");
     const std::string where(line.substr(0, line.rfind(':', mark) + 1));
-    if (is_unemulated(unknown)) {
-      explained += where + " error: '" + std::string(unknown.name) + "' is a real API, but is not in the emulator\n";
-      continue;
+    if (is_error && needs_a_build_for_each_core(log.substr(line.data() - log.data()))) {
+      explained += where +
+                   " error: choosing code for cube cores while compiling, by __DAV_C220_CUBE__ or a constant "
+                   "g_coreType, is not in the emulator; `if ASCEND_IS_AIC` is\n";
+    } else if (const auto real = missing.find(file_and_line(line)); is_error && real != missing.end()) {
+      explained += where + " error: '" + std::string(real->second) + "' is a real API, but is not in the emulator\n";
+    } else {
+      explained.append(line) += '\n';
+      if (const std::string advice = explainer.advice_on(unknown_on(line)); !advice.empty())
+        pending = where + " note: " + advice + '\n';
     }
-    explained.append(line) += '\n';
-    if (const std::string advice = advice_on(unknown, headers); !advice.empty())
-      pending = where + " note: " + advice + '\n';
   }
   return explained + pending;
 }

@@ -69,7 +69,8 @@ class Clang {
 };
 
 // The errors, in clang's form. Empty if there are none.
-std::string compile(const Words& command, bool is_for_device, const std::string& headers) {
+std::string compile(Words command, bool is_for_device, const std::string& headers) {
+  command.insert(command.end(), {"-idirafter", std::filesystem::path(headers).replace_filename("header_aliases")});
   Words to_text = command;
   to_text.insert(to_text.end(), {"-DOPSMITH_DEVICE_CHECK", "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
                                  "-fdebug-compilation-dir", ".", "-o", "-"});
@@ -78,7 +79,8 @@ std::string compile(const Words& command, bool is_for_device, const std::string&
   Clang build(command, {});
   std::optional<Clang> strict;
   if (is_for_device) strict.emplace(to_text, Words{"-DOPSMITH_ADDRESS_SPACES", "-ferror-limit=0"});
-  if (!build.finish()) return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers);
+  if (!build.finish())
+    return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers, !is_for_device);
   if (!strict) return {};
   if (strict->finish()) return check_device_code(strict->output, "", headers);
   // Address spaces also upset host code, and half, which is a class here. So they are left out, and some errors kept.

@@ -143,6 +143,12 @@ uint8_t* vector_output(const Call& call, const char* role, const LocalRef& tenso
 
 uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64_t offset, Use use) {
   const Call call{api, site};
+  if (tensor.memory == Memory::ub && core_identity().is_cube) {
+    // A cube core has no UB: it reads zeros, and its writes are dropped.
+    static thread_local uint64_t nowhere;
+    nowhere = 0;
+    return reinterpret_cast<uint8_t*>(&nowhere);
+  }
   LocalRef element = tensor;
   element.offset = offset;
   uint8_t* const data = local_bytes(call, "the tensor", element, size_of(tensor.type), 1);
@@ -174,8 +180,10 @@ void note_unwritten_element(Site site, const GlobalRef& tensor, uint64_t index) 
 }
 
 uintptr_t expose_address(const LocalRef& tensor) {
-  std::replace(tensor.states, tensor.states + tensor.buffer_bytes / block_bytes, BlockState::unwritten,
-               BlockState::settled);
+  if (current_core().has(tensor.memory)) {
+    std::replace(tensor.states, tensor.states + tensor.buffer_bytes / block_bytes, BlockState::unwritten,
+                 BlockState::settled);
+  }
   return reinterpret_cast<uintptr_t>(tensor.buffer) + tensor.offset;
 }
 

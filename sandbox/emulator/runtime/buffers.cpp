@@ -140,6 +140,23 @@ LocalRef place_tensor(const Call& call, Memory memory, int64_t address, int64_t 
   return buffer_in(memory, address, std::min(round_up(bytes, spec.alignment), spec.capacity - address));
 }
 
+LocalRef locate_local(const Call& call, Memory memory, uint64_t address, DType type) {
+  imply_core_with(memory);
+  const MemorySpec& spec = spec_of(memory);
+  LocalRef whole = buffer_in(memory, 0, spec.capacity);
+  // Addresses fit 32 bits on the chip, so kernels may keep only those.
+  const auto from_start = static_cast<uint32_t>(address - reinterpret_cast<uintptr_t>(whole.buffer));
+  const uint64_t offset = address <= static_cast<uint64_t>(spec.capacity) ? address : from_start;
+  if (offset > static_cast<uint64_t>(spec.capacity)) fault(call, "got an address that is not in ", spec.name);
+  whole.offset = static_cast<int64_t>(offset);
+  whole.type = type;
+  return whole;
+}
+
+void share_cube_core() {
+  current_core().shares_cube_core = true;
+}
+
 LocalRef unallocated(Memory memory) {
   const int64_t used = current_core().used_bytes[static_cast<size_t>(memory)];
   return buffer_in(memory, used, spec_of(memory).capacity - used);

@@ -137,6 +137,35 @@ void check_mode(const Call& call, DType from, DType to, RoundMode mode) {
         index < allowed.size() ? mode_names[index] : "of that number", " on A2; use ", choices);
 }
 
+// Lanes are counted in halves, so the packed side is bound as one byte for every two of them.
+void cast_int4(const Call& call, Lanes& lanes, const Strided& dst, const Strided& src, RoundMode mode) {
+  const bool packs = dst.tensor.type == DType::int4;
+  const Strided& packed = packs ? dst : src;
+  if (lanes.span() % 2 != 0) fault(call, "of int4b_t needs an even count or mask, since two share a byte");
+  const Operand halves = packs ? lanes.bind("src", src) : lanes.bind("dst", dst, Use::write);
+  const Operand steps{nullptr, 1, packed.block_stride * block_bytes,
+                      lanes.has_strides() ? packed.repeat_stride * block_bytes : lanes.per_repeat() / 2};
+  const int64_t last_lane = (lanes.span() - 1) % lanes.per_repeat();
+  const int64_t reach = steps.offset_of({lanes.repeats() - 1, last_lane / 2}) + 1;
+  uint8_t* const pairs =
+      use_local(call, packs ? "dst" : "src", packed.tensor, Pipe::vector, packs ? Use::write : Use::read, reach);
+  const auto convert = [&](Position at, int64_t count) {
+    auto* const wide = reinterpret_cast<half*>(halves.at(at));
+    float values[max_lanes];
+    if (packs) {
+      load_floats(values, wide, DType::half, count);
+      round_to_whole(values, mode, count);
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t lane = at.lane + i;
+      const int64_t index = 2 * steps.offset_of({at.repeat, lane / 2}) + lane % 2;
+      if (packs) set_int4(pairs, index, std::clamp<int32_t>(saturate<int8_t>(values[i]), -8, 7));
+      if (!packs) wide[i] = static_cast<int8_t>(int4_at(pairs, index));
+    }
+  };
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) lanes.for_each_run_in(repeat, convert);
+}
+
 }  // namespace
 
 void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mode, const Extent& extent) {
@@ -146,6 +175,7 @@ void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mo
   Lanes lanes(call, extent, widens ? to : from);
   if (lanes.empty()) return;
   check_mode(call, from, to, mode);
+  if (from == DType::int4 || to == DType::int4) return cast_int4(call, lanes, dst, src, mode);
   const Operand in = lanes.bind("src", src);
   const Operand out = lanes.bind("dst", dst, Use::write);
   if (widens) note_if_overlapping(call, dst.tensor, src.tensor, lanes.span());

@@ -85,11 +85,9 @@ void dump(const Call& call, const uint8_t* data, DType type, uint32_t label, int
 void store_global(uint8_t* dst, const uint8_t* src, int64_t bytes) {
   const Core& core = current_core();
   if (core.atomic == Atomic::none) return move_bytes(dst, src, bytes);
-  Op op = Op::add;
-  if (core.atomic == Atomic::max) op = Op::max;
-  if (core.atomic == Atomic::min) op = Op::min;
   const std::lock_guard lock(atomic_store_mutex());
-  map_span(op, dst, core.atomic_type, dst, src, {}, core.atomic_type, bytes / size_of(core.atomic_type));
+  map_span(operation_of(core.atomic), dst, core.atomic_type, dst, src, {}, core.atomic_type,
+           bytes / size_of(core.atomic_type));
 }
 
 std::mutex& atomic_store_mutex() {
@@ -145,6 +143,12 @@ void copy_blocks(const Call& call, const LocalRef& dst, const LocalRef& src, con
   if (!has_work(call, src, chunks)) return;
   if (src.memory == Memory::l1 && (dst.memory == Memory::bias || dst.memory == Memory::fixpipe)) {
     return copy_to_table(call, dst, src, chunks);
+  }
+  if (src.memory == Memory::ub && dst.memory == Memory::l1 && current_core().has(Memory::l1)) {
+    const Runs to = destination_blocks(chunks);
+    const Runs from = source_blocks(chunks);
+    const uint8_t* const in = use_local(call, "src", src, Pipe::copy_out, Use::read, from);
+    return move_chunks(local_bytes(call, "dst", dst, to.reach()), to, in, from, move_bytes);
   }
   if (dst.memory != Memory::ub || src.memory != Memory::ub || dst.type != src.type) {
     fault(call, "from ", name_of(src.type), " in ", spec_of(src.memory).name, " to ", name_of(dst.type), " in ",

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bitset>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -83,9 +84,13 @@ struct Core {
   VectorResults results;
   CubeSettings cube;
   uint8_t* system_workspace = nullptr;
+  bool shares_cube_core = false;
+  std::map<const void*, std::vector<uint8_t>> matmul_operands;  // copies of those that were in UB
 
   // In a mixed kernel both kinds of core run the same code, and each skips the other's instructions.
-  bool has(Memory memory) const { return identity.is_cube == (memory != Memory::ub); }
+  bool has(Memory memory) const {
+    return identity.is_cube == (memory != Memory::ub) || (memory == Memory::l1 && shares_cube_core);
+  }
 };
 
 // Outside a launch this ends the process: host code has called a device function.

@@ -5,9 +5,9 @@
 
 #include "opsmith/cube_calls.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
-#include "sandbox/emulator/runtime/copy.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
+#include "sandbox/emulator/runtime/fractals.hpp"
 #include "sandbox/emulator/runtime/gemm.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
@@ -15,33 +15,38 @@
 namespace opsmith::emulator {
 namespace {
 
-constexpr int64_t fractal_rows = 16;
-constexpr int64_t fractal_bytes = fractal_rows * block_bytes;
-
 // Where an element of a matrix in L0A (Zz) or L0B (Zn) lies. `outer` is the row of A or the column of B.
 struct OperandLayout {
   bool is_b;
   int64_t outers;
   int64_t depth;
   int64_t per_block;
+  int64_t depth_alignment = 1;
 
-  int64_t bytes() const { return divide_up(outers, fractal_rows) * divide_up(depth, per_block) * fractal_bytes; }
+  int64_t fractals_deep() const { return divide_up(round_up(depth, depth_alignment), per_block); }
+  int64_t bytes() const { return divide_up(outers, fractal_rows) * fractals_deep() * fractal_bytes; }
   int64_t index_of(int64_t outer, int64_t k) const {
     const int64_t fractal = is_b ? k / per_block * divide_up(outers, fractal_rows) + outer / fractal_rows
-                                 : outer / fractal_rows * divide_up(depth, per_block) + k / per_block;
+                                 : outer / fractal_rows * fractals_deep() + k / per_block;
     return (fractal * fractal_rows + outer % fractal_rows) * per_block + k % per_block;
   }
 };
 
-uint8_t* cube_bytes(const Call& call, const char* role, const LocalRef& tensor, Memory expected, int64_t bytes) {
-  if (tensor.buffer != nullptr && tensor.memory != expected) {
-    fault(call, "needs ", role, " in ", spec_of(expected).name, ", but it is in ", spec_of(tensor.memory).name);
-  }
-  return local_bytes(call, role, tensor, bytes, spec_of(expected).alignment);
-}
-
 uint8_t* load_target(const Call& call, const LocalRef& dst, int64_t bytes) {
   return cube_bytes(call, "dst", dst, dst.memory == Memory::l0b ? Memory::l0b : Memory::l0a, bytes);
+}
+
+// `to` and `from` check that many bytes of an operand, and give its address.
+void move_fractals(const Call& call, const AscendC::LoadData2DParams& params, auto to, auto from) {
+  if (params.addrMode != 0) fault(call, "with an addrMode is not in the emulator");
+  const auto source_of = [&](int64_t repeat) {
+    return (params.startIndex + repeat * params.srcStride) * fractal_bytes;
+  };
+  const auto target_of = [&](int64_t repeat) { return repeat * (1 + params.dstGap) * fractal_bytes; };
+  uint8_t* const out = to(target_of(params.repeatTimes - 1) + fractal_bytes);
+  const uint8_t* const in = from(source_of(params.repeatTimes - 1) + fractal_bytes);
+  for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat)
+    std::memcpy(out + target_of(repeat), in + source_of(repeat), fractal_bytes);
 }
 
 // A square is one fractal of a 16-bit type, two stacked fractals of an 8-bit type, or two abreast of a 32-bit type.
@@ -63,26 +68,16 @@ void transpose_square(uint8_t* dst, int64_t dst_fractal_step, const uint8_t* src
 template <typename T>
 std::vector<T> unpack(const uint8_t* data, DType type, const OperandLayout& layout, bool is_plain_row) {
   std::vector<T> dense(layout.outers * layout.depth);
-  T block[block_bytes];
+  T block[elements_per_block(DType::int4)];
   for (int64_t outer = 0; outer < layout.outers; ++outer) {
     for (int64_t k = 0; k < layout.depth; k += layout.per_block) {
-      const uint8_t* const src = data + (is_plain_row ? k : layout.index_of(outer, k)) * size_of(type);
       const int64_t count = std::min(layout.per_block, layout.depth - k);
-      if constexpr (std::is_same_v<T, float>) {
-        load_floats(block, src, type, count);
-      } else {
-        std::copy_n(reinterpret_cast<const int8_t*>(src), count, block);
-      }
+      load_factors(block, data, type, is_plain_row ? k : layout.index_of(outer, k), count);
       for (int64_t i = 0; i < count; ++i)
         dense[layout.is_b ? (k + i) * layout.outers + outer : outer * layout.depth + k + i] = block[i];
     }
   }
   return dense;
-}
-
-// L0C is Nz: strips of 16 columns, each `strip_rows` high.
-int64_t result_index(int64_t row, int64_t column, int64_t strip_rows) {
-  return (column / fractal_rows * strip_rows + row) * fractal_rows + column % fractal_rows;
 }
 
 template <typename T>
@@ -91,10 +86,11 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
   const int64_t rows = params.m;
   const int64_t columns = params.n;
   const int64_t strip_rows = round_up(rows, fractal_rows);
-  const OperandLayout a_layout{false, rows, params.k, block_bytes / size_of(a.type)};
+  const OperandLayout a_layout{false, rows, params.k, elements_per_block(a.type),
+                               params.kDirectionAlign ? fractal_rows : 1};
   const OperandLayout b_layout{true, columns, params.k, a_layout.per_block};
   const uint8_t* const left =
-      cube_bytes(call, "A", a, Memory::l0a, rows == 1 ? params.k * size_of(a.type) : a_layout.bytes());
+      cube_bytes(call, "A", a, Memory::l0a, rows == 1 ? bytes_for(a.type, params.k) : a_layout.bytes());
   const uint8_t* const right = cube_bytes(call, "B", b, Memory::l0b, b_layout.bytes());
   T* const out = reinterpret_cast<T*>(
       cube_bytes(call, "C", c, Memory::l0c, strip_rows * round_up(columns, fractal_rows) * size_of(c.type)));
@@ -112,7 +108,7 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
       T& element = out[result_index(row, column, strip_rows)];
       if (start != nullptr) {
         element = start[column];
-      } else if (params.cmatrixInitVal) {
+      } else if (params.cmatrixInitVal && !params.isBias) {
         element = 0;
       }
       element += sums[row * columns + column];
@@ -122,54 +118,34 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
 
 }  // namespace
 
-void copy_to_fractals(const Call& call, const LocalRef& dst, const GlobalRef& src, const AscendC::Nd2NzParams& params) {
-  if (!current_core().has(dst.memory) || params.ndNum == 0 || params.nValue == 0 || params.dValue == 0) return;
-  const int64_t size = size_of(dst.type);
-  const int64_t row_bytes = params.dValue * size;
-  const int64_t strips = divide_up(row_bytes, block_bytes);
-  const auto source_of = [&](int64_t matrix, int64_t row) {
-    return (matrix * params.srcNdMatrixStride + row * params.srcDValue) * size;
+void load_fractals(const Call& call, const LocalRef& dst, const GlobalRef& src,
+                   const AscendC::LoadData2DParams& params) {
+  if (!core_identity().is_cube || params.repeatTimes == 0) return;
+  if (params.ifTranspose) fault(call, "cannot transpose from global memory; load to L1 first");
+  const auto from = [&](int64_t bytes) { return use_global(call, "src", src, Use::read, bytes); };
+  const auto to = [&](int64_t bytes) {
+    return dst.memory == Memory::l1 ? local_bytes(call, "dst", dst, bytes) : load_target(call, dst, bytes);
   };
-  const auto target_of = [&](int64_t matrix, int64_t row, int64_t strip) {
-    return matrix * params.dstNzMatrixStride * size +
-           (strip * params.dstNzC0Stride + row * params.dstNzNStride) * block_bytes;
-  };
-  uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write,
-                                 target_of(params.ndNum - 1, params.nValue - 1, strips - 1) + block_bytes);
-  const uint8_t* const in =
-      use_global(call, "src", src, Use::read, source_of(params.ndNum - 1, params.nValue - 1) + row_bytes);
-  for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
-    for (int64_t row = 0; row < params.nValue; ++row) {
-      std::memset(out + target_of(matrix, row, strips - 1), 0, block_bytes);
-      for (int64_t strip = 0; strip < strips; ++strip) {
-        std::memcpy(out + target_of(matrix, row, strip), in + source_of(matrix, row) + strip * block_bytes,
-                    std::min(block_bytes, row_bytes - strip * block_bytes));
-      }
-    }
-  }
+  move_fractals(call, params, to, from);
 }
 
 void load_fractals(const Call& call, const LocalRef& dst, const LocalRef& src,
                    const AscendC::LoadData2DParams& params) {
   if (!core_identity().is_cube || params.repeatTimes == 0) return;
-  if (params.addrMode != 0) fault(call, "with an addrMode is not in the emulator");
   if (params.ifTranspose) {
     if (size_of(src.type) != 2) fault(call, "transposes 16-bit types only; use LoadDataWithTranspose");
-    return load_transposed(call, dst, src, {params.startIndex, params.repeatTimes, params.srcStride, params.dstGap, 0});
+    return load_transposed(
+        call, dst, src, {params.startIndex, params.repeatTimes, params.srcStride, params.dstGap, 0, params.addrMode});
   }
-  const auto source_of = [&](int64_t repeat) {
-    return (params.startIndex + repeat * params.srcStride) * fractal_bytes;
-  };
-  const auto target_of = [&](int64_t repeat) { return repeat * (1 + params.dstGap) * fractal_bytes; };
-  uint8_t* const out = load_target(call, dst, target_of(params.repeatTimes - 1) + fractal_bytes);
-  const uint8_t* const in = cube_bytes(call, "src", src, Memory::l1, source_of(params.repeatTimes - 1) + fractal_bytes);
-  for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat)
-    std::memcpy(out + target_of(repeat), in + source_of(repeat), fractal_bytes);
+  move_fractals(
+      call, params, [&](int64_t bytes) { return load_target(call, dst, bytes); },
+      [&](int64_t bytes) { return cube_bytes(call, "src", src, Memory::l1, bytes); });
 }
 
 void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
                      const AscendC::LoadData2dTransposeParams& params) {
   if (!core_identity().is_cube || params.repeatTimes == 0) return;
+  if (params.addrMode != 0) fault(call, "with an addrMode is not in the emulator");
   const int64_t size = size_of(src.type);
   const int64_t fractals = size == 2 ? 1 : 2;
   const int64_t fractal_step = (1 + params.dstFracGap) * fractal_bytes;
@@ -190,6 +166,9 @@ void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
 void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, const AscendC::ImageWindow& window,
                 Scalar pad) {
   if (!core_identity().is_cube || window.mExtension == 0 || window.kExtension == 0) return;
+  if (window.filterSizeW || window.filterSizeH || src.type == DType::int4) {
+    fault(call, "of an image of int4b_t, or with a filter of over 255, is not in the emulator");
+  }
   const int64_t size = size_of(src.type);
   const int64_t per_block = block_bytes / size;
   const int64_t taps = int64_t{window.filterH} * window.filterW;
@@ -231,9 +210,9 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
 void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b, const LocalRef* bias,
                        const AscendC::MmadParams& params) {
   if (!core_identity().is_cube || params.m == 0 || params.n == 0 || params.k == 0) return;
-  if (bias == nullptr && params.cmatrixSource && !params.cmatrixInitVal) {
-    fault(call, "with cmatrixSource but no bias tensor is not in the emulator");
-  }
+  // With no bias tensor, the bias is at the start of its table.
+  const LocalRef table = locate_local(call, Memory::bias, 0, c.type);
+  if (bias == nullptr && params.cmatrixSource && !params.cmatrixInitVal) bias = &table;
   if (c.type == DType::int32) return multiply<int32_t>(call, c, a, b, bias, params);
   multiply<float>(call, c, a, b, bias, params);
 }
@@ -253,53 +232,6 @@ void fill_fractals(const Call& call, const LocalRef& dst, int64_t repeats, int64
 
 CubeSettings& cube_settings() {
   return current_core().cube;
-}
-
-void store_fractals(const Call& call, const GlobalRef& dst, const LocalRef& src,
-                    const AscendC::FixpipeParamsV220& params) {
-  if (!core_identity().is_cube || params.ndNum == 0 || params.mSize == 0 || params.nSize == 0) return;
-  const QuantMode_t narrowing = dst.type == DType::half ? F322F16 : F322BF16;
-  const bool dequantises = src.type == DType::int32 && dst.type == DType::half;
-  if (dequantises ? params.quantPre != DEQF16 && params.quantPre != VDEQF16
-                  : params.quantPre != (dst.type == src.type ? NoQuant : narrowing)) {
-    fault(call, "from ", name_of(src.type), " to ", name_of(dst.type),
-          " has the wrong quantPre: use NoQuant for equal types, F322F16 or F322BF16 from float, and DEQF16 or VDEQF16 "
-          "from int32_t");
-  }
-  const auto* const scales =
-      params.quantPre != VDEQF16
-          ? nullptr
-          : reinterpret_cast<const uint64_t*>(
-                local_bytes(call, "the scales", cube_settings().column_scales, params.nSize * size_of(DType::uint64)));
-  constexpr int64_t matrix_stride_unit = 1024;
-  const auto source_of = [&](int64_t matrix, int64_t row, int64_t column) {
-    return matrix * params.srcNdStride * matrix_stride_unit +
-           result_index(row, column, params.srcStride) * size_of(src.type);
-  };
-  const auto target_of = [&](int64_t matrix, int64_t row, int64_t column) {
-    return (matrix * params.dstNdStride + row * params.dstStride + column) * size_of(dst.type);
-  };
-  const uint8_t* const in =
-      cube_bytes(call, "src", src, Memory::l0c,
-                 source_of(params.ndNum - 1, params.mSize - 1, params.nSize - 1) + size_of(src.type));
-  uint8_t* const out = global_bytes(call, "dst", dst, target_of(params.ndNum - 1, params.mSize - 1, params.nSize));
-  for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
-    for (int64_t row = 0; row < params.mSize; ++row) {
-      for (int64_t column = 0; column < params.nSize; column += fractal_rows) {
-        const int64_t count = std::min(fractal_rows, params.nSize - column);
-        float values[fractal_rows];
-        map_span(params.reluEn ? Op::relu : Op::copy, values, src.type, in + source_of(matrix, row, column), nullptr,
-                 {}, src.type, count);
-        for (int64_t i = 0; dequantises && i < count; ++i) {
-          values[i] = dequantise(static_cast<int32_t>(bits_of(values[i])),
-                                 scales != nullptr ? scales[column + i] : params.deqScalar);
-        }
-        if (dst.type != src.type) store_floats(values, dst.type, values, count);
-        store_global(out + target_of(matrix, row, column), reinterpret_cast<const uint8_t*>(values),
-                     count * size_of(dst.type));
-      }
-    }
-  }
 }
 
 }  // namespace opsmith::emulator

@@ -12,13 +12,21 @@ namespace opsmith::emulator {
 constexpr int poison_byte = 0xff;
 
 constexpr int64_t size_of(DType type) {
-  constexpr std::array sizes{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+  constexpr std::array sizes{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1};
   return sizes[static_cast<size_t>(type)];
 }
 
+constexpr int64_t elements_per_block(DType type) {
+  return type == DType::int4 ? 2 * block_bytes : block_bytes / size_of(type);
+}
+
+constexpr int64_t bytes_for(DType type, int64_t elements) {
+  return type == DType::int4 ? (elements + 1) / 2 : elements * size_of(type);
+}
+
 constexpr const char* name_of(DType type) {
-  constexpr std::array names{"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
-                             "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+  constexpr std::array names{"int8_t",   "uint8_t", "int16_t",    "uint16_t", "int32_t", "uint32_t",    "int64_t",
+                             "uint64_t", "half",    "bfloat16_t", "float",    "double",  "int4b_t pair"};
   return names[static_cast<size_t>(type)];
 }
 
@@ -37,6 +45,7 @@ template <typename Visitor>
     case DType::int8:
       return visitor(int8_t{});
     case DType::uint8:
+    case DType::int4:
       return visitor(uint8_t{});
     case DType::int16:
       return visitor(int16_t{});

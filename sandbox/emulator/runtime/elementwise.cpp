@@ -23,7 +23,9 @@ void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const
 
 // The chip's bitwise instructions count 16-bit units whatever the tensor's type.
 void map_bitwise(const Call& call, Op op, Strided dst, Strided src0, Strided src1, const Extent& extent) {
-  if (size_of(dst.tensor.type) != 2) {
+  if (size_of(dst.tensor.type) == 1) {
+    note(call, "counts pairs of bytes, so it covered twice its count; ReinterpretCast to uint16_t and halve the count");
+  } else if (size_of(dst.tensor.type) != 2) {
     note(call,
          "counts 16-bit units, so it covered only half of its 32-bit elements; ReinterpretCast to uint16_t and double "
          "the count");

@@ -1,7 +1,10 @@
 #include "sandbox/emulator/runtime/gemm.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "sandbox/emulator/runtime/dtypes.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
 
 namespace opsmith::emulator {
@@ -49,6 +52,42 @@ OPSMITH_SIMD void add_product(float* c, const float* a, const float* b, int64_t 
 OPSMITH_SIMD void add_product(int32_t* c, const int32_t* a, const int32_t* b, int64_t rows, int64_t columns,
                               int64_t depth) {
   add_panel_products(c, a, b, rows, columns, depth);
+}
+
+void load_factors(float* dst, const uint8_t* src, DType type, int64_t first, int64_t count) {
+  load_floats(dst, src + first * size_of(type), type, count);
+}
+
+void load_factors(int32_t* dst, const uint8_t* src, DType type, int64_t first, int64_t count) {
+  if (type == DType::int4) {
+    for (int64_t i = 0; i < count; ++i) dst[i] = static_cast<int8_t>(int4_at(src, first + i));  // NOLINT(*-char-misuse)
+  } else if (type == DType::int8) {
+    std::copy_n(reinterpret_cast<const int8_t*>(src) + first, count, dst);
+  } else {
+    std::copy_n(reinterpret_cast<const int32_t*>(src) + first, count, dst);
+  }
+}
+
+// A word has the top 19 bits of its scale in its low half, a flag for a shift at bit 36, a signed offset of 9 bits from
+// bit 37, and at bit 46 whether bytes are signed.
+void narrow_sums(const Call& call, void* sums, DType from, DType to, QuantWords words, int64_t count) {
+  if (from == to) return;
+  auto* const values = static_cast<float*>(sums);
+  const bool to_bytes = size_of(to) == 1;
+  for (int64_t i = 0; (to_bytes || from == DType::int32) && i < count; ++i) {
+    const uint64_t word = *words.from(i).first;
+    if (from == DType::int32) {
+      if ((word >> 36 & 1) != 0) fault(call, "with a quantisation word that shifts is not in the emulator");
+      values[i] = static_cast<float>(static_cast<int32_t>(bits_of(values[i])));
+    }
+    values[i] *= float_from_bits(word & 0xffffe000U);
+    if (!to_bytes) continue;
+    const auto offset = static_cast<float>(static_cast<int64_t>(word << 18) >> 55);
+    const float lowest = (word >> 46 & 1) != 0 ? -128 : 0;
+    const float level = std::clamp(std::nearbyint(std::isnan(values[i]) ? 0 : values[i]), -256.0F, 255.0F) + offset;
+    static_cast<uint8_t*>(sums)[i] = static_cast<uint8_t>(static_cast<int>(std::clamp(level, lowest, lowest + 255)));
+  }
+  if (!to_bytes) store_floats(sums, to, values, count);
 }
 
 }  // namespace opsmith::emulator

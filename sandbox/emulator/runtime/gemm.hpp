@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "opsmith/small_floats.hpp"
+#include "opsmith/operands.hpp"
 
 namespace opsmith::emulator {
 
@@ -11,9 +11,19 @@ namespace opsmith::emulator {
 void add_product(float* c, const float* a, const float* b, int64_t rows, int64_t columns, int64_t depth);
 void add_product(int32_t* c, const int32_t* a, const int32_t* b, int64_t rows, int64_t columns, int64_t depth);
 
-// A dequantisation word holds its scale as the top 19 bits of a float, in its low half.
-inline float dequantise(int32_t sum, uint64_t word) {
-  return static_cast<float>(sum) * float_from_bits(word & 0xffffe000U);
-}
+// Widens `count` elements, from the one numbered `first`.
+void load_factors(float* dst, const uint8_t* src, DType type, int64_t first, int64_t count);
+void load_factors(int32_t* dst, const uint8_t* src, DType type, int64_t first, int64_t count);
+
+// A quantisation word for each column or, with a step of 0, one for all.
+struct QuantWords {
+  const uint64_t* first;
+  int64_t step;
+
+  QuantWords from(int64_t column) const { return {first + column * step, step}; }
+};
+
+// Converts sums of float or int32_t in place. Results of 8 bits, and half from int32_t, use the words.
+void narrow_sums(const Call& call, void* sums, DType from, DType to, QuantWords words, int64_t count);
 
 }  // namespace opsmith::emulator

@@ -41,6 +41,7 @@ class Lanes {
 
   // True also on a cube core.
   bool empty() const { return repeats_ == 0; }
+  bool has_strides() const { return has_strides_; }
   int64_t repeats() const { return repeats_; }
   int64_t per_repeat() const { return per_repeat_; }
   // One past the last active element, counting whole repeats before it.

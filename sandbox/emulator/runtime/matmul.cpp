@@ -3,9 +3,10 @@
 #include <cstring>
 #include <vector>
 
-#include "opsmith/cube_calls.hpp"
+#include "opsmith/matmul_calls.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/copy.hpp"
+#include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/gemm.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -16,125 +17,135 @@ namespace opsmith::emulator {
 namespace {
 
 // A checked part of a matrix, as it is stored.
-struct Window {
-  uint8_t* data;
-  DType type;
+class Window {
+ public:
+  Window(const Call& call, const char* role, const Matrix& whole, int64_t row, int64_t column, int64_t height,
+         int64_t width)
+      : matrix(whole), rows(height), columns(width), first_row_(row), first_column_(column) {
+    if (matrix.is_transposed) {
+      std::swap(first_row_, first_column_);
+      std::swap(rows, columns);
+    }
+    const bool is_nz = matrix.strip_width != 0;
+    const int64_t needed = is_nz ? first_row_ + rows : first_column_ + columns;
+    if (matrix.stride < needed && (is_nz || first_row_ + rows > 1)) {
+      fault(call, "needs ", needed, is_nz ? " rows of " : " columns of ", role,
+            ", but the TCubeTiling's M, N, Ka and Kb give it ", matrix.stride);
+    }
+    const int64_t bytes = bytes_for(matrix.type, index_of(rows - 1, columns - 1) + 1);
+    data =
+        matrix.is_local ? local_bytes(call, role, matrix.local, bytes) : global_bytes(call, role, matrix.global, bytes);
+  }
+
+  // `visit(column, index, count)` gets each run of a row's elements that lie side by side.
+  template <typename Visit>
+  void for_each_run(int64_t row, Visit visit) const {
+    const int64_t width = matrix.strip_width;
+    for (int64_t column = 0, count = 0; column < columns; column += count) {
+      count = width == 0 ? columns : std::min(columns - column, width - (first_column_ + column) % width);
+      visit(column, index_of(row, column), count);
+    }
+  }
+
+  const Matrix& matrix;
+  uint8_t* data = nullptr;
   int64_t rows;
   int64_t columns;
-  int64_t row_stride;
-  bool is_transposed = false;
 
-  int64_t bytes() const { return ((rows - 1) * row_stride + columns) * size_of(type); }
-  uint8_t* row(int64_t index) const { return data + index * row_stride * size_of(type); }
+ private:
+  int64_t index_of(int64_t row, int64_t column) const {
+    const int64_t width = matrix.strip_width;
+    row += first_row_;
+    column += first_column_;
+    return matrix.start + (width == 0 ? row * matrix.stride + column
+                                      : (column / width * matrix.stride + row) * width + column % width);
+  }
+
+  int64_t first_row_;
+  int64_t first_column_;
 };
-
-Window window_of(const Call& call, const char* role, const GlobalMatrix& matrix, int64_t row, int64_t column,
-                 int64_t rows, int64_t columns) {
-  if (matrix.is_transposed) {
-    std::swap(row, column);
-    std::swap(rows, columns);
-  }
-  if (matrix.row_stride < column + columns) {
-    fault(call, "needs ", column + columns, " columns of ", role, ", but the TCubeTiling's M, N, Ka and Kb give it ",
-          matrix.row_stride);
-  }
-  Window window{nullptr, matrix.data.type, rows, columns, matrix.row_stride, matrix.is_transposed};
-  GlobalRef start = matrix.data;
-  start.address += (row * matrix.row_stride + column) * size_of(start.type);
-  window.data = global_bytes(call, role, start, window.bytes());
-  return window;
-}
 
 template <typename T>
 std::vector<T> widen(const Window& window) {
   std::vector<T> values(window.rows * window.columns);
   std::vector<T> line(window.columns);
   for (int64_t row = 0; row < window.rows; ++row) {
-    if constexpr (std::is_same_v<T, float>) {
-      load_floats(line.data(), window.row(row), window.type, window.columns);
-    } else if (window.type == DType::int8) {
-      std::copy_n(reinterpret_cast<const int8_t*>(window.row(row)), window.columns, line.data());
-    } else {
-      std::copy_n(reinterpret_cast<const int32_t*>(window.row(row)), window.columns, line.data());
-    }
+    window.for_each_run(row, [&](int64_t column, int64_t index, int64_t count) {
+      load_factors(line.data() + column, window.data, window.matrix.type, index, count);
+    });
     for (int64_t column = 0; column < window.columns; ++column) {
-      values[window.is_transposed ? column * window.rows + row : row * window.columns + column] = line[column];
+      values[window.matrix.is_transposed ? column * window.rows + row : row * window.columns + column] = line[column];
     }
   }
   return values;
 }
 
-template <typename T>
-void compute(const Call& call, const Product& product, const Window& c, bool accumulates) {
-  const int64_t columns = product.columns;
-  const Window a = window_of(call, "A", product.a, product.first_row, 0, product.rows, product.depth);
-  const Window b = window_of(call, "B", product.b, 0, product.first_column, product.depth, columns);
-  const std::vector<T> bias =
-      product.bias == nullptr ? std::vector<T>(columns)
-                              : widen<T>(window_of(call, "the bias", {*product.bias, product.first_column + columns}, 0,
-                                                   product.first_column, 1, columns));
-  const uint64_t* scales = nullptr;
-  if (product.column_scales != nullptr) {
-    const int64_t bytes = (product.first_column + columns) * size_of(DType::uint64);
-    scales = reinterpret_cast<const uint64_t*>(global_bytes(call, "the scales", *product.column_scales, bytes));
+void store_run(uint8_t* dst, const uint8_t* src, DType type, int64_t count, Atomic atomic) {
+  if (atomic == Atomic::none) {
+    std::memcpy(dst, src, count * size_of(type));
+    return;
   }
+  const std::lock_guard lock(atomic_store_mutex());
+  map_span(operation_of(atomic), dst, type, dst, src, {}, type, count);
+}
+
+template <typename T>
+void compute(const Call& call, const Product& product, const Window& c, Atomic atomic) {
+  const int64_t columns = product.columns;
+  const DType type = c.matrix.type;
+  const Window a(call, "A", product.a, product.first_row, 0, product.rows, product.depth);
+  const Window b(call, "B", product.b, 0, product.first_column, product.depth, columns);
+  QuantWords words{product.scale, 0};
+  if (product.column_scales.is_set()) {
+    const Window scales(call, "the scales", product.column_scales, 0, product.first_column, 1, columns);
+    words = {reinterpret_cast<const uint64_t*>(scales.data) + product.first_column, 1};
+  }
+  if (words.first == nullptr && type != dtype_of<T>() && (std::is_integral_v<T> || type == DType::int8)) {
+    fault(call, "from ", name_of(product.a.type), " to ", name_of(type),
+          " needs SetQuantScalar or SetQuantVector first");
+  }
+  const std::vector<T> bias = product.bias.is_set()
+                                  ? widen<T>({call, "the bias", product.bias, 0, product.first_column, 1, columns})
+                                  : std::vector<T>(columns);
   std::vector<T> sums;
   for (int64_t row = 0; row < product.rows; ++row) sums.insert(sums.end(), bias.begin(), bias.end());
   add_product(sums.data(), widen<T>(a).data(), widen<T>(b).data(), product.rows, columns, product.depth);
   for (int64_t row = 0; row < product.rows; ++row) {
-    T* const line = sums.data() + row * columns;
-    auto* const floats = reinterpret_cast<float*>(line);
-    for (int64_t i = 0; std::is_integral_v<T> && c.type == DType::half && i < columns; ++i) {
-      floats[i] = dequantise(static_cast<int32_t>(line[i]),
-                             scales != nullptr ? scales[product.first_column + i] : *product.scale);
-    }
-    if (c.type != DType::int32) store_floats(line, c.type, floats, columns);
-    if (accumulates) {
-      const std::lock_guard lock(atomic_store_mutex());
-      map_span(Op::add, c.row(row), c.type, c.row(row), line, {}, c.type, columns);
-    } else {
-      std::memcpy(c.row(row), line, columns * size_of(c.type));
-    }
-  }
-}
-
-Window result_window(const Call& call, const Product& product, DType type, int64_t row_stride) {
-  if (product.rows <= 0 || product.columns <= 0 || product.depth <= 0 || row_stride < product.columns) {
-    fault(call, "got singleCoreM, singleCoreN, singleCoreK = ", product.rows, ", ", product.columns, ", ",
-          product.depth, " and N = ", row_stride,
-          "; they must be positive, with singleCoreN <= N. Fill the TCubeTiling before REGIST_MATMUL_OBJ");
-  }
-  return {nullptr, type, product.rows, product.columns, row_stride};
-}
-
-void compute_into(const Call& call, const Product& product, const Window& c, bool accumulates) {
-  // The cube core is asked, and answers, through the scalar unit.
-  drain_pipes();
-  if (product.a.data.type != DType::int8) {
-    compute<float>(call, product, c, accumulates);
-  } else if (c.type == DType::int32 || product.column_scales != nullptr || product.scale != nullptr) {
-    compute<int32_t>(call, product, c, accumulates);
-  } else {
-    fault(call, "from int8_t to half needs SetQuantScalar or SetQuantVector first");
+    auto* const line = reinterpret_cast<uint8_t*>(sums.data() + row * columns);
+    narrow_sums(call, line, dtype_of<T>(), type, words, columns);
+    c.for_each_run(row, [&](int64_t column, int64_t index, int64_t count) {
+      store_run(c.data + index * size_of(type), line + column * size_of(type), type, count, atomic);
+    });
   }
 }
 
 }  // namespace
 
-void store_product(const Call& call, const Product& product, const GlobalRef& dst, int64_t row_stride,
-                   bool accumulates) {
-  Window c = result_window(call, product, dst.type, row_stride);
-  c.data = global_bytes(call, "C", dst, c.bytes());
-  compute_into(call, product, c, accumulates);
-  checkpoint(dst.address);
+Matrix keep_operand(const Call& call, const void* owner, const LocalRef& tensor, int64_t bytes) {
+  if (tensor.memory != Memory::ub) return Matrix(tensor);
+  const uint8_t* const data = local_bytes(call, "the tensor", tensor, bytes);
+  // The library waits for the copy before it goes on.
+  drain_pipes();
+  std::vector<uint8_t>& copy = current_core().matmul_operands[owner];
+  copy.assign(data, data + bytes);
+  return Matrix(LocalRef{copy.data(), nullptr, bytes, 0, Memory::ub, tensor.type});
 }
 
-void store_product(const Call& call, const Product& product, const LocalRef& dst, int64_t row_stride,
-                   bool accumulates) {
-  Window c = result_window(call, product, dst.type, row_stride);
-  c.data = local_bytes(call, "C", dst, c.bytes());
-  expose_address(dst);
-  compute_into(call, product, c, accumulates);
+void store_product(const Call& call, const Product& product, const Matrix& c, int64_t row, int64_t column,
+                   Atomic atomic) {
+  if (product.rows <= 0 || product.columns <= 0 || product.depth <= 0 ||
+      (c.strip_width == 0 && c.stride < product.columns)) {
+    fault(call, "got singleCoreM, singleCoreN, singleCoreK = ", product.rows, ", ", product.columns, ", ",
+          product.depth, " and N = ", c.stride,
+          "; they must be positive, with singleCoreN <= N. Fill the TCubeTiling before REGIST_MATMUL_OBJ");
+  }
+  const Window result(call, "C", c, row, column, product.rows, product.columns);
+  if (c.is_local) expose_address(c.local);
+  // The cube core is asked, and answers, through the scalar unit.
+  drain_pipes();
+  const bool is_integral = product.a.type == DType::int8 || product.a.type == DType::int4;
+  (is_integral ? compute<int32_t> : compute<float>)(call, product, result, atomic);
+  if (!c.is_local) checkpoint(c.global.address + (c.start + row * c.stride + column) * size_of(c.type));
 }
 
 }  // namespace opsmith::emulator

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "opsmith/device.hpp"
+#include "runtime/rt_ffts.h"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -24,6 +25,14 @@ const Chip*& chosen_chip() {
 
 const Chip& chip() {
   return *chosen_chip();
+}
+
+extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
+  // Device memory, since hosts pass it to kernels as a pointer too.
+  static void* const control = opsmith_device_allocate(block_bytes);
+  *address = reinterpret_cast<uintptr_t>(control);
+  *bytes = block_bytes;
+  return 0;
 }
 
 extern "C" bool opsmith_device_select_chip(const char* name) {

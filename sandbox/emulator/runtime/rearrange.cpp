@@ -85,6 +85,12 @@ void duplicate(const Call& call, const Strided& dst, Scalar value, const Extent&
   lanes.for_each_run([&](Position at, int64_t count) { fill_span(out.at(at), dst.tensor.type, value, count); });
 }
 
+void require_words(const Call& call, DType type) {
+  if (current_core().has(Memory::ub) && size_of(type) != 2 && size_of(type) != 4) {
+    fault(call, "of ", name_of(type), " does not work on A2, which supports only 16- and 32-bit types here");
+  }
+}
+
 void fill_sequence(const Call& call, const LocalRef& dst, double first, double step, int32_t count) {
   Lanes lanes(call, Extent::of_count(count), dst.type);
   if (lanes.empty()) return;

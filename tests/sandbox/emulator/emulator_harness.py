@@ -170,6 +170,11 @@ def random_tensor(rng, shape, type_name="float", scale=3):
     return torch.randint(torch.iinfo(dtype).min, torch.iinfo(dtype).max, shape, generator=generator, dtype=dtype)
 
 
+def pack_int4(levels):
+    levels = levels.to(torch.int8)
+    return levels[..., ::2] & 15 | levels[..., 1::2] << 4
+
+
 def size_of(type_name):
     return torch.empty(0, dtype=DTYPES[type_name]).element_size()
 

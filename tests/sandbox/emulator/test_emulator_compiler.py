@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from emulator_harness import COMPILER, RESOURCES
@@ -49,9 +48,20 @@ REFUSED = [
         "AscendC::ReduceMaxx(t, t, t, 8)": "The nearest real names are ReduceMax, ",
         "AscendC::SetZero(t)": "is no AscendC API there; use Duplicate",
         "t.GetPhysicalAddr()": "GetPhyAddr",
-        "AscendC::TopK(t)": "error: 'TopK' is a real API, but is not in the emulator",
+        "AscendC::DeepNorm(t)": "error: 'DeepNorm' is a real API, but is not in the emulator",
         "t.GetUserTag()": "error: 'GetUserTag' is a real API, but is not in the emulator",
-        "AscendC::GetLayerNormMaxMinTmpSize()": "'GetLayerNormMaxMinTmpSize' is a real API, but is not in the emulator",
+        "AscendC::GetDeepNormMaxMinTmpSize()": "'GetDeepNormMaxMinTmpSize' is a real API, but is not in the emulator",
+        "vcgadd(p, p, 1, 1, 1, 8)": "'vcgadd' is a real API, but is not in the emulator",
+        "AddImpl(p, p, p, 8)": "'AddImpl' is a real API, but is not in the emulator",
+        "AscendC::ListTensorDesc list((__gm__ void*)p)": "'ListTensorDesc' is a real API, but is not in the emulator",
+        "UnaryRepeatParams().halfBlock": "'halfBlock' is a real API, but is not in the emulator",
+        "TCubeTiling().ALayoutInfoB": "'ALayoutInfoB' is a real API, but is not in the emulator",
+        "CubeFormat::COLUMN_MAJOR": "'COLUMN_MAJOR' is a real API, but is not in the emulator",
+        "constexpr int kind = g_coreType": "a constant g_coreType, is not in the emulator",
+        "vcgsub(p, p, 1, 1, 1, 8)": "undeclared identifier 'vcgsub'",
+        "s.GetUserTag()": "no member named 'GetUserTag' in 'Sizes'",
+        "t.InitSpmBuffer(8)": "InitSpmBuffer is no AscendC API there",
+        "AscendC::MicroAPI::RegTensor<float> r": "MicroAPI exists only on other chips",
         "AscendC::GetAddMaxMinTmpSize()": "GetAddMaxMinTmpSize is no AscendC API",
         "using M = MatmulType<TPosition::GM, CubeFormat::ND, float>; Matmul<M, M, M>().SetTensorScaleA(t)": (
             "SetTensorScaleA exists only on other chips"
@@ -63,14 +73,18 @@ ACCEPTED = [
     "f = static_cast<float>(static_cast<int32_t>(u)) + (float)3u + static_cast<float>(f > 0)",
     "constexpr double third = 1.0 / 3; f = static_cast<float>(third); f = 0.5",
     "f = sqrt(f) + folded(f) + std::max(f, 1.0f) + [&] { return f; }()",
+    'KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV); assert(u > 0, "%u", u); u = block_idx',
+    "copy_gm_to_ubuf((__ubuf__ void*)t.GetPhyAddr(), (__gm__ void*)p, 0, 1, 1, 0, 0)",
+    "DataCopyPadUB2GMImpl((__gm__ float*)p, (__ubuf__ float*)t.GetPhyAddr(), DataCopyParams())",
+    "CopyRepeatParams strides(1, 1, 8, 8); DataCopyParams copy; copy.srcGap = 1; Exp<float, 10>(t, t, 8)",
     'printf("%f", f); Sizes copy; copy = s',
     "auto* q = reinterpret_cast<__gm__ float*>(p); q[0] = 1; GlobalTensor<float> g; g.SetGlobalBuffer(q + 1)",
 ]
 
 
-def compile_kernels(folder, bodies, tail="", head=HEAD):
+def compile_kernels(folder, bodies, tail="", head=HEAD, mode=()):
     (folder / "k.cpp").write_text(head + "".join(KERNEL.format(*case) for case in enumerate(bodies)) + tail)
-    command = [RESOURCES / "bin/kernelc", *COMPILER, "-w", "-ferror-limit=0", "-c", "k.cpp", "-o", "k.o"]
+    command = [RESOURCES / "bin/kernelc", *mode, *COMPILER, "-w", "-ferror-limit=0", "-c", "k.cpp", "-o", "k.o"]
     result = subprocess.run(command, cwd=folder, text=True, capture_output=True)
     assert (folder / "k.o").exists() == (result.returncode == 0)
     return result.stderr
@@ -94,15 +108,43 @@ def test_what_the_device_compiler_takes_is_accepted_and_host_code_is_free(tmp_pa
 
 
 def test_no_name_is_listed_as_missing_that_the_headers_have(tmp_path):
-    lists = (Path(__file__).parents[3] / "sandbox/emulator/compiler/real_names.hpp").read_text()
-    names = [
-        name
-        for found in re.findall(r"(?:unemulated_names|unemulated_host_names|names_not_on_a2) =(.*?);", lists, re.DOTALL)
-        for name in re.findall(r"\w+", found)
-    ]
-    head = '#include "tiling/tiling_api.h"\n' + HEAD
-    log = compile_kernels(tmp_path, [f"using AscendC::{name}" for name in names], head=head)
-    assert len(names) > 100
-    assert [
-        name for name in names if f"error: '{name}' is a real" not in log and f"{name} exists only" not in log
-    ] == []
+    lists = dict(re.findall(r"^\[(.+)\]\n([^[]*)", (RESOURCES / "real_names.txt").read_text(), re.MULTILINE))
+    scopes = {"::": "", "host ::": "", "AscendC": "AscendC", "host AscendC": "AscendC", "other chips": "AscendC"}
+    names = [(scope, name) for section, scope in scopes.items() for name in lists[section].split()]
+    assert len(names) > 2000
+    # A name that is declared already, as anything but a namespace, cannot be declared as one.
+    probes = "".join(
+        f"#ifdef {name}\n#error {name}\n#endif\n"
+        + (
+            f"namespace AscendC {{ namespace {name} {{}} }}\n"
+            if scope
+            else f"namespace {name} {{}} using namespace {name};\n"
+        )
+        for scope, name in names
+    )
+    head = '#include "tiling/tiling_api.h"\n#include "lib/matmul_intf.h"\n'
+    assert compile_kernels(tmp_path, [], probes, head, ["--host"]) == ""
+
+
+def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
+    (tmp_path / "kernel_common.h").write_text("constexpr int own = 1;\n")
+    headers = ["kernel_common.h", "kernel_tpipe.h", "lib/activation/softmax.h", "adv_api/matmul/matmul_intf.h"]
+    head = "".join(f'#include "{header}"\n' for header in [*headers, "tiling/sort/topk_tiling.h"])
+    tail = "static_assert(own); AscendC::MatmulConfig config; auto tiler = AscendC::TopKTilingFunc;"
+    assert compile_kernels(tmp_path, [], tail, head, ["--host"]) == ""
+    for text, is_real in [
+        ('#include "catlass/catlass.hpp"', True),
+        ('#include "ascendc/language.hpp"\n#ifdef __DAV_C220_CUBE__\n#endif', True),
+        ('#include "lib/math/argmax.h"', False),
+        ("int count = FULL_MASK;", False),
+        ("namespace AscendC { int count = FULL_MASK; }", True),
+    ]:
+        log = compile_kernels(tmp_path, [], text + "\n", "")
+        assert "error: " in log
+        assert ("not in the emulator" in log) == is_real, text
+
+
+def test_a_host_does_not_see_the_names_of_kernels(tmp_path):
+    log = compile_kernels(tmp_path, [], "int a = DT_FLOAT;\nint b = MatmulGetTmpBufSize();\n", "", ["--host"])
+    assert "undeclared identifier 'DT_FLOAT'" in log
+    assert "'MatmulGetTmpBufSize' is a real API" in log

@@ -10,7 +10,7 @@ template <typename To, typename From>
 constexpr void require_cast() {
   static_assert(cast_modes(dtype_of<From>(), dtype_of<To>()) != 0,
                 "Cast: A2 has no conversion between these types. Go through float (bfloat16_t, half, int16_t, int32_t, "
-                "int64_t) or through half (int8_t, uint8_t).");
+                "int64_t) or through half (int4b_t, int8_t, uint8_t).");
 }
 
 }  // namespace opsmith::emulator

@@ -88,4 +88,16 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<Bits>& bits, const Loca
                    emulator::Scalar::of(scalar), mode, emulator::Extent::of_repeats(isSetMask, mask, repeats));
 }
 
+template <typename T, typename Bits>
+void Select(const LocalTensor<T>& /*dst*/, const LocalTensor<Bits>& /*bits*/, const LocalTensor<T>& /*src0*/,
+            uint8_t /*repeats*/, const BinaryRepeatParams& /*strides*/) {
+  static_assert(sizeof(T) == 0, "Select through the mask register is not in the emulator");
+}
+
+template <typename T, SELMODE mode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, uint8_t repeats,
+            const BinaryRepeatParams& strides) {
+  AscendC::Select(dst, src0, src1, repeats, strides);
+}
+
 }  // namespace AscendC

@@ -14,8 +14,14 @@ struct DataCopyParams {
 
   uint16_t blockCount = 1;
   uint16_t blockLen = 0;
-  uint16_t srcStride = 0;
-  uint16_t dstStride = 0;
+  union {
+    uint16_t srcStride = 0;
+    uint16_t srcGap;
+  };
+  union {
+    uint16_t dstStride = 0;
+    uint16_t dstGap;
+  };
 };
 
 struct DataCopyExtParams {
@@ -46,17 +52,19 @@ struct DataCopyPadExtParams {
 
 using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
 
-#define OPSMITH_DATA_COPY(Destination, Source)                                                                       \
-  template <typename T>                                                                                              \
-  void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params,                       \
-                emulator::Site site = emulator::Site::here()) {                                                      \
-    emulator::copy_blocks({"DataCopy", site}, dst.ref(), src.ref(), params.chunks());                                \
-  }                                                                                                                  \
-  template <typename T>                                                                                              \
-  void DataCopy(const Destination<T>& dst, const Source<T>& src, uint32_t count,                                     \
-                emulator::Site site = emulator::Site::here()) {                                                      \
-    const emulator::Call call{"DataCopy", site};                                                                     \
-    emulator::copy_blocks(call, dst.ref(), src.ref(), emulator::whole_blocks(call, emulator::dtype_of<T>(), count)); \
+#define OPSMITH_DATA_COPY(Destination, Source)                                                            \
+  template <typename T>                                                                                   \
+  void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params,            \
+                emulator::Site site = emulator::Site::here()) {                                           \
+    emulator::copy_blocks({"DataCopy", site}, dst.ref(), src.ref(), params.chunks());                     \
+  }                                                                                                       \
+  template <typename T>                                                                                   \
+  void DataCopy(const Destination<T>& dst, const Source<T>& src, uint32_t count,                          \
+                emulator::Site site = emulator::Site::here()) {                                           \
+    const emulator::Call call{"DataCopy", site};                                                          \
+    emulator::copy_blocks(                                                                                \
+        call, dst.ref(), src.ref(),                                                                       \
+        emulator::whole_blocks(call, emulator::dtype_of<T>(), emulator::is_int4<T> ? count / 2 : count)); \
   }
 
 OPSMITH_DATA_COPY(LocalTensor, GlobalTensor)
@@ -70,7 +78,7 @@ inline void DataCopy(const LocalTensor<float>& dst, const LocalTensor<half>& src
   emulator::copy_blocks({"DataCopy", site}, dst.ref(), src.ref(), params.chunks());
 }
 
-template <typename T>
+template <typename T, TPosition position = TPosition::MAX>
 void SetPadValue(T value) {
   emulator::set_pad_value(emulator::Scalar::of(value));
 }

@@ -4,20 +4,38 @@
 #include "ascendc/language.hpp"
 #include "opsmith/core_calls.hpp"
 
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_AIV_ONLY{0, 1};
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_AIC_ONLY{1, 0};
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIV_1_0{0, 1};
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIC_1_0{1, 0};
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIC_1_1{1, 1};
-constexpr opsmith::emulator::TaskType KERNEL_TYPE_MIX_AIC_1_2{1, 2};
+enum KernelMetaType : uint8_t {
+  KERNEL_TYPE_AIV_ONLY,
+  KERNEL_TYPE_AIC_ONLY,
+  KERNEL_TYPE_MIX_AIV_1_0,
+  KERNEL_TYPE_MIX_AIC_1_0,
+  KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2,
+};
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::opsmith::emulator::declare_task_type(type)
-#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? KERNEL_TASK_TYPE_DEFAULT(type) : void())
+// The toolkit reads a task type as text, and compiles none of it: so any name builds, also outside a function.
+#define OPSMITH_JOINED(a, b) a##b
+#define OPSMITH_TASK_TYPE(number, applies, type)                           \
+  [[maybe_unused]] const bool OPSMITH_JOINED(opsmith_task_type_, number) = \
+      (applies) &&                                                         \
+      ::opsmith::emulator::name_task_type({"KERNEL_TASK_TYPE", ::opsmith::emulator::Site::here()}, #type);
+#define KERNEL_TASK_TYPE_DEFAULT(type) OPSMITH_TASK_TYPE(__COUNTER__, true, type)
+#define KERNEL_TASK_TYPE(key, type) OPSMITH_TASK_TYPE(__COUNTER__, TILING_KEY_IS(key), type)
 #define TILING_KEY_VAR (::opsmith::emulator::tiling_key())
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define ASCEND_IS_AIC (::opsmith::emulator::core_identity().is_cube)
 #define ASCEND_IS_AIV (!ASCEND_IS_AIC)
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 #define g_coreType (ASCEND_IS_AIC ? ::AscendC::AIC : ::AscendC::AIV)
+
+#define ascendc_assert(condition, ...) \
+  ((condition)                         \
+       ? void()                        \
+       : ::opsmith::emulator::raise_fault({"assert", ::opsmith::emulator::Site::here()}, "failed: " #condition))
+#ifndef assert
+#define assert ascendc_assert
+#endif
 
 inline GM_ADDR GetSysWorkSpacePtr() {
   return (GM_ADDR)opsmith::emulator::system_workspace();
@@ -78,5 +96,14 @@ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
 inline void Trap(emulator::Site site = emulator::Site::here()) {
   emulator::raise_fault({"Trap", site}, "stopped the kernel");
 }
+
+// Cores signal each other without that address here.
+inline void SetSyncBaseAddr(uint64_t /*address*/) {}
+
+// These change only speed, or what a profiler shows.
+inline void ICachePreLoad(int64_t /*length*/) {}
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+inline void PrintTimeStamp(uint32_t /*label*/) {}
 
 }  // namespace AscendC

@@ -5,8 +5,9 @@
 
 namespace AscendC {
 
+// The count form's options choose between implementations on the chip, such as the terms of Exp's series.
 #define OPSMITH_UNARY(Name, op, REQUIRE_TYPES)                                                                         \
-  template <typename T, bool isSetMask = true>                                                                         \
+  template <typename T, auto... options>                                                                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,                                       \
             emulator::Site site = emulator::Site::here()) {                                                            \
     REQUIRE_TYPES(Name);                                                                                               \
@@ -55,7 +56,11 @@ namespace AscendC {
   }
 
 #define OPSMITH_BINARY(Name, op, REQUIRE_TYPES) OPSMITH_BINARY_FORMS(Name, op, REQUIRE_TYPES, T, typename T)
-#define OPSMITH_SCALAR(Name, op, REQUIRE_TYPES) OPSMITH_SCALAR_FORMS(Name, op, REQUIRE_TYPES, T, typename T)
+// A call may also name the scalar's type, as in Muls<float, float>.
+#define OPSMITH_SCALAR(Name, op, REQUIRE_TYPES)                \
+  OPSMITH_SCALAR_FORMS(Name, op, REQUIRE_TYPES, T, typename T) \
+  OPSMITH_SCALAR_FORMS(Name, op, REQUIRE_TYPES, T, typename T, typename Named)
+#define OPSMITH_ANY_TYPE(Name) static_cast<void>(0)
 #define OPSMITH_FLOATS_OR_WIDENING(Name) \
   OPSMITH_FLOATS(Name);                  \
   static_assert(emulator::is_one_of<U, T, half>, #Name ": the sources must have dst's type, or be half")
@@ -77,8 +82,8 @@ OPSMITH_BINARY(Max, max, OPSMITH_NUMBERS)
 OPSMITH_BINARY(Min, min, OPSMITH_NUMBERS)
 OPSMITH_BINARY(AddRelu, add_relu, OPSMITH_FLOATS_INT16)
 OPSMITH_BINARY(SubRelu, sub_relu, OPSMITH_FLOATS_INT16)
-OPSMITH_BINARY(And, bit_and, OPSMITH_INTEGERS)
-OPSMITH_BINARY(Or, bit_or, OPSMITH_INTEGERS)
+OPSMITH_BINARY(And, bit_and, OPSMITH_ANY_TYPE)
+OPSMITH_BINARY(Or, bit_or, OPSMITH_ANY_TYPE)
 OPSMITH_BINARY(FusedMulAdd, scale_and_add, OPSMITH_FLOATS)
 OPSMITH_BINARY(FusedMulAddRelu, scale_and_add_relu, OPSMITH_FLOATS)
 OPSMITH_BINARY(MulAddRelu, scale_and_add_relu, OPSMITH_FLOATS)
@@ -92,6 +97,28 @@ OPSMITH_SCALAR(LeakyRelu, leaky_relu, OPSMITH_FLOATS)
 OPSMITH_SCALAR(ShiftLeft, shift_left, OPSMITH_INTEGERS)
 OPSMITH_SCALAR(ShiftRight, shift_right, OPSMITH_INTEGERS)
 OPSMITH_SCALAR_FORMS(Axpy, add_product, OPSMITH_FLOATS_OR_WIDENING, U, typename T, typename U)
+
+template <typename T, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, emulator::Mask mask,
+                int32_t repeats, const UnaryRepeatParams& strides, bool rounds,
+                emulator::Site site = emulator::Site::here()) {
+  if (rounds && std::is_signed_v<T>) emulator::raise_fault({"ShiftRight", site}, "that rounds is not in the emulator");
+  AscendC::ShiftRight<T, isSetMask>(dst, src, bits, mask, repeats, strides, site);
+}
+
+template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, int32_t count,
+         emulator::Site site = emulator::Site::here()) {
+  emulator::use_scratch({"Exp", site}, &scratch.ref());
+  AscendC::Exp(dst, src, count, site);
+}
+
+template <typename T, typename U, bool isReuseSource = false>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, U scalar, const LocalTensor<uint8_t>& scratch,
+          int32_t count, emulator::Site site = emulator::Site::here()) {
+  emulator::use_scratch({"Axpy", site}, &scratch.ref());
+  AscendC::Axpy(dst, src, scalar, count, site);
+}
 
 // `dst = a + b`, over the whole of dst.
 template <typename T>
@@ -115,6 +142,7 @@ struct TensorExpression {
 #undef OPSMITH_BINARY
 #undef OPSMITH_BINARY_FORMS
 #undef OPSMITH_SCALAR
+#undef OPSMITH_ANY_TYPE
 #undef OPSMITH_SCALAR_FORMS
 #undef OPSMITH_FLOATS_OR_WIDENING
 

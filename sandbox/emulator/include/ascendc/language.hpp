@@ -25,7 +25,14 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __fbuf__
+#define __kfc_workspace__
+#define __schedmode__(mode)
+#define __sync_alias__
+#define __in_pipe__(...)
+#define __out_pipe__(...)
 #define __inout_pipe__(...)
+#define __forceinline__ inline
 #define GM_ADDR __gm__ uint8_t*
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -33,6 +40,11 @@
 #endif
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
+// The device compiler builds a source once for each kind of core. Here it is built once, so only code for vector cores
+// can be chosen by a macro, and kernelc explains the error that the others give.
+#define __DAV_C220_VEC__ 1
+#define __DAV_VEC__ 1
+#pragma GCC poison __DAV_C220_CUBE__ __DAV_CUBE__
 
 // Release builds for the chip drop assertions too.
 #define ASSERT(...) static_cast<void>(0)
@@ -73,6 +85,17 @@ constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
 constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr int32_t B8_DATA_NUM_PER_BLOCK = 32;
+constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
+constexpr int32_t HALF_DEFAULT_REPEAT_STRIDE = 4;
+constexpr int32_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
+constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
+constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
+constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
+constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
 constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 

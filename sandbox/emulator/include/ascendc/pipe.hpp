@@ -75,6 +75,10 @@ class TQueBind {
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<position, position, depth, mask> {};
 
+// Buffers in L1, which are filled from `source` for a Matmul object.
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
+
 template <TPosition position = TPosition::LCM>
 class TBuf : public TQueBind<position, position, 0> {
  public:
@@ -85,14 +89,14 @@ class TBuf : public TQueBind<position, position, 0> {
 
   template <typename T>
   LocalTensor<T> Get(uint32_t elements, emulator::Site site = emulator::Site::here()) const {
-    const int64_t bytes = elements * int64_t{sizeof(T)};
+    const int64_t bytes = emulator::bytes_of<T>(elements);
     return {emulator::slice_buffer({"TBuf::Get", site}, this->queue_, 0, bytes), bytes};
   }
 
   template <typename T>
   LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t byte_offset,
                                emulator::Site site = emulator::Site::here()) const {
-    const int64_t bytes = elements * int64_t{sizeof(T)};
+    const int64_t bytes = emulator::bytes_of<T>(elements);
     return {emulator::slice_buffer({"TBuf::GetWithOffset", site}, this->queue_, byte_offset, bytes), bytes};
   }
 };
@@ -194,6 +198,7 @@ class TPipe : public BufferSource {
 
   void Reset() { emulator::reset_pipe(); }
   void Destroy() { emulator::close_pipe(this); }
+  void DestroyWithoutPipeAll() { Destroy(); }
 };
 
 template <typename T, TPosition position>
@@ -211,7 +216,7 @@ class LocalMemAllocator {
   template <typename T>
   LocalTensor<T> Alloc(uint32_t elements, emulator::Site site = emulator::Site::here()) {
     const auto memory = emulator::Memory(static_cast<int>(hardware) - static_cast<int>(Hardware::UB));
-    const int64_t bytes = elements * int64_t{sizeof(T)};
+    const int64_t bytes = emulator::bytes_of<T>(elements);
     const emulator::LocalRef placed = emulator::place_tensor({"Alloc", site}, memory, next_, bytes);
     next_ += placed.buffer_bytes;
     return {placed, bytes};

@@ -5,7 +5,27 @@
 
 namespace AscendC {
 
-enum class TPosition { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, TSCM, C2PIPE2GM };
+enum class TPosition : uint8_t {
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  SPM,
+  SHM = SPM,
+  TSCM,
+  C2PIPE2GM,
+  C2PIPE2LOCAL,
+  MAX
+};
 using QuePosition = TPosition;
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF };
@@ -20,6 +40,7 @@ constexpr Memory memory_at(AscendC::TPosition position) {
     case TPosition::A1:
     case TPosition::B1:
     case TPosition::C1:
+    case TPosition::SPM:
     case TPosition::TSCM:
       return Memory::l1;
     case TPosition::A2:
@@ -31,6 +52,7 @@ constexpr Memory memory_at(AscendC::TPosition position) {
     case TPosition::C2:
       return Memory::bias;
     case TPosition::C2PIPE2GM:
+    case TPosition::C2PIPE2LOCAL:
       return Memory::fixpipe;
     default:
       return Memory::ub;

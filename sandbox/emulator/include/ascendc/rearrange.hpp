@@ -27,6 +27,12 @@ void CreateVecIndex(const LocalTensor<T>& dst, const T& first, int32_t count,
 }
 
 template <typename T>
+void CreateVecIndex(const LocalTensor<T>& /*dst*/, const T& /*first*/, emulator::Mask /*mask*/, uint8_t /*repeats*/,
+                    uint16_t /*block_stride*/, uint8_t /*repeat_stride*/) {
+  static_assert(sizeof(T) == 0, "CreateVecIndex with a mask is not in the emulator");
+}
+
+template <typename T>
 void ArithProgression(const LocalTensor<T>& dst, T first, T step, int32_t count,
                       emulator::Site site = emulator::Site::here()) {
   OPSMITH_NUMBERS(ArithProgression);
@@ -39,6 +45,10 @@ void Arange(const LocalTensor<T>& dst, T first, T step, int32_t count, emulator:
 }
 
 struct CopyRepeatParams {
+  CopyRepeatParams() = default;
+  CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
+      : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
+
   uint16_t dstStride = 1;
   uint16_t srcStride = 1;
   uint16_t dstRepeatSize = 8;
@@ -48,7 +58,7 @@ struct CopyRepeatParams {
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,
           const CopyRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(Copy);
+  emulator::require_words({"Copy", site}, emulator::dtype_of<T>());
   emulator::map_unary({"Copy", site}, emulator::Op::copy, {dst.ref(), strides.dstStride, strides.dstRepeatSize},
                       {src.ref(), strides.srcStride, strides.srcRepeatSize},
                       emulator::Extent::of_repeats(isSetMask, mask, repeats));
@@ -58,7 +68,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask m
   template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t to[], const uint32_t from[],        \
             emulator::Site site = emulator::Site::here()) {                                                          \
-    OPSMITH_REQUIRE(Name, "int8_t, uint8_t, half and float", int8_t, uint8_t, half, float);                          \
+    static_assert(sizeof(T) <= 4, #Name ": A2 supports types of up to 32 bits");                                     \
     static_assert((dim == 1 || dim == 2) && axis >= 0 && axis < dim, #Name ": dim is 1 or 2, and axis is below it"); \
     if constexpr (dim == 1) {                                                                                        \
       emulator::broadcast({#Name, site}, dst.ref(), src.ref(), {1, to[0]}, {1, from[0]}, 1);                         \
@@ -88,7 +98,7 @@ struct BrcbRepeatParams {
 template <typename T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats, const BrcbRepeatParams& strides,
           emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(Brcb);
+  emulator::require_words({"Brcb", site}, emulator::dtype_of<T>());
   emulator::broadcast_to_blocks({"Brcb", site}, {dst.ref(), strides.dstBlkStride, strides.dstRepStride}, src.ref(),
                                 repeats);
 }
@@ -96,7 +106,7 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats,
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
             uint32_t base, int32_t count, emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(Gather);
+  emulator::require_words({"Gather", site}, emulator::dtype_of<T>());
   emulator::gather({"Gather", site}, {dst.ref()}, src.ref(), byte_offsets.ref(), base,
                    emulator::Extent::of_count(count));
 }
@@ -105,7 +115,7 @@ template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
             uint32_t base, emulator::Mask mask, int32_t repeats, uint16_t repeat_stride,
             emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(Gather);
+  emulator::require_words({"Gather", site}, emulator::dtype_of<T>());
   emulator::gather({"Gather", site}, {dst.ref(), 1, repeat_stride}, src.ref(), byte_offsets.ref(), base,
                    emulator::Extent::of_repeats(true, mask, repeats));
 }
@@ -115,7 +125,7 @@ using GatherRepeatParams = BrcbRepeatParams;
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,
              uint8_t repeats, const GatherRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(Gatherb);
+  emulator::require_words({"Gatherb", site}, emulator::dtype_of<T>());
   emulator::gather_blocks({"Gatherb", site}, {dst.ref(), strides.dstBlkStride, strides.dstRepStride}, src.ref(),
                           byte_offsets.ref(), repeats);
 }
@@ -137,7 +147,7 @@ struct GatherMaskParams {
 template <typename T>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counts, uint32_t length,
                 const GatherMaskParams& params, uint64_t& kept, emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(GatherMask);
+  emulator::require_words({"GatherMask", site}, emulator::dtype_of<T>());
   kept = emulator::gather_by_pattern({"GatherMask", site}, dst.ref(),
                                      {src.ref(), params.src0BlockStride, params.src0RepeatStride}, {nullptr, pattern},
                                      counts ? int64_t{length} : -1, params.repeatTimes);
@@ -147,9 +157,12 @@ template <typename T, typename Bits>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<Bits>& pattern, bool counts,
                 uint32_t length, const GatherMaskParams& params, uint64_t& kept,
                 emulator::Site site = emulator::Site::here()) {
-  OPSMITH_WORDS(GatherMask);
-  static_assert(std::is_unsigned_v<Bits> && sizeof(Bits) == sizeof(T),
-                "GatherMask: the pattern is uint16_t for 16-bit types, and uint32_t for 32-bit types");
+  emulator::require_words({"GatherMask", site}, emulator::dtype_of<T>());
+  static_assert(emulator::is_one_of<Bits, uint16_t, uint32_t>, "GatherMask: the pattern is uint16_t or uint32_t");
+  if (sizeof(Bits) != sizeof(T)) {
+    emulator::raise_fault({"GatherMask", site},
+                          "needs a pattern of uint16_t for 16-bit types, and of uint32_t for 32-bit types");
+  }
   const emulator::Strided bits{pattern.ref(), 1, params.src1RepeatStride};
   kept = emulator::gather_by_pattern({"GatherMask", site}, dst.ref(),
                                      {src.ref(), params.src0BlockStride, params.src0RepeatStride}, {&bits, 0},

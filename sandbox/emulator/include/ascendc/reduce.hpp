@@ -92,7 +92,7 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
                           Axes::axis, rows_are_padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1]);     \
   }
 #define OPSMITH_ALONG_ROWS(Name, reduction, scratch, ...)                                                 \
-  template <typename T, typename Accumulator = T>                                                         \
+  template <typename T, typename Accumulator = T, auto... options>                                        \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const Name##Params& params, \
             emulator::Site site = emulator::Site::here()) {                                               \
     OPSMITH_FLOATS(Name);                                                                                 \
@@ -103,7 +103,7 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
 #define OPSMITH_ONLY_FLOAT(Name) OPSMITH_REQUIRE(Name with a pattern, "float", float)
 #define OPSMITH_HIGH_LEVEL_REDUCTIONS(scratch, ...)                                                                \
   OPSMITH_ALONG_AXIS(ReduceSum, sum, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                     \
-  OPSMITH_ALONG_AXIS(ReduceMean, mean, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                   \
+  OPSMITH_ALONG_AXIS(ReduceMean, mean, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                       \
   OPSMITH_ALONG_AXIS(ReduceProd, product, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                \
   OPSMITH_ALONG_AXIS(ReduceMax, max, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
   OPSMITH_ALONG_AXIS(ReduceMin, min, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
@@ -166,6 +166,43 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32
                      int32_t /*dst_block_stride*/, int32_t block_stride, int32_t dst_stride, int32_t repeat_stride,
                      emulator::Site site = emulator::Site::here()) {
   AscendC::WholeReduceSum<T, isSetMask>(dst, src, lanes, repeats, dst_stride, block_stride, repeat_stride, site);
+}
+
+// CANN 9.1's names for the same, which all take the mask before the repeats.
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+
+constexpr emulator::Reduction reduction_of(ReduceType type) {
+  using emulator::Reduction;
+  return type == ReduceType::SUM ? Reduction::sum : type == ReduceType::MAX ? Reduction::max : Reduction::min;
+}
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,
+                  int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
+                  ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(ReduceRepeat);
+  emulator::reduce_repeats({"ReduceRepeat", site}, reduction_of(type), dst.ref(), dst_stride,
+                           {src.ref(), block_stride, repeat_stride},
+                           emulator::Extent::of_repeats(isSetMask, mask, repeats),
+                           type == ReduceType::SUM ? ReduceOrder::ORDER_ONLY_VALUE : order);
+}
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,
+                     int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
+                     emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(ReduceDataBlock);
+  emulator::reduce_blocks({"ReduceDataBlock", site}, reduction_of(type), dst.ref(), dst_stride,
+                          {src.ref(), block_stride, repeat_stride},
+                          emulator::Extent::of_repeats(isSetMask, mask, repeats));
+}
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Mask mask, int32_t repeats,
+                    int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
+                    emulator::Site site = emulator::Site::here()) {
+  static_assert(type == ReduceType::SUM, "ReducePairElem: A2 supports only ReduceType::SUM");
+  AscendC::PairReduceSum<T, isSetMask>(dst, src, repeats, mask, dst_stride, block_stride, repeat_stride, site);
 }
 
 template <typename T>

@@ -1,6 +1,8 @@
 // Arithmetic on single values, and the little of the standard library that kernels get.
 #pragma once
 
+#include <utility>
+
 #include "ascendc/language.hpp"
 #include "opsmith/vector_calls.hpp"
 
@@ -10,6 +12,11 @@ using emulator::RoundMode;
 
 template <typename A, typename B>
 using IsSameType = std::is_same<A, B>;
+
+template <typename T, typename... Allowed>
+constexpr bool SupportType() {
+  return emulator::is_one_of<T, Allowed...>;
+}
 
 template <bool condition, typename A, typename B>
 using Conditional = std::conditional<condition, A, B>;
@@ -23,13 +30,17 @@ using std::conditional;
 using std::conditional_t;
 using std::enable_if;
 using std::enable_if_t;
+using std::false_type;
+using std::forward;
 using std::integral_constant;
 using std::is_floating_point;
 using std::is_integral;
 using std::is_same;
 using std::is_same_v;
+using std::move;
 using std::remove_cv;
 using std::remove_reference;
+using std::true_type;
 
 template <typename T>
 constexpr T abs(T value) {
@@ -72,6 +83,17 @@ To ScalarCast(From value) {
   static_assert(std::is_same_v<From, float> && emulator::is_one_of<To, half, int32_t>,
                 "ScalarCast: A2 converts float to half or to int32_t");
   return emulator::cast_scalar(value, emulator::dtype_of<To>(), mode).template as<To>();
+}
+
+// CANN 9's names for the last three.
+template <typename T, typename = std::enable_if_t<emulator::is_one_of<T, float, bfloat16_t>>>
+std::conditional_t<std::is_same_v<T, float>, bfloat16_t, float> Cast(T value) {
+  return value;
+}
+
+template <typename From, typename To, RoundMode mode>
+To Cast(From value) {
+  return ScalarCast<From, To, mode>(value);
 }
 
 inline int64_t ScalarCountLeadingZero(uint64_t bits) {

@@ -56,6 +56,22 @@ constexpr emulator::Route route_of(HardEvent event) {
           emulator::Pipe(static_cast<int>(event) % emulator::pipe_count)};
 }
 
+// In a mixed kernel each kind of core skips the flags of the other's pipes.
+inline bool is_for_other_core(HardEvent event) {
+  const auto has_end = [route = route_of(event)](emulator::Pipe pipe) {
+    return route.from == pipe || route.to == pipe;
+  };
+  if (emulator::core_identity().is_cube) return has_end(emulator::Pipe::vector);
+  return has_end(emulator::Pipe::cube) || has_end(emulator::Pipe::load);
+}
+
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+template <MemDsbT memory>
+void DataSyncBarrier() {
+  emulator::drain_pipes();
+}
+
 template <pipe_t pipe>
 void PipeBarrier() {
   static_assert(pipe != PIPE_S, "PipeBarrier<PIPE_S> is not allowed: the scalar pipe is always in order");
@@ -64,12 +80,12 @@ void PipeBarrier() {
 
 template <HardEvent event>
 void SetFlag(int32_t id, emulator::Site site = emulator::Site::here()) {
-  emulator::set_flag({"SetFlag", site}, route_of(event), id);
+  if (!is_for_other_core(event)) emulator::set_flag({"SetFlag", site}, route_of(event), id);
 }
 
 template <HardEvent event>
 void WaitFlag(int32_t id, emulator::Site site = emulator::Site::here()) {
-  emulator::wait_flag({"WaitFlag", site}, route_of(event), id);
+  if (!is_for_other_core(event)) emulator::wait_flag({"WaitFlag", site}, route_of(event), id);
 }
 
 template <pipe_t from, pipe_t to>

@@ -17,6 +17,19 @@ inline int GetShapeSize(const ShapeInfo& info) {
 }
 
 template <typename T>
+using PrimT = T;
+
+using TBufHandle = uint8_t*;
+
+// Where a tensor lies, for kernels that place tensors themselves.
+struct TBuffAddr {
+  uint32_t dataLen = 0;
+  uint32_t bufferAddr = 0;
+  TBufHandle bufferHandle = nullptr;
+  uint8_t logicPos = 0;
+};
+
+template <typename T>
 struct TensorExpression;
 
 template <typename T>
@@ -43,12 +56,16 @@ class LocalTensor {
             bytes_in(elements)) {}
 
   T GetValue(uint32_t index, emulator::Site site = emulator::Site::here()) const {
-    return *element({"LocalTensor::GetValue", site}, index, emulator::Use::read);
+    const T* const value = element({"LocalTensor::GetValue", site}, index, emulator::Use::read);
+    if constexpr (emulator::is_int4<T>) return emulator::int4_at(&value->storage, index % 2);
+    return *value;
   }
 
   template <typename Value>
   void SetValue(uint32_t index, Value value, emulator::Site site = emulator::Site::here()) const {
-    *element({"LocalTensor::SetValue", site}, index, emulator::Use::write) = static_cast<T>(value);
+    T* const target = element({"LocalTensor::SetValue", site}, index, emulator::Use::write);
+    if constexpr (emulator::is_int4<T>) return emulator::set_int4(&target->storage, index % 2, value);
+    *target = static_cast<T>(value);
   }
 
   T& operator()(uint32_t index, emulator::Site site = emulator::Site::here()) const {
@@ -80,8 +97,8 @@ class LocalTensor {
     return {ref_, bytes_};
   }
 
-  uint32_t GetSize() const { return bytes_ > 0 ? static_cast<uint32_t>(bytes_ / sizeof(T)) : 0; }
-  uint32_t GetLength() const { return GetSize() * sizeof(T); }
+  uint32_t GetSize() const { return bytes_ > 0 ? static_cast<uint32_t>(emulator::elements_in<T>(bytes_)) : 0; }
+  uint32_t GetLength() const { return static_cast<uint32_t>(bytes_in(GetSize())); }
   void SetSize(uint32_t elements) { bytes_ = bytes_in(elements); }
   void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
   void SetShapeInfo(const ShapeInfo& info) { shape_ = emulator::keep_shape(info); }
@@ -93,11 +110,22 @@ class LocalTensor {
     *this = source[elements].template ReinterpretCast<T>();
   }
 
+  // The chip does not enforce dataLen, and kernels often leave it out, so the bound is the end of the memory.
+  void SetAddr(const TBuffAddr& place, emulator::Site site = emulator::Site::here()) {
+    const emulator::Memory memory = emulator::memory_at(static_cast<TPosition>(place.logicPos));
+    *this = {emulator::locate_local({"SetAddr", site}, memory, place.bufferAddr, ref_.type), place.dataLen};
+  }
+
+  // Moves the tensor within the memory that SetAddr chose.
+  void InitBuffer(uint32_t address, uint32_t elements, emulator::Site site = emulator::Site::here()) {
+    *this = {emulator::locate_local({"InitBuffer", site}, ref_.memory, address, ref_.type), bytes_in(elements)};
+  }
+
   const emulator::LocalRef& ref() const { return ref_; }
 
  private:
   // Signed, so that a fault shows a negative index as the kernel computed it.
-  static int64_t bytes_in(uint32_t elements) { return static_cast<int32_t>(elements) * int64_t{sizeof(T)}; }
+  static int64_t bytes_in(uint32_t elements) { return emulator::bytes_of<T>(static_cast<int32_t>(elements)); }
 
   T* element(const emulator::Call& call, uint32_t index, emulator::Use use) const {
     const int64_t offset = ref_.offset + bytes_in(index);
@@ -114,7 +142,7 @@ class LocalTensor {
   const ShapeInfo* shape_ = nullptr;
 };
 
-enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
@@ -132,6 +160,7 @@ class GlobalTensor {
 
   T GetValue(uint64_t index, emulator::Site site = emulator::Site::here()) const {
     const T* const value = element({"GlobalTensor::GetValue", site}, index);
+    if constexpr (emulator::is_int4<T>) return emulator::int4_at(&value->storage, index % 2);
     if constexpr (std::is_same_v<T, float>) {
       if (__builtin_expect(emulator::bits_of(*value) == ~0U, 0)) emulator::note_unwritten_element(site, ref_, index);
     }
@@ -145,6 +174,7 @@ class GlobalTensor {
     emulator::DirtyLine& line = ref_.scalar_unit->line_for(address);
     if (__builtin_expect(line.address != address - within_line, 0)) emulator::load_line(site, address);
     line.written |= ((uint64_t{1} << sizeof(T)) - 1) << within_line;
+    if constexpr (emulator::is_int4<T>) return emulator::set_int4(&target->storage, index % 2, value);
     *target = value;
   }
 
@@ -154,7 +184,7 @@ class GlobalTensor {
 
   GlobalTensor operator[](uint64_t elements) const {
     GlobalTensor view = *this;
-    view.ref_.address += elements * sizeof(T);
+    view.ref_.address += bytes_in(elements);
     view.size_ = size_ > elements ? size_ - elements : 0;
     return view;
   }
@@ -162,13 +192,13 @@ class GlobalTensor {
   template <typename U>
   GlobalTensor<U> ReinterpretCast() const {
     GlobalTensor<U> view;
-    view.SetGlobalBuffer(reinterpret_cast<__gm__ U*>(GetPhyAddr()), size_ * sizeof(T) / sizeof(U));
+    view.SetGlobalBuffer(reinterpret_cast<__gm__ U*>(GetPhyAddr()), emulator::elements_in<U>(bytes_in(size_)));
     return view;
   }
 
   uint64_t GetSize() const { return size_; }
   __gm__ T* GetPhyAddr(uint64_t index = 0) const {
-    return reinterpret_cast<__gm__ T*>(ref_.address + index * sizeof(T));  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<__gm__ T*>(ref_.address + bytes_in(index));  // NOLINT(performance-no-int-to-ptr)
   }
   void SetShapeInfo(const ShapeInfo& info) { shape_ = emulator::keep_shape(info); }
   ShapeInfo GetShapeInfo() const { return shape_ != nullptr ? *shape_ : ShapeInfo(); }
@@ -180,8 +210,10 @@ class GlobalTensor {
   const emulator::GlobalRef& ref() const { return ref_; }
 
  private:
+  static uint64_t bytes_in(uint64_t elements) { return emulator::is_int4<T> ? elements / 2 : elements * sizeof(T); }
+
   T* element(const emulator::Call& call, uint64_t index) const {
-    const uintptr_t address = ref_.address + index * sizeof(T);
+    const uintptr_t address = ref_.address + bytes_in(index);
     if (__builtin_expect(
             address - ref_.allocation >= ref_.allocation_bytes || --ref_.scalar_unit->accesses_until_checkpoint < 0,
             0)) {
@@ -198,6 +230,30 @@ class GlobalTensor {
 template <typename T, CacheLine lines, DcciDst destination = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
   emulator::flush_lines(lines == CacheLine::ENTIRE_DATA_CACHE ? 0 : tensor.ref().address);
+}
+
+// UB is not cached.
+template <typename T, CacheLine lines, DcciDst destination = DcciDst::CACHELINE_UB>
+void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {
+  if (lines == CacheLine::ENTIRE_DATA_CACHE && destination == DcciDst::CACHELINE_ALL) emulator::flush_lines(0);
+}
+
+// It changes only speed.
+template <typename Offset>
+void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, Offset /*offset*/) {}
+
+template <typename T>
+T ReadGmByPassDCache(__gm__ T* address, emulator::Site site = emulator::Site::here()) {
+  GlobalTensor<T> tensor;
+  tensor.SetGlobalBuffer(address);
+  return tensor(0, site);
+}
+
+template <typename T>
+void WriteGmByPassDCache(__gm__ T* address, T value, emulator::Site site = emulator::Site::here()) {
+  GlobalTensor<T> tensor;
+  tensor.SetGlobalBuffer(address);
+  tensor(0, site) = value;
 }
 
 }  // namespace AscendC

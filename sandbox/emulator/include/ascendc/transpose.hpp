@@ -25,7 +25,7 @@ struct TransposeParamsExt {
 
 template <typename T>
 void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulator::Site site = emulator::Site::here()) {
-  OPSMITH_REQUIRE(Transpose, "int16_t, uint16_t and half", int16_t, uint16_t, half);
+  if (sizeof(T) != 2) emulator::raise_fault({"Transpose", site}, "of a 16 x 16 tile needs a 16-bit type");
   emulator::transpose({"Transpose", site}, dst.ref(), src.ref(), 1, {BLOCK_CUBE, BLOCK_CUBE});
 }
 
@@ -35,10 +35,7 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
   static_assert(sizeof(T) <= 4, "Transpose: A2 supports types of up to 32 bits");
   const emulator::Call call{"Transpose", site};
   if (params.transposeType == TransposeType::TRANSPOSE_TYPE_NONE) return;
-  if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) {
-    if (sizeof(T) != 2) emulator::raise_fault(call, "of a 16 x 16 tile needs a 16-bit type");
-    return emulator::transpose(call, dst.ref(), src.ref(), 1, {BLOCK_CUBE, BLOCK_CUBE});
-  }
+  if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return AscendC::Transpose(dst, src, site);
   const int64_t pixels = int64_t{params.hSize} * params.wSize;
   if (pixels * sizeof(T) % ONE_BLK_SIZE != 0) emulator::raise_fault(call, "needs H * W to be a multiple of 32 bytes");
   const bool channels_first = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;

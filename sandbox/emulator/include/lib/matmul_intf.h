@@ -1,60 +1,41 @@
-// The Matmul object, as a plain GEMM over row-major matrices that runs on the core that calls it.
+// The Matmul object, as a plain GEMM that runs on the core that calls it.
 #pragma once
 
+#include "ascendc/matmul_types.hpp"
 #include "kernel_operator.h"
-
-enum class CubeFormat { ND, NZ };
-enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
+#include "opsmith/matmul_calls.hpp"
 
 namespace AscendC {
 
-using ::CubeFormat;
-using ::LayoutMode;
-
-// These choose how the chip buffers tiles, which does not change the result.
-struct MatmulConfig {};
-constexpr MatmulConfig CFG_NORM;
-constexpr MatmulConfig CFG_MDL;
-
-template <typename... Options>
-constexpr MatmulConfig GetNormalConfig(Options... /*options*/) {
-  return {};
-}
-
-template <typename... Options>
-constexpr MatmulConfig GetMDLConfig(Options... /*options*/) {
-  return {};
-}
-
-template <TPosition position, CubeFormat layout, typename Element, bool transposable = false,
-          LayoutMode batches = LayoutMode::NONE>
-struct MatmulType {
-  static_assert(layout == CubeFormat::ND, "Matmul: formats other than CubeFormat::ND are not in the emulator");
-  static_assert(batches == LayoutMode::NONE || batches == LayoutMode::NORMAL,
-                "Matmul: batch layouts other than LayoutMode::NORMAL are not in the emulator");
-  using T = Element;
-  static constexpr TPosition pos = position;
-  static constexpr bool isTrans = transposable;
-};
-
-template <typename AType, typename BType, typename CType, typename BiasType = CType,
-          const MatmulConfig& config = CFG_NORM>
+template <typename AType, typename BType, typename CType, typename BiasType = CType, const auto& config = CFG_NORM>
 class Matmul {
   using A = typename AType::T;
   using B = typename BType::T;
   using C = typename CType::T;
+  using Matrix = emulator::Matrix;
   using Site = emulator::Site;
-  static_assert(AType::pos == TPosition::GM && BType::pos == TPosition::GM,
-                "Matmul: inputs outside global memory are not in the emulator");
-  static_assert(!std::is_same_v<C, int8_t>, "Matmul: quantising to int8_t is not in the emulator");
-  static_assert(std::is_same_v<A, B> && (std::is_same_v<A, int8_t> ? emulator::is_one_of<C, int32_t, half>
-                                                                   : emulator::is_one_of<A, half, bfloat16_t, float> &&
-                                                                         emulator::is_one_of<C, A, float>),
-                "Matmul: A and B must share a type. half and bfloat16_t give that type or float; float gives float; "
-                "int8_t gives int32_t or, dequantised, half");
+  static_assert(CType::pos != TPosition::CO1, "Matmul: a result in CO1 is not in the emulator");
+  static_assert(!AType::ibShare || !BType::ibShare,
+                "Matmul: sharing both A and B between vector cores is not in the emulator");
+  static_assert(std::is_same_v<A, B> && (emulator::is_one_of<A, int8_t, int4b_t>
+                                             ? emulator::is_one_of<C, int32_t, half, int8_t>
+                                             : emulator::is_one_of<A, half, bfloat16_t, float> &&
+                                                   emulator::is_one_of<C, half, bfloat16_t, float, int8_t>),
+                "Matmul: A and B must share a type. half, bfloat16_t and float give any of those; int8_t and int4b_t "
+                "give int32_t or, dequantised, half; and a quantised result is int8_t");
 
  public:
+  // The tiling may be null, where it is a constant or comes later.
   void Init(const TCubeTiling* tiling, TPipe* /*pipe*/ = nullptr) {
+    if constexpr (std::is_same_v<std::decay_t<decltype(config)>, MatmulApiStaticTiling>) {
+      const MatmulConfig& fixed = config.cfg;
+      SetOrgShape(fixed.singleCoreM, fixed.singleCoreN, fixed.singleCoreK);
+      SetTail(fixed.singleCoreM, fixed.singleCoreN, fixed.singleCoreK);
+      tiling_.baseM = fixed.basicM;
+      tiling_.baseN = fixed.basicN;
+      tiling_.isBias = fixed.enableSetBias;
+    }
+    if (tiling == nullptr) return;
     tiling_ = *tiling;
     c_row_stride_ = tiling->N;
   }
@@ -77,51 +58,64 @@ class Matmul {
   }
 
   // The documentation asks for MatmulType's fourth argument before a transpose, but the chip does without.
-  void SetTensorA(const GlobalTensor<A>& a, bool transposed = false) {
-    a_ = {a.ref(), 0, transposed};
+  template <template <typename> class Tensor>
+  void SetTensorA(const Tensor<A>& a, bool transposed = false, Site site = Site::here()) {
+    set({"SetTensorA", site}, a_, a);
+    a_.is_transposed = transposed;
     tile_ = -1;
   }
 
-  void SetTensorB(const GlobalTensor<B>& b, bool transposed = false) {
-    b_ = {b.ref(), 0, transposed};
+  template <template <typename> class Tensor>
+  void SetTensorB(const Tensor<B>& b, bool transposed = false, Site site = Site::here()) {
+    set({"SetTensorB", site}, b_, b);
+    b_.is_transposed = transposed;
     tile_ = -1;
   }
 
-  void SetBias(const GlobalTensor<typename BiasType::T>& bias, Site site = Site::here()) {
+  void SetTensorA(A /*scalar*/) { static_assert(sizeof(A) == 0, "Matmul: a scalar operand is not in the emulator"); }
+  void SetTensorB(B /*scalar*/) { static_assert(sizeof(B) == 0, "Matmul: a scalar operand is not in the emulator"); }
+
+  template <template <typename> class Tensor>
+  void SetBias(const Tensor<typename BiasType::T>& bias, Site site = Site::here()) {
     if (tiling_.isBias == 0) emulator::raise_fault({"SetBias", site}, "needs a TCubeTiling with isBias set");
-    bias_ = bias.ref();
-    has_bias_ = true;
+    set({"SetBias", site}, bias_, bias);
   }
 
-  void DisableBias() { has_bias_ = false; }
+  void DisableBias() { bias_ = {}; }
   void ClearBias() { DisableBias(); }
 
   void SetQuantScalar(uint64_t word) {
     scale_ = word;
-    scaling_ = Scaling::whole;
+    has_scale_ = true;
+    column_scales_ = {};
   }
 
-  void SetQuantVector(const GlobalTensor<uint64_t>& words) {
-    column_scales_ = words.ref();
-    scaling_ = Scaling::by_column;
+  template <template <typename> class Tensor>
+  void SetQuantVector(const Tensor<uint64_t>& words, Site site = Site::here()) {
+    set({"SetQuantVector", site}, column_scales_, words);
   }
 
   // Here the product needs no scratch space, runs on the core that asks for it, and keeps float's precision.
   void SetLocalWorkspace(const LocalTensor<uint8_t>& /*scratch*/) {}
   template <typename T>
-  void SetWorkspace(const GlobalTensor<T>& /*scratch*/) {}
+  void SetWorkspace(const GlobalTensor<T>& scratch) {
+    SetWorkspace(scratch.GetPhyAddr(), 0);
+  }
   template <typename T>
-  void SetWorkspace(__gm__ const T* /*scratch*/, int /*size*/) {}
+  void SetWorkspace(__gm__ const T* scratch, int /*size*/) {
+    workspace_.SetGlobalBuffer((__gm__ C*)scratch);
+  }
   void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
   uint8_t GetSubBlockIdx() const { return sub_block_; }
   void SetHF32(bool /*is_on*/ = false, int32_t /*rounding*/ = 0) {}
 
   template <bool sync = true, template <typename> class Tensor>
   void IterateAll(const Tensor<C>& c, uint8_t atomic = 0, bool sequential = false, bool /*will_wait*/ = false,
-                  Site site = Site::here()) {
+                  bool only_signals = false, Site site = Site::here()) {
     const emulator::Call call{"IterateAll", site};
-    emulator::store_product(call, whole_product(call), c.ref(), sequential ? tiling_.singleCoreN : c_row_stride_,
-                            accumulates(call, atomic));
+    if (only_signals) return;
+    const emulator::Product whole = whole_product(call);
+    emulator::store_product(call, whole, sequential ? packed(c, whole) : in_place(c), 0, 0, atomic_mode(call, atomic));
   }
 
   void SetBatchNum(int32_t of_a, int32_t of_b) {
@@ -133,29 +127,30 @@ class Matmul {
   template <bool sync = true, bool will_wait = false, template <typename> class Tensor, typename Count,
             typename = std::enable_if_t<!std::is_same_v<Count, bool>>>
   void IterateBatch(const Tensor<C>& c, Count of_a, int64_t of_b, bool /*sequential*/, uint32_t /*a_stride*/ = 0,
-                    uint32_t /*b_stride*/ = 0, uint32_t /*c_stride*/ = 0, Site site = Site::here()) {
+                    uint32_t /*b_stride*/ = 0, uint32_t /*c_stride*/ = 0, bool adds_to_last = false, uint8_t atomic = 0,
+                    Site site = Site::here()) {
     const emulator::Call call{"IterateBatch", site};
+    if (adds_to_last) emulator::raise_fault(call, "with partial sums is not in the emulator");
     const int64_t batches = ::max(of_a, of_b);
     if (of_a == 0 || of_b == 0 || batches % ::min(of_a, of_b) != 0) {
       emulator::raise_fault(call, "needs positive batch counts, one a multiple of the other");
     }
     for (int64_t batch = 0; batch < batches; ++batch) {
       emulator::Product product = whole_product(call);
-      product.a.data.address += batch * of_a / batches * product.rows * product.depth * sizeof(A);
-      product.b.data.address += batch * of_b / batches * product.depth * product.columns * sizeof(B);
-      emulator::GlobalRef bias = bias_;
-      bias.address += batch * product.columns * sizeof(typename BiasType::T);
-      if (has_bias_) product.bias = &bias;
-      emulator::store_product(call, product, c[batch * product.rows * product.columns].ref(), product.columns, false);
+      product.a.start = batch * of_a / batches * size_of_one(product.a, product.rows, product.depth);
+      product.b.start = batch * of_b / batches * size_of_one(product.b, product.depth, product.columns);
+      product.bias.start = batch * product.columns;
+      Matrix result = packed(c, product);
+      result.start = batch * size_of_one(result, product.rows, product.columns);
+      emulator::store_product(call, product, result, 0, 0, atomic_mode(call, atomic));
     }
   }
 
   // The form for a cube core, after SetBatchNum.
-  void IterateBatch(const GlobalTensor<C>& c, bool adds_to_last, uint8_t atomic, bool sequential,
-                    Site site = Site::here()) {
-    if (adds_to_last || atomic != 0)
-      emulator::raise_fault({"IterateBatch", site}, "that accumulates is not in the emulator");
-    IterateBatch<true, false>(c, a_batches_, b_batches_, sequential, 0, 0, 0, site);
+  template <template <typename> class Tensor>
+  void IterateBatch(const Tensor<C>& c, bool adds_to_last, uint8_t atomic, bool sequential, uint32_t /*a_stride*/ = 0,
+                    uint32_t /*b_stride*/ = 0, uint32_t /*c_stride*/ = 0, Site site = Site::here()) {
+    IterateBatch<true, false>(c, a_batches_, b_batches_, sequential, 0, 0, 0, adds_to_last, atomic, site);
   }
 
   // Every product is over by the time its call returns.
@@ -163,12 +158,15 @@ class Matmul {
   void WaitIterateBatch() {}
   void WaitGetTensorC() {}
 
-  // Moves to the next baseM x baseN tile, which GetTensorC then computes.
+  // Moves to the next baseM x baseN tile, which GetTensorC then computes. Without `sync` the first call starts all the
+  // tiles, and each GetTensorC takes the next.
   template <bool sync = true>
-  bool Iterate(Site site = Site::here()) {
+  bool Iterate(bool adds_to_last = false, Site site = Site::here()) {
+    if (adds_to_last) emulator::raise_fault({"Iterate", site}, "with partial sums is not in the emulator");
     if (tiling_.baseM <= 0 || tiling_.baseN <= 0) {
       emulator::raise_fault({"Iterate", site}, "needs a TCubeTiling with positive baseM and baseN");
     }
+    if (tile_ < 0) tiles_taken_ = sync ? -1 : 0;
     if (++tile_ < tiles_down() * tiles_across()) return true;
     tile_ = -1;
     return false;
@@ -178,41 +176,108 @@ class Matmul {
   template <bool sync = true, template <typename> class Tensor>
   void GetTensorC(const Tensor<C>& c, uint8_t atomic = 0, bool sequential = false, Site site = Site::here()) {
     const emulator::Call call{"GetTensorC", site};
-    if (tile_ < 0) emulator::raise_fault(call, "needs an Iterate that returned true before it");
+    const bool runs_ahead = tiles_taken_ >= 0;
+    const int64_t index = runs_ahead ? tiles_taken_++ : tile_;
+    if (index < 0 || index >= tiles_down() * tiles_across()) {
+      emulator::raise_fault(call, "needs an Iterate that returned true before it");
+    }
     emulator::Product tile = whole_product(call);
     const bool goes_down_first = tiling_.iterateOrder == 0;
-    tile.first_row = tiling_.baseM * (goes_down_first ? tile_ % tiles_down() : tile_ / tiles_across());
-    tile.first_column = tiling_.baseN * (goes_down_first ? tile_ / tiles_down() : tile_ % tiles_across());
+    tile.first_row = tiling_.baseM * (goes_down_first ? index % tiles_down() : index / tiles_across());
+    tile.first_column = tiling_.baseN * (goes_down_first ? index / tiles_down() : index % tiles_across());
     tile.rows = ::min(tile.rows - tile.first_row, tiling_.baseM);
     tile.columns = ::min(tile.columns - tile.first_column, tiling_.baseN);
-    const int64_t start = sequential ? 0 : tile.first_row * c_row_stride_ + tile.first_column;
-    emulator::store_product(call, tile, c[start].ref(), sequential ? tile.columns : c_row_stride_,
-                            accumulates(call, atomic));
+    if (sequential || (runs_ahead && CType::pos != TPosition::GM)) {
+      return emulator::store_product(call, tile, packed(c, tile), 0, 0, atomic_mode(call, atomic));
+    }
+    emulator::store_product(call, tile, in_place(c), tile.first_row, tile.first_column, atomic_mode(call, atomic));
   }
 
-  void End() { tile_ = -1; }
+  // The tile stays in the workspace.
+  template <bool sync = true>
+  GlobalTensor<C> GetTensorC(uint8_t atomic = 0, bool /*sequential*/ = false, Site site = Site::here()) {
+    if (tiles_taken_ < 0) emulator::raise_fault({"GetTensorC", site}, "with no tensor needs Iterate<false> before it");
+    const GlobalTensor<C> tile = workspace_[tiles_taken_ * tiling_.baseM * tiling_.baseN];
+    GetTensorC(tile, atomic, true, site);
+    return tile;
+  }
+
+  void End() { tile_ = tiles_taken_ = -1; }
 
  private:
-  enum class Scaling : uint8_t { none, whole, by_column };
+  static constexpr int64_t fractal_rows = BLOCK_CUBE;
 
-  static bool accumulates(const emulator::Call& call, uint8_t atomic) {
-    if (atomic > 1) emulator::raise_fault(call, "with an atomic mode other than 0 or 1 (add) is not in the emulator");
-    return atomic == 1;
+  static emulator::Atomic atomic_mode(const emulator::Call& call, uint8_t atomic) {
+    if (atomic > 3) emulator::raise_fault(call, "takes enAtomic 0 (none), 1 (add), 2 (max) or 3 (min)");
+    return static_cast<emulator::Atomic>(atomic);
+  }
+
+  template <typename T>
+  static void set(const emulator::Call& /*call*/, Matrix& operand, const GlobalTensor<T>& tensor) {
+    operand = Matrix(tensor.ref());
+  }
+
+  template <typename T>
+  static void set(const emulator::Call& call, Matrix& operand, const LocalTensor<T>& tensor) {
+    operand = emulator::keep_operand(call, &operand, tensor.ref(), tensor.GetLength());
+  }
+
+  // In global memory an operand is part of a whole matrix. Elsewhere it is just one core's.
+  template <typename Type>
+  static Matrix laid_out(Matrix operand, emulator::Shape whole, emulator::Shape single) {
+    constexpr auto per_block = static_cast<uint32_t>(emulator::elements_in<typename Type::T>(ONE_BLK_SIZE));
+    emulator::Shape stored = operand.is_local ? single : whole;
+    if (operand.is_transposed) stored = {stored.columns, stored.rows};
+    operand.stride = stored.columns;
+    if (Type::format == CubeFormat::NZ) {
+      operand.stride = AlignUp(stored.rows, fractal_rows);
+      operand.strip_width = per_block;
+    }
+    return operand;
+  }
+
+  template <typename Tensor>
+  static Matrix result_in(const Tensor& c, int64_t rows, int64_t columns) {
+    Matrix result(c.ref());
+    result.stride = CType::format == CubeFormat::ND_ALIGN ? AlignUp(columns, ONE_BLK_SIZE / sizeof(C)) : columns;
+    if (CType::format == CubeFormat::NZ) {
+      result.stride = rows;
+      result.strip_width = sizeof(C) == 1 ? ONE_BLK_SIZE : fractal_rows;
+    }
+    return result;
+  }
+
+  template <typename Tensor>
+  static Matrix packed(const Tensor& c, const emulator::Product& part) {
+    return result_in(c, AlignUp(part.rows, fractal_rows), part.columns);
+  }
+
+  template <typename Tensor>
+  Matrix in_place(const Tensor& c) const {
+    return result_in(c, tiling_.M, c_row_stride_);
+  }
+
+  // The elements of one matrix of a batch.
+  static int64_t size_of_one(const Matrix& matrix, int64_t rows, int64_t columns) {
+    if (matrix.strip_width == 0) return (matrix.is_transposed ? columns : rows) * matrix.stride;
+    return matrix.stride * AlignUp(matrix.is_transposed ? rows : columns, matrix.strip_width);
   }
 
   emulator::Product whole_product(const emulator::Call& call) const {
-    if (a_.data.address == 0 || b_.data.address == 0)
-      emulator::raise_fault(call, "needs SetTensorA and SetTensorB first");
-    return {{a_.data, a_.is_transposed ? tiling_.M : tiling_.Ka, a_.is_transposed},
-            {b_.data, b_.is_transposed ? tiling_.Kb : tiling_.N, b_.is_transposed},
-            has_bias_ ? &bias_ : nullptr,
+    if (!a_.is_set() || !b_.is_set()) emulator::raise_fault(call, "needs SetTensorA and SetTensorB first");
+    const int64_t m = tiling_.singleCoreM;
+    const int64_t n = tiling_.singleCoreN;
+    const int64_t k = tiling_.singleCoreK;
+    return {laid_out<AType>(a_, {tiling_.M, tiling_.Ka}, {m, k}),
+            laid_out<BType>(b_, {tiling_.Kb, tiling_.N}, {k, n}),
+            bias_,
             0,
             0,
-            tiling_.singleCoreM,
-            tiling_.singleCoreN,
-            tiling_.singleCoreK,
-            scaling_ == Scaling::by_column ? &column_scales_ : nullptr,
-            scaling_ == Scaling::whole ? &scale_ : nullptr};
+            m,
+            n,
+            k,
+            column_scales_,
+            has_scale_ ? &scale_ : nullptr};
   }
 
   int64_t tiles_down() const { return DivCeil(tiling_.singleCoreM, tiling_.baseM); }
@@ -220,22 +285,22 @@ class Matmul {
 
   TCubeTiling tiling_;
   int64_t c_row_stride_ = 0;
-  emulator::GlobalMatrix a_;
-  emulator::GlobalMatrix b_;
-  emulator::GlobalRef bias_;
-  bool has_bias_ = false;
-  Scaling scaling_ = Scaling::none;
+  Matrix a_;
+  Matrix b_;
+  Matrix bias_;
+  Matrix column_scales_;
+  bool has_scale_ = false;
   uint64_t scale_ = 0;
-  emulator::GlobalRef column_scales_;
+  GlobalTensor<C> workspace_;
   uint32_t a_batches_ = 1;
   uint32_t b_batches_ = 1;
   uint8_t sub_block_ = 0;
   int64_t tile_ = -1;
+  int64_t tiles_taken_ = -1;  // since Iterate<false>
 };
 
 // The same, used on a cube core without REGIST_MATMUL_OBJ.
-template <typename AType, typename BType, typename CType, typename BiasType = CType,
-          const MatmulConfig& config = CFG_NORM>
+template <typename AType, typename BType, typename CType, typename BiasType = CType, const auto& config = CFG_NORM>
 struct MatmulImpl : Matmul<AType, BType, CType, BiasType, config> {
   void Init(const TCubeTiling* tiling, TPipe* pipe = nullptr) {
     emulator::imply_task_type({1, 0});
@@ -247,23 +312,19 @@ struct MatmulImpl : Matmul<AType, BType, CType, BiasType, config> {
 
 namespace matmul = AscendC;
 
-using AscendC::CFG_MDL;
-using AscendC::CFG_NORM;
-using AscendC::GetMDLConfig;
-using AscendC::GetNormalConfig;
-using AscendC::MatmulConfig;
-
 namespace opsmith::emulator {
 
 inline void register_matmuls() {}
 
 // The tiling may come later, through Init.
 template <typename Object>
-void register_matmuls(Object& /*object*/) {}
+void register_matmuls(Object& object) {
+  object.Init(nullptr);
+}
 
 template <typename Object, typename... Rest>
 void register_matmuls(Object& object, const TCubeTiling* tiling, Rest&&... rest) {
-  if (tiling != nullptr) object.Init(tiling);
+  object.Init(tiling);
   register_matmuls(rest...);
 }
 
@@ -281,5 +342,6 @@ void register_matmuls(Object& object, const TCubeTiling* tiling, Rest&&... rest)
   ::opsmith::emulator::imply_task_type({1, 2}); \
   if ASCEND_IS_AIC                              \
     return;                                     \
+  ::opsmith::emulator::share_cube_core();       \
   ::opsmith::emulator::register_matmuls(__VA_ARGS__)
 #endif

@@ -24,6 +24,8 @@ struct CoreIdentity {
 // if it had assumed another. An implied type only counts where none is declared.
 void declare_task_type(TaskType type);
 void imply_task_type(TaskType type);
+// Declares the type of that name. False if there is none, or if no kernel is running.
+bool name_task_type(const Call& call, const char* name);
 
 const CoreIdentity& core_identity();
 
@@ -94,6 +96,9 @@ LocalRef slice_buffer(const Call& call, const Queue& queue, int64_t offset, int6
 LocalRef place_tensor(const Call& call, Memory memory, int64_t address, int64_t bytes);
 // All that the TPipe has not given out.
 LocalRef unallocated(Memory memory);
+
+// Lets a vector core fill L1, which it does through the cube core that serves its Matmul objects.
+void share_cube_core();
 
 void drain_pipes();
 void set_flag(const Call& call, Route event, int id);

@@ -18,6 +18,7 @@ enum DataType {
   DT_BOOL = 12,
   DT_BF16 = 27,
   DT_UNDEFINED = 28,
+  DT_INT4 = 29,
 };
 
 }  // namespace ge

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "opsmith/int4.hpp"
 #include "opsmith/scalar_unit.hpp"
 #include "opsmith/small_floats.hpp"
 
@@ -44,7 +45,8 @@ enum class DType : uint8_t {
   half,
   bfloat16,
   float32,
-  float64
+  float64,
+  int4,  // counts as a byte, which holds two
 };
 
 template <typename T, typename... Allowed>
@@ -56,10 +58,24 @@ constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, bfloat16_t>) return DType::bfloat16;
   if constexpr (std::is_same_v<T, float>) return DType::float32;
   if constexpr (std::is_same_v<T, double>) return DType::float64;
+  if constexpr (std::is_same_v<T, AscendC::int4b_t>) return DType::int4;
   if constexpr (sizeof(T) == 1) return std::is_signed_v<T> ? DType::int8 : DType::uint8;
   if constexpr (sizeof(T) == 2) return std::is_signed_v<T> ? DType::int16 : DType::uint16;
   if constexpr (sizeof(T) == 4) return std::is_signed_v<T> ? DType::int32 : DType::uint32;
   return std::is_signed_v<T> ? DType::int64 : DType::uint64;
+}
+
+template <typename T>
+constexpr bool is_int4 = std::is_same_v<std::remove_cv_t<T>, AscendC::int4b_t>;
+
+template <typename T>
+constexpr int64_t bytes_of(int64_t elements) {
+  return is_int4<T> ? elements / 2 : elements * int64_t{sizeof(T)};
+}
+
+template <typename T>
+constexpr int64_t elements_in(int64_t bytes) {
+  return is_int4<T> ? bytes * 2 : bytes / int64_t{sizeof(T)};
 }
 
 // One element of any type.
@@ -105,6 +121,8 @@ struct GlobalRef {
 };
 
 GlobalRef locate_global(uintptr_t address, DType type);
+// A view from `address` to the end of a memory. The address is GetPhyAddr's, or counts from the memory's start.
+LocalRef locate_local(const Call& call, Memory memory, uint64_t address, DType type);
 
 // The slow paths of GetValue and SetValue. `offset` counts bytes from the start of the buffer.
 [[gnu::cold]] uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64_t offset, Use use);

@@ -131,6 +131,9 @@ struct VectorResults {
 // Waits for the vector pipe, as the device compiler has it do.
 const VectorResults& vector_results();
 
+// For calls that the device compiler takes with any type, although the chip moves only 16- and 32-bit ones.
+void require_words(const Call& call, DType type);
+
 void duplicate(const Call& call, const Strided& dst, Scalar value, const Extent& extent);
 void fill_sequence(const Call& call, const LocalRef& dst, double first, double step, int32_t count);
 
@@ -148,11 +151,12 @@ constexpr unsigned cast_modes(DType from, DType to) {
       return to == DType::int16 || to == DType::int32 || to == DType::int64 ? directed : 0;
     case DType::half:
       if (to == DType::float32) return none;
-      if (to == DType::int8 || to == DType::uint8) return none | directed;
+      if (to == DType::int8 || to == DType::uint8 || to == DType::int4) return none | directed;
       return to == DType::int16 || to == DType::int32 ? directed : 0;
     case DType::bfloat16:
       if (to == DType::float32) return none;
       return to == DType::int32 ? directed : 0;
+    case DType::int4:
     case DType::int8:
     case DType::uint8:
       return to == DType::half ? none : 0;

@@ -11,10 +11,6 @@
 
 namespace optiling {
 
-using ::LogSoftMaxTiling;
-using ::SoftMaxTiling;
-using ::TCubeTiling;
-
 class TilingDef {
  public:
   // Writes nothing if the buffer is too small.

@@ -9,10 +9,11 @@
 namespace matmul_tiling {
 
 enum class TPosition { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, TSCM };
-enum class CubeFormat { ND, NZ };
-enum class DataType { DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_BF16 = 27, DT_BFLOAT16 = DT_BF16 };
+enum class CubeFormat { ND, NZ, ND_ALIGN = 5, VECTOR = 7, ROW_MAJOR = ND };
+enum class DataType { DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_BF16 = 27, DT_BFLOAT16 = DT_BF16, DT_INT4 = 29 };
 enum class MatrixTraverse { NOSET, FIRSTM, FIRSTN };
 enum class DequantType { SCALAR, TENSOR };
+enum class MatrixMadType { NORMAL, HF32 };
 
 // For one core. Calls return 0, or -1 when the request cannot be met.
 class MatmulApiTiling {
@@ -20,9 +21,13 @@ class MatmulApiTiling {
   MatmulApiTiling() = default;
   explicit MatmulApiTiling(const platform_ascendc::PlatformAscendC& /*platform*/) {}
 
-  int32_t SetAType(TPosition /*position*/, CubeFormat /*format*/, DataType type, bool /*transposed*/ = false) {
-    element_bytes_ = type == DataType::DT_FLOAT ? 4 : type == DataType::DT_INT8 ? 1 : 2;
+  int32_t SetAType(TPosition position, CubeFormat /*format*/, DataType type, bool /*transposed*/ = false) {
+    splits_m_ = position != TPosition::TSCM;
+    element_bytes_ = type == DataType::DT_FLOAT ? 4 : type == DataType::DT_INT8 || type == DataType::DT_INT4 ? 1 : 2;
     return 0;
+  }
+  int32_t SetBType(TPosition position, CubeFormat /*format*/, DataType /*type*/, bool /*transposed*/ = false) {
+    return keep(splits_n_, position != TPosition::TSCM);
   }
   int32_t SetShape(int32_t m, int32_t n, int32_t k) { return keep(shape_, {m, n, k}); }
   int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
@@ -39,20 +44,26 @@ class MatmulApiTiling {
   int32_t SetBias(bool has_bias = false) { return keep(tiling_.isBias, has_bias ? 1 : 0); }
   int32_t EnableBias(bool has_bias = false) { return SetBias(has_bias); }
   int32_t SetBatchNum(int32_t batches) { return keep(tiling_.BatchNum, batches); }
+  int32_t SetBatchInfoForNormal(int32_t of_a, int32_t of_b, int32_t /*m*/, int32_t /*n*/, int32_t /*k*/) {
+    return SetBatchNum(std::max(of_a, of_b));
+  }
   int32_t SetTraverse(MatrixTraverse order) {
     return keep(tiling_.iterateOrder, order == MatrixTraverse::FIRSTN ? 1 : 0);
   }
 
   // These change only how the chip buffers tiles.
-  int32_t SetBType(TPosition /*position*/, CubeFormat /*format*/, DataType /*type*/, bool /*transposed*/ = false) {
-    return 0;
-  }
   int32_t SetCType(TPosition /*position*/, CubeFormat /*format*/, DataType /*type*/) { return 0; }
   int32_t SetBiasType(TPosition /*position*/, CubeFormat /*format*/, DataType /*type*/) { return 0; }
   int32_t SetBufferSpace(int32_t /*l1*/ = -1, int32_t /*l0c*/ = -1, int32_t /*ub*/ = -1, int32_t /*bias*/ = -1) {
     return 0;
   }
   int32_t SetDequantType(DequantType /*type*/) { return 0; }
+  int32_t SetMadType(MatrixMadType /*type*/) { return 0; }
+  int32_t SetDoubleBuffer(bool /*a*/, bool /*b*/, bool /*c*/, bool /*bias*/, bool /*to_nz*/ = true,
+                          bool /*to_nd*/ = true) {
+    return 0;
+  }
+  void SetMatmulConfigParams(int32_t /*template_kind*/ = 1, bool /*caches_ub*/ = false) {}
 
   int32_t GetBaseM() const { return tiling_.baseM; }
   int32_t GetBaseN() const { return tiling_.baseN; }
@@ -120,14 +131,17 @@ class MatmulApiTiling {
     const Sizes step = alignment_.or_else(base_).or_else({fractal, fractal, fractal});
     const auto cost = [](const Sizes& part) { return std::pair(int64_t{part.m} * part.n, int64_t{part.m} + part.n); };
     Sizes best = shape;
-    for (int32_t down = 1; down <= cores_; ++down) {
+    for (int32_t down = 1; down <= (splits_m_ ? cores_ : 1); ++down) {
       const Sizes part{std::min(round_up(divide_up(shape.m, down), step.m), shape.m),
-                       std::min(round_up(divide_up(shape.n, cores_ / down), step.n), shape.n), shape.k};
+                       std::min(round_up(divide_up(shape.n, splits_n_ ? cores_ / down : 1), step.n), shape.n), shape.k};
       if (cost(part) < cost(best)) best = part;
     }
     return best;
   }
 
+  // An operand in L1 is loaded whole.
+  bool splits_m_ = true;
+  bool splits_n_ = true;
   int32_t element_bytes_ = 2;
   Sizes shape_;
   Sizes whole_;
@@ -160,5 +174,7 @@ class MultiCoreMatmulTiling : public MatmulApiTiling {
     return 0;
   }
 };
+
+using MatmulApiTilingBase = MatmulApiTiling;
 
 }  // namespace matmul_tiling

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graph/types.h"
+#include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace opsmith::emulator {
@@ -16,6 +17,15 @@ constexpr uint32_t scratch_for(int64_t elements) {
 inline void scratch_range(int64_t elements, uint32_t& most, uint32_t& least) {
   most = scratch_for(elements);
   least = least_scratch;
+}
+
+inline uint32_t last_length(const ge::Shape& shape) {
+  return static_cast<uint32_t>(shape.GetDim(shape.GetDimNum() - 1));
+}
+
+// Two lists of records of 8 bytes, to merge one row back and forth.
+constexpr uint32_t top_k_scratch(int32_t inner) {
+  return 2 * 8 * inner;
 }
 
 inline void scratch_factor(uint32_t element_bytes, uint32_t& copies, uint32_t& extra_bytes) {
@@ -64,12 +74,14 @@ OPSMITH_MATHS(Asin)
 OPSMITH_MATHS(Asinh)
 OPSMITH_MATHS(Atan)
 OPSMITH_MATHS(Atanh)
+OPSMITH_MATHS(Axpy)
 OPSMITH_MATHS(Ceil)
 OPSMITH_MATHS(Clamp)
 OPSMITH_MATHS(Cos)
 OPSMITH_MATHS(Cosh)
 OPSMITH_MATHS(Erf)
 OPSMITH_MATHS(Erfc)
+OPSMITH_MATHS(Exp)
 OPSMITH_MATHS(Floor)
 OPSMITH_MATHS(Fmod)
 OPSMITH_MATHS(Frac)
@@ -85,6 +97,7 @@ OPSMITH_MATHS(Tan)
 OPSMITH_MATHS(Tanh)
 OPSMITH_MATHS(Trunc)
 OPSMITH_MATHS(Xor)
+OPSMITH_RANGE(GetLayerNormMaxMinTmpSize)
 OPSMITH_RANGE(GetReGluMaxMinTmpSize)
 OPSMITH_RANGE(GetSigmoidMaxMinTmpSize)
 OPSMITH_RANGE(GetSiluTmpSize)
@@ -164,6 +177,42 @@ inline void GetArithProgressionMaxMinTmpSize(uint32_t& most, uint32_t& least) {
 
 inline void GetArangeMaxMinTmpSize(uint32_t& most, uint32_t& least) {
   GetArithProgressionMaxMinTmpSize(most, least);
+}
+
+inline void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, bool /*reuses_source*/,
+                                      bool /*gives_rstd*/, bool /*only_output*/, uint32_t& most, uint32_t& least) {
+  emulator::scratch_range(shape.GetShapeSize(), most, least);
+}
+
+inline bool GetRmsNormMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, uint32_t& most, uint32_t& least,
+                                    bool is_basic_block = false) {
+  const int64_t columns = emulator::last_length(shape);
+  if (shape.GetShapeSize() <= 0 || columns == 0) return false;
+  emulator::scratch_range(shape.GetShapeSize(), most, least);
+  return !is_basic_block || (columns % 64 == 0 && columns < 2048 && shape.GetShapeSize() / columns % 8 == 0);
+}
+
+inline bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC& /*chip*/, int32_t inner, int32_t /*rows*/,
+                                 bool /*reuses_source*/, bool /*has_indices*/, TopKMode /*mode*/, bool /*largest*/,
+                                 uint32_t /*element_bytes*/, uint32_t& most, uint32_t& least) {
+  most = least = emulator::top_k_scratch(inner);
+  return true;
+}
+
+inline void GetAscendQuantMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, uint32_t& most,
+                                        uint32_t& least) {
+  emulator::scratch_range(shape.GetShapeSize(), most, least);
+}
+
+inline void GetAscendDequantMaxMinTmpSize(const ge::Shape& shape, uint32_t /*element_bytes*/, uint32_t& most,
+                                          uint32_t& least) {
+  emulator::scratch_range(shape.GetShapeSize(), most, least);
+}
+
+inline void GetAscendAntiQuantMaxMinTmpSize(const ge::Shape& shape, const ge::Shape& /*scales*/, bool /*is_transposed*/,
+                                            ge::DataType /*from*/, ge::DataType /*to*/, uint32_t& most,
+                                            uint32_t& least) {
+  emulator::scratch_range(shape.GetShapeSize(), most, least);
 }
 
 // A record of 8 bytes for each score, in whole groups of 32.
