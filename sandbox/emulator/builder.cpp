@@ -10,6 +10,8 @@
 namespace opsmith::sandbox {
 namespace {
 
+using Sharing = EmulatorToolchain::Sharing;
+
 constexpr const char* kGeneratedHeaders = "kernel/build/include";
 constexpr const char* kVariantSource = "kernel/op_kernel/opsmith_generated.cpp";
 
@@ -52,10 +54,11 @@ std::vector<Cache::Entry> EmulatorBuilder::compile_kernels(const Candidate& sour
                                                            const std::stop_token& stop) {
   std::vector<Cache::Entry> objects;
   objects.reserve(layout.kernels.size());
+  const Sharing sharing = layout.kernels.size() == 1 ? Sharing::everything : Sharing::no_inline_functions;
   for (const std::string& kernel : layout.kernels) {
     const EmulatorToolchain::Unit unit = unit_of(sources, layout, kernel);
     objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, true, stop)
-                                                     : toolchain_.compile_kernel(unit, stop));
+                                                     : toolchain_.compile_kernel(unit, sharing, stop));
   }
   return objects;
 }
@@ -80,8 +83,8 @@ std::vector<Cache::Entry> EmulatorBuilder::compile_operators(const Candidate& so
     EmulatorToolchain::Unit unit = unit_of(sources, layout, variant.kernel);
     unit.source = kVariantSource;
     unit.files[unit.source] = variant.text;
-    objects.push_back(variants.size() == 1 ? toolchain_.compile_kernel(unit, stop)
-                                           : toolchain_.compile_private_kernel(unit, stop));
+    objects.push_back(
+        toolchain_.compile_kernel(unit, variants.size() == 1 ? Sharing::everything : Sharing::nothing, stop));
   }
   return objects;
 }

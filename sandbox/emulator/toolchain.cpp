@@ -70,24 +70,23 @@ std::vector<KernelDefinition> EmulatorToolchain::list_kernels(const Unit& unit, 
   return find_kernels(base::read_file(compile(Driver::explaining, unit, preprocess_flags, {}, stop).path / "object.o"));
 }
 
-Cache::Entry EmulatorToolchain::compile_kernel(const Unit& unit, const std::stop_token& stop) {
-  return compile(Driver::device, unit, {"-O2", "-fno-strict-aliasing"}, {}, stop);
-}
-
-Cache::Entry EmulatorToolchain::compile_private_kernel(const Unit& unit, const std::stop_token& stop) {
-  const Cache::Entry shared = compile_kernel(unit, stop);
-  return object_cache_.get(base::digest({"private", shared.path.native()}), stop, [&](const fs::path& folder) {
+Cache::Entry EmulatorToolchain::compile_kernel(const Unit& unit, Sharing sharing, const std::stop_token& stop) {
+  Cache::Entry shared =
+      compile(Driver::device, unit, {"-O2", "-fno-strict-aliasing", "-fvisibility-inlines-hidden"}, {}, stop);
+  if (sharing == Sharing::everything) return shared;
+  const char* const hiding = sharing == Sharing::nothing ? "--keep-global-symbol=none" : "--localize-hidden";
+  return object_cache_.get(base::digest({hiding, shared.path.native()}), stop, [&](const fs::path& folder) {
     const auto objcopy = base::find_program("objcopy");
-    if (!objcopy) throw base::Error("an operator project needs objcopy; install the binutils package");
-    const Flags command{*objcopy, "--remove-section=.group", "--keep-global-symbol=none", shared.path / "object.o",
-                        "object.o"};
+    if (!objcopy) throw base::Error("a build of several kernels needs objcopy; install the binutils package");
+    const Flags command{*objcopy, "--remove-section=.group", hiding, shared.path / "object.o", "object.o"};
     reject_unless_built(run(command, folder, {shared.path, *objcopy}, stop), unit.source, folder);
   });
 }
 
 Cache::Entry EmulatorToolchain::compile_host(const Unit& unit, bool has_kernels, const std::stop_token& stop) {
   const TorchSupport& support = torch(stop);
-  return compile(has_kernels ? Driver::device : Driver::plain, unit, support.compile, {support.precompiled.path}, stop);
+  return compile(has_kernels ? Driver::device : Driver::explaining, unit, support.compile, {support.precompiled.path},
+                 stop);
 }
 
 Cache::Entry EmulatorToolchain::compile_operator_host(const Unit& unit, const std::stop_token& stop) {

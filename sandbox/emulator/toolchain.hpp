@@ -26,11 +26,13 @@ class EmulatorToolchain {
     std::vector<std::string> definitions{};
   };
 
+  /// Which of a kernel object's symbols other objects see. The device compiler inlines every inline function, so two
+  /// sources may each have a class of the same name. Several builds of one source must share nothing.
+  enum class Sharing { everything, no_inline_functions, nothing };
+
   /// These throw a Rejection with the compiler's words. The product is `object.o`, or `module.so`, in the entry.
   std::vector<KernelDefinition> list_kernels(const Unit& unit, const std::stop_token& stop) const;
-  Cache::Entry compile_kernel(const Unit& unit, const std::stop_token& stop);
-  /// For one of several builds of the same kernel, whose symbols must not meet.
-  Cache::Entry compile_private_kernel(const Unit& unit, const std::stop_token& stop);
+  Cache::Entry compile_kernel(const Unit& unit, Sharing sharing, const std::stop_token& stop);
   /// For a unit that uses PyTorch. Kernels in it are not optimised, since the precompiled header is not.
   Cache::Entry compile_host(const Unit& unit, bool has_kernels, const std::stop_token& stop);
   Cache::Entry compile_operator_host(const Unit& unit, const std::stop_token& stop);

@@ -110,3 +110,23 @@ def test_a_definition_with_sorted_keys_is_bound_by_name(site):
 
     assert judge("slope, beta, x")["status"] == "PASSED"
     assert "destination_passing_style is not supported" in judge("x, slope, beta, y")["message"]
+
+
+def test_kernel_sources_may_name_their_classes_alike_and_their_task_type_wrongly(site):
+    # The device compiler inlines these. Here one must not stand in for the other.
+    rival = "struct Slope {{ __attribute__((noinline)) __aicore__ float of(float slope) {{ return {}; }} }};\n"
+    kernel = "kernel/leaky_relu.cpp"
+    candidate = site.candidate(
+        [
+            (kernel, "constexpr int32_t kTile", rival.format("slope") + "constexpr int32_t kTile"),
+            (kernel, "values, slope, length", "values, Slope().of(slope), length"),
+            (kernel, "KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_AIV"),
+        ]
+    )
+    other = (
+        '#include "kernel_operator.h"\n' + rival.format("-slope") + "float keep(float x) { return Slope().of(x); }\n"
+    )
+    write(candidate, {"kernel/another.cpp": other})
+    verdict = site.judge(site.add_operator("1_Leaky", LEAKY_RELU_OPERATOR), candidate)
+    assert verdict["status"] == "PASSED", verdict["message"]
+    assert "KERNEL_TYPE_AIV, which is no task type" in json.dumps(verdict)

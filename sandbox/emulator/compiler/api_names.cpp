@@ -139,7 +139,7 @@ class Explainer {
       return std::ranges::any_of(real_.in("headers"), [&](Text real) { return name.starts_with(real); });
     }
     if (unknown.scope == Scope::unqualified) {
-      // A constant such as FULL_MASK is likelier the kernel's own, left out, unless it can see the library's.
+      // A constant such as ALIGN_SIZE is likelier the kernel's own, left out, unless it can see the library's.
       const bool is_constant =
           std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
       const auto sees = [&](Text scope) { return has(scope, name) && (!is_constant || opens_the_namespace(file)); };

@@ -77,6 +77,7 @@ ACCEPTED = [
     "copy_gm_to_ubuf((__ubuf__ void*)t.GetPhyAddr(), (__gm__ void*)p, 0, 1, 1, 0, 0)",
     "DataCopyPadUB2GMImpl((__gm__ float*)p, (__ubuf__ float*)t.GetPhyAddr(), DataCopyParams())",
     "CopyRepeatParams strides(1, 1, 8, 8); DataCopyParams copy; copy.srcGap = 1; Exp<float, 10>(t, t, 8)",
+    "struct DataCopyPadParams pad = {true, 0, 0, 1}; TQue<TPosition::VECIN, 1>().DeQue(); float32_t g = f",
     'printf("%f", f); Sizes copy; copy = s',
     "auto* q = reinterpret_cast<__gm__ float*>(p); q[0] = 1; GlobalTensor<float> g; g.SetGlobalBuffer(q + 1)",
 ]
@@ -136,8 +137,8 @@ def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
         ('#include "catlass/catlass.hpp"', True),
         ('#include "ascendc/language.hpp"\n#ifdef __DAV_C220_CUBE__\n#endif', True),
         ('#include "lib/math/argmax.h"', False),
-        ("int count = FULL_MASK;", False),
-        ("namespace AscendC { int count = FULL_MASK; }", True),
+        ("int count = ALIGN_SIZE;", False),
+        ("namespace AscendC { int count = ALIGN_SIZE; }", True),
     ]:
         log = compile_kernels(tmp_path, [], text + "\n", "")
         assert "error: " in log

@@ -14,9 +14,9 @@ if (block_idx != get_block_idx() || get_block_num() != 2) Trap();
 set_mask_norm(), set_vector_mask(-1, -1);
 copy_gm_to_ubuf(x, (__gm__ float*)tensors[1] + block_idx * 128, 0, 1, 16, 0, 0);
 set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0), wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
-vector_dup(y, 3, 2, 1, 1, 8, 8);
+vector_dup(y, 3, 1, 1, 1, 8, 8), DuplicateImpl(y + 64, 3.0f, 64);
 vmul(y, y, x, 2, 1, 1, 1, 8, 8, 8);
-set_mask_count(), set_vector_mask(0, 100);
+set_mask_count(), AscendCUtils::SetMask<float>(0, 100);
 vabs(y, y, 1, 1, 1, 8, 8);
 vadds(y, y, 0.5f, 1, 1, 1, 8, 8);
 vconv_f322f16(halves, y, 1, 1, 1, 4, 8);
@@ -93,7 +93,8 @@ by_type = kernels.add("""
 const uint32_t from[] = {2, 1}, to[] = {2, 8};
 if (p[0] == 0) Broadcast<int32_t, 2, 1>(ub<int32_t>(0), ub<int32_t>(1), to, from);
 if (p[0] == 1) And(ub<uint8_t>(0), ub<uint8_t>(0), ub<uint8_t>(1), 32);
-if (p[0] == 2) Gather(ub<int64_t>(0), ub<int64_t>(0), ub<uint32_t>(1), 0, 4);""")
+if (p[0] == 2) Gather(ub<int64_t>(0), ub<int64_t>(0), ub<uint32_t>(1), 0, 4);
+if (p[0] == 3) SetAtomicAdd<uint8_t>();""")
 
 
 def test_types_that_only_the_documentation_lacks():
@@ -102,3 +103,5 @@ def test_types_that_only_the_documentation_lacks():
     assert_same(by_type(torch.full([16], 6).int(), x, p=[1]), x & 6)
     with pytest.raises(KernelFault, match="Gather of int64_t does not work on A2"):
         by_type(x, x, p=[2])
+    with pytest.raises(KernelFault, match="SetAtomicAdd supports only"):
+        by_type(x, p=[3])

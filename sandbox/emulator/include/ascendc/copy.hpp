@@ -50,7 +50,9 @@ struct DataCopyPadExtParams {
   T paddingValue = 0;
 };
 
-using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+  using DataCopyPadExtParams::DataCopyPadExtParams;
+};
 
 #define OPSMITH_DATA_COPY(Destination, Source)                                                            \
   template <typename T>                                                                                   \
@@ -130,12 +132,15 @@ void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = 0, emulato
   emulator::fill_global({"InitOutput", site}, dst.ref(), count, emulator::Scalar::of(value));
 }
 
-#define OPSMITH_SET_ATOMIC(Name, operation)                                                    \
-  template <typename T>                                                                        \
-  void Name() {                                                                                \
-    static_assert(emulator::is_one_of<T, int8_t, int16_t, int32_t, half, bfloat16_t, float>,   \
-                  #Name ": A2 supports int8_t, int16_t, int32_t, half, bfloat16_t and float"); \
-    emulator::set_atomic(emulator::Atomic::operation, emulator::dtype_of<T>());                \
+// The device compiler takes any type, so a wrong one is a fault only where it runs.
+#define OPSMITH_SET_ATOMIC(Name, operation)                                                              \
+  template <typename T>                                                                                  \
+  void Name(emulator::Site site = emulator::Site::here()) {                                              \
+    if (!emulator::is_one_of<T, int8_t, int16_t, int32_t, half, bfloat16_t, float>) {                    \
+      emulator::raise_fault({#Name, site},                                                               \
+                            "supports only int8_t, int16_t, int32_t, half, bfloat16_t and float on A2"); \
+    }                                                                                                    \
+    emulator::set_atomic(emulator::Atomic::operation, emulator::dtype_of<T>());                          \
   }
 
 OPSMITH_SET_ATOMIC(SetAtomicAdd, add)

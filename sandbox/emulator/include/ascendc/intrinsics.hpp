@@ -254,6 +254,23 @@ void DataCopyUB2UBImpl(T* dst, T* src, const DataCopyParams& params, emulator::S
   emulator::copy_blocks(call, emulator::in_ub(call, dst), emulator::in_ub(call, src), params.chunks());
 }
 
+template <typename T>
+void DuplicateImpl(T* dst, const T& value, int32_t count, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(DuplicateImpl);
+  const emulator::Call call{"DuplicateImpl", site};
+  emulator::duplicate(call, {emulator::in_ub(call, dst)}, emulator::Scalar::of(value),
+                      emulator::Extent::of_count(count));
+}
+
+template <typename T, bool isSetMask = true>
+void DuplicateImpl(T* dst, const T& value, emulator::Mask mask, uint8_t repeats, uint16_t block_stride,
+                   uint8_t repeat_stride, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_WORDS(DuplicateImpl);
+  const emulator::Call call{"DuplicateImpl", site};
+  emulator::duplicate(call, {emulator::in_ub(call, dst), block_stride, repeat_stride}, emulator::Scalar::of(value),
+                      emulator::Extent::of_repeats(isSetMask, mask, repeats));
+}
+
 #define OPSMITH_PADDED_COPIES(Params, Padding)                                                                     \
   template <typename T>                                                                                            \
   void DataCopyPadGm2UBImpl(T* dst, __gm__ T* src, const Params& params, const Padding& pad,                       \

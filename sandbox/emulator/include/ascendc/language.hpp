@@ -49,6 +49,13 @@
 // Release builds for the chip drop assertions too.
 #define ASSERT(...) static_cast<void>(0)
 #define ASCENDC_ASSERT(...) static_cast<void>(0)
+#define ASSERT_MSG(...) static_cast<void>(0)
+#define KERNEL_LOG(...) static_cast<void>(0)
+
+#ifndef __ARM_NEON_H  // PyTorch may have brought it, with these names.
+using float16_t = half;
+using float32_t = float;
+#endif
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -91,6 +98,15 @@ constexpr int32_t HALF_DEFAULT_REPEAT_STRIDE = 4;
 constexpr int32_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
 constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
 constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr int32_t ONE_BLK_HALF_NUM = 16;
+constexpr int32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr int32_t B8_BYTE_SIZE = 1;
+constexpr int32_t B16_BYTE_SIZE = 2;
+constexpr int32_t B32_BYTE_SIZE = 4;
+constexpr int32_t B64_BYTE_SIZE = 8;
+constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
+constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
+constexpr uint64_t FULL_MASK = ~uint64_t{0};
 constexpr int32_t CUBE_MAX_SIZE = 256;
 constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
 constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;

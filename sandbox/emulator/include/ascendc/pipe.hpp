@@ -7,6 +7,19 @@
 
 namespace AscendC {
 
+// A queue's last template argument may point at one. It only saves the chip some scalar work.
+struct TQueConfig {
+  bool nd2nz = false;
+  bool nz2nd = false;
+  bool scmBlockGroup = false;
+  uint32_t bufferLen = 0;
+  uint32_t bufferNumber = 0;
+  uint32_t consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
+};
+
 template <TPosition source, TPosition destination, int32_t depth, auto mask = 0>
 class TQueBind {
  public:
@@ -36,6 +49,9 @@ class TQueBind {
   LocalTensor<T> DeQue(emulator::Site site = emulator::Site::here()) {
     return LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, {}, queue_.route.to));
   }
+
+  // For a kernel that still holds the tensor, and wants only the wait.
+  TBufHandle DeQue(emulator::Site site = emulator::Site::here()) { return DeQue<uint8_t>(site).ref().buffer; }
 
   template <TPosition from, TPosition to, typename T>
   LocalTensor<T> DeQue(emulator::Site site = emulator::Site::here()) {

@@ -120,7 +120,9 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
                    emulator::Extent::of_repeats(true, mask, repeats));
 }
 
-using GatherRepeatParams = BrcbRepeatParams;
+struct GatherRepeatParams : BrcbRepeatParams {
+  using BrcbRepeatParams::BrcbRepeatParams;
+};
 
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byte_offsets,

@@ -18,6 +18,9 @@ constexpr bool SupportType() {
   return emulator::is_one_of<T, Allowed...>;
 }
 
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
 template <bool condition, typename A, typename B>
 using Conditional = std::conditional<condition, A, B>;
 
@@ -68,6 +71,11 @@ constexpr int32_t CeilDivision(int32_t value, int32_t divisor) {
 template <typename = void>
 constexpr uint32_t AlignUp(uint32_t value, uint32_t multiple) {
   return DivCeil(value, multiple) * multiple;
+}
+
+template <typename T>
+uint64_t GetScalarBitcodeValue(T value) {
+  return emulator::Scalar::of(value).bits;
 }
 
 inline float ToFloat(bfloat16_t value) {

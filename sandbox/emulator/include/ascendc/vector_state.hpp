@@ -80,6 +80,21 @@ inline void ResetMask() {
   emulator::reset_vector_mask();
 }
 
+// The library's own way to the mask register.
+struct AscendCUtils {
+  template <typename T, bool isSetMask = true>
+  static void SetMask(uint64_t high, uint64_t low) {
+    if (isSetMask) SetVectorMask<T>(high, low);
+  }
+
+  template <typename T, bool isSetMask = true>
+  static void SetMask(int32_t length) {
+    if (isSetMask) SetVectorMask<T>(length);
+  }
+
+  static void ResetMask() { AscendC::ResetMask(); }
+};
+
 inline void InitSocState() {
   SetAtomicNone();
   SetMaskNorm();
