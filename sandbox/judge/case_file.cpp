@@ -83,7 +83,7 @@ std::vector<CaseSpan> split_values(std::string_view text, size_t number) {
     if (length == 0) {
       length = is_broken ? std::min(text.find('\n'), text.size()) : length_of_value(text);
       const std::string_view value = base::trim(text.substr(0, length));
-      if (!value.empty()) values.push_back({number, value});
+      if (!value.empty() && !value.starts_with("//") && !value.starts_with('#')) values.push_back({number, value});
       is_broken = is_broken || ((text[0] == '{' || text[0] == '[') && base::parse_python_json(value).is_null());
     }
     number += static_cast<size_t>(std::ranges::count(text.substr(0, length), '\n'));
@@ -97,6 +97,10 @@ std::vector<CaseSpan> items_of_array(const Operator& op, const std::vector<CaseS
   if (values.size() != 1 || !values[0].text.starts_with('[') || !values[0].text.ends_with(']')) return {};
   const std::string_view inside = values[0].text.substr(1, values[0].text.size() - 2);
   std::vector<CaseSpan> items = split_values(inside, values[0].number);
+  // So that a broken case is named by its own line, and what follows it is not taken for cases.
+  const auto broken =
+      std::ranges::find_if(items, [](const CaseSpan& item) { return base::parse_python_json(item.text).is_null(); });
+  if (broken != items.end()) items.erase(broken + 1, items.end());
   const bool is_loaded_whole = loads_its_file_whole(op);
   const bool is_indented = base::contains(inside, "\n");
   const auto is_a_case = [&](const CaseSpan& item) {

@@ -9,7 +9,7 @@ namespace opsmith::sandbox {
 fs::path find_case_file(const fs::path& source);
 
 /// Each case on one line, with the number of the line on which it starts. The file may be JSON Lines, indented values
-/// one after another, or one array. What is broken stays so, for the worker to name.
+/// one after another, or one array, with lines of comment between cases. What is broken is left for the worker to name.
 std::vector<CaseLine> read_case_file(const Operator& op);
 
 /// A file of these cases that the operator can read: JSON Lines, or an array if it loads its file whole.

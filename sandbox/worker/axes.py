@@ -7,7 +7,7 @@ import operator
 import re
 from typing import Any, Callable
 
-from .case_lines import is_whole
+from .case_lines import is_whole, read_type, unquoted
 
 MAX_EXPRESSION_LENGTH = 500
 LARGEST = 2**63
@@ -24,16 +24,16 @@ BINARY: dict[type, Callable[[Any, Any], Any]] = {
 
 def resolve_axes(declared: dict[str, Any], given: dict[str, Any]) -> dict[str, int]:
     """A workload may also give axes that the definition lacks, for its custom inputs."""
-    axes = {name: axis["value"] for name, axis in declared.items() if axis["type"] == "const"}
+    axes = {name: axis["value"] for name, axis in declared.items() if read_type(axis) == "const"}
     axes.update(given)
     for name, value in axes.items():
-        if not is_whole(value) or value < 0:
+        if not is_whole(unquoted(value)) or int(value) < 0:
             raise ValueError(f"the axis {name} is {value!r:.40}, not a whole number")
         axes[name] = int(value)
     for name, axis in declared.items():
-        if axis["type"] == "var" and name not in axes:
+        if read_type(axis) == "var" and name not in axes:
             raise ValueError(f"the axis {name} has no value")
-    waiting = {name: axis["expression"] for name, axis in declared.items() if axis["type"] == "expr"}
+    waiting = {name: axis["expression"] for name, axis in declared.items() if read_type(axis) == "expr"}
     while waiting:  # Not in the file's order, which a tool that sorts keys has lost.
         ready = (name for name, text in waiting.items() if waiting.keys().isdisjoint(re.findall(r"\w+", text)))
         name = next(ready, next(iter(waiting)))

@@ -51,7 +51,17 @@ def read_dtype(name: Any) -> torch.dtype:
     return dtype
 
 
+def read_type(item: dict[str, Any]) -> str:
+    return str(item["type"]).strip().lower()
+
+
+def unquoted(value: Any) -> Any:
+    """A length that a spreadsheet or a template has made a string."""
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+
+
 def read_shape(shape: Any) -> list[int]:
+    shape = list(map(unquoted, shape)) if isinstance(shape, list) else shape
     if not isinstance(shape, list) or not all(is_whole(length) and length >= 0 for length in shape):
         raise ValueError(f"the shape {shape!r:.80} is not a list of whole numbers")
     if len(shape) > MAX_RANK:

@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 import torch
 
 from .axes import resolve_axes
-from .case_lines import parse_lines, read_dtype, read_shape, reading, size_in_bytes
+from .case_lines import parse_lines, read_dtype, read_shape, read_type, reading, size_in_bytes
 from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
 from .random_inputs import check_random, draw_tensor
 from .safetensors_file import StoredTensor
@@ -58,9 +58,12 @@ def open_definition(description: dict[str, Any], folder: Path) -> Operator:
 
 
 def check_definition(definition: dict[str, Any]) -> None:
+    for key, kind, words in (("reference", str, "Python source"), ("inputs", dict, "an object")):
+        if not isinstance(definition[key], kind):
+            raise ValueError(f"{key!r} must be {words}, not {json.dumps(definition[key]):.40}")
     axes = definition.get("axes") or {}
     for name, axis in axes.items():
-        if axis["type"] not in ("const", "var", "expr"):
+        if read_type(axis) not in ("const", "var", "expr"):
             raise ValueError(f"the axis {name} has the type {axis['type']!r}, not const, var or expr")
     for name, tensor in [*definition["inputs"].items(), *definition["outputs"].items()]:
         for axis in tensor.get("shape") or []:
@@ -84,7 +87,7 @@ class Workloads:
             items = workload["inputs"]
             for name in items.keys() - declared.keys():
                 raise ValueError(f"the definition has no input {name}, only {', '.join(declared)}")
-            custom = [name for name, item in items.items() if item["type"] == "custom"]
+            custom = [name for name, item in items.items() if read_type(item) == "custom"]
             if custom and self._make_custom is None:
                 raise ValueError(f"{custom[0]} is custom, but the definition has no custom_inputs_entrypoint")
             inputs = {name: self._read_input(name, items.get(name), axes) for name in declared if name not in custom}
@@ -103,22 +106,22 @@ class Workloads:
         if item is None and (spec.get("shape") is None or spec.get("dtype") is None):
             return Input(lambda: None)
         given = item or {"type": "random"}
-        if given["type"] not in INPUT_TYPES:
+        if read_type(given) not in INPUT_TYPES:
             raise ValueError(f"{name} has the type {given['type']!r}, which is none of {', '.join(INPUT_TYPES)}")
-        if given["type"] == "scalar":
+        if read_type(given) == "scalar":
             value = given["value"]
             return Input(lambda: value)
 
         shape = given.get("shape") if given.get("shape") is not None else spec.get("shape")
         if isinstance(shape, list):
-            shape = read_shape([axes.get(n, int(n) if n.isdigit() else n) if isinstance(n, str) else n for n in shape])
-        if given["type"] == "safetensors":
+            shape = read_shape([axes.get(n, n) if isinstance(n, str) else n for n in shape])
+        if read_type(given) == "safetensors":
             return self._read_stored(given, shape)
         if not (given.get("dtype") or spec.get("dtype")):
             raise ValueError(f"neither the workload nor the definition gives {name} a dtype")
         dtype = read_dtype(given.get("dtype") or spec["dtype"])
         check_random(given)
-        if given["type"] == "tensor_list":
+        if read_type(given) == "tensor_list":
             shapes = [read_shape(each) for each in given["shapes"]]
             size = sum(size_in_bytes(each, dtype) for each in shapes)
             return Input(lambda: [draw_tensor(given, each, dtype) for each in shapes], size)

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from .case_lines import parse_lines, read_dtype, read_shape, reading, size_in_bytes
+from .case_lines import is_whole, parse_lines, read_dtype, read_shape, read_type, reading, size_in_bytes
 from .models import find_model_class
 from .one_at_a_time import split_generator
 from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
@@ -73,17 +73,19 @@ def interpret(place: str, line: Any) -> list[list[Any]]:
 
 
 def make_argument(item: dict[str, Any]) -> Any:
-    if item["type"] not in ITEM_TYPES:
+    kind = read_type(item)
+    if kind not in ITEM_TYPES:
         raise ValueError(f"the type {item['type']!r} is none of {', '.join(ITEM_TYPES)}")
-    if item["type"] == "tensor":
+    if kind == "tensor":
         return None if item["shape"] is None else make_tensor(item, read_shape(item["shape"]))
-    if item["type"] == "tensor_list":
+    if kind == "tensor_list":
         return [make_tensor(item, read_shape(shape)) for shape in item["shapes"]]
-    if item["type"] == "scalar" and "value" not in item:
+    if kind == "scalar" and "value" not in item:
         values = item["range_values"]
         value = values[0] if isinstance(values, list) else values["mean"] if isinstance(values, dict) else values
         return float(value) if isinstance(value, str) else value[0] if isinstance(value, list) else value
-    return item["value"]
+    is_an_integer = str(item.get("dtype")).lower().startswith("int") and is_whole(item["value"])
+    return int(item["value"]) if is_an_integer else item["value"]
 
 
 def make_tensor(item: dict[str, Any], shape: list[int]) -> torch.Tensor:

@@ -39,6 +39,8 @@ TEST_F(SavedFiles, CasesMayBeIndentedOrInAnArray) {
               ElementsAre(R"(1: {"a": [1, 2]})", R"(7: {"b": "}\""})"));
   EXPECT_THAT(cases_of("[\n {\"a\": 1},\n {\"a\": NaN}\n]"), ElementsAre(R"(2: {"a": 1})", R"(3: {"a": NaN})"));
   EXPECT_THAT(cases_of(R"([{"inputs": 1}, {"inputs": 2}])"), ElementsAre(R"(1: {"inputs": 1})", R"(1: {"inputs": 2})"));
+  EXPECT_THAT(cases_of("// it's {\n# {}\n{}"), ElementsAre("3: {}"));
+  EXPECT_THAT(cases_of("[\n{},\n{\"a\" 1},\n{\n}]"), ElementsAre("2: {}", R"(3: {"a" 1})"));
   EXPECT_THAT(cases_of("[64, 128]"), ElementsAre("1: [64, 128]"));
   EXPECT_THAT(cases_of("{}\n{\"a\": {\n{}\n"), ElementsAre("1: {}", R"(2: {"a": {)", "3: {}"));
 }

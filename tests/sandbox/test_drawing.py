@@ -174,6 +174,12 @@ def get_input_groups():
         assert (len(first), round(first.mean().item() / 100), first.equal(second)) == (100 + case, case, False)
 
 
+def test_a_line_may_have_capitals_and_lengths_in_quotes(tmp_path):
+    items = [{"type": " Tensor", "dtype": "FP16", "shape": ["4", 2.0]}, {"type": "ATTR", "dtype": "int", "value": 1.0}]
+    drawn = Drawn(tmp_path, model("x.sum(axis)").replace("self, x", "self, x, axis"), [{"inputs": items}])
+    assert (drawn.record(0)["inputs"], drawn.record(0).get("fault")) == ("float16[4, 2], 1", None)
+
+
 def test_a_context_around_the_loop_does_not_hold_for_the_reference(tmp_path):
     generator = """
 def get_input_groups():
