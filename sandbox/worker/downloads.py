@@ -80,6 +80,10 @@ class Downloads:
 
     def origin_of(self, output: torch.Tensor) -> Origin | None:
         """None if the CPU has made it."""
+        if key_of(output) not in self._held:  # It may have been to NumPy and back.
+            content = checksum([whole_storage(output)])
+            twins = (held.downloads for held in self._held.values() if held.downloads and held.content == content)
+            self.written(output, next(twins, None))
         downloads = self.held_in([output])
         return None if downloads is None else max((self._all[i].origin for i in downloads), default=Origin.HOST)
 
