@@ -117,6 +117,10 @@ UnknownName unknown_name_in(Text message) {
   return {};
 }
 
+bool is_capitals(Text name) {
+  return std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
+}
+
 bool opens_the_namespace(Text file) {
   std::ifstream stream{std::string(file)};
   for (std::string line; std::getline(stream, line);) {
@@ -140,13 +144,20 @@ class Explainer {
     }
     if (unknown.scope == Scope::unqualified) {
       // A constant such as ALIGN_SIZE is likelier the kernel's own, left out, unless it can see the library's.
-      const bool is_constant =
-          std::ranges::none_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
+      const bool is_constant = is_capitals(name);
       const auto sees = [&](Text scope) { return has(scope, name) && (!is_constant || opens_the_namespace(file)); };
       return has("::", name) || sees("AscendC") || (!is_constant && has("matmul_tiling", name));
     }
     const bool is_of_a_project = unknown.owner.starts_with("gert::") || unknown.owner.starts_with("ops::");
     return unknown.scope != Scope::none && has(is_of_a_project ? "operator project" : unknown.owner, name);
+  }
+
+  // A missing macro at the start of a source line. Where a declaration is due, clang's error does not name it.
+  Text unemulated_macro_on(Text source) const {
+    // Newer clangs put the line's number and a bar before it.
+    source.remove_prefix(std::min(source.find_first_not_of(" \t|0123456789"), source.size()));
+    const Text name = source.substr(0, std::ranges::find_if_not(source, is_word_letter) - source.begin());
+    return is_capitals(name) && source.substr(name.size()).starts_with('(') && has("::", name) ? name : Text();
   }
 
   // Empty if there is nothing to add.
@@ -206,10 +217,13 @@ std::string explain_names(std::string_view log, const std::string& headers, bool
   const auto file_and_line = [](Text line) { return line.substr(0, line.find(':', line.find(':') + 1)); };
   // A missing type can upset the parser first, so it answers for all errors on its line.
   std::map<Text, Text> missing;
-  for (const Text line : lines) {
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const Text line = lines[at];
+    if (!contains(line, "error: ")) continue;
     const UnknownName unknown = unknown_on(line);
-    if (explainer.is_unemulated(unknown, line.substr(0, line.find(':'))))
-      missing.emplace(file_and_line(line), unknown.name);
+    Text name = at + 1 < lines.size() ? explainer.unemulated_macro_on(lines[at + 1]) : Text();
+    if (explainer.is_unemulated(unknown, line.substr(0, line.find(':')))) name = unknown.name;
+    if (!name.empty()) missing.emplace(file_and_line(line), name);
   }
   std::string explained;
   std::string pending;

@@ -4,7 +4,9 @@
 #include <cerrno>
 #include <cstring>
 
+#ifndef EOK
 #define EOK 0
+#endif
 using errno_t = int;
 
 inline errno_t memcpy_s(void* dst, size_t capacity, const void* src, size_t bytes) {

@@ -33,10 +33,13 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
           "(V)DEQF16 or (V)REQ8 from int32_t");
   }
   QuantWords words{&params.deqScalar, 0};
+  // The chip takes the words out of L1 first, so the result may overwrite them.
+  std::vector<uint64_t> by_column;
   if (params.quantPre == VDEQF16 || params.quantPre == VREQ8 || params.quantPre == VQF322B8_PRE) {
-    const int64_t bytes = params.nSize * size_of(DType::uint64);
-    words = {reinterpret_cast<const uint64_t*>(local_bytes(call, "the scales", cube_settings().column_scales, bytes)),
-             1};
+    const auto* const given = reinterpret_cast<const uint64_t*>(
+        local_bytes(call, "the scales", cube_settings().column_scales, params.nSize * size_of(DType::uint64)));
+    by_column.assign(given, given + params.nSize);
+    words = {by_column.data(), 1};
   }
   constexpr int64_t matrix_stride_unit = 1024;
   const int64_t size = size_of(type);

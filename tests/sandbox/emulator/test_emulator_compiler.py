@@ -137,6 +137,7 @@ def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
         ('#include "catlass/catlass.hpp"', True),
         ('#include "ascendc/language.hpp"\n#ifdef __DAV_C220_CUBE__\n#endif', True),
         ('#include "lib/math/argmax.h"', False),
+        ("enum Place { here };\nclass Pool {\n  EXTERN_IMPL_BUFPOOL(Pool, Place::here, 4);\n};", True),
         ("int count = ALIGN_SIZE;", False),
         ("namespace AscendC { int count = ALIGN_SIZE; }", True),
     ]:

@@ -88,6 +88,20 @@ def test_a_cube_core_reads_zeros_from_ub_and_skips_vector_flags():
     assert unguarded(torch.zeros(32).int(), torch.full([8], 7).int())[[0, 16]].tolist() == [112, 100]
 
 
+renamed = kernels.add("""
+ReduceRepeat<ReduceType::MAX>(ub<float>(0), ub<float>(1), 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
+ReduceDataBlock<ReduceType::SUM>(ub<float>(0)[8], ub<float>(1), 64, 1, 1, 1, 8);
+ReducePairElem<ReduceType::SUM>(ub<float>(0)[16], ub<float>(1), 64, 1, 1, 1, 8);
+ReduceSum(fresh<float>(8), ub<float>(1), fresh<float>(8), 128);
+ub<float>(0).SetValue(2, GetReduceRepeatSumSpr<float>());""")
+
+
+def test_the_reductions_by_their_newer_names():
+    x = torch.arange(128.0).view(2, 64) * 37 % 101
+    parts = [x.amax(1), x.sum()[None], torch.zeros(5), x[0].view(8, 8).sum(1), x[0].view(32, 2).sum(1)]
+    assert_same(renamed(torch.zeros(48), x), torch.cat(parts))
+
+
 # The device compiler takes all of these, whichever of them runs.
 by_type = kernels.add("""
 const uint32_t from[] = {2, 1}, to[] = {2, 8};

@@ -127,8 +127,8 @@ def test_int4_operands_and_a_quantised_result():
 fixpipe = kernels.add(f"""
 auto a = fresh<int8_t, TPosition::A2>(512), b = fresh<int8_t, TPosition::B2>(2048);
 auto c = fresh<int32_t, TPosition::CO1>(16 * {N});
-auto words = fresh<uint64_t, TPosition::C1>({N});
 auto staged = fresh<int8_t, TPosition::A1>(16 * {N});
+auto words = staged.ReinterpretCast<uint64_t>();
 LoadData(a, gm<int8_t>(1), LoadData2DParams(0, 1, 1, 0, 0, false, 0));
 LoadData(b, gm<int8_t>(2), LoadData2DParams(0, 4, 1, 0, 0, false, 0));
 DataCopy(words, gm<uint64_t>(3), {N});

@@ -219,4 +219,15 @@ void GetReduceMaxMinCount(T& value, T& index) {
   index = emulator::vector_results().extreme_index.as<T>();
 }
 
+// CANN 9.1's names for those two.
+template <typename T>
+T GetReduceRepeatSumSpr() {
+  return GetAccVal<T>();
+}
+
+template <typename T>
+void GetReduceRepeatMaxMinSpr(T& value, T& index) {
+  GetReduceMaxMinCount(value, index);
+}
+
 }  // namespace AscendC
