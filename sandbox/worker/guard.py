@@ -17,7 +17,9 @@ from .traffic import Traffic
 ALLOCATES = re.compile(r"aten::(new_)?empty(_like|_strided|_permuted)?|npu::empty_with_format")
 FILLS = re.compile(r"aten::((new_)?(zeros|ones|full)(_like)?|fill_|zero_|scalar_tensor)")
 SEQUENCES = re.compile(r"aten::(arange|linspace|eye)")
-REARRANGES = re.compile(r"aten::(flip|roll|tril|triu|complex|pixel_(un)?shuffle|(slice|select)_scatter)")
+REARRANGES = re.compile(
+    r"aten::(flip|roll|rot90|diag_embed|tril|triu|complex|pixel_(un)?shuffle|(slice|select)_scatter)"
+)
 COPIES = re.compile(
     r"aten::(copy_|_to_copy|clone|constant_pad_nd|(reflection|replication)_pad\dd|repeat|cat|stack"
     r"|(_reshape|lift_fresh|narrow|slice|select|permute|transpose|t|expand|view)_copy)"

@@ -2,6 +2,7 @@
 
 import json
 
+from card_host import assert_timed
 from harness import LEAKY_RELU_OPERATOR, definition, workload
 
 MODEL = "model_new_ascendc.py"
@@ -84,6 +85,26 @@ def test_a_folder_of_the_old_agents_passes_and_so_does_what_is_published_of_it(s
     published = site.output / "11_Leaky"
     assert [name for name in {**helpers, **leftovers} if (published / name).exists()] == list(helpers)
     assert site.judge(operator, published / "solution.json")["status"] == "PASSED"
+
+
+def test_on_a_card_each_case_is_timed_with_its_own_model_and_the_weights_that_forward_draws(host):
+    model = """
+import torch
+class Model(torch.nn.Module):
+    def __init__(self, slope):
+        super().__init__()
+        self.slope = slope
+    def forward(self, x):
+        slope = self.slope * torch.nn.Conv1d(1, 1, 1, device={}).weight.item()
+        return {}
+"""
+    cases = "def get_input_groups(): return [[torch.randn(n)] for n in (64, 20001)]\n"
+    slopes = "def get_init_inputs(): return [[0.5], [2.0]]\n"
+    reference = model.format("None", "torch.nn.functional.leaky_relu(x, slope)") + cases + slopes
+    candidate = host.candidate()
+    padded = "_leaky_relu_ext.run(torch.cat([x, x.new_zeros(8)]), slope).cpu()[:-8]"
+    (candidate / MODEL).write_text("import _leaky_relu_ext" + model.format("x.device", padded))
+    assert_timed(host.judge(host.add_operator("1_Leaky", reference), candidate))
 
 
 def test_a_copy_of_the_task_may_name_a_vendors_operator_but_not_run_it(site):
