@@ -28,5 +28,12 @@ toolkit=$card/cann-${VIRTUAL_CARD_CANN:-9.1.0}
 # shellcheck source=/dev/null
 source "$toolkit/set_env.sh"
 unset ASCEND_INSTALL_PATH CPATH OPSMITH_EMULATOR_SOC
-export OPSMITH_ASCEND_ROOT=$card PATH=$card/bin:$PATH
+machine=$card
+# Root's jails have uids of their own, and must write to the cards' files even if the checkout lies in a closed home.
+if [[ $EUID == 0 ]] && ! setpriv --reuid=65534 --regid=65534 --clear-groups test -x "$card" 2>/dev/null; then
+  machine=${OPSMITH_STAGING:-/var/tmp}/opsmith-virtual-card-$(cksum <<<"$card" | cut -d' ' -f1)
+  mkdir -m 755 "$machine" 2>/dev/null || [[ -O $machine && ! -L $machine ]] || fail "cannot make $machine for the cards"
+  [[ -d $machine/dev ]] || cp -a "$card/dev" "$machine"
+fi
+export OPSMITH_ASCEND_ROOT=$machine PATH=$card/bin:$PATH
 exec "$@"

@@ -23,7 +23,8 @@ fs::path folder_around(const sandbox::Operator& op) {
 
 /// Tells an operator from the helpers and the solutions beside it.
 bool defines_a_model(const fs::path& file) {
-  static const RE2 kModel(R"((?m)^(?:\xEF\xBB\xBF)?(?:class[ \t]+Model\b|Model[ \t]*=))", RE2::Latin1);
+  static const RE2 kModel(
+      R"((?m)^(?:\xEF\xBB\xBF)?(?:class[ \t]+Model\b|Model[ \t]*=|def[ \t]+get_input(?:s|_groups)\b))", RE2::Latin1);
   return file.filename() != sandbox::kModelFile &&
          RE2::PartialMatch(base::read_file(file, sandbox::kMaxOperatorFileBytes), kModel);
 }
@@ -63,6 +64,12 @@ Found operators_at(const fs::path& path) {
   return {sandbox::open_operator(path.filename() != "definition.json" && fs::exists(owner) ? owner : path)};
 }
 
+/// What `level1/*` names besides operators.
+bool is_clutter_in_a_level(const fs::path& path) {
+  return sandbox::is_level_folder(path.parent_path()) && fs::exists(path) && path.extension() != ".py" &&
+         !fs::exists(fs::is_directory(path) ? path / "definition.json" : fs::path(path).replace_extension(".py"));
+}
+
 void require_room_for(const PlannedOperator& op, const fs::path& output) {
   if (op.name.starts_with('.') || op.name == "agent_dataset" || op.name != base::printable(op.name))
     throw base::Error("{}: a result cannot have the name {}; rename it", op.file.native(), base::headline(op.name));
@@ -77,6 +84,7 @@ void require_room_for(const PlannedOperator& op, const fs::path& output) {
 void plan_given_operators(const std::vector<fs::path>& paths, Plan& plan) {
   std::map<std::pair<int, std::string>, fs::path> files;
   for (const fs::path& path : paths) {
+    if (paths.size() > 1 && is_clutter_in_a_level(path)) continue;
     for (sandbox::Operator& found : operators_at(path)) {
       const fs::path folder = folder_around(found);
       const bool is_in_a_level = sandbox::is_level_folder(folder);
@@ -92,6 +100,7 @@ void plan_given_operators(const std::vector<fs::path>& paths, Plan& plan) {
       plan.operators.push_back(std::move(op));
     }
   }
+  if (plan.operators.empty()) throw base::Error("none of the files is an operator; name .py files, or their folder");
   plan.has_given_operators = true;
 }
 

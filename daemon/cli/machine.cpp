@@ -113,6 +113,7 @@ void Machine::stage_software() {
   software.insert(software.end(), {own.program, own.resources});
   jail.stage(software, sandbox::Staged::software);
   own = {jail.inside(own.program), jail.inside(own.resources)};
+  if (toolkit_) toolkit_->root = jail.inside(toolkit_->root);  // Its paths go into build files too.
 
   // What is built against the copies names them, and is of no use to a jail that has the originals.
   const bool has_copies =

@@ -21,6 +21,7 @@ def work(site):
     for name in ("ops/helper.py", "ops/a.json", "my_op_key.txt", "model_new_ascendc.py", "empty/notes.txt"):
         (site.folder / name).parent.mkdir(exist_ok=True)
         (site.folder / name).write_text("")
+    (site.benchmark / "level1/1_Leaky_all_case.json").write_text("")
     (site.folder / "alias.py").symlink_to("my_op.py")
     return site
 
@@ -31,6 +32,7 @@ def work(site):
         ("./my_op.py ../{}/my_op.py alias.py", "my_op alias"),
         ("ops/ ops/a.json", "7_C a b"),
         ("soft/definition.json soft bench/level1/2_Leaky.py", "soft 2_Leaky"),
+        ("bench/level1/1_Leaky.py bench/level1/1_Leaky_all_case.json", "1_Leaky"),
         ("bench/level1 bench", "1_Leaky 2_Leaky level2/1_Leaky"),
     ],
 )
@@ -69,8 +71,11 @@ def test_a_file_passes_resumes_in_the_daemon_beside_another_and_is_exported(work
         shutil.copy(work.folder / "soft" / name, work.folder)
     look = f"find . -type f | sort; cat {work.folder}/ops/b.py {work.folder}/workload.jsonl 2>/dev/null | grep -c ."
 
+    add_a_gbk_comment = r"printf '// \xd7\xa2\xca\xcd\n' >> kernel/leaky_relu.cpp"
+
     def model(request):
-        return Reply(calls=[("Bash", {"command": f"{look}; {COPY_THE_EXAMPLE}"})]) if request.turn == 0 else Reply("OK")
+        command = f"{look}; {COPY_THE_EXAMPLE}; {add_a_gbk_comment}"
+        return Reply(calls=[("Bash", {"command": command})]) if request.turn == 0 else Reply("OK")
 
     def seen(name):
         messages = json.loads((work.output / f"agent_dataset/level_0/{name}_aug00.json").read_text())["messages"]
@@ -88,6 +93,7 @@ def test_a_file_passes_resumes_in_the_daemon_beside_another_and_is_exported(work
         ("my_op", 1, "PASSED"),
         (other, 2, "PASSED"),
     ]
+    assert (work.output / "my_op/kernel/leaky_relu.cpp").read_bytes().endswith("// 注释\n".encode("gbk"))
     assert seen("my_op") == ["./my_op.py", "0"]
     assert seen(other) == ["./definition.json", f"./{other}.py", "./workload.jsonl", "0"]
     assert "| my_op |" in (work.output / "final_batch_report.md").read_text().replace("\\", "")
