@@ -22,6 +22,10 @@ class Flag:
         return not self.names[0].startswith("-")
 
     @property
+    def stands_in_for_flags(self) -> bool:
+        return "in place of" in self.help
+
+    @property
     def choices(self) -> list[str]:
         """From a value such as `wrong|right`, or a help that is just a list, such as `auto, cann or emulator`."""
         if re.fullmatch(r"[a-z]+(\|[a-z]+)+", self.value):

@@ -59,7 +59,7 @@ def man_page(program: Command, version: str) -> str:
     lines.append(".SH FLAGS")
     leaves = [command for command in program.walk() if not command.commands]
     for command in leaves:
-        positionals = [flag.names[0] for flag in command.flags if flag.is_positional]
+        positionals = [flag.names[0] for flag in command.flags if flag.is_positional and not flag.stands_in_for_flags]
         lines += [f".SS {roff(' '.join(['opsmith', *command.words, *positionals]))}", roff(command.summary)]
         flags = [flag for flag in command.flags if flag.help and "--help" not in flag.names]
         first = next(other for other in leaves if other.flags == command.flags)
