@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import Any, Callable
@@ -65,6 +66,7 @@ def compare(name: str, version: CpuVersion, library: Any, place: str) -> dict[st
 
 
 def main() -> None:
+    os.environ["TASK_QUEUE_ENABLE"] = "0"  # A queued call fails later, and takes the calls after it along.
     from . import device  # Not before now, because it imports torch_npu.
 
     folder = Path(sys.argv[1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any, Callable
@@ -92,6 +93,8 @@ class Task:
         self._cpu: WithoutACard | None = None
         self._explain: Callable[[BaseException, Path], str] = exchange.explain
         if name == "expect-on-card":
+            # In the queue, an operator may fail unseen, and its unwritten output would be taken as expected.
+            os.environ["TASK_QUEUE_ENABLE"] = "0"
             from . import device  # Not before now, because it imports torch_npu.
 
             device.open_device()
