@@ -199,6 +199,7 @@ sandbox::Environment Agent::environment(const std::string& token) {
                            workshop.python.executable().parent_path(), "/usr/local/bin:/usr/bin:/bin"},
                           ":")},
       {"SHELL", "/bin/bash"},
+      {"SHLVL", "1"},  // Or a bash whose input is a socket reads /etc/bash.bashrc, and complains where that is closed.
       {"PIP_TARGET", overlay},
       {"PIP_UPGRADE", "1"},
       {"PIP_NO_INDEX", "1"},

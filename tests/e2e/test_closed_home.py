@@ -87,8 +87,9 @@ def run_a_prying_agent(site, home):
     return done
 
 
-def test_a_campaign_passes_and_no_jail_reads_the_homes_other_files(site, home):
-    done = run_a_prying_agent(container.enter(site), home)
+@pytest.mark.parametrize("with_landlock", [False, True])
+def test_a_campaign_passes_and_no_jail_reads_the_homes_other_files(site, home, with_landlock):
+    done = run_a_prying_agent(container.enter(site, with_landlock), home)
     assert f"by way of {site.folder}/opsmith-staging" in done.stdout
     assert [
         path for path in (site.folder / "opsmith-staging").rglob("*") if path.is_file() and path.stat().st_size
