@@ -1,6 +1,6 @@
 """Times `eval --check-reference` on 500 and on 2,500 small cases, which get_input_groups() reads from a file.
 
-Usage: drawing_speed.py [PROGRAM], by default build/opsmith. The target is a ratio of 5 at most. It is of CPU time, less
+Usage: drawing_speed.py [PROGRAM], by default build/opsmith. Linear growth is a ratio of 5. It is of CPU time, less
 that of an operator with one case, so neither PyTorch's start nor a busy machine hides the growth.
 """
 

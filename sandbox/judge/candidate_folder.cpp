@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/source_text.hpp"
 #include "sandbox/judge/verdict.hpp"
 
@@ -65,6 +66,7 @@ class FolderReader {
   }
 
   void consider(const fs::path& path, bool is_in_kernel) {
+    if (path == kRtcLauncher) return;  // The judge brings its own, and does not watch it as it does a candidate.
     const bool is_named = names_.has_file(path.filename());
     const fs::path module = path.filename() == "__init__.py" ? path.parent_path().filename() : path.stem();
     if (path.extension() == ".py" && names_.has_module(module)) {

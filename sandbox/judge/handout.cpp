@@ -224,12 +224,7 @@ Files task_files(const Operator& op, const Files& candidate) {
   if (const auto cases = files.find(op.case_file.filename()); cases != files.end()) {
     for (const std::string& name : case_names) files.emplace(name, cases->second);
   }
-  // A built extension may have the name of an operator that has no number.
-  const auto builds_its_namesake = [&](const auto& file) {
-    return file.first.starts_with("kernel/") && base::contains(without_spaces(file.second), "MODULE(" + op.name + ',');
-  };
-  if (op.name != "model" && (!names.has_module(op.name) || std::ranges::any_of(candidate, builds_its_namesake)))
-    files.erase(op.name + ".py");
+  if (op.name != "model" && !names.has_module(op.name)) files.erase(op.name + ".py");
   return files;
 }
 

@@ -36,9 +36,10 @@ def import_candidate(tree: Path) -> Any:
     if library.exists():
         load_operators(library)
         imitate_own_build(tree, library)
+        sys.path[:0] = [str(tree), str(library.parent)]
     else:
         link_other_builds_names(tree)
-    sys.path[:0] = [str(tree), str(tree / "kernel" / "build")]
+        sys.path[:0] = [str(library.parent), str(tree)]  # The extension may have the name of its task.
     sys.meta_path.append(OwnFolderFinder(tree))
     module = run_as_module(tree / MODEL)
     model_class = find_model_class(module, "ModelNew")
@@ -120,7 +121,7 @@ def imitate_own_build(home: Path, library: Path) -> None:
     declared = declared_names(home)
 
     modules = {name for name in imports | strings if name in declared or CONVENTIONAL_NAME.fullmatch(name)}
-    for name in modules - packages.keys():
+    for name in modules - packages.keys() - {helper.stem for helper in home.iterdir()}:
         # Even if one is installed: that would be an older build of the same operator.
         sys.modules.setdefault(name, ModuleType(name))
     sys.path[:0] = [str(packages[name].parent) for name in imports & packages.keys()]

@@ -66,13 +66,13 @@ TEST_F(SavedFiles, NoHeldOutCaseLeaksThroughAnotherName) {
 }
 
 TEST_F(SavedFiles, ACandidateIsWhatItsModelLoadsAndTheRestIsNamed) {
-  save(
-      {{kModelFile, "import torch, a as b\nfrom p.q import (\n r)\n# import c\nimport_module(f'by_{t}'); load('w.pt')"},
-       {"kernel/k.cpp", "#include \"../common/x.h\"\n#include <catlass/y.hpp>\n#include \"../../out.h\""}});
+  save({{kModelFile,
+         "import ascend_rtc, a as b\nfrom p.q import (\n r)\n# import c\nimport_module(f'by_{t}'); load('w.pt')"},
+        {"kernel/k.cpp", "#include \"../common/x.h\"\n#include <catlass/y.hpp>\n#include \"../../out.h\""}});
   for (const char* name :
        {"a.py", "p/q/__init__.py", "p/q/r.py", "by_half.py", "common/x.h", "c.py", "w.pt", "trace.md",
         "catlass/include/catlass/y.hpp", "design/a.py", "kernel/._k.cpp", "kernel/.#k.cpp", "kernel/__MACOSX/k.cpp",
-        "kernel/out/CMakeCache.txt", "kernel/out/id.cpp", "._a.py"}) {
+        "kernel/out/CMakeCache.txt", "kernel/out/id.cpp", "._a.py", "ascend_rtc.py"}) {
     save({{name, ""}});
   }
   const Solution read = read_candidate_folder(folder());
