@@ -53,15 +53,17 @@ def commands_for_candidate_code(sources: list[Path], build: Path) -> dict[Path, 
     folder = build / "clang-tidy-sources"
     folder.mkdir(exist_ok=True)
     output_of(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
-    flags = [f"-I{EMULATOR_HEADERS}", f"-isystem{folder}"]
+    flags = [f"-I{EMULATOR_HEADERS}", f"-I{ROOT}", f"-isystem{folder}"]
     flags += json.loads((folder / "flags.json").read_text())["compile"]
     precompiled = precompile_pytorch(folder, flags)
     commands = {}
     for source in sources:
         translated = folder / f"{source.relative_to(ROOT)}.cpp"
-        headers = [folder] if source.parent.name == "op_kernel" else []
+        headers = [folder] if source.parent.name == "op_kernel" and "torch_ops" in source.parts else []
         output_of(build / "virtual-card-parts/translate", source, translated, *headers)
         first = ["-include-pch", str(precompiled)] if "<torch/" in source.read_text(encoding="utf-8") else []
+        if "GET_TILING_DATA" in source.read_text(encoding="utf-8"):
+            first = ["-include", "opsmith/operator_kernel.hpp"]  # As the build of an operator project does.
         commands[source] = [f"--config-file={ROOT}/.clang-tidy", str(translated), "--", f"-I{source.parent}"]
         commands[source] += [*flags, *first]
     return commands

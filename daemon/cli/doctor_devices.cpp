@@ -73,7 +73,7 @@ class DeviceChecks {
   }
 
   void check_layouts() {
-    for (const char* layout : {"pybind", "torch_ops", "asc"}) {
+    for (const char* layout : {"pybind", "torch_ops", "asc", "operator_project"}) {
       check_passes(layout, "check that CANN, PyTorch and torch_npu are versions that go together", layout, {});
     }
     if (!check_passes("rtc", "check that CANN is 8.5 or later", "rtc", {}) || !machine_.backend().has_real_cards())
@@ -122,8 +122,9 @@ class DeviceChecks {
     return report_.check(name_ + ' ' + check, fmt::format("{}, and {}", advice, kReportIt), [&] {
       // One probe is timed, which is enough to try the profiler, and takes the longest.
       const Verdict verdict = judge(layout, edits, timed_ ? Seed::fixed : Seed::fresh);
-      if (base::contains(verdict.message, "needs CANN 9.1"))
-        return std::string("not in this toolkit: agents are told to write extern \"C\" kernels");
+      // Agents are told the same, and can do without.
+      if (base::contains(verdict.message, "needs CANN 9.1") || base::contains(verdict.message, "CANN 8.5 or later, or"))
+        return "left out: " + base::headline(verdict.message, 200);
       if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
       if (!timed_) timed_ = verdict;
       return fmt::format("built, and right on {}", base::count_of(verdict.cases.passed, "case"));

@@ -94,9 +94,12 @@ Cache::Entry CannBuilder::build_queue_holder(const std::stop_token& stop) const 
 Cache::Entry CannBuilder::build_asc(const Candidate& candidate, const Layout& layout, const TorchFlags& torch,
                                     const std::stop_token& stop) const {
   return cached("product", candidate, stop, [&](const fs::path& folder) {
+    // So that bisheng takes the C++ library of the host's compiler, which on older systems is not the one in /usr.
+    const fs::path gcc_root = fs::canonical(host_compiler()).parent_path().parent_path();
     const Flags command =
         Flags{toolkit_.bisheng(), layout.kernels.at(0), "--npu-arch=" + architecture_of(soc_), "-o", kProduct} +
-        Flags{"-shared", "-fPIC", "-O2", "-w"} + under("", layout.include_folders, "-I");
+        Flags{"-shared", "-fPIC", "-O2", "-w", "--gcc-toolchain=" + gcc_root.native()} +
+        under("", layout.include_folders, "-I");
     reject_unless_built(run(command + torch.compile + torch.link, folder, stop), "bisheng", folder);
   });
 }

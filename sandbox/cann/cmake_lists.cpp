@@ -26,11 +26,13 @@ set_target_properties(product PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_O
 
 constexpr std::string_view kOperatorPackage = R"(cmake_minimum_required(VERSION 3.16)
 project(candidate)
-find_package(ASC REQUIRED CONFIG HINTS {{rules}})
+find_package(ASC REQUIRED CONFIG HINTS {{rules}} ${ASCEND_CANN_PACKAGE_PATH}/compiler/tikcpp/ascendc_kernel_cmake)
+set(CMAKE_CXX_STANDARD 17)
 include_directories({{includes}})
 npu_op_package(customize TYPE RUN CONFIG ENABLE_SOURCE_PACKAGE True ENABLE_BINARY_PACKAGE True)
 
-npu_op_code_gen(SRC {{hosts}} PACKAGE customize OUT_DIR ${ASCEND_AUTOGEN_PATH} COMPILE_OPTIONS {{include_flags}})
+npu_op_code_gen(SRC {{hosts}} PACKAGE customize OUT_DIR ${ASCEND_AUTOGEN_PATH}
+                COMPILE_OPTIONS -std=c++17 {{include_flags}})
 file(GLOB aclnn_sources ${ASCEND_AUTOGEN_PATH}/aclnn_*.cpp)
 npu_op_library(cust_optiling TILING {{hosts}})
 npu_op_library(cust_opapi ACLNN ${aclnn_sources})

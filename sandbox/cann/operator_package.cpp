@@ -13,11 +13,6 @@ void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, co
                             const Candidate& candidate, const Layout& layout, const fs::path& folder,
                             const std::stop_token& stop) {
   OperatorPackageProject project{.rules_folder = toolkit.ascendc_cmake().parent_path()};
-  if (!fs::exists(project.rules_folder / "ASCConfig.cmake") && !fs::exists(project.rules_folder / "asc-config.cmake")) {
-    throw Rejection(Status::unsupported,
-                    "this toolkit has no CMake package ASC, which builds operator projects (OP_ADD); install CANN 8.5 "
-                    "or later, or launch the kernel from its binding with <<<>>>");
-  }
   for (const std::string& host : layout.operator_hosts) project.hosts.push_back(folder / host);
   for (const std::string& include : layout.include_folders) project.include_folders.push_back(folder / include);
   for (const std::string& name : own_aclnn_operators(candidate))
@@ -32,6 +27,11 @@ void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, co
                                   "-DASCEND_CANN_PACKAGE_PATH=" + toolkit.root.native(), "-DCMAKE_BUILD_TYPE=Release",
                                   "-DCMAKE_INSTALL_PREFIX=" + (folder / "build/installed").native(),
                                   "-DCMAKE_CXX_COMPILER=" + toolkit.program("g++").native()});
+  if (base::contains(configured.output, "provided by \"ASC\"")) {
+    throw Rejection(Status::unsupported,
+                    "this toolkit has no CMake package ASC, which builds operator projects (OP_ADD); install CANN 8.5 "
+                    "or later, or launch the kernel from its binding with <<<>>>");
+  }
   // The toolkit compiles and runs the host as CMake configures, and calls that step opbuild.
   if (base::contains(configured.output, "opbuild")) reject_unless_built(configured, "kernel/op_host", folder);
   require_configured(configured);

@@ -115,10 +115,13 @@ def describe_failure(error: BaseException, folder: Path) -> dict[str, str]:
     """`device_error` holds only words that the code under `folder` cannot have chosen."""
     files = [Path(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
     lacks_a_name = isinstance(error, AttributeError) and files[-1].parent == Path(torch_npu.__file__).parent
-    words = [str(error)] if lacks_a_name or not any(folder in file.parents for file in files) else []
+    words = [str(error)] if (lacks_a_name and not IS_CARD) or not any(folder in file.parents for file in files) else []
     try:
         synchronize()
     except Exception as fault:
         words.append(str(fault))
-    words += logged_errors()[:20] if IS_CARD else []
+    if IS_CARD:
+        # The task queue passes on whatever a candidate's own handler throws, so the runtime is asked directly.
+        words = [text for text in words if "working operator name" not in text]
+        words += [f"error code is {runtime().aclrtSynchronizeDevice()}", *logged_errors()[:20]]
     return {"error": explain(error, folder), "device_error": "\n".join(words)[:20000]}

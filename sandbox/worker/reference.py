@@ -22,7 +22,7 @@ from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outpu
 from .without_a_card import WithoutACard
 
 # torch_npu words every failed call so, and most codes mean only that an argument was refused.
-IS_THE_CARDS_FAULT = re.compile(r"error code is (207001|207004|507\d{3})\b|NPU out of memory")
+IS_THE_CARDS_FAULT = re.compile(r"error code(?: is|:) ?(207001|207004|507\d{3})\b|NPU out of memory")
 NO_ROOM_FOR_TLS = re.compile(r"(\S+): cannot allocate memory in static TLS block")
 RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
 

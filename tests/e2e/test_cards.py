@@ -22,7 +22,8 @@ def test_doctor_proves_each_layout_on_a_card(host):
     assert [check for check in checks.values() if check["status"] != "ok"] == []
     assert (done.returncode, report["ok"], report["backend"]) == (0, True, "cann")
     assert {
-        f"npu 1 {layout}" for layout in ("pybind", "torch_ops", "asc", "rtc", "timing", "fault", "hang")
+        f"npu 1 {layout}"
+        for layout in ("pybind", "torch_ops", "asc", "operator_project", "rtc", "timing", "fault", "hang")
     } < checks.keys()
     assert {f"npu 1 rtc {variant}" for variant in ("expressions", "templates", "order", "mixed")} < checks.keys()
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]

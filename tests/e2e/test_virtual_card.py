@@ -9,7 +9,6 @@ from harness import BUILD, EXAMPLES, needs_other_uids
 from messages_server import serve
 from scripted_model import reply_to
 from test_layouts import AS_TEMPLATE, MODEL, PROBE, PROBES
-from test_operator_project import HOST, judge
 
 JAILS = ["bwrap", pytest.param("process", marks=needs_other_uids)]
 HANG = (
@@ -29,8 +28,7 @@ def test_the_script_gives_python_the_real_wheel_and_keeps_its_own_words_off_stdo
 @pytest.mark.parametrize("jail", JAILS)
 @pytest.mark.parametrize("layout", ["pybind", "torch_ops", "asc", "rtc", "operator_project"])
 def test_each_layout_is_timed_in_each_jail(host, layout, jail):
-    flags = ["--sandbox", jail, "--npu", "1"]
-    verdict = judge(host, None, *flags) if layout == "operator_project" else host.judge(PROBE, PROBES / layout, *flags)
+    verdict = host.judge(PROBE, PROBES / layout, "--sandbox", jail, "--npu", "1")
     assert_timed(verdict)
     assert (verdict["sandbox"], host.machine.opens(4)) == (jail, 0)
 
@@ -46,7 +44,8 @@ def test_claude_code_writes_a_kernel_that_passes_with_a_speed_up(host):
 
 
 def test_an_operator_projects_host_that_does_not_compile_is_the_candidates_fault(host):
-    verdict = judge(host, (HOST, "->GetStorageShape().", "->"))
+    change = ("kernel/op_host/probe.cpp", "->GetStorageShape().", "->")
+    verdict = host.judge(PROBE, host.candidate([change], PROBES / "operator_project"))
     assert (verdict["status"], "GetShapeSize" in verdict["message"]) == ("COMPILE_ERROR", True), verdict["message"]
 
 
