@@ -69,6 +69,9 @@ CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) co
                                                       : base::split(base::trim(outcome.output), '\n').back();
   std::string ailment =
       "a known-good kernel fails: " + (error.empty() ? "it " + outcome.describe_end() : base::headline(error, 400));
+  // torch_npu's first line has only a code. The runtime's own words come later, after a code such as EL0005.
+  if (std::string reason; RE2::PartialMatch(error, R"(\n\s*(E[A-Z0-9]\d{4}\b[^\n]*))", &reason))
+    ailment += "; " + base::headline(reason, 300);
   static const RE2 kInUse(R"(device is used|-8020\b|(?i:ret(?:code)?)\W{1,3}87\b|\b507033\b)");
   if (!workshop_.jail->has_own_mounts() && find_cards().size() > 1 && RE2::PartialMatch(error, kInUse)) {
     ailment +=

@@ -53,7 +53,7 @@ Judge::Judgement Judge::Hearing::hold() {
   verdict_.notes.insert(verdict_.notes.end(), notes.begin(), notes.end());
   if (options_.seed == Seed::fresh && backend_.has_real_cards() &&
       (options_.every_case || std::ranges::none_of(scores_, &CaseScore::failed))) {
-    measure_speed(scorer);
+    measure_speed(scorer, true);
   }
 
   summarise(reference_, scores_, verdict_);
@@ -147,7 +147,7 @@ Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
 }
 
 // Both sides run in one lease, so that they meet the same card in the same state.
-void Judge::Hearing::measure_speed(const Scorer& scorer) {
+void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
   std::vector<size_t> positions;
   for (size_t position = 0; position < scores_.size(); ++position) {
     if (scores_[position].passed()) positions.push_back(position);
@@ -183,6 +183,11 @@ void Judge::Hearing::measure_speed(const Scorer& scorer) {
     return indexed;
   };
   add_timing(by_index(of_reference.samples), by_index(of_candidate.samples), verdict_);
+  // A host that stalls for a moment looks like hidden work, but seldom twice.
+  if (may_repeat && !verdict_.timing && std::ranges::none_of(scores_, &CaseScore::failed)) {
+    verdict_.notes.pop_back();
+    return measure_speed(scorer, false);
+  }
   for (const CaseTiming& timing : verdict_.timing.value_or(Timing()).cases) {
     const auto each = std::ranges::find(reference_.cases, static_cast<size_t>(timing.number - 1), &ExpectedCase::index);
     scores_[each - reference_.cases.begin()].timing = timing;

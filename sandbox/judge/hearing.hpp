@@ -23,7 +23,7 @@ class Judge::Hearing {
   void build_and_draw();
   void leave_out_held_out_cases();
   Trial call_cases(std::shared_ptr<void> expectation);
-  void measure_speed(const Scorer& scorer);
+  void measure_speed(const Scorer& scorer, bool may_repeat);
   void check_timed_calls(const Scorer& scorer, const TimedRun& run);
 
   const Judge& judge_;

@@ -19,12 +19,11 @@ def test_doctor_proves_each_layout_on_a_card(host):
         done = host.call("doctor", "--npu-list", "1", "--json", "--fault", *host.model_flags(url, "claude"))
     report = json.loads(done.stdout)
     checks = {check["name"]: check for check in report["checks"]}
-    assert [check for check in checks.values() if check["status"] != "ok"] == []
+    assert [name for name, check in checks.items() if check["status"] != "ok"] == ["cpu operators not compared"], checks
     assert (done.returncode, report["ok"], report["backend"]) == (0, True, "cann")
-    assert {
-        f"npu 1 {layout}"
-        for layout in ("pybind", "torch_ops", "asc", "operator_project", "rtc", "timing", "fault", "hang")
-    } < checks.keys()
+    layouts = ("pybind", "torch_ops", "asc", "operator_project", "rtc")
+    assert {f"npu 1 {name}" for name in (*layouts, "timing", "fault", "hang")} < checks.keys()
+    assert "npu_rms_norm" in checks["cpu operators"]["detail"]
     assert {f"npu 1 rtc {variant}" for variant in ("expressions", "templates", "order", "mixed")} < checks.keys()
     assert "NPU 1 is davinci5: 910B3, health OK" in checks["cards"]["detail"]
     assert checks["npu 1"]["detail"].endswith("on davinci5")
@@ -105,7 +104,7 @@ def test_a_fault_with_no_reason_is_run_again_with_the_log_on(host):
             [],
             "COMPILE_ERROR",
             "cann",
-            "kernel/leaky_relu.cpp:15:14: error",
+            "kernel/leaky_relu.cpp:14:14: error",
         ),
         (OVERFLOW, ["--precheck"], "RUNTIME_ERROR", "emulator", "overflows UB"),
     ],

@@ -309,12 +309,13 @@ def test_14_a_slow_start_buys_no_fewer_timed_calls(host):
 
 
 def test_the_vendors_own_cast_is_a_copy(host):
-    verdict = judge(host, "return kernel(torch.ops.npu.npu_dtype_cast(x.double(), torch.float32), slope)")
-    assert (verdict["status"], "casts float64 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
+    body = "return kernel(torch.ops.npu.npu_dtype_cast(x, torch.float32), slope).half()"
+    verdict = judge(host, body, operator("torch.nn.functional.leaky_relu(x, slope)", draw="torch.randn(n).half()"))
+    assert (verdict["status"], "casts float16 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
 
 
 def test_16_work_on_a_side_stream_is_timed(host):
-    assert_timed(judge(host, "with torch.npu.stream(torch.npu.Stream()): return kernel(x, slope)"))
+    assert_timed(judge(host, "with torch.npu.stream(state.setdefault(0, torch.npu.Stream())): return kernel(x, slope)"))
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ aclError open_card(int logical_id) {
   // The driver claims every node that a process without privileges can open, and gives up at the first in use.
   for (const int card : reachable_cards()) {
     if (read_settings(card)["busy"] != 0)
-      return emulator::fail(device_setup_failed, "the device is used, drvRetCode=87");
+      return emulator::fail(device_setup_failed, "EE9999: the device is used, drvRetCode=87");
   }
 
   const int node = open(node_of(cards[logical_id]).c_str(), O_RDWR | O_CLOEXEC);  // Locked until the process ends.

@@ -15,7 +15,7 @@ flags=("-I$(dirname "$1")" -fno-strict-aliasing)
 for flag in "${@:2}"; do
   [[ $flag == --npu-arch=* || $flag == -x || $flag == asc || $flag == -O2 ]] || flags+=("$flag")
 done
-flags+=(-idirafter "$ASCEND_HOME_PATH/include")
+flags+=(-idirafter "$ASCEND_HOME_PATH/include" -idirafter "$VIRTUAL_CARD_FILES/emulator/header_aliases")
 unset CPATH # It leads to GCC's precompiled header.
 # Optimising PyTorch's headers, or reading them again for the device's rules, would take minutes.
 [[ $* != *torch/csrc/api* ]] || exec clang++ "$translated" "${flags[@]}"
