@@ -6,7 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/common.sh
 
 scripts/setup.sh --dev
-scripts/virtual_card.sh -- true
 say "Unit tests"
 build/unit_tests --gtest_brief=1
 say "Emulator and end-to-end tests"
