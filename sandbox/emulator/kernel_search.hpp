@@ -22,7 +22,8 @@ struct KernelDefinition {
 };
 
 // With these, clang prints a source in which find_kernels sees what macros, includes and conditions make of it.
-inline const std::vector<std::string> preprocess_flags{"-E", "-P", "-D__global__=__global__"};
+inline const std::vector<std::string> preprocess_flags{
+    "-E", "-P", "-D__global__=__global__", "-DOPSMITH_CORE_KIND=AIV", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"};
 
 // Every `__global__` function that is defined outside a macro and is not a template.
 std::vector<KernelDefinition> find_kernels(std::string_view source);

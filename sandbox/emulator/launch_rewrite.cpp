@@ -87,18 +87,6 @@ std::optional<size_t> find_body(const Tokens& tokens, size_t index) {
   return std::nullopt;
 }
 
-// Whether the token at `index` makes a condition on the kind of core a constant, which it is only on the chip.
-bool is_constexpr_on_core_type(const Tokens& tokens, size_t index) {
-  if (tokens[index] != "constexpr" || index == 0 || tokens[index - 1] != "if") return false;
-  int parentheses = 0;
-  for (size_t i = index + 1; i < std::min(tokens.size(), index + max_tokens_scanned); ++i) {
-    if (tokens[i] == "g_coreType") return true;
-    parentheses += int{tokens[i] == "("} - int{tokens[i] == ")"};
-    if (parentheses <= 0) break;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::string rewrite_launches(std::string_view source) {
@@ -123,7 +111,6 @@ std::string rewrite_launches(std::string_view source) {
         replace(*body, 1, "{ ::opsmith::emulator::declare_task_type(" + cores + ");");
       }
     }
-    if (offset_of(i) >= copied && is_constexpr_on_core_type(tokens, i)) replace(i, tokens[i].size(), "");
     if (tokens[i] != "<<<") continue;
     const std::optional<size_t> name = find_name_start(tokens, i);
     const std::optional<size_t> end = find_configuration_end(tokens, i);

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string pattern = fs::absolute(fs::temp_directory_path()) / "opsmith-rtc-XXXXXX";
+    std::string pattern = fs::absolute(fs::temp_directory_path()) / "opsmith-clang-XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
     path_ = pattern;
   }

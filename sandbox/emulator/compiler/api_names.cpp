@@ -201,13 +201,6 @@ class Explainer {
   bool is_for_host_;
 };
 
-// Whether an error, with its notes, comes of code that needs the kind of core while it is compiled.
-bool needs_a_build_for_each_core(Text error) {
-  error = error.substr(0, error.find("error: ", error.find('\n')));
-  return contains(error, "attempt to use a poisoned identifier") ||
-         contains(error, "non-constexpr function 'core_identity' cannot be used in a constant expression");
-}
-
 }  // namespace
 
 std::string explain_names(std::string_view log, const std::string& headers, bool is_for_host) {
@@ -232,11 +225,7 @@ std::string explain_names(std::string_view log, const std::string& headers, bool
     const bool is_error = mark != Text::npos;
     if (is_error || line.ends_with(" generated.")) explained += std::exchange(pending, "");
     const std::string where(line.substr(0, line.rfind(':', mark) + 1));
-    if (is_error && needs_a_build_for_each_core(log.substr(line.data() - log.data()))) {
-      explained += where +
-                   " error: choosing code for cube cores while compiling, by __DAV_C220_CUBE__ or a constant "
-                   "g_coreType, is not in the emulator; `if ASCEND_IS_AIC` is\n";
-    } else if (const auto real = missing.find(file_and_line(line)); is_error && real != missing.end()) {
+    if (const auto real = missing.find(file_and_line(line)); is_error && real != missing.end()) {
       explained += where + " error: '" + std::string(real->second) + "' is a real API, but is not in the emulator\n";
     } else {
       explained.append(line) += '\n';

@@ -24,19 +24,6 @@ int number_in(Text digits) {
   return number;
 }
 
-// LLVM doubles a backslash, and writes a quote or a byte beyond ASCII in hexadecimal, as \E7.
-std::string unescaped(Text text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned char byte = text[0];
-    const Text piece = text.substr(0, text.starts_with(R"(\\)") ? 2 : byte == '\\' ? 3 : 1);
-    if (piece.size() == 3) std::from_chars(piece.begin() + 1, piece.end(), byte, 16);
-    plain += static_cast<char>(byte);
-    text.remove_prefix(piece.size());
-  }
-  return plain;
-}
-
 struct Place {
   std::string file;
   int line = 0;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +35,19 @@ inline std::string_view after(std::string_view text, std::string_view opener, st
 inline bool is_among(std::string_view word, std::string_view words) {
   const std::vector<std::string_view> all = split(words, ' ');
   return std::ranges::find(all, word) != all.end();
+}
+
+// LLVM doubles a backslash, and writes a quote or a byte beyond ASCII in hexadecimal, as \E7.
+inline std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned char byte = text[0];
+    const std::string_view piece = text.substr(0, text.starts_with(R"(\\)") ? 2 : byte == '\\' ? 3 : 1);
+    if (piece.size() == 3) std::from_chars(piece.begin() + 1, piece.end(), byte, 16);
+    plain += static_cast<char>(byte);
+    text.remove_prefix(piece.size());
+  }
+  return plain;
 }
 
 }  // namespace opsmith::emulator

@@ -2,7 +2,7 @@
 //
 // Runs clang on AscendC source, as a stand-in for the device compiler: it also refuses what only that one refuses, and
 // explains names that are not found. The arguments are clang's, for one source file and with an `-o`.
-// With --host it only explains.
+// With --host it refuses nothing more. A source that depends on the kind of core is built once for each.
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,8 +17,11 @@
 #include <utility>
 #include <vector>
 
+#include "sandbox/emulator/acl/scratch_folder.hpp"
 #include "sandbox/emulator/compiler/api_names.hpp"
+#include "sandbox/emulator/compiler/core_builds.hpp"
 #include "sandbox/emulator/compiler/device_rules.hpp"
+#include "sandbox/emulator/compiler/lines.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -68,25 +71,69 @@ class Clang {
   int pipe_ = -1;
 };
 
-// The errors, in clang's form. Empty if there are none.
-std::string compile(Words command, bool is_for_device, const std::string& headers) {
-  command.insert(command.end(), {"-idirafter", std::filesystem::path(headers).replace_filename("header_aliases")});
-  Words to_text = command;
-  to_text.insert(to_text.end(), {"-DOPSMITH_DEVICE_CHECK", "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
-                                 "-fdebug-compilation-dir", ".", "-o", "-"});
-  // So that fabsf stays a call. A precompiled header forbids the flag.
-  if (std::ranges::count(command, "-include-pch") == 0) to_text.emplace_back("-fno-builtin");
-  Clang build(command, {});
-  std::optional<Clang> strict;
-  if (is_for_device) strict.emplace(to_text, Words{"-DOPSMITH_ADDRESS_SPACES", "-ferror-limit=0"});
-  if (!build.finish())
-    return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers, !is_for_device);
-  if (!strict) return {};
-  if (strict->finish()) return check_device_code(strict->output, "", headers);
-  // Address spaces also upset host code, and half, which is a class here. So they are left out, and some errors kept.
-  Clang lenient(to_text, {});
-  return lenient.finish() ? check_device_code(lenient.output, strict->output, headers) : lenient.output;
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
+
+// Each of these gives the errors, in clang's form, or nothing if there are none.
+class Compiler {
+ public:
+  Compiler(const Words& command, bool is_for_device, const std::string& headers)
+      : command_(command + Words{"-idirafter", fs::path(headers).replace_filename("header_aliases")}),
+        is_for_device_(is_for_device),
+        headers_(headers) {}
+
+  std::string compile() const {
+    // A source may test the kind of core before it includes anything.
+    const std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"}, {});
+    return contains(errors, "attempt to use a poisoned identifier") ? compile_for_each_core() : errors;
+  }
+
+ private:
+  std::string compile_with(const Words& flags, const Words& output_flags) const {
+    Words to_text =
+        command_ + flags + Words{"-DOPSMITH_DEVICE_CHECK",  "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
+                                 "-fdebug-compilation-dir", ".",  "-o",  "-"};
+    // So that fabsf stays a call. A precompiled header forbids the flag.
+    if (std::ranges::count(command_, "-include-pch") == 0) to_text.emplace_back("-fno-builtin");
+    Clang build(command_ + flags, output_flags);
+    std::optional<Clang> strict;
+    if (is_for_device_) strict.emplace(to_text, Words{"-DOPSMITH_ADDRESS_SPACES", "-ferror-limit=0"});
+    if (!build.finish())
+      return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers_, !is_for_device_);
+    if (!strict) return {};
+    if (strict->finish()) return check_device_code(strict->output, "", headers_);
+    // Address spaces also upset host code, and half, which is a class here. So they are left out, and some errors kept.
+    Clang lenient(to_text, {});
+    return lenient.finish() ? check_device_code(lenient.output, strict->output, headers_) : lenient.output;
+  }
+
+  std::string compile_for_each_core() const {
+    const ScratchFolder folder;
+    const auto build = [&](const char* name, const Words& flags) {
+      return compile_with(flags, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", folder.path() / name});
+    };
+    std::string errors = build("vector.ll", {"-DOPSMITH_CORE_KIND=AIV", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"});
+    if (errors.empty()) errors = build("cube.ll", {"-DOPSMITH_CORE_KIND=AIC", "-D__DAV_C220_CUBE__", "-D__DAV_CUBE__"});
+    if (!errors.empty()) return errors;
+
+    const CoreBuilds joined = join_builds(folder.read("vector.ll"), folder.read("cube.ll"));
+    const Words modules{"-x", "ir",  folder.write("vector.ll", joined.vector), folder.write("cube.ll", joined.cube),
+                        "-x", "none"};
+    const std::string source = source_of(joined.vector);
+    Words command;
+    for (const std::string& word : command_) {
+      command = std::move(command) + (word == source ? modules : word == "-c" ? Words{"-r", "-nostdlib"} : Words{word});
+    }
+    Clang link(command, {"-w"});
+    return link.finish() ? "" : "error: the builds for cube and vector cores do not link\n" + link.output;
+  }
+
+  Words command_;
+  bool is_for_device_;
+  std::string headers_;
+};
 
 }  // namespace
 }  // namespace opsmith::emulator
@@ -102,7 +149,7 @@ int main(int count, char** arguments) {
   }
   try {
     const fs::path headers = fs::canonical("/proc/self/exe").parent_path().parent_path() / "include";
-    const std::string errors = opsmith::emulator::compile(command, !is_for_host, headers);
+    const std::string errors = opsmith::emulator::Compiler(command, !is_for_host, headers).compile();
     if (errors.empty()) return 0;
     std::fputs(errors.c_str(), stderr);
     if (fs::is_regular_file(output[1])) fs::remove(output[1]);

@@ -128,6 +128,8 @@ void wait_cross_core_flag(const Call& call, int id) {
   const bool is_cube = self.identity.is_cube;
   const std::span<const Signals> all = launch_signals();
   const std::span<const Signals> group = group_signals();
+  // A core takes part in mode 0 by setting the flag itself. The other modes need a mixed kernel.
+  if (all[self.rank].flags_set[0][id] == 0) imply_task_type({1, 2});
   const uint32_t taken = all[self.rank].flags_taken[id];
   const auto is_ready = [&] {
     const uint32_t from_own_kind = times_set_by_all(all, is_cube, 0, id);

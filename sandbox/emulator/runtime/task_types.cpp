@@ -23,4 +23,10 @@ bool name_task_type(const Call& call, const char* name) {
   return false;
 }
 
+// Each kernel that has a build for each kind of core starts with this; see compiler/core_builds.cpp.
+extern "C" bool opsmith_takes_cube_build(bool needs_cube_cores) {
+  if (needs_cube_cores) imply_task_type({1, 2});
+  return core_identity().is_cube;
+}
+
 }  // namespace opsmith::emulator

@@ -63,11 +63,6 @@ TEST(LaunchRewrite, LeavesMalformedLaunchesToTheCompiler) {
   }
 }
 
-TEST(LaunchRewrite, TestsTheKindOfCoreWhileTheKernelRuns) {
-  EXPECT_EQ(rewrite_launches("if constexpr (f(x) && g_coreType == AIV) a(); if constexpr (x) b(g_coreType);"),
-            "if  (f(x) && g_coreType == AIV) a(); if constexpr (x) b(g_coreType);");
-}
-
 TEST(LaunchRewrite, RewritesExactlyTheLaunchesOfRandomPrograms) {
   std::mt19937 random(1);
   const auto pick = [&](const std::vector<std::string>& choices) { return choices[random() % choices.size()]; };

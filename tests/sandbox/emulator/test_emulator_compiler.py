@@ -57,7 +57,6 @@ REFUSED = [
         "UnaryRepeatParams().halfBlock": "'halfBlock' is a real API, but is not in the emulator",
         "TCubeTiling().ALayoutInfoB": "'ALayoutInfoB' is a real API, but is not in the emulator",
         "CubeFormat::COLUMN_MAJOR": "'COLUMN_MAJOR' is a real API, but is not in the emulator",
-        "constexpr int kind = g_coreType": "a constant g_coreType, is not in the emulator",
         "vcgsub(p, p, 1, 1, 1, 8)": "undeclared identifier 'vcgsub'",
         "s.GetUserTag()": "no member named 'GetUserTag' in 'Sizes'",
         "t.InitSpmBuffer(8)": "InitSpmBuffer is no AscendC API there",
@@ -135,7 +134,6 @@ def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
     assert compile_kernels(tmp_path, [], tail, head, ["--host"]) == ""
     for text, is_real in [
         ('#include "catlass/catlass.hpp"', True),
-        ('#include "ascendc/language.hpp"\n#ifdef __DAV_C220_CUBE__\n#endif', True),
         ('#include "lib/math/argmax.h"', False),
         ("enum Place { here };\nclass Pool {\n  EXTERN_IMPL_BUFPOOL(Pool, Place::here, 4);\n};", True),
         ("int count = ALIGN_SIZE;", False),

@@ -23,11 +23,15 @@ enum KernelMetaType : uint8_t {
 #define KERNEL_TASK_TYPE(key, type) OPSMITH_TASK_TYPE(__COUNTER__, TILING_KEY_IS(key), type)
 #define TILING_KEY_VAR (::opsmith::emulator::tiling_key())
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#ifdef OPSMITH_CORE_KIND
+#define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
+#else
 #define ASCEND_IS_AIC (::opsmith::emulator::core_identity().is_cube)
 #define ASCEND_IS_AIV (!ASCEND_IS_AIC)
+#endif
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
-#define g_coreType (ASCEND_IS_AIC ? ::AscendC::AIC : ::AscendC::AIV)
 
 #define ascendc_assert(condition, ...) \
   ((condition)                         \
@@ -43,6 +47,7 @@ inline GM_ADDR GetSysWorkSpacePtr() {
 
 namespace AscendC {
 
+constexpr int32_t MIX = 0;
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 constexpr uint32_t RESERVED_WORKSPACE = emulator::system_workspace_bytes;
@@ -107,3 +112,7 @@ inline void MetricsProfStop() {}
 inline void PrintTimeStamp(uint32_t /*label*/) {}
 
 }  // namespace AscendC
+
+#ifdef OPSMITH_CORE_KIND
+constexpr int32_t g_coreType = AscendC::OPSMITH_CORE_KIND;
+#endif

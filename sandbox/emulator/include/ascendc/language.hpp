@@ -1,10 +1,16 @@
 // What the device compiler provides without any header: qualifiers, pipe and event names, scalar built-ins.
 #pragma once
 
+#include "ascendc/core_kind.hpp"
 #include "opsmith/operands.hpp"
 
 #ifndef __global__  // Builds keep it while they search preprocessed source for kernels.
+#ifdef OPSMITH_CORE_KIND
+// The section only marks kernels in clang's output, where the builds for the two kinds of core are joined.
+#define __global__ __aicore__ __attribute__((section(".text.opsmith_kernel")))
+#else
 #define __global__ __aicore__
+#endif
 #endif
 #ifdef OPSMITH_DEVICE_CHECK
 // In this pass `hot` only marks device functions in clang's output, which is searched for what the chip cannot run.
@@ -40,11 +46,6 @@
 #endif
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
-// The device compiler builds a source once for each kind of core. Here it is built once, so only code for vector cores
-// can be chosen by a macro, and kernelc explains the error that the others give.
-#define __DAV_C220_VEC__ 1
-#define __DAV_VEC__ 1
-#pragma GCC poison __DAV_C220_CUBE__ __DAV_CUBE__
 
 // Release builds for the chip drop assertions too.
 #define ASSERT(...) static_cast<void>(0)
