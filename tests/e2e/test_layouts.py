@@ -61,6 +61,32 @@ def test_a_kernel_from_a_macro_gets_a_launch_header_and_a_struct_by_its_address(
     assert verdict["status"] == "PASSED", verdict["message"]
 
 
+NPU_HEADERS = "core/npu/NPUGuard.h core/npu/NPUFormat.h aten/NPUNativeFunctions.h framework/utils/OpPreparation.h"
+ONLY_ON_THE_FIRST_CUBE_CORE = """MIX_AIC_1_2);
+#ifdef __DAV_C220_CUBE__
+  for (int64_t i = 0; AscendC::GetBlockIdx() == 0 && i < count; ++i)
+    ((__gm__ float*)out)[i] = scale * ((__gm__ float*)x)[i] + ((__gm__ float*)y)[i];
+#endif
+  if (g_coreType != AscendC::MIX) return;"""
+USUAL_HOST_CALLS = """const c10_npu::OptionalNPUGuard guard(device_of(x));
+  NPU_CHECK_ERROR(c10_npu::SetDevice(c10_npu::current_device()));
+  TORCH_CHECK(torch_npu::utils::is_npu(x) && at_npu::native::get_npu_format(x) == ACL_FORMAT_ND,
+              OPS_ERROR(ErrCode::PARAM));
+  at::Tensor out = at_npu::native::OpPreparation::apply_tensor_without_format(x);"""
+
+
+def test_a_mixed_kernel_shares_its_source_with_a_host_that_uses_torch_npus_helpers(site):
+    source = KERNELS["asc"]
+    includes = "".join(f'#include "torch_npu/csrc/{header}"\n' for header in NPU_HEADERS.split())
+    changes = [
+        (source, "constexpr int32_t kTile", includes + "constexpr int32_t kTile"),
+        (source, "AIV_ONLY);", ONLY_ON_THE_FIRST_CUBE_CORE),
+        (source, "at::Tensor out = at::empty_like(x);", USUAL_HOST_CALLS),
+    ]
+    verdict = site.judge(PROBE, site.candidate(changes, PROBES / "asc"))
+    assert verdict["status"] == "PASSED", verdict["message"]
+
+
 def test_a_torch_ops_model_finds_its_library_in_each_usual_way(site):
     loading = """import glob, pathlib, torch
 import probe_wheel, probe_package

@@ -51,6 +51,24 @@ extern "C" aclError aclrtResetDevice(int32_t device) {
   return check_device(device);
 }
 
+extern "C" aclError aclrtGetCurrentContext(aclrtContext* context) {
+  static char handle;
+  return give<aclrtContext>(context, &handle);
+}
+
+extern "C" aclError aclrtSetCurrentContext(aclrtContext context) {
+  return context == nullptr ? fail(ACL_ERROR_INVALID_PARAM, "the context is null") : ACL_SUCCESS;
+}
+
+extern "C" aclError aclrtCreateContext(aclrtContext* context, int32_t device) {
+  const aclError error = check_device(device);
+  return error == ACL_SUCCESS ? aclrtGetCurrentContext(context) : error;
+}
+
+extern "C" aclError aclrtDestroyContext(aclrtContext context) {
+  return aclrtSetCurrentContext(context);
+}
+
 extern "C" aclError aclrtCreateStream(aclrtStream* stream) {
   static char handle;
   return give<aclrtStream>(stream, &handle);
@@ -65,6 +83,10 @@ extern "C" aclError aclrtSetOpExecuteTimeOutV2(uint64_t microseconds, uint64_t* 
 }
 
 extern "C" aclError aclrtSynchronizeStream(aclrtStream /*stream*/) {
+  return aclrtSynchronizeDevice();
+}
+
+extern "C" aclError aclrtSynchronizeStreamWithTimeout(aclrtStream /*stream*/, int32_t /*milliseconds*/) {
   return aclrtSynchronizeDevice();
 }
 

@@ -52,3 +52,7 @@ aclError aclrtMemset(void* dst, size_t capacity, int32_t value, size_t bytes) {
   opsmith_device_close(dst);
   return ACL_SUCCESS;
 }
+
+aclError aclrtMemsetAsync(void* dst, size_t capacity, int32_t value, size_t bytes, aclrtStream /*stream*/) {
+  return aclrtMemset(dst, capacity, value, bytes);
+}

@@ -30,5 +30,15 @@ foreach(header IN LISTS headers)
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT ${aliases}/lib/matmul_intf.h CONTENT "#include <lib/matmul_intf.h>\n")
+# Bindings often include these, and use nothing of them.
+foreach(header aten/NPUNativeFunctions.h aten/CustomFunctions.h core/npu/NPUCachingAllocator.h core/npu/NPUEvent.h
+               core/npu/NPUMacros.h core/NPUBridge.h core/NPUStorageImpl.h framework/FormatHelper.h
+               framework/utils/CalcuOpUtil.h framework/utils/NpuUtils.h framework/utils/OpAdapter.h)
+  file(CONFIGURE OUTPUT ${aliases}/torch_npu/csrc/${header}
+       CONTENT "#include <torch_npu/csrc/framework/utils/OpPreparation.h>\n")
+endforeach()
+foreach(header acl.h acl_base.h acl_rt.h)
+  file(CONFIGURE OUTPUT ${aliases}/third_party/acl/inc/acl/${header} CONTENT "#include <acl/acl.h>\n")
+endforeach()
 file(CREATE_LINK lib ${aliases}/adv_api SYMBOLIC)
 file(CREATE_LINK lib ${aliases}/tiling SYMBOLIC)

@@ -72,6 +72,20 @@ void select_span(uint8_t* dst, const uint8_t* bits, int64_t first_bit, const uin
   }
 }
 
+void select_lanes(Lanes& lanes, const Strided& dst, const uint8_t* choices, bool reuses_bits, const Strided& src0,
+                  const Strided* src1, Scalar scalar) {
+  const Operand a = lanes.bind("src0", src0);
+  const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
+  const Operand out = lanes.bind("dst", dst, Use::write);
+  const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
+  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
+      span(out.at(at), choices, (reuses_bits ? 0 : repeat * lanes.per_repeat()) + at.lane, a.at(at), b.at(at), scalar,
+           count);
+    });
+  }
+}
+
 }  // namespace
 
 void compare(const Call& call, const LocalRef& bits, const Strided& src0, const Strided* src1, Scalar scalar,
@@ -113,17 +127,42 @@ void select(const Call& call, const Strided& dst, const LocalRef& bits, const St
          " bits for every repeat; use VSEL_TENSOR_TENSOR_MODE");
   }
   const int64_t bit_count = reuses_bits ? std::min(lanes.span(), lanes.per_repeat()) : lanes.span();
-  const uint8_t* const choices = vector_input(call, "the bit mask", bits, divide_up(bit_count, 8));
+  select_lanes(lanes, dst, vector_input(call, "the bit mask", bits, divide_up(bit_count, 8)), reuses_bits, src0, src1,
+               scalar);
+}
+
+void compare_into_register(const Call& call, const Strided& src0, const Strided& src1, CMPMODE mode) {
+  const DType type = src0.tensor.type;
+  Lanes lanes(call, Extent::of_repeats(true, repeat_bytes / size_of(type), 1), type);
   const Operand a = lanes.bind("src0", src0);
-  const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
-  const Operand out = lanes.bind("dst", dst, Use::write);
-  const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
-  for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
-    lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
-      span(out.at(at), choices, (reuses_bits ? 0 : repeat * lanes.per_repeat()) + at.lane, a.at(at), b.at(at), scalar,
-           count);
-    });
-  }
+  const Operand b = lanes.bind("src1", src1);
+  uint8_t* const bits = current_core().compare_register.data();
+  lanes.for_each_run_in(
+      0, [&](Position at, int64_t count) { compare_span(bits + at.lane / 8, a.at(at), b.at(at), type, mode, count); });
+}
+
+void load_compare_register(const Call& call, const LocalRef& src) {
+  auto& bits = current_core().compare_register;
+  std::memcpy(bits.data(), vector_input(call, "src", src, std::ssize(bits)), bits.size());
+}
+
+void store_compare_register(const Call& call, const LocalRef& dst) {
+  const auto& bits = current_core().compare_register;
+  std::memcpy(vector_output(call, "dst", dst, std::ssize(bits)), bits.data(), bits.size());
+}
+
+void select_by_register(const Call& call, const Strided& dst, const Strided& src0, const Strided& other, SELMODE mode,
+                        int64_t repeats) {
+  Lanes lanes(call, Extent::of_repeats(false, 0, repeats), dst.tensor.type);
+  if (lanes.empty()) return;
+  const uint8_t* const held = current_core().compare_register.data();
+  if (mode == SELMODE::VSEL_CMPMASK_SPR) return select_lanes(lanes, dst, held, true, src0, &other, {});
+  uint32_t word = 0;
+  std::memcpy(&word, held, sizeof word);
+  const bool holds_scalar = mode == SELMODE::VSEL_TENSOR_SCALAR_MODE;
+  const LocalRef bits = holds_scalar ? other.tensor : locate_local(call, Memory::ub, word, DType::uint8);
+  select_lanes(lanes, dst, vector_input(call, "the bit mask", bits, divide_up(lanes.span(), 8)), false, src0,
+               holds_scalar ? nullptr : &other, Scalar::of(word));
 }
 
 }  // namespace opsmith::emulator

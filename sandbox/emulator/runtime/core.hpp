@@ -82,6 +82,7 @@ struct Core {
   std::optional<float> dequantise_scale;
   std::optional<Scalar> pad_value;
   VectorResults results;
+  std::array<uint8_t, 16> compare_register{};
   CubeSettings cube;
   uint8_t* system_workspace = nullptr;
   bool shares_cube_core = false;

@@ -34,8 +34,8 @@ TORCH = importlib.metadata.version("torch").split("+")[0]
 SUCCEEDING_CALLS = """
     aclInit aclFinalize aclAppLog aclrtResetDevice aclrtDestroyStream aclrtDestroyStreamForce aclrtSetDeviceSatMode
     aclrtSetStreamFailureMode aclrtSetStreamOverflowSwitch aclrtPeekAtLastError aclrtGetLastError aclrtSetSysParamOpt
-    aclrtCtxSetSysParamOpt aclSetCompileopt aclrtSynchronizeEvent aclrtResetEvent aclrtStreamWaitEvent aclprofFinalize
-    aclprofDestroyConfig aclprofSetConfig MsprofRegisterCallback HcclSetConfig
+    aclrtCtxSetSysParamOpt aclSetCompileopt aclprofFinalize aclprofDestroyConfig
+    aclprofSetConfig MsprofRegisterCallback HcclSetConfig
 """
 FEATURE_UNSUPPORTED = 207000
 # torch_npu links or opens these. All that it wants of them is in libascendcl.

@@ -122,7 +122,7 @@ def test_no_name_is_listed_as_missing_that_the_headers_have(tmp_path):
         )
         for scope, name in names
     )
-    head = '#include "tiling/tiling_api.h"\n#include "lib/matmul_intf.h"\n'
+    head = '#include "acl/acl.h"\n#include "tiling/tiling_api.h"\n#include "lib/matmul_intf.h"\n'
     assert compile_kernels(tmp_path, [], probes, head, ["--host"]) == ""
 
 
@@ -135,6 +135,9 @@ def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
     for text, is_real in [
         ('#include "catlass/catlass.hpp"', True),
         ('#include "lib/math/argmax.h"', False),
+        ('#include "torch_npu/csrc/core/npu/NPUGraph.h"', True),
+        ('#include "torch_npu/csrc/core/npu/NPUContext.h"', False),
+        ("int error = aclrtGetMemInfo(0, nullptr, nullptr);", True),
         ("enum Place { here };\nclass Pool {\n  EXTERN_IMPL_BUFPOOL(Pool, Place::here, 4);\n};", True),
         ("int count = ALIGN_SIZE;", False),
         ("namespace AscendC { int count = ALIGN_SIZE; }", True),

@@ -295,6 +295,21 @@ def test_compare_and_select(type_name, with_tensor, with_scalar):
             assert_same(kernel(torch.zeros_like(a[:n]), a, b, p=[n, mode]), torch.where(holds(a, other), a, other)[:n])
 
 
+by_register = kernels.add("""auto d = ub<float>(0), a = ub<float>(1), b = ub<float>(2);
+auto bits = fresh<uint8_t>(32); auto held = fresh<float>(8); auto address = fresh<uint32_t>(8);
+Compare(a, b, CMPMODE::LT, 64, {}); GetCmpMask(bits); SetVectorMask<float>(64);
+Select<float, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 1, {});
+Duplicate(held, 7.0f, 8); SetCmpMask(held); SetVectorMask<float>(64); Select(d[64], bits, a, 1, {});
+Duplicate(address, uint32_t(bits.GetPhyAddr()), 8); SetCmpMask(address); SetVectorMask<float>(64);
+Select<float, SELMODE::VSEL_TENSOR_TENSOR_MODE>(d[128], b, a, 1, {});""")
+
+
+def test_the_compare_register_holds_bits_a_scalar_or_an_address():
+    a, b = random_tensor(random.Random(1), (2, 64))
+    expected = torch.stack([a.minimum(b), a.where(a < b, torch.tensor(7.0)), a.maximum(b)])
+    assert_same(by_register(torch.zeros(3, 64), a, b), expected)
+
+
 ragged_compare = kernels.add("CompareScalar(ub<uint8_t>(0), ub<float>(1), 2.0f, CMPMODE::LT, 100);")
 
 

@@ -6,17 +6,38 @@
 
 using aclError = int;
 using aclrtStream = void*;
+using aclrtContext = void*;
+using aclrtEvent = void*;
+using aclFloat16 = uint16_t;
 using aclrtBinHandle = void*;
 using aclrtFuncHandle = void*;
 
 constexpr aclError ACL_SUCCESS = 0;
 constexpr aclError ACL_ERROR_NONE = 0;
 constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
+constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
 constexpr aclError ACL_ERROR_RT_PARAM_INVALID = 107000;
 constexpr aclError ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
 constexpr aclError ACL_ERROR_RT_VECTOR_CORE_EXCEPTION = 507035;
 
+enum aclFormat { ACL_FORMAT_UNDEFINED = -1, ACL_FORMAT_NCHW, ACL_FORMAT_NHWC, ACL_FORMAT_ND };
+enum aclDataType {
+  ACL_DT_UNDEFINED = -1,
+  ACL_FLOAT,
+  ACL_FLOAT16,
+  ACL_INT8,
+  ACL_INT32,
+  ACL_UINT8,
+  ACL_INT16 = 6,
+  ACL_UINT16,
+  ACL_UINT32,
+  ACL_INT64,
+  ACL_UINT64,
+  ACL_DOUBLE,
+  ACL_BOOL,
+  ACL_BF16 = 27
+};
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
 enum aclrtMemcpyKind {
   ACL_MEMCPY_HOST_TO_HOST,
@@ -73,6 +94,23 @@ aclError aclrtDestroyStream(aclrtStream stream);
 // Accepted but not enforced: emulated time says nothing about the chip's.
 aclError aclrtSetOpExecuteTimeOutV2(uint64_t microseconds, uint64_t* actual_microseconds);
 
+float aclFloat16ToFloat(aclFloat16 value);
+aclFloat16 aclFloatToFloat16(float value);
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t device);
+aclError aclrtDestroyContext(aclrtContext context);
+aclError aclrtGetCurrentContext(aclrtContext* context);
+aclError aclrtSetCurrentContext(aclrtContext context);
+
+// An event holds the time of this machine at which it was recorded.
+aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtDestroyEvent(aclrtEvent event);
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtSynchronizeEvent(aclrtEvent event);
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end);
+
 aclError aclrtMallocHost(void** pointer, size_t bytes);
 aclError aclrtFreeHost(void* pointer);
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy);
@@ -81,7 +119,9 @@ aclError aclrtMemcpy(void* dst, size_t capacity, const void* src, size_t bytes, 
 aclError aclrtMemcpyAsync(void* dst, size_t capacity, const void* src, size_t bytes, aclrtMemcpyKind kind,
                           aclrtStream stream);
 aclError aclrtMemset(void* dst, size_t capacity, int32_t value, size_t bytes);
+aclError aclrtMemsetAsync(void* dst, size_t capacity, int32_t value, size_t bytes, aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t milliseconds);
 aclError aclrtSynchronizeDevice();
 
 aclError aclrtBinaryLoadFromData(const void* data, size_t bytes, const aclrtBinaryLoadOptions* options,

@@ -27,9 +27,20 @@ void Compare(const LocalTensor<Bits>& dst, const LocalTensor<T>& src0, const Loc
 }
 
 template <typename T, bool isSetMask = true>
-void Compare(const LocalTensor<T>& /*src0*/, const LocalTensor<T>& /*src1*/, CMPMODE /*mode*/, emulator::Mask /*mask*/,
-             const BinaryRepeatParams& /*strides*/) {
-  static_assert(sizeof(T) == 0, "Compare into the mask register is not in the emulator");
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, emulator::Mask /*mask*/,
+             const BinaryRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(Compare);
+  emulator::compare_into_register({"Compare", site}, strides.src0(src0.ref()), strides.src1(src1.ref()), mode);
+}
+
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst, emulator::Site site = emulator::Site::here()) {
+  emulator::store_compare_register({"GetCmpMask", site}, dst.ref());
+}
+
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src, emulator::Site site = emulator::Site::here()) {
+  emulator::load_compare_register({"SetCmpMask", site}, src.ref());
 }
 
 #define OPSMITH_COMPARE_SCALAR(Name)                                                                                 \
@@ -89,15 +100,20 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<Bits>& bits, const Loca
 }
 
 template <typename T, typename Bits>
-void Select(const LocalTensor<T>& /*dst*/, const LocalTensor<Bits>& /*bits*/, const LocalTensor<T>& /*src0*/,
-            uint8_t /*repeats*/, const BinaryRepeatParams& /*strides*/) {
-  static_assert(sizeof(T) == 0, "Select through the mask register is not in the emulator");
+void Select(const LocalTensor<T>& dst, const LocalTensor<Bits>& bits, const LocalTensor<T>& src0, uint8_t repeats,
+            const BinaryRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(Select);
+  emulator::select_by_register({"Select", site}, strides.dst(dst.ref()), strides.src0(src0.ref()), {bits.ref()},
+                               SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats);
 }
 
 template <typename T, SELMODE mode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, uint8_t repeats,
-            const BinaryRepeatParams& strides) {
-  AscendC::Select(dst, src0, src1, repeats, strides);
+            const BinaryRepeatParams& strides, emulator::Site site = emulator::Site::here()) {
+  OPSMITH_FLOATS(Select);
+  static_assert(mode != SELMODE::VSEL_TENSOR_SCALAR_MODE, "Select: this mode takes dst, the bit mask and src0");
+  emulator::select_by_register({"Select", site}, strides.dst(dst.ref()), strides.src0(src0.ref()),
+                               strides.src1(src1.ref()), mode, repeats);
 }
 
 }  // namespace AscendC

@@ -91,7 +91,7 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const S
   emulator::dump_tensor({"DumpTensor", site}, tensor.ref(), label, count);
 }
 
-template <typename T>
+template <typename T, typename = T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& pad, emulator::Site site = emulator::Site::here()) {
   emulator::copy_padded({"DataCopyPad", site}, dst.ref(), src.ref(), params.chunks(), pad.padding());

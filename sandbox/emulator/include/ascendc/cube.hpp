@@ -49,8 +49,8 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzP
   emulator::copy_to_fractals({"DataCopy", site}, dst.ref(), src.ref(), params);
 }
 
-template <typename T>
-void DataCopyPad(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, const DataCopyExtParams& /*params*/,
+template <typename T, typename Params = DataCopyExtParams>
+void DataCopyPad(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, const Params& /*params*/,
                  const Nd2NzParams& /*layout*/) {
   static_assert(sizeof(T) == 0, "DataCopyPad from UB to L1 is not in the emulator");
 }
@@ -87,7 +87,7 @@ void SetLoadDataPaddingValue(T value) {
   emulator::cube_settings().padding = emulator::Scalar::of(value);
 }
 
-template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG>
+template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename = T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<T>& params,
               emulator::Site site = emulator::Site::here()) {
   if (config.isSetFMatrix) SetFmatrix(params.l1H, params.l1W, params.padList, FmatrixMode::FMATRIX_LEFT);
@@ -112,7 +112,7 @@ struct InitConstValueParams {
   T initValue = 0;
 };
 
-template <typename T>
+template <typename T, typename = T>
 void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<T>& params,
                     emulator::Site site = emulator::Site::here()) {
   emulator::fill_fractals({"InitConstValue", site}, dst.ref(), params.repeatTimes, params.blockNum, params.dstGap,
@@ -200,7 +200,7 @@ inline void SetFixpipePreQuantFlag(uint64_t word) {
                emulator::Site site = emulator::Site::here()) {                                                        \
     emulator::store_fractals({"Fixpipe", site}, dst.ref(), src.ref(), params, config.format == CO2Layout::ROW_MAJOR); \
   }                                                                                                                   \
-  template <typename To, typename From, const FixpipeConfig& config = CFG_ROW_MAJOR>                                  \
+  template <typename To, typename From, const FixpipeConfig& config = CFG_ROW_MAJOR, typename = uint64_t>             \
   void Fixpipe(const Destination<To>& dst, const LocalTensor<From>& src, const LocalTensor<uint64_t>& scales,         \
                const FixpipeParamsV220& params, emulator::Site site = emulator::Site::here()) {                       \
     AscendC::SetFixPipeConfig(scales);                                                                                \

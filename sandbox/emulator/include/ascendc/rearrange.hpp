@@ -171,4 +171,16 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Loca
                                      counts ? int64_t{length} : -1, params.repeatTimes);
 }
 
+template <typename T>
+void GatherMask(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, uint8_t /*pattern*/,
+                const GatherMaskParams& /*params*/) {
+  static_assert(sizeof(T) == 0, "The deprecated GatherMask, which gives no count, is not in the emulator");
+}
+
+template <typename T>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*bits*/, uint8_t pattern,
+                const GatherMaskParams& params) {
+  AscendC::GatherMask(dst, src, pattern, params);
+}
+
 }  // namespace AscendC

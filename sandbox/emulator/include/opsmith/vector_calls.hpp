@@ -188,6 +188,15 @@ void compare(const Call& call, const LocalRef& bits, const Strided& src0, const 
 void select(const Call& call, const Strided& dst, const LocalRef& bits, const Strided& src0, const Strided* src1,
             Scalar scalar, SELMODE mode, const Extent& extent);
 
+// The 128 bits that Compare can write and Select can read in place of a tensor.
+void compare_into_register(const Call& call, const Strided& src0, const Strided& src1, CMPMODE mode);
+void load_compare_register(const Call& call, const LocalRef& src);
+void store_compare_register(const Call& call, const LocalRef& dst);
+// The register holds the bits, the scalar, or the address of the bits, as the mode has it. `other` is the bits if
+// the register holds the scalar, and else src1.
+void select_by_register(const Call& call, const Strided& dst, const Strided& src0, const Strided& other, SELMODE mode,
+                        int64_t repeats);
+
 enum class Reduction : uint8_t { sum, max, min, mean, product };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 

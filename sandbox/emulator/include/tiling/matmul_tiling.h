@@ -130,13 +130,17 @@ class MatmulApiTiling {
   Sizes split(const Sizes& shape) const {
     const Sizes step = alignment_.or_else(base_).or_else({fractal, fractal, fractal});
     const auto cost = [](const Sizes& part) { return std::pair(int64_t{part.m} * part.n, int64_t{part.m} + part.n); };
+    const auto cores = [&](const Sizes& part) { return divide_up(shape.m, part.m) * divide_up(shape.n, part.n); };
     Sizes best = shape;
+    Sizes even = shape;
     for (int32_t down = 1; down <= (splits_m_ ? cores_ : 1); ++down) {
       const Sizes part{std::min(round_up(divide_up(shape.m, down), step.m), shape.m),
                        std::min(round_up(divide_up(shape.n, splits_n_ ? cores_ / down : 1), step.n), shape.n), shape.k};
       if (cost(part) < cost(best)) best = part;
+      if (shape.n % part.n == 0 && cost(part) < cost(even)) even = part;
     }
-    return best;
+    // Some kernels, the vendor's examples among them, handle no narrower last column.
+    return cores(even) >= cores(best) ? even : best;
   }
 
   // An operand in L1 is loaded whole.

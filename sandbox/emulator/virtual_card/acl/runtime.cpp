@@ -1,5 +1,5 @@
-// The calls of ACL that torch_npu needs an answer from. Memory and binaries are the emulator's own, and install.py
-// supplies the calls that need only succeed or fail.
+// The calls of ACL that torch_npu needs an answer from. Memory, events and binaries are the emulator's own, and
+// install.py supplies the calls that need only succeed or fail.
 #include <atomic>
 #include <cstdio>
 #include <cstring>
@@ -16,7 +16,6 @@ namespace opsmith::virtual_card {
 namespace {
 
 using emulator::fail;
-using Event = Clock::time_point;
 
 constexpr aclError no_context = 107002;
 constexpr aclError out_of_memory = 207001;
@@ -171,29 +170,16 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream /*stream*/, int32_t /*mil
   return aclrtSynchronizeDevice();
 }
 
-aclError aclrtCreateEventWithFlag(Event** event, uint32_t /*flags*/) {
-  return answer(event, new Event);
+aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t /*flags*/) {
+  return aclrtCreateEvent(event);
 }
 
-aclError aclrtCreateEventExWithFlag(Event** event, uint32_t flags) {
-  return aclrtCreateEventWithFlag(event, flags);
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t /*flags*/) {
+  return aclrtCreateEvent(event);
 }
 
-aclError aclrtDestroyEvent(Event* event) {
-  delete event;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtRecordEvent(Event* event, aclrtStream /*stream*/) {
-  return answer(event, Clock::now());
-}
-
-aclError aclrtQueryEventStatus(Event* /*event*/, int* is_complete) {
+aclError aclrtQueryEventStatus(aclrtEvent /*event*/, int* is_complete) {
   return answer(is_complete, true);
-}
-
-aclError aclrtEventElapsedTime(float* milliseconds, Event* start, Event* end) {
-  return answer(milliseconds, std::chrono::duration<float, std::milli>(*end - *start).count());
 }
 
 aclError aclmdlRICaptureGetInfo(aclrtStream /*stream*/, int* is_capturing, void** /*graph*/) {

@@ -18,5 +18,5 @@ done
 flags+=(-idirafter "$ASCEND_HOME_PATH/include" -idirafter "$VIRTUAL_CARD_FILES/emulator/header_aliases")
 unset CPATH # It leads to GCC's precompiled header.
 # Optimising PyTorch's headers, or reading them again for the device's rules, would take minutes.
-[[ $* != *torch/csrc/api* ]] || exec clang++ "$translated" "${flags[@]}"
+[[ $* != *torch/csrc/api* ]] || exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" --host clang++ "$translated" "${flags[@]}"
 exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" clang++ "$translated" -O2 -w "${flags[@]}"

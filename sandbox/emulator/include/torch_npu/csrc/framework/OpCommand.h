@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "torch_npu/csrc/core/npu/DeviceUtils.h"
 #include "torch_npu/csrc/core/npu/NPUStream.h"
 
 namespace at_npu::native {

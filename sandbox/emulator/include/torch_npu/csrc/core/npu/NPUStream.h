@@ -18,8 +18,9 @@ class NPUStream {
 
   operator aclrtStream() const { return stream(); }
 
-  // A fault stays pending, and is raised when Python synchronises or reads a result.
-  void synchronize() const { opsmith_queue_drain(); }
+  void synchronize() const { device_synchronize(); }
+  c10::DeviceIndex device_index() const { return current_device(); }
+  c10::Device device() const { return {c10::DeviceType::PrivateUse1, device_index()}; }
 };
 
 inline NPUStream getCurrentNPUStream(int /*device*/ = -1) {
@@ -28,6 +29,11 @@ inline NPUStream getCurrentNPUStream(int /*device*/ = -1) {
 
 inline NPUStream getDefaultNPUStream(int /*device*/ = -1) {
   return {};
+}
+
+inline bool npuSynchronizeDevice(bool /*checks*/ = true) {
+  device_synchronize();
+  return true;
 }
 
 }  // namespace c10_npu
