@@ -155,6 +155,12 @@ CoreBuilds join_builds(std::string_view vector_text, std::string_view cube_text)
   return joined;
 }
 
+bool may_hide_cube_work(std::string_view module) {
+  const auto has = [&](Text symbol) { return contains(module, symbol); };
+  return has("is_on_a_cube_core") && (has("@_ZN7AscendC4Mmad") || has("@_ZN7AscendC10MatmulImpl")) &&
+         !has("name_task_type") && !has("declare_task_type");
+}
+
 std::string source_of(std::string_view module) {
   return unescaped(after(module, "source_filename = \"", "\""));
 }

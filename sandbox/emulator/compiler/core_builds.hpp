@@ -16,6 +16,10 @@ struct CoreBuilds {
 // core over to the cube build. That one shares no symbol that it defines, and runs no initialiser.
 CoreBuilds join_builds(std::string_view vector, std::string_view cube);
 
+// Whether a single build declares no task type, and may keep its cube work from the vector cores that a launch starts
+// with. Only its two builds can tell.
+bool may_hide_cube_work(std::string_view module);
+
 // The source of a module, as the command line named it.
 std::string source_of(std::string_view module);
 

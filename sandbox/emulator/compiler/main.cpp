@@ -84,14 +84,16 @@ class Compiler {
         is_for_device_(is_for_device),
         headers_(headers) {}
 
-  std::string compile() const {
+  std::string compile() {
     // A source may test the kind of core before it includes anything.
     const std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"}, {});
-    return contains(errors, "attempt to use a poisoned identifier") ? compile_for_each_core() : errors;
+    const bool needs_both =
+        errors.empty() ? may_hide_cube_work_ : contains(errors, "attempt to use a poisoned identifier");
+    return needs_both ? compile_for_each_core() : errors;
   }
 
  private:
-  std::string compile_with(const Words& flags, const Words& output_flags) const {
+  std::string compile_with(const Words& flags, const Words& output_flags) {
     Words to_text =
         command_ + flags + Words{"-DOPSMITH_DEVICE_CHECK",  "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
                                  "-fdebug-compilation-dir", ".",  "-o",  "-"};
@@ -103,13 +105,18 @@ class Compiler {
     if (!build.finish())
       return build.output.empty() ? "error: clang failed\n" : explain_names(build.output, headers_, !is_for_device_);
     if (!strict) return {};
-    if (strict->finish()) return check_device_code(strict->output, "", headers_);
+    if (strict->finish()) return check(strict->output, "");
     // Address spaces also upset host code, and half, which is a class here. So they are left out, and some errors kept.
     Clang lenient(to_text, {});
-    return lenient.finish() ? check_device_code(lenient.output, strict->output, headers_) : lenient.output;
+    return lenient.finish() ? check(lenient.output, strict->output) : lenient.output;
   }
 
-  std::string compile_for_each_core() const {
+  std::string check(std::string_view module, std::string_view address_space_errors) {
+    may_hide_cube_work_ = may_hide_cube_work(module);
+    return check_device_code(module, address_space_errors, headers_);
+  }
+
+  std::string compile_for_each_core() {
     const ScratchFolder folder;
     const auto build = [&](const char* name, const Words& flags) {
       return compile_with(flags, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", folder.path() / name});
@@ -133,6 +140,7 @@ class Compiler {
   Words command_;
   bool is_for_device_;
   std::string headers_;
+  bool may_hide_cube_work_ = false;
 };
 
 }  // namespace

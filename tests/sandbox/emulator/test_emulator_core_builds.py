@@ -36,20 +36,24 @@ extern "C" __global__ __aicore__ void vector_only(GM_ADDR out, Wide, int8_t) {
   ((Out)out)[2] = mark();
 #endif
 }
-static __global__ __aicore__ void by_mmad(GM_ADDR out, Wide, int8_t) {
+extern "C" { int initialised; }
+static int counted = ++initialised;
+extern "C" void run(int which, uint8_t* out) {
+  const auto kernel = which == 0 ? by_flag<int8_t> : vector_only;
+  opsmith::emulator::launch(kernel, 1)(out, Wide{{0, 0, 0, 0, 10}}, int8_t(-3));
+}
+"""
+UNDECLARED = """#include "kernel_operator.h"
+using namespace AscendC;
+static __global__ __aicore__ void multiply(GM_ADDR out) {
   if ASCEND_IS_AIV return;
   LocalTensor<half> a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 256);
   MmadParams sizes;
   sizes.m = sizes.n = sizes.k = 16;
   Mmad(LocalTensor<float>(TPosition::CO1, 0, 256), a, b, sizes);
-  ((Out)out)[0] = mark();
+  ++((__gm__ int32_t*)out)[0];
 }
-extern "C" { int initialised; }
-static int counted = ++initialised;
-extern "C" void run(int which, uint8_t* out) {
-  const auto kernel = which == 0 ? by_flag<int8_t> : which == 1 ? vector_only : by_mmad;
-  opsmith::emulator::launch(kernel, 1)(out, Wide{{0, 0, 0, 0, 10}}, int8_t(-3));
-}
+extern "C" void run(uint8_t* out) { opsmith::emulator::launch(multiply, 1)(out); }
 """
 
 
@@ -59,22 +63,33 @@ def kernelc(folder, source):
     return subprocess.run(command, cwd=folder, text=True, capture_output=True).stderr
 
 
-def test_each_core_runs_its_own_build(tmp_path):
-    assert kernelc(tmp_path, SOURCE) == ""
+def load(folder, source):
+    assert kernelc(folder, source) == ""
     link = [f"-L{RESOURCES}", f"-Wl,-rpath,{RESOURCES}", "-lopsmith_emulator"]
-    subprocess.run([*COMPILER, "-shared", "k.o", *link, "-o", "k.so"], cwd=tmp_path, check=True)
-    library = ctypes.CDLL(str(tmp_path / "k.so"))
-    assert ctypes.c_int.in_dll(library, "initialised").value == 1
+    subprocess.run([*COMPILER, "-shared", "k.o", *link, "-o", "k.so"], cwd=folder, check=True)
+    return ctypes.CDLL(str(folder / "k.so"))
+
+
+def result_of(function, *arguments):
     runtime.opsmith_device_reset()
-    address = runtime.opsmith_device_allocate(12)
-    for which, expected in enumerate([[107, 307, 307], [200, 0, 0], [100, 0, 0]]):
-        out = torch.zeros(3, dtype=torch.int32)
-        runtime.aclrtMemcpy(address, 12, out.data_ptr(), 12, HOST_TO_DEVICE)
-        library.run(which, ctypes.c_void_p(address))
-        assert runtime.opsmith_device_fault() is None
-        runtime.aclrtMemcpy(out.data_ptr(), 12, address, 12, DEVICE_TO_HOST)
-        assert out.tolist() == expected
+    out, address = torch.zeros(3, dtype=torch.int32), runtime.opsmith_device_allocate(12)
+    runtime.aclrtMemcpy(address, 12, out.data_ptr(), 12, HOST_TO_DEVICE)
+    function(*arguments, ctypes.c_void_p(address))
+    assert runtime.opsmith_device_fault() is None
+    runtime.aclrtMemcpy(out.data_ptr(), 12, address, 12, DEVICE_TO_HOST)
     runtime.opsmith_device_free(address)
+    return out.tolist()
+
+
+def test_each_core_runs_its_own_build(tmp_path):
+    library = load(tmp_path, SOURCE)
+    assert ctypes.c_int.in_dll(library, "initialised").value == 1
+    assert result_of(library.run, 0) == [107, 307, 307]
+    assert result_of(library.run, 1) == [200, 0, 0]
+
+
+def test_a_kernel_of_no_declared_type_gets_cube_cores_if_only_they_multiply(tmp_path):
+    assert result_of(load(tmp_path, UNDECLARED).run) == [1, 0, 0]
 
 
 def test_the_cube_build_keeps_the_device_compilers_rules(tmp_path):

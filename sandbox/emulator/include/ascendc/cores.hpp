@@ -27,7 +27,7 @@ enum KernelMetaType : uint8_t {
 #define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
 #else
-#define ASCEND_IS_AIC (::opsmith::emulator::core_identity().is_cube)
+#define ASCEND_IS_AIC (::opsmith::emulator::is_on_a_cube_core())
 #define ASCEND_IS_AIV (!ASCEND_IS_AIC)
 #endif
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV

@@ -29,6 +29,11 @@ bool name_task_type(const Call& call, const char* name);
 
 const CoreIdentity& core_identity();
 
+// Only ASCEND_IS_AIC calls this, and kernelc looks for it by name.
+inline bool is_on_a_cube_core() {
+  return core_identity().is_cube;
+}
+
 // The library's part of a workspace, which comes before the kernel's.
 constexpr int64_t system_workspace_bytes = 16 << 20;
 uint8_t* system_workspace();
