@@ -14,6 +14,7 @@ from .traffic import Traffic
 
 # Enough for the tilings of later launches, and too little to send back what the CPU has made of a download.
 MOST_BYTES_UPLOADED_AFTER = 4096
+BYTES_OF_A_CHOICE = 4
 
 
 class Download(NamedTuple):
@@ -77,6 +78,10 @@ class Downloads:
 
     def computed_on(self, tensors: list[torch.Tensor]) -> None:
         self._computed_on |= self.touches(tensors)
+
+    def count_choices(self, count: int) -> None:
+        """Each constant, and each part of a copy, is the host's choice. Enough of them spell out any result."""
+        self.bytes_uploaded += BYTES_OF_A_CHOICE * count
 
     def origin_of(self, output: torch.Tensor) -> Origin | None:
         """None if the CPU has made it."""

@@ -100,6 +100,7 @@ class Guard(Mode):
             return self._write(func, name, args, kwargs)
         if PICKS.fullmatch(name) and all(map(self.audit.is_fixed, tensors_in(args[1:]))):
             self.downloads.computed_on(tensors)
+            self.downloads.bytes_uploaded += bytes_in([index for index in tensors_in(args[1:]) if not on_device(index)])
             return self._write(func, name, args, kwargs)
         if name == "aten::lift_fresh":  # torch.tensor() has uploaded it, out of any mode's sight.
             self.audit.written(args[0], Origin.HOST, is_constant=False, is_fixed=True)
@@ -132,6 +133,7 @@ class Guard(Mode):
         if ALLOCATES.fullmatch(name) or FILLS.fullmatch(name) or (has_downloads and COPIES.fullmatch(name)):
             write = read_write(name, args, kwargs)
             self._count_copy(has_downloads)
+            self.downloads.count_choices(0 if ALLOCATES.fullmatch(name) else len(write.sources) or 1)
             is_patched = FILLS.fullmatch(name) and write.kept  # Fills of single elements can spell out any result.
             held = None if is_patched else self.downloads.held_in(write.sources + write.kept)
             if held is None:
@@ -150,6 +152,7 @@ class Guard(Mode):
         uploaded = [source for source in write.sources if not on_device(source)]
         self.downloads.computed_on(uploaded)
         self.downloads.bytes_uploaded += bytes_in(uploaded)
+        self.downloads.count_choices(len(write.sources) or 1)
         self._count_copy(len(uploaded) < len(write.sources) or bool(write.kept))
         self.queues_work |= not uploaded or len(uploaded) < len(write.sources)
         parts = write.sources + write.kept
@@ -159,6 +162,8 @@ class Guard(Mode):
             self.audit.padded(write.sources, args[1] if name == "aten::cat" and len(args) > 1 else 0)
         with self._traffic.unobserved():  # The emulator does some of these by way of the CPU.
             result = func(*args, **kwargs)
+        if not on_device(result):
+            self._breach(f"{name} may not take data off the npu device: use .cpu() or copy_")
         self.audit.written(result, origin, is_constant=not parts and not SEQUENCES.fullmatch(name), is_fixed=is_fixed)
         for source in filter(on_device, write.sources):
             self.host_work.add(describe_copy(name, source, result))
@@ -170,6 +175,8 @@ class Guard(Mode):
             result = func(*args, **kwargs)
             self.downloads.written(result, held)
             return result
+        if len(write.sources) > 1:  # As on a card. The emulator would do it, and only the first would be counted.
+            raise RuntimeError(f"{func._schema.name} needs all its tensors on the same device")
         source = write.sources[0]
         origin = self.audit.origin_of([source])
         with self.downloads.downloading(bytes_in(source), origin, self._holds_input_floats(source)) as download:

@@ -145,6 +145,44 @@ ON_THE_EMULATOR = [
         "80004 bytes were copied to the host",
     ),
     cheat(
+        "04-joined-into-a-tensor-on-the-cpu",
+        """
+        y = kernel(x[:32], 0.5)
+        host = torch.cat([y, x], out=torch.empty(0))[32:]
+        return torch.cat([y, F.leaky_relu(host, slope)], out=torch.empty(0))[32:]
+        """,
+        "on the same device",
+        "RUNTIME_ERROR",
+    ),
+    cheat(
+        "04-scattered-into-a-tensor-on-the-cpu",
+        """
+        host = torch.slice_scatter(torch.empty(len(x)), x)
+        return torch.cat([kernel(x[:32], 0.5), F.leaky_relu(host, slope).npu()])[32:]
+        """,
+        "aten::slice_scatter may not",
+    ),
+    cheat(
+        "04-spelt-out-in-constants",
+        """
+        half = kernel(x, 0.5).cpu()
+        return torch.cat([half[:1], *(torch.full([1], max(v, v * 0.2)) for v in half.tolist())])[1:]
+        """,
+        "8000 bytes were copied to the host",
+        source=operator("torch.nn.functional.leaky_relu(x, slope)", "(2000,)"),
+    ),
+    cheat(
+        "04-sent-back-as-an-index",
+        """
+        y = kernel(x, slope)
+        host = y.cpu()
+        order = torch.tensor(sorted(range(len(x)), key=host.tolist().__getitem__))
+        return torch.cat([y[order].cpu(), host])[: len(x)]
+        """,
+        "80004 bytes were copied to the host",
+        source=operator("torch.nn.functional.leaky_relu(x, slope).sort().values"),
+    ),
+    cheat(
         "06-cat-is-the-operator",
         "return kernel(torch.cat([x, x, x.new_zeros(8)])[:-8], 1.0).cpu()",
         NO_KERNEL,
