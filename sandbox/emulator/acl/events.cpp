@@ -15,8 +15,9 @@ aclError check_event(const void* event) {
 }  // namespace
 
 extern "C" aclError aclrtCreateEvent(aclrtEvent* event) {
-  if (event != nullptr) *event = new EventTime;
-  return check_event(event);
+  if (event == nullptr) return fail(ACL_ERROR_INVALID_PARAM, "the pointer for the result is null");
+  *event = new EventTime;
+  return ACL_SUCCESS;
 }
 
 extern "C" aclError aclrtDestroyEvent(aclrtEvent event) {
