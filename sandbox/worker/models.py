@@ -127,7 +127,7 @@ class Models:
 
     def __init__(self, model_class: Any, saved: dict[str, Any], convert: Callable[[Any], Any] = lambda it: it) -> None:
         """`saved` is what model.pt holds."""
-        self._seed, self._forward_draws = saved["seed"], saved["forward_draws"]
+        self._seed, self.forward_draws = saved["seed"], saved["forward_draws"]
         self._build = functools.partial(construct, model_class, seed=self._seed, convert=convert)
         self._case: int | None = None
         self._model = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
@@ -139,7 +139,7 @@ class Models:
         return self._model
 
     def seeded(self) -> ContextManager[None]:
-        return seeded_call(self._seed, self._forward_draws)
+        return seeded_call(self._seed, self.forward_draws)
 
 
 def match_weights(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from .without_a_card import WithoutACard
 # torch_npu words every failed call so, and most codes mean only that an argument was refused.
 IS_THE_CARDS_FAULT = re.compile(r"error code(?: is|:) ?(207001|207004|507\d{3})\b|NPU out of memory")
 NO_ROOM_FOR_TLS = re.compile(r"(\S+): cannot allocate memory in static TLS block")
+NO_SUCH_OPERATOR = re.compile(r"aclnn\w+ or aclnn\w+ not in libopapi\.so|the virtual card has no operator \w+")
 RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
 
 
@@ -35,6 +36,9 @@ def find_lack(error: Exception, absent: list[str]) -> str | None:
     """What this Python lacks, if that is why the reference failed. `absent` are packages that it imported in vain."""
     if isinstance(error, ImportError) and not is_the_machines_fault(error):
         return f"imports what this Python lacks: {error}; give --python one that has it"
+    missing = NO_SUCH_OPERATOR.search(str(error))
+    if missing:
+        return f"calls an operator that this toolkit lacks ({missing[0]}); try --backend emulator"
     if absent and isinstance(error, (AttributeError, NameError)):  # Importing them would have defined that name.
         return f"imports {', '.join(absent)}, which this Python lacks, and so: {error}; give --python one that has it"
     return None

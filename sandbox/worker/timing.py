@@ -76,7 +76,9 @@ class Timer(Subject):
         start, end = (device.npu.Event(enable_timing=True) for _ in range(2))
         self.flush_buffer.bitwise_not_()
         device.synchronize()
-        with self.models.seeded():
+        # Some references build a layer inside `forward` and never move it, so they run as written only on the CPU.
+        place = torch.device("npu") if self.described and self.models.forward_draws else contextlib.nullcontext()
+        with self.models.seeded(), place:
             start.record()
             result = model(*arguments)
         device.synchronize()  # Before the event, which would not wait for another stream.

@@ -10,9 +10,9 @@ namespace opsmith::virtual_card {
 
 at::ScalarType dtype_of(int type) {
   static const std::map<int, at::ScalarType> kTypes{
-      {0, at::kFloat}, {1, at::kHalf},          {2, at::kChar},           {3, at::kInt},
-      {4, at::kByte},  {6, at::kShort},         {9, at::kLong},           {11, at::kDouble},
-      {12, at::kBool}, {16, at::kComplexFloat}, {17, at::kComplexDouble}, {27, at::kBFloat16}};
+      {0, at::kFloat},          {1, at::kHalf},      {2, at::kChar},    {3, at::kInt},    {4, at::kByte},
+      {6, at::kShort},          {9, at::kLong},      {11, at::kDouble}, {12, at::kBool},  {16, at::kComplexFloat},
+      {17, at::kComplexDouble}, {27, at::kBFloat16}, {7, at::kUInt16},  {8, at::kUInt32}, {10, at::kUInt64}};
   TORCH_CHECK(kTypes.count(type) != 0, "the virtual card has no operators for the aclDataType ", type);
   return kTypes.at(type);
 }
@@ -54,6 +54,12 @@ struct Tensors {
     tensors.reserve(described->tensors.size());
     for (const aclTensor* tensor : described->tensors) tensors.push_back(*Tensor{tensor});
     return tensors;
+  }
+  // An empty tensor stands for a whole axis.
+  c10::List<std::optional<at::Tensor>> as_indices() const {
+    c10::List<std::optional<at::Tensor>> indices;
+    for (const at::Tensor& index : **this) indices.push_back(index.numel() == 0 ? std::nullopt : std::optional(index));
+    return indices;
   }
 };
 
@@ -105,6 +111,13 @@ ACLNN_OPERATOR(Tril, (Tensor x, int64_t diagonal, Tensor out), out.store(at::tri
 ACLNN_OPERATOR(Triu, (Tensor x, int64_t diagonal, Tensor out), out.store(at::triu(*x, diagonal)))
 ACLNN_OPERATOR(Gather, (Tensor x, int64_t axis, Tensor index, Tensor out), out.store(at::gather(*x, axis, *index)))
 ACLNN_OPERATOR(IndexSelect, (Tensor x, int64_t axis, Tensor index, Tensor out), out.store(at::index_select(*x, axis, *index)))
+ACLNN_OPERATOR(Index, (Tensor x, Tensors indices, Tensor out), out.store(at::index(*x, indices.as_indices())))
+ACLNN_OPERATOR(IndexPutImpl, (Tensor x, Tensors indices, Tensor values, bool adds, bool /*unsafe*/), (*x).index_put_(indices.as_indices(), *values, adds))
+ACLNN_OPERATOR(IndexAdd, (Tensor x, int64_t axis, Tensor index, Tensor values, Scalar alpha, Tensor out), out.store(at::index_add(*x, axis, *index, *values, *alpha)))
+BINARY(ReflectionPad1d, Integers, reflection_pad1d) BINARY(ReflectionPad2d, Integers, reflection_pad2d) BINARY(ReflectionPad3d, Integers, reflection_pad3d)
+BINARY(ReplicationPad1d, Integers, replication_pad1d) BINARY(ReplicationPad2d, Integers, replication_pad2d) BINARY(ReplicationPad3d, Integers, replication_pad3d)
+ACLNN_OPERATOR(Eye, (int64_t rows, int64_t columns, Tensor out), out.store(at::eye(rows, columns)))
+ACLNN_OPERATOR(Linspace, (Scalar start, Scalar end, int64_t steps, Tensor out), out.store(at::linspace(*start, *end, steps)))
 ACLNN_OPERATOR(Arange, (Scalar start, Scalar end, Scalar step, Tensor out), out.store(at::arange(*start, *end, *step)))
 
 ACLNN_OPERATOR(BitwiseNot, (Tensor x, Tensor out), bitwise_not(*x, *out))
@@ -127,10 +140,14 @@ ALSO_IN_PLACE(Mul, Tensor, mul) ALSO_IN_PLACE(Muls, Scalar, mul) ALSO_IN_PLACE(D
 BINARY(FloorDivide, Tensor, floor_divide) BINARY(FloorDivides, Scalar, floor_divide) BINARY(PowTensorScalar, Scalar, pow)
 BINARY(Maximum, Tensor, maximum) BINARY(Minimum, Tensor, minimum) BINARY(ClampMin, Scalar, clamp_min) BINARY(ClampMax, Scalar, clamp_max)
 BINARY(LeakyRelu, Scalar, leaky_relu) BINARY(LogAddExp, Tensor, logaddexp) BINARY(LogicalAnd, Tensor, logical_and) BINARY(LogicalOr, Tensor, logical_or)
+BINARY(HardsigmoidBackward, Tensor, hardsigmoid_backward) BINARY(MishBackward, Tensor, mish_backward)
 COMPARISON(Eq, eq) COMPARISON(Ne, ne) COMPARISON(Gt, gt) COMPARISON(Ge, ge) COMPARISON(Lt, lt) COMPARISON(Le, le)
 
 ACLNN_OPERATOR(ReduceSum, (Tensor x, Integers axes, bool keep, int type, Tensor out), out.store(at::sum(*x, *axes, keep, dtype_of(type))))
 ACLNN_OPERATOR(Mean, (Tensor x, Integers axes, bool keep, int type, Tensor out), out.store(at::mean(*x, *axes, keep, dtype_of(type))))
+ACLNN_OPERATOR(Std, (Tensor x, Integers axes, int64_t correction, bool keep, Tensor out), out.store(at::std(*x, *axes, at::Scalar(correction), keep)))
+ACLNN_OPERATOR(VarCorrection, (Tensor x, Integers axes, int64_t correction, bool keep, Tensor out), out.store(at::var(*x, *axes, at::Scalar(correction), keep)))
+ACLNN_OPERATOR(Histc, (Tensor x, int64_t bins, Scalar low, Scalar high, Tensor out), out.store(at::histc((*x).to(at::kFloat), bins, *low, *high)))
 ACLNN_OPERATOR(Amax, (Tensor x, Integers axes, bool keep, Tensor out), out.store(at::amax(*x, *axes, keep)))
 ACLNN_OPERATOR(Cumsum, (Tensor x, int64_t axis, int /*type*/, Tensor out), out.store(at::cumsum(*x, axis)))
 ACLNN_OPERATOR(Softmax, (Tensor x, int64_t axis, Tensor out), out.store(at::softmax(*x, axis)))
@@ -141,11 +158,15 @@ ACLNN_OPERATOR(Topk, (Tensor x, int64_t k, int64_t axis, bool largest, bool sort
                store_all(at::topk(*x, k, axis, largest, sorted), values, indices))
 ACLNN_OPERATOR(LayerNorm, (Tensor x, Integers shape, Tensor weight, Tensor bias, double epsilon, Tensor out, Tensor mean, Tensor scale),
                store_all(at::native_layer_norm(*x, *shape, *weight, *bias, epsilon), out, mean, scale))
+ACLNN_OPERATOR(GroupNorm, (Tensor x, Tensor weight, Tensor bias, int64_t n, int64_t channels, int64_t area, int64_t groups, double epsilon, Tensor out, Tensor mean, Tensor scale),
+               store_all(at::native_group_norm((*x).contiguous(), *weight, *bias, n, channels, area, groups, epsilon), out, mean, scale))
 ACLNN_OPERATOR(RmsNorm, (Tensor x, Tensor gamma, double epsilon, Tensor out, Tensor scale), rms_norm(*x, *gamma, epsilon, out, scale))
 
 PRODUCT(Matmul) PRODUCT(Mm) PRODUCT(BatchMatMul)
 ACLNN_OPERATOR(Addmm, (Tensor bias, Tensor x, Tensor y, Scalar beta, Scalar alpha, Tensor out, int8_t /*precision*/),
                out.store(at::addmm(*bias, *x, *y, *beta, *alpha)))
+ACLNN_OPERATOR(Convolution, (Tensor x, Tensor weight, Tensor bias, Integers stride, Integers padding, Integers dilation, bool transposed, Integers output_padding, int64_t groups, Tensor out, int8_t /*precision*/),
+               out.store(at::convolution(*x, *weight, *bias, *stride, *padding, *dilation, transposed, *output_padding, groups)))
 // clang-format on
 
 }  // namespace opsmith::virtual_card
