@@ -34,7 +34,7 @@ void Session::open_device(Language language) {
                        CardSign::none);
   }
   started_ = true;
-  deadline_ = Worker::Clock::now() + time_limit_;
+  restart_clock();
 }
 
 void Session::load(const Build& build, const ReferenceRun& reference) {

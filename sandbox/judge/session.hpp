@@ -36,7 +36,7 @@ class SessionEnded : public Rejection {
   CardSign sign;
 };
 
-/// A conversation with one worker. All of it after the device is open shares one time limit.
+/// A conversation with one worker. The time limit runs from when the device is open.
 class Session {
  public:
   Session(std::unique_ptr<Worker> worker, std::chrono::seconds time_limit, std::stop_token stop)
@@ -50,6 +50,8 @@ class Session {
   /// After this, the results stand still, and stay for as long as the session.
   void end() { worker_->end(); }
 
+  /// Gives what follows the whole time limit again.
+  void restart_clock() { deadline_ = Worker::Clock::now() + time_limit_; }
   std::chrono::duration<double> time_left() const { return deadline_ - Worker::Clock::now(); }
   fs::path results() const { return worker_->results(); }
 

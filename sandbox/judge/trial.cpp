@@ -104,6 +104,7 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
     make_calls();
     if (build.language == Language::ascendc)
       std::ranges::move(plan_held_calls(reference, first, trial), std::back_inserter(calls));
+    session.restart_clock();  // Or a slow kernel that has no race could be told that it has one.
     make_calls();
   } catch (const SessionEnded& ended) {
     const Call& call = calls.at(next);

@@ -139,6 +139,8 @@ class Guard(Mode):
             if held is None:
                 self.downloads.computed_on(tensors)
             result = func(*args, **kwargs)
+            if ALLOCATES.fullmatch(name) and result.device.type == "cpu" and result.layout == torch.strided:
+                whole_storage(result).zero_()  # Or it could hold what the host has computed and just freed.
             self.downloads.written(result, held)
             return result
         if not (is_view(func._schema) or MOVES_NO_DATA.fullmatch(name)):
