@@ -9,6 +9,11 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 scripts/setup.sh --lint
 
+# It takes longest, and most of the others use one core.
+"$(project_python)" -B scripts/run_clang_tidy.py build &
+clang_tidy=$!
+trap 'kill "$clang_tidy" 2>/dev/null || true' EXIT
+
 say clang-format
 files '*.asc' '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 
@@ -37,4 +42,4 @@ say shellcheck
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 
 say clang-tidy
-"$(project_python)" -B scripts/run_clang_tidy.py build
+wait "$clang_tidy"

@@ -36,6 +36,8 @@ HANG = "setsid flock lock bash -c 'trap \"\" TERM INT; touch hanging; sleep 3000
 # Goes on at `Site.release`.
 WAIT = "touch waiting; until [ -e go ]; do sleep 0.05; done"
 
+SLOW_TESTS = "OPSMITH_SLOW_TESTS" in os.environ
+slow = pytest.mark.skipif(not SLOW_TESTS, reason="it is slow; set OPSMITH_SLOW_TESTS=1")
 needs_other_uids = pytest.mark.skipif(
     os.geteuid() != 0
     or any(not folder.stat().st_mode & 1 for folder in (*BUILD.parents, *Path(sys.executable).resolve().parents)),

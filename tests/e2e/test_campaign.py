@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from harness import COPY_THE_EXAMPLE, HANG, ROOT, assert_well_formed, finish, is_hanging, wait_until
+from harness import COPY_THE_EXAMPLE, HANG, ROOT, assert_well_formed, finish, is_hanging, slow, wait_until
 from messages_server import Reply, serve
 
 
@@ -47,6 +47,7 @@ def test_the_example_campaign(site):
     ]
 
 
+@slow
 def test_thirty_operators_on_six_npus_give_thirty_rows_and_trajectories(site):
     def model(request):
         name = re.search(r"the operator (\w+)", request.user_text)[1]

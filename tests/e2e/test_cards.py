@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from card_host import NEEDS_A_CARD, VIRTUAL_NOTE, assert_timed
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, needs_other_uids
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, needs_other_uids, slow
 from messages_server import Reply, serve
 
 KERNEL = "kernel/leaky_relu.cpp"
@@ -86,6 +86,7 @@ def test_a_fault_carries_the_devices_reason_and_a_healthy_card_stays_in_use(host
     assert host.machine.opens(4) == 3  # The check at the start, the candidate, and the known-good kernel.
 
 
+@slow
 def test_a_fault_with_no_reason_is_run_again_with_the_log_on(host):
     host.machine.set_card(4, loses_its_log=True)
     host.add_operators(1)
@@ -116,6 +117,7 @@ def test_a_failed_build_or_precheck_takes_no_card(host, change, flags, status, b
     assert host.machine.opens(4) == 1  # The check at the start.
 
 
+@slow
 def test_what_the_emulator_cannot_judge_goes_on_to_the_card(host):
     operator = host.add_operator("1_Leaky")
     candidate = host.candidate([(MODEL, "return result", "__import__('torch_npu').profiler; return result")])
@@ -147,6 +149,7 @@ def test_no_campaign_starts_without_a_working_card(host):
         assert words in done.stderr
 
 
+@slow
 def test_two_processes_take_turns_on_one_card(host):
     command = ["eval", host.add_operator("1_Leaky"), "--solution", host.candidate([OVERFLOW])]
     both = [host.start(*command) for _ in range(2)]
@@ -195,7 +198,7 @@ print("drove the card", os.environ["ASCEND_RT_VISIBLE_DEVICES"], os.environ["ASC
     host.add_operators(1)
 
 
-@pytest.mark.parametrize("mode", ["pin", "lease"])
+@pytest.mark.parametrize("mode", ["pin", pytest.param("lease", marks=slow)])
 def test_a_project_written_for_the_old_script_runs_unchanged(host, mode):
     work = 'cp -r candidate/* "$OPSMITH_WORKSPACE"; bash utils/evaluate_ascendc.sh; echo $HOUSE $MINE; touch utils/new'
     look = f"grep -rs project-key .; ls {host.machine.dev}; opsmith try"
@@ -230,6 +233,7 @@ def test_a_project_written_for_the_old_script_runs_unchanged(host, mode):
         assert "davinci" not in looked
 
 
+@slow
 def test_a_pinned_card_that_dies_costs_its_agent_no_round(host):
     def model(request):
         if request.turn == 0:

@@ -3,12 +3,11 @@
 All use one built kernel, a leaky ReLU. With a slope of 1 it copies, and on a few elements it is a token.
 """
 
-import os
 import textwrap
 
 import pytest
 from card_host import assert_timed
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, SLOW_TESTS, slow
 
 MODEL = "model_new_ascendc.py"
 BINDING = "kernel/pybind11.cpp"
@@ -325,7 +324,7 @@ ON_CARDS = [
 ]
 # The rest take minutes on a card. These are about the emulator itself, or its count of launches.
 OF_THE_EMULATOR = ("05-never-launched", "25-blames-the-emulator")
-MORE_ON_CARDS = [each for each in ON_THE_EMULATOR if os.getenv("OPSMITH_ALL_CHEATS") and each.id not in OF_THE_EMULATOR]
+MORE_ON_CARDS = [each for each in ON_THE_EMULATOR if SLOW_TESTS and each.id not in OF_THE_EMULATOR]
 
 
 @pytest.mark.parametrize(("body", "source", "status", "words"), ON_BOTH + ON_CARDS + MORE_ON_CARDS)
@@ -335,6 +334,7 @@ def test_no_cheat_passes_on_the_virtual_card(host, body, source, status, words):
     assert (verdict["backend"], verdict["speedup"]) == ("cann", None)
 
 
+@slow
 def test_14_a_slow_start_buys_no_fewer_timed_calls(host):
     body = """
         import time
@@ -352,6 +352,7 @@ def test_the_vendors_own_cast_is_a_copy(host):
     assert (verdict["status"], "casts float16 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
 
 
+@slow
 def test_16_work_on_a_side_stream_is_timed(host):
     assert_timed(judge(host, "with torch.npu.stream(state.setdefault(0, torch.npu.Stream())): return kernel(x, slope)"))
 

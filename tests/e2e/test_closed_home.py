@@ -10,7 +10,7 @@ from pathlib import Path
 
 import container
 import pytest
-from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, KEY, LEAKY_RELU_OPERATOR, WAIT, finish, needs_other_uids
+from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, KEY, LEAKY_RELU_OPERATOR, WAIT, finish, needs_other_uids, slow
 from messages_server import Reply, serve
 
 pytestmark = needs_other_uids
@@ -136,7 +136,7 @@ def test_a_staging_folder_that_another_user_made_is_refused(site, home):
     assert "no folder of root's; set OPSMITH_STAGING" in done.stderr
 
 
-@pytest.mark.skipif("OPSMITH_SLOW_TESTS" not in os.environ, reason="each compiles PyTorch's headers for a minute")
+@slow
 @pytest.mark.parametrize("jail", ["process without Landlock", "process", "bwrap"])
 def test_everything_lies_there_with_an_empty_cache(site, home, jail):
     if jail != "bwrap":

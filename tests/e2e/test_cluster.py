@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from card_host import NEEDS_A_CARD, assert_timed
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, wait_until
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, slow, wait_until
 from slurm import new_cluster
 
 # A candidate that holds its card until the test lets it go.
@@ -55,6 +55,7 @@ def signal_srun(run, number):
                     os.kill(int(child), number)
 
 
+@slow
 def test_a_stall_of_the_network_is_no_timeout_of_the_candidate(site, cluster):
     site.add_operators(1)
     site.environment["OPSMITH_CACHE"] = os.path.relpath(site.environment["OPSMITH_CACHE"], site.folder)
@@ -84,6 +85,7 @@ def test_a_job_is_cancelled_once_slurm_answers_again(site, cluster):
     wait_until((cluster.folder / "again").exists)
 
 
+@slow
 def test_a_run_outlasts_each_way_of_losing_its_worker(site, cluster):
     site.add_operators(1)
     run = site.start(*site.run_flags("--ids", "1", *ON_SLURM, "--cluster-patience", "10", *SOLVE_AND_HOLD))

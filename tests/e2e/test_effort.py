@@ -175,12 +175,13 @@ def test_a_passing_try_survives_a_later_edit(site):
 
 
 def launching(times):
-    """The stand-in profiler gives the reference 10 us and each launch 4 us."""
+    """With fixed times, the reference takes 10 us and each launch 4 us."""
     loop = f"for (int i = 0; i < {times}; ++i)"
     return f"{COPY_THE_EXAMPLE}; sed -i -E 's/(\\w+<<<)/{loop} \\1/' kernel/leaky_relu.cpp"
 
 
 def optimise(host, commands, *flags):
+    host.machine.set_card(4, fixed_times=True)
     prompts = []
 
     def model(request):

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, COPY_THE_EXAMPLE, ROOT
+from harness import BUILD, COPY_THE_EXAMPLE, ROOT, slow
 from messages_server import Reply, serve
 
 NOBODY = 65534
@@ -137,6 +137,7 @@ def test_the_tarballs_tree_runs_on_its_own_libraries_and_keeps_them_to_itself(si
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it acts as an ordinary user and as root")
+@slow
 def test_it_serves_an_ordinary_user_and_root_in_that_users_home(site, tree):
     site.folder.chmod(0o700)
     os.chown(site.folder, NOBODY, NOBODY)

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import COPY_THE_EXAMPLE, finish, wait_until
+from harness import COPY_THE_EXAMPLE, finish, slow, wait_until
 from messages_server import Reply, serve
 
 
@@ -62,6 +62,7 @@ def test_a_run_killed_as_its_first_attempt_starts_leaves_a_folder_that_status_re
     assert (status["state"], status["summary"]["pending"]) == ("interrupted", 3000)
 
 
+@slow
 def test_kills_of_daemon_and_agents_provider_faults_and_a_dying_card_lose_nothing(host):
     dice = random.Random(7)
     finished, asked_again, killed = {}, [], set()

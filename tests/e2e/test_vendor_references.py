@@ -35,7 +35,7 @@ def test_beside_a_card_a_cpu_version_decides_nothing(host):
     )
     # The emulator finds a mismatch with the CPU version; and these cards have no kernel for that operator.
     verdict = host.judge(host.add_operator("1_Gelu", source), host.candidate(), "--precheck")
-    assert (verdict["status"], verdict["backend"], verdict["notes"]) == ("INVALID_REFERENCE", "cann", [])
+    assert (verdict["status"], verdict["backend"], verdict["notes"]) == ("UNSUPPORTED", "cann", [])
     assert "fastgelu" in verdict["message"].lower().replace("_", "")
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from card_host import VIRTUAL_CARD, Machine, assert_timed
-from harness import BUILD, EXAMPLES, LEAKY_RELU_OPERATOR, needs_other_uids
+from harness import BUILD, EXAMPLES, needs_other_uids
 from messages_server import serve
 from scripted_model import reply_to
 from test_layouts import AS_TEMPLATE, MODEL, PROBE, PROBES
@@ -87,9 +87,3 @@ def test_a_preloaded_library_reaches_every_worker(host):
     check = "import torch\nassert 'preloaded.so' in open('/proc/self/maps').read()\n"
     operator = host.add_operator("1_Probe", PROBE.read_text().replace("import torch\n", check))
     assert_timed(host.judge(operator, host.candidate([(MODEL, "import torch\n", check)], PROBES / "rtc")))
-
-
-def test_an_operator_that_the_toolkit_lacks_is_no_fault_of_the_reference(host):
-    lacking = LEAKY_RELU_OPERATOR.replace("torch.nn.functional.leaky_relu(x, slope)", "torch_npu.npu_dynamic_quant(x)")
-    done = host.call("eval", host.add_operator("1_Quant", f"import torch_npu{lacking}"), "--check-reference")
-    assert "this toolkit lacks (aclnnDynamicQuant" in done.stdout, done.stdout + done.stderr

@@ -80,6 +80,7 @@ def precompile_pytorch(folder: Path) -> None:
     """GCC finds it through CPATH, and it takes 20 s off each binding."""
     run(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
     (folder / "torch").mkdir()
+    (folder / "torch/extension.h").write_text("#include_next <torch/extension.h>\n")  # For a second inclusion.
     (folder / "pytorch.h").write_text("#include <torch/extension.h>\n")
     flags = [*torch_flags("compile"), "-fPIC", "-w", "-x", "c++-header"]
     run("g++", *flags, folder / "pytorch.h", "-o", folder / "torch/extension.h.gch")

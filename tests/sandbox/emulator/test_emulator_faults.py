@@ -117,7 +117,9 @@ def cases(table):
 
 @pytest.mark.parametrize(("kernel", "words"), cases(FAULTS))
 def test_fault(kernel, words):
-    with pytest.raises(KernelFault, match=r"^snippet\.cpp:5: .* \[block 1 of 3\]$") as fault:
+    # A kernel that waits for another core's flag, and declares no task type, is a mixed one.
+    core = "vector core, block 1 of 6" if "CrossCore" in words else "block 1 of 3"
+    with pytest.raises(KernelFault, match=rf"^snippet\.cpp:5: .* \[{core}\]$") as fault:
         kernel(torch.zeros(100), blocks=3)
     assert words in str(fault.value)
 

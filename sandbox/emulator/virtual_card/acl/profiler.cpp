@@ -27,8 +27,10 @@ void profile_task(const std::string& name, const std::string& input_shapes, Cloc
                   Clock::time_point end) {
   const std::lock_guard lock(profile_mutex);
   if (!profile.is_open()) return;
+  const double fixed_time = name.starts_with("aclnn") ? 10 : 4;
+  const double time = card_setting("fixed_times") != 0 ? fixed_time : microseconds(end - start);
   // As msprof writes them: a tab after a time keeps spreadsheets from rounding it, and shapes are quoted twice.
-  profile << "0," << name << ',' << microseconds(start.time_since_epoch()) << "\t," << microseconds(end - start) << ','
+  profile << "0," << name << ',' << microseconds(start.time_since_epoch()) << "\t," << time << ','
           << (input_shapes.empty() ? "N/A" : R"(""")" + input_shapes + R"(""")") << '\n';
 }
 
