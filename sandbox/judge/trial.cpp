@@ -64,6 +64,7 @@ std::vector<Call> plan_held_calls(const ReferenceRun& reference, size_t first, c
     positions.insert(*smallest);
   }
   std::vector<Call> calls;
+  calls.reserve(positions.size());
   for (const size_t position : positions) calls.push_back({position, 0, kHeldOccasion, {}, {}, true});
   return calls;
 }
