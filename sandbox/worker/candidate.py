@@ -48,7 +48,6 @@ class Candidate(Subject):
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         model, arguments = self.receive_draw(file, order["same_addresses"])
-        device.limit_emulation(order.get("emulation_seconds", 0))
         if order.get("hold_queue"):
             return self.call_with_queue_held(model, arguments, order)
         self.guard.begin(self.inputs, order["poison"])
@@ -58,9 +57,7 @@ class Candidate(Subject):
             leaves = flatten(result)
         self.check_tools()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
-        if device.too_big():
-            device.take_notes()
-            return {"too_big": device.too_big()}
+        notes, hazards = device.new_reports()
         counts = self.traffic.counts()
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
@@ -81,7 +78,8 @@ class Candidate(Subject):
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
             "queues_work": self.guard.queues_work,
-            "notes": device.take_notes(),
+            "notes": notes,
+            "hazards": hazards,
         }
 
     def call_with_queue_held(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
@@ -89,8 +87,6 @@ class Candidate(Subject):
         with self.queue_holder.holding(), self.models.seeded():
             result = model(*arguments)
         device.synchronize()
-        if device.too_big():
-            return {"too_big": device.too_big()}
         leaves = [self.inputs[index] for index in order["return_inputs"]] or flatten(result)
         outputs = save_outputs(self.results, order["name"], leaves, fetch_outputs(leaves))
         return {"outputs": outputs, "single": isinstance(result, torch.Tensor)}
