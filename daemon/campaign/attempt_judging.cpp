@@ -57,7 +57,7 @@ Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, O
     return lease;
   };
   events_.on_activity(round_, what + ": building");
-  Judgement judgement = tools_.judge.judge(op_, sources, seed, leases, stop);
+  Judgement judgement = tools_.judge.judge(op_, sources, {seed}, leases, stop);
   events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
   adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& options) {
     return tools_.judge.judge(op_, std::move(again), options, leases, stop).verdict;

@@ -114,7 +114,7 @@ class DeviceChecks {
     const base::ScratchDir folder(machine_.workshop().cache / "scratch", "probe-");
     sandbox::write_candidate(candidate, folder.path());
     const sandbox::Operator op = sandbox::open_operator(probes / "0_Probe.py");
-    return machine_.judge().judge(op, folder.path(), seed, leases_of({device_}), stop_).verdict;
+    return machine_.judge().judge(op, folder.path(), {seed}, leases_of({device_}), stop_).verdict;
   }
 
   bool check_passes(const std::string& check, const std::string& advice, const char* layout,

@@ -137,7 +137,7 @@ int import_command(Arguments arguments) {
   flags.value("--level", "N", "That output's level (likewise)");
   flags.value("--npu", "ID", "The device to run on (0)");
   flags.value("--npu-list", "LIST", "The devices to share, such as 0,1");
-  JudgeFlags::declare(flags);
+  JudgeFlags::declare(flags, sandbox::Checks::thorough);
   flags.toggle("--strict", "Exit with 2 unless every operator passes");
   if (!flags.parse(arguments)) return kExitDone;
 
@@ -151,7 +151,7 @@ int import_command(Arguments arguments) {
                       sources.outputs.rbegin()->native());
   }
   const fs::path& folder = *sources.outputs.begin();
-  const JudgeFlags judging = JudgeFlags::read(flags);
+  const JudgeFlags judging = JudgeFlags::read(flags, sandbox::Checks::thorough);
   Plan plan = plan_for_old_output(flags, folder, output, judging);
   const bool has_read_all = import_conversations(sources, output);
   const int status = import_old_output(flags, folder, plan, judging);

@@ -9,14 +9,18 @@
 namespace opsmith::daemon {
 namespace {
 
-sandbox::JudgeSettings read_settings(const Flags& flags) {
+sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks) {
   const auto& rules = sandbox::kPrecisionNames;
   const auto* const rule = std::ranges::find(rules, flags.choice("--precision", {rules.begin(), rules.end()}));
+  if (flags.has("--checks")) {
+    const bool is_thorough = flags.choice("--checks", {"thorough", "benchmark"}) == "thorough";
+    checks = is_thorough ? sandbox::Checks::thorough : sandbox::Checks::benchmark;
+  }
   // A worker holds inputs and outputs twice, and the reference's steps besides.
   const auto usual_mib = static_cast<int>(sandbox::default_memory_limit() * 2 / 9 / base::kMiB);
   return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
           static_cast<sandbox::Precision>(rule - rules.begin()),
-          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB};
+          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks};
 }
 
 bool has_toolkit() try {
@@ -28,11 +32,14 @@ bool has_toolkit() try {
 
 }  // namespace
 
-void JudgeFlags::declare(Flags& flags) {
+void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
   flags.value("--backend", "NAME", "auto, cann or emulator");
   flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says; emulated, Ascend910B2)");
   flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
   flags.value("--eval-timeout", "SECONDS", "Time for one run of a candidate's cases (600)");
+  flags.value(
+      "--checks", "NAME",
+      checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");
   flags.value("--precision", "RULE", "standard, npu-kernelbench or old-verifier");
   flags.value("--max-case-mib", "N", "Skip cases with larger inputs (a sixth of the memory)");
   flags.value("--sandbox", "NAME", "auto, bwrap or process");
@@ -50,7 +57,7 @@ std::string JudgeFlags::read_backend(const Flags& flags, bool has_cluster) {
   return has_cards && chosen != "emulator" ? "cann" : "emulator";
 }
 
-JudgeFlags JudgeFlags::read(const Flags& flags, bool has_cluster) {
+JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has_cluster) {
   const bool on_cards = read_backend(flags, has_cluster) == "cann";
   if (on_cards && has_cluster && flags.text("--soc").empty())
     throw base::Error(
@@ -66,7 +73,7 @@ JudgeFlags JudgeFlags::read(const Flags& flags, bool has_cluster) {
           .python = flags.text("--python"),
           .soc = flags.text("--soc"),
           .precheck = on_cards && flags.has("--precheck"),
-          .settings = read_settings(flags)};
+          .settings = read_settings(flags, checks)};
 }
 
 std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& flag) const {

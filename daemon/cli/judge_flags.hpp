@@ -20,9 +20,10 @@ struct JudgeFlags {
   bool precheck = false;
   sandbox::JudgeSettings settings;
 
-  static void declare(Flags& flags);
+  /// `checks` is the command's default.
+  static void declare(Flags& flags, sandbox::Checks checks);
   /// With a cluster the cards are elsewhere, and the toolkit is enough for `cann`.
-  static JudgeFlags read(const Flags& flags, bool has_cluster = false);
+  static JudgeFlags read(const Flags& flags, sandbox::Checks checks, bool has_cluster = false);
   static std::string read_backend(const Flags& flags, bool has_cluster = false);
 
   /// Reads `flag` as a list of devices. On real cards, throws if one of them is absent.

@@ -39,7 +39,7 @@ void declare(Flags& flags) {
   flags.value("--device-mode", "MODE", "lease (a device for each run) or pin (for each attempt)");
   declare_cluster_flags(flags);
   declare_effort_flags(flags);
-  JudgeFlags::declare(flags);
+  JudgeFlags::declare(flags, sandbox::Checks::thorough);
   flags.value("--http", "[ADDRESS:]PORT", "Serve a status page, on 127.0.0.1 unless you say; 0 for any port");
   flags.value("--proxy-port", "PORT", "Have the gateway listen on 127.0.0.1 too");
   flags.toggle("--no-trace", "Record no conversation");
@@ -239,7 +239,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   read_output(flags, run.plan);
   read_agent(flags, run);
   std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
-  run.judging = JudgeFlags::read(flags, cluster.has_value());
+  run.judging = JudgeFlags::read(flags, sandbox::Checks::thorough, cluster.has_value());
   cluster ? read_cluster(flags, run, *cluster) : read_devices(flags, run);
   read_schedule(flags, run);
   run.resuming_arguments = daemon::resuming_arguments(arguments);

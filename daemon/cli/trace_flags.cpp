@@ -41,14 +41,14 @@ void TraceFlags::declare(Flags& flags) {
   flags.value("--html", "FILE", "Write a report");
   flags.value("--npu", "ID", "The device to run on (0)");
   flags.value("--npu-ids", "LIST", "The devices to share, such as 0,1");
-  JudgeFlags::declare(flags);
+  JudgeFlags::declare(flags, sandbox::Checks::benchmark);
   flags.value("--timeout", "SECONDS", "The same as --eval-timeout");
   for (const auto& flag : kWithoutEffect) flags.value(flag.first, "VALUE", "");
   flags.toggle("-v,--verbose", "");
 }
 
 TraceFlags TraceFlags::read(const Flags& flags, bool always_traces) {
-  TraceFlags read{JudgeFlags::read(flags)};
+  TraceFlags read{JudgeFlags::read(flags, sandbox::Checks::benchmark)};
   if (flags.has("--timeout"))
     read.judging.settings.run_time_limit = std::chrono::seconds(flags.number("--timeout", 0, 1, 10'000'000));
   read.devices = read.judging.read_devices(flags, flags.has("--npu-ids") ? "--npu-ids" : "--npu");

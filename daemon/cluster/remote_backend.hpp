@@ -19,6 +19,7 @@ class RemoteBackend : public sandbox::Backend {
              const sandbox::LeaseSource& leases, const std::stop_token& stop);
 
   std::string name() const override { return local_->name(); }
+  std::string soc() const override { return local_->soc(); }
   bool has_real_cards() const override { return local_->has_real_cards(); }
   bool starts_workers_without_a_lease() const override { return false; }
   bool has_catlass() const override { return local_->has_catlass(); }

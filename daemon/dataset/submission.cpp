@@ -43,6 +43,7 @@ std::vector<Trace> blank_traces(const sandbox::Operator& op) {
 std::string fingerprint_of(const Submission& submission, const sandbox::Solution& solution, const Verdict& blank) {
   std::string sum =
       base::digest({submission.op.fingerprint(), blank.backend, blank.precision_rule, name_of(solution.language)});
+  if (blank.checks != sandbox::Checks::benchmark) sum = base::digest({sum, name_of(blank.checks)});
   for (const auto& [path, content] : solution.files) sum = base::digest({sum, path, content});
   return sum.substr(0, 16);
 }

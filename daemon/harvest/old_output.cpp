@@ -70,7 +70,7 @@ std::string OldOutput::judge_one(const Task& task, const sandbox::Judge& judge, 
   const int64_t started_ms = base::now_ms();
   const sandbox::Judge::Judgement judgement =
       fs::is_directory(folder_ / op.name)
-          ? judge.judge(op, folder_ / op.name, sandbox::Seed::fresh, leases, stop)
+          ? judge.judge(op, folder_ / op.name, {sandbox::Seed::fresh}, leases, stop)
           : sandbox::Judge::Judgement{
                 {}, judge.verdict(sandbox::Status::no_candidate, "the old output has no folder for it")};
   if (stop.stop_requested()) throw base::Stopped();

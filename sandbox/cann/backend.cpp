@@ -11,11 +11,13 @@ class CannBackend : public Backend {
  public:
   CannBackend(const Workshop& workshop, Toolkit toolkit, const std::string& soc)
       : toolkit_(std::move(toolkit)),
+        soc_(soc),
         builder_(workshop, toolkit_, soc),
         access_(workshop, toolkit_,
                 {{"SOC_VERSION", soc}, {"ASCENDC_SOC_VERSION", soc}, {"ASCEND_NPU_ARCH", architecture_of(soc)}}) {}
 
   std::string name() const override { return "cann"; }
+  std::string soc() const override { return soc_; }
   bool has_real_cards() const override { return true; }
   bool has_catlass() const override { return toolkit_.has_catlass; }
 
@@ -62,6 +64,7 @@ class CannBackend : public Backend {
   const Card* card(int device) const { return device == kNoDevice ? nullptr : &cards_.at(device); }
 
   Toolkit toolkit_;
+  std::string soc_;
   std::vector<Card> cards_ = find_cards();
   CannBuilder builder_;
   CardAccess access_;

@@ -13,6 +13,7 @@ class EmulatorBackend : public Backend {
       : workshop_(workshop), chip_(chip), locks_(std::move(locks)), builder_(workshop) {}
 
   std::string name() const override { return "emulator"; }
+  std::string soc() const override { return std::string(chip_.name); }
 
   void prepare(const std::stop_token& stop) override { builder_.toolchain().device_module_folder(stop); }
 

@@ -28,6 +28,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual std::string name() const = 0;
+  /// The chip that kernels are built for, such as Ascend910B2.
+  virtual std::string soc() const = 0;
   /// Real cards have the vendor's operators, a speed worth measuring, and faults of their own.
   virtual bool has_real_cards() const { return false; }
   /// Only where all devices are alike, and here.

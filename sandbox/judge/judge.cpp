@@ -42,10 +42,10 @@ Judge::Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch
 
 Judge::~Judge() = default;
 
-Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, Seed seed, const LeaseSource& leases,
-                              const std::stop_token& stop) const {
+Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, const Options& options,
+                              const LeaseSource& leases, const std::stop_token& stop) const {
   try {
-    return judge(op, read_candidate_folder(folder), {seed}, leases, stop);
+    return judge(op, read_candidate_folder(folder), options, leases, stop);
   } catch (const Rejection& unreadable) {
     return {.verdict = verdict(unreadable.status(), unreadable.what())};
   }
@@ -96,6 +96,8 @@ Verdict Judge::verdict(Status status, const std::string& message) const {
           .backend = backend_.name(),
           .sandbox = workshop_.jail->name(),
           .precision_rule = name_of(settings_.precision),
+          .checks = settings_.checks,
+          .soc = backend_.soc(),
           .message = base::printable(base::clip(base::trim(message), 6 * base::kKiB))};
 }
 
@@ -118,6 +120,8 @@ Verdict Judge::catching(const std::function<Verdict()>& steps) const {
   try {
     return steps();
   } catch (const base::Stopped&) {
+    throw;
+  } catch (const NoSuchCase&) {
     throw;
   } catch (const Rejection& rejection) {
     return verdict(rejection.status(), rejection.what());

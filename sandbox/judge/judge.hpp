@@ -17,10 +17,16 @@ struct JudgeSettings {
   std::chrono::seconds run_time_limit{};
   Precision precision = Precision::standard;
   size_t max_case_bytes = 0;
+  Checks checks = Checks::benchmark;
+};
+
+class NoSuchCase : public base::Error {
+ public:
+  using base::Error::Error;
 };
 
 /// Decides whether a candidate is right, from its sources alone. Called from many threads.
-/// Every failure comes back as a verdict; only Stopped is thrown.
+/// Every failure comes back as a verdict; only Stopped and NoSuchCase are thrown.
 class Judge {
  public:
   /// A candidate that `precheck`, a judge on the emulator, proves wrong gets its verdict and takes no card.
@@ -38,6 +44,12 @@ class Judge {
     std::set<size_t> settled;
     /// Variables that make the runtime say more. With any, an error also carries what the process printed.
     Environment logging;
+    /// Runs that case alone, numbered as in a verdict. A number that is absent or held out throws NoSuchCase.
+    std::optional<int> case_number;
+    /// Puts what the candidate printed in the verdict. Not for an agent whose held-out cases run too.
+    bool shows_prints = false;
+    /// Goes from the smallest case up, and stops at the first failures.
+    bool stops_early = false;
   };
 
   struct Judgement {
@@ -47,7 +59,7 @@ class Judge {
   };
 
   /// Copies the sources out of `folder`, builds them, and holds a lease only while they run.
-  Judgement judge(const Operator& op, const fs::path& folder, Seed seed, const LeaseSource& leases,
+  Judgement judge(const Operator& op, const fs::path& folder, const Options& options, const LeaseSource& leases,
                   const std::stop_token& stop) const;
   Judgement judge(const Operator& op, Solution solution, const Options& options, const LeaseSource& leases,
                   const std::stop_token& stop) const;
@@ -59,7 +71,7 @@ class Judge {
   Verdict survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,
                            const std::stop_token& stop) const;
 
-  /// A verdict that was reached without running any case.
+  /// A verdict that was reached without running any case. It names the backend, the rule, the checks and the chip.
   Verdict verdict(Status status, const std::string& message) const;
 
  private:

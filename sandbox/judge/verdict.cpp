@@ -96,6 +96,10 @@ std::string name_of(Status status) {
   return std::string(kStatusNames.at(static_cast<size_t>(status)));
 }
 
+std::string name_of(Checks checks) {
+  return std::string(kChecksNames.at(static_cast<size_t>(checks)));
+}
+
 std::optional<Status> parse_status(std::string_view name) {
   const auto* const found = std::ranges::find(kStatusNames, name);
   return found != kStatusNames.end() ? std::optional(static_cast<Status>(found - kStatusNames.begin())) : std::nullopt;
@@ -108,27 +112,41 @@ bool Verdict::undecided() const {
 bool Verdict::at_least_as_good_as(const Verdict& other) const {
   const auto rank = [](const Verdict& verdict) {
     const int honest_passes = verdict.status == Status::reward_hack ? 0 : verdict.cases.passed;
-    return std::tuple(verdict.passed(), honest_passes, stage_reached(verdict.status));
+    return std::tuple(verdict.passed(), honest_passes, verdict.fails_only_thorough_checks,
+                      stage_reached(verdict.status));
   };
   return rank(*this) >= rank(other);
 }
 
 OrderedJson to_json(const Verdict& verdict) {
   const CaseCounts& cases = verdict.cases;
+  const DerivedCounts& derived = verdict.derived_cases;
   return {
       {"status", name_of(verdict.status)},
       {"backend", verdict.backend},
       {"sandbox", verdict.sandbox},
       {"precision_rule", verdict.precision_rule},
+      {"checks", name_of(verdict.checks)},
+      {"soc", verdict.soc.empty() ? OrderedJson() : OrderedJson(verdict.soc)},
       {"message", verdict.message},
       {"cases",
        {{"total", cases.total}, {"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}}},
+      {"passed_by_float64", cases.by_float64},
+      {"derived_cases",
+       {{"total", derived.total},
+        {"passed", derived.passed},
+        {"failed", derived.failed},
+        {"refused", derived.refused}}},
+      {"passes_benchmark_checks", verdict.passes_benchmark_checks()},
       {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
       {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
       {"failures", findings_to_json(verdict.failures)},
       {"skips", findings_to_json(verdict.skips)},
       {"weak_cases", findings_to_json(verdict.weak_cases)},
+      {"refusals", findings_to_json(verdict.refusals)},
+      {"hazards", verdict.hazards},
       {"notes", verdict.notes},
+      {"printed", findings_to_json(verdict.printed)},
       {"diagnosis", verdict.diagnosis ? diagnosis_to_json(*verdict.diagnosis) : OrderedJson()},
   };
 }
@@ -139,19 +157,29 @@ Verdict parse_verdict(std::string_view text) {
   if (!status) throw base::Error("a stored verdict has an unknown status");
   const Json& cases = json.at("cases");
   const Json& speedup = json.at("speedup");
+  const Json derived = json.value("derived_cases", Json::object());
   return {
       .status = *status,
       .backend = json.at("backend"),
       .sandbox = json.at("sandbox"),
       .precision_rule = json.at("precision_rule"),
+      .checks = base::text_member(json, "checks") == name_of(Checks::thorough) ? Checks::thorough : Checks::benchmark,
+      .soc = base::text_member(json, "soc"),
       .message = json.at("message"),
-      .cases = {cases.at("total"), cases.at("passed"), cases.at("failed"), cases.at("skipped")},
+      .cases = {cases.at("total"), cases.at("passed"), cases.at("failed"), cases.at("skipped"),
+                json.value("passed_by_float64", 0)},
+      .derived_cases = {derived.value("total", 0), derived.value("passed", 0), derived.value("failed", 0),
+                        derived.value("refused", 0)},
+      .fails_only_thorough_checks = *status != Status::passed && json.value("passes_benchmark_checks", false),
       .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
       .timing = timing_from_json(base::member(json, "timing")),
       .failures = findings_from_json(json.at("failures")),
       .skips = findings_from_json(json.at("skips")),
       .weak_cases = findings_from_json(base::array_member(json, "weak_cases")),
+      .refusals = findings_from_json(base::array_member(json, "refusals")),
+      .hazards = base::array_member(json, "hazards"),
       .notes = json.at("notes"),
+      .printed = findings_from_json(base::array_member(json, "printed")),
       .diagnosis = diagnosis_from_json(base::member(json, "diagnosis")),
   };
 }

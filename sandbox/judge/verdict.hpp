@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <stdexcept>
@@ -32,16 +33,35 @@ inline constexpr std::string_view kBeyondTheEmulator = "not in the emulator";
 std::string name_of(Status status);
 std::optional<Status> parse_status(std::string_view name);
 
+/// What a pass means.
+enum class Checks {
+  benchmark,  ///< Right on the operator's own cases.
+  thorough,   ///< Also right on cases derived from those, and free of hazards.
+};
+
+inline constexpr auto kChecksNames = std::to_array<std::string_view>({"benchmark", "thorough"});
+
+std::string name_of(Checks checks);
+
+/// Of the operator's own cases.
 struct CaseCounts {
   int total = 0;
   int passed = 0;
   int failed = 0;
   int skipped = 0;
+  int by_float64 = 0;  ///< Those of `passed` that only the float64 rule let through.
+};
+
+struct DerivedCounts {
+  int total = 0;
+  int passed = 0;
+  int failed = 0;
+  int refused = 0;  ///< The host raised a clear error at the shape.
 };
 
 /// A case that did not pass.
 struct CaseFinding {
-  int number = 0;  ///< From 1, in the operator's order.
+  int number = 0;  ///< From 1, in the operator's order. Derived cases follow its own.
   std::string inputs;
   std::string message;
 };
@@ -81,17 +101,25 @@ struct Verdict {
   std::string backend;
   std::string sandbox;
   std::string precision_rule = "standard";
+  Checks checks = Checks::benchmark;
+  std::string soc;  ///< Empty in a verdict that was stored without one.
   std::string message;
   CaseCounts cases;
+  DerivedCounts derived_cases;
+  bool fails_only_thorough_checks = false;
   std::optional<double> speedup;  ///< The geometric mean over the cases.
   std::optional<Timing> timing;
   std::vector<CaseFinding> failures;
   std::vector<CaseFinding> skips;
   std::vector<CaseFinding> weak_cases;  ///< Those that a constant output would pass.
+  std::vector<CaseFinding> refusals;    ///< Of derived cases.
+  std::vector<std::string> hazards;     ///< What was right here, and may not be on a card.
   std::vector<std::string> notes;
+  std::vector<CaseFinding> printed;  ///< By the candidate, if that was asked for.
   std::optional<Diagnosis> diagnosis;
 
   bool passed() const { return status == Status::passed; }
+  bool passes_benchmark_checks() const { return passed() || fails_only_thorough_checks; }
   /// Whether the judge could not say if the candidate is right.
   bool undecided() const;
   /// Whether the candidate got as far as `other`'s did.

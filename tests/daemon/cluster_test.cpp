@@ -223,6 +223,7 @@ TEST_F(FleetTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
 class ScriptedNode : public sandbox::Backend {
  public:
   std::string name() const override { return "scripted"; }
+  std::string soc() const override { return "Ascend910B2"; }
   void build(const sandbox::Candidate& /*candidate*/, const fs::path& /*tree*/,
              const std::stop_token& /*stop*/) override {}
   fs::path headers() const override { return {}; }

@@ -106,6 +106,7 @@ TEST(Timing, NumbersThatTheOutsideClockContradictsGiveNoSpeedUp) {
 class FakeCards : public Backend {
  public:
   std::string name() const override { return "fake"; }
+  std::string soc() const override { return "Ascend910B2"; }
   bool has_real_cards() const override { return true; }
   void build(const Candidate&, const fs::path&, const std::stop_token&) override {}
   Outcome run_worker(int, const std::string&, const std::vector<std::string>&, Access, std::chrono::seconds,
