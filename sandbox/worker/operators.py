@@ -8,8 +8,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Callable
 
-from . import meta_kernels
-
 
 class BadFile(Exception):
     """One of the operator's files is wrong. The message starts with its name and line."""
@@ -59,7 +57,6 @@ class Operator:
 
 
 def run_as_module(path: Path) -> ModuleType:
-    meta_kernels.load_for_sources_in(path.parent)
     module = sys.modules[path.stem] = ModuleType(path.stem)
     module.__file__ = str(path)
     exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))

@@ -2,10 +2,7 @@
 
 import json
 import random
-import subprocess
-import sys
 import types
-from pathlib import Path
 
 import pytest
 import torch
@@ -18,7 +15,6 @@ from sandbox.worker.one_at_a_time import split_generator
 from sandbox.worker.operators import BadFile
 from sandbox.worker.random_inputs import draw_tensor
 
-ROOT = Path(__file__).resolve().parents[2]
 LOOPS = {
     "comprehension": ("return [[n] for n in CASES if n != 4]", 3),
     "nested comprehension": ("groups = [[n, m] for n in CASES for m in 'ab']\nreturn groups", 8),
@@ -153,25 +149,3 @@ def test_a_dtype_may_be_spelt_as_other_tools_do():
     for name in ("fp8", "nn", "", None):
         with pytest.raises(ValueError, match="is no dtype"):
             read_dtype(name)
-
-
-@pytest.mark.parametrize(
-    "use",
-    [
-        "assert torch._refs._broadcast_shapes((1, 2), (3, 1)) == [3, 2]",
-        "from torch._decomp.decompositions import silu",
-        "run_as_module(Path('reference.py'))",
-    ],
-)
-def test_the_meta_kernels_are_loaded_only_once_they_are_needed(tmp_path, use):
-    (tmp_path / "reference.py").write_text("import torch\ntorch.ones(4, 4, device='meta').tril()")
-    script = f"""
-import os, sys, sandbox.worker, torch
-from pathlib import Path
-from sandbox.worker.operators import run_as_module
-assert ('torch._refs' in sys.modules) != torch.__version__.startswith('2.13.')
-{use}
-assert 'torch._meta_registrations' in sys.modules
-os._exit(0)
-"""
-    subprocess.run([sys.executable, "-B", "-c", script], cwd=tmp_path, env={"PYTHONPATH": str(ROOT)}, check=True)
