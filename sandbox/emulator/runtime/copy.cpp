@@ -15,6 +15,7 @@ namespace {
 
 constexpr int64_t max_chunks = 4095;
 constexpr int64_t max_chunk_bytes = 2097151;
+constexpr int64_t max_dumped_elements = 256;
 
 Runs runs_of(int64_t length, int64_t gap, int64_t count) {
   return {length, length + gap, count};
@@ -73,10 +74,12 @@ void copy_to_table(const Call& call, const LocalRef& dst, const LocalRef& src, c
 }
 
 void dump(const Call& call, const uint8_t* data, DType type, uint32_t label, int64_t count) {
+  const int64_t shown = std::min(count, max_dumped_elements);
   std::string values;
   visit_type(type, [&]<typename T>(T) {
-    for (int64_t i = 0; i < count; ++i) values += text(i == 0 ? "" : ", ", +reinterpret_cast<const T*>(data)[i]);
+    for (int64_t i = 0; i < shown; ++i) values += text(i == 0 ? "" : ", ", +reinterpret_cast<const T*>(data)[i]);
   });
+  if (shown < count) values += text(", and ", count - shown, " more");
   std::puts(report(call, describe_running_core(), text("desc=", label, ", ", name_of(type), ": ", values)).c_str());
 }
 

@@ -231,13 +231,17 @@ scalars = kernels.add(
     DataCopyPad(x, gm<float>(1), DataCopyExtParams(1, 4, 0, 0, 0), {false, 0, 1, 0});
     out(0) = ScalarCast<float, int32_t, RoundMode::CAST_CEIL>(x(0)), out(1) = x(1), out(2) = ScalarCountLeadingZero(9);
     out(3) = ScalarGetCountOfValue<0>(9), out(4) = ScalarGetSFFValue<1>(40), out(5) = CeilDivision(9, 4);
-    printf("%d %.1f %.2f|", 3, x(0), half(0.25f)); DumpTensor(x, 5, 2); std::fflush(stdout);"""
+    printf("%d %.1f %.2f|", 3, x(0), half(0.25f)); DumpTensor(x, 5, 2); DumpAccChkPoint(out, 6, 1, 2);
+    std::fflush(stdout);"""
 )
 
 
 def test_scalar_helpers_and_printing(capfd):
     assert scalars(torch.zeros(6).long(), torch.tensor([2.5])).tolist() == [3, 7, 60, 62, 3, 3]
-    assert capfd.readouterr().out == "3 2.5 0.25|snippet.cpp:5: DumpTensor desc=5, float: 2.5, 7 [block 0 of 1]\n"
+    assert capfd.readouterr().out.splitlines() == [
+        "3 2.5 0.25|snippet.cpp:5: DumpTensor desc=5, float: 2.5, 7 [block 0 of 1]",
+        "snippet.cpp:5: DumpAccChkPoint desc=6, int64_t: 7, 60 [block 0 of 1]",
+    ]
 
 
 settings_undone = kernels.add(

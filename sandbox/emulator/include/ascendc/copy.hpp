@@ -91,6 +91,12 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const S
   emulator::dump_tensor({"DumpTensor", site}, tensor.ref(), label, count);
 }
 
+template <template <typename> class Tensor, typename T>
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count,
+                     emulator::Site site = emulator::Site::here()) {
+  emulator::dump_tensor({"DumpAccChkPoint", site}, tensor[offset].ref(), label, count);
+}
+
 template <typename T, typename = T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& pad, emulator::Site site = emulator::Site::here()) {
