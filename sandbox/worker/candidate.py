@@ -14,7 +14,7 @@ from .guard import Guard
 from .models import load_draw
 from .subject import Subject
 from .task_queue import QueueHolder
-from .tensors import describe, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in, whole_storage
+from .tensors import extent, fetch_outputs, flatten, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -78,8 +78,9 @@ class Candidate(Subject):
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
             "queues_work": self.guard.queues_work,
-            "notes": notes,
+            "notes": [*self.models.handover_notes, *describe_views(self.inputs), *notes],
             "hazards": hazards,
+            "printed": self.take_prints(),
         }
 
     def call_with_queue_held(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
@@ -89,7 +90,7 @@ class Candidate(Subject):
         device.synchronize()
         leaves = [self.inputs[index] for index in order["return_inputs"]] or flatten(result)
         outputs = save_outputs(self.results, order["name"], leaves, fetch_outputs(leaves))
-        return {"outputs": outputs, "single": isinstance(result, torch.Tensor)}
+        return {"outputs": outputs, "single": isinstance(result, torch.Tensor), "printed": self.take_prints()}
 
     def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
         origins = {}
@@ -114,8 +115,10 @@ class Candidate(Subject):
         with self.watch:
             model = self.models.of(draw)
         hosts = tensors_in(draw.arguments)
-        if describe(hosts) == describe(self.inputs) and not any(0 in tensor.stride() for tensor in self.inputs):
-            placed = [tensor.copy_(host) for tensor, host in zip(self.inputs, hosts)]
+        if list(map(layout, hosts)) == list(map(layout, self.inputs)):
+            placed = self.inputs
+            for tensor, host in zip(placed, hosts):
+                extent(tensor).copy_(extent(host))
         else:
             placed = [self.upload(host) for host in hosts]
         device.synchronize()
@@ -125,6 +128,15 @@ class Candidate(Subject):
         for host in hosts:
             whole_storage(host).view(torch.uint8).zero_()
         return model, arguments
+
+
+def describe_views(inputs: list[torch.Tensor]) -> list[str]:
+    """For a case that fails, whose description shows only shapes."""
+    return [
+        f"input tensor {index} is not contiguous: follow its strides, or call contiguous() on it"
+        for index, tensor in enumerate(inputs)
+        if not tensor.is_contiguous()
+    ][:1]
 
 
 if __name__ == "__main__":

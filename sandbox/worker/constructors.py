@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Callable
 
 from .models import Blueprint, construct, takes
 from .operators import BadFile
+from .weights import choose_weights
 
 
 class Constructors:
@@ -31,14 +33,19 @@ class Constructors:
         if self._built is None or self._built[1].case != key:
             self._built = None  # Its memory is freed first.
             arguments = list(self._given[self._index(case)]) if self.is_per_case else self._given
-            model = construct(self._class, Blueprint(arguments, {}, key), self._seed, lambda it: it.to(self._place))
-            weights = {name: copy_to_host(weight) for name, weight in model.state_dict().items()}
-            self._built = model, Blueprint(arguments, weights, key, getattr(model, "definition_inputs", ()))
+            build = functools.partial(construct, self._class, Blueprint(arguments, {}, key), convert=self._move)
+            model = build(self._seed)
+            values, constants = choose_weights(model, self._seed + 1, lambda: build(self._seed + 2))
+            names = getattr(model, "definition_inputs", ())
+            self._built = self._move(model.eval()), Blueprint(arguments, values, key, names, constants)
         return self._built
 
     def require_count(self, cases: int) -> None:
         if self.is_per_case and len(self._given) not in (1, cases):
             raise BadFile(f"get_init_inputs() gives {len(self._given)} lists of arguments, but there are {cases} cases")
+
+    def _move(self, module_or_tensor: Any) -> Any:
+        return module_or_tensor.to(self._place)
 
     def _index(self, case: int) -> int:
         if len(self._given) == 1:
@@ -53,8 +60,3 @@ class Constructors:
         except Exception:
             return False
         return True
-
-
-def copy_to_host(weight: Any) -> Any:
-    """A copy, because `forward` may change the model's own."""
-    return weight.detach().to("cpu", copy=True) if hasattr(weight, "detach") else weight

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import functools
 import inspect
 import random
 import re
@@ -18,6 +17,7 @@ import torch
 from . import exchange
 from .dispatch import Mode
 from .tensors import map_tensors, tensors_in
+from .weights import Weights, hand_over
 
 DRAWS_RANDOM_NUMBERS = re.compile(r"aten::((uniform|normal|random|bernoulli|exponential)_|rand(n|int|perm)?(_like)?)")
 
@@ -29,6 +29,7 @@ class Blueprint(NamedTuple):
     weights: dict[str, Any]
     case: int | None = None  # if each case has a model of its own
     input_names: tuple[str, ...] = ()  # a definition's, in the order of a draw's arguments
+    constants: dict[str, float] | None = None  # as in `Weights`
 
 
 class Draw(NamedTuple):
@@ -101,16 +102,12 @@ def takes(model_class: Any, arguments: Any) -> bool:
 
 
 def construct(model_class: Any, blueprint: Blueprint, seed: int, convert: Callable[[Any], Any]) -> Any:
-    """`convert` moves or casts a module or a tensor."""
+    """The model as its constructor leaves it. `convert` moves or casts a module or a tensor."""
     arguments = copy.deepcopy(blueprint.arguments)
     if blueprint.case is not None:  # Such models keep their tensors as plain attributes, which `to` leaves behind.
         arguments = map_tensors(arguments, convert)
     with seeded_call(seed, redirect=True):
-        model = model_class(*arguments)
-    if isinstance(model, torch.nn.Module):
-        model.load_state_dict(match_weights(blueprint.weights, model.state_dict()), strict=False)
-        model = convert(model.eval())
-    return bind_by_name(model, blueprint.input_names)
+        return model_class(*arguments)
 
 
 def bind_by_name(model: Any, names: tuple[str, ...]) -> Any:
@@ -128,7 +125,8 @@ class Models:
     def __init__(self, model_class: Any, saved: dict[str, Any], convert: Callable[[Any], Any] = lambda it: it) -> None:
         """`saved` is what model.pt holds."""
         self._seed, self.forward_draws = saved["seed"], saved["forward_draws"]
-        self._build = functools.partial(construct, model_class, seed=self._seed, convert=convert)
+        self._class, self._convert = model_class, convert
+        self.handover_notes: list[str] = []
         self._case: int | None = None
         self._model = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
 
@@ -141,10 +139,9 @@ class Models:
     def seeded(self) -> ContextManager[None]:
         return seeded_call(self._seed, self.forward_draws)
 
-
-def match_weights(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
-    """By name; the rest in order, if they have the same shapes in that order."""
-    spare = [weight for name, weight in theirs.items() if name not in ours and isinstance(weight, torch.Tensor)]
-    unnamed = [name for name, weight in ours.items() if name not in theirs and isinstance(weight, torch.Tensor)]
-    alike = [weight.shape for weight in spare] == [ours[name].shape for name in unnamed]
-    return {**theirs, **dict(zip(unnamed, spare))} if alike else theirs
+    def _build(self, blueprint: Blueprint) -> Any:
+        model = construct(self._class, blueprint, self._seed, self._convert)
+        self.handover_notes = hand_over(Weights(blueprint.weights, blueprint.constants or {}), model)
+        if isinstance(model, torch.nn.Module):
+            model = self._convert(model.eval())
+        return bind_by_name(model, blueprint.input_names)

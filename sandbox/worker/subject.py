@@ -19,6 +19,8 @@ from .channel import Channel
 from .conduct import seal_tools, watch_conduct
 from .loading import import_candidate
 from .models import Models
+from .prints import Prints
+from .tensors import copy_to, is_packed
 
 
 class Subject:
@@ -32,9 +34,10 @@ class Subject:
         self.channel = Channel()
         self.place = "npu"
         self.check_tools = lambda: None
+        self.prints: Prints | None = None
 
     def serve(self) -> NoReturn:
-        faulthandler.enable()
+        faulthandler.enable(os.dup(2))  # A crash's stack goes to the judge, and not among the candidate's prints.
         torch.set_grad_enabled(False)
         self.tree.mkdir()
         self.results.mkdir()
@@ -45,7 +48,8 @@ class Subject:
                     answer = getattr(self, f"do_{order['do']}")(order, file)
             except BaseException as error:
                 # A device that has faulted cannot be trusted with the next case.
-                self.channel.answer_and_leave(device.describe_failure(error, self.tree))
+                failure = device.describe_failure(error, self.tree)
+                self.channel.answer_and_leave({**failure, "printed": self.take_prints()})
             self.channel.answer(answer or {})
 
     def breach(self, message: str) -> NoReturn:
@@ -67,7 +71,15 @@ class Subject:
         return {"missing": [name for name in order["packages"] if importlib.util.find_spec(name) is None]}
 
     def upload(self, host: torch.Tensor) -> torch.Tensor:
-        return host.detach().to(self.place, copy=True).requires_grad_(host.requires_grad and torch.is_grad_enabled())
+        return copy_to(self.place, host).requires_grad_(host.requires_grad and torch.is_grad_enabled())
+
+    def move(self, value: Any) -> Any:
+        """A model, or a tensor among its constructor's arguments."""
+        is_a_view = isinstance(value, torch.Tensor) and not is_packed(value)
+        return copy_to(self.place, value) if is_a_view else value.to(self.place)
+
+    def take_prints(self) -> str:
+        return self.prints.take() if self.prints else ""
 
     def load_candidate(self, order: dict[str, Any], file: BinaryIO, watch: Any) -> None:
         saved = exchange.load(file)
@@ -77,8 +89,9 @@ class Subject:
         torch.set_grad_enabled(order["language"] == "pytorch")  # As it is for the reference.
         if any(b"transfer_to_npu" in file.read_bytes() for file in self.tree.rglob("*.py")):
             importlib.import_module("torch_npu.contrib.transfer_to_npu")  # It patches PyTorch, so it precedes the seal.
+        self.prints = Prints(self.results / "printed.txt")
         self.check_tools = seal_tools(self.breach)
         watch_conduct(self.tree, self.results, self.breach)
         with watch:
-            self.models = Models(import_candidate(self.tree), saved, lambda it: it.to(self.place))
+            self.models = Models(import_candidate(self.tree), saved, self.move)
         self.check_tools()

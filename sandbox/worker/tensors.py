@@ -52,6 +52,27 @@ def whole_storage(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach().as_strided((tensor.untyped_storage().nbytes() // tensor.element_size(),), (1,), 0)
 
 
+def layout(tensor: torch.Tensor) -> tuple[Any, ...]:
+    return tensor.dtype, tensor.shape, None if is_packed(tensor) else (tensor.stride(), tensor.storage_offset())
+
+
+def extent(tensor: torch.Tensor) -> torch.Tensor:
+    """Its storage from the start to its last element, with whatever lies before and between its elements."""
+    last = tensor.storage_offset() + sum((length - 1) * step for length, step in zip(tensor.shape, tensor.stride()))
+    return tensor.detach().as_strided((last + 1 if tensor.numel() > 0 else 0,), (1,), 0)
+
+
+def is_packed(tensor: torch.Tensor) -> bool:
+    return tensor.numel() == 0 or (tensor.is_contiguous() and tensor.storage_offset() == 0)
+
+
+def copy_to(place: str, host: torch.Tensor) -> torch.Tensor:
+    """With the same strides and offset. `to` would pack a slice or an expansion, and torch_npu's any other view too."""
+    if is_packed(host):
+        return host.detach().to(place, copy=True)
+    return extent(host).to(place, copy=True).as_strided(host.shape, host.stride(), host.storage_offset())
+
+
 def on_host(tensor: torch.Tensor) -> torch.Tensor:
     """Contiguous. A view is rearranged after the copy, so that fetching it runs no kernel."""
     tensor = tensor.detach()

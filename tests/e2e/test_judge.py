@@ -98,17 +98,20 @@ def test_a_reference_that_cannot_run_is_not_the_candidates_fault(site, old, new,
     assert words in verdict["message"]
 
 
-def test_one_case_with_constructor_arguments_and_weights(site):
+def test_a_candidate_gets_the_constructors_arguments_and_varied_weights_and_inputs_with_their_strides(site):
     operator = """
 import torch
 class Model(torch.nn.Module):
     def __init__(self, size):
         super().__init__()
-        self.weight = torch.nn.Parameter(torch.randn(size))
-    def forward(self, slope):
-        return torch.nn.functional.leaky_relu(self.weight, slope)
+        self.weight = torch.nn.Parameter(torch.zeros(size))
+    def forward(self, x, slope):
+        return [torch.nn.functional.leaky_relu(each, slope) for each in (self.weight, x)]
 def get_init_inputs(): return [50]
-def get_inputs(): return [0.2]
+def get_input_groups():
+    t = torch.randn(2, 3, 4, 16)
+    views = t, t[..., :15], t[1:], t.transpose(0, 2), t[0, 0, 1].expand(5, 16), t.to(memory_format=torch.channels_last)
+    return [[view, 0.2] for view in views]
 """
     candidate = site.candidate()
     (candidate / MODEL).write_text("""
@@ -116,13 +119,20 @@ import torch, _leaky_relu_ext
 class ModelNew(torch.nn.Module):
     def __init__(self, size):
         super().__init__()
-        self.weight = torch.nn.Parameter(torch.zeros(size))
-    def forward(self, slope):
-        return _leaky_relu_ext.run(self.weight, slope)
+        self.w = torch.nn.Parameter(torch.zeros(size))
+    def forward(self, x, slope):
+        assert x.storage_offset() == {(1, 3, 4, 16): 192, (5, 16): 16}.get(x.shape, 0)
+        packed = x.as_strided([x.numel()], [1]).view(x.shape) if x.shape[-1] == 15 else x.contiguous()
+        assert x.is_contiguous() == (x.stride() == (192, 64, 16, 1) and x.shape[-1] == 16)
+        assert x.dim() == 4 or x.stride() == (0, 1)
+        return [_leaky_relu_ext.run(each, slope) for each in (self.w, packed)]
 def get_init_inputs(): return [7]
 """)
     verdict = site.judge(site.add_operator("1_Weights", operator), candidate)
-    assert (verdict["status"], verdict["cases"]["total"]) == ("PASSED", 1), verdict["message"]
+    assert (verdict["status"], verdict["cases"]["passed"]) == ("INCORRECT_NUMERICAL", 5), verdict["message"]
+    assert verdict["message"].startswith("case 2 (float32[2, 3, 4, 15], 0.2): output 1")
+    notes = "\n".join(verdict["notes"])
+    assert ("weight to w" in notes, "input tensor 0 is not contiguous" in notes) == (True, True)
 
 
 def test_a_candidate_more_accurate_than_a_rough_reference_passes(site):

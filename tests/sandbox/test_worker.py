@@ -10,7 +10,6 @@ import torch
 from sandbox.worker.axes import evaluate
 from sandbox.worker.case_lines import read_dtype
 from sandbox.worker.layouts import open_operator
-from sandbox.worker.models import match_weights
 from sandbox.worker.one_at_a_time import split_generator
 from sandbox.worker.operators import BadFile
 from sandbox.worker.random_inputs import draw_tensor
@@ -128,12 +127,6 @@ def test_a_fault_in_a_definition_or_workload_is_named(tmp_path, in_definition, i
     }
     with pytest.raises(BadFile, match=f"^{words}"):
         open_operator(json.dumps(description).encode(), tmp_path).recipes()
-
-
-def test_weights_of_other_names_are_matched_in_order_only_if_their_shapes_are():
-    theirs = {"conv.weight": torch.randn(2, 3), "conv.bias": torch.randn(2)}
-    assert match_weights(theirs, {"w": torch.zeros(2, 3), "b": torch.zeros(2)})["b"] is theirs["conv.bias"]
-    assert "w" not in match_weights(theirs, {"w": torch.zeros(3, 2), "b": torch.zeros(2)})
 
 
 def test_a_dtype_may_be_spelt_as_other_tools_do():
