@@ -11,8 +11,6 @@ from pathlib import Path
 
 # A host's NSS modules, such as sssd's, need these, and the host's own copies do not fit another glibc.
 PARTS_OF_GLIBC = ["libdl.so.2", "libnss_compat.so.2", "libpthread.so.0", "libresolv.so.2", "librt.so.1", "libutil.so.1"]
-# For iconv: the encodings of the logs that `opsmith diagnose` reads. Each has a module of its name.
-CONVERTERS = ["GB18030", "UTF-16"]
 
 
 def read_elf(path: Path, pattern: str) -> list[str]:
@@ -39,15 +37,6 @@ def libraries_of(program: Path, folders: list[Path]) -> dict[str, Path]:
     return found
 
 
-def carry_converters(folders: list[Path], to: Path) -> None:
-    to.mkdir()
-    lines = []
-    for name in CONVERTERS:
-        shutil.copy(find(f"gconv/{name}.so", folders), to)
-        lines += [f"module {name}// INTERNAL {name} 1\n", f"module INTERNAL {name}// {name} 1\n"]
-    (to / "gconv-modules").write_text("".join(lines))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for flag in ("--root", "--triplet", "--program", "--launcher"):
@@ -64,7 +53,6 @@ def main() -> None:
     shutil.copy(libraries.pop(loader), runtime / "opsmith")
     for name, library in libraries.items():
         shutil.copy(library, runtime / name)
-    carry_converters(folders, runtime / "gconv")
     shutil.copy(given.program, runtime / "opsmith.bin")
     shutil.copy(given.launcher, given.prefix / "lib/opsmith/bin/opsmith")
 

@@ -11,7 +11,4 @@ namespace opsmith::sandbox {
 /// What a jail must see to run `Installation::program`.
 std::vector<fs::path> program_files(const fs::path& program);
 
-/// Has iconv use the carried glibc's converters, if there are any. Call it before any thread starts.
-void use_carried_converters();
-
 }  // namespace opsmith::sandbox

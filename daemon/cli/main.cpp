@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
-#include "sandbox/carried_runtime.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -71,7 +70,6 @@ void complain(std::string_view message) {
 int main(int count, char** arguments) {
   using namespace opsmith::daemon;
   try {
-    opsmith::sandbox::use_carried_converters();
     return dispatch({arguments + 1, arguments + count});
   } catch (const std::exception& failure) {
     complain(failure.what());

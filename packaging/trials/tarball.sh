@@ -31,10 +31,9 @@ await_agent
 finish_campaign
 as_user opsmith serve --stop
 
-echo "Encodings, without the host's converters; and a home that only the user database gives."
-printf 'kernel/a.cpp:3:1: error: \xb4\xed\xce\xf3 was not declared in this scope\n' >/home/user/gbk.log
-rm -r /usr/lib/*/gconv
-says 错误 as_user env -u HOME opsmith diagnose gbk.log
+echo "A home that only the user database gives."
+echo "kernel/a.cpp:3:1: error: 'n' was not declared in this scope" >/home/user/build.log
+says host_compile as_user env -u HOME opsmith diagnose build.log
 
 echo "A name that only a host's NSS module knows, and roots where openEuler has them; then a kernel in each layout."
 mkdir -p /etc/pki/tls/certs

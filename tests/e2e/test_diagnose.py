@@ -37,7 +37,7 @@ def test_a_log_is_enough_only_with_the_chips_reason(site):
     assert alone["turn_on"]["ASCEND_SLOG_PRINT_TO_STDOUT"] == "1"
     assert alone["frames"] == ['File "/home/me/run.py", line 12, in <module>']
 
-    both = diagnose(site, ("错误\n" + FAULT).encode("gbk"), f"\x1b[31m{REASON}\x1b[0m".encode("utf-16"))
+    both = diagnose(site, ("错误\n" + FAULT).encode("gbk"), f"\x1b[31m{REASON}\x1b[0m")
     assert (both["sufficient"], both["skill"], ids(both)[0]) == (True, "ascendc-device-faults", "fault-ub-capacity")
     assert "184 KiB" in both["cases"][0]["fix"]
     assert diagnose(site, FAULT, flags=["--complaint", "the output is wrong"])["skill"] == "ascendc-precision"

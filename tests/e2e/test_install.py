@@ -106,13 +106,6 @@ def test_zsh_completes_at_a_terminal(site, tree):
 def test_the_tarballs_tree_runs_on_its_own_libraries_and_keeps_them_to_itself(site, tree):
     install(tree, "runtime", "licences")
     runtime = tree / "lib/opsmith/runtime"
-    (site.folder / "log").write_bytes("错误: InitBuffer overflows UB\n".encode("gbk"))
-    site.environment["LD_DEBUG"] = "files"
-    done = site.call("diagnose", "log", "--json")
-    del site.environment["LD_DEBUG"]
-    started = re.findall(r"calling init: (.*)", done.stderr.rpartition("transferring control")[2])
-    assert started == [str(runtime / "gconv/GB18030.so")]
-
     daemon = site.serve()
     mapped = re.findall(r" (/.*\.so.*)", Path(f"/proc/{daemon.pid}/maps").read_text())
     assert {Path(library).parent for library in mapped} == {runtime}
