@@ -216,8 +216,12 @@ Config::Limits read_limits(const toml::node* node, const fs::path& file, const c
 Config Config::load(const fs::path& file, const sandbox::Environment& environment,
                     const std::function<bool(const std::string&)>& is_needed) {
   const toml::table document = parse(file);
-  const Section top(document, file, "the file", {"endpoint", "budget"});
+  const Section top(document, file, "the file", {"checks", "endpoint", "budget"});
   Config config;
+  if (top.find("checks") != nullptr) {
+    config.checks = top.text("checks") == "benchmark" ? sandbox::Checks::benchmark : sandbox::Checks::thorough;
+    if (top.text("checks") != name_of(config.checks)) top.fail("checks", "must be thorough or benchmark");
+  }
   if (top.find("budget") != nullptr) {
     const Section budgets(*top.find("budget"), file, "[budget]", {"attempt", "campaign"});
     config.attempt = read_limits(budgets.find("attempt"), file, "[budget.attempt]");

@@ -6,6 +6,7 @@
 #include "agents/gateway/account.hpp"
 #include "agents/providers/endpoint.hpp"
 #include "sandbox/jail/process.hpp"
+#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,7 +18,8 @@ struct Config {
     int64_t seconds = 0;
   };
 
-  std::vector<agents::Endpoint> endpoints;  ///< One for each key.
+  std::vector<agents::Endpoint> endpoints;             ///< One for each key.
+  sandbox::Checks checks = sandbox::Checks::thorough;  ///< Of campaigns.
   Limits attempt;
   Limits campaign;
   std::vector<fs::path> private_files;  ///< Those with a key or a password in them.

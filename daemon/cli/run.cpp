@@ -212,8 +212,12 @@ void require_expected_keys(const RunFlags& run) {
 int run_or_submit(const std::string& command, std::unique_ptr<HubClient> daemon, Arguments typed) {
   const auto names_cards = [](std::string_view word) { return word.starts_with("--npu"); };
   std::vector<std::string> of_the_daemon;
-  if (daemon && std::ranges::none_of(typed, names_cards))
-    of_the_daemon = daemon->ask({{"do", "cluster_flags"}}).at("flags");
+  if (daemon) {
+    const Json defaults = daemon->ask({{"do", "defaults"}});
+    if (std::ranges::none_of(typed, names_cards)) of_the_daemon = defaults.at("cluster_flags");
+    if (const std::string checks = base::text_member(defaults, "checks"); !checks.empty())
+      of_the_daemon.push_back("--checks=" + checks);
+  }
   // The daemon's go first, since of a repeated flag the last one counts.
   std::vector<char*> arguments;
   arguments.reserve(of_the_daemon.size() + typed.size());

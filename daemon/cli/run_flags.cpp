@@ -239,7 +239,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   read_output(flags, run.plan);
   read_agent(flags, run);
   std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
-  run.judging = JudgeFlags::read(flags, sandbox::Checks::thorough, cluster.has_value());
+  run.judging = JudgeFlags::read(flags, run.agent.config.checks, cluster.has_value());
   cluster ? read_cluster(flags, run, *cluster) : read_devices(flags, run);
   read_schedule(flags, run);
   run.resuming_arguments = daemon::resuming_arguments(arguments);

@@ -63,11 +63,13 @@ Hub::Settings read_hub_settings(const Flags& flags) {
           .backend = machine.backend,
           .devices = flags.has("--npu-list") ? machine.read_devices(flags, "--npu-list") : std::vector<int>(),
           .cluster_flags = cluster_arguments(flags),
+          .checks = flags.has("--checks") ? flags.choice("--checks", {"thorough", "benchmark"}) : "",
           .is_on_demand = flags.has("--on-demand")};
 }
 
 int browse_folders(const Flags& flags) {
-  for (const char* flag : {"--detach", "--npu-list", "--cluster", "--jobs", "--notify-command", "--notify-url"}) {
+  for (const char* flag :
+       {"--detach", "--npu-list", "--cluster", "--checks", "--jobs", "--notify-command", "--notify-url"}) {
     if (flags.has(flag)) throw base::Error("--output only shows a folder, and starts no daemon; drop {}", flag);
   }
   Catalog::Sources sources;
@@ -118,6 +120,7 @@ int serve_command(Arguments arguments) {
   flags.toggle("--stop", "Interrupt the daemon's campaigns, and end it");
   flags.value("--npu-list", "LIST", "Devices for campaigns that name none");
   flags.value("--backend", "NAME", "Of those devices: auto, cann or emulator");
+  flags.value("--checks", "NAME", "For campaigns that name none: thorough or benchmark (thorough)");
   declare_cluster_flags(flags);
   flags.value("--jobs", "N", "Agents at once, over all campaigns (as memory allows)");
   flags.value("--http", "[ADDRESS:]PORT", "Serve the status page, on 127.0.0.1 unless you say; 0 for any port");

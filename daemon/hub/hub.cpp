@@ -94,7 +94,7 @@ std::optional<Json> Hub::serve(Peer peer, const Json& message) {
   if (fleet_.hear_campaign(campaign, message, Clock::now())) return std::nullopt;
   if (what == "status") return status();
   if (what == "leases") return Json{{"leases", lender_.leases(Clock::now(), base::now_ms())}};
-  if (what == "cluster_flags") return Json{{"flags", settings_.cluster_flags}};
+  if (what == "defaults") return Json{{"cluster_flags", settings_.cluster_flags}, {"checks", settings_.checks}};
   if (what == "submit") return submit(peer, message);
   if (what == "order") return take_order(peer, message);
   if (what == "devices") return change_devices(message);

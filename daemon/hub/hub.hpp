@@ -31,6 +31,7 @@ class Hub {
     std::string backend;                     ///< Of the machine.
     std::vector<int> devices;                ///< For campaigns that name none.
     std::vector<std::string> cluster_flags;  ///< Likewise.
+    std::string checks;                      ///< Likewise, unless it is empty.
     /// Ends with its last campaign, and resumes none by itself.
     bool is_on_demand = false;
   };
