@@ -38,8 +38,10 @@ std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
 }  // namespace
 
 std::vector<fs::path> Crew::readable() const {
-  std::vector<fs::path> paths = sandbox::program_files(workshop.installation.program);
-  paths.push_back(backend.headers());
+  const sandbox::Installation& own = workshop.installation;
+  std::vector<fs::path> paths = sandbox::program_files(own.program);
+  // The cases that ship are for `opsmith cases` and `diagnose`. The user's own may quote solutions.
+  paths.insert(paths.end(), {backend.headers(), own.knowledge()});
   for (const auto& more : {exposed, driver.files(), workshop.python.folders()})
     paths.insert(paths.end(), more.begin(), more.end());
   return paths;
@@ -61,6 +63,7 @@ Agent::Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab
                   {"operator_file", copies / (op.name + ".py")},
                   {"workspace", workspace()},
                   {"best", best()},
+                  {"case_numbers", sandbox::describe_case_numbers(op)},
                   {"reference", as_code_blocks(handout)}});
   if (trajectories::Recording* recording = crew_.gateway.recording())
     record_snapshots(*recording, hooks_, handout, workspace());

@@ -30,9 +30,11 @@ void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
   Snapshot task{Snapshot::Kind::task, handout, "", base::now_ms()};
   std::erase_if(task.files, [](const auto& file) { return file.first.starts_with("task/"); });
   recording.add(hooks.attempt, task);
-  hooks.on_try = [&recording, attempt = hooks.attempt, judge = hooks.on_try, workspace](const std::stop_token& stop) {
+  hooks.on_try = [&recording, attempt = hooks.attempt, judge = hooks.on_try, workspace](const TryRequest& request,
+                                                                                        const std::stop_token& stop) {
+    if (request.case_number) return judge(request, stop);  // It says too little about the sources.
     const sandbox::Candidate before = sources_in(workspace);
-    TryAnswer answer = judge(stop);
+    TryAnswer answer = judge(request, stop);
     // If the agent went on writing meanwhile, the feedback may be about other sources.
     if (finds_fault(answer.feedback) && !before.empty() && before == sources_in(workspace))
       recording.add(attempt, Snapshot{Snapshot::Kind::failed_try, before, answer.feedback, base::now_ms()});

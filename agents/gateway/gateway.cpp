@@ -1,5 +1,6 @@
 #include "agents/gateway/gateway.hpp"
 
+#include <charconv>
 #include <shared_mutex>
 #include <thread>
 
@@ -83,6 +84,12 @@ void Gateway::list_models(HttpCall& call) const {
 }
 
 void Gateway::answer_try(HttpCall& call, Client& client) {
+  TryRequest request;
+  if (const std::string number = header(call.headers, kCaseHeader); !number.empty()) {
+    const char* const end = number.data() + number.size();
+    const auto [rest, error] = std::from_chars(number.data(), end, request.case_number.emplace());
+    if (error != std::errc() || rest != end) return refuse(call, 400, "a case is named by its number");
+  }
   {
     const std::scoped_lock lock(client.mutex);
     ++client.traffic.tries;
@@ -97,9 +104,10 @@ void Gateway::answer_try(HttpCall& call, Client& client) {
     }
   });
   const auto turn = client.one_try_at_a_time.take(unwanted.get_token());
-  const TryAnswer answer = client.hooks.on_try(unwanted.get_token());
-  call.respond(200, {{"content-type", "text/plain"}, {"x-exit-code", std::to_string(answer.exit_code)}},
-               answer.feedback);
+  const TryAnswer answer = client.hooks.on_try(request, unwanted.get_token());
+  call.respond(
+      200, {{"content-type", "application/json"}},
+      base::dump(Json{{"exit_code", answer.exit_code}, {"feedback", answer.feedback}, {"verdict", answer.verdict}}));
 }
 
 void Gateway::relay(HttpCall& call, Client& client, Protocol protocol) {

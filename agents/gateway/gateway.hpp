@@ -14,18 +14,24 @@
 namespace opsmith::agents {
 
 inline constexpr const char* kTryRoute = "/opsmith/try";
+inline constexpr const char* kCaseHeader = "x-case";
+
+struct TryRequest {
+  std::optional<int> case_number;  ///< Runs that case alone.
+};
 
 /// The answer to `opsmith try`.
 struct TryAnswer {
   int exit_code = 0;
   std::string feedback;
+  std::string verdict;  ///< As JSON. Empty if the request was refused, for the reason in `feedback`.
 };
 
 /// What the gateway does for one agent. Called on the gateway's threads.
 struct GatewayHooks {
   int64_t attempt = 0;
   std::string session;  ///< For requests that name none.
-  std::function<TryAnswer(const std::stop_token&)> on_try;
+  std::function<TryAnswer(const TryRequest&, const std::stop_token&)> on_try;
   /// Should put it on disk. If it throws, the agent gets no further reply.
   std::function<void(const Charge&)> on_charge = [](const Charge&) {};
   std::function<void(const Setback&)> on_setback = [](const Setback&) {};

@@ -1,6 +1,7 @@
 #include "agents/gateway/gateway_client.hpp"
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::agents {
@@ -16,16 +17,17 @@ Post post_to_gateway(const std::string& route) {
           .headers = {{"x-api-key", base::environment_variable(kTokenVariable)}, {"content-type", "application/json"}}};
 }
 
-TryAnswer request_try() {
-  TryAnswer answer;
+TryAnswer request_try(const TryRequest& request) {
   Post post = post_to_gateway(kTryRoute);
-  post.on_head = [&](int status, const Headers& headers) {
+  if (request.case_number) post.headers.insert({kCaseHeader, std::to_string(*request.case_number)});
+  post.on_head = [&](int status, const Headers& /*headers*/) {
     if (status != 200) throw base::Error("the gateway refused, with HTTP {}", status);
-    answer.exit_code = std::stoi(header(headers, "x-exit-code"));
   };
-  post.on_data = [&](std::string_view bytes) { answer.feedback.append(bytes); };
+  std::string body;
+  post.on_data = [&](std::string_view bytes) { body.append(bytes); };
   HttpClient().post(post);
-  return answer;
+  const Json answer = base::parse_json(body, "the gateway's answer");
+  return {answer.at("exit_code"), answer.at("feedback"), answer.at("verdict")};
 }
 
 }  // namespace opsmith::agents

@@ -13,6 +13,6 @@ inline constexpr const char* kTokenVariable = "OPSMITH_TOKEN";
 Post post_to_gateway(const std::string& route);
 
 /// From inside an agent's jail: has the workspace judged.
-TryAnswer request_try();
+TryAnswer request_try(const TryRequest& request);
 
 }  // namespace opsmith::agents

@@ -30,10 +30,10 @@ std::string first_bytes(const std::string& text, size_t limit) {
 
 /// The verdict's own words. Of a compiler's log, only the first error.
 std::string what_happened(sandbox::Verdict verdict, const skills::Findings& findings) {
-  constexpr size_t kFailuresShown = 3;
   const bool is_a_log = verdict.status == sandbox::Status::compile_error && base::contains(findings.error, "error: ");
   verdict.message = base::trim(first_bytes(is_a_log ? findings.error : verdict.message, 1300));
-  verdict.failures.resize(std::min(verdict.failures.size(), kFailuresShown));
+  verdict.printed.clear();
+  verdict.failures.resize(std::min(verdict.failures.size(), Adviser::kFailuresShown));
   for (sandbox::CaseFinding& failure : verdict.failures) {
     failure.inputs = base::headline(failure.inputs, 60);
     failure.message = base::headline(failure.message, 140);
@@ -41,17 +41,27 @@ std::string what_happened(sandbox::Verdict verdict, const skills::Findings& find
   return first_bytes(sandbox::feedback(verdict), 2200);
 }
 
-/// Runs the failing case once more, with more logging.
+/// What the candidate printed is its own talk, and no evidence.
+std::string log_of(sandbox::Verdict verdict) {
+  verdict.printed.clear();
+  return sandbox::feedback(verdict);
+}
+
+/// Runs the failing case once more, with more logging. That comes mixed with the candidate's prints, so it is not done
+/// for a held-out case.
 std::string log_of_rerun(const sandbox::Judge::Judgement& judgement, const skills::Rules::Variables& variables,
-                         Adviser::Occasion occasion, const Adviser::Rerun& rerun) {
-  const sandbox::Seed seed = occasion == Adviser::Occasion::trial ? sandbox::Seed::fixed : sandbox::Seed::fresh;
-  sandbox::Judge::Options options{.seed = seed, .logging = variables};
-  if (!judgement.verdict.failures.empty())
-    options.only = {{static_cast<size_t>(judgement.verdict.failures[0].number - 1)}};
+                         const Adviser::Rerun& rerun) try {
+  sandbox::Judge::Options options{.seed = sandbox::Seed::fixed, .logging = variables, .shows_prints = true};
+  if (!judgement.verdict.failures.empty()) options.case_number = judgement.verdict.failures[0].number;
   sandbox::Solution solution{.files = judgement.candidate};
   solution.files.erase(sandbox::kRtcLauncher);
   const sandbox::Verdict again = rerun(std::move(solution), options);
-  return again.passed() || again.undecided() ? "" : again.message;
+  if (again.passed() || again.undecided()) return "";
+  std::string log = again.message;
+  for (const sandbox::CaseFinding& printed : again.printed) log += '\n' + printed.message;
+  return log;
+} catch (const sandbox::NoSuchCase&) {
+  return "";
 }
 
 }  // namespace
@@ -72,12 +82,20 @@ void Adviser::study(sandbox::Judge::Judgement& judgement, Occasion occasion, con
   if (status == sandbox::Status::infra_error || status == sandbox::Status::invalid_reference) return;
   const std::scoped_lock lock(mutex_);
   try {
-    follow(judgement, occasion, rerun);
+    origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
+    occasion == Occasion::one_case ? advise_once(judgement.verdict) : follow(judgement, occasion, rerun);
   } catch (const base::Stopped&) {
     throw;
   } catch (const std::exception& failure) {
     judgement.verdict.notes.push_back(fmt::format("diagnosis is out of order: {}", failure.what()));
   }
+}
+
+void Adviser::advise_once(sandbox::Verdict& verdict) {
+  if (verdict.passed()) return;
+  const skills::Rules rules = shelves_.rules();
+  Failure failure;
+  verdict.diagnosis = advise(verdict, failure, skills::diagnose(log_of(verdict), rules, shelves_.library()), rules);
 }
 
 void Adviser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun) {
@@ -89,20 +107,23 @@ void Adviser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, co
     if (passed_.insert(digest).second) settle_earlier(judgement, {});
     if (occasion == Occasion::trial) return;
     for (const auto& [key, failure] : std::exchange(failures_, {})) {
-      if (!failure.is_open) casebook_.learn(failure.summary, failure.cure);
+      if (failure.is_open) continue;
+      casebook_.learn(failure.summary, failure.mended.empty()
+                                           ? ""
+                                           : skills::curing_change(failure.sources, failure.mended, judgement.candidate,
+                                                                   failure.findings.error));
     }
     return;
   }
 
-  origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
   const skills::Rules rules = shelves_.rules();
   const skills::Library library = shelves_.library();
-  const std::string log = sandbox::feedback(verdict);
+  const std::string log = log_of(verdict);
   skills::Diagnosis diagnosis = skills::diagnose(log, rules, library);
   const skills::Findings first = diagnosis.findings;
   Failure& failure = failures_[failure_key(first)];
   if (failure.times == 0 && !first.turn_on.empty() && verdict.status == sandbox::Status::runtime_error)
-    failure.from_rerun = log_of_rerun(judgement, first.turn_on, occasion, rerun);
+    failure.from_rerun = log_of_rerun(judgement, first.turn_on, rerun);
   if (!failure.from_rerun.empty()) diagnosis = skills::diagnose(log + '\n' + failure.from_rerun, rules, library);
 
   if (!was_just_tried || occasion == Occasion::trial || failure.times == 0) ++failure.times;
@@ -146,7 +167,7 @@ void Adviser::settle_earlier(const sandbox::Judge::Judgement& judgement, const s
     failure.is_open = false;
     // The step from a cheat to a pass might be a better cheat.
     if (failure.status != sandbox::Status::reward_hack && failure.status != sandbox::Status::no_candidate)
-      failure.cure = skills::curing_change(failure.sources, judgement.candidate, failure.findings.error);
+      failure.mended = judgement.candidate;
     std::vector<skills::Case> helped;
     for (skills::Match& match : std::exchange(failure.last_offered, {})) helped.push_back(std::move(match.entry));
     casebook_.count_helped(helped, origin_);

@@ -14,12 +14,14 @@ namespace opsmith::daemon {
 /// Trouble with the library or the home costs the advice, and never the verdict.
 class Adviser {
  public:
-  static constexpr size_t kMostFeedbackBytes = 3'900;
+  static constexpr size_t kMostFeedbackBytes = 3'900;  ///< Without what the candidate printed.
+  static constexpr size_t kFailuresShown = 3;
 
   /// Judges the same sources again.
   using Rerun = std::function<sandbox::Verdict(sandbox::Solution, const sandbox::Judge::Options&)>;
 
-  enum class Occasion { trial, round };  ///< Only a round's pass is verified: `opsmith try` leaves cases out.
+  /// Only a round's pass is verified: `opsmith try` leaves cases out. A try of one case is advised, and then forgotten.
+  enum class Occasion { one_case, trial, round };
 
   /// `skills` are those that the agent can load.
   Adviser(skills::Shelves shelves, const sandbox::Operator& op, std::set<std::string> skills);
@@ -40,9 +42,10 @@ class Adviser {
     sandbox::Status status{};
     skills::Sources sources;  ///< The latest that had it.
     bool is_open = false;
-    std::string cure;
+    skills::Sources mended;  ///< The first that were rid of it, if a lesson may be drawn. They may have the next bug.
   };
 
+  void advise_once(sandbox::Verdict& verdict);
   void follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
   void count_shown(Failure& failure, const std::vector<skills::Match>& offered);
   void settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now);

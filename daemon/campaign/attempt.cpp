@@ -134,7 +134,7 @@ Verdict Attempt::work() {
 agents::GatewayHooks Attempt::hooks() {
   return {.attempt = result_.attempt,
           .session = progress_.session,
-          .on_try = [this](const std::stop_token& gone) { return answer_try(gone); },
+          .on_try = std::bind_front(&Attempt::answer_try, this),
           .on_charge =
               [this](const agents::Charge& charge) {
                 if (const std::scoped_lock lock(mutex_); charge.spend.turns > 0) {

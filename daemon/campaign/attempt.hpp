@@ -107,9 +107,9 @@ class Attempt {
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   bool pinned_card_is_ill(const std::stop_token& stop);
   int card_for_agent(const std::stop_token& stop);
-  Judgement judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion, const std::string& what,
-                  const std::stop_token& stop);
-  agents::TryAnswer answer_try(const std::stop_token& stop);
+  Judgement judge(const fs::path& sources, const sandbox::Judge::Options& options, Occasion occasion,
+                  const std::string& what, const std::stop_token& stop);
+  agents::TryAnswer answer_try(const agents::TryRequest& request, const std::stop_token& stop);
   void judge_round(Round& round);
 
   const AttemptTools& tools_;

@@ -1,8 +1,10 @@
 // The part of an attempt that gets cards, and has the agent's work judged on them.
 
+#include "base/json.hpp"
 #include "daemon/campaign/attempt.hpp"
 #include "daemon/campaign/speed.hpp"
 #include "daemon/exit_codes.hpp"
+#include "sandbox/judge/handout.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -15,6 +17,13 @@ std::string in_a_line(const Verdict& verdict) {
   if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
   if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
   return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
+}
+
+/// They would spell out the held-out cases, of which the feedback names only the first that fail.
+Verdict without_lists_of_cases(Verdict verdict) {
+  verdict.failures.resize(std::min(verdict.failures.size(), Adviser::kFailuresShown));
+  verdict.skips = verdict.weak_cases = verdict.refusals = {};
+  return verdict;
 }
 
 }  // namespace
@@ -46,7 +55,7 @@ int Attempt::card_for_agent(const std::stop_token& stop) {
   return pinned_->device();
 }
 
-Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, Occasion occasion,
+Attempt::Judgement Attempt::judge(const fs::path& sources, const sandbox::Judge::Options& options, Occasion occasion,
                                   const std::string& what, const std::stop_token& stop) {
   int device = -1;
   const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
@@ -57,42 +66,60 @@ Attempt::Judgement Attempt::judge(const fs::path& sources, sandbox::Seed seed, O
     return lease;
   };
   events_.on_activity(round_, what + ": building");
-  Judgement judgement = tools_.judge.judge(op_, sources, {seed}, leases, stop);
+  Judgement judgement = tools_.judge.judge(op_, sources, options, leases, stop);
+  if (options.case_number && judgement.verdict.passed())
+    judgement.verdict.notes.push_back(
+        fmt::format("only case {} was run; opsmith try runs them all", *options.case_number));
+  if (std::string places = sandbox::locate_in_handout(op_, judgement.verdict.failures); !places.empty())
+    judgement.verdict.notes.push_back(std::move(places));
   events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
-  adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& options) {
-    return tools_.judge.judge(op_, std::move(again), options, leases, stop).verdict;
+  adviser_.study(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& changed) {
+    return tools_.judge.judge(op_, std::move(again), changed, leases, stop).verdict;
   });
   return judgement;
 }
 
-agents::TryAnswer Attempt::answer_try(const std::stop_token& stop) {
-  if (tools_.crew.drives_cards()) return {kExitBadInput, "There is no opsmith try here: you hold the card yourself.\n"};
-  const bool is_optimising = best_ && best_->verdict.passed();  // Only a fresh seed is timed.
-  const Judgement tried =
-      judge(agents::Agent::workspace_in(folder()), is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed,
-            Occasion::trial, "try", stop);
+agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const std::stop_token& stop) {
+  if (tools_.crew.drives_cards()) return {kExitBadInput, "there is no opsmith try here: you hold the card yourself"};
+  const std::optional<int> number = request.case_number;
+  // Only a fresh seed is timed. It runs the held-out cases too, so nothing that they print may be shown.
+  const bool is_optimising = !number && best_ && best_->verdict.passed();
+  Judgement tried;
+  try {
+    tried = judge(agents::Agent::workspace_in(folder()),
+                  {.seed = is_optimising ? sandbox::Seed::fresh : sandbox::Seed::fixed,
+                   .case_number = number,
+                   .shows_prints = !is_optimising,
+                   .stops_early = true},
+                  number ? Occasion::one_case : Occasion::trial,
+                  number ? fmt::format("try of case {}", *number) : "try", stop);
+  } catch (const sandbox::NoSuchCase& refusal) {
+    events_.on_activity(round_, "agent at work");
+    return {kExitBadInput, refusal.what()};
+  }
   const Verdict& verdict = tried.verdict;
   const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
-  if (verdict.passed() && is_worth_keeping) {
+  if (verdict.passed() && !number && is_worth_keeping) {
     base::remove_tree(folder() / kTriedFolder);
     sandbox::write_candidate(tried.candidate, folder() / kTriedFolder);
     best_try_ = tried;
   }
   events_.on_activity(round_, "agent at work");
-  return {exit_code_for(verdict), sandbox::feedback(verdict) + timing_table(verdict)};
+  return {exit_code_for(verdict), sandbox::feedback(verdict) + timing_table(verdict),
+          base::dump(to_json(is_optimising ? without_lists_of_cases(verdict) : verdict), 2)};
 }
 
 void Attempt::judge_round(Round& round) {
   const std::stop_token stop = stop_.get_token();
   const std::string what = fmt::format("round {}", round_);
-  round.judgement = judge(agents::Agent::workspace_in(folder()), sandbox::Seed::fresh, Occasion::round, what, stop);
+  round.judgement = judge(agents::Agent::workspace_in(folder()), {sandbox::Seed::fresh}, Occasion::round, what, stop);
   round.of_workspace = round.judgement.verdict;
   if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
       !improves_on(best_try_->verdict, round.of_workspace))
     return;
   // Judged afresh, since the best of several timings is likely to be a lucky one.
   Judgement tried =
-      judge(folder() / kTriedFolder, sandbox::Seed::fresh, Occasion::round, what + ", its best try", stop);
+      judge(folder() / kTriedFolder, {sandbox::Seed::fresh}, Occasion::round, what + ", its best try", stop);
   if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
   tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
   round.judgement = std::move(tried);

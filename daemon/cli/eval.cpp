@@ -58,7 +58,8 @@ int eval_command(Arguments arguments) {
   Machine machine(tracing.judging, site);
   warn_about_sandbox(machine);
   const auto file = solution ? tracing.open_traces() : nullptr;
-  const Evaluator evaluator = tracing.evaluator(machine, file.get());
+  Evaluator evaluator = tracing.evaluator(machine, file.get());
+  evaluator.shows_prints = true;
 
   sandbox::Verdict verdict;
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {

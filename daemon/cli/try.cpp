@@ -1,4 +1,5 @@
 #include "agents/gateway/gateway_client.hpp"
+#include "base/error.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
 
@@ -6,9 +7,14 @@ namespace opsmith::daemon {
 
 int try_command(Arguments arguments) {
   Flags flags("try", "Builds the candidate in the agent's workspace, runs its cases, and prints the feedback.");
+  flags.value("--case", "N", "Run only this case, numbered as in the feedback");
+  flags.toggle("--json", "Print the verdict as JSON");
   if (!flags.parse(arguments)) return kExitDone;
-  const agents::TryAnswer answer = agents::request_try();
-  std::fputs(answer.feedback.c_str(), stdout);
+  agents::TryRequest request;
+  if (flags.has("--case")) request.case_number = flags.number("--case", 1, 1, 1'000'000);
+  const agents::TryAnswer answer = agents::request_try(request);
+  if (answer.verdict.empty()) throw base::Error("{}", answer.feedback);
+  fmt::print("{}", flags.has("--json") ? answer.verdict + '\n' : answer.feedback);
   return answer.exit_code;
 }
 

@@ -100,8 +100,11 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
     (file != nullptr && file->recall(traces[i]) ? reused : pending).push_back(i);
   }
   if (reused.empty() || !pending.empty()) {
-    const sandbox::Judge::Options options{
-        sandbox::Seed::fresh, first_cases(limit), file != nullptr, {reused.begin(), reused.end()}};
+    const sandbox::Judge::Options options{.seed = sandbox::Seed::fresh,
+                                          .only = first_cases(limit),
+                                          .every_case = file != nullptr,
+                                          .settled = {reused.begin(), reused.end()},
+                                          .shows_prints = shows_prints};
     const auto judgement = judge.judge(submission.op, solution, options, leases, stop);
     const Verdict& verdict = result.verdict = judgement.verdict;
     const size_t count = judgement.cases.empty() ? 1 : judgement.cases.rbegin()->first + 1;

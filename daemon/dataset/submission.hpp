@@ -34,6 +34,7 @@ struct Evaluator {
   std::optional<size_t> limit;  ///< Of workloads.
   /// With one, each workload gets a status of its own, and those that it already holds are not judged again.
   TraceFile* file = nullptr;
+  bool shows_prints = false;
 
   Evaluation run(const Submission& submission, const sandbox::Solution& solution, const std::stop_token& stop) const;
 };

@@ -3,6 +3,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -46,6 +48,7 @@ std::string kind_of(const std::string& description) {
 
 struct SplitCases {
   std::vector<CaseLine> visible;
+  std::vector<int> numbers;  ///< Of those, as a verdict counts them.
   std::vector<std::string> held_out;
 };
 
@@ -61,6 +64,7 @@ SplitCases split_cases(const Operator& op) {
       cases.held_out.push_back(std::move(texts[i]));
     } else {
       cases.visible.push_back(std::move(lines[i]));
+      cases.numbers.push_back(static_cast<int>(i + 1));
     }
   }
   return cases;
@@ -208,6 +212,39 @@ Files handout(const Operator& op) {
   Files files = own_files(op, cases);
   add_documents(op, cases.held_out, files);
   return files;
+}
+
+std::string describe_case_numbers(const Operator& op) {
+  const SplitCases cases = split_cases(op);
+  if (cases.held_out.empty()) return "Cases count from 1, in the operator's order.";
+  const std::vector<int>& numbers = cases.numbers;
+  std::vector<std::string> runs;
+  for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    runs.push_back(first == last ? std::to_string(numbers[first])
+                                 : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  return fmt::format("Held-out cases keep their numbers, so the entries of your {} are, in order, cases {}.",
+                     op.case_file.filename().native(), base::headline(base::join(runs, ", "), 2 * base::kKiB));
+}
+
+std::string locate_in_handout(const Operator& op, const std::vector<CaseFinding>& cases) {
+  constexpr size_t kMostLocated = 3;
+  if (cases.empty()) return "";
+  const SplitCases split = split_cases(op);
+  std::vector<std::string> places;
+  for (const CaseFinding& each : std::span(cases).first(std::min(cases.size(), kMostLocated))) {
+    if (std::cmp_greater(each.number, split.visible.size() + split.held_out.size())) continue;  // It is in no file.
+    const auto found = std::ranges::find(split.numbers, each.number);
+    const ptrdiff_t entry = found - split.numbers.begin() + 1;
+    if (found == split.numbers.end()) {
+      places.push_back(fmt::format("case {} is held out", each.number));
+    } else if (entry != each.number) {
+      places.push_back(fmt::format("case {} is entry {}", each.number, entry));
+    }
+  }
+  if (places.empty()) return "";
+  return fmt::format("in the agent's copy of {}, {}", op.case_file.filename().native(), base::join(places, ", "));
 }
 
 Files task_files(const Operator& op, const Files& candidate) {

@@ -21,9 +21,12 @@ struct CodeLine {
 };
 
 struct Hunk {
-  size_t line = 0;  ///< In the file as it was.
+  size_t line = 0;            ///< In the file as it was.
+  size_t begin = 0, end = 0;  ///< The lines of code that it replaces.
   size_t distance = kFarAway;
   std::vector<std::string> lines;
+
+  bool touches(const Hunk& other) const { return begin <= other.end && other.begin <= end; }
 };
 
 /// Blanks comments and strings, and keeps the numbering of lines. A header's name stays.
@@ -75,9 +78,10 @@ std::vector<Hunk> hunks_between(const std::vector<CodeLine>& old, const std::vec
       std::tie(i, j, is_open) = std::tuple(i + 1, j + 1, false);
       continue;
     }
-    if (!std::exchange(is_open, true)) hunks.push_back({old.empty() ? 0 : old[std::min(i, old.size() - 1)].number});
+    if (!std::exchange(is_open, true)) hunks.push_back({old.empty() ? 0 : old[std::min(i, old.size() - 1)].number, i});
     const bool is_removed = j == now.size() || (i < old.size() && common[i + 1][j] >= common[i][j + 1]);
     hunks.back().lines.push_back(is_removed ? "- " + old[i++].text : "+ " + now[j++].text);
+    hunks.back().end = i;
   }
   return hunks;
 }
@@ -96,18 +100,22 @@ size_t distance_to_error(const std::string& name, size_t line, const std::string
 
 }  // namespace
 
-std::string curing_change(const Sources& before, const Sources& after, const std::string& error) {
+std::string curing_change(const Sources& before, const Sources& mended, const Sources& passed,
+                          const std::string& error) {
   constexpr size_t kNear = 12;
   Sources all = before;
-  all.insert(after.begin(), after.end());
+  all.insert(mended.begin(), mended.end());
   std::vector<Hunk> hunks;
   size_t changed = 0;
   for (const auto& [name, content] : all) {
-    if (before.contains(name) && after.contains(name) && after.at(name) == content) continue;
+    if (before.contains(name) && mended.contains(name) && mended.at(name) == content) continue;
     const std::vector<CodeLine> old = code_lines(before, name);
-    const std::vector<CodeLine> now = code_lines(after, name);
-    if (std::max(old.size(), now.size()) > kMostLinesCompared) return "";
-    for (Hunk& hunk : hunks_between(old, now)) {
+    const std::vector<CodeLine> next = code_lines(mended, name);
+    const std::vector<CodeLine> last = code_lines(passed, name);
+    if (std::max({old.size(), next.size(), last.size()}) > kMostLinesCompared) return "";
+    const std::vector<Hunk> edits = hunks_between(old, next);
+    for (Hunk& hunk : hunks_between(old, last)) {
+      if (std::ranges::none_of(edits, [&](const Hunk& edit) { return edit.touches(hunk); })) continue;
       hunk.distance = distance_to_error(name, hunk.line, error);
       changed += hunk.lines.size();
       hunks.push_back(std::move(hunk));

@@ -8,8 +8,10 @@ namespace opsmith::skills {
 /// Files by relative path.
 using Sources = std::map<std::string, std::string>;
 
-/// The few changed lines that most likely cured `error`: all of them, or else those nearest its line. They are bare
-/// code, with no comment, string or prose. Empty for a rewrite, which would be a solution and no lesson.
-std::string curing_change(const Sources& before, const Sources& after, const std::string& error);
+/// The few changed lines that most likely cured `error`: all of them, or else those nearest its line. `mended` was the
+/// first version without it, and may hold the next bug, so it says only where to look: the lines are those of `passed`.
+/// They are bare code, with no comment, string or prose. Empty for a rewrite, which would be a solution and no lesson.
+std::string curing_change(const Sources& before, const Sources& mended, const Sources& passed,
+                          const std::string& error);
 
 }  // namespace opsmith::skills

@@ -88,9 +88,10 @@ class Relaying : public InFolder {
       news_.push_back(line);
     };
     tab_.emplace(gateway_->pool(), budget_, campaign_);
-    return pass_.emplace(*gateway_, *tab_, GatewayHooks{.attempt = 7, .on_try = [](const std::stop_token&) {
-                                                          return TryAnswer{2, "feedback"};
-                                                        }});
+    return pass_.emplace(*gateway_, *tab_,
+                         GatewayHooks{.attempt = 7, .on_try = [](const TryRequest&, const std::stop_token&) {
+                                        return TryAnswer{2, "it fails"};
+                                      }});
   }
 
   Response post(
@@ -489,7 +490,7 @@ TEST_F(Relaying, RequestsAtOnceCannotOverrunABudgetOfTurns) {
 TEST_F(Relaying, ATryThatNobodyWaitsForIsStopped) {
   std::stop_source impatient;
   std::promise<bool> slept_to_the_end;
-  const auto on_try = [&](const std::stop_token& stop) {
+  const auto on_try = [&](const TryRequest&, const std::stop_token& stop) {
     impatient.request_stop();
     slept_to_the_end.set_value(base::sleep_for(std::chrono::seconds(60), stop));
     return TryAnswer();
@@ -513,7 +514,7 @@ TEST_F(Relaying, RefusesStrangersOtherRoutesAndBadBodies) {
     EXPECT_EQ(post(bad).status, 422);
   }
   EXPECT_EQ(post(std::string(HttpCall::kMaxBodyBytes + 1, ' ')).status, 413);
-  EXPECT_EQ(post("", kTryRoute).body, "feedback");
+  EXPECT_THAT(post("", kTryRoute).body, HasSubstr("it fails"));
   pass().close();
   EXPECT_EQ(post("", kTryRoute).status, 401);
 }
