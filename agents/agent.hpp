@@ -65,6 +65,9 @@ class Agent {
   /// Takes up the latest round again, after a setback.
   RoundReport go_on(int device, const std::stop_token& stop);
 
+  /// Its next turn starts a new conversation, in the same workspace.
+  void forget_conversation() { has_conversation_ = has_read_cue_ = false; }
+
   /// Of the conversation under way.
   const std::string& session() const { return hooks_.session; }
 

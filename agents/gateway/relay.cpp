@@ -12,6 +12,8 @@ namespace {
 constexpr int kStopAsking = 402;
 constexpr int kMalformed = 422;
 constexpr int kServerErrorsBeforeDoubt = 4;
+/// Of an error's text. The rest may name the request.
+constexpr size_t kTellingBytes = 32;
 
 trajectories::Caller identify(const HttpCall& call) {
   const auto claude = [&](const char* name) { return header(call.headers, std::string("x-claude-code-") + name); };
@@ -126,6 +128,8 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
     memory.translated = {};
     if (memory.dialect.learn_from(*fault) && may_try_again) return false;
     lock.unlock();
+    last_fault_ = fault->text;
+    if (may_try_again && deserves_another_try(*fault, request, turn)) return false;
     const bool is_own_doing = fault->kind == Fault::Kind::context_full;
     hooks_.on_outcome({is_own_doing ? Setback::Kind::none : Setback::Kind::refusal, fault->text});
   }
@@ -154,17 +158,31 @@ bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& reques
   // A request that crashes the server every time would be taken for an outage, and pause the campaign for good.
   if (fault.status == 500 && fault.kind == Fault::Kind::outage && ++server_errors_ >= kServerErrorsBeforeDoubt) {
     if (endpoint_is_well_) return true;
-    try {
-      ask_briefly(turn.endpoint(), request.model(), stop_);
+    if (probe(turn.endpoint(), request).empty()) {
       endpoint_is_well_ = true;
       turn.succeeded();
       return false;
-    } catch (const std::exception&) {
-      server_errors_ = 0;
     }
+    server_errors_ = 0;
   }
   turn.failed(fault);
   return false;
+}
+
+// Some proxies give 400 for their own troubles. An endpoint that refuses any question in the same words is out.
+bool Relay::deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Turn& turn) {
+  if (refusal.kind != Fault::Kind::bad_request || endpoint_is_well_ || !turn.endpoint_has_answered()) return false;
+  endpoint_is_well_ = !probe(turn.endpoint(), request).starts_with(refusal.text.substr(0, kTellingBytes));
+  refusal.kind = Fault::Kind::outage;
+  if (!endpoint_is_well_) turn.failed(refusal);
+  return true;
+}
+
+std::string Relay::probe(const Endpoint& endpoint, const ModelRequest& request) const try {
+  ask_briefly(endpoint, request.model(), stop_);
+  return "";
+} catch (const std::exception& failure) {
+  return failure.what();
 }
 
 void Relay::give_up(int status, const Setback& setback) {

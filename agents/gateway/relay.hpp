@@ -47,6 +47,9 @@ class Relay {
   bool try_once(const ModelRequest& request, Vitals::Wait& wait);
   Charge charge(const Endpoint& endpoint, const std::string& model, const trajectories::Usage& usage, bool answered);
   bool is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn);
+  bool deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Turn& turn);
+  /// How the endpoint fails a short test question; empty if it answers.
+  std::string probe(const Endpoint& endpoint, const ModelRequest& request) const;
   void give_up(int status, const Setback& setback);
 
   const Provider& provider_;

@@ -34,7 +34,10 @@ Conversation::Conversation(fs::path file) : file_(std::move(file)) {
 
 void Conversation::add_prompt(const std::string& prompt) {
   if (prompt != kGoOn) (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
-  add("user", Json::array({trajectories::text_block(prompt)}));
+  const Json block = trajectories::text_block(prompt);
+  // It is there already if the model could not be reached the last time.
+  if (messages_.empty() || messages_.back()["role"] != "user" || messages_.back()["content"].back() != block)
+    add("user", Json::array({block}));
 }
 
 void Conversation::add(const char* role, const Json& blocks) {

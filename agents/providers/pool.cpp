@@ -28,8 +28,8 @@ int64_t wall_time_ms(Rota::TimePoint when) {
 // Waiting rides out an outage, but would hide a wrong key or address until morning.
 bool is_misconfigured(const Rota::Lane& lane, const Endpoint& endpoint) {
   if (!lane.is_down || lane.has_answered) return false;
-  return !lane.was_reached || lane.fault->kind == Kind::not_found ||
-         (lane.fault->kind == Kind::bad_key && endpoint.key_file.empty());
+  if (lane.fault->kind == Kind::bad_key) return endpoint.key_file.empty();
+  return !lane.answered_in_earlier_run && (!lane.was_reached || lane.fault->kind == Kind::not_found);
 }
 
 }  // namespace
@@ -46,6 +46,12 @@ Pool::Turn::~Turn() {
   const std::scoped_lock lock(pool_.mutex_);
   pool_.rota_.release(ticket_);
   pool_.grant();
+}
+
+bool Pool::Turn::endpoint_has_answered() const {
+  const std::scoped_lock lock(pool_.mutex_);
+  const Rota::Lane& lane = pool_.rota_.lanes()[ticket_.lane];
+  return lane.has_answered || lane.answered_in_earlier_run;
 }
 
 void Pool::Turn::accepted() {
@@ -86,6 +92,13 @@ Pool::Pool(const Provider& provider)
   for (const Endpoint& endpoint : provider.endpoints) {
     endpoints_.push_back(std::make_shared<Endpoint>(endpoint));
     keys_seen_.insert(endpoint.key);
+  }
+}
+
+void Pool::expect_answers_from(const std::set<std::string>& names) {
+  const std::scoped_lock lock(mutex_);
+  for (size_t index = 0; index < endpoints_.size(); ++index) {
+    if (names.contains(endpoints_[index]->name)) rota_.expect_answers(index);
   }
 }
 

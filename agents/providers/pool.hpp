@@ -49,6 +49,8 @@ class Pool {
     ~Turn();
 
     const Endpoint& endpoint() const { return *endpoint_; }
+    /// In this run or an earlier one.
+    bool endpoint_has_answered() const;
     void accepted();
     void succeeded();
     void failed(const Fault& fault);
@@ -67,6 +69,9 @@ class Pool {
 
   /// Gets a line for each change in an endpoint's health. Set it before the first request.
   std::function<void(const std::string&)> on_news = [](const std::string&) {};
+
+  /// These have answered in an earlier run, so one that is not there is waited for: it may be starting after a reboot.
+  void expect_answers_from(const std::set<std::string>& names);
 
   /// Waits for as long as it takes. Throws Stopped once `is_unwanted`, and NoEndpointLeft.
   Turn take(Residence& residence, const std::function<bool()>& is_unwanted);

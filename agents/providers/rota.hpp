@@ -31,6 +31,7 @@ class Rota {
     bool is_down = false;  ///< Conversations leave it.
     bool has_answered = false;
     bool was_reached = false;
+    bool answered_in_earlier_run = false;
   };
 
   struct Ticket {
@@ -51,6 +52,7 @@ class Rota {
   /// Ends every ticket, whatever came of it.
   void release(const Ticket& ticket);
   void leave(Home& home);
+  void expect_answers(size_t lane) { lanes_.at(lane).answered_in_earlier_run = true; }
   void end_rest(size_t lane) { lanes_.at(lane).rests_until = {}; }
 
   const std::vector<Lane>& lanes() const { return lanes_; }

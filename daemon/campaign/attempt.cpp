@@ -69,7 +69,7 @@ void Attempt::begin_or_take_up() {
   result_ = unfinished ? unfinished->result : store.begin_attempt({op_, sample_}, tools_.plan);
   folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);
   if (!unfinished) return;
-  is_taken_up_ = true;
+  is_taken_up_ = has_earlier_work_ = true;
   round_ = result_.rounds;
   progress_ = unfinished->progress;
   earlier_verdicts_ = std::move(unfinished->verdicts);
@@ -185,7 +185,7 @@ Verdict Attempt::make_right(agents::Agent& agent) {
   Verdict verdict = best_->verdict;
   // A limit that passed while the last round was being judged has cost it nothing.
   const std::optional<Ending> end = was_cut_short || round_ < last_round ? ending() : std::nullopt;
-  if (end && end->limit == Limit::campaign) throw base::Stopped();
+  if (end && (end->limit == Limit::campaign || end->limit == Limit::no_endpoint)) throw base::Stopped();
   if (end && end->limit == Limit::time && verdict.status == Status::no_candidate) {
     return tools_.judge.verdict(Status::timeout, fmt::format("the agent was ended with no candidate: {}", end->reason));
   }

@@ -39,7 +39,7 @@ struct AttemptTools {
 /// and budget last.
 class Attempt {
  public:
-  /// What ended an agent. The campaign's limits say nothing about the operator, which stays pending unless it passed.
+  /// What ended an agent. The last two say nothing about the operator, which stays pending unless it passed.
   enum class Limit { time, budget, campaign, no_endpoint };
 
   Attempt(const AttemptTools& tools, Task task, AttemptEvents events);
@@ -73,6 +73,7 @@ class Attempt {
     Judgement judgement;
     sandbox::Verdict of_workspace;  ///< The judgement's, unless that is of a better version that was tried.
     bool is_best = false;
+    int refusals = 0;  ///< How often the agent was started again after one.
 
     bool was_cut_short() const {
       return report.outcome.end == sandbox::Outcome::End::stopped ||
@@ -100,7 +101,9 @@ class Attempt {
   Round play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values);
   bool salvage(Round& round);
   Round keep(Round round);
+  bool try_after_refusal(agents::Agent& agent, Round& round);
   bool wait_out(const agents::Traffic& traffic);
+  bool must_wait_for_provider(const Round& round);
   std::string describe_end(const agents::RoundReport& report);
 
   // attempt_judging.cpp: cards and verdicts.
@@ -125,6 +128,7 @@ class Attempt {
   Progress progress_;             ///< Likewise. Its time is what was used before `agent_started_`.
   std::optional<std::chrono::steady_clock::time_point> agent_started_;
   const agents::Agent* agent_ = nullptr;
+  bool has_earlier_work_ = false;                   ///< From before an interruption.
   bool is_taken_up_ = false;                        ///< Until its first round after that.
   std::vector<sandbox::Verdict> earlier_verdicts_;  ///< Of the rounds before that.
   int64_t began_ms_ = base::now_ms();               ///< When the latest round did.

@@ -22,7 +22,8 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Prof
   const bool was_cut_off = std::exchange(is_taken_up_, false);
   if (was_cut_off && salvage(round)) return keep(std::move(round));
   const bool rejoins = was_cut_off && progress_.heard_round == round_;
-  for (bool is_new = true; is_new || wait_out(round.report.traffic); is_new = false) {
+  for (bool is_new = true; is_new || wait_out(round.report.traffic) || try_after_refusal(agent, round);
+       is_new = false) {
     events_.on_activity(round_, "agent at work");
     round.device = card_for_agent(stop);
     const std::stop_token end = agent_stop_.get_token();
@@ -37,8 +38,10 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Prof
       progress_.ended_round = round_;
       tools_.output.store().note_progress(result_.attempt, progress());
     }
-    if (is_new || round.report.traffic.setback.kind != Setback::Kind::passing || round.report.traffic.replies > 0)
-      judge_round(round);
+    const agents::Traffic& traffic = round.report.traffic;
+    const bool was_turned_away =
+        traffic.setback.kind == Setback::Kind::passing || traffic.setback.kind == Setback::Kind::refusal;
+    if (is_new || !was_turned_away || traffic.replies > 0) judge_round(round);
     if (cue != agents::Cue::optimize && round.judgement.verdict.passed()) break;
   }
   if (std::exchange(setbacks_in_a_row_, 0) > 0) events_.on_pause("");
@@ -67,6 +70,10 @@ Attempt::Round Attempt::keep(Round round) {
   const std::optional<Ending> end = ending();
   if (!has_passed && !had_passed && round.was_cut_short() && end && end->limit == Limit::campaign)
     throw base::Stopped();
+  if ((!has_passed || had_passed) && must_wait_for_provider(round)) {
+    events_.on_news(-1, "is kept for the next run, since it lost its model");
+    throw base::Stopped();
+  }
 
   const bool is_unchanged = had_passed && round.judgement.candidate == best_->candidate;
   round.is_best = !best_ || (!is_unchanged && improves_on(round.judgement.verdict, best_->verdict));
@@ -79,6 +86,30 @@ Attempt::Round Attempt::keep(Round round) {
   best_try_.reset();
   base::remove_tree(folder() / kTriedFolder);
   return round;
+}
+
+// Whether the provider cut short an attempt that has something to lose, and might serve it another time.
+bool Attempt::must_wait_for_provider(const Round& round) {
+  if (!has_earlier_work_ && progress().heard_round == 0 && round_ == 1) return false;
+  const std::optional<Ending> end = ending();
+  if (end) return end->limit == Limit::no_endpoint && round.was_cut_short();
+  const agents::Traffic& traffic = round.report.traffic;
+  return traffic.setback.kind == Setback::Kind::refusal && round.refusals > 0 && traffic.replies == 0;
+}
+
+// A refusal may be for the latest message, or for anything in the history. The workspace is good in either case.
+bool Attempt::try_after_refusal(agents::Agent& agent, Round& round) {
+  if (round.report.traffic.setback.kind != Setback::Kind::refusal || agent_stop_.stop_requested() ||
+      !tools_.crew.gateway.provider().is_configured()) {
+    return false;
+  }
+  const int second_chances = progress().heard_round > 0 && tools_.crew.driver.remembers() ? 2 : 1;
+  if (round.refusals == second_chances) return false;
+  if (++round.refusals == 2) {
+    events_.on_news(-1, "the provider takes no more of this conversation, so another starts in the same workspace");
+    agent.forget_conversation();
+  }
+  return true;
 }
 
 // An agent that stopped for want of its model keeps its round, and its place, so that the queue does not drain.

@@ -30,6 +30,7 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
       reporter_(parts_.plan, parts_.board, parts_.output) {
   Store& store = parts_.output.store();
   store.enrol(parts_.plan, to_run);
+  parts_.crew.gateway.pool().expect_answers_from(store.answering_endpoints());
   std::vector<StoredOperator> operators = store.operators();
   parts_.board.update([&](Board& board) {
     board.started_ms = store.started_ms();

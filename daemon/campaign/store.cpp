@@ -124,6 +124,14 @@ int64_t Store::started_ms() {
   return row.integer(0);
 }
 
+std::set<std::string> Store::answering_endpoints() {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> names;
+  base::Statement row = database_.query("SELECT DISTINCT endpoint FROM spend WHERE turns > 0");
+  while (row.next()) names.insert(row.text(0));
+  return names;
+}
+
 bool Store::has_changed_elsewhere() {
   const std::scoped_lock lock(mutex_);
   base::Statement row = database_.query("PRAGMA data_version");

@@ -102,6 +102,8 @@ class Store {
   StoredOperator find(const std::string& name);
   /// When the first of them was.
   int64_t started_ms();
+  /// The names of the endpoints that have ever given a reply.
+  std::set<std::string> answering_endpoints();
   /// Whether another process has written since this was last asked.
   bool has_changed_elsewhere();
 

@@ -243,7 +243,7 @@ TEST_F(Relaying, KeepAlivesAreNoProgress) {
 
 TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
   serve([&](HttpCall& call, const Json&) {
-    if (calls_ > 1) return fail(call, 400, std::string("bad key ") + kKey);
+    if (calls_ > 1) return fail(call, 400, calls_ == 3 ? "no test questions" : std::string("bad key ") + kKey);
     call.begin_stream(kEvents);
     for (const char* piece : {kStart, "data: {\"type\": \"x\", \"y\": \"made-up-pro", "vider-key\"}\n\n", kStop}) {
       call.stream(piece);
@@ -334,6 +334,24 @@ TEST_F(Relaying, ARequestThatCrashesTheServerIsNoOutage) {
   EXPECT_EQ(post().status, 500);
   EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
   EXPECT_EQ(gateway_->pool().status().pause, "");
+}
+
+TEST_F(Relaying, AnEndpointThatAnsweredInAnEarlierRunIsWaitedFor) {
+  serve({});
+  servers_.pop_back();
+  provider_.longest_pause = 1s;
+  pass();
+  gateway_->pool().expect_answers_from({"e1"});
+  EXPECT_THAT(post().body, HasSubstr("no endpoint has worked for 1 s: e1: unreachable"));
+}
+
+TEST_F(Relaying, AnEndpointThatRefusesEveryQuestionIsOut) {
+  serve([&](HttpCall& call, const Json&) {
+    const bool is_out = calls_ > 1 && calls_ < 7;
+    is_out ? fail(call, 400, "no upstream", {{"retry-after-ms", "1"}}) : call.respond(200, kJson, kMessage);
+  });
+  EXPECT_THAT((std::vector{post().status, post().status}), ElementsAre(200, 200));
+  EXPECT_THAT(news_, ElementsAre(HasSubstr("e1: outage (HTTP 400: no upstream)"), "e1 answers again"));
 }
 
 TEST_F(Relaying, AMissingSideModelIsNeitherSwappedNorHeldAgainstTheEndpoint) {

@@ -283,6 +283,38 @@ def test_a_key_that_has_never_worked_stops_the_queue(site):
     assert [row["attempts"] for row in site.results().values()] == [0, 0, 0]
 
 
+def test_no_fault_of_a_provider_ends_an_attempt_that_could_go_on(site):
+    trouble = ["key"]
+    histories = []
+
+    def model(request):
+        if trouble[0] == "key" and request.turn == 1:
+            return Reply("revoked", status=401)
+        if trouble[0] == "tools" and "tools" in request.body:
+            return Reply("tool choice is not enabled", status=400)
+        if trouble[0] == "history" and "tools" in request.body:
+            histories.append(json.dumps(request.body["messages"][2:]))
+            if "echo first" in histories[-1]:
+                return Reply("that message is not allowed", status=400)
+            return Reply("Done.") if request.turn else Reply(calls=[("Bash", {"command": "echo second >> log"})])
+        return Reply(calls=[("Bash", {"command": "echo first >> log"})])
+
+    def run(url):
+        done = site.run(*ONE_ROUND, "--max-pause", "0", *chat_flags(site, url))
+        return done.returncode, site.statuses()
+
+    with serve(model) as url:
+        assert run(url) == (3, ["PENDING"])
+    assert run(url) == (3, ["PENDING"])  # The connection is refused.
+    with serve(model) as url:
+        trouble[0] = "tools"
+        assert run(url) == (3, ["PENDING"])
+        trouble[0] = "history"
+        assert run(url) == (0, ["NO_CANDIDATE"])
+    assert ("echo first" in histories[0], histories[0].count("connection to the model was lost")) == (True, 1)
+    assert (site.workspace("1_Leaky") / "log").read_text() == "first\nsecond\n"
+
+
 def test_a_private_ca_is_trusted_only_when_named(site):
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem"
     names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
