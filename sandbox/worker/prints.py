@@ -25,6 +25,7 @@ class Prints:
     def __init__(self, path: Path) -> None:
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o644)
         self._trimmer = subprocess.Popen([sys.executable, "-S", __file__], stdin=subprocess.PIPE, stdout=self._file)
+        self._trimmer.wait()  # Only for its first process. Its input stays open for as long as this one lives.
         for stream in (1, 2):
             os.dup2(self._file, stream)
 
@@ -46,5 +47,6 @@ def trim_until_input_ends(file: int) -> None:
             os.write(file, GAP)
 
 
-if __name__ == "__main__":
+# As an orphan, since the emulator takes a worker that has a child to be waiting for a compiler, and not to hang.
+if __name__ == "__main__" and os.fork() == 0:
     trim_until_input_ends(sys.stdout.fileno())
