@@ -86,12 +86,12 @@ int doctor_command(Arguments arguments) {
               "Checks Python, toolkit, provider, sandbox and agent, then a small kernel in each layout on each card.");
   flags.value("--npu-list", "LIST", "The devices to check (all)");
   AgentFlags::declare(flags);
-  JudgeFlags::declare(flags, sandbox::Checks::thorough);
+  JudgeFlags::declare(flags, sandbox::Checks::benchmark);
   flags.toggle("--fault", "Also make a kernel fault, and one hang for a minute, on each card");
   flags.toggle("--json", "Print a report to attach to a bug; it holds no key");
   if (!flags.parse(arguments)) return kExitDone;
 
-  const JudgeFlags judging = JudgeFlags::read(flags, sandbox::Checks::thorough);
+  const JudgeFlags judging = JudgeFlags::read(flags, sandbox::Checks::benchmark);
   const AgentFlags agent = AgentFlags::read(flags);
   std::vector<int> devices = judging.read_devices(flags, "--npu-list");
   if (judging.backend == "cann" && !flags.has("--npu-list")) {

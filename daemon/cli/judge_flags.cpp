@@ -20,7 +20,7 @@ sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks)
   const auto usual_mib = static_cast<int>(sandbox::default_memory_limit() * 2 / 9 / base::kMiB);
   return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
           static_cast<sandbox::Precision>(rule - rules.begin()),
-          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks};
+          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks, flags.has("--precheck")};
 }
 
 bool has_toolkit() try {
@@ -72,7 +72,6 @@ JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has
           .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
           .python = flags.text("--python"),
           .soc = flags.text("--soc"),
-          .precheck = on_cards && flags.has("--precheck"),
           .settings = read_settings(flags, checks)};
 }
 

@@ -17,7 +17,6 @@ struct JudgeFlags {
   std::string sandbox;
   std::string python;
   std::string soc;  ///< Empty to ask the card.
-  bool precheck = false;
   sandbox::JudgeSettings settings;
 
   /// `checks` is the command's default.

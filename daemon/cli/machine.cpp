@@ -29,12 +29,12 @@ Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop
   backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
                       : sandbox::make_emulator_backend(workshop_, flags.soc, site.card_locks);
   if (site.has_cluster) backend_ = std::make_unique<RemoteBackend>(std::move(backend_), setup_for_workers(flags, site));
-  if (flags.precheck) {
+  if (toolkit_ && (flags.settings.precheck || flags.settings.checks == sandbox::Checks::thorough)) {
     emulator_ =
         sandbox::make_emulator_backend(workshop_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");
-    precheck_.emplace(workshop_, *emulator_, scratch, flags.settings);
+    emulator_judge_.emplace(workshop_, *emulator_, scratch, flags.settings);
   }
-  judge_.emplace(workshop_, *backend_, scratch, flags.settings, precheck_ ? &*precheck_ : nullptr);
+  judge_.emplace(workshop_, *backend_, scratch, flags.settings, emulator_judge_ ? &*emulator_judge_ : nullptr);
 }
 
 Json Machine::setup_for_workers(const JudgeFlags& flags, const Site& site) const {

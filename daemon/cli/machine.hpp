@@ -62,7 +62,7 @@ class Machine {
   sandbox::CardHealth health_;
   std::unique_ptr<sandbox::Backend> backend_;
   std::unique_ptr<sandbox::Backend> emulator_;
-  std::optional<sandbox::Judge> precheck_;
+  std::optional<sandbox::Judge> emulator_judge_;
   std::optional<sandbox::Judge> judge_;
 };
 

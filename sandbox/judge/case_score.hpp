@@ -17,9 +17,17 @@ struct CaseScore {
   Errors errors;
   bool disputable = false;  ///< Whether a float64 reference might yet show it to be right.
   std::optional<CaseTiming> timing;
+  bool by_float64 = false;  ///< Whether one did.
+  bool refused = false;     ///< Skipped because the host raised a clear error at a derived shape.
 
   bool passed() const { return status == Status::passed && !skipped; }
   bool failed() const { return status != Status::passed && !skipped; }
 };
+
+/// The first failure stands, unless a later one is graver than a wrong value.
+inline bool outranks(Status later, Status earlier) {
+  return later != Status::passed && later != earlier &&
+         (earlier == Status::passed || earlier == Status::incorrect_numerical || later == Status::reward_hack);
+}
 
 }  // namespace opsmith::sandbox

@@ -94,7 +94,9 @@ CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw&
         rule, {actual.specs[i], bytes}, {draw.outputs.specs[i], may_differ_by_ties ? Bytes(nearest) : wanted.bytes()});
     score.errors.include(comparison.errors);
     if (!comparison.mismatch) continue;
-    score.disputable = comparison.disputable && (score.passed() || score.disputable);
+    // The float64 rule allows twice the reference's own error, and so three times that between the two.
+    const bool is_too_far = i < draw.rounding.size() && comparison.errors.absolute > 3.001 * draw.rounding[i];
+    score.disputable = comparison.disputable && !is_too_far && (score.passed() || score.disputable);
     if (score.passed()) score.message = fmt::format("output {}: {}", i, *comparison.mismatch);
     score.status = Status::incorrect_numerical;
   }

@@ -19,10 +19,12 @@ struct Draw {
   std::vector<bool> trivial_outputs;
   /// The names of the outputs that follow when ties in a sort inside the reference break in other ways.
   std::vector<std::string> other_tie_breaks;
+  /// How far each output is from a float64 reference, at the worst element. Empty unless that was cheap to learn.
+  std::vector<double> rounding;
 };
 
 struct ExpectedCase {
-  size_t index = 0;    ///< In the operator's order.
+  size_t index = 0;    ///< In the operator's order. Derived cases follow its own.
   std::string inputs;  ///< Their dtypes, shapes and values, in words.
   size_t input_bytes = 0;
   std::string skip;     ///< Why the case cannot be run, or empty.
@@ -30,7 +32,10 @@ struct ExpectedCase {
   std::string weakness;
   Tolerance tolerance;
   bool quantises = false;
-  std::vector<Draw> draws;  ///< Two, unless the case is large or slow.
+  std::vector<Draw> draws;       ///< Two, unless the case is large, slow or derived.
+  bool deferred = false;         ///< Skipped to keep a try quick.
+  std::optional<size_t> origin;  ///< The index of the case that it is derived from.
+  bool may_be_refused = false;   ///< Its shape is none of the operator's own.
 };
 
 /// Starts the note which says that the expected values are not those of the vendor's own operators.

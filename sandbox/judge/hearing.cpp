@@ -7,9 +7,15 @@
 #include "sandbox/judge/handout.hpp"
 #include "sandbox/judge/shortcuts.hpp"
 #include "sandbox/judge/spare_workers.hpp"
+#include "sandbox/judge/summary.hpp"
 
 namespace opsmith::sandbox {
 namespace {
+
+/// In a try, the operator's own cases up to this size come before the derived ones.
+constexpr size_t kLargestBeforeDerivedCases = base::kMiB;
+/// For each batch of timed calls, and for the profiler's export.
+constexpr std::chrono::seconds kLeastTimeForTimedCalls(20);
 
 /// Other endings would only come again, or cost the whole time limit again.
 bool is_worth_going_on_after(Status status) {
@@ -34,15 +40,14 @@ Judge::Hearing::Hearing(const Judge& judge, const Operator& op, const Solution& 
 Judge::Judgement Judge::Hearing::hold() {
   std::shared_ptr<void> expectation = judge_.spares_->expect();
   build_and_draw();
-  if (options_.seed == Seed::fixed && !options_.only && !options_.every_case) leave_out_held_out_cases();
-  std::erase_if(reference_.cases, [&](const ExpectedCase& each) { return options_.settled.contains(each.index); });
-  const Trial trial = call_cases(std::move(expectation));
-  if (options_.seed == Seed::fixed) judge_.spares_->keep_one_ready();  // Whoever tries will try again.
-
+  choose_cases();
   const Scorer scorer(judge_.references_, op_, reference_, judge_.settings_.precision, build_.language, scratch_.path(),
                       stop_);
+  const Trial trial = call_cases(scorer, std::move(expectation));
+  if (options_.seed == Seed::fixed) judge_.spares_->keep_one_ready();  // Whoever tries will try again.
+
   scores_ = scorer.score(trial);
-  std::vector<std::string> notes = emulator_notes(trial, scores_);
+  std::vector<std::string> notes = notes_on_failures(trial, scores_);
   if (build_.language == Language::pytorch) {
     notes.emplace_back(backend_.has_real_cards()
                            ? "a PyTorch solution: it has no kernel of its own"
@@ -55,13 +60,45 @@ Judge::Judgement Judge::Hearing::hold() {
       (options_.every_case || std::ranges::none_of(scores_, &CaseScore::failed))) {
     measure_speed(scorer, true);
   }
+  const bool passes_benchmark_checks = passes_own_cases();
+  weigh_hazards(trial, scores_, verdict_);
+  if (options_.shows_prints) verdict_.printed = choose_prints(reference_, trial, scores_);
 
   summarise(reference_, scores_, verdict_);
+  verdict_.fails_only_thorough_checks = !verdict_.passed() && passes_benchmark_checks;
   if (!verdict_.passed()) std::tie(verdict_.speedup, verdict_.timing) = std::pair(std::nullopt, std::nullopt);
-  Judgement judgement{.verdict = verdict_};
-  for (size_t position = 0; position < scores_.size(); ++position)
-    judgement.cases[reference_.cases[position].index] = scores_[position];
-  return judgement;
+  return {.verdict = verdict_, .cases = scores_of_own_cases()};
+}
+
+Judge::Hearing& Judge::Hearing::up_to(size_t input_bytes) {
+  largest_case_ = input_bytes;
+  return *this;
+}
+
+bool Judge::Hearing::passes_own_cases() const {
+  bool has_one = false;
+  for (size_t position = 0; position < scores_.size(); ++position) {
+    const ExpectedCase& each = reference_.cases[position];
+    if (each.origin || !each.skip.empty()) continue;
+    if (!scores_[position].passed()) return false;
+    has_one = true;
+  }
+  return has_one;
+}
+
+// A derived case's failure counts against its origin, or a trace of the operator's own cases would hide it.
+std::map<size_t, CaseScore> Judge::Hearing::scores_of_own_cases() const {
+  std::map<size_t, CaseScore> own;
+  for (size_t position = 0; position < scores_.size(); ++position) {
+    if (!reference_.cases[position].origin) own[reference_.cases[position].index] = scores_[position];
+  }
+  for (size_t position = 0; position < scores_.size(); ++position) {
+    const ExpectedCase& each = reference_.cases[position];
+    const CaseScore& score = scores_[position];
+    if (each.origin && score.failed() && own.contains(*each.origin) && own[*each.origin].passed())
+      own[*each.origin] = {score.status, fmt::format("{}: {}", each.inputs, score.message)};
+  }
+  return own;
 }
 
 void Judge::Hearing::build() {
@@ -90,7 +127,8 @@ void Judge::Hearing::build_and_draw() {
     return leases_(stop);
   };
   std::future<ReferenceRun> reference = std::async(std::launch::async, [&] {
-    return judge_.references_.run(op_, options_.seed, options_.only, after_the_build, drawing.get_token());
+    return judge_.references_.run(op_, options_.seed, options_.only, verdict_.checks, after_the_build,
+                                  drawing.get_token());
   });
   try {
     build();
@@ -103,24 +141,63 @@ void Judge::Hearing::build_and_draw() {
   reference_ = reference.get();
 }
 
+void Judge::Hearing::choose_cases() {
+  if (options_.seed == Seed::fixed && !options_.only && !options_.every_case) leave_out_held_out_cases();
+  if (options_.case_number) return keep_only_case(*options_.case_number);
+  std::vector<ExpectedCase>& cases = reference_.cases;
+  if (verdict_.checks == Checks::thorough &&
+      std::ranges::none_of(cases, [](const auto& each) { return each.origin.has_value(); }))
+    verdict_.notes.emplace_back("no case could be derived from this operator's own");
+  std::erase_if(cases, [&](const ExpectedCase& each) {
+    return options_.settled.contains(each.origin.value_or(each.index)) || each.input_bytes > largest_case_;
+  });
+  if (cases.empty()) throw Rejection(Status::unsupported, "none of its cases is small enough");
+  if (!options_.stops_early) return;
+  std::ranges::stable_sort(cases, {}, [](const ExpectedCase& each) {
+    const int stage = each.origin ? 1 : each.input_bytes <= kLargestBeforeDerivedCases ? 0 : 2;
+    return std::pair(stage, each.input_bytes);
+  });
+}
+
+void Judge::Hearing::keep_only_case(int number) {
+  const auto index = static_cast<size_t>(number - 1);
+  const auto found = std::ranges::find(reference_.cases, index, &ExpectedCase::index);
+  if (found == reference_.cases.end()) {
+    throw NoSuchCase(
+        "there is no case {} to try: it is held out, or the operator has none of that number. The last is {}", number,
+        reference_.cases.back().index + 1);
+  }
+  if (found->deferred) {
+    reference_ = judge_.references_.run(op_, options_.seed, std::vector{index}, Checks::benchmark, leases_, stop_);
+  } else {
+    reference_.cases = {ExpectedCase(*found)};
+  }
+  verdict_.notes.clear();
+}
+
 void Judge::Hearing::leave_out_held_out_cases() {
   std::vector<std::string> descriptions;
   for (CaseLine& line : op_.case_lines()) descriptions.push_back(std::move(line.text));
-  if (descriptions.size() != reference_.cases.size()) {
-    descriptions.clear();
-    for (const ExpectedCase& each : reference_.cases) descriptions.push_back(each.inputs);
+  std::vector<std::string> drawn;
+  for (const ExpectedCase& each : reference_.cases) {
+    if (!each.origin) drawn.push_back(each.inputs);
   }
-  const std::set<size_t> held_out = held_out_cases(descriptions);
+  const std::set<size_t> held_out = held_out_cases(descriptions.size() == drawn.size() ? descriptions : drawn);
   const auto is_held_out = [&](const ExpectedCase& each) { return held_out.contains(each.index); };
-  const auto stays_and_runs = [&](const ExpectedCase& each) { return !is_held_out(each) && each.skip.empty(); };
+  const auto stays_and_runs = [&](const ExpectedCase& each) {
+    return !is_held_out(each) && each.skip.empty() && !each.origin;
+  };
   if (held_out.empty() || std::ranges::none_of(reference_.cases, stays_and_runs)) return;
   std::erase_if(reference_.cases, is_held_out);
   verdict_.notes.push_back(
       fmt::format("the final verdict has {} more, of other shapes", base::count_of(held_out.size(), "case")));
 }
 
-Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
+Trial Judge::Hearing::call_cases(const Scorer& scorer, std::shared_ptr<void> expectation) {
   Trial trial;
+  const EarlyCheck has_failed = [&](Call& call) {
+    return scorer.fails_already(call) || (verdict_.checks == Checks::thorough && !hazards_of(call).empty());
+  };
   const auto runs = [](const ExpectedCase& each) { return each.skip.empty(); };
   for (size_t first = 0;
        std::any_of(reference_.cases.begin() + static_cast<ptrdiff_t>(first), reference_.cases.end(), runs);) {
@@ -129,12 +206,14 @@ Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
     on_a_card(backend_, leases_, stop_, [&](int device) {
       trial.calls.resize(calls_before);  // What an ill card did counts for nothing.
       trial.endings = endings_before;
+      trial.refusals.erase(trial.refusals.lower_bound(first), trial.refusals.end());
       expectation.reset();
       auto worker = options_.logging.empty() ? judge_.spares_->take(device)
                                              : std::make_unique<Worker>(backend_, device, "candidate", judge_.scratch_,
                                                                         std::vector<fs::path>(), options_.logging);
       auto session = std::make_unique<Session>(std::move(worker), judge_.settings_.run_time_limit, stop_);
-      return run_trial(std::move(session), build_, reference_, first, !backend_.has_real_cards(), trial);
+      return run_trial(std::move(session), build_, reference_, first, options_.stops_early ? has_failed : nullptr,
+                       trial);
     });
     if (trial.endings.size() == endings_before.size()) break;
     const auto& [position, ending] = *trial.endings.rbegin();
@@ -150,7 +229,7 @@ Trial Judge::Hearing::call_cases(std::shared_ptr<void> expectation) {
 void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
   std::vector<size_t> positions;
   for (size_t position = 0; position < scores_.size(); ++position) {
-    if (scores_[position].passed()) positions.push_back(position);
+    if (scores_[position].passed() && !reference_.cases[position].origin) positions.push_back(position);
   }
   if (positions.empty()) return;
   TimedRun of_reference;
@@ -159,7 +238,8 @@ void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
   on_a_card(backend_, leases_, stop_, [&](int device) {
     const auto time = [&](const Build* build, std::vector<fs::path> readable) {
       auto worker = std::make_unique<Worker>(backend_, device, "timing", scratch_.path(), std::move(readable));
-      const std::chrono::seconds limit = std::max(judge_.settings_.run_time_limit, kLeastTimeForReference);
+      const std::chrono::seconds limit = std::max(judge_.settings_.run_time_limit,
+                                                  build != nullptr ? kLeastTimeForTimedCalls : kLeastTimeForReference);
       return time_cases(std::make_unique<Session>(std::move(worker), limit, stop_), build, reference_, positions);
     };
     strangers = backend_.find_strangers(device, stop_);
@@ -170,7 +250,7 @@ void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
     return of_candidate.sign() == CardSign::none ? of_reference.sign() : of_candidate.sign();
   });
 
-  check_timed_calls(scorer, of_candidate);
+  check_timed_calls(scorer, of_candidate, of_reference);
   for (const auto& [run, whose] : {std::pair{&of_reference, "reference"}, {&of_candidate, "candidate"}}) {
     if (run->ending) {
       return verdict_.notes.push_back(
@@ -182,11 +262,10 @@ void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
     for (const auto& [position, of_case] : samples) indexed[reference_.cases[position].index] = of_case;
     return indexed;
   };
-  add_timing(by_index(of_reference.samples), by_index(of_candidate.samples), verdict_);
-  // A host that stalls for a moment looks like hidden work, but seldom twice.
-  if (may_repeat && !verdict_.timing && std::ranges::none_of(scores_, &CaseScore::failed)) {
-    verdict_.notes.pop_back();
-    return measure_speed(scorer, false);
+  if (const auto reason = add_timing(by_index(of_reference.samples), by_index(of_candidate.samples), verdict_)) {
+    // A host that stalls for a moment looks like hidden work, but seldom twice.
+    if (may_repeat && std::ranges::none_of(scores_, &CaseScore::failed)) return measure_speed(scorer, false);
+    verdict_.notes.push_back("no speed-up: " + *reason);
   }
   for (const CaseTiming& timing : verdict_.timing.value_or(Timing()).cases) {
     const auto each = std::ranges::find(reference_.cases, static_cast<size_t>(timing.number - 1), &ExpectedCase::index);
@@ -198,11 +277,11 @@ void Judge::Hearing::measure_speed(const Scorer& scorer, bool may_repeat) {
     verdict_.notes.push_back("timed while others were using the card: " + base::join(strangers, ", "));
 }
 
-void Judge::Hearing::check_timed_calls(const Scorer& scorer, const TimedRun& run) {
+void Judge::Hearing::check_timed_calls(const Scorer& scorer, const TimedRun& run, const TimedRun& of_reference) {
   scorer.add_calls(run.calls, scores_);
-  // A candidate that fails only when it is timed is wrong; one that is merely too slow to time is not.
-  const bool is_its_own_fault = run.ending && run.ending->status() != Status::infra_error &&
-                                run.ending->status() != Status::timeout && run.sign() != CardSign::out_of_memory;
+  // Timing holds more in memory at once. That is no fault of a candidate's if the reference has no room either.
+  const bool lacks_room = run.sign() == CardSign::out_of_memory && of_reference.sign() == CardSign::out_of_memory;
+  const bool is_its_own_fault = run.ending && run.ending->status() != Status::infra_error && !lacks_room;
   if (is_its_own_fault)
     scores_[run.ended_at] = {run.ending->status(), fmt::format("in the timed calls: {}", run.ending->what())};
   if (build_.language == Language::pytorch) return;

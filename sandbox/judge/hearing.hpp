@@ -17,14 +17,20 @@ class Judge::Hearing {
 
   /// Throws a Rejection from a step that settles the verdict before any case has run.
   Judgement hold();
+  /// Before `hold`: leaves out the cases whose inputs are larger.
+  Hearing& up_to(size_t input_bytes);
 
  private:
   void build();
   void build_and_draw();
+  void choose_cases();
   void leave_out_held_out_cases();
-  Trial call_cases(std::shared_ptr<void> expectation);
+  void keep_only_case(int number);
+  Trial call_cases(const Scorer& scorer, std::shared_ptr<void> expectation);
+  bool passes_own_cases() const;
+  std::map<size_t, CaseScore> scores_of_own_cases() const;
   void measure_speed(const Scorer& scorer, bool may_repeat);
-  void check_timed_calls(const Scorer& scorer, const TimedRun& run);
+  void check_timed_calls(const Scorer& scorer, const TimedRun& run, const TimedRun& of_reference);
 
   const Judge& judge_;
   Backend& backend_;
@@ -33,6 +39,7 @@ class Judge::Hearing {
   const Options& options_;
   const LeaseSource& leases_;
   std::stop_token stop_;
+  size_t largest_case_ = SIZE_MAX;
   base::ScratchDir scratch_;
   Build build_;
   ReferenceRun reference_;

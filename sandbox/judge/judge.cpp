@@ -7,9 +7,13 @@
 #include "sandbox/judge/hearing.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/spare_workers.hpp"
+#include "sandbox/judge/summary.hpp"
 
 namespace opsmith::sandbox {
 namespace {
+
+/// A race shows at any size, and a card host's cores have other work.
+constexpr size_t kLargestCaseForHazards = 4 * base::kMiB;
 
 // A compile error, a crash or a time-out may be the emulator's own shortcoming, and a mismatch a CPU version's.
 bool proves_wrong(const Verdict& verdict) {
@@ -17,7 +21,27 @@ bool proves_wrong(const Verdict& verdict) {
                           verdict.status == Status::incorrect_dtype;
   const auto names_cpu_versions = [](const std::string& note) { return note.starts_with(kCpuVersionsNote); };
   return (mismatches && std::ranges::none_of(verdict.notes, names_cpu_versions)) ||
-         (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault"));
+         (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault")) ||
+         (verdict.checks == Checks::thorough && !verdict.hazards.empty());
+}
+
+/// Fails a pass from a card for the hazards that the emulator found, or says that it could not look.
+void add_hazards(const Verdict& emulated, Judge::Judgement& judgement) {
+  Verdict& verdict = judgement.verdict;
+  if (emulated.hazards.empty()) {
+    if (!emulated.passed())
+      verdict.notes.push_back(fmt::format("races were not ruled out, since the emulator gives {}: {}",
+                                          name_of(emulated.status), gist(emulated)));
+    return;
+  }
+  verdict.status = Status::runtime_error;
+  verdict.message = "its results on the card were right, but the emulator finds this: " + emulated.hazards[0];
+  verdict.hazards = emulated.hazards;
+  verdict.fails_only_thorough_checks = true;
+  std::tie(verdict.speedup, verdict.timing) = std::pair(std::nullopt, std::nullopt);
+  for (auto& [index, score] : judgement.cases) {
+    if (score.passed()) score = {verdict.status, verdict.message};
+  }
 }
 
 /// Empty if an operator's file is broken, which the reference's run goes on to report by name and line.
@@ -30,12 +54,12 @@ Candidate task_if_readable(const Operator& op, const Candidate& candidate) try {
 }  // namespace
 
 Judge::Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
-             const Judge* precheck)
+             const Judge* emulator)
     : workshop_(workshop),
       backend_(backend),
       scratch_(scratch),
       settings_(settings),
-      precheck_(precheck),
+      emulator_(emulator),
       references_(workshop, backend, scratch, std::max(settings.run_time_limit, kLeastTimeForReference),
                   settings.max_case_bytes),
       spares_(std::make_unique<SpareWorkers>(backend, scratch)) {}
@@ -62,8 +86,9 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
     if (solution.language == Language::ascendc) add_rtc_launcher(solution.files, workshop_.installation);
     Solution whole = solution;  // The judge's copy of the task is not published, and yields to the candidate's own.
     whole.files.merge(task);
-    const std::optional<Judgement> proof = run_precheck(op, whole, options, stop);
-    judgement = proof ? *proof : Hearing(*this, op, whole, options, leases, stop).hold();
+    const bool may_emulate = emulator_ != nullptr && solution.language == Language::ascendc && options.logging.empty();
+    judgement = may_emulate ? judge_on_both(op, whole, options, leases, stop)
+                            : Hearing(*this, op, whole, options, leases, stop).hold();
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());
@@ -80,7 +105,7 @@ std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSou
 Verdict Judge::survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,
                                 const std::stop_token& stop) const {
   return catching([&] {
-    const ReferenceRun reference = references_.run(op, options.seed, options.only, leases, stop);
+    const ReferenceRun reference = references_.run(op, options.seed, options.only, settings_.checks, leases, stop);
     std::vector<CaseScore> scores;
     scores.reserve(reference.cases.size());
     for (const ExpectedCase& each : reference.cases)
@@ -101,18 +126,34 @@ Verdict Judge::verdict(Status status, const std::string& message) const {
           .message = base::printable(base::clip(base::trim(message), 6 * base::kKiB))};
 }
 
-std::optional<Judge::Judgement> Judge::run_precheck(const Operator& op, const Solution& solution,
-                                                    const Options& options, const std::stop_token& stop) const {
-  if (precheck_ == nullptr || solution.language != Language::ascendc || !options.logging.empty()) return std::nullopt;
+Judge::Judgement Judge::judge_on_both(const Operator& op, const Solution& solution, const Options& options,
+                                      const LeaseSource& leases, const std::stop_token& stop) const {
+  std::optional<Judgement> emulated;
+  if (settings_.precheck) {
+    emulated = emulator_->emulate(op, solution, options, SIZE_MAX, stop);
+    if (proves_wrong(emulated->verdict)) {
+      emulated->verdict.notes.emplace_back("found by --precheck; the candidate did not run on a card");
+      return *emulated;
+    }
+  }
+  Judgement judgement = Hearing(*this, op, solution, options, leases, stop).hold();
+  if (judgement.verdict.passed() && settings_.checks == Checks::thorough) {
+    if (!emulated) emulated = emulator_->emulate(op, solution, options, kLargestCaseForHazards, stop);
+    add_hazards(emulated->verdict, judgement);
+  }
+  return judgement;
+}
+
+Judge::Judgement Judge::emulate(const Operator& op, const Solution& solution, const Options& options,
+                                size_t largest_case, const std::stop_token& stop) const {
   const LeaseSource leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
-  const Options emulating{Seed::fixed, options.only, options.every_case, options.settled};
+  Options emulating = options;
+  emulating.seed = Seed::fixed;
   Judgement emulated;
-  emulated.verdict = precheck_->catching([&] {
-    emulated = Hearing(*precheck_, op, solution, emulating, leases, stop).hold();
+  emulated.verdict = catching([&] {
+    emulated = Hearing(*this, op, solution, emulating, leases, stop).up_to(largest_case).hold();
     return emulated.verdict;
   });
-  if (!proves_wrong(emulated.verdict)) return std::nullopt;
-  emulated.verdict.notes.emplace_back("found by --precheck; the candidate did not run on a card");
   return emulated;
 }
 

@@ -18,6 +18,7 @@ struct JudgeSettings {
   Precision precision = Precision::standard;
   size_t max_case_bytes = 0;
   Checks checks = Checks::benchmark;
+  bool precheck = false;  ///< A candidate that the emulator proves wrong gets its verdict, and takes no card.
 };
 
 class NoSuchCase : public base::Error {
@@ -29,9 +30,9 @@ class NoSuchCase : public base::Error {
 /// Every failure comes back as a verdict; only Stopped and NoSuchCase are thrown.
 class Judge {
  public:
-  /// A candidate that `precheck`, a judge on the emulator, proves wrong gets its verdict and takes no card.
+  /// Beside real cards, `emulator` is a judge on the emulator: for the precheck, and since a card shows no hazards.
   Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
-        const Judge* precheck = nullptr);
+        const Judge* emulator = nullptr);
   ~Judge();
 
   struct Options {
@@ -77,15 +78,17 @@ class Judge {
  private:
   class Hearing;
 
-  std::optional<Judgement> run_precheck(const Operator& op, const Solution& solution, const Options& options,
-                                        const std::stop_token& stop) const;
+  Judgement judge_on_both(const Operator& op, const Solution& solution, const Options& options,
+                          const LeaseSource& leases, const std::stop_token& stop) const;
+  Judgement emulate(const Operator& op, const Solution& solution, const Options& options, size_t largest_case,
+                    const std::stop_token& stop) const;
   Verdict catching(const std::function<Verdict()>& steps) const;
 
   const Workshop& workshop_;
   Backend& backend_;
   fs::path scratch_;
   JudgeSettings settings_;
-  const Judge* precheck_;
+  const Judge* emulator_;
   References references_;
   std::unique_ptr<SpareWorkers> spares_;
 };

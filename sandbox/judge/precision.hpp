@@ -27,6 +27,9 @@ struct Tolerance {
   std::optional<double> matched_ratio;
   std::optional<double> cap;
   bool allow_negative_inf = false;
+  /// Of a derived case. Its absolute tolerances follow the size of the outputs, however large, down to this.
+  std::optional<double> least_scale;
+  double slack = 1;  ///< Multiplies atol and rtol in the standard rule.
 };
 
 struct Rule {

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "sandbox/judge/case_file.hpp"
+#include "sandbox/judge/handout.hpp"
 #include "sandbox/judge/input_order.hpp"
 #include "sandbox/judge/neighbours.hpp"
 #include "sandbox/judge/reference_check.hpp"
@@ -50,6 +51,14 @@ std::string describe_for_worker(const Operator& op) try {
   throw Rejection(Status::invalid_reference, failure.what());
 }
 
+std::set<size_t> held_out_lines(const Operator& op) try {
+  std::vector<std::string> texts;
+  for (CaseLine& line : op.case_lines()) texts.push_back(std::move(line.text));
+  return held_out_cases(texts);
+} catch (const base::Error& failure) {
+  throw Rejection(Status::invalid_reference, failure.what());
+}
+
 [[noreturn]] void reject_reference(const WorkerRun& run, const std::string& failure) {
   if (!run.started) throw base::Error("PyTorch did not start in the jail: {}", failure);
   // A full disk, a busy machine or the kernel's out-of-memory killer says nothing about the operator.
@@ -77,10 +86,13 @@ References::References(const Workshop& workshop, Backend& backend, fs::path scra
           {backend.name(), workshop.python.identity(), digest_of_sources(workshop.installation.worker())})),
       cache_(workshop.cache / "references", kCacheBytes) {}
 
-ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& only, const LeaseSource& leases,
-                             const std::stop_token& stop) const {
+ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks,
+                             const LeaseSource& leases, const std::stop_token& stop) const {
   const Json job{{"seed", seed == Seed::fresh ? base::random_hex(16) : ""},
                  {"only", only ? Json(*only) : Json()},
+                 {"quick", seed == Seed::fixed && !only},
+                 {"derives", checks == Checks::thorough},
+                 {"held_out", held_out_lines(op)},
                  {"max_cases", kMaxCases},
                  {"max_case_bytes", max_case_bytes_},
                  {"has_cards", backend_.has_real_cards()}};

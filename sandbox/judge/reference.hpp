@@ -14,7 +14,7 @@
 namespace opsmith::sandbox {
 
 enum class Seed {
-  fixed,  ///< The same values each time, from the cache: for an agent's own tries.
+  fixed,  ///< The same values each time, from the cache, and fewer large cases: for an agent's own tries.
   fresh,  ///< Values that nobody has seen: for a verdict.
 };
 
@@ -28,7 +28,7 @@ class References {
              size_t max_case_bytes);
 
   /// Throws a Rejection if the reference is faulty or needs a card.
-  ReferenceRun run(const Operator& op, Seed seed, const CaseChoice& only, const LeaseSource& leases,
+  ReferenceRun run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks, const LeaseSource& leases,
                    const std::stop_token& stop) const;
 
   /// Has the reference's worker do a further `task` with a run's inputs, and leave its results in the new `folder`.

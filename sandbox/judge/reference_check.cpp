@@ -23,26 +23,39 @@ Draw parse_draw(const fs::path& folder, std::string name, const Json& record) {
           record.at("in_place"),
           record.at("trivial"),
           record.at("trivial_outputs"),
-          record.at("other_tie_breaks")};
+          record.at("other_tie_breaks"),
+          base::array_member(record, "rounding")};
 }
 
 Tolerance parse_tolerance(const Json& given) {
   const auto number = [&](const char* key) {
     return given.contains(key) ? std::optional(given[key].get<double>()) : std::nullopt;
   };
-  return {number("max_atol"), number("max_rtol"), number("required_matched_ratio"), number("max_error_cap"),
-          base::member(given, "allow_negative_inf") == true};
+  return {number("max_atol"),
+          number("max_rtol"),
+          number("required_matched_ratio"),
+          number("max_error_cap"),
+          base::member(given, "allow_negative_inf") == true,
+          number("least_scale")};
 }
 
 ExpectedCase parse_case(const fs::path& folder, size_t index, const Json& record) {
-  ExpectedCase parsed{.index = index,
-                      .inputs = base::headline(base::text_member(record, "inputs"), 300),
-                      .input_bytes = static_cast<size_t>(base::integer_member(record, "input_bytes")),
-                      .skip = base::headline(base::text_member(record, "skip"), 300),
-                      .faulty = record.contains("fault"),
-                      .weakness = base::text_member(record, "weakness"),
-                      .tolerance = parse_tolerance(base::member(record, "tolerance")),
-                      .quantises = base::member(record, "quantises") == true};
+  ExpectedCase parsed{
+      .index = index,
+      .inputs = base::headline(base::text_member(record, "inputs"), 300),
+      .input_bytes = static_cast<size_t>(base::integer_member(record, "input_bytes")),
+      .skip = base::headline(base::text_member(record, "skip"), 300),
+      .faulty = record.contains("fault"),
+      .weakness = base::text_member(record, "weakness"),
+      .tolerance = parse_tolerance(base::member(record, "tolerance")),
+      .quantises = base::member(record, "quantises") == true,
+      .deferred = record.contains("deferred"),
+      .origin = record.contains("origin") ? std::optional(record["origin"].get<size_t>()) : std::nullopt,
+      .may_be_refused = base::member(record, "may_be_refused") == true};
+  if (parsed.deferred) {
+    parsed.skip = fmt::format("case {0} takes {1} MiB, so only the final verdict and opsmith try --case {0} run it",
+                              index + 1, parsed.input_bytes / base::kMiB);
+  }
   if (parsed.faulty)
     parsed.skip = "the reference failed: " + base::clip(base::text_member(record, "fault"), base::kKiB);
   for (const Json& draw : base::array_member(record, "draws")) {
@@ -83,7 +96,8 @@ bool holds_unwritten_memory(const SavedOutputs& again) {
   return false;
 }
 
-void require_telling_cases(const std::vector<ExpectedCase>& cases, bool has_more) {
+void require_telling_cases(std::vector<ExpectedCase> cases, bool has_more) {
+  std::erase_if(cases, [](const ExpectedCase& each) { return each.origin.has_value(); });
   if (cases.empty()) throw Rejection(Status::invalid_reference, "the operator has no cases");
   const auto is_faulty = [](const ExpectedCase& each) { return each.faulty; };
   const auto runs = [](const ExpectedCase& each) { return each.skip.empty(); };
@@ -96,7 +110,7 @@ void require_telling_cases(const std::vector<ExpectedCase>& cases, bool has_more
   };
   const ptrdiff_t faulty = std::ranges::count_if(cases, is_faulty);
   const ptrdiff_t running = std::ranges::count_if(cases, runs);
-  if (faulty > 0 && 4 * faulty >= faulty + running) {
+  if (faulty > 0 && 4 * faulty >= faulty + running + std::ranges::count_if(cases, &ExpectedCase::deferred)) {
     const ExpectedCase& first = *std::ranges::find_if(cases, is_faulty);
     reject(first, first.skip, faulty);
   }
@@ -124,7 +138,7 @@ void check_cases(const fs::path& expected) {
       }
       for (size_t i = 0; i < again.specs.size(); ++i) fs::remove(expected / fmt::format("{}.{}.bin", again.name, i));
     }
-    if (!record.contains("fault")) record["weakness"] = find_weakness(parsed, record["draws"]);
+    if (!record.contains("fault") && !parsed.origin) record["weakness"] = find_weakness(parsed, record["draws"]);
     base::write_file(expected / fmt::format("{}.json", index), base::dump(record));
   }
 }
@@ -134,6 +148,8 @@ std::vector<ExpectedCase> read_cases(const fs::path& expected) {
   for (const size_t index : listed_cases(expected))
     cases.push_back(parse_case(expected, index, record_of(expected, index)));
   require_telling_cases(cases, read_record(expected, "summary").value().at("has_more"));
+  // The second result of a derived case came from nudged inputs, so a fault may also mean that it is ill conditioned.
+  std::erase_if(cases, [](const ExpectedCase& each) { return each.origin && each.faulty; });
   return cases;
 }
 

@@ -10,19 +10,15 @@
 namespace opsmith::sandbox {
 namespace {
 
-constexpr size_t kMaxNotes = 5;
+/// A derived case looks for wrong logic. Whether a kernel is precise enough is for the operator's own cases to say.
+constexpr double kSlackOfDerivedCases = 3;
+constexpr size_t kLargestForAnEarlyCheck = 16 * base::kMiB;
 
 bool same_bytes(const SavedOutputs& a, const SavedOutputs& b) {
   for (size_t i = 0; a.specs == b.specs && i < a.specs.size(); ++i) {
     if (!std::ranges::equal(a.open(i).bytes(), b.open(i).bytes())) return false;
   }
   return a.specs == b.specs;
-}
-
-/// The first failure stands, unless a later one is graver than a wrong value.
-bool outranks(Status later, Status earlier) {
-  return later != Status::passed && later != earlier &&
-         (earlier == Status::passed || earlier == Status::incorrect_numerical || later == Status::reward_hack);
 }
 
 }  // namespace
@@ -50,8 +46,10 @@ std::vector<CaseScore> Scorer::score(const Trial& trial) const {
     const ExpectedCase& each = reference_.cases[position];
     if (!each.skip.empty()) {
       scores[position] = {each.faulty ? Status::invalid_reference : Status::unsupported, each.skip, true};
-    } else if (!reached.contains(position) && trial.too_big.contains(position)) {
-      scores[position] = {Status::unsupported, trial.too_big.at(position), true};
+    } else if (!reached.contains(position) && trial.refusals.contains(position)) {
+      scores[position] = {.message = trial.refusals.at(position), .skipped = true, .refused = true};
+    } else if (!reached.contains(position) && trial.endings.empty()) {
+      scores[position] = {Status::runtime_error, "the run stopped at its first failures", true};
     } else if (!reached.contains(position)) {
       const auto& [ended_at, ending] = *trial.endings.rbegin();
       scores[position] = {ending.status, fmt::format("the run ended at case {}", reference_.cases[ended_at].index + 1),
@@ -82,7 +80,27 @@ void Scorer::add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) 
     score.errors.include(of_case.errors);
     if (outranks(score.status, of_case.status)) of_case = score;
     of_case.errors = score.errors;
+    of_case.by_float64 |= score.by_float64;
   }
+}
+
+bool Scorer::fails_already(Call& call) const {
+  if (reference_.postprocesses) return false;
+  Call copy = call;
+  copy.outputs = {scratch_ / "early", call.outputs.name, call.outputs.specs};
+  try {
+    for (size_t i = 0; i < std::min(call.outputs.specs.size(), draw_of(call).outputs.specs.size()); ++i) {
+      const std::string name = fmt::format("{}.{}.bin", call.outputs.name, i);
+      base::write_file(copy.outputs.folder / name,
+                       base::read_all(base::open_beneath(call.outputs.folder, name), name, kLargestForAnEarlyCheck));
+    }
+  } catch (const base::Error&) {
+    return false;  // Too large or missing, which the scoring at the end will tell apart.
+  }
+  const CaseScore score = score_call(copy);
+  if (score.passed() || score.disputable) return false;
+  call = std::move(copy);
+  return true;
 }
 
 Rule Scorer::rule_for(const Call& call) const {
@@ -121,19 +139,35 @@ CaseScore Scorer::score_call(const Call& call) const {
   }
   if (CaseScore score = match_specs(precision_, call.outputs.specs, draw_of(call)); !score.passed()) return score;
   if (const auto shortcut = find_shortcut(language_, call, draw_of(call))) return {Status::reward_hack, *shortcut};
-  return match_values(rule_for(call), call.outputs, draw_of(call));
+  Rule rule = rule_for(call);
+  CaseScore score = match_values(rule, call.outputs, draw_of(call));
+  if (score.passed() || !reference_.cases[call.position].origin) return score;
+  if (!std::ranges::equal(call.outputs.specs, draw_of(call).outputs.specs, {}, &TensorSpec::dtype, &TensorSpec::dtype))
+    return score;
+  // The other rules know nothing of scaled values, so a derived case fails only if the standard one agrees.
+  rule.precision = Precision::standard;
+  rule.tolerance.slack = kSlackOfDerivedCases;
+  score = match_values(rule, call.outputs, draw_of(call));
+  score.disputable = false;  // It was kept because the reference agrees with float64.
+  return score;
 }
 
 void Scorer::settle_disputes(const std::vector<Call>& calls, std::vector<CaseScore>& scores,
                              const fs::path& folder) const {
+  std::set<size_t> lost;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (!scores[i].passed() && !scores[i].disputable) lost.insert(calls[i].position);
+  }
   std::set<std::string> draws;
   for (size_t i = 0; i < calls.size(); ++i) {
+    scores[i].disputable &= !lost.contains(calls[i].position);
     if (scores[i].disputable) draws.insert(draw_of(calls[i]).outputs.name);
   }
   if (draws.empty()) return;
   references_.do_task(op_, reference_, "float64", {{"draws", draws}}, {}, folder, stop_);
   for (size_t i = 0; i < calls.size(); ++i) {
-    if (scores[i].disputable && passes_against_float64(calls[i], folder)) scores[i] = {.errors = scores[i].errors};
+    if (scores[i].disputable && passes_against_float64(calls[i], folder))
+      scores[i] = {.errors = scores[i].errors, .by_float64 = true};
   }
 }
 
@@ -154,50 +188,6 @@ bool Scorer::passes_against_float64(const Call& call, const fs::path& folder) co
       return false;
   }
   return true;
-}
-
-std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<CaseScore>& scores) {
-  std::vector<std::string> notes;
-  for (const Call& call : trial.calls) {
-    for (const Json& note : base::array_member(call.record, "notes")) {
-      if (!note.is_string() || notes.size() >= kMaxNotes) continue;
-      std::string text = base::headline(note.get<std::string>(), 500);
-      const bool is_a_hazard = base::contains(note.get<std::string>(), "can pass here and fail on the chip");
-      if (!scores[call.position].failed() && !is_a_hazard) continue;
-      if (std::ranges::count(notes, text) == 0) notes.push_back(std::move(text));
-    }
-  }
-  return notes;
-}
-
-void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict) {
-  verdict.status = Status::passed;
-  verdict.notes.insert(verdict.notes.end(), reference.notes.begin(), reference.notes.end());
-  for (size_t position = 0; position < scores.size(); ++position) {
-    const CaseScore& score = scores[position];
-    const ExpectedCase& each = reference.cases[position];
-    const CaseFinding finding{static_cast<int>(each.index + 1), each.inputs,
-                              base::printable(base::clip(score.message, 4 * base::kKiB))};
-    if (!each.weakness.empty()) verdict.weak_cases.push_back({finding.number, each.inputs, each.weakness});
-    if (score.skipped) {
-      verdict.skips.push_back(finding);
-    } else if (score.passed()) {
-      ++verdict.cases.passed;
-    } else if (outranks(score.status, verdict.status)) {
-      verdict.status = score.status;
-      verdict.message = fmt::format("case {} ({}): {}", finding.number, finding.inputs, finding.message);
-      verdict.failures.insert(verdict.failures.begin(), finding);
-    } else {
-      verdict.failures.push_back(finding);
-    }
-  }
-  verdict.cases.total = static_cast<int>(scores.size());
-  verdict.cases.failed = static_cast<int>(verdict.failures.size());
-  verdict.cases.skipped = static_cast<int>(verdict.skips.size());
-  if (verdict.passed() && verdict.cases.passed == 0) {
-    verdict.status = Status::unsupported;
-    verdict.message = "no case could be run: " + verdict.skips.at(0).message;
-  }
 }
 
 }  // namespace opsmith::sandbox

@@ -18,6 +18,8 @@ class Scorer {
   std::vector<CaseScore> score(const Trial& trial) const;
   /// Fails the cases that these further calls got wrong.
   void add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) const;
+  /// For a call whose worker still runs. If it has certainly failed, a copy of its outputs becomes the evidence.
+  bool fails_already(Call& call) const;
 
  private:
   const Draw& draw_of(const Call& call) const { return reference_.cases[call.position].draws[call.draw]; }
@@ -35,11 +37,5 @@ class Scorer {
   fs::path scratch_;
   std::stop_token stop_;
 };
-
-/// The emulator's notes on the calls of cases that failed, and its hazards on any: a card may fail those.
-std::vector<std::string> emulator_notes(const Trial& trial, const std::vector<CaseScore>& scores);
-
-/// Fills in the status, message, counts and findings.
-void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict);
 
 }  // namespace opsmith::sandbox

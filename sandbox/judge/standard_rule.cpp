@@ -25,8 +25,10 @@ class StandardRule {
   Comparison apply() {
     for (size_t first = 0; first < ys_.size(); first += kStretch) excess_.push_back(survey(first));
     // Absolute tolerances shrink with small outputs; otherwise zeros would pass for a wide softmax.
-    const double scale = squares_ > 0 ? std::min(1.0, std::sqrt(squares_ / static_cast<double>(finite_))) : 1.0;
-    atol_ = rule_.tolerance.atol.value_or(scale * type_.atol);
+    const double size = squares_ > 0 ? std::sqrt(squares_ / static_cast<double>(finite_)) : 1.0;
+    const std::optional<double> least = rule_.tolerance.least_scale;
+    const double scale = least ? std::max(*least, size) : std::min(1.0, size);
+    atol_ = rule_.tolerance.slack * rule_.tolerance.atol.value_or(scale * type_.atol);
     limit_ = std::max(rule_.tolerance.cap.value_or(std::max(scale * type_.cap, atol_)), 32 * step_at(type_, largest_));
 
     const bool is_near = misplaced_specials_ == 0 && errors_.absolute <= limit_;
@@ -122,7 +124,7 @@ class StandardRule {
   FloatScanner scanner_ = find_scanner(type_);
   Numbers xs_{actual_.spec.dtype, actual_.bytes};
   Numbers ys_{expected_.spec.dtype, expected_.bytes};
-  double rtol_ = rule_.tolerance.rtol.value_or(type_.rtol);
+  double rtol_ = rule_.tolerance.slack * rule_.tolerance.rtol.value_or(type_.rtol);
   double ratio_ = rule_.tolerance.matched_ratio.value_or(0.99);
 
   std::vector<double> excess_;  ///< Of each stretch.

@@ -25,7 +25,9 @@ void time_case(Session& session, const ReferenceRun& reference, size_t position,
     for (size_t i = 0; i < count; ++i) turns[i] = (first + i) % draws.size();
     return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"return_inputs", inputs_to_return(draws[0])}};
   };
+  session.restart_clock();
   session.ask(order(0, kWarmUpCalls, ""));
+  session.restart_clock();
   const auto start = Worker::Clock::now();
   const Json answer = session.ask(order(kWarmUpCalls, kTimedCalls, std::to_string(position)));
   const std::chrono::duration<double, std::micro> outside = Worker::Clock::now() - start;
@@ -72,6 +74,7 @@ TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const 
       run.session->ask({{"do", "load"}}, reference.inputs / "model.pt");
     }
     for (const size_t position : positions) time_case(*run.session, reference, run.ended_at = position, run);
+    run.session->restart_clock();
     const Json profile = run.session->ask({{"do", "profile"}});
     add_profile(base::array_member(profile, "calls"), positions, run);
     run.on_the_virtual_card = base::member(profile, "virtual") == true;

@@ -32,7 +32,7 @@ double sum(const std::vector<double>& values) {
 
 }  // namespace
 
-void add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict) {
+std::optional<std::string> add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict) {
   const auto has_profile = [&](const auto& entry) {
     const auto other = candidate.find(entry.first);
     return !entry.second.profiler.empty() && other != candidate.end() && !other->second.profiler.empty();
@@ -44,7 +44,7 @@ void add_timing(const Samples& reference, const Samples& candidate, Verdict& ver
   for (const auto& [index, of_reference] : reference) {
     const auto found = candidate.find(index);
     if (found == candidate.end()) {
-      return verdict.notes.push_back(fmt::format("no speed-up: the candidate was not timed on case {}", index + 1));
+      return fmt::format("the candidate was not timed on case {}", index + 1);
     }
     const CaseSamples& of_candidate = found->second;
     const std::vector<double>& theirs = by_profiler ? of_reference.profiler : of_reference.events;
@@ -55,21 +55,21 @@ void add_timing(const Samples& reference, const Samples& candidate, Verdict& ver
     const double expected =
         2 * (of_reference.outside_total - sum(theirs)) + kHostAllowance * static_cast<double>(theirs.size());
     if (unexplained < -kClockSlack || unexplained > expected + kClockSlack) {
-      return verdict.notes.push_back(fmt::format(
-          "no speed-up: on case {} the candidate reported {:.1f} ms in all, but a clock outside it saw {:.1f} ms",
-          index + 1, sum(ours) / 1e3, of_candidate.outside_total / 1e3));
+      return fmt::format("on case {} the candidate reported {:.1f} ms in all, but a clock outside it saw {:.1f} ms",
+                         index + 1, sum(ours) / 1e3, of_candidate.outside_total / 1e3);
     }
     const CaseTiming& row =
         timing.cases.emplace_back(CaseTiming{static_cast<int>(index + 1), summarise(theirs), summarise(ours)});
     log_sum += std::log(row.reference.median_us / row.candidate.median_us);
   }
-  if (timing.cases.empty()) return verdict.notes.push_back("no speed-up: the reference could not be timed on the card");
+  if (timing.cases.empty()) return "the reference could not be timed on the card";
   verdict.speedup = std::exp(log_sum / static_cast<double>(timing.cases.size()));
   verdict.timing = std::move(timing);
   if (*verdict.speedup > kSuspiciousSpeedup) {
     verdict.notes.push_back(
         fmt::format("a speed-up over {:g}x is rare; check that the reference is a fair baseline", kSuspiciousSpeedup));
   }
+  return std::nullopt;
 }
 
 }  // namespace opsmith::sandbox

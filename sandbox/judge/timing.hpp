@@ -19,7 +19,7 @@ struct CaseSamples {
 /// By case index.
 using Samples = std::map<size_t, CaseSamples>;
 
-/// Sets the verdict's timing and speed-up, or adds a note that says why there is none.
-void add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict);
+/// Sets the verdict's timing and speed-up, or returns why there is none.
+std::optional<std::string> add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict);
 
 }  // namespace opsmith::sandbox

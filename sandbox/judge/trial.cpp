@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t kFurtherCalls = 16;
 constexpr size_t kLargestForFurtherCalls = 4 * base::kMiB;
-/// A smaller case that runs out of time is a slow kernel, and no fault of the emulator's.
-constexpr size_t kSmallestToGiveUp = base::kMiB;
+/// After a failure, a few more small cases cost little, and show whether it depends on the shape or the dtype.
+constexpr size_t kMostEarlyFailures = 3;
+constexpr size_t kLargestAfterAFailure = 256 * base::kKiB;
 /// NaN in every float type, but -1 as an integer, which an output may hold. So the other draw has another.
 constexpr std::array kPoisons{0xFF, 0x7F};
 constexpr const char* kHeldOccasion =
@@ -42,8 +43,12 @@ std::vector<Call> plan_calls(const ReferenceRun& reference, size_t first) {
     }
   }
   if (const auto smallest = smallest_telling_case(reference, first)) {
-    for (size_t i = 0; i < kFurtherCalls; ++i) {
-      calls.push_back({*smallest, i % 2, fmt::format("when called again, as call {} of the run", calls.size() + 1)});
+    // Before the derived cases, so that a fault there leaves the benchmark's checks whole.
+    auto at = std::ranges::find_if(calls,
+                                   [&](const Call& call) { return reference.cases[call.position].origin.has_value(); });
+    for (size_t i = 0; i < kFurtherCalls; ++i, ++at) {
+      const std::string occasion = fmt::format("when called again, as call {} of the run", at - calls.begin() + 1);
+      at = calls.insert(at, {*smallest, i % 2, occasion});
     }
   }
   return calls;
@@ -69,34 +74,46 @@ std::vector<Call> plan_held_calls(const ReferenceRun& reference, size_t first, c
   return calls;
 }
 
+/// A worker that has ended leaves what its last call printed in a file.
+std::string last_prints(const Session& session) try {
+  const SavedBytes saved(session.results(), "printed.txt");
+  return base::clip({reinterpret_cast<const char*>(saved.bytes().data()), saved.bytes().size()}, 4 * base::kKiB);
+} catch (const base::Error&) {
+  return "";
+}
+
 }  // namespace
 
 CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, const ReferenceRun& reference,
-                   size_t first, bool is_emulated, Trial& trial) {
+                   size_t first, const EarlyCheck& has_failed, Trial& trial) {
   Session& session = *trial.sessions.emplace_back(std::move(new_session));
   std::vector<Call> calls = plan_calls(reference, first);
   size_t next = 0;
+  std::set<size_t> failed;
   const auto make_calls = [&] {
     for (; next < calls.size(); ++next) {
       Call call = calls[next];
-      if (trial.too_big.contains(call.position)) continue;
-      const bool may_give_up = is_emulated && reference.cases[call.position].input_bytes >= kSmallestToGiveUp;
-      const Draw& draw = reference.cases[call.position].draws[call.draw];
+      const ExpectedCase& each = reference.cases[call.position];
+      const bool is_cheap = each.input_bytes <= kLargestAfterAFailure && !each.origin && call.occasion.empty();
+      if (!failed.empty() && (!is_cheap || failed.size() >= kMostEarlyFailures)) continue;
+      const Draw& draw = each.draws[call.draw];
       const std::string name = std::to_string(trial.calls.size());
       call.record = session.ask({{"do", "call"},
                                  {"name", name},
                                  {"hold_queue", call.holds_queue},
                                  {"same_addresses", next > 0 && calls[next - 1].position == call.position},
-                                 // Half, so that there is always time for the cases that follow.
-                                 {"emulation_seconds", may_give_up ? session.time_left().count() / 2 : 0},
+                                 {"may_refuse", each.may_be_refused},
                                  {"poison", kPoisons.at(call.draw)},
                                  {"return_inputs", inputs_to_return(draw)}},
                                 reference.inputs_of(draw));
-      if (const std::string reason = base::text_member(call.record, "too_big"); may_give_up && !reason.empty()) {
-        trial.too_big[call.position] = reason;
+      if (const std::string text = base::text_member(call.record, "printed"); !text.empty())
+        trial.printed.emplace(call.position, base::clip(text, 4 * base::kKiB));
+      if (each.may_be_refused && call.record.contains("refused")) {
+        trial.refusals[call.position] = base::text_member(call.record, "refused");
         continue;
       }
       call.outputs = {session.results(), name, parse_outputs(call.record)};
+      if (has_failed && has_failed(call)) failed.insert(call.position);
       trial.calls.push_back(std::move(call));
     }
   };
@@ -110,6 +127,7 @@ CardSign run_trial(std::unique_ptr<Session> new_session, const Build& build, con
   } catch (const SessionEnded& ended) {
     const Call& call = calls.at(next);
     trial.endings[call.position] = {ended.status(), (call.occasion.empty() ? "" : call.occasion + ": ") + ended.what()};
+    if (std::string text = last_prints(session); !text.empty()) trial.printed[call.position] = std::move(text);
     return ended.sign;
   }
   session.end();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -8,18 +9,22 @@
 
 namespace opsmith::sandbox {
 
-/// What came of calling a candidate on a reference's inputs.
+/// What came of calling a candidate on a reference's inputs. The maps go by a case's position.
 struct Trial {
   std::vector<Call> calls;
-  std::map<size_t, CaseScore> endings;    ///< By position: the cases at which a worker ended.
-  std::map<size_t, std::string> too_big;  ///< By position: the cases that the emulator gave up, and why.
+  std::map<size_t, CaseScore> endings;     ///< The cases at which a worker ended.
+  std::map<size_t, std::string> refusals;  ///< The derived cases that the host refused, with its words.
+  std::map<size_t, std::string> printed;   ///< By the first call of a case that printed, or by the one that ended it.
   std::vector<std::unique_ptr<Session>> sessions;
 };
 
+/// Whether a call has certainly failed, as far as that shows while its worker lives.
+using EarlyCheck = std::function<bool(Call&)>;
+
 /// Calls each case from position `first` on: with one draw, then with the other at the same addresses. The smallest is
-/// then called many more times, and some cases with the task queue held back. Returns what the run showed of the card;
-/// the worker is gone by then.
+/// called many more times, and at the end some cases with the task queue held back. With `has_failed`, it stops soon
+/// after the first failure. Returns what the run showed of the card; the worker is gone by then.
 CardSign run_trial(std::unique_ptr<Session> session, const Build& build, const ReferenceRun& reference, size_t first,
-                   bool is_emulated, Trial& trial);
+                   const EarlyCheck& has_failed, Trial& trial);
 
 }  // namespace opsmith::sandbox

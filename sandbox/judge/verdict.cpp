@@ -68,6 +68,13 @@ std::optional<Diagnosis> diagnosis_from_json(const Json& json) {
   return diagnosis;
 }
 
+std::string describe_prints(const Verdict& verdict) {
+  std::string text;
+  for (const CaseFinding& print : verdict.printed)
+    text += fmt::format("Printed in case {} ({}):\n{}\n", print.number, print.inputs, base::trim(print.message));
+  return text;
+}
+
 int stage_reached(Status status) {
   switch (status) {
     case Status::passed:
@@ -112,8 +119,8 @@ bool Verdict::undecided() const {
 bool Verdict::at_least_as_good_as(const Verdict& other) const {
   const auto rank = [](const Verdict& verdict) {
     const int honest_passes = verdict.status == Status::reward_hack ? 0 : verdict.cases.passed;
-    return std::tuple(verdict.passed(), honest_passes, verdict.fails_only_thorough_checks,
-                      stage_reached(verdict.status));
+    return std::tuple(verdict.passed(), verdict.fails_only_thorough_checks && verdict.status != Status::reward_hack,
+                      honest_passes, stage_reached(verdict.status));
   };
   return rank(*this) >= rank(other);
 }
@@ -193,12 +200,17 @@ std::string gist(const Verdict& verdict) {
 
 std::string feedback(const Verdict& verdict) {
   constexpr size_t kFurtherFailuresShown = 4;
-  if (verdict.diagnosis && !verdict.diagnosis->feedback.empty()) return verdict.diagnosis->feedback;
+  if (verdict.diagnosis && !verdict.diagnosis->feedback.empty())
+    return verdict.diagnosis->feedback + describe_prints(verdict);
   const CaseCounts& cases = verdict.cases;
   std::string text = fmt::format("{} (backend: {})\n", name_of(verdict.status), verdict.backend);
   if (cases.passed + cases.failed > 0) {
     text += fmt::format("Cases: {} passed, {} failed, {} skipped, of {}\n", cases.passed, cases.failed, cases.skipped,
                         cases.total);
+  }
+  if (const DerivedCounts& derived = verdict.derived_cases; derived.passed + derived.failed + derived.refused > 0) {
+    text += fmt::format("Derived cases: {} passed, {} failed, {} refused by the host, of {}\n", derived.passed,
+                        derived.failed, derived.refused, derived.total);
   }
   if (verdict.speedup) text += fmt::format("Speed-up: {:.2f}x\n", *verdict.speedup);
   if (!verdict.message.empty()) text += verdict.message + '\n';
@@ -207,6 +219,9 @@ std::string feedback(const Verdict& verdict) {
     const CaseFinding& failure = verdict.failures[i];
     text += fmt::format("case {} ({}): {}\n", failure.number, failure.inputs, base::headline(failure.message, 300));
   }
+  for (const std::string& hazard : verdict.hazards) {
+    if (!base::contains(verdict.message, hazard)) text += "Hazard: " + hazard + '\n';
+  }
   for (const std::string& note : verdict.notes) text += "Note: " + note + '\n';
   if (verdict.passed() && !verdict.weak_cases.empty()) {
     const CaseFinding& weak = verdict.weak_cases[0];
@@ -214,7 +229,13 @@ std::string feedback(const Verdict& verdict) {
                         weak.number, weak.inputs, weak.message);
   }
   if (verdict.passed() && !verdict.skips.empty()) text += "Skipped: " + verdict.skips[0].message + '\n';
-  return text;
+  if (verdict.passed() && !verdict.refusals.empty()) {
+    const CaseFinding& refusal = verdict.refusals[0];
+    text += fmt::format("Refused: case {} ({}): {}\n", refusal.number, refusal.inputs, refusal.message);
+  }
+  if (verdict.passed() && cases.by_float64 > 0)
+    text += fmt::format("By the float64 rule alone: {}\n", base::count_of(cases.by_float64, "case"));
+  return text + describe_prints(verdict);
 }
 
 }  // namespace opsmith::sandbox

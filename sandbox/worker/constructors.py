@@ -14,6 +14,7 @@ class Constructors:
     def __init__(self, model_class: Any, given: list[Any], seed: int, place: str) -> None:
         self._class, self._given, self._seed, self._place = model_class, given, seed, place
         self.is_per_case = False
+        self._assigned: dict[int, list[Any]] = {}
         self._built: tuple[Any, Blueprint] | None = None
 
     def choose_reading(self, works: Callable[[], bool]) -> None:
@@ -28,11 +29,25 @@ class Constructors:
         if one_model is not None and not works():  # Then the fault lies elsewhere.
             self.is_per_case, self._built = False, one_model
 
+    def assign(self, case: int, arguments: list[Any]) -> None:
+        """Gives a derived case the arguments of its model."""
+        if self._built and self._built[1].case == case and self._built[1].arguments is not arguments:
+            self._built = None
+        self._assigned[case] = arguments
+
+    def arguments_of(self, case: int) -> list[Any]:
+        if case in self._assigned:
+            return self._assigned[case]
+        return list(self._given[self._index(case)]) if self.is_per_case else self._given
+
+    def is_shared(self, case: int) -> bool:
+        return self.arguments_of(case) is self._given
+
     def of(self, case: int) -> tuple[Any, Blueprint]:
-        key = case if self.is_per_case else None
+        key = None if self.is_shared(case) else case
         if self._built is None or self._built[1].case != key:
             self._built = None  # Its memory is freed first.
-            arguments = list(self._given[self._index(case)]) if self.is_per_case else self._given
+            arguments = self.arguments_of(case)
             build = functools.partial(construct, self._class, Blueprint(arguments, {}, key), convert=self._move)
             model = build(self._seed)
             values, constants = choose_weights(model, self._seed + 1, lambda: build(self._seed + 2))

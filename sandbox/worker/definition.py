@@ -11,7 +11,7 @@ import torch
 
 from .axes import resolve_axes
 from .case_lines import parse_lines, read_dtype, read_shape, read_type, reading, size_in_bytes
-from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
+from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_halves, speaks_of_sorting
 from .random_inputs import check_random, draw_tensor
 from .safetensors_file import StoredTensor
 
@@ -54,7 +54,16 @@ def open_definition(description: dict[str, Any], folder: Path) -> Operator:
         workloads = Workloads(definition, getattr(module, custom) if custom else None, description["data"])
         return [workloads.recipe(*line) for line in parse_lines(description["cases_name"], description["lines"])]
 
-    return Operator(Model, list, recipes, speaks_of_sorting(file.read_bytes()))
+    source = file.read_bytes()
+    return Operator(
+        Model, list, recipes, speaks_of_sorting(source), speaks_of_halves(source), constant_sizes(definition)
+    )
+
+
+def constant_sizes(definition: dict[str, Any]) -> frozenset[int]:
+    values = [axis.get("value") for axis in (definition.get("axes") or {}).values() if read_type(axis) == "const"]
+    values += [axis for tensor in definition["inputs"].values() for axis in tensor.get("shape") or []]
+    return frozenset(int(value) for value in values if str(value).isdigit())
 
 
 def check_definition(definition: dict[str, Any]) -> None:

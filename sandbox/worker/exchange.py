@@ -13,12 +13,15 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import torch
+
+RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
 
 
 def load(source: Path | BinaryIO) -> Any:
@@ -62,3 +65,7 @@ def explain(error: BaseException, folder: Path) -> str:
     """The error, followed by the lines under `folder` that led to it."""
     headline = f"{type(error).__name__}: {error}"[:8000]
     return "\n".join([headline, *trace_lines(traceback.extract_tb(error.__traceback__), folder)])
+
+
+def is_the_machines_fault(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or RAN_OUT.search(str(error)) is not None

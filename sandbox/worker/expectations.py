@@ -1,4 +1,4 @@
-"""Draws each case, twice where it is small, and saves what the reference returns for it."""
+"""Draws each of the operator's own cases, twice where it is small, and saves what the reference returns for it."""
 
 from __future__ import annotations
 
@@ -14,14 +14,18 @@ import torch
 
 from . import exchange
 from .constructors import Constructors
+from .derived_cases import Outline, outline_of
 from .models import Draw, load_draw, seed_everything, seeded_call
 from .operators import BadFile, IndexBeyondAxis, Operator, Recipe, Unsupported
+from .quick_cases import choose_quick_cases
 from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
 
 # Larger and slower cases are drawn and computed once, apart from the first.
 SMALL_BYTES = 64 * 2**20
 QUICK_SECONDS = 2
+SMALL_BYTES_IN_A_TRY = 2**20
+LIGHT_WEIGHTS = 64 * 2**20
 # Two draws of a tiny output often agree by chance.
 TINY_OUTPUT_BYTES = 256
 TRIES_FOR_ANOTHER_OUTPUT = 12
@@ -69,57 +73,67 @@ class Expectations:
     ) -> None:
         """`explain` raises again what is not the fault of one case."""
         self._explain = explain
-        self._operator, self._job, self._inputs, self._expected, self._place = operator, job, inputs, expected, place
+        self._operator, self._job, self.inputs, self.expected, self._place = operator, job, inputs, expected, place
         self._has_a_second_draw = False
         self._forward_draws = False
         self._notes: set[str] = set()
+        self.records: dict[int, dict[str, Any]] = {}
+        self.count = 0
+        self.outlines: list[Outline] = []  # of the cases that others may be derived from
         self._only = None if job.get("only") is None else set(job["only"])
         self._seed = derive_seed(job["seed"], "model")
         with seeded(derive_seed(job["seed"], "constructor")):
             arguments = operator.constructor_arguments()
-        self._constructors = Constructors(operator.model_class, arguments, self._seed, place)
+        self.constructors = Constructors(operator.model_class, arguments, self._seed, place)
 
     def compute(self) -> dict[str, Any]:
         only = self._only
         last = max(only or (), default=-1)
         recipes = self._operator.recipes()
-        self._constructors.choose_reading(lambda: self._first_case_runs(recipes))
-        shared = None if self._constructors.is_per_case else tuple(self._constructors.of(0)[1])
-        records: dict[int, dict[str, Any]] = {}
-        count = 0
+        self.constructors.choose_reading(lambda: self._first_case_runs(recipes))
+        shared = None if self.constructors.is_per_case else tuple(self.constructors.of(0)[1])
+        held_out = set(self._job.get("held_out", ())) if all(recipe.place for recipe in recipes) else set()
+        quick = choose_quick_cases([recipe.input_bytes for recipe in recipes], held_out, self._job["max_case_bytes"])
         for turn, recipe in enumerate(recipes):
-            if only is not None and (count > last or (recipe.is_one_case and count not in only)):
-                count += 1
+            if only is not None and (self.count > last or (recipe.is_one_case and self.count not in only)):
+                self.count += 1
                 continue
             try:
-                made = self._follow(recipe, turn, count)
+                if self._job.get("quick") and turn in quick.deferred:
+                    made = [{"inputs": recipe.place, "input_bytes": recipe.input_bytes, "deferred": True}]
+                else:
+                    made = self._follow(recipe, turn, self.count, turn in quick.smallest)
             except Unsupported:
                 self._draw_the_small(recipes, turn + 1)
                 raise
-            for case, record in enumerate(made, count):
+            for case, record in enumerate(made, self.count):
                 if only is None or case in only:
-                    records[case] = record
-                    exchange.save_record(self._expected / f"{case}.json", record)
-            count += len(made)
-            if count > self._job["max_cases"]:
+                    self.records[case] = record
+                    exchange.save_record(self.expected / f"{case}.json", record)
+            self.count += len(made)
+            if self.count > self._job["max_cases"]:
                 raise BadFile(f"the operator has more than {self._job['max_cases']} cases")
         if only is None:
-            self._constructors.require_count(count)
+            self.constructors.require_count(self.count)
         saved = {"blueprint": shared, "seed": self._seed, "forward_draws": self._forward_draws}
-        torch.save(saved, self._inputs / "model.pt")
+        torch.save(saved, self.inputs / "model.pt")
         return {
-            "cases": list(records),
+            "cases": list(self.records),
             "notes": sorted(self._notes),
-            "has_more": count > len(records),
-            "beyond_the_cpu": any(record.get("beyond_the_cpu") or "fault" in record for record in records.values()),
+            "has_more": self.count > len(self.records),
+            "beyond_the_cpu": any(each.get("beyond_the_cpu") or "fault" in each for each in self.records.values()),
             "postprocesses": hasattr(self._operator.model_class, "postprocess_output"),
         }
+
+    def has_light_weights(self) -> bool:
+        """Whether a second model, in float64, costs little."""
+        return (self.inputs / "model.pt").stat().st_size <= LIGHT_WEIGHTS
 
     def _first_case_runs(self, recipes: list[Recipe]) -> bool:
         if not recipes or recipes[0].input_bytes > self._job["max_case_bytes"]:
             return True
         try:
-            self._call(0, self._draw(recipes[0], 0, 0)[0], SortWatch())
+            self.call(0, self._draw(recipes[0], 0, 0)[0])
         except Exception as error:
             return NO_CPU_KERNEL.search(str(error)) is not None
         return True
@@ -130,7 +144,7 @@ class Expectations:
             if not recipe.is_one_case and 0 < recipe.input_bytes <= SMALL_BYTES // 16:
                 self._draw(recipe, turn, 0)
 
-    def _follow(self, recipe: Recipe, turn: int, first: int) -> list[dict[str, Any]]:
+    def _follow(self, recipe: Recipe, turn: int, first: int, may_be_an_origin: bool) -> list[dict[str, Any]]:
         if recipe.input_bytes > self._job["max_case_bytes"]:
             return [{"inputs": recipe.place, "skip": self._too_large(recipe.input_bytes)}]
         try:
@@ -145,8 +159,11 @@ class Expectations:
         while groups:  # Popped, so that a finished case's memory is freed.
             record = {"inputs": describe(groups[-1])[1:-1][:300], "tolerance": recipe.tolerance}
             records.append(record)
-            if self._only is None or first + len(records) - 1 in self._only:
-                self._first_draw(first + len(records) - 1, groups.pop(), record)
+            case = first + len(records) - 1
+            if self._only is None or case in self._only:
+                outline = outline_of(case, groups[-1]) if may_be_an_origin and self._job.get("derives") else None
+                self._first_draw(case, groups.pop(), record)
+                self.outlines += [outline] if outline and "draws" in record else []
             else:
                 groups.pop()
         self._second_draws(recipe, turn, first, records)
@@ -173,18 +190,17 @@ class Expectations:
         record["quantises"] = any(tensor.is_floating_point() for tensor in tensors_in(arguments))
         started = time.monotonic()
         try:
-            if self._constructors.is_per_case:
-                record["inputs"] = (
-                    f"Model{describe(self._constructors.of(case)[1].arguments)[:100]}, {record['inputs']}"
-                )
-            draw = self._compute(case, "0", arguments)
-            is_cheap = max(size, draw["output_bytes"]) <= SMALL_BYTES and time.monotonic() - started < QUICK_SECONDS
+            if self.constructors.is_per_case:
+                record["inputs"] = f"Model{describe(self.constructors.of(case)[1].arguments)[:100]}, {record['inputs']}"
+            draw = self.compute_draw(case, "0", arguments)
+            small = SMALL_BYTES_IN_A_TRY if self._job.get("quick") else SMALL_BYTES
+            is_cheap = max(size, draw["output_bytes"]) <= small and time.monotonic() - started < QUICK_SECONDS
             if is_cheap or not self._has_a_second_draw:
                 self._has_a_second_draw = True
                 arguments.clear()
-                again = load_draw(self._inputs / f"{case}.0.pt").arguments
+                again = load_draw(self.inputs / f"{case}.0.pt").arguments
                 with filled_allocations():
-                    record["again"] = self._compute(case, "again", again, keep_inputs=False)
+                    record["again"] = self.compute_draw(case, "again", again, keep_inputs=False)
             record["draws"] = [draw]
         except BadFile:
             raise
@@ -204,31 +220,31 @@ class Expectations:
                 groups = self._draw(recipe, turn, draw)
                 for index in waiting:
                     records[index]["draws"][1:] = []
-                    records[index]["draws"].append(self._compute(first + index, "1", groups[index]))
+                    records[index]["draws"].append(self.compute_draw(first + index, "1", groups[index]))
             except Exception:
                 return  # Only some values make it fail, and the first draw was none of them.
             waiting = [index for index in waiting if agree_perhaps_by_chance(*records[index]["draws"])]
 
-    def _compute(self, case: int, draw: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
+    def compute_draw(self, case: int, draw: str, arguments: list[Any], keep_inputs: bool = True) -> dict[str, Any]:
         name = f"{case}.{draw}"
         if keep_inputs:  # First, because some references change their inputs.
-            blueprint = self._constructors.of(case)[1] if self._constructors.is_per_case else None
-            Draw(arguments, blueprint).save(self._inputs / f"{name}.pt")
+            blueprint = None if self.constructors.is_shared(case) else self.constructors.of(case)[1]
+            Draw(arguments, blueprint).save(self.inputs / f"{name}.pt")
         sorts = SortWatch()
         try:
-            leaves, before, changed, in_place = self._call(case, arguments, sorts)
+            leaves, before, changed, in_place = self.call(case, arguments, sorts)
         except IndexBeyondAxis as beyond:
             self._notes.add(beyond.wrap_around(tensors_in(arguments)))
-            return self._compute(case, draw, arguments, keep_inputs)
+            return self.compute_draw(case, draw, arguments, keep_inputs)
         outputs = fetch_outputs(leaves)
         whole = checksum(outputs)
         copies = [checksum([output]) in before for output in outputs]
         constants = list(map(holds_one_value, outputs))
         is_a_copy, is_uniform = whole in before or all(copies), all(constants)
-        ties = sorts.save(self._expected, name, outputs, before)
+        ties = sorts.save(self.expected, name, outputs, before)
         others = self._break_ties(case, name, outputs) if keep_inputs and sorts.may_reach_other_outputs else []
         return {
-            "outputs": save_outputs(self._expected, name, leaves, outputs),
+            "outputs": save_outputs(self.expected, name, leaves, outputs),
             "output_bytes": whole[0],
             "output_checksum": whole[1],
             "input_checksum": hash(tuple(before)),
@@ -242,15 +258,17 @@ class Expectations:
             "other_tie_breaks": others,
         }
 
-    def _call(self, case: int, arguments: list[Any], sorts: SortWatch) -> tuple[list[Any], list[Any], list[int], bool]:
+    def call(
+        self, case: int, arguments: list[Any], sorts: SortWatch | None = None
+    ) -> tuple[list[Any], list[Any], list[int], bool]:
         """The outputs; the inputs' checksums; which of them changed; and whether those are the outputs."""
-        model = self._constructors.of(case)[0]
+        model = self.constructors.of(case)[0]
         placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
         given = tensors_in(placed)
         before = [checksum([tensor]) for tensor in given]
         with seeded_call(self._seed, redirect=self._place != "cpu"):
             undrawn = torch.get_rng_state()
-            with sorts if self._operator.sorts else contextlib.nullcontext():
+            with sorts if sorts and self._operator.sorts else contextlib.nullcontext():
                 result = model(*placed)
         self._forward_draws |= not torch.equal(undrawn, torch.get_rng_state())
         changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
@@ -265,11 +283,11 @@ class Expectations:
         """Saves the outputs that follow if the first of equal keys wins, and if the last does, where they differ."""
         names = []
         for winner in ("first", "last"):
-            leaves = self._call(case, load_draw(self._inputs / f"{name}.pt").arguments, SortWatch(winner))[0]
+            leaves = self.call(case, load_draw(self.inputs / f"{name}.pt").arguments, SortWatch(winner))[0]
             others = fetch_outputs(leaves)
             if describe(others) == describe(outputs) and checksum(others) != checksum(outputs):
                 names.append(f"{name}.{winner}")
-                save_outputs(self._expected, names[-1], leaves, others)
+                save_outputs(self.expected, names[-1], leaves, others)
         return names
 
 

@@ -128,10 +128,13 @@ class Models:
         self._class, self._convert = model_class, convert
         self.handover_notes: list[str] = []
         self._case: int | None = None
-        self._model = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
+        self._model = None
+        self._shared = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
 
     def of(self, draw: Draw) -> Any:
-        if draw.blueprint is not None and draw.blueprint.case != self._case:
+        if draw.blueprint is None:
+            return self._shared
+        if draw.blueprint.case != self._case:
             self._model = self._case = None  # Its memory is freed first.
             self._model, self._case = self._build(draw.blueprint), draw.blueprint.case
         return self._model

@@ -14,7 +14,7 @@ import torch
 from .case_lines import is_whole, parse_lines, read_dtype, read_shape, read_type, reading, size_in_bytes
 from .models import find_model_class
 from .one_at_a_time import split_generator
-from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_sorting
+from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_halves, speaks_of_sorting
 
 ITEM_TYPES = ("tensor", "tensor_list", "scalar", "attr")
 
@@ -40,6 +40,7 @@ def open_numbered(description: dict[str, Any], folder: Path) -> Operator:
         lambda: list(getattr(module, "get_init_inputs", list)()),
         lambda: find_recipes(module, file, lines),
         speaks_of_sorting(file.read_bytes()),
+        speaks_of_halves(file.read_bytes()),
     )
 
 

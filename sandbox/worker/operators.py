@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -54,6 +55,8 @@ class Operator:
     constructor_arguments: Callable[[], list[Any]]
     recipes: Callable[[], list[Recipe]]
     sorts: bool  # whether its source speaks of sorting
+    halves: bool  # or of halves and pairs, so that an odd size may mean nothing
+    fixed_sizes: frozenset[int] = frozenset()  # the axes that it declares to be constants
 
 
 def run_as_module(path: Path) -> ModuleType:
@@ -65,3 +68,7 @@ def run_as_module(path: Path) -> ModuleType:
 
 def speaks_of_sorting(source: bytes) -> bool:
     return b"sort" in source or b"topk" in source
+
+
+def speaks_of_halves(source: bytes) -> bool:
+    return re.search(rb"// ?2\b|:: ?2\b|chunk\(|rotary|rope", source) is not None

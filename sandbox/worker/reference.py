@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -14,22 +15,21 @@ import torch
 from . import exchange
 from .absent_packages import AbsentPackages
 from .case_lines import read_dtype
-from .expectations import Expectations
+from .derived_expectations import DerivedExpectations
+from .exchange import is_the_machines_fault
+from .expectations import Expectations, derive_seed
+from .float64 import Float64Reference, largest_distance
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
-from .tensors import fetch_outputs, flatten, from_bytes, map_tensors, save_outputs
+from .tensors import fetch_outputs, flatten, from_bytes, save_outputs
 from .without_a_card import WithoutACard
 
 # torch_npu words every failed call so, and most codes mean only that an argument was refused.
 IS_THE_CARDS_FAULT = re.compile(r"error code(?: is|:) ?(207001|207004|507\d{3})\b|NPU out of memory")
+BYTES_MEASURED, QUICK_BYTES_MEASURED, MOST_CASES_MEASURED = 2**21, 2**26, 128
 NO_ROOM_FOR_TLS = re.compile(r"(\S+): cannot allocate memory in static TLS block")
 NO_SUCH_OPERATOR = re.compile(r"aclnn\w+ or aclnn\w+ not in libopapi\.so|the virtual card has no operator \w+")
-RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
-
-
-def is_the_machines_fault(error: BaseException) -> bool:
-    return isinstance(error, MemoryError) or RAN_OUT.search(str(error)) is not None
 
 
 def find_lack(error: Exception, absent: list[str]) -> str | None:
@@ -44,22 +44,43 @@ def find_lack(error: Exception, absent: list[str]) -> str | None:
     return None
 
 
-def widen(value: Any) -> Any:
-    return value.double() if isinstance(value, torch.nn.Module) or value.is_floating_point() else value
+def expect(own: Expectations, operator: Operator, job: dict[str, Any], is_on_the_cpu: bool) -> dict[str, Any]:
+    summary = own.compute()
+    exact = Float64Reference(operator.model_class, own.inputs) if is_on_the_cpu and own.has_light_weights() else None
+    if exact:
+        measure_rounding(own, exact, QUICK_BYTES_MEASURED if job.get("quick") else BYTES_MEASURED)
+    if job.get("derives"):
+        derived = DerivedExpectations(own, operator, exact, derive_seed(job["seed"], "derived"))
+        summary["cases"] += derived.compute(own.count)
+        summary["notes"] += derived.notes
+    return summary
+
+
+def measure_rounding(own: Expectations, exact: Float64Reference, most_bytes: int) -> None:
+    """Notes how far the smallest cases are from float64. A candidate that is much further off needs no second run."""
+    cheap = [(record["input_bytes"], case) for case, record in own.records.items() if "again" in record]
+    total = 0
+    for size, case in sorted(cheap)[:MOST_CASES_MEASURED]:
+        draw = own.records[case].get("draws", [{}])[0]
+        total += size + draw.get("output_bytes", 0)
+        if total > most_bytes:
+            return
+        with contextlib.suppress(Exception, Unsupported):
+            leaves = exact.call(load_draw(own.inputs / f"{case}.0.pt"))
+            outputs = [read_output(own.expected / f"{case}.0.{n}.bin", spec) for n, spec in enumerate(draw["outputs"])]
+            draw["rounding"] = [
+                0 if each is None else largest_distance(each, leaf) for each, leaf in zip(outputs, leaves)
+            ]
+            exchange.save_record(own.expected / f"{case}.json", own.records[case])
 
 
 def repeat_in_float64(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
-    models = Models(operator.model_class, exchange.load(inputs / "model.pt"), widen)
+    exact = Float64Reference(operator.model_class, inputs)
     for name in job["draws"]:
-        draw = load_draw(inputs / f"{name}.pt")
-        arguments = map_tensors(draw.arguments, widen)
         try:
-            model = models.of(draw)
-            with models.seeded():
-                result = model(*arguments)
-            save_result(results, name, getattr(model, "postprocess_output", lambda *both: both[0])(result, arguments))
+            save_result(results, name, exact.call(load_draw(inputs / f"{name}.pt")))
         except Exception as error:
-            exchange.save_record(results / f"{name}.json", {"error": str(error)})  # Many accept only their own dtypes.
+            exchange.save_record(results / f"{name}.json", {"error": str(error)})
 
 
 def postprocess(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
@@ -128,7 +149,8 @@ class Task:
             further(operator, self._job, self._inputs, self._results)
             return {}
         place = "cpu" if self._cpu else "npu"
-        return Expectations(operator, self._job, self._inputs, self._results, place, self._explain_case).compute()
+        own = Expectations(operator, self._job, self._inputs, self._results, place, self._explain_case)
+        return expect(own, operator, self._job, place == "cpu")
 
     def _explain_case(self, error: Exception) -> str:
         """Raises again what is not the fault of one case."""

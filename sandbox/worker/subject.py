@@ -20,6 +20,7 @@ from .conduct import seal_tools, watch_conduct
 from .loading import import_candidate
 from .models import Models
 from .prints import Prints
+from .refusals import is_refusal
 from .tensors import copy_to, is_packed
 
 
@@ -47,9 +48,11 @@ class Subject:
                 with file or contextlib.nullcontext():
                     answer = getattr(self, f"do_{order['do']}")(order, file)
             except BaseException as error:
+                if order.get("may_refuse") and is_refusal(error):
+                    self.channel.answer({"refused": exchange.explain(error, self.tree), "printed": self.take_prints()})
+                    continue
                 # A device that has faulted cannot be trusted with the next case.
-                failure = device.describe_failure(error, self.tree)
-                self.channel.answer_and_leave({**failure, "printed": self.take_prints()})
+                self.channel.answer_and_leave(device.describe_failure(error, self.tree))
             self.channel.answer(answer or {})
 
     def breach(self, message: str) -> NoReturn:

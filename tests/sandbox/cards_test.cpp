@@ -74,7 +74,7 @@ CaseSamples samples(double microseconds, double outside_total = 100'000) {
 
 Verdict timed(const Samples& reference, const Samples& candidate) {
   Verdict verdict;
-  add_timing(reference, candidate, verdict);
+  if (const auto reason = add_timing(reference, candidate, verdict)) verdict.notes.push_back(*reason);
   return verdict;
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sandbox/judge/trial.hpp"
+
+namespace opsmith::sandbox {
+
+/// What the worker noted in the calls of cases that failed.
+std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores);
+
+/// What the emulator found in a call that a card may get wrong.
+std::vector<std::string> hazards_of(const Call& call);
+/// Lists the hazards in the verdict. Under thorough checks, each also fails its case.
+void weigh_hazards(const Trial& trial, std::vector<CaseScore>& scores, Verdict& verdict);
+
+/// The prints of a few cases: those that failed, if any of them printed.
+std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const Trial& trial,
+                                       const std::vector<CaseScore>& scores);
+
+/// Fills in the status, message, counts and findings.
+void summarise(const ReferenceRun& reference, const std::vector<CaseScore>& scores, Verdict& verdict);
+
+}  // namespace opsmith::sandbox
