@@ -203,9 +203,9 @@ class Derivation:
         data = data_in(case)
         if not data or bytes_in(case.arguments) > LARGEST_FOR_OTHER_VALUES:
             return
-        changes = [("small values", scaled_to(2**-7)), ("large values", scaled_to(2**8))]
-        if data[0].dtype != torch.float16:
-            changes.insert(1, ("very small values", scaled_to(2**-18)))
+        least = 2**-11 if data[0].dtype == torch.float16 else 2**-18
+        peaks = {"small values": 2**-7, "very small values": least, "large values": 2**8}
+        changes = [(words, scaled_to(peak)) for words, peak in peaks.items()]
         if is_first:
             changes.append(("negative values", negative))
         if is_first and not data[0].min() < 0 < data[0].max():
