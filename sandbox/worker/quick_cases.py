@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 MIB = 2**20
 SMALLEST_TOGETHER = 64 * MIB
-LARGEST = 256 * MIB
+LARGEST = 128 * MIB
+FEW_CASES = 8
 ALWAYS_DRAWN = MIB
 
 
@@ -18,7 +19,7 @@ class QuickCases(NamedTuple):
 
 
 def choose_quick_cases(sizes: list[int], held_out: set[int], most_bytes: int) -> QuickCases:
-    """The smallest, up to a total, and one of the largest. A size of 0 is unknown, and counts as small."""
+    """The smallest, up to a total, and a large one. A size of 0 is unknown, and counts as small."""
     visible = [turn for turn, size in enumerate(sizes) if turn not in held_out and size <= most_bytes]
     smallest: list[int] = []
     larger: list[int] = []
@@ -26,7 +27,9 @@ def choose_quick_cases(sizes: list[int], held_out: set[int], most_bytes: int) ->
     for turn in sorted(visible, key=sizes.__getitem__):
         total += sizes[turn]
         (smallest if total <= SMALLEST_TOGETHER or sizes[turn] <= ALWAYS_DRAWN or not smallest else larger).append(turn)
-    largest = [turn for turn in larger if sizes[turn] <= LARGEST][-1:] or larger[:1]
+    largest = [turn for turn in larger if sizes[turn] <= LARGEST][-1:]
+    if not largest and len(visible) <= FEW_CASES:  # Then the large case may be the one that the operator is for.
+        largest = larger[:1]
     wanted = {*smallest, *largest}
     deferred = (turn for turn, size in enumerate(sizes) if turn not in wanted and ALWAYS_DRAWN < size <= most_bytes)
     return QuickCases(frozenset(smallest), frozenset(deferred))

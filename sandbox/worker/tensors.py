@@ -9,6 +9,9 @@ from typing import Any, Callable, Iterable
 
 import torch
 
+# A device's tensor is summed in pieces, since touching new host memory costs more than the copy and the sum together.
+PIECE_ELEMENTS = 2**19
+
 
 def map_tensors(value: Any, change: Callable[[torch.Tensor], Any]) -> Any:
     if isinstance(value, torch.Tensor):
@@ -91,8 +94,9 @@ def checksum(tensors: Iterable[torch.Tensor]) -> tuple[int, int]:
     """The length and CRC of the tensors' bytes, end to end."""
     size = crc = 0
     for tensor in tensors:
-        host = on_host(tensor)
-        size, crc = size + len(raw(host)), zlib.crc32(raw(host), crc)
+        is_large = tensor.device.type != "cpu" and tensor.is_contiguous() and tensor.numel() > PIECE_ELEMENTS
+        for host in map(on_host, tensor.detach().view(-1).split(PIECE_ELEMENTS) if is_large else [tensor]):
+            size, crc = size + len(raw(host)), zlib.crc32(raw(host), crc)
     return size, crc
 
 
