@@ -17,42 +17,61 @@ void copy_agents_tree(const fs::path& from, const fs::path& to) {
     copy_agents_tree(entry.path(), to / entry.path().filename());
 }
 
-/// Replaces `to`. The two may be on different disks.
-void move_attempt(const fs::path& from, const fs::path& to) {
-  const fs::path partial = to.native() + ".partial";
-  base::remove_tree(partial);
+/// The two may be on different disks. `to` appears whole or not at all, and `from` may stay.
+void rename_or_copy(const fs::path& from, const fs::path& to) {
   fs::create_directories(to.parent_path());
   std::error_code is_on_another_disk;
-  fs::rename(from, partial, is_on_another_disk);
+  fs::rename(from, to, is_on_another_disk);
+  if (!is_on_another_disk) return;
+  const fs::path copy = to.native() + ".copy";
+  base::remove_tree(copy);
   try {
-    if (is_on_another_disk) copy_agents_tree(from, partial);
+    copy_agents_tree(from, copy);
   } catch (const fs::filesystem_error&) {
-    base::remove_tree(partial);
+    base::remove_tree(copy);
     throw;
   }
-  base::remove_tree(to);
-  fs::rename(partial, to);
-  base::remove_tree(from);
+  fs::rename(copy, to);
+}
+
+// At every step of a move, either the place in the store leads to the whole attempt, or this folder has it.
+fs::path in_transit(const fs::path& in_store) {
+  return in_store.native() + ".partial";
+}
+
+/// Ends a move to or from the store, also one that a kill cut short.
+void settle_move(const fs::path& in_store) {
+  if (fs::exists(in_store)) return base::remove_tree(in_transit(in_store));
+  if (!fs::exists(in_transit(in_store))) return;
+  fs::remove(in_store);
+  fs::rename(in_transit(in_store), in_store);
 }
 
 void bring_back(const fs::path& link) {
   const fs::path elsewhere = fs::read_symlink(link);
-  fs::exists(elsewhere) ? move_attempt(elsewhere, link) : void(fs::remove(link));
+  if (fs::exists(elsewhere)) rename_or_copy(elsewhere, in_transit(link));
+  fs::remove(link);
+  settle_move(link);
+  base::remove_tree(elsewhere);
 }
 
 }  // namespace
 
 AttemptFolder::AttemptFolder(fs::path in_store, fs::path at_work)
     : in_store_(std::move(in_store)), at_work_(std::move(at_work)) {
+  settle_move(in_store_);
   if (fs::is_symlink(in_store_)) {
     if (fs::read_symlink(in_store_) == at_work_) return;
     bring_back(in_store_);
   }
   if (at_work_ == in_store_) return;
-  // What is there may be of an earlier output folder of the same name.
-  fs::exists(in_store_) ? move_attempt(in_store_, at_work_) : base::remove_tree(at_work_);
+  base::remove_tree(at_work_);  // What is there may be of an earlier output folder of the same name.
+  const bool has_work = fs::exists(in_store_);
+  if (has_work) fs::rename(in_store_, in_transit(in_store_));
   fs::create_directories(in_store_.parent_path());
   fs::create_directory_symlink(at_work_, in_store_);
+  if (has_work) rename_or_copy(in_transit(in_store_), at_work_);
+  settle_move(in_store_);
 }
 
 AttemptFolder::~AttemptFolder() {
