@@ -1,7 +1,10 @@
 #include "agents/snapshots.hpp"
 
+#include "base/hash.hpp"
 #include "base/time.hpp"
+#include "sandbox/judge/build_steps.hpp"
 #include "sandbox/judge/candidate.hpp"
+#include "sandbox/judge/rtc_build.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::agents {
@@ -25,11 +28,17 @@ bool finds_fault(const std::string& feedback) {
 
 }  // namespace
 
+std::string digest_of_sources(sandbox::Candidate sources) {
+  sources.erase(sandbox::kRtcLauncher);  // The judge adds it, so no workspace has it.
+  return base::digest({sandbox::digest_of(sources)}).substr(0, 32);
+}
+
 void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
                       const std::map<std::string, std::string>& handout, const fs::path& workspace) {
   Snapshot task{Snapshot::Kind::task, handout, "", base::now_ms()};
   std::erase_if(task.files, [](const auto& file) { return file.first.starts_with("task/"); });
   recording.add(hooks.attempt, task);
+  hooks.digest_workspace = [workspace] { return digest_of_sources(sources_in(workspace)); };
   hooks.on_try = [&recording, attempt = hooks.attempt, judge = hooks.on_try, workspace](const TryRequest& request,
                                                                                         const std::stop_token& stop) {
     if (request.case_number) return judge(request, stop);  // It says too little about the sources.

@@ -4,7 +4,11 @@
 
 namespace opsmith::agents {
 
-/// Records the operator as it was handed out, and makes `hooks` record the sources of each try that fails.
+/// How the recording names a version of an agent's sources. Never empty.
+std::string digest_of_sources(std::map<std::string, std::string> sources);
+
+/// Records the operator as it was handed out. Makes `hooks` record the sources of each try that fails, and which
+/// sources the workspace holds at each request.
 void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
                       const std::map<std::string, std::string>& handout, const fs::path& workspace);
 

@@ -15,6 +15,11 @@ namespace {
 
 void check(sqlite3* database, int result) {
   if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
+  if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) {
+    throw Error(
+        "{} is damaged ({}); restore it from a copy, or move it away and repeat the command, which keeps all else",
+        sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
+  }
   throw Error("{}: {}", sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
 }
 

@@ -1,8 +1,8 @@
 #include "trajectories/agent_dataset.hpp"
 
+#include <utility>
+
 #include "trajectories/python_json.hpp"
-#include "trajectories/redaction.hpp"
-#include "trajectories/samples_of_log.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -36,14 +36,8 @@ std::string agent_dataset_text(const Sample& sample) {
   return out += "\n  ]\n}";
 }
 
-std::map<std::string, std::string> agent_dataset_files(Recording& recording, int64_t attempt,
-                                                       const std::string& operator_name, int64_t until_ms) {
-  std::map<std::string, std::string> files;
-  for (Sample& sample : samples_of(recording.read(attempt, until_ms))) {
-    Redactor().redact(sample);
-    files[operator_name + sample.suffix + kEnding] = agent_dataset_text(sample);
-  }
-  return files;
+std::string agent_dataset_name(const std::string& operator_name, const Sample& sample) {
+  return operator_name + sample.suffix + kEnding;
 }
 
 bool is_agent_dataset_file_of(const std::string& file_name, const std::string& operator_name) {

@@ -44,7 +44,13 @@ constexpr std::string_view kFormat3 = R"(
     benchmark TEXT NOT NULL, started_ms INTEGER NOT NULL, weight INTEGER NOT NULL)
 )";
 
-const std::vector<std::string_view> kFormats{kFormat1, kFormat2, kFormat3};
+constexpr std::string_view kFormat4 = R"(
+  ALTER TABLE exchange ADD sources TEXT NOT NULL DEFAULT '';
+  CREATE TABLE attempt (
+    id INTEGER PRIMARY KEY, operator TEXT NOT NULL, level INTEGER NOT NULL, started_ms INTEGER NOT NULL)
+)";
+
+const std::vector<std::string_view> kFormats{kFormat1, kFormat2, kFormat3, kFormat4};
 
 // Each is stored twice, in its row and in an index, and most messages are small.
 std::string short_digest(const std::vector<std::string_view>& parts) {
@@ -80,6 +86,10 @@ Caller read_caller(const base::Statement& row) {
   return {row.text(0), row.text(1), row.text(2), row.text(3), row.text(4), row.integer(5) != 0};
 }
 
+RecordedAttempt read_attempt(const base::Statement& row) {
+  return {row.integer(0), row.text(1), static_cast<int>(row.integer(2)), row.integer(3)};
+}
+
 }  // namespace
 
 Recording::Recording(const fs::path& file) : database_(file, kFormats), version_(kFormats.size()) {}
@@ -102,6 +112,33 @@ void Recording::add(int64_t attempt, const Snapshot& snapshot) {
   database_.execute("INSERT INTO snapshot VALUES (?, ?, ?, ?, ?)", attempt, static_cast<int64_t>(snapshot.kind),
                     store_value(files), store_value(snapshot.note), snapshot.at_ms);
   transaction.commit();
+}
+
+void Recording::add(const RecordedAttempt& attempt) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("INSERT INTO attempt VALUES (?, ?, ?, ?)", attempt.id, attempt.operator_name,
+                    int64_t{attempt.level}, attempt.started_ms);
+}
+
+std::vector<RecordedAttempt> Recording::attempts() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<RecordedAttempt> found;
+  if (version_ == 0) return found;
+  constexpr const char* kUnnamed = "SELECT attempt, '', -1, min(started_ms) FROM exchange WHERE attempt > 0";
+  base::Statement row = database_.query(
+      version_ < 4 ? fmt::format("{} GROUP BY attempt ORDER BY 1", kUnnamed)
+                   : fmt::format("SELECT * FROM attempt UNION ALL {} AND attempt NOT IN (SELECT id FROM attempt) "
+                                 "GROUP BY attempt ORDER BY 1",
+                                 kUnnamed));
+  while (row.next()) found.push_back(read_attempt(row));
+  return found;
+}
+
+std::optional<RecordedAttempt> Recording::find_attempt(int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  if (version_ < 4) return std::nullopt;
+  base::Statement row = database_.frequent_query("SELECT * FROM attempt WHERE id = ?", id);
+  return row.next() ? std::optional(read_attempt(row)) : std::nullopt;
 }
 
 Recording::Import::Import(Recording& recording)
@@ -140,12 +177,13 @@ Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, con
   const int64_t reply =
       is_answered ? store_value({{"role", "assistant"}, {"content", take(exchange.reply, "content")}}) : 0;
   const Caller& caller = exchange.caller;
-  database_.execute("INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    attempt, name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent,
-                    caller.agent_type, caller.purpose, int64_t{caller.after_compaction}, store_value(system),
-                    store_value(tools), store_value(exchange.request), tip.id, tip.length, reply,
-                    int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms, exchange.endpoint,
-                    exchange.model, base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""});
+  database_.execute(
+      "INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt,
+      name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent, caller.agent_type, caller.purpose,
+      int64_t{caller.after_compaction}, store_value(system), store_value(tools), store_value(exchange.request), tip.id,
+      tip.length, reply, int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms,
+      exchange.endpoint, exchange.model, base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""},
+      exchange.sources);
   return tip;
 }
 
@@ -197,15 +235,16 @@ Exchange Recording::load(int64_t id) {
           .model = row.text(17)};
 }
 
-Log Recording::read(int64_t attempt, int64_t until_ms) {
+Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
   const std::scoped_lock lock(mutex_);
   Log log;
+  if (version_ == 0) return log;
   base::Statement row = database_.frequent_query(
       fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
-                  "reply, {}, status, started_ms, ended_ms, {} FROM exchange WHERE attempt = ? AND started_ms <= ? "
-                  "ORDER BY started_ms, id",
-                  envelope_column(), version_ >= 2 ? "model" : "''"),
-      attempt, until_ms);
+                  "reply, {}, status, started_ms, ended_ms, {}, {} FROM exchange "
+                  "WHERE attempt = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms, id",
+                  envelope_column(), version_ >= 2 ? "model" : "''", version_ >= 4 ? "sources" : "''"),
+      attempt, from_ms, until_ms);
   const auto add_value = [&](int64_t id) {
     if (id != 0 && !log.values.contains(id)) log.values[id] = load_text(id);
   };
@@ -214,7 +253,7 @@ Log Recording::read(int64_t attempt, int64_t until_ms) {
     const Log::Entry& entry = log.entries.emplace_back(
         Log::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
                    envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
-                   row.integer(13), row.text(14)});
+                   row.integer(13), row.text(14), row.text(15)});
     for (int64_t at = entry.history; at != 0 && !log.histories.contains(at);) {
       base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", at);
       if (!step.next()) throw base::Error("a recorded message is missing");

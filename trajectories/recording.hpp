@@ -35,7 +35,8 @@ struct Exchange {
   int64_t ended_ms = 0;
   Protocol protocol = Protocol::anthropic;  ///< What the endpoint spoke.
   std::string endpoint;
-  std::string model;  ///< The name that the endpoint was asked for.
+  std::string model;    ///< The name that the endpoint was asked for.
+  std::string sources;  ///< A digest of the agent's sources as it asked. Empty if that is not known.
 };
 
 struct ExchangeSummary {
@@ -59,6 +60,7 @@ struct Log {
     int64_t started_ms = 0;
     int64_t ended_ms = 0;
     std::string model;
+    std::string sources;
   };
   struct History {
     int64_t previous = 0;
@@ -81,6 +83,14 @@ struct Snapshot {
   std::map<std::string, std::string> files;
   std::string note;
   int64_t at_ms = 0;
+};
+
+/// Says whose conversation is stored under an attempt's number.
+struct RecordedAttempt {
+  int64_t id = 0;
+  std::string operator_name;  ///< Empty for an attempt that was recorded before format 4.
+  int level = -1;
+  int64_t started_ms = 0;
 };
 
 /// A session that another tool recorded.
@@ -129,12 +139,17 @@ class Recording {
   /// On disk when this returns. Drops the `cache_control` marks, which move at every turn.
   void add(int64_t attempt, Exchange exchange);
   void add(int64_t attempt, const Snapshot& snapshot);
+  void add(const RecordedAttempt& attempt);
 
+  /// A campaign's attempts, by id.
+  std::vector<RecordedAttempt> attempts();
+  /// None for an attempt that was recorded before format 4.
+  std::optional<RecordedAttempt> find_attempt(int64_t id);
   /// In the order in which they started.
   std::vector<ExchangeSummary> list(int64_t attempt);
   Exchange load(int64_t id);
-  /// Without the requests that started after `until_ms`.
-  Log read(int64_t attempt, int64_t until_ms = INT64_MAX);
+  /// Only the requests that started in that time.
+  Log read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
   std::vector<Snapshot> snapshots(int64_t attempt, Snapshot::Kind kind);
   /// The oldest first.
   std::vector<ImportedSession> imported();

@@ -26,6 +26,12 @@ size_t Sample::bytes() const {
   return sum;
 }
 
+void add_stand_in_system(Sample& sample, const std::string& prompt) {
+  if (sample.messages.empty() || sample.messages[0].role == Role::system) return;
+  sample.messages.insert(sample.messages.begin(), {Role::system, prompt});
+  sample.has_stand_in_system = true;
+}
+
 std::pair<std::string_view, std::string_view> split_reasoning(std::string_view content) {
   constexpr std::string_view kOpening = "<think>\n";
   constexpr std::string_view kClosing = "\n</think>";

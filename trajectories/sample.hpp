@@ -31,7 +31,8 @@ struct Message {
   int64_t at_ms = 0;
 };
 
-/// One conversation, or its stretch between two compactions. Every assistant's message in it is a model's.
+/// One conversation, or its stretch between two compactions. Every assistant's message in it is a model's,
+/// but for a stand-in ending.
 struct Sample {
   std::string suffix;  ///< Tells it from the others of its run, such as "__sub_Explore"; empty for the main one.
   std::vector<Message> messages;
@@ -43,6 +44,9 @@ struct Sample {
   bool is_sub_agent = false;
   int part = 1;
   bool has_stand_in_system = false;
+  bool has_stand_in_ending = false;  ///< Its last reply is opsmith's, in the place of those that were cut away.
+  size_t first_entry = 0;            ///< These two index the log that it was made from.
+  size_t last_entry = 0;
   int64_t started_ms = 0;
   int64_t ended_ms = 0;
   Usage usage;  ///< Of all its replies.
@@ -54,6 +58,20 @@ struct Sample {
 };
 
 inline constexpr const char* kUnjudged = "UNJUDGED";
+inline constexpr const char* kStandInSystem = "You write AscendC kernels for Huawei Ascend NPUs.";
+
+/// Does nothing if the sample has a system prompt.
+void add_stand_in_system(Sample& sample, const std::string& prompt);
+
+/// What a verdict counted, beyond its passes and failures.
+struct CaseTotals {
+  int cases = 0;
+  int skipped = 0;
+  int by_float64 = 0;
+  int derived = 0;
+  int derived_passed = 0;
+  int derived_refused = 0;
+};
 
 /// What is known of an attempt beside its words.
 struct Provenance {
@@ -66,9 +84,16 @@ struct Provenance {
   std::string backend;
   std::string sandbox;
   std::string precision_rule;
+  std::string checks;
+  std::string soc;
   std::optional<double> speedup;
   int cases_passed = 0;
   int cases_failed = 0;
+  std::optional<CaseTotals> totals;  ///< None without a verdict, or from a manifest that lacks them.
+  std::vector<std::string> skips;    ///< Each distinct reason for which a case was skipped.
+  std::vector<std::string> hazards;
+  std::vector<std::string> notes;
+  std::string stale;  ///< Why the verdict no longer holds. Empty if it does.
   std::string message;
   int64_t started_ms = 0;
   std::string collection;  ///< Such as "CANN", if it came from a dated folder.

@@ -92,6 +92,8 @@ class Scribe {
                   .parent_agent = last.caller.parent_agent,
                   .agent_type = last.caller.agent_type,
                   .is_sub_agent = last.caller.purpose == "subagent",
+                  .first_entry = static_cast<size_t>(segment.front().entry - log_.entries.data()),
+                  .last_entry = static_cast<size_t>(segment.back().entry - log_.entries.data()),
                   .started_ms = segment.front().entry->started_ms,
                   .ended_ms = segment.back().entry->ended_ms};
     for (const Message& message : sample.messages) {
@@ -139,8 +141,6 @@ class Scribe {
   std::set<int64_t> broken_off_;
   std::set<const Log::Entry*> written_;
 };
-
-using Segments = std::vector<Sample>;
 
 const std::string& first_prompt(const Sample& sample) {
   return sample.messages[sample.messages.size() > 1 && sample.messages[0].role == Role::system ? 1 : 0].content;
@@ -223,7 +223,7 @@ void give_suffixes(std::vector<Segments>& threads) {
 
 }  // namespace
 
-std::vector<Sample> samples_of(const Log& log) {
+std::vector<Sample> samples_of(const Log& log, const std::function<void(Segments&)>& edit) {
   Turns turns(log);
   Scribe scribe(log, turns);
   std::vector<Segments> threads;
@@ -233,6 +233,8 @@ std::vector<Sample> samples_of(const Log& log) {
   }
   drop_side_requests(threads);
   find_agent_types(threads);
+  if (edit) std::ranges::for_each(threads, edit);
+  std::erase_if(threads, [](const Segments& thread) { return thread.empty(); });
   give_suffixes(threads);
   std::vector<Sample> samples;
   for (Segments& thread : threads) std::ranges::move(thread, std::back_inserter(samples));

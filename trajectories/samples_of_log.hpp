@@ -1,11 +1,17 @@
 #pragma once
 
+#include <functional>
+
 #include "trajectories/recording.hpp"
 #include "trajectories/sample.hpp"
 
 namespace opsmith::trajectories {
 
-/// One sample for each segment of each thread, with suffixes that differ.
-std::vector<Sample> samples_of(const Log& log);
+/// One thread's samples.
+using Segments = std::vector<Sample>;
+
+/// One sample for each segment of each thread, with suffixes that differ. `edit` may first change each thread, or
+/// empty it.
+std::vector<Sample> samples_of(const Log& log, const std::function<void(Segments&)>& edit = {});
 
 }  // namespace opsmith::trajectories

@@ -117,7 +117,9 @@ void Gateway::relay(HttpCall& call, Client& client, Protocol protocol) {
   lock.unlock();
   if (!recording_failure.empty()) return refuse(call, 402, recording_failure);
 
+  const std::string sources = client.hooks.digest_workspace();  // Before the reply can change them.
   const auto on_try_ended = [&](const ModelRequest& request, trajectories::Exchange exchange, const Charge& charge) {
+    exchange.sources = sources;
     record(client, request, std::move(exchange), charge);
   };
   const auto on_outcome = [&](const Setback& setback) {

@@ -32,6 +32,8 @@ struct GatewayHooks {
   int64_t attempt = 0;
   std::string session;  ///< For requests that name none.
   std::function<TryAnswer(const TryRequest&, const std::stop_token&)> on_try;
+  /// A digest of the sources in its workspace, which is recorded with each request.
+  std::function<std::string()> digest_workspace = [] { return std::string(); };
   /// Should put it on disk. If it throws, the agent gets no further reply.
   std::function<void(const Charge&)> on_charge = [](const Charge&) {};
   std::function<void(const Setback&)> on_setback = [](const Setback&) {};

@@ -1,10 +1,9 @@
 #include "daemon/api/history.hpp"
 
 #include "base/text.hpp"
-#include "daemon/campaign/store.hpp"
+#include "daemon/campaign/store_losses.hpp"
 #include "sandbox/judge/solution.hpp"
 #include "trajectories/agent_dataset.hpp"
-#include "trajectories/samples_of_log.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,9 +24,15 @@ const Json& row_named(const Catalog::Entry& entry, const std::string& name) {
   throw NotFound("the campaign has no operator {}", base::headline(name));
 }
 
-std::vector<trajectories::Sample> threads_of(const Catalog::Entry& entry, int64_t attempt) {
-  trajectories::Recording recording(store_folder_of(entry) / "recording.db", trajectories::Recording::ReadOnly());
-  return trajectories::samples_of(recording.read(attempt));
+/// The attempt's samples, or with `whole` all that was said in it.
+std::vector<trajectories::Sample> threads_of(const Catalog::Entry& entry, int64_t attempt, bool whole) {
+  const fs::path folder = store_folder_of(entry);
+  if (lacks_recording(folder)) throw NotFound("{} has been deleted or emptied", (folder / kRecordingFile).native());
+  std::optional<ConversationSpan> span = Store(folder, Store::ReadOnly()).conversation_span(attempt);
+  if (!span) return {};
+  if (whole) span = {span->attempt};
+  trajectories::Recording recording(folder / kRecordingFile, trajectories::Recording::ReadOnly());
+  return attempt_samples(recording, *span).samples;
 }
 
 Json message_json(const trajectories::Message& message) {
@@ -82,8 +87,8 @@ Json round_sources(const Catalog::Entry& entry, int64_t attempt, int round) {
   return {{"sources", Store(store_folder_of(entry), Store::ReadOnly()).candidate(attempt, round)}};
 }
 
-Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, Paging paging) {
-  const std::vector<trajectories::Sample> samples = threads_of(entry, attempt);
+Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole, Paging paging) {
+  const std::vector<trajectories::Sample> samples = threads_of(entry, attempt, whole);
   Json page{{"threads", Json::array()}, {"messages", Json::array()}};
   for (const trajectories::Sample& sample : samples) {
     page["threads"].push_back({{"name", sample.is_sub_agent ? sample.agent_type : ""},
@@ -97,9 +102,10 @@ Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread
   return page;
 }
 
-std::string trajectory_file(const Catalog::Entry& entry, int64_t attempt, size_t thread) {
-  const std::vector<trajectories::Sample> samples = threads_of(entry, attempt);
+std::string trajectory_file(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole) {
+  std::vector<trajectories::Sample> samples = threads_of(entry, attempt, whole);
   if (thread >= samples.size()) throw NotFound("attempt {} has no thread {}", attempt, thread);
+  prepare_to_publish(samples[thread]);
   return trajectories::agent_dataset_text(samples[thread]);
 }
 

@@ -18,8 +18,9 @@ Json operator_history(const Catalog::Entry& entry, const std::string& name);
 /// The best candidate's solution.json.
 std::string best_solution(const Catalog::Entry& entry, const std::string& name);
 Json round_sources(const Catalog::Entry& entry, int64_t attempt, int round);
-Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, Paging paging);
+/// The threads are the attempt's samples, or with `whole` all that was said in it.
+Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole, Paging paging);
 /// In the agent_dataset format.
-std::string trajectory_file(const Catalog::Entry& entry, int64_t attempt, size_t thread);
+std::string trajectory_file(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole);
 
 }  // namespace opsmith::daemon

@@ -177,15 +177,17 @@ void StatusServer::route_histories() {
                  return round_sources(entry(request), std::stoi(request.matches[2]),
                                       static_cast<int>(number_in(request, "round", 1)));
                }));
-  server_->Get(
-      of_a_campaign(R"(/attempts/(\d{1,9})/trajectory)"), answering([=](const Request& request, Response& response) {
-        const int attempt = std::stoi(request.matches[2]);
-        const size_t thread = number_in(request, "thread", 0);
-        if (request.has_param("download"))
-          return send_file(response, fmt::format("attempt{}_thread{}.json", attempt, thread),
-                           trajectory_file(entry(request), attempt, thread));
-        response.set_content(base::dump(trajectory_page(entry(request), attempt, thread, paging_of(request))), kJson);
-      }));
+  server_->Get(of_a_campaign(R"(/attempts/(\d{1,9})/trajectory)"),
+               answering([=](const Request& request, Response& response) {
+                 const int attempt = std::stoi(request.matches[2]);
+                 const size_t thread = number_in(request, "thread", 0);
+                 const bool whole = number_in(request, "whole", 0) != 0;
+                 if (request.has_param("download"))
+                   return send_file(response, fmt::format("attempt{}_thread{}.json", attempt, thread),
+                                    trajectory_file(entry(request), attempt, thread, whole));
+                 response.set_content(
+                     base::dump(trajectory_page(entry(request), attempt, thread, whole, paging_of(request))), kJson);
+               }));
   server_->Post(of_a_campaign("/(cancel|pause|resume|retry)"), in_json([=, this](const Request& request) {
                   const std::string operators = request.get_param_value("operators");
                   if (request.has_param("operators") && operators.empty())

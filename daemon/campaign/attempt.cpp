@@ -66,7 +66,7 @@ Result Attempt::run() {
 void Attempt::begin_or_take_up() {
   Store& store = tools_.output.store();
   std::optional<Unfinished> unfinished = store.take_up({op_, sample_}, tools_.plan);
-  result_ = unfinished ? unfinished->result : store.begin_attempt({op_, sample_}, tools_.plan);
+  result_ = unfinished ? unfinished->result : tools_.output.begin_attempt({op_, sample_});
   folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);
   if (!unfinished) return;
   is_taken_up_ = has_earlier_work_ = true;
@@ -76,7 +76,8 @@ void Attempt::begin_or_take_up() {
   tab_.account.carry_over(unfinished->spend);
   if (result_.best_round > 0)
     best_ = {store.candidate(result_.attempt, result_.best_round), earlier_verdicts_.at(result_.best_round - 1)};
-  if (fs::exists(folder() / kTriedFolder))
+  best_try_ = std::move(unfinished->best_try);
+  if (!best_try_ && fs::exists(folder() / kTriedFolder))
     best_try_ = {sandbox::read_candidate(folder() / kTriedFolder), tools_.judge.verdict(Status::passed, "")};
   events_.on_news(-1, fmt::format("goes on where it was interrupted, after {}", base::count_of(round_, "round")));
 }

@@ -59,6 +59,7 @@ class Attempt {
   using Judgement = sandbox::Judge::Judgement;
   using Occasion = Adviser::Occasion;
 
+  /// Where an attempt that was cut off under store format 3 has its best try.
   static constexpr const char* kTriedFolder = "tried";
 
   struct Ending {
@@ -114,6 +115,9 @@ class Attempt {
                   const std::string& what, const std::stop_token& stop);
   agents::TryAnswer answer_try(const agents::TryRequest& request, const std::stop_token& stop);
   void judge_round(Round& round);
+  Judgement judge_again(const sandbox::Candidate& sources, Occasion occasion, const std::string& what,
+                        const std::stop_token& stop);
+  void time_like_the_best(Judgement& judgement, const std::stop_token& stop);
 
   const AttemptTools& tools_;
   PlannedOperator op_;
@@ -137,7 +141,7 @@ class Attempt {
   std::unique_ptr<AttemptFolder> folder_;
   int round_ = 0;
   std::optional<Judgement> best_;
-  std::optional<Judgement> best_try_;  ///< Of this round. Its sources are in `tried/`, should opsmith be killed.
+  std::optional<Judgement> best_try_;  ///< Of this round.
   int setbacks_in_a_row_ = 0;
   std::chrono::steady_clock::time_point first_setback_;
 };

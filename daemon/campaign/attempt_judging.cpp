@@ -97,11 +97,12 @@ agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const s
     events_.on_activity(round_, "agent at work");
     return {kExitBadInput, refusal.what()};
   }
+  time_like_the_best(tried, stop);
   const Verdict& verdict = tried.verdict;
-  const bool is_worth_keeping = !is_optimising || improves_on(verdict, (best_try_ ? best_try_ : best_)->verdict);
+  const auto& rival = best_try_ && !are_timed_differently(verdict, best_try_->verdict) ? best_try_ : best_;
+  const bool is_worth_keeping = !is_optimising || improves_on(verdict, rival->verdict);
   if (verdict.passed() && !number && is_worth_keeping) {
-    base::remove_tree(folder() / kTriedFolder);
-    sandbox::write_candidate(tried.candidate, folder() / kTriedFolder);
+    tools_.output.store().keep_best_try(result_.attempt, round_, tried);
     best_try_ = tried;
   }
   events_.on_activity(round_, "agent at work");
@@ -113,16 +114,35 @@ void Attempt::judge_round(Round& round) {
   const std::stop_token stop = stop_.get_token();
   const std::string what = fmt::format("round {}", round_);
   round.judgement = judge(agents::Agent::workspace_in(folder()), {sandbox::Seed::fresh}, Occasion::round, what, stop);
+  time_like_the_best(round.judgement, stop);
   round.of_workspace = round.judgement.verdict;
-  if (!best_try_ || best_try_->candidate == round.judgement.candidate ||
-      !improves_on(best_try_->verdict, round.of_workspace))
+  if (!best_try_ || best_try_->candidate == round.judgement.candidate) return;
+  if (!improves_on(best_try_->verdict, round.of_workspace) &&
+      !are_timed_differently(best_try_->verdict, round.of_workspace))
     return;
   // Judged afresh, since the best of several timings is likely to be a lucky one.
-  Judgement tried =
-      judge(folder() / kTriedFolder, {sandbox::Seed::fresh}, Occasion::round, what + ", its best try", stop);
+  Judgement tried = judge_again(best_try_->candidate, Occasion::round, what + ", its best try", stop);
+  time_like_the_best(tried, stop);
   if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
-  tried.verdict.notes.emplace_back("this is a version that the agent tried, and then changed for the worse");
+  tried.verdict.notes.emplace_back(kChangedAfterTry);
   round.judgement = std::move(tried);
+}
+
+Attempt::Judgement Attempt::judge_again(const sandbox::Candidate& sources, Occasion occasion, const std::string& what,
+                                        const std::stop_token& stop) {
+  const base::ScratchDir copy(tools_.plan.scratch_folder(), "again-");
+  sandbox::write_candidate(sources, copy.path());
+  return judge(copy.path(), {sandbox::Seed::fresh}, occasion, what, stop);
+}
+
+void Attempt::time_like_the_best(Judgement& judgement, const std::stop_token& stop) {
+  if (!best_) return;
+  const auto retimable = [&](Judgement& each, const char* what) {
+    return Retimable{each.verdict, [this, &each, what, &stop] {
+                       return judge_again(each.candidate, Occasion::trial, what, stop).verdict;
+                     }};
+  };
+  time_alike(retimable(judgement, "timed again"), retimable(*best_, "the best version, timed again"));
 }
 
 }  // namespace opsmith::daemon

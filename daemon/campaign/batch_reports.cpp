@@ -31,14 +31,17 @@ std::string table_row(const std::vector<std::string>& cells) {
 std::vector<const OperatorRow*> finished_rows(const Board& board) {
   std::vector<const OperatorRow*> rows;
   for (const OperatorRow& row : board.operators) {
-    if (row.is_settled()) rows.push_back(&row);
+    if (row.has_verdict()) rows.push_back(&row);
   }
   return rows;
 }
 
-std::string origin_bullets(const Origin& origin) {
-  return fmt::format("- backend: {}\n- agent: {}\n{}", origin.backend, origin.agent,
-                     origin.model.empty() ? "" : "- model: " + markdown_text(origin.model) + "\n");
+std::string origin_bullets(const Plan& plan, const Board& board) {
+  const Origin& origin = plan.origin;
+  const Tally tally = board.tally();
+  return fmt::format("- backend: {}\n- agent: {}\n{}- checks: {}\n", origin.backend, origin.agent,
+                     origin.model.empty() ? "" : "- model: " + markdown_text(origin.model) + "\n",
+                     describe_checks(name_of(plan.criteria.checks), tally.passed_benchmark_checks, tally.total));
 }
 
 std::string compiled_cell(const sandbox::Verdict& verdict) {
@@ -65,7 +68,7 @@ std::string batch_report(const Plan& plan, const Board& board) {
                   markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
                   plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
                   plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(board.started_ms),
-                  origin_bullets(plan.origin));
+                  origin_bullets(plan, board));
   text += "| 算子ID | 文件 | 状态 | 耗时(s) |\n|--------|------|------|---------|\n";
   std::vector<const OperatorRow*> rows = finished_rows(board);
   std::stable_sort(rows.begin(), rows.end(),
@@ -106,8 +109,9 @@ std::string final_batch_report(const Plan& plan, const Board& board) {
                    verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
                    passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
   }
-  text += '\n' + origin_bullets(plan.origin);
-  if (const std::string rates = PassRates::of(board.operators).describe(); !rates.empty()) text += "- " + rates + '\n';
+  text += '\n' + origin_bullets(plan, board);
+  if (const std::string rates = PassRates::of(board.operators).describe(plan.criteria.checks); !rates.empty())
+    text += "- " + rates + '\n';
   return board.spend().usage.total() > 0 ? text + "- spent: " + describe(board.spend()) + '\n' : text;
 }
 

@@ -1,16 +1,25 @@
 #include "daemon/campaign/board.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::daemon {
 
+bool OperatorRow::passed_benchmark_checks() const {
+  return std::ranges::any_of(samples, &StoredSample::passed_benchmark_checks);
+}
+
 std::string OperatorRow::status() const {
-  return is_settled() ? name_of(result->verdict.status) : running > 0 ? "RUNNING" : cancelled ? "CANCELLED" : "PENDING";
+  return has_verdict() ? name_of(result->verdict.status)
+         : running > 0 ? "RUNNING"
+         : cancelled   ? "CANCELLED"
+                       : "PENDING";
 }
 
 int64_t OperatorRow::seconds() const {
-  return (is_settled() ? result->length_ms() : running > 0 ? base::now_ms() - running_since_ms : 0) / 1000;
+  return (has_verdict() ? result->length_ms() : running > 0 ? base::now_ms() - running_since_ms : 0) / 1000;
 }
 
 Tally Board::tally(bool selected_only) const {
@@ -18,8 +27,10 @@ Tally Board::tally(bool selected_only) const {
   for (const OperatorRow& row : operators) {
     if (selected_only && !row.selected) continue;
     ++tally.total;
-    if (row.is_settled()) {
+    for (const StoredSample& sample : row.samples) tally.samples_left += sample.due && !sample.cancelled ? 1 : 0;
+    if (row.has_verdict()) {
       ++(row.result->verdict.passed() ? tally.passed : tally.failed);
+      tally.passed_benchmark_checks += row.passed_benchmark_checks() ? 1 : 0;
     } else {
       ++(row.running > 0 ? tally.running : row.cancelled ? tally.cancelled : tally.pending);
     }

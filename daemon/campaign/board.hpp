@@ -16,10 +16,13 @@ struct OperatorRow : StoredOperator {
   std::string activity;
   int64_t running_since_ms = 0;
 
+  /// Whether its best sample's verdict is its status. One pass is enough, whatever becomes of the other samples.
+  bool has_verdict() const { return is_settled() || (running == 0 && passed_samples() > 0); }
+  bool passed_benchmark_checks() const;
   /// The verdict's status, or PENDING, RUNNING or CANCELLED.
   std::string status() const;
   /// These are of the finished attempt, or so far.
-  int rounds() const { return is_settled() ? result->rounds : round; }
+  int rounds() const { return has_verdict() ? result->rounds : round; }
   int64_t seconds() const;
 };
 
@@ -30,6 +33,8 @@ struct Tally {
   int running = 0;
   int pending = 0;
   int cancelled = 0;
+  int passed_benchmark_checks = 0;  ///< Of those that passed or failed.
+  int samples_left = 0;             ///< Running, or still to run.
 };
 
 /// A campaign as it stands. Reports and the hub are told this.
@@ -38,8 +43,9 @@ struct Board {
   int64_t ended_ms = 0;  ///< 0 while it runs.
   std::vector<OperatorRow> operators;
   std::vector<agents::EndpointStatus> endpoints;
-  std::string pause;  ///< Why agents cannot work just now, if they cannot.
-  std::string halt;   ///< Why no further attempt starts, if none does.
+  std::string pause;      ///< Why agents cannot work just now, if they cannot.
+  std::string halt;       ///< Why no further attempt starts, if none does.
+  std::string unwritten;  ///< Why a result or a report cannot be written, if one cannot.
 
   Tally tally(bool selected_only = false) const;
   agents::Spend spend() const;

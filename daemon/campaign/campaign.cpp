@@ -27,7 +27,7 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
       disks_({parts_.crew.workshop.cache, parts_.plan.output, parts_.plan.work_folder()}),
       account_(parts_.plan.campaign_budget),
       tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, lessee_, account_, disks_},
-      reporter_(parts_.plan, parts_.board, parts_.output) {
+      reporter_(parts_.plan, parts_.board, parts_.output, parts_.tell) {
   Store& store = parts_.output.store();
   store.enrol(parts_.plan, to_run);
   parts_.crew.gateway.pool().expect_answers_from(store.answering_endpoints());
@@ -44,6 +44,7 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
   });
   std::ranges::sort(lengths_ms_);
   for (Task& task : to_run) {
+    if (store.is_dataset_due(task.op.key)) reporter_.publish(task.op.key);
     scheduler_.enqueue(tasks_.size());
     tasks_.push_back(std::move(task));
   }

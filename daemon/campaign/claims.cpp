@@ -19,14 +19,19 @@ std::vector<Claim> living_claims(const fs::path& store_folder) {
       continue;
     }
     const Json claim = base::parse_json(base::read_file(file), file.native());
-    claims.push_back(
-        {file.filename(), {claim.at("agent"), claim.at("model"), claim.at("backend")}, claim.at("levels")});
+    claims.push_back({file.filename(),
+                      {claim.at("agent"), claim.at("model"), claim.at("backend")},
+                      claim.at("levels"),
+                      claim.value("checks", "benchmark")});
   }
   return claims;
 }
 
 base::FileLock stake_claim(const Plan& plan) {
-  Json claim{{"agent", plan.origin.agent}, {"model", plan.origin.model}, {"backend", plan.origin.backend}};
+  Json claim{{"agent", plan.origin.agent},
+             {"model", plan.origin.model},
+             {"backend", plan.origin.backend},
+             {"checks", name_of(plan.criteria.checks)}};
   Json& levels = claim["levels"] = Json::object();
   for (const PlannedOperator& op : plan.operators) levels[op.key] = op.level;
   const fs::path file = plan.store_folder() / "runs" / plan.run;
@@ -47,6 +52,10 @@ std::string find_conflict(const Plan& plan, const std::vector<Claim>& claims) {
     if (claim.origin != plan.origin) {
       return fmt::format("--output {} is in use by a run with {}, and this run has {}; use another folder",
                          plan.output.native(), claim.origin.describe(), plan.origin.describe());
+    }
+    if (claim.checks != name_of(plan.criteria.checks)) {
+      return fmt::format("--output {} is in use by a run with --checks {}; give that too, or use another folder",
+                         plan.output.native(), claim.checks);
     }
   }
   return "";

@@ -13,6 +13,7 @@ struct Claim {
   std::string run;
   Origin origin;
   std::map<std::string, int> levels;  ///< By operator's key.
+  std::string checks;
 };
 
 /// Makes and reads claims, and rewrites reports, one process at a time.

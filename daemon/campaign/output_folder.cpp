@@ -6,11 +6,14 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/failure_of.hpp"
 #include "daemon/campaign/reports.hpp"
 #include "daemon/campaign/resume.hpp"
+#include "daemon/campaign/store_losses.hpp"
 #include "daemon/hub/log_file.hpp"
 #include "sandbox/judge/solution.hpp"
 #include "trajectories/agent_dataset.hpp"
+#include "trajectories/rules.hpp"
 
 namespace opsmith::daemon {
 
@@ -27,6 +30,11 @@ void create_enterable(const fs::path& folder) {
 bool holds(const fs::path& file, const std::string& content) {
   std::error_code absent;
   return fs::file_size(file, absent) == content.size() && base::read_file(file) == content;
+}
+
+void refuse_file_at(const fs::path& folder) {
+  if (fs::exists(fs::symlink_status(folder)) && !fs::is_directory(folder))
+    throw base::Error("cannot write into {}: it is not a folder; move it away", folder.native());
 }
 
 }  // namespace
@@ -54,12 +62,18 @@ OutputFolder::~OutputFolder() {
 std::string OutputFolder::try_to_claim(Plan& plan) {
   const fs::path folder = plan.store_folder();
   const base::FileLock alone = lock_folder(folder);
-  if (!fs::exists(Store::file_in(folder))) {
+  const bool is_new = !fs::exists(Store::file_in(folder));
+  const bool lacked_recording = lacks_recording(folder);
+  store_.emplace(folder);
+  recording_.emplace(folder / kRecordingFile);
+  const StoreLosses losses = mend_losses(folder, *store_, *recording_, lacked_recording);
+  for (const std::string& loss : {losses.of_state, losses.of_recording}) {
+    if (!loss.empty()) warnings_.push_back(loss);
+  }
+  if (is_new || !losses.of_state.empty()) {
     for (const char* name : {kResultsFile, kBatchReportFile, kFinalReportFile, kReportFile})
       set_aside(plan.output / name);
   }
-  store_.emplace(folder);
-  recording_.emplace(folder / "recording.db");
 
   const std::vector<Claim> living = living_claims(folder);
   const std::vector<StoredOperator> stored = store_->operators();
@@ -82,8 +96,14 @@ void OutputFolder::clear_up_after_dead_runs(const std::vector<Claim>& living,
   for (const StoredOperator& op : stored) {
     if (std::ranges::any_of(living, [&](const Claim& claim) { return claim.levels.contains(op.name); })) continue;
     if (open.contains(op.name)) store_->set_down(op.name);
-    if (open.contains(op.name) || needs_publishing(op)) publish(op.name);
+    if (open.contains(op.name) || needs_publishing(op) || store_->is_dataset_due(op.name)) publish(op.name);
   }
+}
+
+Result OutputFolder::begin_attempt(const Task& task) {
+  Result result = store_->begin_attempt(task, plan_);
+  recording_->add({result.attempt, task.op.key, task.op.level, result.started_ms});
+  return result;
 }
 
 std::unique_ptr<AttemptFolder> OutputFolder::attempt_folder(const std::string& operator_name, int64_t attempt) const {
@@ -91,13 +111,38 @@ std::unique_ptr<AttemptFolder> OutputFolder::attempt_folder(const std::string& o
   return std::make_unique<AttemptFolder>(plan_.store_folder() / name, plan_.work_folder() / name);
 }
 
-void OutputFolder::publish(const std::string& operator_name) {
+std::string OutputFolder::publish(const std::string& operator_name) {
   const std::scoped_lock lock(publishing_);
-  const StoredOperator op = store_->find(operator_name);
-  if (!needs_publishing(op)) return;
+  std::string of_trajectories;
+  const std::string of_the_rest = failure_of([&] {
+    const StoredOperator op = store_->find(operator_name);
+    const bool is_needed = needs_publishing(op);
+    if (!is_needed && !store_->is_dataset_due(op.name)) return;
+    of_trajectories = failure_of([&] { publish_trajectories(op); });
+    store_->set_dataset_due(op.name, !of_trajectories.empty());
+    if (is_needed) publish_candidate(op);
+  });
+  std::string failure = of_the_rest.empty() ? of_trajectories : of_the_rest;
+  failure.empty() ? void(unpublished_.erase(operator_name)) : void(unpublished_.insert(operator_name));
+  return failure;
+}
+
+std::set<std::string> OutputFolder::unpublished() {
+  const std::scoped_lock lock(publishing_);
+  return unpublished_;
+}
+
+std::vector<std::string> OutputFolder::take_warnings() {
+  const std::scoped_lock lock(publishing_);
+  return std::exchange(warnings_, {});
+}
+
+void OutputFolder::publish_candidate(const StoredOperator& op) {
   const Result& result = *op.result;
+  const fs::path folder = plan_.output / op.name;
   const std::string verdict = base::dump(to_json(result.verdict), 2) + '\n';
-  if (!result.published || !holds(plan_.output / op.name / "verdict.json", verdict)) {
+  if (!result.published || !holds(folder / "verdict.json", verdict)) {
+    refuse_file_at(folder.parent_path());
     const base::ScratchDir staging(plan_.scratch_folder(), "publish-");
     const fs::path staged = staging.path() / "operator";
     const sandbox::Candidate candidate = store_->candidate(result.attempt, result.best_round);
@@ -108,11 +153,10 @@ void OutputFolder::publish(const std::string& operator_name) {
       base::write_atomically(staged / "solution.json", sandbox::solution_json(candidate, op.own_name(), standing));
     }
     base::write_atomically(staged / "verdict.json", verdict);
-    set_aside(plan_.output / op.name);
-    fs::create_directories((plan_.output / op.name).parent_path());
-    fs::rename(staged, plan_.output / op.name);
+    set_aside(folder);
+    fs::create_directories(folder.parent_path());
+    fs::rename(staged, folder);
   }
-  publish_trajectories(op);
   store_->mark_published(op);
 }
 
@@ -123,26 +167,54 @@ bool OutputFolder::needs_publishing(const StoredOperator& op) const {
 }
 
 void OutputFolder::publish_trajectories(const StoredOperator& op) {
-  std::map<std::string, std::string> files;
-  for (const StoredSample& sample : op.samples) {
-    if (!sample.result || !sample.result->verdict.passed()) continue;
-    const Result& result = *sample.result;
-    const std::string name = result.attempt == op.result->attempt
-                                 ? op.own_name()
-                                 : fmt::format("{}__sample{}", op.own_name(), sample.number);
-    // Rounds after the best one made nothing better.
-    const int64_t until_ms =
-        result.best_round < result.rounds ? store_->round_ended_ms(result.attempt, result.best_round) : INT64_MAX;
-    files.merge(trajectories::agent_dataset_files(*recording_, result.attempt, name, until_ms));
-  }
   const fs::path dataset = plan_.output / "agent_dataset" / fmt::format("level_{}", op.level);
+  std::map<std::string, std::string> files;
+  bool has_lost_one = false;
+  for (const StoredSample& sample : op.samples) {
+    if (!sample.result || !sample.result->verdict.passed() || sample.is_superseded) continue;
+    const Result& result = *sample.result;
+    const ConversationSpan span = store_->conversation_span(result.attempt).value();
+    if (recording_->list(result.attempt).empty() || !span.start_in(*recording_)) {
+      has_lost_one |= result.published;
+      continue;
+    }
+    for (const fs::path& folder : {dataset.parent_path(), dataset}) refuse_file_at(folder);
+    const bool is_best = result.attempt == op.result->attempt;
+    files.merge(trajectory_files(is_best ? op.own_name() : fmt::format("{}__sample{}", op.own_name(), sample.number),
+                                 result.verdict, span));
+  }
   std::error_code none_yet;
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(dataset, none_yet), {})) {
     if (!trajectories::is_agent_dataset_file_of(file.filename(), op.own_name())) continue;
     const auto wanted = files.find(file.filename());
+    if (wanted == files.end() && has_lost_one) continue;  // It may be all that is left of that conversation.
     wanted != files.end() && holds(file, wanted->second) ? void(files.erase(wanted)) : set_aside(file);
   }
   for (const auto& [name, content] : files) base::write_atomically(dataset / name, content);
+}
+
+std::map<std::string, std::string> OutputFolder::trajectory_files(const std::string& name,
+                                                                  const sandbox::Verdict& verdict,
+                                                                  const ConversationSpan& span) {
+  std::map<std::string, std::string> files;
+  const auto leave_out = [&](const std::string& what, const std::string& why) {
+    std::string warning = fmt::format("{} is left out of agent_dataset/: {}", what, why);
+    if (warned_.insert(warning).second) warnings_.push_back(std::move(warning));
+  };
+  if (passed_by_slowness(verdict)) {
+    leave_out(name, "it passed with a case skipped for slowness; --fresh would redo it");
+    return files;
+  }
+  trajectories::AttemptSamples found = attempt_samples(*recording_, span);
+  if (found.samples.empty() && found.with_another_kernel + found.unfinished > 0)
+    leave_out(name, "its conversation cannot be cut at the kernel that passed");
+  for (trajectories::Sample& sample : found.samples) {
+    prepare_to_publish(sample);
+    const std::vector<trajectories::Finding> faults = find_faults(sample);
+    faults.empty() ? void(files[agent_dataset_name(name, sample)] = agent_dataset_text(sample))
+                   : leave_out(name + sample.suffix, faults[0].describe());
+  }
+  return files;
 }
 
 void OutputFolder::log_for_device(int device, const std::string& line) const {

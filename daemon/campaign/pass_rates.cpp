@@ -18,7 +18,20 @@ std::vector<const sandbox::Verdict*> verdicts_of(const OperatorRow& row) {
   return verdicts;
 }
 
+std::vector<std::string> first_and_last(const std::map<int, double>& pass_at) {
+  std::vector<std::string> parts;
+  for (const auto& [k, chance] : pass_at) {
+    if (k == 1 || k == pass_at.rbegin()->first) parts.push_back(fmt::format("pass@{} {:.1f}%", k, 100 * chance));
+  }
+  return parts;
+}
+
 }  // namespace
+
+std::string describe_checks(std::string_view checks, int64_t passed_benchmark_checks, int64_t total) {
+  if (checks != name_of(sandbox::Checks::thorough)) return std::string(checks);
+  return fmt::format("{}; {} of {} pass benchmark checks", checks, passed_benchmark_checks, total);
+}
 
 double pass_at_k(int samples, int passed, int k) {
   double all_fail = 1;
@@ -35,10 +48,10 @@ PassRates PassRates::of(const std::vector<OperatorRow>& operators) {
     const auto verdicts = verdicts_of(row);
     const auto samples = static_cast<int>(verdicts.size());
     if (samples == 0) continue;
-    const auto passed =
-        std::count_if(verdicts.begin(), verdicts.end(), [](const auto* verdict) { return verdict->passed(); });
+    const auto passed_benchmark = std::ranges::count_if(row.samples, &StoredSample::passed_benchmark_checks);
     for (int k = 1; k <= samples; ++k) {
-      rates.pass_at[k] += pass_at_k(samples, static_cast<int>(passed), k);
+      rates.pass_at[k] += pass_at_k(samples, row.passed_samples(), k);
+      rates.benchmark_pass_at[k] += pass_at_k(samples, static_cast<int>(passed_benchmark), k);
       ++operators_with[k];
     }
     for (const double speedup : kSpeedups) {
@@ -51,21 +64,21 @@ PassRates PassRates::of(const std::vector<OperatorRow>& operators) {
     for (const sandbox::Verdict* verdict : verdicts) any_is_timed |= verdict->speedup.has_value();
   }
   for (auto& [k, sum] : rates.pass_at) sum /= operators_with[k];
+  for (auto& [k, sum] : rates.benchmark_pass_at) sum /= operators_with[k];
   for (auto& [speedup, share] : rates.as_fast_as)
     share = {share.of_operators / operators_with[1], share.of_samples / operators_with[1]};
   if (!any_is_timed) rates.as_fast_as.clear();
   return rates;
 }
 
-std::string PassRates::describe() const {
-  std::vector<std::string> parts;
-  for (const auto& [k, chance] : pass_at) {
-    if (k == 1 || k == pass_at.rbegin()->first) parts.push_back(fmt::format("pass@{} {:.1f}%", k, 100 * chance));
-  }
+std::string PassRates::describe(sandbox::Checks checks) const {
+  std::vector<std::string> parts = first_and_last(pass_at);
+  parts.reserve(parts.size() + as_fast_as.size());
   for (const auto& [speedup, share] : as_fast_as) {
     parts.push_back(fmt::format("{:.1f}% of operators at {:g}x", 100 * share.of_operators, speedup));
   }
-  return base::join(parts, ", ");
+  if (parts.empty() || checks == sandbox::Checks::benchmark) return base::join(parts, ", ");
+  return base::join(parts, ", ") + "; under benchmark checks, " + base::join(first_and_last(benchmark_pass_at), ", ");
 }
 
 }  // namespace opsmith::daemon

@@ -6,6 +6,7 @@
 
 #include "agents/gateway/account.hpp"
 #include "base/hash.hpp"
+#include "daemon/campaign/criteria.hpp"
 #include "daemon/cluster/cluster.hpp"
 #include "sandbox/judge/operator.hpp"
 
@@ -45,6 +46,7 @@ struct Plan {
   fs::path output;
   std::string run = base::random_hex(8);  ///< Tells this process from others in the same output folder.
   Origin origin;
+  Criteria criteria;
   std::string setup;         ///< The agent's command, profile and layout. A change of these is worth a warning.
   std::vector<int> devices;  ///< Empty with a cluster.
   std::optional<Cluster> cluster;

@@ -4,15 +4,17 @@
 
 #include "base/time.hpp"
 #include "daemon/campaign/claims.hpp"
+#include "daemon/campaign/failure_of.hpp"
 #include "daemon/campaign/reports.hpp"
 
 namespace opsmith::daemon {
 
-Reporter::Reporter(const Plan& plan, const SharedBoard& board, OutputFolder& output)
-    : plan_(plan), board_(board), output_(output) {}
+Reporter::Reporter(const Plan& plan, SharedBoard& board, OutputFolder& output,
+                   std::function<void(const std::string&)> tell)
+    : plan_(plan), board_(board), output_(output), tell_(std::move(tell)) {}
 
 void Reporter::start() {
-  try_to_write();
+  write();
   writing_ = std::jthread([this](const std::stop_token& stop) { keep_writing(stop); });
 }
 
@@ -47,23 +49,19 @@ void Reporter::keep_writing(const std::stop_token& stop) {
       if (!changed_.wait(lock, stop, [this] { return std::exchange(is_stale_, false); })) return;
     }
     const milliseconds before = processor_time();
-    rest = try_to_write() ? 9 * (processor_time() - before) : milliseconds(seconds(1));
-  }
-}
-
-bool Reporter::try_to_write() {
-  try {
     write();
-    return true;
-  } catch (const std::exception&) {
-    refresh();  // They are derived from the store, so nothing is lost meanwhile.
-    return false;
+    rest = std::max(9 * (processor_time() - before), milliseconds(failures_.empty() ? 0 : 1000));
   }
 }
 
 void Reporter::write() {
   Board board = board_.snapshot();
   publish_results();
+  note("the reports", failure_of([&] { write_reports(std::move(board)); }));
+  if (!failures_.empty()) refresh();  // All is derived from the store, so nothing is lost meanwhile.
+}
+
+void Reporter::write_reports(Board board) {
   const base::FileLock alone = lock_folder(plan_.store_folder());
   const bool was_alone = std::exchange(is_alone_, living_claims(plan_.store_folder()).size() <= 1);
   if (output_.store().has_changed_elsewhere() || !is_alone_ || !was_alone) read_other_runs();
@@ -74,19 +72,34 @@ void Reporter::write() {
                       [](const OperatorRow& row) { return std::tie(row.level, row.id, row.name); });
   }
   if (!is_alone_) board.ended_ms = 0;
-  write_reports(plan_, board);
+  // results.json comes last, so that it can name the others' failures.
+  for (const ReportFile& report : kReportFiles) {
+    board.unwritten = board_.read([](const Board& now) { return now.unwritten; });
+    note(report.name, failure_of([&] { write_report_file(report, plan_, board); }));
+  }
+}
+
+void Reporter::note(const std::string& what, const std::string& failure) {
+  if (failure.empty() == !failures_.contains(what)) return;
+  if (failure.empty()) {
+    failures_.erase(what);
+    refresh();
+  } else {
+    const bool is_known = std::ranges::any_of(failures_, [&](const auto& other) { return other.second == failure; });
+    if (!is_known) tell_(fmt::format("warning: {}. The store has it all, and the write is tried again", failure));
+    failures_[what] = failure;
+  }
+  board_.update([&](Board& board) { board.unwritten = failures_.empty() ? "" : failures_.begin()->second; });
 }
 
 void Reporter::publish_results() {
-  std::unique_lock lock(mutex_);
-  const std::set<std::string> keys = std::exchange(to_publish_, {});
-  lock.unlock();
-  try {
-    for (const std::string& key : keys) output_.publish(key);
-  } catch (const std::exception&) {
-    for (const std::string& key : keys) publish(key);
-    throw;
+  std::set<std::string> keys = output_.unpublished();
+  {
+    const std::scoped_lock lock(mutex_);
+    keys.merge(std::exchange(to_publish_, {}));
   }
+  for (const std::string& key : keys) note(key, output_.publish(key));
+  for (const std::string& warning : output_.take_warnings()) tell_("warning: " + warning);
 }
 
 void Reporter::read_other_runs() {

@@ -11,9 +11,10 @@ namespace opsmith::daemon {
 
 /// Keeps an output folder's results and reports current, with the operators of other runs in the reports too. It writes
 /// on a thread of its own, and for at most a tenth of the time, so that a large campaign does not spend itself on them.
+/// What cannot be written is said at once, and tried again; it holds up nothing else.
 class Reporter {
  public:
-  Reporter(const Plan& plan, const SharedBoard& board, OutputFolder& output);
+  Reporter(const Plan& plan, SharedBoard& board, OutputFolder& output, std::function<void(const std::string&)> tell);
 
   /// Writes them before it returns, so that a run killed at its first attempt leaves a folder that can be read.
   void start();
@@ -21,19 +22,22 @@ class Reporter {
   void refresh();
   /// Also shows that operator's results, before any report names them.
   void publish(const std::string& key);
-  /// Writes them once more, and never again. Unlike the rest, this throws if it cannot.
+  /// Writes them once more, and never again. The board says what could not be written.
   void finish();
 
  private:
   void keep_writing(const std::stop_token& stop);
-  bool try_to_write();
   void write();
   void publish_results();
+  void write_reports(Board board);
+  void note(const std::string& what, const std::string& failure);
   void read_other_runs();
 
   const Plan& plan_;
-  const SharedBoard& board_;
+  SharedBoard& board_;
   OutputFolder& output_;
+  std::function<void(const std::string&)> tell_;
+  std::map<std::string, std::string> failures_;     ///< By operator or file.
   std::optional<std::vector<OperatorRow>> others_;  ///< Once another process has written to the store.
   bool is_alone_ = true;
   std::mutex mutex_;

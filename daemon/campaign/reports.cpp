@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "daemon/campaign/batch_reports.hpp"
 #include "daemon/campaign/pass_rates.hpp"
 
 namespace opsmith::daemon {
@@ -32,10 +31,18 @@ OrderedJson samples_json(const OperatorRow& row) {
     const sandbox::Verdict* verdict = sample.result && !sample.due ? &sample.result->verdict : nullptr;
     samples.push_back(
         {{"sample", sample.number},
-         {"status", verdict != nullptr ? name_of(verdict->status) : "PENDING"},
+         {"status", verdict != nullptr ? name_of(verdict->status)
+                    : sample.cancelled ? "CANCELLED"
+                                       : "PENDING"},
          {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()}});
   }
   return samples;
+}
+
+OrderedJson by_k(const std::map<int, double>& pass_at) {
+  OrderedJson chances = OrderedJson::object();
+  for (const auto& [k, chance] : pass_at) chances[std::to_string(k)] = chance;
+  return chances;
 }
 
 OrderedJson summary_json(const Board& board) {
@@ -47,10 +54,12 @@ OrderedJson summary_json(const Board& board) {
                       {"running", tally.running},
                       {"pending", tally.pending},
                       {"cancelled", tally.cancelled},
-                      {"pass_at_k", OrderedJson::object()},
+                      {"samples_left", tally.samples_left},
+                      {"passed_benchmark_checks", tally.passed_benchmark_checks},
+                      {"pass_at_k", by_k(rates.pass_at)},
+                      {"pass_at_k_benchmark_checks", by_k(rates.benchmark_pass_at)},
                       {"share_at_speedup", nullptr},
                       {"spend", spend_json(board.spend())}};
-  for (const auto& [k, chance] : rates.pass_at) summary["pass_at_k"][std::to_string(k)] = chance;
   for (const auto& [speedup, share] : rates.as_fast_as) {
     summary["share_at_speedup"][fmt::format("{:g}", speedup)] = {{"operators", share.of_operators},
                                                                  {"samples", share.of_samples}};
@@ -74,27 +83,37 @@ OrderedJson endpoints_json(const Board& board) {
 
 }  // namespace
 
-OrderedJson results_json(const Plan& plan, const Board& board) {
+std::string results_text(const Plan& plan, const Board& board) {
   OrderedJson operators = OrderedJson::array();
   for (const OperatorRow& row : board.operators) {
     operators.push_back({{"id", row.id},
                          {"name", row.name},
                          {"level", row.level},
                          {"status", row.status()},
+                         {"passed_samples", row.passed_samples()},
+                         {"passed_benchmark_checks", row.passed_benchmark_checks()},
                          {"attempts", row.attempts + row.running},
                          {"rounds", row.rounds()},
                          {"seconds", row.seconds()},
-                         {"ended_ms", row.is_settled() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
+                         {"ended_ms", row.has_verdict() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
                          {"model", (row.result ? row.result->origin : plan.origin).model},
                          {"spend", spend_json(row.spend)},
                          {"samples", samples_json(row)},
                          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}});
   }
-  return {{"backend", plan.origin.backend},       {"agent", plan.origin.agent},
-          {"model", plan.origin.model},           {"paused", text_or_null(board.pause)},
-          {"stopped", text_or_null(board.halt)},  {"summary", summary_json(board)},
-          {"benchmark", plan.benchmark.native()}, {"started_ms", board.started_ms},
-          {"endpoints", endpoints_json(board)},   {"operators", std::move(operators)}};
+  const OrderedJson results{{"backend", plan.origin.backend},
+                            {"agent", plan.origin.agent},
+                            {"model", plan.origin.model},
+                            {"checks", name_of(plan.criteria.checks)},
+                            {"paused", text_or_null(board.pause)},
+                            {"stopped", text_or_null(board.halt)},
+                            {"unwritten", text_or_null(board.unwritten)},
+                            {"summary", summary_json(board)},
+                            {"benchmark", plan.benchmark.native()},
+                            {"started_ms", board.started_ms},
+                            {"endpoints", endpoints_json(board)},
+                            {"operators", std::move(operators)}};
+  return base::dump(results, 2) + '\n';
 }
 
 Json glance_json(const Plan& plan, const Board& board) {
@@ -109,11 +128,13 @@ Json glance_json(const Plan& plan, const Board& board) {
   return {{"backend", plan.origin.backend},
           {"agent", plan.origin.agent},
           {"model", plan.origin.model},
+          {"checks", name_of(plan.criteria.checks)},
           {"priority", plan.priority},
           {"share", plan.share},
           {"until_ms", plan.until_ms > 0 ? Json(plan.until_ms) : Json()},
           {"paused", text_or_null(board.pause)},
           {"stopped", text_or_null(board.halt)},
+          {"unwritten", text_or_null(board.unwritten)},
           {"summary",
            {{"total", tally.total},
             {"passed", tally.passed},
@@ -121,16 +142,15 @@ Json glance_json(const Plan& plan, const Board& board) {
             {"running", tally.running},
             {"pending", tally.pending},
             {"cancelled", tally.cancelled},
+            {"passed_benchmark_checks", tally.passed_benchmark_checks},
             {"spend", spend_json(spend)}}},
           {"spent", spend.turns > 0 ? Json(describe(spend)) : Json()},
           {"endpoints", endpoints_json(board)},
           {"running", std::move(running)}};
 }
 
-void write_reports(const Plan& plan, const Board& board) {
-  base::write_atomically(plan.output / kResultsFile, base::dump(results_json(plan, board), 2) + '\n');
-  base::write_atomically(plan.output / kBatchReportFile, batch_report(plan, board));
-  base::write_atomically(plan.output / kFinalReportFile, final_batch_report(plan, board));
+void write_report_file(const ReportFile& report, const Plan& plan, const Board& board) {
+  base::write_atomically(plan.output / report.name, report.text(plan, board));
 }
 
 }  // namespace opsmith::daemon

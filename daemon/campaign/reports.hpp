@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+
 #include "base/json.hpp"
+#include "daemon/campaign/batch_reports.hpp"
 #include "daemon/campaign/board.hpp"
 
 namespace opsmith::daemon {
@@ -11,11 +14,20 @@ inline constexpr const char* kFinalReportFile = "final_batch_report.md";
 inline constexpr const char* kReportFile = "report.html";
 
 /// The content of results.json.
-OrderedJson results_json(const Plan& plan, const Board& board);
+std::string results_text(const Plan& plan, const Board& board);
+
+struct ReportFile {
+  const char* name;
+  std::string (*text)(const Plan&, const Board&);
+};
+
+inline constexpr std::array kReportFiles{ReportFile{kBatchReportFile, batch_report},
+                                         ReportFile{kFinalReportFile, final_batch_report},
+                                         ReportFile{kResultsFile, results_text}};
 
 /// What the hub shows of a campaign: the totals of this run's operators, and those that are running.
 Json glance_json(const Plan& plan, const Board& board);
 
-void write_reports(const Plan& plan, const Board& board);
+void write_report_file(const ReportFile& report, const Plan& plan, const Board& board);
 
 }  // namespace opsmith::daemon

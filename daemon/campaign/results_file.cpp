@@ -22,9 +22,14 @@ void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
     if (base::text_member(op, "status") != "RUNNING") continue;
     const std::string name = base::text_member(op, "name");
     if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
-    op["status"] = "PENDING";
-    summary["running"] = base::integer_member(summary, "running") - 1;
-    summary["pending"] = base::integer_member(summary, "pending") + 1;
+    const auto add = [&](const char* count, int64_t more) {
+      summary[count] = base::integer_member(summary, count) + more;
+    };
+    const bool has_passed = base::integer_member(op, "passed_samples") > 0;
+    op["status"] = has_passed ? "PASSED" : "PENDING";
+    add("running", -1);
+    add(has_passed ? "passed" : "pending", 1);
+    if (has_passed) add("passed_benchmark_checks", 1);
   }
 }
 
@@ -34,7 +39,7 @@ fs::path results_file_at(const fs::path& place) {
   return file;
 }
 
-/// Needs only the name and the status of each operator.
+/// Needs only the name, the status and the passed samples of each operator.
 void bring_up_to_date(Json& results, const fs::path& place, const fs::path& file) {
   const auto is_operator = [](const Json& op) {
     return base::member(op, "name").is_string() && base::member(op, "status").is_string();
@@ -45,12 +50,17 @@ void bring_up_to_date(Json& results, const fs::path& place, const fs::path& file
   }
   const std::vector<Claim> claims = claims_in(file.parent_path());
   correct_for_dead_runs(results, claims);
-  const bool is_unfinished = base::integer_member(results["summary"], "pending") > 0;
+  if (!results.contains("checks")) results["checks"] = name_of(sandbox::Checks::benchmark);
   results["output"] = place.native();
-  results["state"] = !claims.empty() ? "running" : is_unfinished ? "interrupted" : "finished";
+  results["state"] = !claims.empty() ? "running" : has_work_left(results["summary"]) ? "interrupted" : "finished";
 }
 
 }  // namespace
+
+bool has_work_left(const Json& summary) {
+  return std::ranges::any_of(std::array{"pending", "running", "samples_left"},
+                             [&](const char* count) { return base::integer_member(summary, count) > 0; });
+}
 
 bool has_results(const fs::path& output) {
   return fs::exists(output / kResultsFile) && fs::exists(Plan{.output = output}.store_folder());
@@ -65,7 +75,7 @@ Json read_results(const fs::path& place) {
 
 std::string dump_results(const fs::path& place, const Json& more) {
   const fs::path file = results_file_at(place);
-  return base::edit_json_file(file, {"operators", {"name", "status"}}, [&](Json& results) {
+  return base::edit_json_file(file, {"operators", {"name", "status", "passed_samples"}}, [&](Json& results) {
     bring_up_to_date(results, place, file);
     results.update(more);
   });

@@ -32,6 +32,32 @@ void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, S
   }
 }
 
+/// Another rule or chip concerns only the plan's own operators. Other checks would make the folder's rates meaningless.
+void refuse_other_criteria(const Plan& plan, const std::string& key, const Result& result, bool is_planned) {
+  const Criteria theirs = Criteria::of(result.verdict);
+  if (is_planned ? theirs.matches(plan.criteria) : theirs.checks == plan.criteria.checks) return;
+  throw base::Error(
+      "--output {0} has a result for {1} that was judged with {2}, and this run has {3}; give {2}, use another folder, "
+      "or "
+      "{4}",
+      plan.output.native(), key, theirs.flags_unlike(plan.criteria), plan.criteria.flags_unlike(theirs),
+      is_planned ? "--fresh" : "select that operator too, with --fresh");
+}
+
+void warn_of_other_criteria(const Plan& plan, const std::vector<StoredOperator>& stored, Remaining& remaining) {
+  std::set<std::string_view> to_run;
+  for (const Task& task : remaining.to_run) to_run.insert(task.op.key);
+  std::map<std::string, std::vector<std::string>> by_flags;
+  for (const StoredOperator& op : stored) {
+    const std::string flags = op.result ? Criteria::of(op.result->verdict).flags_unlike(plan.criteria) : "";
+    if (!flags.empty() && to_run.contains(op.name)) by_flags[flags].push_back(op.name);
+  }
+  for (const auto& [flags, names] : by_flags) {
+    remaining.warnings.push_back(fmt::format("the results for {} were judged with {}, so they no longer count",
+                                             base::headline(base::join(names, ", ")), flags));
+  }
+}
+
 /// They keep the ids that they have in this output folder. New ones count on from the highest.
 void number_the_unnumbered(Plan& plan, const std::vector<StoredOperator>& stored) {
   std::map<std::string, int> known;
@@ -70,6 +96,8 @@ Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& st
   std::stable_sort(remaining.to_run.begin(), remaining.to_run.end(),
                    [](const Task& a, const Task& b) { return a.sample < b.sample; });
 
+  std::set<std::string_view> planned;
+  for (const PlannedOperator& op : plan.operators) planned.insert(op.key);
   IdList of_another_setup;
   for (const auto& [name, known] : kept) {
     for (const StoredSample& sample : known.samples) {
@@ -79,9 +107,11 @@ Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& st
                           plan.output.native(), name, sample.result->origin.describe(), plan.origin.describe(),
                           plan.repeat == Plan::Repeat::all ? "select that operator too" : "--fresh");
       }
+      refuse_other_criteria(plan, name, *sample.result, planned.contains(name));
       if (sample.result->setup != base::digest({plan.setup})) of_another_setup.add({known.id, known.id});
     }
   }
+  warn_of_other_criteria(plan, stored, remaining);
   if (of_another_setup.size() > 0) {
     remaining.warnings.push_back(
         fmt::format("the results for {} stand, though they are from another --agent-command, --profile or --layout; "

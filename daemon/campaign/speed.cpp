@@ -43,10 +43,26 @@ bool improves_on(const Verdict& challenger, const Verdict& best) {
   if (!best.passed() || !challenger.passed()) return challenger.at_least_as_good_as(best);
   if (!is_timed(challenger) || !is_timed(best)) return is_timed(challenger);
   // Events count the host's time too, so their ratios lie closer to 1 than the profiler's, and the two do not compare.
-  if (challenger.timing->method != best.timing->method) return false;
+  if (are_timed_differently(challenger, best)) return false;
   // A reference that happened to run slowly is no gain, and nor is a card that happened to run fast.
   const double gain = std::min(*challenger.speedup / *best.speedup, mean_latency(best) / mean_latency(challenger));
   return gain > 1 + noise_between(challenger, best);
+}
+
+bool are_timed_differently(const Verdict& one, const Verdict& other) {
+  return one.passed() && other.passed() && is_timed(one) && is_timed(other) &&
+         one.timing->method != other.timing->method;
+}
+
+void time_alike(const Retimable& one, const Retimable& other) {
+  const bool one_has_profile = is_timed(one.verdict) && one.verdict.timing->method == "profiler";
+  for (const Retimable* each : {one_has_profile ? &other : &one, one_has_profile ? &one : &other}) {
+    if (!are_timed_differently(one.verdict, other.verdict)) return;
+    const Verdict again = each->judge_again();
+    if (!are_timed_differently(again, each->verdict)) continue;
+    each->verdict.speedup = again.speedup;
+    each->verdict.timing = again.timing;
+  }
 }
 
 std::string timing_table(const Verdict& verdict) {

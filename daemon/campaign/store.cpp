@@ -1,5 +1,6 @@
 #include "daemon/campaign/store.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/hash.hpp"
@@ -12,6 +13,8 @@ namespace opsmith::daemon {
 namespace {
 
 constexpr double kNano = 1e9;
+constexpr const char* kHighestAttempt =
+    "max((SELECT coalesce(max(id), 0) FROM attempt), (SELECT coalesce(max(attempt), 0) FROM lost))";
 
 // A spoiled sample stands before failed ones, so that the operator shows that it will run again.
 bool stands_for_operator_before(const StoredSample& one, const StoredSample& other) {
@@ -36,14 +39,31 @@ Result blank_result(const Task& task, const Plan& plan) {
 
 }  // namespace
 
+int StoredOperator::passed_samples() const {
+  return static_cast<int>(std::ranges::count_if(
+      samples, [](const StoredSample& sample) { return sample.is_finished() && sample.result->verdict.passed(); }));
+}
+
 Store::Store(const fs::path& store_folder)
     : database_(file_in(store_folder), {kMigrations.begin(), kMigrations.end()}) {
   has_changed_elsewhere();
 }
 
 Store::Store(const fs::path& store_folder, ReadOnly) : database_(base::Database::read_only(file_in(store_folder))) {
-  if (database_.version(kMigrations.size()) < kMigrations.size())
+  const size_t version = database_.version(kMigrations.size());
+  if (version == 0) throw base::Error("{} is empty; restore it from a copy", file_in(store_folder).native());
+  if (version < kEarliestShownFormat)
     throw base::Error("{} is of an earlier format; the campaign's command brings it up to date", store_folder.native());
+}
+
+bool Store::predates_thorough_checks(const fs::path& store_folder) {
+  if (!fs::exists(file_in(store_folder))) return false;
+  base::Database database = base::Database::read_only(file_in(store_folder));
+  const size_t version = database.version(kMigrations.size());
+  const char* query = version < 4 ? "SELECT 1 FROM attempt"
+                                  : "SELECT 1 FROM attempt WHERE checks IS NULL AND NOT EXISTS "
+                                    "(SELECT 1 FROM operator WHERE checks = 'thorough')";
+  return version > 0 && database.query(query).next();
 }
 
 std::vector<StoredOperator> Store::operators() {
@@ -76,13 +96,15 @@ void Store::add_samples(StoredOperator& op) {
   base::Statement row = database_.query(R"(
     SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id),
            a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published,
-           a.idle_ms, s.cancelled
+           a.idle_ms, s.cancelled, s.due IS 'anew',
+           EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND instr(verdict, '"passes_benchmark_checks":true'))
     FROM sample s LEFT JOIN attempt a ON a.id = s.result WHERE s.operator = ? ORDER BY s.number)",
                                         op.name);
   while (row.next()) {
     StoredSample& sample = op.samples.emplace_back(StoredSample{small(row, 0), row.integer(1) != 0});
     op.due |= sample.due;
     op.cancelled |= sample.cancelled = row.integer(15) != 0;
+    sample.is_superseded = row.integer(16) != 0;
     if (row.integer(2) == 0) continue;
     sample.result = {.attempt = row.integer(2),
                      .sample = sample.number,
@@ -96,6 +118,7 @@ void Store::add_samples(StoredOperator& op) {
                      .fingerprint = row.text(12),
                      .published = row.integer(13) != 0,
                      .idle_ms = row.integer(14)};
+    sample.result->passed_benchmark_checks = row.integer(17) != 0 || sample.result->verdict.passes_benchmark_checks();
   }
   const StoredSample* best = nullptr;
   for (const StoredSample& sample : op.samples) {
@@ -143,9 +166,9 @@ void Store::enrol(const Plan& plan, const std::vector<Task>& to_run) {
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   const int64_t anew = plan.repeat == Plan::Repeat::all ? 1 : 0;
+  std::set<std::string_view> enrolled;
   for (const auto& [op, sample] : to_run) {
-    database_.execute("INSERT OR IGNORE INTO operator (name, level, id, enrolled_ms) VALUES (?, ?, ?, ?)", op.key,
-                      int64_t{op.level}, int64_t{op.id}, base::now_ms());
+    if (enrolled.insert(op.key).second) enrol_operator(op, plan.criteria);
     database_.execute(
         "INSERT INTO sample (operator, number, due) VALUES (?1, ?2, 'anew') ON CONFLICT (operator, number) DO UPDATE "
         "SET cancelled = 0, due = CASE WHEN ?3 THEN 'anew' ELSE coalesce(due, 'retry') END",
@@ -164,6 +187,25 @@ void Store::enrol(const Plan& plan, const std::vector<Task>& to_run) {
                       int64_t{plan.samples});
   }
   transaction.commit();
+}
+
+void Store::enrol_operator(const PlannedOperator& op, const Criteria& criteria) {
+  const std::string fingerprint = op.fingerprint();
+  database_.execute(R"(
+    INSERT INTO operator (name, level, id, enrolled_ms, file, fingerprint, precision_rule, checks, soc)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (name) DO UPDATE
+    SET file = ?5, fingerprint = ?6, precision_rule = ?7, checks = ?8, soc = ?9)",
+                    op.key, int64_t{op.level}, int64_t{op.id}, base::now_ms(), op.file.native(), fingerprint,
+                    criteria.precision_rule, name_of(criteria.checks), criteria.soc);
+  StoredOperator stored{.name = op.key};
+  add_samples(stored);
+  for (const StoredSample& sample : stored.samples) {
+    const std::optional<Result>& result = sample.result;
+    if (!result || (result->fingerprint == fingerprint && criteria.matches(Criteria::of(result->verdict)))) continue;
+    database_.execute("UPDATE sample SET due = 'anew' WHERE operator = ? AND number = ?", op.key,
+                      int64_t{sample.number});
+    database_.execute("UPDATE operator SET dataset_due = 1 WHERE name = ?", op.key);
+  }
 }
 
 void Store::make_due(const std::vector<Task>& tasks) {
@@ -225,9 +267,11 @@ std::optional<Unfinished> Store::take_up(const Task& task, const Plan& plan) {
     base::Statement row = database_.query(R"(
       SELECT id, started_ms, best_round, idle_ms + max(0, ? - seen_ms), session, heard_round, ended_round, used_ms
       FROM attempt WHERE id = (SELECT max(id) FROM attempt WHERE operator = ? AND sample = ?)
-        AND state != 'finished' AND resumable AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?))",
+        AND state != 'finished' AND resumable AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?)
+        AND coalesce(checks, 'benchmark') = ? AND (soc IS NULL OR soc = ?))",
                                           base::now_ms(), task.op.key, int64_t{task.sample}, result.fingerprint,
-                                          plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup);
+                                          plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup,
+                                          name_of(plan.criteria.checks), plan.criteria.soc);
     if (!row.next()) return std::nullopt;
     result.attempt = row.integer(0);
     result.started_ms = row.integer(1);
@@ -242,17 +286,31 @@ std::optional<Unfinished> Store::take_up(const Task& task, const Plan& plan) {
   while (round.next()) unfinished.verdicts.push_back(sandbox::parse_verdict(round.text(0)));
   result.rounds = static_cast<int>(unfinished.verdicts.size());
   unfinished.spend = spend_where("id", result.attempt);
+  unfinished.best_try = best_try(result.attempt, result.rounds + 1);
   return unfinished;
+}
+
+std::optional<sandbox::Judge::Judgement> Store::best_try(int64_t attempt, int round) {
+  base::Statement row =
+      database_.query("SELECT verdict FROM best_try WHERE attempt = ? AND round = ?", attempt, int64_t{round});
+  if (!row.next()) return std::nullopt;
+  sandbox::Judge::Judgement tried{.verdict = sandbox::parse_verdict(row.text(0))};
+  base::Statement source = database_.query("SELECT path, content FROM best_try_source WHERE attempt = ?", attempt);
+  while (source.next()) tried.candidate[source.text(0)] = source.text(1);
+  return tried;
 }
 
 Result Store::begin_attempt(const Task& task, const Plan& plan) {
   Result result = blank_result(task, plan);
   const std::scoped_lock lock(mutex_);
-  database_.execute(
-      "INSERT INTO attempt (operator, sample, fingerprint, agent, model, backend, setup, state, started_ms, seen_ms, "
-      "resumable, optimises) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8, 1, ?9)",
-      task.op.key, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model, plan.origin.backend,
-      result.setup, result.started_ms, int64_t{plan.optimises()});
+  database_.execute(fmt::format(R"(
+    INSERT INTO attempt (id, operator, sample, fingerprint, agent, model, backend, setup, state, started_ms, seen_ms,
+                         resumable, optimises, checks, soc)
+    VALUES ({} + 1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8, 1, ?9, ?10, ?11))",
+                                kHighestAttempt),
+                    task.op.key, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model,
+                    plan.origin.backend, result.setup, result.started_ms, int64_t{plan.optimises()},
+                    name_of(plan.criteria.checks), plan.criteria.soc);
   result.attempt = database_.last_insert_id();
   return result;
 }
@@ -269,6 +327,18 @@ void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgeme
   }
   database_.execute("UPDATE attempt SET seen_ms = ? WHERE id = ?", base::now_ms(), attempt);
   if (is_best) database_.execute("UPDATE attempt SET best_round = ? WHERE id = ?", int64_t{number}, attempt);
+  database_.execute("DELETE FROM best_try_source WHERE attempt = ?", attempt);
+  transaction.commit();
+}
+
+void Store::keep_best_try(int64_t attempt, int round, const sandbox::Judge::Judgement& judgement) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  database_.execute("REPLACE INTO best_try VALUES (?, ?, ?, ?)", attempt, int64_t{round},
+                    base::dump(to_json(judgement.verdict)), base::now_ms());
+  database_.execute("DELETE FROM best_try_source WHERE attempt = ?", attempt);
+  for (const auto& [path, content] : judgement.candidate)
+    database_.execute("INSERT INTO best_try_source VALUES (?, ?, ?)", attempt, path, base::Blob{content});
   transaction.commit();
 }
 
@@ -338,11 +408,44 @@ void Store::mark_published(const StoredOperator& op) {
   transaction.commit();
 }
 
-int64_t Store::round_ended_ms(int64_t attempt, int round) {
+bool Store::is_dataset_due(const std::string& key) {
   const std::scoped_lock lock(mutex_);
-  base::Statement row =
-      database_.query("SELECT ended_ms FROM round WHERE attempt = ? AND number = ?", attempt, int64_t{round});
-  return row.next() ? row.integer(0) : INT64_MAX;
+  return database_.frequent_query("SELECT 1 FROM operator WHERE name = ? AND dataset_due", key).next();
+}
+
+void Store::set_dataset_due(const std::string& key, bool is_due) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("UPDATE operator SET dataset_due = ?1 WHERE name = ?2 AND dataset_due != ?1", int64_t{is_due}, key);
+}
+
+int64_t Store::highest_attempt() {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query(fmt::format("SELECT {}", kHighestAttempt));
+  row.next();
+  return row.integer(0);
+}
+
+void Store::skip_attempts(int64_t highest) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("INSERT INTO lost VALUES (?)", highest);
+}
+
+std::map<int64_t, int64_t> Store::attempt_starts() {
+  const std::scoped_lock lock(mutex_);
+  std::map<int64_t, int64_t> starts;
+  base::Statement row = database_.query("SELECT id, started_ms FROM attempt");
+  while (row.next()) starts[row.integer(0)] = row.integer(1);
+  return starts;
+}
+
+void Store::forbid_resuming(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("UPDATE attempt SET resumable = 0 WHERE id = ? AND resumable AND state != 'finished'", attempt);
+}
+
+std::optional<ConversationSpan> Store::conversation_span(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  return ConversationSpan::read(database_, attempt);
 }
 
 std::vector<StoredAttempt> Store::attempts_of(const std::string& key) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/sqlite.hpp"
+#include "daemon/campaign/attempt_samples.hpp"
 #include "daemon/campaign/plan.hpp"
 #include "sandbox/judge/judge.hpp"
 
@@ -23,10 +24,11 @@ struct Result {
   int64_t started_ms = 0;
   int64_t ended_ms = 0;
   Origin origin;
-  std::string setup;        ///< The digest of the plan's.
-  std::string fingerprint;  ///< Of the operator, when it was attempted.
-  bool published = false;   ///< Whether the output folder shows it.
-  int64_t idle_ms = 0;      ///< Between its interruptions and its resumptions.
+  std::string setup;                     ///< The digest of the plan's.
+  std::string fingerprint;               ///< Of the operator, when it was attempted.
+  bool published = false;                ///< Whether the output folder shows it.
+  int64_t idle_ms = 0;                   ///< Between its interruptions and its resumptions.
+  bool passed_benchmark_checks = false;  ///< In any round.
 
   int64_t length_ms() const { return ended_ms - started_ms - idle_ms; }
 };
@@ -44,17 +46,20 @@ struct Unfinished {
   Result result;
   Progress progress;
   agents::Spend spend;
-  std::vector<sandbox::Verdict> verdicts;  ///< By round.
+  std::vector<sandbox::Verdict> verdicts;             ///< By round.
+  std::optional<sandbox::Judge::Judgement> best_try;  ///< Of the round that was cut off.
 };
 
 struct StoredSample {
   int number = 1;
   bool due = false;  ///< Whether it is to be attempted. Its result, if any, stands until then.
   std::optional<Result> result;
-  bool cancelled = false;  ///< It is due, but the user has stopped it.
+  bool cancelled = false;      ///< It is due, but the user has stopped it.
+  bool is_superseded = false;  ///< It is due, and any verdict will take the place of its result.
 
   /// An attempt that the machine or the provider spoiled says nothing about the operator.
   bool is_finished() const { return result && !due && result->verdict.status != sandbox::Status::infra_error; }
+  bool passed_benchmark_checks() const { return is_finished() && result->passed_benchmark_checks; }
 };
 
 struct StoredOperator {
@@ -70,6 +75,8 @@ struct StoredOperator {
 
   std::string own_name() const { return name.substr(name.rfind('/') + 1); }
   bool is_settled() const { return result && !due; }
+  /// How many of its finished samples did.
+  int passed_samples() const;
 };
 
 struct StoredAttempt {
@@ -94,8 +101,12 @@ class Store {
   struct ReadOnly {};
 
   explicit Store(const fs::path& store_folder);
-  /// Changes nothing. Throws for a store of another format.
+  /// Changes nothing. Throws for a store of a format that it cannot show.
   Store(const fs::path& store_folder, ReadOnly);
+
+  /// Whether the store has attempts from before there was a choice of checks, and no run has chosen thorough ones
+  /// since. Changes nothing.
+  static bool predates_thorough_checks(const fs::path& store_folder);
 
   /// Every operator that was ever selected, by level and id.
   std::vector<StoredOperator> operators();
@@ -107,7 +118,8 @@ class Store {
   /// Whether another process has written since this was last asked.
   bool has_changed_elsewhere();
 
-  /// Makes these samples due. Samples beyond the plan's are dropped, unless their results are still good.
+  /// Makes these samples due. Samples beyond the plan's are dropped, unless their results are still good. A result
+  /// of another version of its operator, or by other criteria, never stands again.
   void enrol(const Plan& plan, const std::vector<Task>& to_run);
   /// The same for samples that are enrolled, as a retry.
   void make_due(const std::vector<Task>& tasks);
@@ -124,21 +136,37 @@ class Store {
   Result begin_attempt(const Task& task, const Plan& plan);
   void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end,
                  bool is_best);
+  /// Replaces the round's earlier one.
+  void keep_best_try(int64_t attempt, int round, const sandbox::Judge::Judgement& judgement);
   void add_charge(int64_t attempt, const agents::Charge& charge, const std::optional<Progress>& progress = {});
   void note_progress(int64_t attempt, const Progress& progress);
   /// The result becomes the sample's, unless it is an INFRA_ERROR or a retry that did worse than what stands.
   void finish_attempt(const std::string& name, const Result& result);
   /// The output folder now shows these results.
   void mark_published(const StoredOperator& op);
+  /// Whether the operator's files in agent_dataset/ may be out of date.
+  bool is_dataset_due(const std::string& key);
+  void set_dataset_due(const std::string& key, bool is_due);
+
+  /// The highest id that an attempt in this folder is known to have had. New ones count on from there.
+  int64_t highest_attempt();
+  /// Ids up to this one were given by a store that has been lost.
+  void skip_attempts(int64_t highest);
+  /// When each attempt started, by id.
+  std::map<int64_t, int64_t> attempt_starts();
+  /// If it was cut off, a new attempt will take its place.
+  void forbid_resuming(int64_t attempt);
 
   /// All of them, the oldest first.
   std::vector<StoredAttempt> attempts_of(const std::string& key);
   sandbox::Candidate candidate(int64_t attempt, int round);
-  int64_t round_ended_ms(int64_t attempt, int round);
+  std::optional<ConversationSpan> conversation_span(int64_t attempt);
 
  private:
   std::vector<StoredOperator> select(const char* condition, const std::string& value);
   void add_samples(StoredOperator& op);
+  void enrol_operator(const PlannedOperator& op, const Criteria& criteria);
+  std::optional<sandbox::Judge::Judgement> best_try(int64_t attempt, int round);
   template <typename Value>
   agents::Spend spend_where(const char* column, const Value& value);
   void write_progress(int64_t attempt, const Progress& progress);

@@ -58,6 +58,27 @@ inline constexpr std::string_view kFormat3 = R"(
   CREATE INDEX open_attempt ON attempt (operator) WHERE state = 'running'
 )";
 
-inline constexpr std::array kMigrations{kFormat1, kFormat2, kFormat3};
+// The new columns are NULL in rows from before.
+inline constexpr std::string_view kFormat4 = R"(
+  ALTER TABLE operator ADD file TEXT;  -- this and the next four as it was last made due
+  ALTER TABLE operator ADD fingerprint TEXT;
+  ALTER TABLE operator ADD precision_rule TEXT;
+  ALTER TABLE operator ADD checks TEXT;
+  ALTER TABLE operator ADD soc TEXT;
+  ALTER TABLE operator ADD dataset_due INTEGER NOT NULL DEFAULT 0;  -- its files in agent_dataset/ may be out of date
+  UPDATE operator SET dataset_due = 1 WHERE name IN (SELECT operator FROM attempt WHERE status = 'PASSED');
+  ALTER TABLE attempt ADD checks TEXT;
+  ALTER TABLE attempt ADD soc TEXT;
+  CREATE TABLE best_try (
+    attempt INTEGER NOT NULL REFERENCES attempt, round INTEGER NOT NULL, verdict TEXT NOT NULL,
+    ended_ms INTEGER NOT NULL, PRIMARY KEY (attempt, round));
+  CREATE TABLE best_try_source (  -- until its round is stored
+    attempt INTEGER NOT NULL REFERENCES attempt, path TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (attempt, path));
+  CREATE TABLE lost (attempt INTEGER NOT NULL)  -- the highest id of a state.db that this one took the place of
+)";
+
+inline constexpr std::array kMigrations{kFormat1, kFormat2, kFormat3, kFormat4};
+/// The earliest format that a read-only Store can show.
+inline constexpr size_t kEarliestShownFormat = 3;
 
 }  // namespace opsmith::daemon

@@ -22,6 +22,11 @@ void declare_export_flags(Flags& flags) {
   flags.value("--to", "DIR", "A new folder, or an earlier export to replace");
   flags.repeatable("--verdict", "LIST", "Statuses to take, or failed, or any (PASSED; for cleaned, any)");
   flags.value("--backend", "NAME", "Only verdicts of cann, or of the emulator");
+  flags.value("--checks", "NAME", "Only verdicts of thorough checks, or of benchmark checks");
+  flags.repeatable("--soc", "LIST", "Only verdicts for these chips");
+  flags.value("--min-cases", "N", "Only kernels that passed at least so many of their operator's cases");
+  flags.value("--max-skipped", "N", "Only verdicts with at most so many skipped cases");
+  flags.value("--max-hazards", "N", "Only verdicts with at most so many hazards");
   flags.value("--min-speedup", "X", "Only kernels at least so fast");
   flags.repeatable("--model", "LIST", "Only these models; * stands for anything");
   flags.value("--min-tokens", "N", "Only samples at least so long, at 4 bytes a token");
@@ -30,6 +35,7 @@ void declare_export_flags(Flags& flags) {
   flags.value("--max-messages", "N", "Likewise");
   flags.toggle("--include-scripted", "Also take the runs of a scripted model");
   flags.toggle("--include-unfinished", "Also take trajectories that end in a tool call");
+  flags.toggle("--include-stale", "Also take verdicts from before their operator or its settings changed");
   flags.repeatable("--exclude-benchmark", "NAME|DIR", "Leave out its runs or, given its folder, all its operators");
   flags.value("--split", "SHARE", "Keep this share of the operators for validation, such as 10%");
   flags.value("--augment", "N", "Add N variants of each run, with other paths and device ids");
@@ -113,6 +119,7 @@ Filter read_filter(const Flags& flags, const std::string& format) {
   static const RE2 kSpeedup(R"(\s*(\d*\.?\d+)[xX]?\s*)");
   constexpr int kMost = 2'000'000'000;
   Filter filter{.statuses_were_given = flags.has("--verdict"),
+                .min_cases = flags.number("--min-cases", 0, 0, kMost),
                 .models = listed_words(flags, "--model"),
                 .min_tokens = flags.number("--min-tokens", 0, 0, kMost),
                 .max_tokens = flags.number("--max-tokens", 0, 1, kMost),
@@ -120,9 +127,14 @@ Filter read_filter(const Flags& flags, const std::string& format) {
                 .max_messages = flags.number("--max-messages", 0, 1, kMost),
                 .takes_scripted = flags.has("--include-scripted"),
                 .takes_unfinished = flags.has("--include-unfinished"),
+                .takes_stale = flags.has("--include-stale"),
                 .validation_share = read_share(flags)};
   if (flags.has("--verdict") || format == "cleaned") filter.statuses = read_statuses(flags);
   if (flags.has("--backend")) filter.backend = flags.choice("--backend", {"cann", "emulator"});
+  if (flags.has("--checks")) filter.checks = flags.choice("--checks", {"thorough", "benchmark"});
+  for (const std::string& soc : listed_words(flags, "--soc")) filter.socs.insert(base::lower_case(soc));
+  if (flags.has("--max-skipped")) filter.max_skipped = flags.number("--max-skipped", 0, 0, kMost);
+  if (flags.has("--max-hazards")) filter.max_hazards = flags.number("--max-hazards", 0, 0, kMost);
   if (flags.has("--min-speedup") && !RE2::FullMatch(flags.text("--min-speedup"), kSpeedup, &filter.min_speedup))
     throw base::Error("--min-speedup {}: give a number, such as 0.8", flags.text("--min-speedup"));
   for (const std::string& benchmark : flags.texts("--exclude-benchmark")) exclude_benchmark(benchmark, filter);
@@ -148,10 +160,9 @@ void refuse_what_does_not_apply(const Flags& flags, const std::string& format) {
 }
 
 TrajectoryOptions read_trajectory_options(const Flags& flags, const std::string& format) {
-  TrajectoryOptions options{
-      format, flags.text("--collection"),
-      base::printable(flags.text("--system", "You write AscendC kernels for Huawei Ascend NPUs.")),
-      flags.number("--augment", 0, 0, kMostVariants)};
+  TrajectoryOptions options{format, flags.text("--collection"),
+                            base::printable(flags.text("--system", trajectories::kStandInSystem)),
+                            flags.number("--augment", 0, 0, kMostVariants)};
   if (flags.has("--collection") &&
       (options.collection != trajectories::safe_in_a_name(options.collection) || options.collection.starts_with('.')))
     throw base::Error("--collection {}: give a folder's name, of letters, digits, - and _", options.collection);

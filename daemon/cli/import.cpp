@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
+#include "daemon/campaign/store_losses.hpp"
 #include "daemon/cli/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/one_device.hpp"
@@ -39,7 +40,7 @@ bool import_conversations(const LegacySources& sources, const fs::path& output) 
   const fs::path store = output / ".opsmith";
   fs::create_directories(output);
   if (::mkdir(store.c_str(), 0700) != 0 && errno != EEXIST) base::throw_errno("make", store.native());
-  trajectories::Recording recording(store / "recording.db");
+  trajectories::Recording recording(store / kRecordingFile);
   size_t added = 0;
   size_t known = 0;
   const OnSession on_session = [&](const trajectories::ImportedSession& session, bool is_new) {
@@ -112,7 +113,9 @@ int import_old_output(const Flags& flags, const fs::path& folder, Plan& plan, co
   Machine machine(judging, site);
   fmt::print("{}\n", judging.backend_notice);
   warn_about_sandbox(machine);
+  plan.criteria = Criteria::of(machine.judge().verdict(sandbox::Status::passed, ""));
   OldOutput old(folder, plan);
+  for (const std::string& warning : old.warnings()) complain("warning: " + warning);
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {
     old.judge(machine.judge(), leases_of(plan.devices), stop, [](const std::string& line) {
       fmt::print("{}\n", line);

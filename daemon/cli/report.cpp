@@ -39,6 +39,9 @@ int compare(const Flags& flags, const std::string& baseline_name, const std::str
   if (comparison.at("compared") == 0) throw base::Error("{} and {} have no operator in common", baseline_name, name);
   if (base::member(baseline, "backend") != base::member(results, "backend"))
     complain("warning: their verdicts are from different backends");
+  if (baseline.at("checks") != results.at("checks"))
+    complain(fmt::format("warning: the baseline's checks are {}, and the other's {}",
+                         base::text_member(baseline, "checks"), base::text_member(results, "checks")));
   if (flags.has("--html"))
     base::write_atomically(typed_path(flags.text("--html"), "--html"), report_page(results, comparison));
   flags.has("--json") ? fmt::print("{}\n", base::dump(comparison)) : print_comparison(baseline, results, comparison);

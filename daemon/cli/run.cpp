@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/campaign/campaign.hpp"
+#include "daemon/campaign/failure_of.hpp"
 #include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/id_list.hpp"
 #include "daemon/campaign/pass_rates.hpp"
@@ -61,6 +62,7 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
       console.print(fmt::format("Budget for {}: {}", whose, limits));
   }
   if (plan.until_ms > 0) console.print("Until: " + base::local_time(plan.until_ms));
+  console.print("Checks: " + name_of(plan.criteria.checks));
   console.print("Output: " + plan.output.native());
   for (const auto& warnings : {run.warnings, remaining.warnings}) {
     for (const std::string& warning : warnings) complain("warning: " + warning);
@@ -72,17 +74,16 @@ int dry_run(RunFlags& run) {
   Plan& plan = run.plan;
   const bool has_store = fs::exists(Store::file_in(plan.store_folder()));
   const auto stored = has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>();
+  std::optional<Equipment> equipment;
+  const std::string obstacle =
+      failure_of([&] { plan.criteria.soc = equipment.emplace(run, fs::path()).machine.backend().soc(); });
   assign_keys(plan, stored);
   const Remaining remaining = find_remaining(plan, stored);
   print_plan(console, run, remaining);
   for (const auto& [op, sample] : remaining.to_run) {
     console.print("Would run " + op.key + (plan.samples > 1 ? fmt::format(" (sample {})", sample) : ""));
   }
-  try {
-    Equipment(run, {}).describe(console, plan);
-  } catch (const std::exception& failure) {
-    complain(fmt::format("warning: a real run would stop here: {}", failure.what()));
-  }
+  equipment ? equipment->describe(console, plan) : complain("warning: a real run would stop here: " + obstacle);
   return kExitDone;
 }
 
@@ -95,7 +96,9 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
   std::string line = fmt::format("{} of {} passed (backend: {})", tally.passed, tally.total, run.plan.origin.backend);
   for (const auto& [status, count] : others) line += fmt::format(", {} {}", count, status);
   const PassRates rates = PassRates::of(board.operators);
-  if (rates.pass_at.size() > 1 || !rates.as_fast_as.empty()) console.print("Rates: " + rates.describe());
+  const sandbox::Checks checks = run.plan.criteria.checks;
+  console.print("Checks: " + describe_checks(name_of(checks), tally.passed_benchmark_checks, tally.total));
+  if (rates.pass_at.size() > 1 || !rates.as_fast_as.empty()) console.print("Rates: " + rates.describe(checks));
   if (board.spend().usage.total() > 0) console.print("Spent: " + describe(board.spend()));
   if (!board.halt.empty()) console.print("Stopped early: " + board.halt);
   console.print(fmt::format("{}. See {}", line, (run.plan.output / kReportFile).native()));
@@ -108,8 +111,11 @@ int conclude(Console& console, const RunFlags& run, const Board& board, int inte
     const char* flag = run.plan.repeat == Plan::Repeat::all ? ", without --fresh," : "";
     console.print(fmt::format("The same command{} resumes, and repeats nothing that is finished.", flag));
   }
+  if (!board.unwritten.empty()) complain(board.unwritten + ". The store has it all, and the same command writes it");
   if (interruption != 0) return exit_code_for_signal(interruption);
-  return spoiled ? kExitUndecided : run.strict && tally.passed < tally.total ? kExitFailed : kExitDone;
+  return spoiled || !board.unwritten.empty()        ? kExitUndecided
+         : run.strict && tally.passed < tally.total ? kExitFailed
+                                                    : kExitDone;
 }
 
 // A campaign needs no home, which a container may lack.
@@ -142,8 +148,7 @@ Json introduction(const RunFlags& run) {
 
 void write_report(const Plan& plan) {
   Json results = read_results(plan.output);
-  const Json& summary = results.at("summary");
-  results["state"] = summary.at("pending") == 0 && summary.at("running") == 0 ? "finished" : "interrupted";
+  results["state"] = has_work_left(results.at("summary")) ? "interrupted" : "finished";
   base::write_atomically(plan.output / kReportFile, report_page(results));
 }
 
@@ -151,8 +156,10 @@ int see_through(Campaign& campaign, Console& console, const RunFlags& run, const
   try {
     const int interruption = campaign.run(introduction(run));
     console.stop_progress();
-    write_report(run.plan);
-    return conclude(console, run, board.snapshot(), interruption);
+    Board last = board.snapshot();
+    if (std::string failure = failure_of([&] { write_report(run.plan); }); last.unwritten.empty())
+      last.unwritten = std::move(failure);
+    return conclude(console, run, last, interruption);
   } catch (const Campaign::Unprepared& failure) {
     console.stop_progress();
     complain(failure.what());
@@ -171,6 +178,7 @@ int run_here(RunFlags& run, HubClient* daemon) {
   const fs::path control = control_folder_if_any(run);
   Equipment equipment(run, control);
   plan.workplace = equipment.machine.workplace();
+  plan.criteria.soc = equipment.machine.backend().soc();
   std::optional<OwnHub> own_hub;
   HubClient& hub = daemon != nullptr ? *daemon : own_hub.emplace(!control.empty(), complain).link();
   SharedBoard board;
@@ -179,6 +187,7 @@ int run_here(RunFlags& run, HubClient* daemon) {
     status_page.emplace(Catalog::Sources{[&hub](const Json& request) { return hub.ask(request); }, {plan.output}},
                         *run.http);
   OutputFolder output(plan);
+  for (const std::string& warning : output.take_warnings()) complain("warning: " + warning);
   Remaining remaining = find_remaining(plan, output.store().operators());
 
   Console console;

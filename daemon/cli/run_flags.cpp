@@ -7,6 +7,7 @@
 #include "base/time.hpp"
 #include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/selection.hpp"
+#include "daemon/campaign/store.hpp"
 #include "daemon/campaign/until.hpp"
 #include "daemon/cli/cluster_flags.hpp"
 #include "daemon/cli/effort_flags.hpp"
@@ -225,6 +226,17 @@ void read_agent(const Flags& flags, RunFlags& run) {
   }
 }
 
+// The command that began a folder goes on resuming it.
+sandbox::Checks default_checks(const Flags& flags, RunFlags& run) {
+  const bool is_chosen = flags.has("--checks") || run.agent.config.checks == sandbox::Checks::benchmark;
+  if (is_chosen || !Store::predates_thorough_checks(run.plan.store_folder())) return run.agent.config.checks;
+  run.warnings.emplace_back(
+      "this output folder was begun with benchmark checks, and keeps them; --checks thorough --fresh would redo it "
+      "with "
+      "thorough ones");
+  return sandbox::Checks::benchmark;
+}
+
 }  // namespace
 
 std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments arguments) {
@@ -239,11 +251,12 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   read_output(flags, run.plan);
   read_agent(flags, run);
   std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
-  run.judging = JudgeFlags::read(flags, run.agent.config.checks, cluster.has_value());
+  run.judging = JudgeFlags::read(flags, default_checks(flags, run), cluster.has_value());
   cluster ? read_cluster(flags, run, *cluster) : read_devices(flags, run);
   read_schedule(flags, run);
   run.resuming_arguments = daemon::resuming_arguments(arguments);
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
+  run.plan.criteria = {name_of(run.judging.settings.precision), run.judging.settings.checks};
   run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
                    (run.agent.text_mode ? " text" : "");
   if (run.judging.settings.precision != sandbox::Precision::standard)

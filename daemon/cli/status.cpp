@@ -41,6 +41,7 @@ std::string folder_text(const Json& results) {
     text.append(base::trim(line)).push_back('\n');
   }
   for (const Json& campaign : results.at("campaigns")) text += campaign_text(campaign);
+  if (results.at("campaigns").empty()) text += checks_and_trouble_text(results, "");
   return text + fmt::format("{}: {}; {} (backend: {})\n", base::headline(base::text_member(results, "output"), 1000),
                             base::text_member(results, "state"), summary_text(base::member(results, "summary")),
                             base::headline(base::text_member(results, "backend")));

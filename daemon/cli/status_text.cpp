@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/pass_rates.hpp"
 #include "daemon/cli/console.hpp"
 
 namespace opsmith::daemon {
@@ -18,6 +19,19 @@ std::string summary_text(const Json& summary) {
   return text;
 }
 
+std::string checks_and_trouble_text(const Json& campaign, const char* indent) {
+  const Json& summary = base::member(campaign, "summary");
+  const std::string checks = base::headline(base::text_member(campaign, "checks"));
+  const std::string unwritten = base::headline(base::text_member(campaign, "unwritten"), 1000);
+  std::string text;
+  if (!checks.empty()) {
+    text = fmt::format("{}checks: {}\n", indent,
+                       describe_checks(checks, base::integer_member(summary, "passed_benchmark_checks"),
+                                       base::integer_member(summary, "total")));
+  }
+  return unwritten.empty() ? text : text + fmt::format("{}unwritten: {}\n", indent, unwritten);
+}
+
 std::string campaign_text(const Json& campaign) {
   constexpr size_t kMostRunningShown = 20;
   const auto said = [&](const char* key) { return base::headline(base::text_member(campaign, key), 1000); };
@@ -26,6 +40,7 @@ std::string campaign_text(const Json& campaign) {
     text += fmt::format("  {} (backend: {}){}\n", summary_text(campaign.at("summary")), said("backend"),
                         said("spent").empty() ? "" : "; " + said("spent"));
   }
+  text += checks_and_trouble_text(campaign, "  ");
   if (const int64_t until_ms = base::integer_member(campaign, "until_ms"); until_ms > 0)
     text += "  until: " + base::local_time(until_ms) + '\n';
   for (const auto& [key, label] :

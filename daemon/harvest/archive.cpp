@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/campaign/store_losses.hpp"
 #include "daemon/harvest/batch_report.hpp"
 #include "sandbox/judge/handout.hpp"
 #include "trajectories/samples_of_log.hpp"
@@ -14,20 +15,45 @@ namespace {
 using trajectories::Snapshot;
 
 /// Of state.db: the latest that these queries were written for. Every earlier one has what they read.
-constexpr size_t kLatestStateFormat = 3;
+constexpr size_t kLatestStateFormat = 4;
 
 }  // namespace
 
-Archive::Archive(const fs::path& output) : benchmark_(BatchReport::of(output).benchmark) {
-  const fs::path store = output / ".opsmith";
-  if (::access(store.c_str(), R_OK | X_OK) != 0) base::throw_errno("read", store.native());
-  if (fs::exists(store / "state.db")) state_.emplace(base::Database::read_only(store / "state.db"));
-  if (state_ && state_->version(kLatestStateFormat) == 0) state_.reset();
-  if (fs::exists(store / "recording.db"))
-    recording_.emplace(store / "recording.db", trajectories::Recording::ReadOnly());
+void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& origin) {
+  const sandbox::CaseCounts& cases = verdict.cases;
+  const sandbox::DerivedCounts& derived = verdict.derived_cases;
+  origin.status = name_of(verdict.status);
+  origin.backend = verdict.backend;
+  origin.sandbox = verdict.sandbox;
+  origin.precision_rule = verdict.precision_rule;
+  origin.checks = name_of(verdict.checks);
+  origin.soc = verdict.soc;
+  origin.speedup = verdict.speedup;
+  origin.cases_passed = cases.passed;
+  origin.cases_failed = cases.failed;
+  origin.totals = {cases.total, cases.skipped, cases.by_float64, derived.total, derived.passed, derived.refused};
+  origin.message = gist(verdict);
+  std::set<std::string> skips;
+  for (const sandbox::CaseFinding& skip : verdict.skips) skips.insert(base::headline(skip.message));
+  origin.skips.assign(skips.begin(), skips.end());
+  origin.hazards = verdict.hazards;
+  origin.notes.clear();
+  // Verdicts used to have their hazards among the notes.
+  for (const std::string& note : verdict.notes) {
+    const bool is_hazard = verdict.soc.empty() && base::contains(note, "can pass here and fail on the chip");
+    (is_hazard ? origin.hazards : origin.notes).push_back(note);
+  }
 }
 
-std::vector<Archive::Entry> Archive::entries() {
+Archive::Archive(const fs::path& output) : store_(output / ".opsmith"), benchmark_(BatchReport::of(output).benchmark) {
+  if (::access(store_.c_str(), R_OK | X_OK) != 0) base::throw_errno("read", store_.native());
+  if (fs::exists(Store::file_in(store_))) state_.emplace(base::Database::read_only(Store::file_in(store_)));
+  if (state_ && state_->version(kLatestStateFormat) == 0) state_.reset();
+  if (state_) staleness_.emplace(*state_, benchmark_);
+  if (!lacks_recording(store_)) recording_.emplace(store_ / kRecordingFile, trajectories::Recording::ReadOnly());
+}
+
+std::vector<Archive::Entry> Archive::entries(std::vector<std::string>& warnings) {
   std::vector<Entry> entries;
   if (state_) {
     base::Statement row = state_->query(
@@ -41,8 +67,32 @@ std::vector<Archive::Entry> Archive::entries() {
                          verdict.passed() ? 1 + verdict.speedup.value_or(0) : 0});
     }
   }
+  if (!recording_ && !entries.empty()) {
+    warnings.push_back(fmt::format("{} has been deleted or emptied; restore it from a copy to export conversations",
+                                   (store_ / kRecordingFile).native()));
+  }
   add_imported(entries);
+  if (const size_t orphans = add_orphans(entries); orphans > 0) {
+    warnings.push_back(
+        fmt::format("{} lacks the verdicts of {} in {}; restore it from a copy, or give --verdict unjudged",
+                    Store::file_in(store_).native(), base::count_of(orphans, "attempt"), kRecordingFile));
+  }
   return entries;
+}
+
+size_t Archive::add_orphans(std::vector<Entry>& entries) {
+  const size_t before = entries.size();
+  for (const trajectories::RecordedAttempt& attempt :
+       recording_ ? recording_->attempts() : std::vector<trajectories::RecordedAttempt>()) {
+    const bool is_known =
+        state_ && state_
+                      ->frequent_query("SELECT 1 FROM attempt WHERE id = ? AND (? = '' OR started_ms = ?)", attempt.id,
+                                       attempt.operator_name, attempt.started_ms)
+                      .next();
+    const std::string name = attempt.operator_name.empty() ? "unknown" : fs::path(attempt.operator_name).filename();
+    if (!is_known) entries.push_back({this, name, attempt.level, 0, attempt.id, attempt.started_ms});
+  }
+  return entries.size() - before;
 }
 
 // What an old output folder holds is the work of the operator's last session.
@@ -72,7 +122,8 @@ trajectories::Provenance Archive::provenance(const Entry& entry) {
   origin.started_ms = entry.started_ms;
   if (entry.attempt == 0) {
     origin.model = recording_->model_of(entry.conversation);
-    origin.benchmark = recording_->benchmark_of_imported(entry.conversation);
+    if (entry.conversation > 0) origin.agent.clear();
+    if (entry.conversation < 0) origin.benchmark = recording_->benchmark_of_imported(entry.conversation);
     return origin;
   }
   base::Statement row = state_->query("SELECT agent, model, backend, verdict FROM attempt WHERE id = ?", entry.attempt);
@@ -81,41 +132,33 @@ trajectories::Provenance Archive::provenance(const Entry& entry) {
   origin.model = row.text(1);
   origin.backend = row.text(2);
   if (origin.model.empty() && recording_) origin.model = recording_->model_of(entry.conversation);
-  if (row.text(3).empty()) return origin;
-  const sandbox::Verdict verdict = sandbox::parse_verdict(row.text(3));
-  origin.status = name_of(verdict.status);
-  origin.backend = verdict.backend;
-  origin.sandbox = verdict.sandbox;
-  origin.precision_rule = verdict.precision_rule;
-  origin.speedup = verdict.speedup;
-  origin.cases_passed = verdict.cases.passed;
-  origin.cases_failed = verdict.cases.failed;
-  origin.message = gist(verdict);
+  if (!row.text(3).empty()) take_verdict(sandbox::parse_verdict(row.text(3)), origin);
+  origin.stale = staleness_->of(entry.attempt);
   return origin;
 }
 
-std::vector<trajectories::Sample> Archive::samples(const Entry& entry) {
+trajectories::AttemptSamples Archive::samples(const Entry& entry, bool takes_unfinished) {
   if (!recording_ || entry.conversation == 0) return {};
-  int64_t until_ms = INT64_MAX;
-  if (entry.conversation > 0) {
-    // Rounds after a pass's best made nothing better.
-    base::Statement row = state_->query(
-        "SELECT r.ended_ms FROM attempt a JOIN round r ON r.attempt = a.id AND r.number = a.best_round "
-        "WHERE a.id = ? AND (r.status = 'PASSED' OR EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND number > "
-        "r.number))",
-        entry.attempt);
-    if (row.next()) until_ms = row.integer(0);
-  }
-  return samples_of(recording_->read(entry.conversation, until_ms));
+  if (entry.conversation != entry.attempt) return {samples_of(recording_->read(entry.conversation))};
+  return attempt_samples(*recording_, ConversationSpan::read(*state_, entry.attempt).value(), takes_unfinished);
+}
+
+std::vector<Snapshot> Archive::snapshots(const Entry& entry, Snapshot::Kind kind) {
+  const auto from_ms =
+      recording_ ? ConversationSpan::read(*state_, entry.attempt)->start_in(*recording_) : std::nullopt;
+  if (!from_ms) return {};
+  std::vector<Snapshot> found = recording_->snapshots(entry.attempt, kind);
+  // An import records its task before it begins the attempt.
+  if (entry.conversation == entry.attempt)
+    std::erase_if(found, [&](const Snapshot& snapshot) { return snapshot.at_ms < *from_ms; });
+  return found;
 }
 
 std::vector<Archive::Version> Archive::versions(const Entry& entry) {
   std::vector<Version> versions;
   if (entry.attempt == 0) return versions;
-  if (recording_) {
-    for (Snapshot& tried : recording_->snapshots(entry.attempt, Snapshot::Kind::failed_try))
-      versions.push_back({std::move(tried.files), std::nullopt, std::move(tried.note), tried.at_ms});
-  }
+  for (Snapshot& tried : snapshots(entry, Snapshot::Kind::failed_try))
+    versions.push_back({std::move(tried.files), std::nullopt, std::move(tried.note), tried.at_ms});
   base::Statement round =
       state_->query("SELECT number, verdict, ended_ms FROM round WHERE attempt = ? ORDER BY number", entry.attempt);
   while (round.next()) {
@@ -133,10 +176,8 @@ std::vector<Archive::Version> Archive::versions(const Entry& entry) {
 }
 
 std::optional<trajectories::Sources> Archive::task(const Entry& entry, const fs::path& benchmark) {
-  if (recording_) {
-    std::vector<Snapshot> recorded = recording_->snapshots(entry.attempt, Snapshot::Kind::task);
-    if (!recorded.empty()) return std::move(recorded[0].files);
-  }
+  if (std::vector<Snapshot> recorded = snapshots(entry, Snapshot::Kind::task); !recorded.empty())
+    return std::move(recorded[0].files);
   const fs::path level = (benchmark.empty() ? benchmark_ : benchmark) / fmt::format("level{}", entry.level);
   if (std::error_code absent; !fs::is_directory(level, absent)) return std::nullopt;
   for (const sandbox::Operator& op : sandbox::list_operators(level)) {

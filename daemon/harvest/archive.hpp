@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "daemon/campaign/attempt_samples.hpp"
+#include "daemon/harvest/staleness.hpp"
 #include "sandbox/judge/verdict.hpp"
 #include "trajectories/formats/kernel_rows.hpp"
 #include "trajectories/recording.hpp"
@@ -11,10 +13,13 @@ namespace opsmith::daemon {
 /// The agent of a result that `opsmith import` judged.
 inline constexpr const char* kImportedAgent = "imported";
 
+/// Puts what the verdict says in the place of what `origin` has.
+void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& origin);
+
 /// An output folder's store, for reading only. A campaign may be running in it.
 class Archive {
  public:
-  /// An attempt that has ended, or an imported session.
+  /// An attempt that has ended, an imported session, or a conversation whose attempt state.db has lost.
   struct Entry {
     Archive* archive = nullptr;
     std::string name;
@@ -34,11 +39,14 @@ class Archive {
   };
 
   explicit Archive(const fs::path& output);
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
 
-  std::vector<Entry> entries();
+  /// Adds a warning for each database that has lost something.
+  std::vector<Entry> entries(std::vector<std::string>& warnings);
   trajectories::Provenance provenance(const Entry& entry);
-  /// Up to the end of its best round. From any thread.
-  std::vector<trajectories::Sample> samples(const Entry& entry);
+  /// From any thread.
+  trajectories::AttemptSamples samples(const Entry& entry, bool takes_unfinished);
   /// Its rounds and failed tries, in order.
   std::vector<Version> versions(const Entry& entry);
   /// The operator as the agent was given it. If that was not recorded, it is taken from `benchmark`, or from the
@@ -47,10 +55,14 @@ class Archive {
 
  private:
   void add_imported(std::vector<Entry>& entries);
+  size_t add_orphans(std::vector<Entry>& entries);
+  std::vector<trajectories::Snapshot> snapshots(const Entry& entry, trajectories::Snapshot::Kind kind);
 
+  fs::path store_;
   fs::path benchmark_;
   std::optional<base::Database> state_;
   std::optional<trajectories::Recording> recording_;
+  std::optional<Staleness> staleness_;
 };
 
 }  // namespace opsmith::daemon

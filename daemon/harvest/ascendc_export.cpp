@@ -89,7 +89,7 @@ class AscendcExport {
     for (OrderedJson& item : value) find_texts(item, texts);
   }
 
-  void add_row(const std::string& kind, OrderedJson row, const Provenance& origin, const std::string& month) {
+  void add_row(const std::string& kind, OrderedJson row, Provenance origin, const std::string& month) {
     std::vector<std::string*> taught;
     for (const char* key : {"instruction", "input", "output", "system", "history"}) find_texts(row[key], taught);
     if (!admits_row(harvest_, taught)) return;
@@ -102,6 +102,7 @@ class AscendcExport {
     const OrderedJson& subject = row.contains("source") ? row["source"] : row["input"];
     const trajectories::Placing placing =
         sieve_.place(origin.operator_name.empty() ? base::dump(subject) : origin.operator_name);
+    harvest_.redact(origin);
     OrderedJson about = to_json(origin);
     about["split"] = placing.split;
     set_.add(kind, month, row, placing, about);

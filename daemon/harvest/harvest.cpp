@@ -61,7 +61,7 @@ Harvest::Harvest(const std::vector<fs::path>& sources, const fs::path& to, Filte
 
 std::vector<Archive::Entry> Harvest::entries() {
   std::vector<Archive::Entry> entries;
-  for (Archive& archive : archives_) std::ranges::move(archive.entries(), std::back_inserter(entries));
+  for (Archive& archive : archives_) std::ranges::move(archive.entries(warnings), std::back_inserter(entries));
   std::ranges::stable_sort(entries, [](const Archive::Entry& one, const Archive::Entry& other) {
     return std::tie(one.level, one.name, other.merit) < std::tie(other.level, other.name, one.merit);
   });
@@ -85,6 +85,13 @@ bool Harvest::is_readable(const fs::path& file, const trajectories::Record& reco
   if (fault == record.findings.end()) return true;
   warn(fmt::format("{}: {}", trajectories::Checked{file, record.number}.place(), fault->describe()));
   return sieve.passes("unreadable");
+}
+
+void Harvest::redact(trajectories::Provenance& origin) {
+  redact(origin.message);
+  for (std::vector<std::string>* texts : {&origin.skips, &origin.hazards, &origin.notes}) {
+    for (std::string& text : *texts) redact(text);
+  }
 }
 
 void Harvest::warn(const std::string& text) {

@@ -30,6 +30,7 @@ class Harvest {
   void redact(Text& text) {
     if (redactor_) secrets += redactor_->redact(text);
   }
+  void redact(trajectories::Provenance& origin);
   /// Only the first few are kept.
   void warn(const std::string& text);
 

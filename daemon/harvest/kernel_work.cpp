@@ -6,10 +6,7 @@ namespace opsmith::daemon {
 
 trajectories::Provenance Work::origin_of(const Archive::Version& version) const {
   trajectories::Provenance own = origin;
-  own.status = name_of(version.verdict->status);
-  own.speedup = version.verdict->speedup;
-  own.cases_passed = version.verdict->cases.passed;
-  own.cases_failed = version.verdict->cases.failed;
+  take_verdict(*version.verdict, own);
   return own;
 }
 
@@ -31,10 +28,19 @@ std::optional<Work> read_work(Harvest& harvest, const Archive::Entry& entry, con
   if (!sieve.passes(sieve.against_origin(work.origin)) || !sieve.passes(sieve.against_model(work.origin.model)))
     return std::nullopt;
   work.versions = entry.archive->versions(entry);
+  if (!sieve.filter().takes_stale) {
+    std::erase_if(work.versions, [](const Archive::Version& version) {
+      return version.verdict && passed_by_slowness(*version.verdict);
+    });
+  }
   if (work.versions.empty()) {
     sieve.passes("never judged");
     return std::nullopt;
   }
+  // One that was cut off has no verdict of its own, and its rounds say how it was judged.
+  const auto judged =
+      std::ranges::find_if(work.versions, [](const auto& version) { return version.verdict.has_value(); });
+  if (!work.origin.totals && judged != work.versions.end()) work.origin = work.origin_of(*judged);
   const std::optional<trajectories::Sources> reference = entry.archive->task(entry, benchmark);
   if (!sieve.passes(reference ? "" : "of an operator that has moved or changed (--benchmark-dir)")) return std::nullopt;
   work.task = trajectories::task_prompt(entry.name, *reference);

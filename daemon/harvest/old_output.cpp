@@ -27,7 +27,8 @@ std::string as_cell(const std::string& text) {
 
 }  // namespace
 
-OldOutput::OldOutput(fs::path folder, Plan& plan) : folder_(std::move(folder)), plan_(plan), output_(plan) {
+OldOutput::OldOutput(fs::path folder, Plan& plan)
+    : folder_(std::move(folder)), plan_(plan), output_(plan), warnings_(output_.take_warnings()) {
   std::map<std::string, StoredOperator> stored;
   for (const StoredOperator& op : output_.store().operators()) {
     if (op.result && op.result->origin != plan.origin) {
@@ -49,7 +50,9 @@ bool OldOutput::is_judged(const PlannedOperator& op, const StoredOperator& store
   // Its imported conversation would take the other's verdict.
   if (!fs::is_directory(folder_ / op.name) || judged != sandbox::read_candidate(folder_ / op.name))
     throw base::Error("--output {} has other sources for {}; use another folder", plan_.output.native(), op.name);
-  return stored.result->fingerprint == op.fingerprint();
+  const std::string flags = Criteria::of(stored.result->verdict).flags_unlike(plan_.criteria);
+  if (!flags.empty()) warnings_.push_back(fmt::format("{} was judged with {}, so it is judged again", op.name, flags));
+  return flags.empty() && stored.result->fingerprint == op.fingerprint();
 }
 
 void OldOutput::judge(const sandbox::Judge& judge, const sandbox::LeaseSource& leases, const std::stop_token& stop,
@@ -75,7 +78,7 @@ std::string OldOutput::judge_one(const Task& task, const sandbox::Judge& judge, 
                 {}, judge.verdict(sandbox::Status::no_candidate, "the old output has no folder for it")};
   if (stop.stop_requested()) throw base::Stopped();
   Store& store = output_.store();
-  Result result = store.begin_attempt(task, plan_);
+  Result result = output_.begin_attempt(task);
   if (judgement.verdict.passed())
     output_.recording().add(result.attempt, trajectories::Snapshot{trajectories::Snapshot::Kind::task,
                                                                    sandbox::handout(op), "", started_ms});
@@ -84,7 +87,7 @@ std::string OldOutput::judge_one(const Task& task, const sandbox::Judge& judge, 
   result.best_round = result.rounds = 1;
   result.ended_ms = result.started_ms + base::now_ms() - started_ms;
   store.finish_attempt(op.key, result);
-  output_.publish(op.key);
+  if (const std::string failure = output_.publish(op.key); !failure.empty()) throw base::Error("{}", failure);
   return base::headline(fmt::format("{}: {}", op.name, name_of(result.verdict.status)));
 }
 
@@ -92,7 +95,7 @@ OldOutput::Summary OldOutput::write_reports() {
   const base::FileLock alone = lock_folder(plan_.store_folder());
   Board board{output_.store().started_ms(), base::now_ms()};
   for (StoredOperator& op : output_.store().operators()) board.operators.push_back({std::move(op)});
-  daemon::write_reports(plan_, board);
+  for (const ReportFile& file : kReportFiles) write_report_file(file, plan_, board);
 
   BatchReport report = BatchReport::of(folder_);
   Summary summary{"| Operator | The script's claim | The agent's claim | Verdict | Why |\n|---|---|---|---|---|\n"};

@@ -18,6 +18,8 @@ class OldOutput {
   /// Throws if the plan's output has other work on one of these operators.
   OldOutput(fs::path folder, Plan& plan);
 
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   /// Those that have no verdict yet. `on_verdict` is called from several threads.
   void judge(const sandbox::Judge& judge, const sandbox::LeaseSource& leases, const std::stop_token& stop,
              const std::function<void(const std::string&)>& on_verdict);
@@ -31,6 +33,7 @@ class OldOutput {
   fs::path folder_;
   const Plan& plan_;
   OutputFolder output_;
+  std::vector<std::string> warnings_;
   std::vector<Task> tasks_;
 };
 

@@ -27,7 +27,8 @@ void add_pairs(Harvest& harvest, trajectories::PreferenceSet& set, const std::ve
     }
   }
   if (best == nullptr) return void(harvest.sieve.passes("without a kernel to prefer", works.size()));
-  const Provenance origin = winner->origin_of(*best);
+  Provenance origin = winner->origin_of(*best);
+  harvest.redact(origin);
   const trajectories::Placing placing = harvest.sieve.place(origin.operator_name);
   std::set<trajectories::Sources> paired{best->files};
   for (const Work& work : works) {
@@ -70,13 +71,14 @@ void export_preferences(Harvest& harvest, const fs::path& benchmark) {
   trajectories::PreferenceSet set(harvest.folder);
   const std::vector<Archive::Entry> entries = harvest.entries();
   for (auto entry = entries.begin(); entry != entries.end();) {
-    // Only answers to the same words, judged by the same backend, are compared.
-    std::map<std::pair<std::string, std::string>, std::vector<Work>> rivals;
+    // Only answers to the same words, judged by the same backend and criteria, are compared.
+    std::map<std::vector<std::string>, std::vector<Work>> rivals;
     for (const auto first = entry; entry != entries.end() && entry->level == first->level && entry->name == first->name;
          ++entry) {
       std::optional<Work> work = read_work(harvest, *entry, benchmark);
       if (!work) continue;
-      std::vector<Work>& works = rivals[{work->task, work->origin.backend}];
+      const Provenance& origin = work->origin;
+      std::vector<Work>& works = rivals[{work->task, origin.backend, origin.precision_rule, origin.checks, origin.soc}];
       works.push_back(std::move(*work));
     }
     for (const auto& [task, works] : rivals) add_pairs(harvest, set, works);

@@ -27,7 +27,18 @@ std::string Sieve::against_origin(const trajectories::Provenance& origin) {
   benchmarks_.insert(benchmark);
   const bool is_excluded = filter_.excluded_benchmarks.contains(benchmark) ||
                            filter_.excluded_families.contains(family_of(origin.operator_name));
-  return is_excluded ? "of an excluded benchmark" : "";
+  if (is_excluded) return "of an excluded benchmark";
+  return origin.stale.empty() || filter_.takes_stale ? "" : origin.stale + " (--include-stale)";
+}
+
+std::string Sieve::against_what_was_checked(const trajectories::Provenance& origin) const {
+  if (!filter_.checks.empty() && filter_.checks != origin.checks) return "of other checks (--checks)";
+  if (!filter_.socs.empty() && !filter_.socs.contains(base::lower_case(origin.soc)))
+    return origin.soc.empty() ? "of no known chip (--soc)" : "of another chip (--soc)";
+  if (origin.cases_passed < filter_.min_cases) return "with too few passed cases (--min-cases)";
+  if (!origin.totals) return filter_.max_skipped || filter_.max_hazards ? "with no known totals" : "";
+  if (filter_.max_skipped && origin.totals->skipped > *filter_.max_skipped) return "with skipped cases (--max-skipped)";
+  return filter_.max_hazards && std::ssize(origin.hazards) > *filter_.max_hazards ? "with hazards (--max-hazards)" : "";
 }
 
 std::string Sieve::against_verdict(const trajectories::Provenance& origin, bool is_from_a_set) const {
@@ -36,6 +47,7 @@ std::string Sieve::against_verdict(const trajectories::Provenance& origin, bool 
   if (!filter_.statuses.empty() && !filter_.statuses.contains(origin.status) && !is_taken_on_trust)
     return fmt::format("{} (--verdict)", origin.status);
   if (!filter_.backend.empty() && filter_.backend != origin.backend) return "of another backend (--backend)";
+  if (std::string reason = against_what_was_checked(origin); !reason.empty()) return reason;
   if (filter_.min_speedup == 0) return "";
   return !origin.speedup                         ? "not timed (--min-speedup)"
          : *origin.speedup < filter_.min_speedup ? "too slow (--min-speedup)"
@@ -68,7 +80,7 @@ std::string Sieve::against_repeating(const std::vector<std::string_view>& texts)
 }
 
 bool Sieve::passes(const std::string& reason_against, size_t count) {
-  if (!reason_against.empty()) left_out_[reason_against] += count;
+  if (!reason_against.empty() && count > 0) left_out_[reason_against] += count;
   return reason_against.empty();
 }
 

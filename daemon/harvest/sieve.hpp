@@ -13,6 +13,11 @@ struct Filter {
   std::set<std::string> statuses{"PASSED"};
   bool statuses_were_given = false;  ///< If not, a training set that has no verdicts is taken as it is.
   std::string backend;
+  std::string checks;
+  std::set<std::string> socs;  ///< In lower case.
+  int min_cases = 0;
+  std::optional<int> max_skipped;
+  std::optional<int> max_hazards;
   std::vector<std::string> models;  ///< Patterns, as for files.
   double min_speedup = 0;
   int64_t min_tokens = 0;
@@ -21,6 +26,7 @@ struct Filter {
   int64_t max_messages = 0;
   bool takes_scripted = false;
   bool takes_unfinished = false;
+  bool takes_stale = false;
   std::set<std::string> excluded_benchmarks;  ///< In lower case.
   std::set<std::string> excluded_families;
   double validation_share = 0;
@@ -55,6 +61,8 @@ class Sieve {
   const std::set<std::string>& benchmarks() const { return benchmarks_; }
 
  private:
+  std::string against_what_was_checked(const trajectories::Provenance& origin) const;
+
   Filter filter_;
   std::unordered_set<size_t> seen_;
   std::map<std::string, size_t> left_out_;

@@ -18,6 +18,7 @@ using trajectories::Run;
 using trajectories::Sample;
 
 constexpr size_t kRunsABatch = 8;
+constexpr const char* kUnfinished = "cut off in a tool call (--include-unfinished)";
 
 std::unique_ptr<trajectories::Format> make_format(trajectories::ExportFolder& folder,
                                                   const TrajectoryOptions& options) {
@@ -85,9 +86,14 @@ class TrajectoryExport {
 
   /// Another thread rebuilds a batch while this one writes the batch before. They take turns at the archives.
   void add_recorded_runs() {
-    using Batch = std::vector<std::pair<const Archive::Entry*, Run>>;
-    const auto rebuild = [](Batch batch) {
-      for (auto& [entry, run] : batch) run.samples = entry->archive->samples(*entry);
+    struct Recorded {
+      const Archive::Entry* entry;
+      trajectories::Provenance origin;
+      trajectories::AttemptSamples found;
+    };
+    using Batch = std::vector<Recorded>;
+    const auto rebuild = [takes_unfinished = sieve_.filter().takes_unfinished](Batch batch) {
+      for (Recorded& run : batch) run.found = run.entry->archive->samples(*run.entry, takes_unfinished);
       return batch;
     };
     const std::vector<Archive::Entry> entries = harvest_.entries();
@@ -95,12 +101,16 @@ class TrajectoryExport {
     for (auto entry = entries.begin(); entry != entries.end() || !rebuilt.empty();) {
       Batch next;
       for (; entry != entries.end() && next.size() < kRunsABatch; ++entry) {
-        Run run{entry->archive->provenance(*entry)};
-        if (admits(run.provenance, false, 1)) next.emplace_back(&*entry, std::move(run));
+        trajectories::Provenance origin = entry->archive->provenance(*entry);
+        if (admits(origin, false, 1)) next.push_back({&*entry, std::move(origin)});
       }
       std::future<Batch> rebuilding = std::async(std::launch::async, rebuild, std::move(next));
-      for (auto& [source, run] : rebuilt) {
-        if (sieve_.passes(run.samples.empty() ? "without a recorded conversation" : "")) add(std::move(run));
+      for (auto& [source, origin, found] : rebuilt) {
+        sieve_.passes("with a broken ending that cannot be cut", found.with_another_kernel);
+        sieve_.passes(kUnfinished, found.unfinished);
+        const bool is_recorded = found.samples.size() + found.with_another_kernel + found.unfinished > 0;
+        if (sieve_.passes(is_recorded ? "" : "without a recorded conversation"))
+          add({std::move(origin), std::move(found.samples)});
       }
       rebuilt = rebuilding.get();
     }
@@ -137,7 +147,7 @@ class TrajectoryExport {
     for (const Finding& fault : find_faults(sample)) {
       const bool is_only_cut_off = fault.rule == "unanswered" && fault.message == sample.messages.size();
       if (is_only_cut_off && sieve_.filter().takes_unfinished) continue;
-      if (is_only_cut_off) return "cut off in a tool call (--include-unfinished)";
+      if (is_only_cut_off) return kUnfinished;
       harvest_.warn(fmt::format("{}{}: {}", origin.operator_name, sample.suffix, fault.describe()));
       return "against the rule " + fault.rule;
     }
@@ -145,13 +155,10 @@ class TrajectoryExport {
   }
 
   void add(Run run) {
-    harvest_.redact(run.provenance.message);
+    harvest_.redact(run.provenance);
     std::vector<Sample> fit;
     for (Sample& sample : run.samples) {
-      if (!sample.messages.empty() && sample.messages[0].role != Role::system) {
-        sample.messages.insert(sample.messages.begin(), {Role::system, options_.system});
-        sample.has_stand_in_system = true;
-      }
+      add_stand_in_system(sample, options_.system);
       if (!sieve_.passes(against(sample, run.provenance))) continue;
       harvest_.redact(sample);
       if (sieve_.passes(sieve_.against_repeating(words_of(sample)))) fit.push_back(std::move(sample));

@@ -80,6 +80,7 @@ Json alerts_of(const Json& campaign, const Json& devices, const std::string& com
   const std::string state = campaign.at("state");
   add("failed", text_member(campaign, "complaint"));
   add("stopped", text_member(campaign, "stopped"));
+  add("unwritten", text_member(campaign, "unwritten"));
   if (state == "interrupted" && alerts.empty()) add("interrupted", "the same command resumes it");
   if (state == "running" || state == "paused") {
     add("paused", text_member(campaign, "paused"));
@@ -109,9 +110,9 @@ Overview::Overview(const Json& results) {
   common_error = find_common_error(rows, finished);
 
   head = {{"id", 1}, {"revision", ""}, {"takes_orders", false}, {"running", Json::array()}};
-  for (const char* key : {"output", "benchmark", "state", "backend", "agent", "model"})
+  for (const char* key : {"output", "benchmark", "state", "backend", "agent", "model", "checks"})
     head[key] = text_member(results, key);
-  for (const char* key : {"paused", "stopped", "summary"}) head[key] = member(results, key);
+  for (const char* key : {"paused", "stopped", "unwritten", "summary"}) head[key] = member(results, key);
   for (const char* key : {"total", "passed", "failed", "running", "pending", "cancelled"})
     head["summary"][key] = integer_member(head["summary"], key);
   head["started_ms"] = integer_member(results, "started_ms");
@@ -120,8 +121,8 @@ Overview::Overview(const Json& results) {
 
 Json Overview::campaign(const Json& in_hub, const Json& devices) const {
   Json campaign = head;
-  for (const char* key : {"id", "output", "state", "backend", "agent", "model", "paused", "stopped", "running",
-                          "endpoints", "complaint", "waits_because", "until_ms"}) {
+  for (const char* key : {"id", "output", "state", "backend", "agent", "model", "checks", "paused", "stopped",
+                          "unwritten", "running", "endpoints", "complaint", "waits_because", "until_ms"}) {
     if (in_hub.contains(key)) campaign[key] = in_hub.at(key);
   }
   // The file is not rewritten for each reply of the model.

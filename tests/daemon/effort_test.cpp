@@ -31,6 +31,23 @@ TEST(Speed, OnlyAGainBeyondTheNoiseCounts) {
   EXPECT_FALSE(improves_on({Status::crash}, {Status::passed}));
 }
 
+TEST(Speed, AMissingProfileIsMadeUpForAndDoesNotEndOptimisation) {
+  const auto by_events = [](double candidate_us) {
+    Verdict verdict = timed(150, 50 + candidate_us);
+    verdict.timing->method = "events";
+    return verdict;
+  };
+  // Which of the best, the challenger, the best again and the challenger again have a profile.
+  for (const std::string has : {"nyyy", "ynyy", "ynnn", "nyny", "nynn"}) {
+    const auto time = [&](size_t turn, double us) { return has[turn] == 'y' ? timed(100, us) : by_events(us); };
+    Verdict best = time(0, 100);
+    Verdict challenger = time(1, 50);
+    ASSERT_FALSE(improves_on(challenger, best));
+    time_alike({challenger, [&] { return time(3, 50); }}, {best, [&] { return time(2, 100); }});
+    EXPECT_EQ(improves_on(challenger, best), has != "nyny") << has;
+  }
+}
+
 TEST(Speed, TheSameKernelTimedTwiceSeldomWinsAndAFasterOneNearlyAlwaysDoes) {
   std::mt19937 random(1);
   const auto measure = [&](double mean) {

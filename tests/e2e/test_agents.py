@@ -167,13 +167,14 @@ def test_the_rtc_layout_is_asked_for_and_published_with_its_launcher(site):
         assert "kernel/kernel.asc" in request.body["system"]
         assert "pybind11.cpp" not in request.body["system"]
         copy = COPY_THE_EXAMPLE.replace("ascendc-kernel", "ascendc-rtc")
-        return Reply(calls=[("Bash", {"command": copy})]) if request.turn == 0 else Reply("Done.")
+        return Reply(calls=[("Bash", {"command": copy if request.turn == 0 else "true"})])
 
     site.add_operators(1)
     with serve(model) as url:
-        site.run("--ids", "1", "--layout", "rtc", *site.model_flags(url))
+        site.run("--ids", "1", "--layout", "rtc", "--attempt-turns", "2", *site.model_flags(url))
     assert site.statuses() == ["PASSED"]
     assert (site.output / "1_Leaky/ascend_rtc.py").exists()
+    assert site.trajectory("1_Leaky")[4]["content"] == "The kernel is in the workspace."  # It was stopped in a call.
 
 
 def test_what_an_agent_installs_stays_in_its_own_home(site):

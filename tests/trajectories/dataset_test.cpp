@@ -54,7 +54,12 @@ class Dataset : public InFolder {
     return outlines;
   }
 
-  std::map<std::string, std::string> files() { return agent_dataset_files(recording_, 1, "3_Add"); }
+  std::map<std::string, std::string> files() {
+    std::map<std::string, std::string> texts;
+    for (const Sample& sample : samples_of(recording_.read(1)))
+      texts[agent_dataset_name("3_Add", sample)] = agent_dataset_text(sample);
+    return texts;
+  }
 
   std::vector<std::string> contents(const std::string& file) {
     std::vector<std::string> texts;
@@ -275,7 +280,8 @@ TEST_F(Dataset, TheNewestSessionKeepsTheName) {
 TEST_F(Dataset, ARecordingOfTheFirstFormatIsReadAndAddedTo) {
   record(main_, {"u"}, "a");
   {
-    base::Database old(at("recording.db"), {"", "", ""});
+    base::Database old(at("recording.db"), {"", "", "", ""});
+    old.execute("DROP TABLE attempt");
     old.execute("DROP TABLE snapshot");
     old.execute("DROP TABLE imported");
     old.execute(

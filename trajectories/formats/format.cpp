@@ -27,6 +27,7 @@ OrderedJson Format::about(const Run& run, const Sample& sample, const Placing& p
                      ? OrderedJson{{"id", sample.agent}, {"parent", sample.parent_agent}, {"type", sample.agent_type}}
                      : OrderedJson()},
                 {"stand_in_system", sample.has_stand_in_system},
+                {"stand_in_ending", sample.has_stand_in_ending},
                 {"messages", sample.messages.size()},
                 {"copied_messages", copied},
                 {"estimated_tokens", estimate_tokens(sample.bytes())},

@@ -31,9 +31,20 @@ bool has_our_manifest(const fs::path& folder) {
   }
 }
 
+std::vector<std::string> texts_in(const Json& entry, const char* key) {
+  std::vector<std::string> texts;
+  for (const Json& item : base::array_member(entry, key)) {
+    if (item.is_string()) texts.push_back(item);
+  }
+  return texts;
+}
+
 }  // namespace
 
 OrderedJson to_json(const Provenance& provenance) {
+  const auto total = [&](int CaseTotals::* count) {
+    return provenance.totals ? OrderedJson(*provenance.totals.*count) : OrderedJson();
+  };
   return {{"operator", provenance.operator_name},
           {"level", provenance.level < 0 ? OrderedJson() : OrderedJson(provenance.level)},
           {"benchmark", provenance.benchmark},
@@ -42,9 +53,21 @@ OrderedJson to_json(const Provenance& provenance) {
           {"emulator_only", provenance.is_emulator_only()},
           {"sandbox", provenance.sandbox},
           {"precision_rule", provenance.precision_rule},
+          {"checks", provenance.checks},
+          {"soc", provenance.soc},
           {"speedup", provenance.speedup ? OrderedJson(*provenance.speedup) : OrderedJson()},
           {"cases_passed", provenance.cases_passed},
           {"cases_failed", provenance.cases_failed},
+          {"cases_skipped", total(&CaseTotals::skipped)},
+          {"cases_total", total(&CaseTotals::cases)},
+          {"cases_passed_by_float64", total(&CaseTotals::by_float64)},
+          {"derived_cases_passed", total(&CaseTotals::derived_passed)},
+          {"derived_cases_refused", total(&CaseTotals::derived_refused)},
+          {"derived_cases_total", total(&CaseTotals::derived)},
+          {"skips", provenance.skips},
+          {"hazards", provenance.hazards},
+          {"notes", provenance.notes},
+          {"stale", provenance.stale},
           {"agent", provenance.agent},
           {"model", provenance.model},
           {"started_ms", provenance.started_ms}};
@@ -56,6 +79,14 @@ Provenance parse_provenance(const Json& entry) {
     return static_cast<int>(base::integer_member(entry, key, otherwise));
   };
   const Json& speedup = base::member(entry, "speedup");
+  const CaseTotals totals{.cases = number("cases_total", -1),
+                          .skipped = number("cases_skipped", 0),
+                          .by_float64 = number("cases_passed_by_float64", 0),
+                          .derived = number("derived_cases_total", 0),
+                          .derived_passed = number("derived_cases_passed", 0),
+                          .derived_refused = number("derived_cases_refused", 0)};
+  // An export that names no checks is from when there were only the benchmark's.
+  const bool is_judged = !text("precision_rule").empty();
   return {.operator_name = text("operator"),
           .level = number("level", -1),
           .benchmark = text("benchmark"),
@@ -65,9 +96,16 @@ Provenance parse_provenance(const Json& entry) {
           .backend = text("backend"),
           .sandbox = text("sandbox"),
           .precision_rule = text("precision_rule"),
+          .checks = is_judged && text("checks").empty() ? "benchmark" : text("checks"),
+          .soc = text("soc"),
           .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
           .cases_passed = number("cases_passed", 0),
           .cases_failed = number("cases_failed", 0),
+          .totals = totals.cases < 0 ? std::nullopt : std::optional(totals),
+          .skips = texts_in(entry, "skips"),
+          .hazards = texts_in(entry, "hazards"),
+          .notes = texts_in(entry, "notes"),
+          .stale = text("stale"),
           .started_ms = base::integer_member(entry, "started_ms")};
 }
 
@@ -125,6 +163,7 @@ void Manifest::restore(const Json& entry, Sample& sample) const {
   sample.parent_agent = base::text_member(agent, "parent");
   sample.agent_type = base::text_member(agent, "type");
   sample.has_stand_in_system = base::member(entry, "stand_in_system") == true;
+  sample.has_stand_in_ending = base::member(entry, "stand_in_ending") == true;
   sample.started_ms = base::integer_member(entry, "first_request_ms");
   sample.ended_ms = base::integer_member(entry, "last_reply_ms");
   const auto tokens = [&](const char* key) { return base::integer_member(base::member(entry, "usage"), key); };

@@ -20,8 +20,9 @@ class SwiftFormat : public RowFormat {
     for (size_t i = 0; i < messages.size(); ++i) {
       const Message& message = *messages[i];
       if (message.role == Role::assistant) {
-        if (!message.content.empty() || message.calls.empty()) add("assistant", message.content, !message.is_copied);
-        for (const ToolCall& call : message.calls) add("tool_call", call_json(call), !message.is_copied);
+        const bool is_learnt = !message.is_copied && !(sample.has_stand_in_ending && i + 1 == messages.size());
+        if (!message.content.empty() || message.calls.empty()) add("assistant", message.content, is_learnt);
+        for (const ToolCall& call : message.calls) add("tool_call", call_json(call), is_learnt);
       } else if (message.role != Role::tool) {
         add(name_of(message.role), message.content, false);
       } else if (i + 1 < messages.size() && messages[i + 1]->role == Role::user) {

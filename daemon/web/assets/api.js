@@ -4,9 +4,9 @@
  * @typedef {{name: string, id: number, level: number, status: string, gist: string, passed: number, total: number,
  *   rounds: number, seconds: number, speedup: number | null, ended_ms: number | null}} Row
  * @typedef {{total: number, passed: number, failed: number, running: number, pending: number, cancelled: number,
- *   spend?: {tokens: number, cost: number | null}}} Summary
+ *   passed_benchmark_checks?: number, spend?: {tokens: number, cost: number | null}}} Summary
  * @typedef {{name: string, model: string, fault: string | null, in_flight: number, limit: number | null}} Endpoint
- * @typedef {{id: number, output: string, state: string, backend: string, agent: string, model: string,
+ * @typedef {{id: number, output: string, state: string, backend: string, agent: string, model: string, checks: string,
  *   summary: Summary, started_ms: number, seconds_left: number | null, revision: string, takes_orders: boolean,
  *   alerts: {kind: string, text: string}[], endpoints: Endpoint[],
  *   running: {name: string, round: number, activity: string, since_ms: number}[]}} Campaign

@@ -5,7 +5,7 @@
 /** @type {Record<string, string>} */
 const ALERT_TITLES = {
   paused: "Paused", stopped: "Stopped early", waiting: "Waiting", failed: "Failed", interrupted: "Interrupted",
-  provider: "Provider", card: "Card quarantined", common_error: "The same error",
+  provider: "Provider", card: "Card quarantined", common_error: "The same error", unwritten: "Cannot write",
 };
 
 /**
@@ -16,23 +16,26 @@ const alertBox = (title, text) => html("p", { class: "alert bad", role: "alert" 
 
 /** @param {Campaign} campaign */
 function firstScreen(campaign) {
-  const { total, passed, failed, running, pending, cancelled, spend } = campaign.summary;
+  const { total, passed, failed, running, pending, cancelled, passed_benchmark_checks = 0, spend } = campaign.summary;
   const figure = (/** @type {string} */ label, /** @type {string} */ value) =>
     html("div", {}, html("small", {}, say(label)), html("b", {}, value));
+  const rate = (/** @type {number} */ count) => (passed + failed > 0 ? percent(count / (passed + failed)) : "–");
   const counts = Object.entries({ failed, running, pending, cancelled }).filter(([, count]) => count > 0);
   return [
     html("div", { class: "row" },
       html("h1", {}, say("{} of {} passed", passed, total)),
       html("span", { class: `badge ${campaign.state === "running" ? "live" : "dim"}` }, say(campaign.state)),
       originMarks(campaign)),
-    html("small", {}, [campaign.output, campaign.agent, campaign.model].filter(Boolean).join(" · ")),
+    html("small", {}, [campaign.output, campaign.agent, campaign.model, campaign.checks && say(`${campaign.checks} checks`)]
+      .filter(Boolean).join(" · ")),
     campaign.alerts.map(({ kind, text }) => alertBox(ALERT_TITLES[kind] ?? kind, text)),
     campaign.alerts.length === 0 && isLive(campaign) && html("p", { class: "alert good" }, say("Nothing needs you.")),
     html("div", { class: "progress" }, bar("good", passed / total), bar("bad", failed / total), bar("live", running / total)),
     html("small", {}, counts.map(([kind, count]) => say(`{} ${kind}`, count)).join(" · ")),
     html("div", { class: "figures" },
       figure("Done", `${passed + failed} / ${total}`),
-      figure("Pass rate", passed + failed > 0 ? percent(passed / (passed + failed)) : "–"),
+      figure("Pass rate", rate(passed)),
+      campaign.checks === "thorough" && figure("Under benchmark checks", rate(passed_benchmark_checks)),
       isLive(campaign) && figure("Time left", campaign.seconds_left === null ? "–" : `≈ ${duration(campaign.seconds_left)}`),
       spend && figure("Spend", spend.cost ? spend.cost.toFixed(2) : say("{} tokens", compact(spend.tokens)))),
   ];

@@ -23,11 +23,18 @@ function messageBlock({ role, content, thinking, calls }) {
 /**
  * @param {number} campaign
  * @param {number} attempt
+ * @param {boolean} hasPassed Then its samples are shown first, and all that was said on request.
  */
-function conversation(campaign, attempt) {
+function conversation(campaign, attempt, hasPassed) {
   const route = `campaigns/${campaign}/attempts/${attempt}/trajectory`;
   const [tabs, messages] = [html("div", { class: "row" }), html("div", { id: "messages" })];
-  let [thread, isChosen] = [0, false];
+  let [thread, isChosen, whole] = [0, false, hasPassed ? 0 : 1];
+
+  const toggle = () => {
+    [thread, isChosen, whole] = [0, false, 1 - whole];
+    fill(messages);
+    return update();
+  };
 
   const tab = (/** @type {Trajectory["threads"][0]} */ { name, is_sub_agent, part }, /** @type {number} */ index) => {
     const click = () => {
@@ -41,18 +48,20 @@ function conversation(campaign, attempt) {
 
   /** @returns {Promise<void>} */
   async function update() {
-    const asked = { thread, offset: messages.childElementCount, limit: 1000 };
+    const asked = { thread, whole, offset: messages.childElementCount, limit: 1000 };
     const page = /** @type {Trajectory} */ (await ask(route, asked));
-    if (asked.thread !== thread || asked.offset !== messages.childElementCount) return;
+    if (asked.thread !== thread || asked.whole !== whole || asked.offset !== messages.childElementCount) return;
     const latest = page.threads.map((each) => each.is_sub_agent).lastIndexOf(false);
     if (!isChosen && latest > thread) {
       thread = latest;
       fill(messages);
       return update();
     }
-    redraw(tabs, [page.threads.length, thread], () => page.threads.length === 0 ? [noPlot("Nothing has been recorded.")] : [
+    redraw(tabs, [page.threads.length, thread, whole], () => [
       page.threads.map(tab),
-      html("a", { class: "button", href: address(route, { thread, download: 1 }) }, say("Download conversation")),
+      page.threads.length === 0 ? noPlot(whole ? "Nothing has been recorded." : "It gives no training sample.") :
+        html("a", { class: "button", href: address(route, { thread, whole, download: 1 }) }, say("Download conversation")),
+      hasPassed && html("button", { click: toggle }, say(whole ? "Show the training sample" : "Show all that was said")),
     ]);
     const total = page.threads[thread]?.total ?? 0;
     if (total < asked.offset) fill(messages); // The thread has been cut anew.
@@ -60,5 +69,5 @@ function conversation(campaign, attempt) {
     if (messages.childElementCount < total) await update();
   }
 
-  return { attempt, nodes: [heading("Conversation"), tabs, messages], update };
+  return { attempt, hasPassed, nodes: [heading("Conversation"), tabs, messages], update };
 }

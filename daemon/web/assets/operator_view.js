@@ -102,8 +102,9 @@ function operatorView(id, name) {
       attempts.length > 1 && html("p", { class: "row" }, attempts.map(tab), attempt.model, originMarks(attempt)),
       attempt.rounds.map((round) => roundBlock(id, attempt, round)),
     ]);
-    if (shown?.attempt !== attempt.id) {
-      shown = conversation(id, attempt.id);
+    const hasPassed = attempt.state !== "running" && attempt.rounds.some((round) => round.verdict.status === "PASSED");
+    if (shown?.attempt !== attempt.id || shown.hasPassed !== hasPassed) {
+      shown = conversation(id, attempt.id, hasPassed);
       isWhole = false;
       fill(talk, shown.nodes);
     }

@@ -1,0 +1,120 @@
+#include "trajectories/passing_samples.hpp"
+
+#include <algorithm>
+
+#include "trajectories/samples_of_log.hpp"
+#include "trajectories/try_results.hpp"
+#include "trajectories/turn.hpp"
+
+namespace opsmith::trajectories {
+namespace {
+
+bool is_of_an_agent(const Log::Entry& entry) {
+  return entry.caller.purpose == "main" || entry.caller.purpose == "subagent";
+}
+
+bool makes_calls(const Log& log, const Log::Entry& answered) {
+  return !read_turn(log.values.at(answered.reply)).messages[0].calls.empty();
+}
+
+bool ends_in_words(const Log& log, const Log::Entry& last) {
+  return last.caller.purpose == "main" && last.reply != 0 && !makes_calls(log, last);
+}
+
+/// A request that was made while the workspace held what passed: the first after the try, or else the latest. The main
+/// agent's is better, since it would otherwise be left waiting for a sub-agent.
+std::optional<size_t> find_cut(const Log& log, const PassingRound& round) {
+  const auto rank = [&](size_t index) {
+    const Log::Entry& entry = log.entries[index];
+    const bool follows_the_try = round.was_changed && round.tried_ms > 0 && entry.started_ms >= round.tried_ms;
+    const auto place = static_cast<int64_t>(index);
+    return std::tuple(follows_the_try, entry.caller.purpose == "main", follows_the_try ? -place : place);
+  };
+  std::optional<size_t> cut;
+  for (size_t index = 0; index < log.entries.size(); ++index) {
+    const Log::Entry& entry = log.entries[index];
+    if (is_of_an_agent(entry) && entry.sources == round.sources && (!cut || rank(index) > rank(*cut))) cut = index;
+  }
+  return cut;
+}
+
+/// Drops all that followed that request, and answers it with the stand-in.
+void cut_at(Log& log, size_t index) {
+  constexpr int64_t kUnusedValue = -1;
+  log.entries.resize(index + 1);
+  log.values[kUnusedValue] = base::dump(Json{{"role", "assistant"}, {"content", kStandInEnding}});
+  log.entries.back().reply = kUnusedValue;
+  log.entries.back().envelope.clear();
+}
+
+/// The stand-in stays only after a tool's result. A prompt that the model did not answer goes with it.
+void trim_ending(Segments& thread) {
+  std::vector<Message>& messages = thread.back().messages;
+  Message ending = std::move(messages.back());
+  messages.pop_back();
+  while (!messages.empty() && messages.back().role == Role::user) messages.pop_back();
+  if (messages.empty() || messages.back().role == Role::system) return thread.pop_back();
+  thread.back().has_stand_in_ending = messages.back().role == Role::tool;
+  if (thread.back().has_stand_in_ending) messages.push_back(std::move(ending));
+}
+
+/// Whether it left other sources than those that passed. A sub-agent that changed none may only have read them.
+bool ends_in_another_kernel(const Log& log, const Segments& thread, const PassingRound& round) {
+  const auto after = log.entries.begin() + static_cast<ptrdiff_t>(thread.back().last_entry) + 1;
+  const auto next = std::find_if(after, log.entries.end(), is_of_an_agent);
+  if (next == log.entries.end()) return false;
+  // Without digests, all that is known is that the pass came in the last session.
+  if (next->sources.empty()) return thread.back().session != log.entries.back().caller.session;
+  if (next->sources == round.sources) return false;
+  const bool changed_them = next->sources != log.entries[thread.front().first_entry].sources;
+  return changed_them || (!thread.back().is_sub_agent && next->sources != round.no_sources);
+}
+
+/// Whether the call that last changed the sources is in none of the samples, nor any that followed it. An agent that
+/// is cut off in a call may lose it, and find the work done when it is resumed.
+bool lacks_the_last_change(const Log& log, const std::vector<Sample>& samples, const PassingRound& round) {
+  const auto change = std::find_if(log.entries.rbegin(), log.entries.rend(), [&](const Log::Entry& entry) {
+    return is_of_an_agent(entry) && entry.reply != 0 && entry.sources != round.sources;
+  });
+  if (change == log.entries.rend() || change->sources.empty() || !makes_calls(log, *change)) return false;
+  return std::ranges::none_of(samples, [&](const Sample& sample) {
+    return std::ranges::any_of(sample.messages, [&](const Message& message) {
+      return !message.calls.empty() && message.at_ms >= change->ended_ms;
+    });
+  });
+}
+
+}  // namespace
+
+AttemptSamples passing_samples(Log log, const PassingRound& round, bool takes_unfinished) {
+  const auto last = std::find_if(log.entries.rbegin(), log.entries.rend(), is_of_an_agent);
+  if (last == log.entries.rend()) return {};
+  std::optional<size_t> cut;
+  if (round.was_changed || !ends_in_words(log, *last)) {
+    // A recording from before format 4 has no digests, but may show where the sources stood.
+    const std::optional<size_t> shown = round.was_changed
+                                            ? find_passing_try(log, round.started_ms, round.follows_a_pass)
+                                        : last->reply == 0 ? std::optional<size_t>(log.entries.rend() - last - 1)
+                                                           : std::nullopt;
+    if (shown && log.entries[*shown].sources.empty()) log.entries[*shown].sources = round.sources;
+    cut = find_cut(log, round);
+    if (!cut && round.was_changed) return {.with_another_kernel = samples_of(log).size()};
+    if (cut) cut_at(log, *cut);
+  }
+
+  AttemptSamples result;
+  result.samples = samples_of(log, [&](Segments& thread) {
+    if (thread.back().last_entry == cut) {
+      trim_ending(thread);
+    } else if (ends_in_another_kernel(log, thread, round)) {
+      result.with_another_kernel += std::exchange(thread, {}).size();
+    } else if (!takes_unfinished && !thread.back().messages.back().calls.empty()) {
+      result.unfinished += std::exchange(thread, {}).size();
+    }
+  });
+  if (lacks_the_last_change(log, result.samples, round))
+    result.with_another_kernel += std::exchange(result.samples, {}).size();
+  return result;
+}
+
+}  // namespace opsmith::trajectories
