@@ -30,7 +30,7 @@ std::string Staleness::of(int64_t attempt) {
   const sandbox::Verdict verdict = sandbox::parse_verdict(row.text(3));
   const std::string flags = current.criteria ? current.criteria->flags_unlike(Criteria::of(verdict)) : "";
   if (!flags.empty()) return "stale, since the operator is now judged with " + flags;
-  return passed_by_slowness(verdict) ? kPassedBySlowness : "";
+  return passed_by_slowness(verdict) ? "with a case skipped for slowness" : "";
 }
 
 // The operator's own file knows best, then what it was last made due with, and then its latest attempt.

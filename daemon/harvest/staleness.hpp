@@ -7,8 +7,6 @@
 
 namespace opsmith::daemon {
 
-inline constexpr const char* kPassedBySlowness = "with a case skipped for slowness";
-
 /// Tells which of a store's attempts have been overtaken by a change to their operator, or to its criteria.
 class Staleness {
  public:

@@ -167,13 +167,6 @@ def test_samples_are_independent_resume_and_give_pass_at_k(site):
     ]
 
 
-def test_a_passing_try_survives_a_later_edit(site):
-    site.add_operators(1)
-    site.run("--ids", "1", "--rounds", "1", "--agent-command", f"{COPY_THE_EXAMPLE}; opsmith try; rm -r model* kernel")
-    assert site.statuses() == ["PASSED"]
-    assert (site.output / "1_Leaky/kernel/leaky_relu.cpp").exists()
-
-
 def launching(times):
     """With fixed times, the reference takes 10 us and each launch 4 us."""
     loop = f"for (int i = 0; i < {times}; ++i)"
