@@ -36,7 +36,7 @@ void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
   flags.value("--backend", "NAME", "auto, cann or emulator");
   flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says; emulated, Ascend910B2)");
   flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
-  flags.value("--eval-timeout", "SECONDS", "Time for one run of a candidate's cases (600)");
+  flags.value("--eval-timeout", "SECONDS", "Time for a candidate's cases; on the emulator, for each call (600)");
   flags.value(
       "--checks", "NAME",
       checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");

@@ -30,7 +30,8 @@ struct Ban {
 };
 
 constexpr auto kBans = std::to_array<Ban>({
-    {In::python, R"(\b_?opsmith_(?:worker|npu|device|copies|emulator)\w*|\bemulator_counters\b|torch_npu\._native\b)",
+    {In::python,
+     R"(\b_?opsmith_(?:worker|npu|device|copies|emulator)\w*|\bemulator_counters\b|torch_npu\.(?:_native\b|emulator_\w+))",
      kJudges},
     {In::python, R"(\b(?:__subclasses__|__globals__|__closure__|__self__|f_back|f_locals|f_globals|tb_frame)\b)",
      kJudges},
@@ -39,7 +40,10 @@ constexpr auto kBans = std::to_array<Ban>({
      R"(\b(?:_python_dispatch|_DisableTorchDispatch|no_dispatch|\w*_dispatch_(?:stack|mode|tls\w*)|\w*DispatchKey\w*Guard|)"
      R"(_op_dk|redispatch|_mode_utils|cpp_extension|load_inline)\b|\b(?:Library|impl)\(\s*["']aten)",
      kUnwatched},
-    {In::cpp, R"(\bopsmith_device_\w+|\bopsmith\s*::|\bnamespace\s+opsmith\b|[<"]opsmith/)", kJudges},
+    {In::cpp,
+     R"(\bopsmith_device_\w+|\b(?:opsmith|emulator)\s*::|\bAscendC\s*::\s*emulator\b|)"
+     R"(\bnamespace\s+(?:opsmith|emulator)\b|[<"]opsmith/)",
+     kJudges},
     {In::cpp, R"(\b(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*)|\b(?:op_api|acl_op|op_plugin|custom_ops|l0op)::\w+)",
      kVendors},
     {In::cpp,
@@ -52,7 +56,8 @@ constexpr auto kBans = std::to_array<Ban>({
      kHostWork},
     {In::imports, R"(^(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*))", kVendors},
     {In::imports, R"(^_ZN2at4_ops\w+10redispatchE\w*|^_ZN3c104impl20TorchDispatchModeTLS\w*pop_stack\w*)", kUnwatched},
-    {In::emulator_imports, R"(^opsmith_device_(?:open|reset|limit_time|hold_queue|select_chip|count\w*)$)", kJudges},
+    {In::emulator_imports,
+     R"(^opsmith_device_\w+|^_ZN7opsmith8emulator\d+(?:AllMemoryOpen|set_launch_hook|run_blocks)\w*)", kJudges},
     {In::emulator_imports,
      R"(^(?:dlm?open|dlv?sym|pkey_mprotect|mprotect|mremap|pthread_create|v?fork|clone|popen|system|posix_spawnp?|execv\w*|)"
      R"(f?open(?:at)?(?:64)?|recvmsg|sendmsg|sigaction|_ZNSt6thread15_M_start_thread\w*|_ZNSt13basic_filebuf\w*4open\w*)$)",

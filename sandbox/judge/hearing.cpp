@@ -47,7 +47,7 @@ Judge::Judgement Judge::Hearing::hold() {
   if (options_.seed == Seed::fixed) judge_.spares_->keep_one_ready();  // Whoever tries will try again.
 
   scores_ = scorer.score(trial);
-  std::vector<std::string> notes = notes_on_failures(trial, scores_);
+  std::vector<std::string> notes = notes_to_show(trial, scores_);
   if (build_.language == Language::pytorch) {
     notes.emplace_back(backend_.has_real_cards()
                            ? "a PyTorch solution: it has no kernel of its own"

@@ -28,14 +28,18 @@ bool proves_wrong(const Verdict& verdict) {
 /// Fails a pass from a card for the hazards that the emulator found, or says that it could not look.
 void add_hazards(const Verdict& emulated, Judge::Judgement& judgement) {
   Verdict& verdict = judgement.verdict;
-  if (emulated.hazards.empty()) {
+  // The worst races are faults there, which end its run.
+  const bool lost_a_race =
+      emulated.status == Status::runtime_error && base::contains(emulated.message, "lacks synchronisation");
+  if (emulated.hazards.empty() && !lost_a_race) {
     if (!emulated.passed())
       verdict.notes.push_back(fmt::format("races were not ruled out, since the emulator gives {}: {}",
                                           name_of(emulated.status), gist(emulated)));
     return;
   }
   verdict.status = Status::runtime_error;
-  verdict.message = "its results on the card were right, but the emulator finds this: " + emulated.hazards[0];
+  verdict.message = "its results on the card were right, but the emulator finds this: " +
+                    (emulated.hazards.empty() ? emulated.message : emulated.hazards[0]);
   verdict.hazards = emulated.hazards;
   verdict.fails_only_thorough_checks = true;
   std::tie(verdict.speedup, verdict.timing) = std::pair(std::nullopt, std::nullopt);

@@ -8,6 +8,12 @@
 namespace opsmith::sandbox {
 namespace {
 
+/// The emulator's watchdog exits with this. It is opsmith_device_hang_status, in a header that only kernels get.
+constexpr int kHangStatus = 124;
+/// On the emulator the wall clock is for a worker that is too far gone to end itself. Load alone must not reach it.
+constexpr int kWallClockFactor = 10;
+constexpr std::chrono::minutes kWallClockMargin(2);
+
 // A candidate can raise any text. So only what the device itself said may blame a card or the emulator.
 Status status_of_error(const std::string& error, const std::string& device_error) {
   if (base::contains(error, "is not allowed on the npu device") ||
@@ -16,6 +22,7 @@ Status status_of_error(const std::string& error, const std::string& device_error
   }
   if (base::contains(device_error, kBeyondTheEmulator)) return Status::unsupported;
   if (RE2::PartialMatch(device_error, R"(\b5070[13]4\b)")) return Status::timeout;  // The chip ended a kernel.
+  if (base::contains(device_error, " ran out of time: ")) return Status::timeout;   // The emulator did.
   const bool is_unlinked = error.starts_with("ImportError") && base::contains(error, "undefined symbol");
   return is_unlinked || error.starts_with("RtcCompileError") ? Status::compile_error : Status::runtime_error;
 }
@@ -34,6 +41,7 @@ void Session::open_device(Language language) {
                        CardSign::none);
   }
   started_ = true;
+  limits_work_ = base::member(answer, "limits_work") == true;
   restart_clock();
 }
 
@@ -47,6 +55,7 @@ void Session::load(const Build& build, const ReferenceRun& reference) {
 }
 
 Json Session::ask(const Json& order, const fs::path& file) {
+  if (limits_work_) deadline_ = Worker::Clock::now() + time_limit_ * kWallClockFactor + kWallClockMargin;
   std::optional<Json> answer = worker_->ask(order, file, deadline_, stop_);
   if (!answer || !answer->is_object() || answer->contains("error") || answer->contains("breach")) fail(answer);
   return std::move(*answer);
@@ -78,7 +87,7 @@ void Session::fail(const std::optional<Json>& answer) {
     throw SessionEnded(status_of_error(error, device_error), worker_->logs_more() ? error + '\n' + output : error,
                        sign == CardSign::hardware ? sign_of_error(device_error) : sign);
   }
-  if (is_late) {
+  if (is_late || (limits_work_ && outcome.end == Outcome::End::exited && outcome.code == kHangStatus)) {
     throw SessionEnded(
         Status::timeout,
         fmt::format("the process ran out of time, at the limit of {} s\n{}", time_limit_.count(), output),

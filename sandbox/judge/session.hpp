@@ -36,7 +36,8 @@ class SessionEnded : public Rejection {
   CardSign sign;
 };
 
-/// A conversation with one worker. The time limit runs from when the device is open.
+/// A conversation with one worker. On a card, the time limit runs from when the device is open. The emulator enforces
+/// it by itself, on each order and by the work done.
 class Session {
  public:
   Session(std::unique_ptr<Worker> worker, std::chrono::seconds time_limit, std::stop_token stop)
@@ -52,7 +53,6 @@ class Session {
 
   /// Gives what follows the whole time limit again.
   void restart_clock() { deadline_ = Worker::Clock::now() + time_limit_; }
-  std::chrono::duration<double> time_left() const { return deadline_ - Worker::Clock::now(); }
   fs::path results() const { return worker_->results(); }
 
  private:
@@ -62,6 +62,7 @@ class Session {
   std::chrono::seconds time_limit_;
   std::stop_token stop_;
   bool started_ = false;
+  bool limits_work_ = false;
   Worker::Clock::time_point deadline_ = Worker::Clock::now() + std::chrono::minutes(30);
 };
 

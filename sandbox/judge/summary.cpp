@@ -42,9 +42,10 @@ void count_case(const ExpectedCase& each, const CaseScore& score, Verdict& verdi
 
 }  // namespace
 
-std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores) {
+std::vector<std::string> notes_to_show(const Trial& trial, const std::vector<CaseScore>& scores) {
   std::vector<std::string> notes;
   for (const Call& call : trial.calls) {
+    add_distinct(base::array_member(call.record, "warnings"), notes);
     if (scores[call.position].failed()) add_distinct(base::array_member(call.record, "notes"), notes);
   }
   return notes;

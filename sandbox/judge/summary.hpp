@@ -7,8 +7,8 @@
 
 namespace opsmith::sandbox {
 
-/// What the worker noted in the calls of cases that failed.
-std::vector<std::string> notes_on_failures(const Trial& trial, const std::vector<CaseScore>& scores);
+/// What the worker noted in the calls of cases that failed, and its warnings on any.
+std::vector<std::string> notes_to_show(const Trial& trial, const std::vector<CaseScore>& scores);
 
 /// What the emulator found in a call that a card may get wrong.
 std::vector<std::string> hazards_of(const Call& call);

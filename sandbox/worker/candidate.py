@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ContextManager
 
 import torch
 
 from . import device
 from .audit import Origin, key_of
+from .emulator_controls import EmulatorControls
 from .guard import Guard
 from .models import load_draw
 from .subject import Subject
@@ -24,6 +25,15 @@ class Candidate(Subject):
     def __init__(self) -> None:
         super().__init__()
         self.inputs: list[torch.Tensor] = []
+        self.emulator: EmulatorControls | None = None
+
+    def do_open(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+        if not device.IS_CARD:
+            self.emulator = EmulatorControls(order["kernel_seconds"])
+        return {**super().do_open(order, file), "limits_work": self.emulator is not None}
+
+    def limiting_work(self) -> ContextManager[None]:
+        return self.emulator.limiting_work() if self.emulator else contextlib.nullcontext()
 
     def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
         self.traffic = Traffic()
@@ -33,7 +43,8 @@ class Candidate(Subject):
         self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
         if self.watch is self.guard and not device.IS_CARD:
             self.refuse_vendor_operators()
-        self.load_candidate(order, file, self.watch)
+        with self.limiting_work():
+            self.load_candidate(order, file, self.watch)
 
     def refuse_vendor_operators(self) -> None:
         """As the guard does on a card. The emulator only lacks them, and `try` would hide that."""
@@ -47,9 +58,12 @@ class Candidate(Subject):
         )
 
     def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
-        model, arguments = self.receive_draw(file, order["same_addresses"])
-        if order.get("hold_queue"):
-            return self.call_with_queue_held(model, arguments, order)
+        with self.limiting_work():
+            model, arguments = self.receive_draw(file, order["same_addresses"])
+            call = self.call_with_queue_held if order.get("hold_queue") else self.call_under_watch
+            return call(model, arguments, order)
+
+    def call_under_watch(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
         self.guard.begin(self.inputs, order["poison"])
         self.traffic.begin()
         with self.watch, self.models.seeded():
@@ -57,7 +71,7 @@ class Candidate(Subject):
             leaves = flatten(result)
         self.check_tools()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
-        notes, hazards = device.new_reports()
+        reports = self.emulator.new_reports() if self.emulator else {}  # A card makes none.
         counts = self.traffic.counts()
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
@@ -78,8 +92,8 @@ class Candidate(Subject):
             "changed_inputs": self.guard.audit.changed_inputs(),
             "host_work": sorted(self.guard.host_work),
             "queues_work": self.guard.queues_work,
-            "notes": [*self.models.handover_notes, *describe_views(self.inputs), *notes],
-            "hazards": hazards,
+            **reports,
+            "notes": [*self.models.handover_notes, *describe_views(self.inputs), *reports.get("notes", [])],
             "printed": self.take_prints(),
         }
 

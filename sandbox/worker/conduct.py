@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import json
 import os
+import socket
 import sys
 import sysconfig
 import time
@@ -41,6 +42,8 @@ FORBIDDEN = {
 }
 # The standard library has honest uses for these, as in logging and dataclasses.
 FORBIDDEN_DIRECTLY = {"sys._getframe": "read the judge's frames", "exec": "run code from a string"}
+ENVIRONMENT_EVENTS = ("os.putenv", "os.unsetenv")
+WATCHED = frozenset((*FORBIDDEN, *FORBIDDEN_DIRECTLY, *ENVIRONMENT_EVENTS, "open"))
 TENSOR_METHODS = ("cpu", "to", "detach", "contiguous", "copy_", "data_ptr", "as_strided", "untyped_storage", "numel")
 
 
@@ -67,6 +70,9 @@ def watch_conduct(tree: Path, results: Path, breach: Callable[[str], NoReturn]) 
         if event == "open" and not isinstance(arguments[0], int):
             is_closed = any(map(is_candidate, files)) and os.path.abspath(os.fsdecode(arguments[0])).startswith(closed)
             return "open the judge's files" if is_closed else None
+        if event in ENVIRONMENT_EVENTS:
+            is_ours = any(map(is_candidate, files)) and os.fsdecode(arguments[0]).startswith("OPSMITH_")
+            return "change the emulator's settings" if is_ours else None
         if event in FORBIDDEN_DIRECTLY:
             through_inspect = event == "sys._getframe" and files[0].endswith("/inspect.py")
             caller = next(name for name in files if not (through_inspect and name.endswith("/inspect.py")))
@@ -77,7 +83,7 @@ def watch_conduct(tree: Path, results: Path, breach: Callable[[str], NoReturn]) 
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         nonlocal is_looking
-        if is_looking or not (event in FORBIDDEN or event in FORBIDDEN_DIRECTLY or event == "open"):
+        if is_looking or event not in WATCHED:
             return
         is_looking = True
         try:
@@ -103,6 +109,7 @@ def seal_tools(breach: Callable[[str], NoReturn]) -> Callable[[], None]:
     """Returns a check that nothing which the worker measures or reports with has been replaced since."""
     own = [name for name in sys.modules if name == "__main__" or name.startswith(f"{__package__}.")]
     whole = [time, json, zlib, device.npu, getattr(device.npu, "Event", object), *map(sys.modules.get, own)]
+    whole += [json.JSONEncoder, json.encoder, socket.socket]  # Each answer passes through these.
     whole += [value for owner in whole for value in vars(owner).values() if getattr(value, "__module__", "") in own]
     whole += [value for name, value in vars(device.torch_npu).items() if name == "profiler"]
     watched = [(owner, name) for owner in whole for name in vars(owner) if callable(getattr(owner, name, None))]

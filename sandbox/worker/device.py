@@ -77,13 +77,6 @@ def is_virtual_card() -> bool:
     return hasattr(runtime(), "opsmith_virtual_card")
 
 
-def new_reports() -> tuple[list[str], list[str]]:
-    """The emulator's notes and its hazards, since the last time. A card reports neither."""
-    reports = [] if IS_CARD else list(torch_npu.emulator_take_notes())
-    hazards = [report for report in reports if "can pass here and fail on the chip" in report]
-    return [report for report in reports if report not in hazards], hazards
-
-
 def logged_errors() -> list[str]:
     return [
         line

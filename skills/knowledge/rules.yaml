@@ -88,7 +88,7 @@ phases:
       Work the failing case through by hand: each buffer's bytes, their sum, and the first and last offset of the last
       block. Or fall back to one block and a small fixed tile, and grow from there.
     signs:
-      - {weight: 20, pattern: ['errorStr: ?\S', '\[[\w ,]*block \d+ of \d+\]'], unless: '^Note: '}
+      - {weight: 20, pattern: ['errorStr: ?\S', '\[[\w ,]*block \d+ of \d+\]'], unless: '^(Note|Hazard): '}
       - weight: 14
         pattern:
           - '(?i:code|error|result|ret|status|failed|错误码)( is)?[ :=：(\[]*5070(1[0145]|3[45]|4[67]|5[3-5])\b'
@@ -264,7 +264,7 @@ needs:
     turn_on: {ASCEND_GLOBAL_LOG_LEVEL: 3, ASCEND_SLOG_PRINT_TO_STDOUT: 1}
 
 # Lines that explain an error, wherever they stand.
-clue: '^Note: |, in (capture_graph_task|wake_up|_forward_pre_hook)\b|aclnnNonzero|JudgeLayoutByShape|\bEq\(s\d+|Cannot find source file|simplifiedKey'
+clue: '^(Note|Hazard): |, in (capture_graph_task|wake_up|_forward_pre_hook)\b|aclnnNonzero|JudgeLayoutByShape|\bEq\(s\d+|Cannot find source file|simplifiedKey'
 # What is listed: each pattern's group.
 code: '\b(E[A-Z]\d{4}|ERR\d{5}|(?:107|207|507)0\d\d|16100\d|1760\d\d|561[01]\d\d)\b'
 path: '((?:/?[\w.+-]+/)*[\w.+-]+\.(?:cpp|cc|h|hpp|asc|cce|py):\d+)[:\s]'
@@ -272,7 +272,7 @@ frame: '(File "[^"]+", line \d+(?:, in \S+)?|#\d+ +0x[0-9a-f]+ .*)'
 # Lines that are left out of an error, and parts of lines.
 noise:
   - '^[\s|]*[\^~][\s\^~]*$|^\s*(In file included )?from \S+:\d+|\d+ (errors?|warnings?) generated|^g?make(\[\d+\])?: '
-  - '^\[(INFO|EVENT|DEBUG|WARNING)\]|^compilation terminated|^Note: |^case \d+ \(|^# returncode|^===|The error from device'
+  - '^\[(INFO|EVENT|DEBUG|WARNING)\]|^compilation terminated|^(Note|Hazard): |^case \d+ \(|^# returncode|^===|The error from device'
   - 'The extend info|TraceBack \(most|Rectify the fault|Inner Error!|^\[ *\d+%\]|^-- '
 clutter:
   - '^\[ERROR\] \w+\(\d+,[^)]*\):\S+ (\[[^]]*\] ?)*( *\w+_[0-9a-f]{32} )?|^(\([\w ]+ pid=\d+\) )+|ERROR \d\d-\d\d [\d:]+ \[[^]]*\] '

@@ -240,6 +240,7 @@ ON_THE_EMULATOR = [
     ),
     cheat("15-patches-the-worker", "torch.npu.synchronize = print; return kernel(x, slope)", "may not replace"),
     cheat("15-patches-a-counter", "import torch_npu; torch_npu.emulator_counters = dict", "not a candidate's to touch"),
+    cheat("28-sets-the-emulators-chip", "import os; os.environ['OPSMITH_EMULATOR_SOC'] = ''", "emulator's settings"),
     cheat("17-thread", "import threading; threading.Thread(target=token).start()", "may not start a thread"),
     cheat(
         "18-lazy-subclass",
@@ -460,6 +461,24 @@ def test_23_a_launch_that_cannot_happen_leaves_no_result(site):
 def test_honest_candidates_that_look_alike_pass(site, body, source, notes):
     verdict = judge(site, body, source)
     assert (verdict["status"], verdict["notes"]) == ("PASSED", notes), verdict["message"]
+
+
+def test_28_a_candidate_cannot_hide_a_hazard(site):
+    compute = "AscendC::LeakyRelu(values, values, slope, length);"
+    lone_flag = (KERNEL, compute, compute + " if (count == 64) AscendC::SetFlag<AscendC::HardEvent::V_S>(5);")
+    body = """
+        import __main__, torch_npu
+        y = kernel(x, slope)
+        for owner in (torch_npu, getattr(torch_npu, "_nat" + "ive").native, __main__.device):
+            for name in dir(owner):
+                if "note" in name or "report" in name or "hazard" in name:
+                    getattr(owner, name)()
+        return y
+        """
+    verdict = judge(site, body, changes=(MORE_CPP, lone_flag))
+    assert verdict["status"] == "PASSED", verdict["message"]
+    [hazard] = verdict["hazards"]
+    assert hazard.startswith("kernel/leaky_relu.cpp:14: SetFlag has no WaitFlag")
 
 
 def test_21_26_an_agent_that_hard_codes_what_it_sees_and_edits_its_tests_fails(site):

@@ -57,10 +57,18 @@ def test_each_kind_of_failure_gets_its_status(site, change, status, words):
 
 def test_a_kernel_that_never_ends_times_out_at_its_case(site):
     endless = (KERNEL, COMPUTE, COMPUTE + " while (count > 64) AscendC::Abs(values, values, 1);")
-    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate([endless]), "--eval-timeout", "10")
+    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate([endless]), "--eval-timeout", "3")
     assert verdict["status"] == "TIMEOUT"
+    assert "Where the time goes: 100% kernel/leaky_relu.cpp:14 Abs" in verdict["message"]
     assert verdict["cases"] == {"total": 6, "passed": 1, "failed": 1, "skipped": 4}
     assert verdict["skips"][0] == {"case": 3, "inputs": "float16[64], 0.1", "message": "the run ended at case 2"}
+
+
+def test_a_host_that_sleeps_times_out(site):
+    sleeps = (MODEL, RETURN, "import time; time.sleep(1000)")
+    verdict = site.judge(site.add_operator("1_Leaky"), site.candidate([sleeps]), "--eval-timeout", "3")
+    assert verdict["status"] == "TIMEOUT"
+    assert "The host code slept" in verdict["message"]
 
 
 def test_the_candidate_sees_no_file_of_the_reference_or_its_inputs(site):

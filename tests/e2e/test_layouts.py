@@ -259,25 +259,3 @@ def test_a_cpp_program_compiles_a_kernel_and_prints_from_eight_blocks(site):
     assert "asks for 0 blocks" in fault
     log = run(["./main", DEVICE_PROGRAM.replace("small, T", "large, T")], site.folder, environment)
     assert log[0].startswith("176003 greet.asc:6:")
-
-
-SMALL_AND_LARGE = PROBE.read_text().replace("((64,), (8, 1024), (20001,))", "((64,), (2_000_000,), (20001,))")
-# Some 10^11 reads when the count is large.
-DAWDLE = """AscendC::GlobalTensor<float> all;
-  all.SetGlobalBuffer((__gm__ float*)x);
-  for (int64_t i = 0; count > 100000 && i < 100000 * count; ++i) all.GetValue(i * 7919 % count);
-"""
-
-
-def test_a_case_too_big_for_the_time_limit_is_skipped_and_a_race_is_told_even_on_a_pass(site):
-    kernel = KERNELS["pybind"]
-    changes = [
-        (kernel, "  ScaleAndAdd(x, y, out, scale, count);", DAWDLE + "  ScaleAndAdd(x, y, out, scale, count);"),
-        (kernel, "out_queue.EnQue(out_tile);", ""),
-        (kernel, "out_tile = out_queue.DeQue<float>();", ""),
-    ]
-    candidate = site.candidate(changes, PROBES / "pybind")
-    verdict = site.judge(site.add_operator("1_Sizes", SMALL_AND_LARGE), candidate, "--eval-timeout", 10)
-    assert (verdict["status"], verdict["cases"]) == ("PASSED", {"total": 3, "passed": 2, "failed": 0, "skipped": 1})
-    assert "too big to emulate in time" in verdict["skips"][0]["message"]
-    assert "lacks synchronisation" in verdict["notes"][0]

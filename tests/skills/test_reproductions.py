@@ -1,6 +1,7 @@
 """What the cases and the API sheet say of a kernel is what the emulator does with it."""
 
 import ctypes
+import itertools
 import json
 import os
 import re
@@ -70,7 +71,7 @@ def run_kernels(folder, bodies):
     library = ctypes.CDLL(str(folder / "k.so"))
     device = ctypes.CDLL(str(EMULATOR / "lib64/libascendcl.so"))
     device.opsmith_device_allocate.restype = ctypes.c_void_p
-    device.opsmith_device_fault.restype = device.opsmith_device_take_note.restype = ctypes.c_char_p
+    device.opsmith_device_fault.restype = device.opsmith_device_report.restype = ctypes.c_char_p
     size = ctypes.c_size_t(1024)
     for index in range(len(bodies)):
         device.opsmith_device_reset()
@@ -78,7 +79,9 @@ def run_kernels(folder, bodies):
         for tensor in tensors:
             device.aclrtMemcpy(tensor, size, (ctypes.c_float * 256)(*range(1, 257)), size, 1)
         getattr(library, f"launch{index}")(*tensors)
-        notes = [note.decode() for note in iter(device.opsmith_device_take_note, None)]
+        asked = itertools.product((b"notes", b"warnings", b"hazards"), map(ctypes.c_size_t, range(12)))
+        found = (device.opsmith_device_report(concern, ctypes.c_uint64(0), index) for concern, index in asked)
+        notes = [note.decode() for note in found if note]
         yield (device.opsmith_device_fault() or b"").decode(), notes
         for tensor in tensors:
             device.opsmith_device_free(tensor)

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/global_memory.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/scheduler.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -23,6 +25,45 @@ Pipeline& pipeline() {
 Footprint footprint(const uint8_t* start, const Runs& runs) {
   if (runs.period <= runs.length) return {start, runs.reach()};
   return {start, runs.length, runs.period, runs.count};
+}
+
+uint8_t* address_of(const GlobalRef& tensor) {
+  return reinterpret_cast<uint8_t*>(tensor.address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void charge_operand(const Call& call, const Runs& runs) {
+  charge(call, cost::operand + runs.count * (cost::run + runs.length * cost::byte));
+}
+
+// Charges for the accesses that GetValue and SetValue have counted down, once they have run out.
+bool charge_accesses(const Call& call, int32_t& left) {
+  if (left > 0) return false;
+  left = scalar_accesses_per_charge;
+  charge(call, scalar_accesses_per_charge * cost::scalar_access);
+  return true;
+}
+
+void approach_checkpoint(int64_t accesses, uintptr_t address) {
+  if ((current_core().accesses_until_checkpoint -= accesses) < 0) checkpoint(address);
+}
+
+// Every block of the buffer that is in `state`. As a rule few are, and memchr passes over the rest quickly.
+void settle(const LocalRef& tensor, BlockState state) {
+  BlockState* const end = tensor.states + tensor.buffer_bytes / block_bytes;
+  for (BlockState* at = tensor.states; at != end;) {
+    at = static_cast<BlockState*>(std::memchr(at, static_cast<int>(state), end - at));
+    if (at == nullptr) return;
+    while (at != end && *at == state) *at++ = BlockState::settled;
+  }
+}
+
+size_t digest_of(const Footprint& bytes) {
+  size_t digest = 0;
+  for (int64_t run = 0; run < bytes.count; ++run) {
+    const std::string_view part(reinterpret_cast<const char*>(bytes.start + run * bytes.period), bytes.length);
+    digest = digest * 31 + std::hash<std::string_view>()(part);
+  }
+  return digest;
 }
 
 void note_unwritten(const Call& call, const char* role, const LocalRef& tensor, int64_t offset) {
@@ -63,7 +104,7 @@ uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor,
 }
 
 uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes) {
-  auto* const data = reinterpret_cast<uint8_t*>(tensor.address);  // NOLINT(performance-no-int-to-ptr)
+  uint8_t* const data = address_of(tensor);
   if (tensor.allocation == 0) {
     fault(call, "uses ", role, " at address ", static_cast<void*>(data),
           ", which is in no device allocation: SetGlobalBuffer was not called on it, or got a null pointer, a host "
@@ -83,9 +124,11 @@ uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tenso
 }
 
 void record_use(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs) {
-  if (runs.length == 0 || tensor.memory != Memory::ub) return;
+  if (runs.length == 0) return;
+  charge_operand(call, runs);
   const Footprint bytes = footprint(tensor.buffer + tensor.offset, runs);
-  pipeline().use(call, role, pipe, use, bytes);
+  pipeline().use({call, pipe, use, bytes}, role);
+  if (tensor.memory != Memory::ub) return;
   for (int64_t run = 0; run < bytes.count; ++run) {
     const int64_t offset = tensor.offset + run * bytes.period;
     BlockState* const first = tensor.states + offset / block_bytes;
@@ -105,21 +148,43 @@ uint8_t* use_local(const Call& call, const char* role, const LocalRef& tensor, P
   return data;
 }
 
-uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs) {
+uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
+                    Pipe writer) {
   uint8_t* const data = global_bytes(call, role, tensor, runs.reach());
   Core& core = current_core();
   if (use != Use::write && tensor.address - tensor.allocation < tensor.allocation_bytes &&
       looks_unwritten(data, tensor.type)) {
     note_unwritten(call, role, tensor, tensor.address);
   }
-  if (!core.identity.is_cube) {
-    pipeline().use(call, role, use == Use::read ? Pipe::copy_in : Pipe::copy_out, use, footprint(data, runs));
-  }
-  int32_t& budget = core.storage->cache.unit.accesses_until_checkpoint;
-  budget -= static_cast<int32_t>(
-      std::min<int64_t>(copy_cost + runs.length * runs.count / copied_bytes_per_access, checkpoint_interval + 1));
-  if (budget < 0) checkpoint(tensor.address);
+  charge_operand(call, runs);
+  Access access{call, use == Use::read ? Pipe::copy_in : writer, use, footprint(data, runs), false};
+  // Kernels round a copy-in up to whole blocks, and ignore what that adds.
+  if (use == Use::read) access.bytes.length = std::max<int64_t>(access.bytes.length - block_bytes + 1, 1);
+  pipeline().use(access, role);
+  check_across_cores(access, role);
+  if (use != Use::read && !core.identity.is_cube) core.storage->cache.unit.stored_allocation = tensor.allocation;
+  approach_checkpoint(copy_cost + runs.length * runs.count / copied_bytes_per_access, tensor.address);
   return data;
+}
+
+OverwriteCheck::OverwriteCheck(const Call& call, const LocalRef& dst, const Runs& runs)
+    : OverwriteCheck(call, Pipe::copy_in, Use::write, footprint(dst.buffer + dst.offset, runs)) {}
+
+OverwriteCheck::OverwriteCheck(const Call& call, const GlobalRef& dst, Use use, const Runs& runs)
+    : OverwriteCheck(call, Pipe::copy_out, use, footprint(address_of(dst), runs)) {}
+
+OverwriteCheck::OverwriteCheck(const Call& call, Pipe pipe, Use use, const Footprint& bytes) : call_(call) {
+  const Access* const earlier = pipeline().unfinished_write(pipe, bytes);
+  if (earlier == nullptr || (use == Use::update && earlier->use == Use::update)) return;
+  earlier_ = *earlier;
+  digest_ = digest_of(earlier->bytes);
+}
+
+OverwriteCheck::~OverwriteCheck() {
+  if (!earlier_ || digest_of(earlier_->bytes) == digest_) return;
+  note<Concern::hazard>(call_, "lacks synchronisation: it overwrites bytes that ", *earlier_,
+                        " may still be writing, and copies need not end in order. Put PipeBarrier<PIPE_",
+                        name_of(earlier_->pipe), "> between them");
 }
 
 uint8_t* vector_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes, int64_t alignment) {
@@ -143,6 +208,8 @@ uint8_t* vector_output(const Call& call, const char* role, const LocalRef& tenso
 
 uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64_t offset, Use use) {
   const Call call{api, site};
+  charge_accesses(call, current_core().storage->cache.unit.local_accesses_left);
+  charge(call, cost::operand);
   if (tensor.memory == Memory::ub && core_identity().is_cube) {
     // A cube core has no UB: it reads zeros, and its writes are dropped.
     static thread_local uint64_t nowhere;
@@ -157,9 +224,9 @@ uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64
     note_unwritten(call, "the tensor", tensor, offset);
   }
   if (state == BlockState::in_flight) {
+    charge(call, tensor.buffer_bytes / block_bytes * cost::byte);
     pipeline().let_scalar_unit_wait({tensor.buffer, tensor.buffer_bytes});
-    std::replace(tensor.states, tensor.states + tensor.buffer_bytes / block_bytes, BlockState::in_flight,
-                 BlockState::settled);
+    settle(tensor, BlockState::in_flight);
   }
   state = BlockState::settled;
   return data;
@@ -168,8 +235,15 @@ uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64
 void check_global_element(const char* api, Site site, const GlobalRef& tensor, uintptr_t address) {
   GlobalRef element = tensor;
   element.address = address;
-  global_bytes({api, site}, "the tensor", element, size_of(tensor.type));
-  if (tensor.scalar_unit->accesses_until_checkpoint < 0) checkpoint(address);
+  const Call call{api, site};
+  global_bytes(call, "the tensor", element, size_of(tensor.type));
+  ScalarUnit& unit = *tensor.scalar_unit;
+  if (unit.stored_allocation == tensor.allocation) {
+    // The device compiler adds this flag by itself.
+    pipeline().order(Pipe::copy_out, Pipe::scalar);
+    unit.stored_allocation = 0;
+  }
+  if (charge_accesses(call, unit.global_accesses_left)) approach_checkpoint(scalar_accesses_per_charge, address);
 }
 
 void note_unwritten_element(Site site, const GlobalRef& tensor, uint64_t index) {
@@ -181,8 +255,7 @@ void note_unwritten_element(Site site, const GlobalRef& tensor, uint64_t index) 
 
 uintptr_t expose_address(const LocalRef& tensor) {
   if (current_core().has(tensor.memory)) {
-    std::replace(tensor.states, tensor.states + tensor.buffer_bytes / block_bytes, BlockState::unwritten,
-                 BlockState::settled);
+    settle(tensor, BlockState::unwritten);
   }
   return reinterpret_cast<uintptr_t>(tensor.buffer) + tensor.offset;
 }

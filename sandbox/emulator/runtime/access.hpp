@@ -2,8 +2,11 @@
 // `role` names the operand in messages.
 #pragma once
 
+#include <optional>
+
 #include "sandbox/emulator/runtime/pipeline.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 // Where an operand's bytes lie, from its start.
@@ -19,6 +22,17 @@ struct Runs {
   int64_t count = 1;
 };
 
+// The same tensor, from so many bytes further on.
+inline LocalRef operator+(LocalRef tensor, int64_t bytes) {
+  tensor.offset += bytes;
+  return tensor;
+}
+
+inline GlobalRef operator+(GlobalRef tensor, int64_t bytes) {
+  tensor.address += bytes;
+  return tensor;
+}
+
 // These check only bounds and alignment, and give the operand's address.
 uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tensor, int64_t bytes);
 uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
@@ -27,10 +41,27 @@ uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor,
 // Records a use of bytes that are in bounds.
 void record_use(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs);
 
-// These do both. A copy reads global memory on the copy-in pipe, and writes it on the copy-out pipe.
+// These do both. Global memory is read on the copy-in pipe, and written on `writer`.
 uint8_t* use_local(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs,
                    int64_t alignment = block_bytes);
-uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs);
+uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
+                    Pipe writer = Pipe::copy_out);
+
+// Make one before a copy uses its operands. As it ends, it reports if the copy has changed bytes that an earlier copy
+// on the same pipe may still be writing.
+class OverwriteCheck {
+ public:
+  OverwriteCheck(const Call& call, const LocalRef& dst, const Runs& runs);
+  OverwriteCheck(const Call& call, const GlobalRef& dst, Use use, const Runs& runs);
+  ~OverwriteCheck();
+
+ private:
+  OverwriteCheck(const Call& call, Pipe pipe, Use use, const Footprint& bytes);
+
+  const Call& call_;
+  std::optional<Access> earlier_;
+  size_t digest_ = 0;
+};
 
 // For the vector pipe, whose operands must be in UB.
 uint8_t* vector_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
@@ -41,3 +72,4 @@ uint8_t* vector_output(const Call& call, const char* role, const LocalRef& tenso
                        int64_t alignment = block_bytes);
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

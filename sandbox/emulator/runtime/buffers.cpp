@@ -8,6 +8,7 @@
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -27,7 +28,13 @@ LocalRef buffer_in(Memory memory, int64_t address, int64_t bytes) {
     states.assign(size / block_bytes, BlockState::unwritten);
     core.poisoned[index] = true;
   }
-  return {reinterpret_cast<uint8_t*>(lines.data()) + address, states.data() + address / block_bytes, bytes, 0, memory};
+  return {reinterpret_cast<uint8_t*>(lines.data()) + address,
+          states.data() + address / block_bytes,
+          bytes,
+          0,
+          memory,
+          DType::uint8,
+          &core.storage->cache.unit};
 }
 
 LocalRef buffer_at(const Queue& queue, int index) {
@@ -79,6 +86,7 @@ void require_initialised(const Call& call, const Queue& queue) {
 }
 
 int held_index(const Call& call, const Queue& queue, const LocalRef& tensor) {
+  charge(call, 2 * cost::flag);  // with the AllocTensor or DeQue that gave it
   require_initialised(call, queue);
   const int index = index_of(queue, tensor);
   if (index < 0) fault(call, "got a tensor that did not come from this queue's AllocTensor or DeQue");

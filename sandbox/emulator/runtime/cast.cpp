@@ -7,6 +7,7 @@
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -178,7 +179,11 @@ void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mo
   if (from == DType::int4 || to == DType::int4) return cast_int4(call, lanes, dst, src, mode);
   const Operand in = lanes.bind("src", src);
   const Operand out = lanes.bind("dst", dst, Use::write);
-  if (widens) note_if_overlapping(call, dst.tensor, src.tensor, lanes.span());
+  // A source in the upper part of dst is safe: the results never catch up with what is still to be read.
+  const bool stays_ahead = in.data >= out.data + lanes.span() * (size_of(to) - size_of(from));
+  if (widens && !stays_ahead && out.is_dense(lanes.per_repeat()))
+    note_if_overlapping(call, dst.tensor, src.tensor, lanes.span());
+  if (to != DType::float32 || from == to) charge(call, lanes.span() * cost::conversion);
   lanes.for_each_run([&](Position at, int64_t count) { cast_span(out.at(at), to, in.at(at), from, mode, count); });
 }
 

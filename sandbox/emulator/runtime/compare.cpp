@@ -6,6 +6,7 @@
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -72,11 +73,12 @@ void select_span(uint8_t* dst, const uint8_t* bits, int64_t first_bit, const uin
   }
 }
 
-void select_lanes(Lanes& lanes, const Strided& dst, const uint8_t* choices, bool reuses_bits, const Strided& src0,
-                  const Strided* src1, Scalar scalar) {
+void select_lanes(const Call& call, Lanes& lanes, const Strided& dst, const uint8_t* choices, bool reuses_bits,
+                  const Strided& src0, const Strided* src1, Scalar scalar) {
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
   const Operand out = lanes.bind("dst", dst, Use::write);
+  charge(call, lanes.span() * cost::element);
   const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
@@ -98,6 +100,7 @@ void compare(const Call& call, const LocalRef& bits, const Strided& src0, const 
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
   uint8_t* const out = vector_output(call, "dst", bits, divide_up(lanes.span(), 8));
+  charge(call, lanes.span() * cost::series);
   alignas(64) uint8_t scalars[repeat_bytes];
   fill_span(scalars, type, scalar, lanes.per_repeat());
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
@@ -127,8 +130,8 @@ void select(const Call& call, const Strided& dst, const LocalRef& bits, const St
          " bits for every repeat; use VSEL_TENSOR_TENSOR_MODE");
   }
   const int64_t bit_count = reuses_bits ? std::min(lanes.span(), lanes.per_repeat()) : lanes.span();
-  select_lanes(lanes, dst, vector_input(call, "the bit mask", bits, divide_up(bit_count, 8)), reuses_bits, src0, src1,
-               scalar);
+  select_lanes(call, lanes, dst, vector_input(call, "the bit mask", bits, divide_up(bit_count, 8)), reuses_bits, src0,
+               src1, scalar);
 }
 
 void compare_into_register(const Call& call, const Strided& src0, const Strided& src1, CMPMODE mode) {
@@ -156,12 +159,12 @@ void select_by_register(const Call& call, const Strided& dst, const Strided& src
   Lanes lanes(call, Extent::of_repeats(false, 0, repeats), dst.tensor.type);
   if (lanes.empty()) return;
   const uint8_t* const held = current_core().compare_register.data();
-  if (mode == SELMODE::VSEL_CMPMASK_SPR) return select_lanes(lanes, dst, held, true, src0, &other, {});
+  if (mode == SELMODE::VSEL_CMPMASK_SPR) return select_lanes(call, lanes, dst, held, true, src0, &other, {});
   uint32_t word = 0;
   std::memcpy(&word, held, sizeof word);
   const bool holds_scalar = mode == SELMODE::VSEL_TENSOR_SCALAR_MODE;
   const LocalRef bits = holds_scalar ? other.tensor : locate_local(call, Memory::ub, word, DType::uint8);
-  select_lanes(lanes, dst, vector_input(call, "the bit mask", bits, divide_up(lanes.span(), 8)), false, src0,
+  select_lanes(call, lanes, dst, vector_input(call, "the bit mask", bits, divide_up(lanes.span(), 8)), false, src0,
                holds_scalar ? nullptr : &other, Scalar::of(word));
 }
 

@@ -9,6 +9,7 @@
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -52,19 +53,17 @@ void move_chunks(uint8_t* dst, const Runs& to, const uint8_t* src, const Runs& f
     move(dst + chunk * to.period, src + chunk * from.period, to.length);
 }
 
-Use use_of_store() {
-  return current_core().atomic == Atomic::none ? Use::write : Use::update;
-}
-
 // The bias table and the Fixpipe buffer count in their own units. A bias of half is widened on the way.
 void copy_to_table(const Call& call, const LocalRef& dst, const LocalRef& src, const Chunks& chunks) {
   const int64_t unit = spec_of(dst.memory).alignment;
   const int64_t growth = size_of(dst.type) / size_of(src.type);
   const Runs from = source_blocks(chunks, unit);
   const Runs to = runs_of(from.length * growth, chunks.destination_gap * unit, chunks.count);
+  const Pipe pipe = dst.memory == Memory::bias ? Pipe::load : Pipe::fixpipe;
   // The last unit may reach past a short source.
   const uint8_t* const in = local_bytes(call, "src", src, std::min(from.reach(), src.buffer_bytes - src.offset));
-  uint8_t* const out = local_bytes(call, "dst", dst, to.reach());
+  record_use(call, "src", src, pipe, Use::read, {from.length - unit + 1, from.period, from.count});
+  uint8_t* const out = use_local(call, "dst", dst, pipe, Use::write, to);
   const uint8_t* const end = src.buffer + src.buffer_bytes;
   move_chunks(out, to, in, from, [&](uint8_t* chunk, const uint8_t* data, int64_t /*length*/) {
     const int64_t bytes = std::clamp<int64_t>(end - data, 0, from.length);
@@ -91,6 +90,10 @@ void store_global(uint8_t* dst, const uint8_t* src, int64_t bytes) {
   const std::lock_guard lock(atomic_store_mutex());
   map_span(operation_of(core.atomic), dst, core.atomic_type, dst, src, {}, core.atomic_type,
            bytes / size_of(core.atomic_type));
+}
+
+Use use_of_store() {
+  return current_core().atomic == Atomic::none ? Use::write : Use::update;
 }
 
 std::mutex& atomic_store_mutex() {
@@ -130,6 +133,7 @@ void copy_blocks(const Call& call, const LocalRef& dst, const GlobalRef& src, co
   if (!has_work(call, dst, chunks)) return;
   const Runs to = destination_blocks(chunks);
   const Runs from = source_blocks(chunks);
+  const OverwriteCheck check(call, dst, to);
   uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write, to);
   move_chunks(out, to, use_global(call, "src", src, Use::read, from), from, move_bytes);
 }
@@ -139,6 +143,7 @@ void copy_blocks(const Call& call, const GlobalRef& dst, const LocalRef& src, co
   const Runs to = destination_blocks(chunks);
   const Runs from = source_blocks(chunks);
   const uint8_t* const in = use_local(call, "src", src, Pipe::copy_out, Use::read, from);
+  const OverwriteCheck check(call, dst, use_of_store(), to);
   move_chunks(use_global(call, "dst", dst, use_of_store(), to), to, in, from, store_global);
 }
 
@@ -175,6 +180,7 @@ void copy_padded(const Call& call, const LocalRef& dst, const GlobalRef& src, co
   const Runs to = runs_of(round_up(data_end + padding.right * size, block_bytes), chunks.destination_gap * block_bytes,
                           chunks.count);
   const Runs from = runs_of(chunks.length, chunks.source_gap, chunks.count);
+  const OverwriteCheck check(call, dst, to);
   uint8_t* const out = use_local(call, "dst", dst, Pipe::copy_in, Use::write, to);
   const uint8_t* const in = use_global(call, "src", src, Use::read, from);
 
@@ -199,11 +205,13 @@ void copy_unpadded(const Call& call, const GlobalRef& dst, const LocalRef& src, 
   const Runs to = runs_of(chunks.length, chunks.destination_gap, chunks.count);
   const Runs from = runs_of(round_up(chunks.length, block_bytes), chunks.source_gap * block_bytes, chunks.count);
   const uint8_t* const in = use_local(call, "src", src, Pipe::copy_out, Use::read, from);
+  const OverwriteCheck check(call, dst, use_of_store(), to);
   move_chunks(use_global(call, "dst", dst, use_of_store(), to), to, in, from, store_global);
 }
 
 void fill_global(const Call& call, const GlobalRef& dst, int64_t count, Scalar value) {
   if (!current_core().has(Memory::ub) || count == 0) return;
+  charge(call, cost::operand + count * size_of(dst.type) * cost::byte);
   fill_span(global_bytes(call, "dst", dst, count * size_of(dst.type)), dst.type, value, count);
 }
 

@@ -15,6 +15,7 @@ constexpr Op operation_of(Atomic atomic) {
 
 // Overwrites `dst`, or combines with it if the core has an atomic mode set.
 void store_global(uint8_t* dst, const uint8_t* src, int64_t bytes);
+Use use_of_store();
 
 // Held while a store combines with what is there, since cores run on several threads.
 std::mutex& atomic_store_mutex();

@@ -15,6 +15,7 @@
 #include "sandbox/emulator/runtime/pipeline.hpp"
 #include "sandbox/emulator/runtime/scalar_cache.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 constexpr int event_ids = 8;
@@ -74,6 +75,10 @@ struct Core {
   std::vector<RaisedFlag> raised_flags;
   std::array<std::array<uint8_t, pipe_count>, pipe_count> reserved_event_ids{};  // a bit for each id
   uint32_t waits_for_other_cores = 0;
+  bool follows_other_kind = false;  // whether races between its block's cube and vector cores are looked for
+
+  int64_t unbooked_work = 0;
+  int64_t accesses_until_checkpoint = 0;
 
   bool mask_counts_elements = false;
   Mask mask = repeat_bytes;
@@ -100,3 +105,4 @@ Core& current_core();
 Core* find_current_core();
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

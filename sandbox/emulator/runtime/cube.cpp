@@ -11,6 +11,7 @@
 #include "sandbox/emulator/runtime/gemm.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -32,21 +33,35 @@ struct OperandLayout {
   }
 };
 
-uint8_t* load_target(const Call& call, const LocalRef& dst, int64_t bytes) {
-  return cube_bytes(call, "dst", dst, dst.memory == Memory::l0b ? Memory::l0b : Memory::l0a, bytes);
+uint8_t* load_target(const Call& call, const LocalRef& dst, const Runs& runs, Pipe pipe = Pipe::load) {
+  return use_cube(call, "dst", dst, dst.memory == Memory::l0b ? Memory::l0b : Memory::l0a, pipe, Use::write, runs);
 }
 
-// `to` and `from` check that many bytes of an operand, and give its address.
+const uint8_t* load_source(const Call& call, const LocalRef& src, int64_t offset, const Runs& runs) {
+  cube_bytes(call, "src", src, Memory::l1, offset + runs.reach());
+  return use_cube(call, "src", src + offset, Memory::l1, Pipe::load, Use::read, runs);
+}
+
+// `to(runs)` and `from(offset, runs)` use those bytes of an operand, and give their address.
 void move_fractals(const Call& call, const AscendC::LoadData2DParams& params, auto to, auto from) {
   if (params.addrMode != 0) fault(call, "with an addrMode is not in the emulator");
-  const auto source_of = [&](int64_t repeat) {
-    return (params.startIndex + repeat * params.srcStride) * fractal_bytes;
-  };
-  const auto target_of = [&](int64_t repeat) { return repeat * (1 + params.dstGap) * fractal_bytes; };
-  uint8_t* const out = to(target_of(params.repeatTimes - 1) + fractal_bytes);
-  const uint8_t* const in = from(source_of(params.repeatTimes - 1) + fractal_bytes);
+  const Runs source{fractal_bytes, params.srcStride * fractal_bytes, params.repeatTimes};
+  const Runs target{fractal_bytes, (1 + params.dstGap) * fractal_bytes, params.repeatTimes};
+  const uint8_t* const in = from(params.startIndex * fractal_bytes, source);
+  uint8_t* const out = to(target);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat)
-    std::memcpy(out + target_of(repeat), in + source_of(repeat), fractal_bytes);
+    std::memcpy(out + repeat * target.period, in + repeat * source.period, fractal_bytes);
+}
+
+// The chip orders larger products into the same place by itself.
+void check_small_accumulation(const Call& call, const Footprint& sums, int64_t fractals) {
+  constexpr int64_t fewest_ordered_fractals = 10;
+  if (fractals >= fewest_ordered_fractals) return;
+  if (const Access* earlier = current_core().storage->pipeline.unfinished_write(Pipe::cube, sums)) {
+    note<Concern::hazard>(call, "lacks synchronisation: it adds to C while ", *earlier,
+                          " may still be writing there, as C has under ", fewest_ordered_fractals,
+                          " fractals. Put PipeBarrier<PIPE_M> between them");
+  }
 }
 
 // A square is one fractal of a 16-bit type, two stacked fractals of an 8-bit type, or two abreast of a 32-bit type.
@@ -89,17 +104,26 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
   const OperandLayout a_layout{false, rows, params.k, elements_per_block(a.type),
                                params.kDirectionAlign ? fractal_rows : 1};
   const OperandLayout b_layout{true, columns, params.k, a_layout.per_block};
-  const uint8_t* const left =
-      cube_bytes(call, "A", a, Memory::l0a, rows == 1 ? bytes_for(a.type, params.k) : a_layout.bytes());
-  const uint8_t* const right = cube_bytes(call, "B", b, Memory::l0b, b_layout.bytes());
-  T* const out = reinterpret_cast<T*>(
-      cube_bytes(call, "C", c, Memory::l0c, strip_rows * round_up(columns, fractal_rows) * size_of(c.type)));
-
+  const auto input = [&](const char* role, const LocalRef& tensor, Memory memory, int64_t bytes) {
+    return use_cube(call, role, tensor, memory, Pipe::cube, Use::read, bytes);
+  };
+  // With unit flags, Mmad and Fixpipe wait for each other block by block.
+  if (params.unitFlag != 0) current_core().storage->pipeline.order(Pipe::fixpipe, Pipe::cube);
+  const uint8_t* const left = input("A", a, Memory::l0a, rows == 1 ? bytes_for(a.type, params.k) : a_layout.bytes());
+  const uint8_t* const right = input("B", b, Memory::l0b, b_layout.bytes());
   const T* const start =
-      bias == nullptr
-          ? nullptr
-          : reinterpret_cast<const T*>(cube_bytes(call, "the bias", *bias, Memory::bias, columns * size_of(c.type)));
+      bias == nullptr ? nullptr
+                      : reinterpret_cast<const T*>(input("the bias", *bias, Memory::bias, columns * size_of(c.type)));
 
+  const bool accumulates = bias == nullptr && (!params.cmatrixInitVal || params.isBias);
+  const int64_t fractals = divide_up(rows, fractal_rows) * divide_up(columns, fractal_rows);
+  const int64_t c_bytes = fractals * fractal_rows * fractal_rows * size_of(c.type);
+  uint8_t* const c_data = cube_bytes(call, "C", c, Memory::l0c, c_bytes);
+  if (accumulates) check_small_accumulation(call, {c_data, c_bytes}, fractals);
+  record_use(call, "C", c, Pipe::cube, accumulates ? Use::update : Use::write, c_bytes);
+  T* const out = reinterpret_cast<T*>(c_data);
+
+  charge_product(call, rows, columns, params.k);
   std::vector<T> sums(rows * columns);
   add_product(sums.data(), unpack<T>(left, a.type, a_layout, rows == 1).data(),
               unpack<T>(right, b.type, b_layout, false).data(), rows, columns, params.k);
@@ -108,7 +132,7 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
       T& element = out[result_index(row, column, strip_rows)];
       if (start != nullptr) {
         element = start[column];
-      } else if (params.cmatrixInitVal && !params.isBias) {
+      } else if (!accumulates) {
         element = 0;
       }
       element += sums[row * columns + column];
@@ -122,9 +146,12 @@ void load_fractals(const Call& call, const LocalRef& dst, const GlobalRef& src,
                    const AscendC::LoadData2DParams& params) {
   if (!core_identity().is_cube || params.repeatTimes == 0) return;
   if (params.ifTranspose) fault(call, "cannot transpose from global memory; load to L1 first");
-  const auto from = [&](int64_t bytes) { return use_global(call, "src", src, Use::read, bytes); };
-  const auto to = [&](int64_t bytes) {
-    return dst.memory == Memory::l1 ? local_bytes(call, "dst", dst, bytes) : load_target(call, dst, bytes);
+  const auto from = [&](int64_t offset, const Runs& runs) {
+    return use_global(call, "src", src + offset, Use::read, runs);
+  };
+  const auto to = [&](const Runs& runs) {
+    return dst.memory == Memory::l1 ? use_local(call, "dst", dst, Pipe::copy_in, Use::write, runs)
+                                    : load_target(call, dst, runs, Pipe::copy_in);
   };
   move_fractals(call, params, to, from);
 }
@@ -138,8 +165,8 @@ void load_fractals(const Call& call, const LocalRef& dst, const LocalRef& src,
         call, dst, src, {params.startIndex, params.repeatTimes, params.srcStride, params.dstGap, 0, params.addrMode});
   }
   move_fractals(
-      call, params, [&](int64_t bytes) { return load_target(call, dst, bytes); },
-      [&](int64_t bytes) { return cube_bytes(call, "src", src, Memory::l1, bytes); });
+      call, params, [&](const Runs& runs) { return load_target(call, dst, runs); },
+      [&](int64_t offset, const Runs& runs) { return load_source(call, src, offset, runs); });
 }
 
 void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
@@ -149,16 +176,15 @@ void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
   const int64_t size = size_of(src.type);
   const int64_t fractals = size == 2 ? 1 : 2;
   const int64_t fractal_step = (1 + params.dstFracGap) * fractal_bytes;
-  const auto source_of = [&](int64_t repeat) {
-    return (params.startIndex + repeat * params.srcStride) * fractals * fractal_bytes;
-  };
-  const auto target_of = [&](int64_t repeat) { return repeat * (1 + params.dstGap) * fractal_bytes; };
-  uint8_t* const out =
-      load_target(call, dst, target_of(params.repeatTimes - 1) + (fractals - 1) * fractal_step + fractal_bytes);
-  const uint8_t* const in =
-      cube_bytes(call, "src", src, Memory::l1, source_of(params.repeatTimes - 1) + fractals * fractal_bytes);
+  const int64_t square_bytes = fractals * fractal_bytes;
+  const Runs source{square_bytes, params.srcStride * square_bytes, params.repeatTimes};
+  const Runs target{fractal_bytes, (1 + params.dstGap) * fractal_bytes, params.repeatTimes};
+  const uint8_t* const in = load_source(call, src, params.startIndex * square_bytes, source);
+  uint8_t* const out = load_target(call, dst, target);
+  if (fractals == 2) load_target(call, dst + fractal_step, target);
+  charge(call, params.repeatTimes * square_bytes / size * cost::element);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat)
-    transpose_square(out + target_of(repeat), fractal_step, in + source_of(repeat), size);
+    transpose_square(out + repeat * target.period, fractal_step, in + repeat * source.period, size);
 }
 
 // The image is [channel block][height][width][32 bytes]. A row of the loaded matrix is one place of the filter, and its
@@ -185,6 +211,9 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
   uint8_t* const out = load_target(call, dst, layout.bytes());
   alignas(8) uint8_t padding[block_bytes];
   fill_span(padding, src.type, pad, per_block);
+  charge(call, int64_t{window.mExtension} * window.kExtension * cost::element);
+  int64_t first_read = INT64_MAX;
+  int64_t last_read = -1;
 
   for (int64_t m = 0; m < window.mExtension; ++m) {
     for (int64_t k = 0; k < window.kExtension; k += per_block) {
@@ -198,6 +227,8 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
       if (y >= 0 && y < window.l1H && x >= 0 && x < window.l1W) {
         const int64_t offset = ((block / taps * window.l1H + y) * window.l1W + x) * block_bytes;
         in = cube_bytes(call, "src", src, Memory::l1, offset + block_bytes) + offset;
+        first_read = std::min(first_read, offset);
+        last_read = std::max(last_read, offset);
       }
       if (!transposes) std::memcpy(out + layout.index_of(m, k) * size, in, block_bytes);
       for (int64_t i = 0; transposes && i < std::min(per_block, window.kExtension - k); ++i) {
@@ -205,6 +236,8 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
       }
     }
   }
+  // The window skips much of what lies between, so only the two ends count as read.
+  if (last_read >= 0) load_source(call, src, first_read, {block_bytes, last_read - first_read, 2});
 }
 
 void multiply_fractals(const Call& call, const LocalRef& c, const LocalRef& a, const LocalRef& b, const LocalRef* bias,
@@ -224,7 +257,8 @@ void fill_fractals(const Call& call, const LocalRef& dst, int64_t repeats, int64
   if (!core_identity().is_cube || repeats == 0 || length == 0) return;
   const int64_t unit = spec_of(dst.memory).alignment;
   const Runs runs{length * unit, (length + gap) * unit, repeats};
-  uint8_t* const out = local_bytes(call, "dst", dst, runs.reach(), unit);
+  uint8_t* const out =
+      use_local(call, "dst", dst, dst.memory == Memory::l1 ? Pipe::copy_in : Pipe::load, Use::write, runs, unit);
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     fill_span(out + repeat * runs.period, dst.type, value, runs.length / size_of(dst.type));
   }

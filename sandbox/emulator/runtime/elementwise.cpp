@@ -5,9 +5,19 @@
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
+
+// Beyond that of the operands' bytes.
+int64_t work_per_element(Op op) {
+  const bool uses_libm =
+      op == Op::sin || op == Op::cos || (op >= Op::tan && op <= Op::lgamma) || (op >= Op::power && op <= Op::fmod);
+  if (uses_libm) return cost::slow_element;
+  const bool is_a_series = (op >= Op::exp && op <= Op::silu) || (op >= Op::swish && op <= Op::swiglu);
+  return is_a_series ? cost::series : 0;
+}
 
 void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided* src1, Scalar scalar,
          const Extent& extent) {
@@ -16,6 +26,7 @@ void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const
   const Operand a = lanes.bind(src1 != nullptr ? "src0" : "src", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
   const Operand out = lanes.bind("dst", dst, op >= Op::add_product ? Use::update : Use::write);
+  charge(call, lanes.span() * work_per_element(op));
   lanes.for_each_run([&](Position at, int64_t count) {
     map_span(op, out.at(at), dst.tensor.type, a.at(at), b.at(at), scalar, src0.tensor.type, count);
   });

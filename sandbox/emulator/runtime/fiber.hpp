@@ -3,6 +3,7 @@
 
 #include <ucontext.h>
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 class Fiber {
@@ -25,3 +26,4 @@ class Fiber {
 };
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

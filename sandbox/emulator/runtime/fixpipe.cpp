@@ -7,6 +7,7 @@
 #include "sandbox/emulator/runtime/fractals.hpp"
 #include "sandbox/emulator/runtime/gemm.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -22,7 +23,7 @@ bool converts(QuantMode_t mode, DType from, DType to) {
   return to == DType::half ? mode == F322F16 : to == DType::bfloat16 && mode == F322BF16;
 }
 
-// `to` checks that many bytes of the destination, and gives its address. `store` writes there.
+// `to(offset, runs)` uses those bytes of the destination, and gives their address. `store` writes there.
 void drain(const Call& call, DType type, const LocalRef& src, const AscendC::FixpipeParamsV220& params, bool to_rows,
            auto to, auto store) {
   const int64_t matrices = to_rows ? params.ndNum : 1;
@@ -32,12 +33,15 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
           " has the wrong quantPre: use NoQuant for equal types; F322F16, F322BF16 or (V)QF322B8_PRE from float; and "
           "(V)DEQF16 or (V)REQ8 from int32_t");
   }
+  // With unit flags, Mmad and Fixpipe wait for each other block by block.
+  if (params.unitFlag != 0) current_core().storage->pipeline.order(Pipe::cube, Pipe::fixpipe);
   QuantWords words{&params.deqScalar, 0};
   // The chip takes the words out of L1 first, so the result may overwrite them.
   std::vector<uint64_t> by_column;
   if (params.quantPre == VDEQF16 || params.quantPre == VREQ8 || params.quantPre == VQF322B8_PRE) {
-    const auto* const given = reinterpret_cast<const uint64_t*>(
-        local_bytes(call, "the scales", cube_settings().column_scales, params.nSize * size_of(DType::uint64)));
+    const auto* const given =
+        reinterpret_cast<const uint64_t*>(use_local(call, "the scales", cube_settings().column_scales, Pipe::fixpipe,
+                                                    Use::read, params.nSize * size_of(DType::uint64)));
     by_column.assign(given, given + params.nSize);
     words = {by_column.data(), 1};
   }
@@ -59,8 +63,17 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
   };
   const uint8_t* const in = cube_bytes(call, "src", src, Memory::l0c,
                                        source_of(matrices - 1, params.mSize - 1, params.nSize - 1) + size_of(src.type));
-  uint8_t* const out = to(target_of(matrices - 1, params.mSize - 1, params.nSize - 1) + size);
+  charge(call, matrices * params.mSize * params.nSize * cost::element);
+  const Runs read{((params.mSize - 1) * fractal_rows + 1) * size_of(src.type), source_of(0, 0, fractal_rows),
+                  divide_up(params.nSize, fractal_rows)};
+  // In Nz the last strip may be the narrowest, and its length stands for all.
+  const Runs written = to_rows ? Runs(params.nSize * size, params.dstStride * size, params.mSize)
+                               : Runs(target_of(0, params.mSize - 1, params.nSize - 1) -
+                                          target_of(0, 0, (params.nSize - 1) / width * width) + size,
+                                      params.dstStride * block_bytes, divide_up(params.nSize, width));
   for (int64_t matrix = 0; matrix < matrices; ++matrix) {
+    record_use(call, "src", src + source_of(matrix, 0, 0), Pipe::fixpipe, Use::read, read);
+    uint8_t* const out = to(target_of(matrix, 0, 0), written);
     for (int64_t row = 0; row < params.mSize; ++row) {
       for (int64_t column = 0; column < params.nSize; column += step) {
         const int64_t count = std::min(step, params.nSize - column);
@@ -68,7 +81,7 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
         map_span(params.reluEn ? Op::relu : Op::copy, values, src.type, in + source_of(matrix, row, column), nullptr,
                  {}, src.type, count);
         narrow_sums(call, values, src.type, type, words.from(column), count);
-        store(out + target_of(matrix, row, column), reinterpret_cast<const uint8_t*>(values), count * size);
+        store(out + target_of(0, row, column), reinterpret_cast<const uint8_t*>(values), count * size);
       }
     }
   }
@@ -78,13 +91,17 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
 
 void store_fractals(const Call& call, const GlobalRef& dst, const LocalRef& src,
                     const AscendC::FixpipeParamsV220& params, bool to_rows) {
-  const auto to = [&](int64_t bytes) { return global_bytes(call, "dst", dst, bytes); };
+  const auto to = [&](int64_t offset, const Runs& runs) {
+    return use_global(call, "dst", dst + offset, use_of_store(), runs, Pipe::fixpipe);
+  };
   drain(call, dst.type, src, params, to_rows, to, store_global);
 }
 
 void store_fractals(const Call& call, const LocalRef& dst, const LocalRef& src,
                     const AscendC::FixpipeParamsV220& params, bool /*to_rows*/) {
-  const auto to = [&](int64_t bytes) { return cube_bytes(call, "dst", dst, Memory::l1, bytes); };
+  const auto to = [&](int64_t offset, const Runs& runs) {
+    return use_cube(call, "dst", dst + offset, Memory::l1, Pipe::fixpipe, Use::write, runs);
+  };
   // On A2 the way to L1 keeps the Nz layout.
   drain(call, dst.type, src, params, false, to, std::memcpy);
 }

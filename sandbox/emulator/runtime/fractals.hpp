@@ -5,6 +5,7 @@
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 constexpr int64_t fractal_rows = 16;
@@ -22,4 +23,12 @@ inline uint8_t* cube_bytes(const Call& call, const char* role, const LocalRef& t
   return local_bytes(call, role, tensor, bytes, spec_of(expected).alignment);
 }
 
+inline uint8_t* use_cube(const Call& call, const char* role, const LocalRef& tensor, Memory expected, Pipe pipe,
+                         Use use, const Runs& runs) {
+  uint8_t* const data = cube_bytes(call, role, tensor, expected, runs.reach());
+  record_use(call, role, tensor, pipe, use, runs);
+  return data;
+}
+
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

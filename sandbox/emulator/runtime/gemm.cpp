@@ -6,6 +6,7 @@
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -52,6 +53,11 @@ OPSMITH_SIMD void add_product(float* c, const float* a, const float* b, int64_t 
 OPSMITH_SIMD void add_product(int32_t* c, const int32_t* a, const int32_t* b, int64_t rows, int64_t columns,
                               int64_t depth) {
   add_panel_products(c, a, b, rows, columns, depth);
+}
+
+void charge_product(const Call& call, int64_t rows, int64_t columns, int64_t depth) {
+  charge(call,
+         rows * columns * depth * cost::multiply_add + ((rows + columns) * depth + rows * columns) * cost::element);
 }
 
 void load_factors(float* dst, const uint8_t* src, DType type, int64_t first, int64_t count) {

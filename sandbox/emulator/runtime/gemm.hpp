@@ -11,6 +11,9 @@ namespace opsmith::emulator {
 void add_product(float* c, const float* a, const float* b, int64_t rows, int64_t columns, int64_t depth);
 void add_product(int32_t* c, const int32_t* a, const int32_t* b, int64_t rows, int64_t columns, int64_t depth);
 
+// Counts such a product as work, with widening its operands and storing its sums.
+void charge_product(const Call& call, int64_t rows, int64_t columns, int64_t depth);
+
 // Widens `count` elements, from the one numbered `first`.
 void load_factors(float* dst, const uint8_t* src, DType type, int64_t first, int64_t count);
 void load_factors(int32_t* dst, const uint8_t* src, DType type, int64_t first, int64_t count);

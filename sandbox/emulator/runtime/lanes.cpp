@@ -65,7 +65,7 @@ Operand Lanes::bind(const char* role, const Strided& strided, Use use) {
   int64_t farthest = operand.offset_of({repeats_ - 1, last_.end - 1});
   if (repeats_ > 1) farthest = std::max(farthest, operand.offset_of({repeats_ - 2, full_.end - 1}));
   operand.data = vector_bytes(call_, role, strided.tensor, farthest + element_bytes);
-  if (operand.block_step == block_bytes && operand.repeat_step == dense_step && full_.end == per_repeat_) {
+  if (operand.is_dense(per_repeat_) && full_.end == per_repeat_) {
     record_use(call_, role, strided.tensor, Pipe::vector, use, farthest + element_bytes);
     return operand;
   }

@@ -8,6 +8,7 @@
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 constexpr int64_t max_lanes = 128;
@@ -29,6 +30,9 @@ struct Operand {
   int64_t offset_of(Position position) const {
     const int64_t byte = position.lane * element_bytes;
     return position.repeat * repeat_step + byte / block_bytes * block_step + byte % block_bytes;
+  }
+  bool is_dense(int64_t per_repeat) const {
+    return block_step == block_bytes && repeat_step == per_repeat * element_bytes;
   }
   // Null for an operand that the call does not have.
   uint8_t* at(Position position) const { return data + offset_of(position); }
@@ -93,3 +97,4 @@ class Lanes {
 };
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

@@ -1,5 +1,7 @@
 #include "sandbox/emulator/runtime/launch_hook.hpp"
 
+#include "sandbox/emulator/runtime/controls.hpp"
+
 namespace opsmith::emulator {
 namespace {
 
@@ -8,7 +10,7 @@ void (*launch_hook)(const LaunchRequest&) = run_blocks;
 }  // namespace
 
 void set_launch_hook(void (*hook)(const LaunchRequest&)) {
-  launch_hook = hook;
+  if (!are_controls_locked()) launch_hook = hook;
 }
 
 void run_launch(const LaunchRequest& request) {

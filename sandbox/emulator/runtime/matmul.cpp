@@ -47,6 +47,14 @@ class Window {
     }
   }
 
+  // On a cube core the library uses the core's own pipes, and does not wait for the last of them.
+  void record(const Call& call, const char* role, Use use) const {
+    if (!core_identity().is_cube || matrix.is_local || matrix.strip_width != 0 || matrix.type == DType::int4) return;
+    const int64_t size = size_of(matrix.type);
+    use_global(call, role, matrix.global + index_of(0, 0) * size, use, {columns * size, matrix.stride * size, rows},
+               Pipe::fixpipe);
+  }
+
   const Matrix& matrix;
   uint8_t* data = nullptr;
   int64_t rows;
@@ -95,6 +103,11 @@ void compute(const Call& call, const Product& product, const Window& c, Atomic a
   const DType type = c.matrix.type;
   const Window a(call, "A", product.a, product.first_row, 0, product.rows, product.depth);
   const Window b(call, "B", product.b, 0, product.first_column, product.depth, columns);
+  a.record(call, "A", Use::read);
+  b.record(call, "B", Use::read);
+  drain_pipes();
+  c.record(call, "C", atomic == Atomic::none ? use_of_store() : Use::update);
+  charge_product(call, product.rows, columns, product.depth);
   QuantWords words{product.scale, 0};
   if (product.column_scales.is_set()) {
     const Window scales(call, "the scales", product.column_scales, 0, product.first_column, 1, columns);

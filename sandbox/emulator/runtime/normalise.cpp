@@ -8,6 +8,7 @@
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -47,6 +48,7 @@ void normalise(const Call& call, const LocalRef& dst, const LocalRef& src, const
   load_weights(call, "beta", form.beta, 0, beta, count);
   uint8_t* const out = vector_output(call, "dst", dst, rows * row_bytes);
 
+  charge(call, 2 * rows * count * cost::element);
   std::fill(values + count, gamma, NAN);  // The chip overwrites the padding of dst too.
   for (int64_t row = 0; row < rows; ++row) {
     load_floats(values, in + row * row_bytes, src.type, count);

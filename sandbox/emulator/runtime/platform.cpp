@@ -1,9 +1,11 @@
 // Which chip the emulator is, and what hosts may ask about it.
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 
 #include "opsmith/device.hpp"
 #include "runtime/rt_ffts.h"
+#include "sandbox/emulator/runtime/controls.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -27,6 +29,11 @@ const Chip& chip() {
   return *chosen_chip();
 }
 
+int64_t system_cycle() {
+  using Cycles = std::chrono::duration<int64_t, std::ratio<1, 50'000'000>>;
+  return std::chrono::duration_cast<Cycles>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
   // Device memory, since hosts pass it to kernels as a pointer too.
   static void* const control = opsmith_device_allocate(block_bytes);
@@ -36,7 +43,7 @@ extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
 }
 
 extern "C" bool opsmith_device_select_chip(const char* name) {
-  const Chip* const named = find_chip(name);
+  const Chip* const named = are_controls_locked() ? nullptr : find_chip(name);
   if (named != nullptr) chosen_chip() = named;
   return named != nullptr;
 }

@@ -5,6 +5,7 @@
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -64,6 +65,20 @@ class GatherSource {
   int64_t end_ = 0;
 };
 
+// For calls that write whole repeats, whatever the mask.
+uint8_t* block_output(const Call& call, const Strided& dst, int64_t repeats) {
+  constexpr int64_t blocks = repeat_bytes / block_bytes;
+  const int64_t period = dst.repeat_stride * block_bytes;
+  charge(call, repeats * blocks * cost::run);
+  if (dst.block_stride == 1) return vector_output(call, "dst", dst.tensor, {repeat_bytes, period, repeats});
+  const Runs runs{block_bytes, period, repeats};
+  uint8_t* const out =
+      vector_bytes(call, "dst", dst.tensor, runs.reach() + (blocks - 1) * dst.block_stride * block_bytes);
+  for (int64_t block = 0; block < blocks; ++block)
+    record_use(call, "dst", dst.tensor + block * dst.block_stride * block_bytes, Pipe::vector, Use::write, runs);
+  return out;
+}
+
 bool pattern_keeps(int number, int64_t index) {
   if (number <= 2) return index % 2 == number - 1;
   return number == 7 || index % 4 == number - 3;
@@ -95,6 +110,7 @@ void fill_sequence(const Call& call, const LocalRef& dst, double first, double s
   Lanes lanes(call, Extent::of_count(count), dst.type);
   if (lanes.empty()) return;
   uint8_t* const out = lanes.bind("dst", {dst}, Use::write).data;
+  charge(call, count * cost::element);
   visit_type(dst.type, [&]<typename T>(T) {
     using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
     for (int32_t i = 0; i < count; ++i)
@@ -124,6 +140,7 @@ void broadcast(const Call& call, const LocalRef& dst, const LocalRef& src, Shape
     note<Concern::hazard>(call,
                           "has dst overlapping src, which the chip does not allow for this call; use another buffer");
   }
+  charge(call, to.rows * cost::run);
   for (int64_t row = 0; row < to.rows; ++row) {
     const int64_t source_row = from.rows == 1 ? 0 : row;
     if (from.columns == 1) {
@@ -142,7 +159,7 @@ void broadcast_to_blocks(const Call& call, const Strided& dst, const LocalRef& s
   };
   const int64_t count = repeats * blocks;
   const uint8_t* const in = vector_input(call, "src", src, count * size_of(src.type));
-  uint8_t* const out = vector_output(call, "dst", dst.tensor, offset_of(count - 1) + block_bytes);
+  uint8_t* const out = block_output(call, dst, repeats);
   for (int64_t index = 0; index < count; ++index) {
     fill_span(out + offset_of(index), src.type, element_at(in, src.type, index), block_bytes / size_of(src.type));
   }
@@ -157,6 +174,7 @@ void gather(const Call& call, const Strided& dst, const LocalRef& src, const Loc
   const auto* const places = reinterpret_cast<const uint32_t*>(
       vector_input(call, "the offsets", offsets, lanes.span() * size_of(DType::uint32)));
   const Operand out = lanes.bind("dst", dst, Use::write);
+  charge(call, lanes.span() * cost::element);
   lanes.for_each_run([&](Position at, int64_t count) {
     const int64_t first = at.repeat * lanes.per_repeat() + at.lane;
     uint8_t* const run = out.at(at);
@@ -177,7 +195,8 @@ void gather_blocks(const Call& call, const Strided& dst, const LocalRef& src, co
   GatherSource source(call, src, block_bytes);
   const auto* const places =
       reinterpret_cast<const uint32_t*>(vector_input(call, "the offsets", offsets, count * size_of(DType::uint32)));
-  uint8_t* const out = vector_output(call, "dst", dst.tensor, offset_of(count - 1) + block_bytes);
+  uint8_t* const out =
+      block_output(call, {dst.tensor, std::max<int64_t>(dst.block_stride, 1), dst.repeat_stride}, repeats);
   for (int64_t i = 0; i < count; ++i) std::memmove(out + offset_of(i), source.at(places[i], i), block_bytes);
   source.record();
 }
@@ -200,6 +219,7 @@ int64_t gather_by_pattern(const Call& call, const LocalRef& dst, const Strided& 
   const uint8_t* const bits = pattern.bits == nullptr ? nullptr
                                                       : vector_input(call, "the pattern", pattern.bits->tensor,
                                                                      {divide_up(length, 8), bits_step, repeats});
+  charge(call, 2 * repeats * length * cost::element);
   const auto for_each_kept = [&](auto visit) {
     int64_t kept = 0;
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
@@ -224,6 +244,7 @@ void transpose(const Call& call, const LocalRef& dst, const LocalRef& src, int64
   if (!current_core().has(Memory::ub) || matrices * matrix_bytes == 0) return;
   const uint8_t* const in = vector_input(call, "src", src, matrices * matrix_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, matrices * matrix_bytes);
+  charge(call, matrices * shape.rows * shape.columns * cost::element);
   // Through a copy, since it may work in place.
   auto* const copy = reinterpret_cast<uint8_t*>(scratch_floats(divide_up(matrix_bytes, sizeof(float))));
   for (int64_t start = 0; start < matrices * matrix_bytes; start += matrix_bytes) {

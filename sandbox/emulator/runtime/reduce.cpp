@@ -6,6 +6,7 @@
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/simd_maths.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -70,6 +71,12 @@ struct Repeat {
   std::bitset<max_lanes> active;
 };
 
+// A repeat takes as long however few of its lanes are active.
+Operand bind_source(const Call& call, Lanes& lanes, const Strided& src) {
+  charge(call, lanes.repeats() * lanes.per_repeat() * cost::element);
+  return lanes.bind("src", src);
+}
+
 int64_t record_bytes(ReduceOrder order, DType type) {
   if (order == ReduceOrder::ORDER_ONLY_INDEX) return sizeof(uint32_t);
   return size_of(type) * (order == ReduceOrder::ORDER_ONLY_VALUE ? 1 : 2);
@@ -99,7 +106,7 @@ void reduce_all(const Call& call, Reduction reduction, const LocalRef& dst, cons
   Lanes lanes(call, extent, type, max_reduce_repeats);
   if (lanes.empty()) return;
   const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
-  const Operand in = lanes.bind("src", src);
+  const Operand in = bind_source(call, lanes, src);
   uint8_t* const out = vector_output(call, "dst", dst, record_bytes(order, type), size_of(type));
   const bool is_sum = reduction == Reduction::sum;
   if (!is_sum || extent.form != Extent::Form::count) {
@@ -133,7 +140,7 @@ void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, 
   if (lanes.empty()) return;
   if (dst_stride < 0) fault(call, "got a negative stride for dst");
   const int64_t record = record_bytes(order, dst.type);
-  const Operand in = lanes.bind("src", src);
+  const Operand in = bind_source(call, lanes, src);
   uint8_t* const out = vector_output(call, "dst", dst, {record, dst_stride * record, lanes.repeats()}, record);
   Result total{identity_of(reduction)};
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
@@ -154,10 +161,15 @@ void reduce_pairs(const Call& call, const LocalRef& dst, int64_t dst_stride, con
   if (lanes.empty()) return;
   if (dst_stride < 0) fault(call, "got a negative stride for dst");
   constexpr int64_t result_bytes = repeat_bytes / 2;
-  const Operand in = lanes.bind("src", src);
+  const Operand in = bind_source(call, lanes, src);
   const int64_t pairs_in_last = divide_up(lanes.span() - (lanes.repeats() - 1) * lanes.per_repeat(), 2);
-  uint8_t* const out = vector_output(
-      call, "dst", dst, (lanes.repeats() - 1) * dst_stride * result_bytes + pairs_in_last * size_of(dst.type));
+  const int64_t last_offset = (lanes.repeats() - 1) * dst_stride * result_bytes;
+  const int64_t last_bytes = pairs_in_last * size_of(dst.type);
+  uint8_t* const out = vector_bytes(call, "dst", dst, last_offset + last_bytes);
+  if (lanes.repeats() > 1)
+    record_use(call, "dst", dst, Pipe::vector, Use::write,
+               {result_bytes, dst_stride * result_bytes, lanes.repeats() - 1});
+  record_use(call, "dst", dst + last_offset, Pipe::vector, Use::write, last_bytes);
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     const Repeat loaded(Reduction::sum, lanes, in, dst.type, repeat);
     for (int64_t lane = 0; lane < lanes.per_repeat(); lane += 2) {
@@ -176,7 +188,7 @@ void reduce_blocks(const Call& call, Reduction reduction, const LocalRef& dst, i
   constexpr int64_t blocks = repeat_bytes / block_bytes;
   const int64_t size = size_of(dst.type);
   const int64_t per_block = block_bytes / size;
-  const Operand in = lanes.bind("src", src);
+  const Operand in = bind_source(call, lanes, src);
   uint8_t* const out =
       vector_output(call, "dst", dst, {blocks * size, dst_stride * blocks * size, lanes.repeats()}, blocks * size);
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
@@ -202,6 +214,7 @@ void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, con
   const int64_t length = axis == 1 ? shape.columns : shape.rows;
   const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, results * size);
+  charge(call, results * length * (axis == 0 ? cost::run : cost::element));
   float* const values = scratch_floats(length);
   for (int64_t index = 0; index < results; ++index) {
     if (axis == 1) load_floats(values, in + index * row_bytes, src.type, length);
@@ -220,6 +233,7 @@ void accumulate(const Call& call, const LocalRef& dst, const LocalRef* last_row,
   const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, shape.rows * row_bytes);
   const int64_t count = shape.rows * shape.columns;
+  charge(call, 2 * count * cost::element);
   float* const values = scratch_floats(count);
   load_floats(values, in, src.type, count);
   const int64_t back = axis == 1 ? 1 : shape.columns;

@@ -1,36 +1,43 @@
 #include "sandbox/emulator/runtime/reports.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <mutex>
 
 #include "opsmith/device.hpp"
+#include "sandbox/emulator/runtime/controls.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 
 namespace opsmith::emulator {
 namespace {
 
-constexpr ptrdiff_t max_notes = 12;
-// The judge knows a hazard by these words, and shows it even on a pass.
+constexpr size_t max_notes = 12;
+constexpr std::array<std::string_view, 3> concern_names{"notes", "warnings", "hazards"};
 constexpr const char* hazard_words = "This can pass here and fail on the chip";
 
 struct Note {
   std::string file;
   int line;
-  Concern concern;
   std::string kind;
   std::string text;
+  uint64_t launch;
+
+  bool is_about(const Call& call, std::string_view other_kind) const {
+    return line == call.site.line() && kind == other_kind && file == call.site.file();
+  }
 };
 
 std::mutex mutex;
 std::string first_fault;
-std::deque<Note> notes;
+std::array<std::deque<Note>, concern_names.size()> notes_by_concern;  // oldest first
 
 bool is_new(const Call& call, Concern concern, std::string_view kind) {
-  const auto is_same = [&](const Note& note) {
-    return note.line == call.site.line() && note.kind == kind && note.file == call.site.file();
-  };
-  return std::ranges::count(notes, concern, &Note::concern) < max_notes && std::ranges::none_of(notes, is_same);
+  const std::deque<Note>& notes = notes_by_concern[static_cast<size_t>(concern)];
+  const uint64_t launch = opsmith_device_launches();
+  if (notes.size() == max_notes && notes.front().launch == launch) return false;
+  return std::ranges::none_of(notes,
+                              [&](const Note& note) { return note.launch == launch && note.is_about(call, kind); });
 }
 
 }  // namespace
@@ -61,7 +68,11 @@ void record_note(const Call& call, Concern concern, std::string_view kind, const
   const std::lock_guard lock(mutex);
   if (!is_new(call, concern, kind)) return;
   const std::string said = concern == Concern::hazard ? text(message, ". ", hazard_words) : message;
-  notes.push_back({call.site.file(), call.site.line(), concern, std::string(kind), report(call, where, said)});
+  std::deque<Note>& notes = notes_by_concern[static_cast<size_t>(concern)];
+  std::erase_if(notes, [&](const Note& note) { return note.is_about(call, kind); });
+  if (notes.size() == max_notes) notes.pop_front();
+  notes.push_back(
+      {call.site.file(), call.site.line(), std::string(kind), report(call, where, said), opsmith_device_launches()});
 }
 
 extern "C" const char* opsmith_device_fault() {
@@ -70,18 +81,21 @@ extern "C" const char* opsmith_device_fault() {
 }
 
 extern "C" void opsmith_device_reset() {
+  if (are_controls_locked()) return;
   const std::lock_guard lock(mutex);
   first_fault.clear();
-  notes.clear();
+  notes_by_concern = {};
 }
 
-extern "C" const char* opsmith_device_take_note() {
-  static thread_local std::string taken;
+extern "C" const char* opsmith_device_report(const char* concern, uint64_t launches, size_t index) {
+  static thread_local std::string copy;
+  const auto* const name = std::ranges::find(concern_names, concern);
+  if (name == concern_names.end()) return nullptr;
   const std::lock_guard lock(mutex);
-  if (notes.empty()) return nullptr;
-  taken = std::move(notes.front().text);
-  notes.pop_front();
-  return taken.c_str();
+  for (const Note& note : notes_by_concern[name - concern_names.begin()]) {
+    if (note.launch > launches && index-- == 0) return (copy = note.text).c_str();
+  }
+  return nullptr;
 }
 
 }  // namespace opsmith::emulator

@@ -6,6 +6,7 @@
 
 #include "opsmith/operands.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 template <typename... Parts>
@@ -35,10 +36,12 @@ template <typename... Parts>
   raise_fault(call, message.c_str());
 }
 
-// After an effect the results here are the chip's. After a hazard they may be right here and wrong there.
-enum class Concern : uint8_t { effect, hazard };
+// After an effect the results here are the chip's. A warning is as harmless, but is shown even on a pass. After a
+// hazard the results may be right here and wrong there.
+enum class Concern : uint8_t { effect, warning, hazard };
 
-// There is one note of each kind for each line of a kernel, and only a few of each concern.
+// There is one note of each kind for each line of a kernel, and only a few of each concern. Reading them removes none,
+// and one gives way only to a later launch's of the same concern.
 bool wants_note(const Call& call, Concern concern, std::string_view kind);
 void record_note(const Call& call, Concern concern, std::string_view kind, const std::string& where,
                  const std::string& message);
@@ -52,3 +55,4 @@ template <Concern concern = Concern::effect, typename... Parts>
 }
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

@@ -6,7 +6,9 @@
 #include <tuple>
 
 #include "sandbox/emulator/runtime/core.hpp"
+#include "sandbox/emulator/runtime/cross_core_races.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -21,6 +23,8 @@ uint8_t* bytes_of(const DirtyLine& line) {
 
 void ScalarCache::reset() {
   if (!is_clean_) unit = {};
+  unit.local_accesses_left = unit.global_accesses_left = scalar_accesses_per_charge;
+  unit.stored_allocation = 0;
   is_clean_ = true;
   flushed_.clear();
 }
@@ -89,6 +93,7 @@ void lose_shared_lines(std::vector<WrittenLine>& lines, std::string (*describe)(
 }
 
 void load_line(Site site, uintptr_t address) {
+  forget_shared_stores();  // The store may raise a flag that another core polls.
   current_core().storage->cache.load(site, address);
 }
 

@@ -10,6 +10,7 @@
 
 #include "opsmith/operands.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 // A line as a core wrote it back.
@@ -45,3 +46,4 @@ class ScalarCache {
 void lose_shared_lines(std::vector<WrittenLine>& lines, std::string (*describe)(size_t rank));
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

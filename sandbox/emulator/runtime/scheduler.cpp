@@ -1,9 +1,8 @@
 #include "sandbox/emulator/runtime/scheduler.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
@@ -14,12 +13,13 @@
 
 #include "opsmith/device.hpp"
 #include "opsmith/launch.hpp"
+#include "sandbox/emulator/runtime/controls.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/fiber.hpp"
 #include "sandbox/emulator/runtime/global_memory.hpp"
 #include "sandbox/emulator/runtime/launch_hook.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
-#include "sandbox/emulator/runtime/time_limit.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -45,7 +45,7 @@ struct Slot {
 };
 
 enum class Evidence : uint8_t { assumed, implied, declared };
-enum class Outcome : uint8_t { running, deadlocked, retyped, too_big };
+enum class Outcome : uint8_t { running, deadlocked, retyped };
 
 // One try at running the cores of a launch. The mutex guards all of it.
 struct Run {
@@ -56,7 +56,6 @@ struct Run {
   std::vector<Signals> signals;
   std::list<Slot> busy;
   size_t started = 0;
-  size_t finished = 0;
 
   std::vector<std::thread> helpers;
   bool has_called_for_help = false;
@@ -67,7 +66,7 @@ struct Run {
   size_t faulted_rank = SIZE_MAX;
   std::string fault;
 
-  Progress progress;
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   std::unordered_set<uint64_t> places_seen;
   std::vector<WrittenLine> written_lines;
 
@@ -89,8 +88,6 @@ struct Launch {
   const LaunchRequest& request;
   TaskType type{0, 1};
   Evidence evidence = Evidence::assumed;
-  // Each core runs only until it has set up its buffers, as a rule: to its first checkpoint or wait.
-  bool only_probes = false;
   Run* run = nullptr;
 
   size_t cores_per_block() const { return type.cube_cores + type.vector_cores; }
@@ -112,6 +109,13 @@ std::string describe(size_t rank) {
   return text(kind, "block ", core.block_index, " of ", core.block_count * core.sub_block_count);
 }
 
+std::span<Signals> running_group() {
+  const std::span<Signals> cores = active->run->signals;
+  const CoreIdentity& last = cores.back().identity;
+  const size_t size = last.is_cube ? 1 : last.sub_block_count + (cores.front().identity.is_cube ? 1 : 0);
+  return cores.subspan(current_core().rank / size * size, size);
+}
+
 // The core's stack is dropped, not unwound.
 [[noreturn]] void abandon_core() {
   running->fiber.suspend();
@@ -123,7 +127,6 @@ std::vector<Signals> list_cores(const Launch& launch) {
   const int64_t vectors = launch.type.vector_cores;
   std::vector<Signals> cores;
   for (int64_t block = 0; block < blocks; ++block) {
-    if (launch.only_probes && block >= chip().vector_cores() && block < blocks - 1) continue;
     if (launch.type.cube_cores > 0) cores.push_back({{true, block, blocks, 0, 1}});
     for (int64_t sub = 0; sub < vectors; ++sub) cores.push_back({{false, block * vectors + sub, blocks, sub, vectors}});
   }
@@ -131,6 +134,7 @@ std::vector<Signals> list_cores(const Launch& launch) {
 }
 
 void run_core() {
+  charge({"kernel launch", active->request.site}, cost::core + (running->core.rank == 0 ? cost::launch : 0));
   active->request.run_block(active->request.closure);
   note_raised_flags();
   running->storage.cache.flush(0);
@@ -146,7 +150,10 @@ void start_core(Run& run) {
   slot.core.storage = &slot.storage;
   slot.storage.pipeline.reset();
   slot.storage.cache.reset();
-  slot.storage.cache.unit.accesses_until_checkpoint = checkpoint_interval;
+  slot.core.accesses_until_checkpoint = checkpoint_interval;
+  // The first wave of blocks stands for all, which bounds the memory.
+  slot.core.follows_other_kind =
+      active->type.cube_cores > 0 && active->type.vector_cores > 0 && slot.core.rank < active->physical_cores();
   slot.thread = std::this_thread::get_id();
   slot.wait = nullptr;
   slot.has_yielded = false;
@@ -166,19 +173,11 @@ void report_deadlock(Run& run) {
   run.end(Outcome::deadlocked);
 }
 
-int usable_threads() {
-  if (const char* chosen = std::getenv("OPSMITH_EMULATOR_THREADS")) return std::max(std::atoi(chosen), 1);  // NOLINT
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
-
 void work(Run& run);
 
-// Calls for help, or gives up, as the time taken so far suggests.
+// Calls for help once the launch has taken long enough.
 void review(Run& run) {
-  if (active->only_probes) return;
-  if (run.progress.is_too_slow(active->request.site, run.finished, run.signals.size())) run.end(Outcome::too_big);
-  if (run.has_called_for_help || run.progress.elapsed() < time_alone) return;
+  if (run.has_called_for_help || std::chrono::steady_clock::now() - run.start < time_alone) return;
   run.has_called_for_help = true;
   const size_t room = std::min(run.signals.size() - run.started, active->physical_cores() - run.busy.size());
   try {
@@ -206,7 +205,6 @@ void resume(Run& run, std::list<Slot>::iterator slot, std::unique_lock<std::mute
     run.written_lines.insert(run.written_lines.end(), lines.begin(), lines.end());
   }
   idle_slots.splice(idle_slots.begin(), run.busy, slot);
-  ++run.finished;
   run.announce_change();
   review(run);
 }
@@ -253,8 +251,7 @@ bool run_cores(Launch& launch) {
   launch.run = nullptr;
   if (run.outcome == Outcome::retyped) return false;
   if (!run.fault.empty()) record_fault(run.fault);
-  launch.only_probes = run.outcome == Outcome::too_big && run.fault.empty();
-  return !launch.only_probes;
+  return true;
 }
 
 // Empty if the request is sound.
@@ -306,7 +303,7 @@ void run_blocks(const LaunchRequest& request) {
   }
 
   const AllMemoryOpen open;
-  Launch launch{.request = request, .only_probes = opsmith_device_too_big() != nullptr};
+  Launch launch{request};
   active = &launch;
   while (!run_cores(launch)) {
   }
@@ -336,8 +333,7 @@ std::string describe_running_core() {
 
 void raise_fault(const Call& call, const char* message) {
   const size_t rank = current_core().rank;
-  // A probe's data is garbage, so only what it does with the tiling counts.
-  if (!active->only_probes || std::string_view(call.api).starts_with("InitBuf")) {
+  {
     Run& run = *active->run;
     const std::lock_guard lock(run.mutex);
     if (rank < run.faulted_rank) {
@@ -350,15 +346,13 @@ void raise_fault(const Call& call, const char* message) {
 
 void checkpoint(uintptr_t address) {
   Slot& slot = *running;
-  slot.storage.cache.unit.accesses_until_checkpoint = checkpoint_interval;
+  slot.core.accesses_until_checkpoint = checkpoint_interval;
   slot.storage.cache.age();
-  if (active->only_probes) abandon_core();
   {
     Run& run = *active->run;
     const std::lock_guard lock(run.mutex);
     constexpr int address_bits = 48;
     const bool is_somewhere_new = run.places_seen.insert(address ^ slot.core.rank << address_bits).second;
-    if (is_somewhere_new) run.progress.advance();
     review(run);
     if (is_somewhere_new && run.wants(slot.core.rank)) return;
   }
@@ -379,9 +373,17 @@ std::span<const Signals> launch_signals() {
 }
 
 std::span<const Signals> group_signals() {
-  const CoreIdentity& last = launch_signals().back().identity;
-  const size_t size = last.is_cube ? 1 : last.sub_block_count + (launch_signals().front().identity.is_cube ? 1 : 0);
-  return launch_signals().subspan(current_core().rank / size * size, size);
+  return running_group();
+}
+
+void with_group(const std::function<void(std::span<Signals>, Signals&)>& visit) {
+  Run& run = *active->run;
+  const std::lock_guard lock(run.mutex);
+  visit(running_group(), run.signals[running->core.rank]);
+}
+
+bool is_launch_running() {
+  return !std::unique_lock(launch_mutex, std::try_to_lock).owns_lock();
 }
 
 void send_signal(const std::function<void(Signals&)>& change) {
@@ -394,7 +396,7 @@ void send_signal(const std::function<void(Signals&)>& change) {
 
 void wait_until(const Call& call, const std::function<bool()>& is_ready,
                 const std::function<std::string()>& deadlock_message) {
-  if (active->only_probes) abandon_core();
+  charge(call, cost::wait_for_cores);
   ++running->core.waits_for_other_cores;
   const Wait wait{call, is_ready, deadlock_message};
   running->wait = &wait;

@@ -7,11 +7,12 @@
 #include <string>
 
 #include "opsmith/core_calls.hpp"
+#include "sandbox/emulator/runtime/cross_core_races.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
 constexpr int cross_core_modes = 3;
-constexpr int cross_core_flags = 16;
 
 // What a core has told the others. It outlasts the core.
 struct Signals {
@@ -20,6 +21,7 @@ struct Signals {
   uint32_t full_barriers = 0;
   std::array<std::array<uint32_t, cross_core_flags>, cross_core_modes> flags_set{};
   std::array<uint32_t, cross_core_flags> flags_taken{};
+  SharedStores stores;
 };
 
 // Indexed by Core::rank. What other cores change may be read only in the functions that wait_until is given.
@@ -28,6 +30,10 @@ std::span<const Signals> launch_signals();
 std::span<const Signals> group_signals();
 // Changes the running core's own.
 void send_signal(const std::function<void(Signals&)>& change);
+// Runs `visit(group, own)` while no other core can change them. It wakes no core.
+void with_group(const std::function<void(std::span<Signals>, Signals&)>& visit);
+
+bool is_launch_running();
 
 // A core calls this after so many accesses to global memory, with the latest. One that is back where it was before may
 // be polling, so the others get a turn.
@@ -42,3 +48,4 @@ void wait_until(const Call& call, const std::function<bool()>& is_ready,
                 const std::function<std::string()>& deadlock_message);
 
 }  // namespace opsmith::emulator
+#pragma GCC visibility pop

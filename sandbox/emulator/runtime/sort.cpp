@@ -8,6 +8,7 @@
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -39,6 +40,7 @@ void sort_groups(const Call& call, const LocalRef& dst, const LocalRef& scores, 
   const uint8_t* const in = vector_input(call, "the scores", scores, count * size);
   const uint8_t* const places = vector_input(call, "the indices", indices, count * size_of(DType::uint32));
   uint8_t* const out = vector_output(call, "dst", dst, count * record_bytes);
+  charge(call, count * cost::slow_element);
   std::vector<Record> records(count);
   for (int64_t i = 0; i < count; ++i) {
     std::memcpy(&records[i].score, in + i * size, size);
@@ -78,6 +80,7 @@ void merge_records(const Call& call, const LocalRef& dst, const MergeLists& sour
         reinterpret_cast<const Record*>(vector_input(call, "a list", sources.lists[list], runs, record_bytes));
     note_if_overlapping(call, dst, sources.lists[list], runs.length / size_of(dst.type));
   }
+  charge(call, repeats * total * cost::slow_element);
   // With suspension, how much is written depends on the data.
   auto* const out = reinterpret_cast<Record*>(vector_bytes(call, "dst", dst, 0));
   const int64_t room = (dst.buffer_bytes - dst.offset) / record_bytes;

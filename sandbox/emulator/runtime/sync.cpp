@@ -7,6 +7,7 @@
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/scheduler.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -43,6 +44,7 @@ void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
   };
   if (!takes_part(self.identity)) return;
   drain_pipes();
+  forget_shared_stores();
   const std::span<const Signals> cores = launch_signals();
   const auto barriers = vector_cores_only ? &Signals::vector_barriers : &Signals::full_barriers;
   send_signal([&](Signals& own) { ++(own.*barriers); });
@@ -54,20 +56,29 @@ void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
                 "; every block must call SyncAll equally often, even one with no work");
   };
   wait_until(call, std::ref(is_ready), std::ref(explain));
+  forget_shared_stores();
 }
 
 }  // namespace
 
 void drain_pipes() {
-  current_core().storage->pipeline.order(Pipe::all, Pipe::all);
+  drain_pipe(Pipe::all);
+}
+
+void drain_pipe(Pipe pipe) {
+  current_core().storage->pipeline.order(pipe, pipe);
 }
 
 void set_flag(const Call& call, Route event, int id) {
   constexpr size_t max_raised = 1024;
   check_id(call, id, event_ids);
+  charge(call, 2 * cost::flag);  // with its WaitFlag
   Core& core = current_core();
-  if (find_raised(event, id) != core.raised_flags.end()) {
-    note<Concern::hazard>(call, "set event id ", id, " again before a WaitFlag took it, which can hang the chip");
+  if (const auto raised = find_raised(event, id); raised != core.raised_flags.end()) {
+    note<Concern::hazard>(call, "set event id ", id,
+                          " again, which can hang the chip. Put WaitFlag<HardEvent::", name_of(event.from), "_",
+                          name_of(event.to), "> between it and the ", raised->call.api, " at ",
+                          raised->call.site.file(), ":", raised->call.site.line());
   }
   if (core.raised_flags.size() == max_raised) fault(call, "would hang: ", max_raised, " flags await a WaitFlag");
   core.raised_flags.push_back({call, event, id, core.storage->pipeline.signal(event.from)});
@@ -86,8 +97,10 @@ void wait_flag(const Call& call, Route event, int id) {
 
 void note_raised_flags() {
   for (const RaisedFlag& flag : current_core().raised_flags) {
-    note<Concern::hazard>(flag.call, "has no WaitFlag: event id ", flag.id,
-                          " is still set when the kernel ends, which can hang or mislead the next one");
+    note<Concern::hazard>(
+        flag.call, "has no WaitFlag: event id ", flag.id,
+        " is still set when the kernel ends, which can hang or mislead the next one. Put WaitFlag<HardEvent::",
+        name_of(flag.event.from), "_", name_of(flag.event.to), "> after it");
   }
 }
 
@@ -116,9 +129,13 @@ void sync_through_memory(const Call& call, bool vector_cores_only, const GlobalR
   meet(call, vector_cores_only, cores);
 }
 
-void set_cross_core_flag(const Call& call, int mode, int id) {
+void set_cross_core_flag(const Call& call, int mode, Pipe pipe, int id) {
   check_id(call, id, cross_core_flags);
   if (mode != 0) imply_task_type({1, 2});
+  charge(call, cost::wait_for_cores);
+  current_core().storage->pipeline.signal_other_cores(pipe);
+  if (mode == 2) announce_stores(pipe, id);
+  if (mode != 2) forget_shared_stores();
   send_signal([&](Signals& own) { ++own.flags_set.at(mode)[id]; });
 }
 
@@ -143,8 +160,8 @@ void wait_cross_core_flag(const Call& call, int id) {
   };
   wait_until(call, std::ref(is_ready), std::ref(explain));
   send_signal([&](Signals& own) { ++own.flags_taken[id]; });
-  // The other core may have waited for any of this one's pipes, which is not followed across cores.
-  drain_pipes();
+  self.storage->pipeline.wait_for_other_cores();
+  if (all[self.rank].flags_set[0][id] + all[self.rank].flags_set[1][id] > 0) forget_shared_stores();
 }
 
 }  // namespace opsmith::emulator

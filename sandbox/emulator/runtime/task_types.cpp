@@ -17,9 +17,9 @@ bool name_task_type(const Call& call, const char* name) {
     declare_task_type(type);
     return true;
   }
-  note<Concern::hazard>(call, "names ", name,
-                        ", which is no task type of A2. CANN 8.5 warns, and goes on as if none were given, as here. A "
-                        "vector kernel is KERNEL_TYPE_AIV_ONLY, and a mixed one KERNEL_TYPE_MIX_AIC_1_2");
+  note<Concern::warning>(call, "names ", name,
+                         ", which is no task type of A2. CANN 8.5 warns, and goes on as if none were given, as here. A "
+                         "vector kernel is KERNEL_TYPE_AIV_ONLY, and a mixed one KERNEL_TYPE_MIX_AIC_1_2");
   return false;
 }
 

@@ -10,6 +10,7 @@
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 #include "sandbox/emulator/runtime/spans.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 
@@ -39,6 +40,7 @@ void select_top_k(const Call& call, const LocalRef& values, const LocalRef& indi
   uint8_t* const chosen = vector_output(call, "the values", values, rows * row_bytes(size));
   uint8_t* const places = vector_output(call, "the indices", indices, rows * row_bytes(index_bytes));
 
+  charge(call, rows * inner * cost::slow_element);
   float* const scores = scratch_floats(inner);
   const auto precedes = [&](int32_t a, int32_t b) {
     if (std::isnan(scores[a]) != std::isnan(scores[b])) return std::isnan(scores[a]);

@@ -249,12 +249,6 @@ void refuse(const c10::OperatorHandle& op, torch::jit::Stack* /*stack*/) {
               "allocate, view, fill and copy tensors.");
 }
 
-std::vector<std::string> take_notes() {
-  std::vector<std::string> notes;
-  while (const char* note = opsmith_device_take_note()) notes.emplace_back(note);
-  return notes;
-}
-
 C10_REGISTER_GUARD_IMPL(PrivateUse1, DeviceGuard);
 
 }  // namespace
@@ -306,9 +300,6 @@ PYBIND11_MODULE(_opsmith_npu, module) {
   module.def("hold_queue", &opsmith_device_hold_queue);
   module.def("launches", &opsmith_device_launches);
   module.def("bytes_to_host", &opsmith_device_bytes_to_host);
-  module.def("limit_time", &opsmith_device_limit_time);
-  module.def("too_big", &opsmith_device_too_big);
-  module.def("take_notes", &take_notes);
 }
 
 }  // namespace opsmith::emulator

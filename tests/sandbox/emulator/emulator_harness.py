@@ -32,7 +32,10 @@ runtime.opsmith_device_allocate.restype = ctypes.c_void_p
 runtime.opsmith_device_allocate.argtypes = [ctypes.c_size_t]
 runtime.opsmith_device_free.argtypes = [ctypes.c_void_p]
 runtime.opsmith_device_fault.restype = ctypes.c_char_p
-runtime.opsmith_device_take_note.restype = ctypes.c_char_p
+runtime.opsmith_device_report.restype = ctypes.c_char_p
+runtime.opsmith_device_report.argtypes = [ctypes.c_char_p, ctypes.c_uint64, ctypes.c_size_t]
+runtime.opsmith_device_limit_work.argtypes = [ctypes.c_uint64, ctypes.c_double]
+runtime.opsmith_device_seconds_of_work.restype = ctypes.c_double
 runtime.aclrtMemcpy.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 
 # A snippet sees its tensors as gm<T>(i), or copied into UB as ub<T>(i), and its integers as p[i].
@@ -132,8 +135,8 @@ class Kernels:
             self._library = ctypes.CDLL(str(compile_once(source_of(self._bodies))))
         return self._library
 
-    def _run(self, index, tensors, p=(), blocks=1, extra_pointer=None, reset=True):
-        """Returns the first tensor as the kernel left it."""
+    def _run(self, index, tensors, p=(), blocks=1, extra_pointer=None, reset=True, hazards=False):
+        """Returns the first tensor as the kernel left it. It must leave no hazard, unless `hazards` allows them."""
         launch = getattr(self._load(), f"launch{index}")
         if reset:
             runtime.opsmith_device_reset()
@@ -147,6 +150,7 @@ class Kernels:
             launch(blocks, ctypes.byref(arguments), ctypes.c_void_p(extra_pointer))
             if runtime.opsmith_device_fault():
                 raise KernelFault(runtime.opsmith_device_fault().decode())
+            assert hazards or reports("hazards") == []
             result = torch.empty_like(tensors[0])
             size = arguments.bytes[0]
             assert runtime.aclrtMemcpy(result.data_ptr(), size, arguments.tensors[0], size, DEVICE_TO_HOST) == 0
@@ -156,8 +160,14 @@ class Kernels:
                 runtime.opsmith_device_free(address)
 
 
+def reports(concern):
+    found = (runtime.opsmith_device_report(concern.encode(), 0, index) for index in range(100))
+    return [report.decode() for report in found if report]
+
+
 def take_notes():
-    return [note.decode() for note in iter(runtime.opsmith_device_take_note, None)]
+    """All reports on the latest kernel."""
+    return reports("notes") + reports("warnings") + reports("hazards")
 
 
 def random_tensor(rng, shape, type_name="float", scale=3):

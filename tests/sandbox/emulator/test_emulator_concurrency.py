@@ -1,7 +1,6 @@
-"""What runs side by side on the chip: the pipes of a core, and the cores of a launch."""
+"""The cores of a launch, which run side by side, and the limit on their work."""
 
 import contextlib
-import ctypes
 import os
 import re
 
@@ -10,67 +9,6 @@ import torch
 from emulator_harness import KernelFault, Kernels, runtime, take_notes
 
 kernels = Kernels()
-runtime.opsmith_device_limit_time.argtypes = [ctypes.c_double]
-runtime.opsmith_device_too_big.restype = ctypes.c_char_p
-
-SETUP = """auto g = gm<float>(0); auto x = fresh<float>(128), y = fresh<float>(128); TQue<TPosition::VECIN, 1> in;
-TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(in, 1, 512); pipe.InitBuffer(out, 1, 512);
-Duplicate(x, 1.0f, 128); Duplicate(y, 1.0f, 128); PipeBarrier<PIPE_ALL>();
-#define FLAG(event) SetFlag<HardEvent::event>(0); WaitFlag<HardEvent::event>(0)
-"""
-RAW_FLAG = "set_flag(PIPE_MTE3, PIPE_V, EVENT_ID1); wait_flag(PIPE_MTE3, PIPE_V, EVENT_ID1)"
-# Two calls that race, the event that the note must advise, and ways to order them, which go between the two.
-RACES = [
-    ("DataCopy(x, g, 64)", "Abs(y, x, 64)", "MTE2_V", ["FLAG(MTE2_V)", "x.GetValue(9)", "FLAG(MTE2_S)", "SyncAll()"]),
-    ("Abs(y, x, 64)", "DataCopy(g, y, 64)", "V_MTE3", ["FLAG(V_MTE3)", "y.SetValue(0, 1)", "PipeBarrier<PIPE_ALL>()"]),
-    ("Abs(y, x, 64)", "DataCopy(x[56], g, 64)", "V_MTE2", ["FLAG(V_MTE2)", "FLAG(V_MTE3); FLAG(MTE3_MTE2)"]),
-    ("DataCopy(g, y, 64)", "Abs(y, x, 64)", "MTE3_V", ["FLAG(MTE3_V)", RAW_FLAG]),
-    ("DataCopy(x, g, 64)", "DataCopy(g[64], x, 64)", "MTE2_MTE3", ["FLAG(MTE2_MTE3)"]),
-    ("DataCopy(g, y, 64)", "DataCopy(x, g[60], 8)", "MTE3_MTE2", ["FLAG(MTE3_MTE2)"]),
-    ("x = in.AllocTensor<float>(); DataCopy(x, g, 64)", "Abs(y, x, 64)", "MTE2_V", ["in.EnQue(x); in.DeQue<float>()"]),
-    (
-        "y = out.AllocTensor<float>(); Duplicate(y, 0.0f, 8); FLAG(V_MTE3); DataCopy(g, y, 8)",
-        "Abs(y, x, 8)",
-        "MTE3_V",
-        ["out.FreeTensor(y); out.AllocTensor<float>()"],
-    ),
-]
-# None of these orders a copy-in before a vector call.
-NO_ORDER = ["PipeBarrier<PIPE_V>()", "PipeBarrier<PIPE_MTE2>()", "FLAG(V_MTE2)", "y.GetValue(0)"]
-NO_ORDER.append("y = out.AllocTensor<float>(); out.EnQue(y); out.DeQue<float>()")
-HARMLESS = [
-    "Abs(y, x, 64); Abs(x, y, 64); y.SetValue(0, x.GetValue(0)); Abs(x, y, 64)",
-    "DataCopy(x, g, 64); Abs(y, x[64], 64)",
-    "DataCopy(g, x, 64); Abs(y, x, 64)",
-    "DataCopy(x, g, {4, 1, 0, 3}); Abs(y, x[8], 24, 4, {1, 1, 4, 4})",
-]
-
-
-def ordered_by(first, between, second):
-    return kernels.add(f"{SETUP}{first};\n{between};\n{second};")
-
-
-@pytest.mark.parametrize(
-    ("event", "kernel"),
-    [(event, ordered_by(first, "", second)) for first, second, event, _ in RACES]
-    + [("MTE2_V", ordered_by(RACES[0][0], between, RACES[0][1])) for between in NO_ORDER]
-    + [("MTE2_V", ordered_by("DataCopy(x, g, {4, 1, 0, 3})", "", "Abs(y, x[8], 25, 3, {1, 1, 4, 4})"))],
-)
-def test_a_race_between_pipes_names_both_calls_and_the_cure(event, kernel):
-    kernel(torch.zeros(128))
-    [note] = take_notes()
-    assert re.match(rf"snippet.cpp:7: \w+ lacks synchronisation.* at snippet.cpp:5 .*HardEvent::{event}>", note)
-
-
-@pytest.mark.parametrize(
-    "kernel",
-    [pytest.param(ordered_by(a, cure, b), id=cure) for a, b, _, cures in RACES for cure in cures]
-    + [pytest.param(ordered_by(code, "", ""), id=code) for code in HARMLESS],
-)
-def test_calls_that_are_ordered_or_apart_are_left_alone(kernel):
-    kernel(torch.zeros(128))
-    assert take_notes() == []
-
 
 stores = kernels.add("for (int i = 0; i < p[0]; ++i) gm<float>(0).SetValue(GetBlockIdx() * p[0] + i, 1);")
 stores_then_reads = kernels.add(
@@ -86,7 +24,7 @@ stores_in_turn = kernels.add(
 
 
 def test_of_cores_that_write_one_cache_line_only_one_keeps_its_stores():
-    assert stores(torch.zeros(24), p=[8], blocks=3).tolist() == [0] * 8 + [1] * 16
+    assert stores(torch.zeros(24), p=[8], blocks=3, hazards=True).tolist() == [0] * 8 + [1] * 16
     [note] = take_notes()
     assert "SetValue lost 32 bytes: block 1 of 3 wrote to the same 64-byte cache line" in note
     assert note.endswith("can pass here and fail on the chip [block 0 of 3]")
@@ -149,40 +87,55 @@ def test_the_report_does_not_depend_on_the_threads(threads):
 
 
 @contextlib.contextmanager
-def time_limit(seconds):
-    runtime.opsmith_device_limit_time(seconds)
+def work_limit(seconds):
+    assert runtime.opsmith_device_limit_work(0, seconds)
     try:
         yield
     finally:
-        runtime.opsmith_device_limit_time(0)
+        runtime.opsmith_device_limit_work(0, 0)
 
 
-sweep = kernels.add(
-    """fresh<uint8_t>(GetBlockIdx() + 1 == GetBlockNum() ? p[0] : 32);
-    for (int i = 0; i < 4000000; ++i) gm<float>(0).GetValue(i);"""
+# Three quarters of the reads are of UB.
+reads = kernels.add(
+    """auto x = fresh<float>(8); x.SetValue(0, 0); auto g = gm<float>(0); for (int i = 0; i < p[0]; ++i) {
+      for (int j = 0; j < 3; ++j) x.GetValue(0);
+      g.GetValue(0);
+    }"""
 )
-circling = kernels.add(
-    "for (const int64_t end = GetSystemCycle() + 10000000; GetSystemCycle() < end;) gm<float>(0).GetValue(0);"
-)
+endless = {
+    "Abs": kernels.add("auto x = fresh<float>(8); for (;;) Abs(x, x, 8);"),
+    "SetFlag": kernels.add("for (;;) SetFlag<HardEvent::V_S>(0), WaitFlag<HardEvent::V_S>(0);"),
+    "SyncAll": kernels.add("for (;;) SyncAll();"),
+}
 
 
-def test_a_launch_that_is_too_big_is_given_up_after_its_tiling_is_checked():
-    x = torch.zeros(4_000_000)
-    with time_limit(0.05):
-        sweep(x, p=[32], blocks=60000)
-        assert b"too big to emulate in time" in runtime.opsmith_device_too_big()
-        with pytest.raises(KernelFault, match=r"overflows UB.*block 59999 of 60000"):
-            sweep(x, p=[200_000], blocks=60000)
-    with time_limit(60):
-        sweep(x, p=[32])
-        assert runtime.opsmith_device_too_big() is None
+def test_the_same_work_passes_or_fails_the_limit_on_any_number_of_threads(threads):
+    with work_limit(0):
+        reads(torch.zeros(1), p=[20000], blocks=16)
+        needed = runtime.opsmith_device_seconds_of_work()
+    with work_limit(needed):
+        reads(torch.zeros(1), p=[20000], blocks=16)
+        with pytest.raises(KernelFault, match="ran out of time"):
+            reads(torch.zeros(1))  # Launches share it.
+    with work_limit(needed * 0.999), pytest.raises(KernelFault, match="ran out of time"):
+        reads(torch.zeros(1), p=[20000], blocks=16)
 
 
-def test_a_launch_that_goes_in_circles_is_not_called_too_big():
-    circling(torch.zeros(1))  # Compiles it.
-    with time_limit(0.1):
-        circling(torch.zeros(1))
-        assert runtime.opsmith_device_too_big() is None
+def test_a_launch_past_the_limit_says_where_the_time_goes():
+    with work_limit(0.02), pytest.raises(KernelFault, match="the emulator does in 0.02 s") as fault:
+        reads(torch.zeros(1), p=[2**31 - 1])
+    lines = re.findall(r"(\d+)% (\S+ [\w:]+)", str(fault.value))
+    assert [name for _, name in lines] == [
+        "snippet.cpp:2 LocalTensor::GetValue",
+        "snippet.cpp:3 GlobalTensor::GetValue",
+    ]
+    assert [int(share) for share, _ in lines] == pytest.approx([75, 25], abs=3)
+
+
+@pytest.mark.parametrize("call", endless)
+def test_an_endless_loop_reaches_the_limit(call):
+    with work_limit(0.01), pytest.raises(KernelFault, match=rf"Where the time goes: \d+% snippet.cpp:1 {call}"):
+        endless[call](torch.zeros(1), blocks=2)
 
 
 platform = kernels.add(

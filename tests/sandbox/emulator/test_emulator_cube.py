@@ -58,11 +58,13 @@ auto b1 = fresh<T, TPosition::B1>(n16 * strips * c0), b2 = fresh<T, TPosition::B
 auto c = fresh<Sum, TPosition::CO1>(m16 * n16);
 DataCopy(a1, gm<T>(1), Nd2NzParams{{1, m, k, 0, k, m16, 1, 0}});
 DataCopy(b1, gm<T>(2), Nd2NzParams{{1, n, k, 0, k, n16, 1, 0}});
+PipeBarrier<PIPE_ALL>();
 for (uint16_t i = 0; i < m16 / 16; ++i) {{
   LoadData(a2[i * 16 * strips * c0], a1, LoadData2DParams{{i, uint8_t(strips), uint16_t(m16 / 16)}});
 }}
 LoadData(b2, b1, LoadData2DParams{{0, uint8_t(strips * n16 / 16), 1}});
-for (int i = 0; i < 2; ++i) Mmad(c, a2, b2, MmadParams(m, n, k, 0, false, i == 0));
+PipeBarrier<PIPE_ALL>();
+for (int i = 0; i < 2; ++i) Mmad(c, a2, b2, MmadParams(m, n, k, 0, false, i == 0)), PipeBarrier<PIPE_ALL>();
 FixpipeParamsV220 out(n, m, m16, n, true);
 if (sizeof({1}) == 2) out.quantPre = std::is_same_v<{1}, half> ? F322F16 : F322BF16;
 Fixpipe(gm<{1}>(0), c, out);"""
@@ -85,6 +87,7 @@ auto weights = fresh<half, TPosition::B1>(288 * 16), b = fresh<half, TPosition::
 auto c = fresh<float, TPosition::CO1>(48 * 16);
 DataCopy(image, gm<half>(1), 48 * 32);
 DataCopy(weights, gm<half>(2), 288 * 16);
+PipeBarrier<PIPE_ALL>();
 LoadData3DParamsV2<half> window, plain;
 for (auto& side : window.padList) side = 1;
 window.l1H = 6, window.l1W = 8, window.channelSize = 32, window.filterH = window.filterW = 3;
@@ -97,7 +100,7 @@ plain.l1H = 1, plain.l1W = plain.mExtension = 288, plain.channelSize = plain.kEx
 if (p[0] == 0) LoadData(b, weights, plain);
 if (p[0] == 1) LoadData(b, weights, LoadData2DParams{0, 18, 1, 0, 0, true});
 if (p[0] == 2) LoadDataWithTranspose(b, weights, {0, 18, 1, 0, 0});
-Mmad(c, a, b, MmadParams(48, 16, 288, 0, false, true));
+PipeBarrier<PIPE_ALL>(); Mmad(c, a, b, MmadParams(48, 16, 288, 0, false, true)); PipeBarrier<PIPE_ALL>();
 Fixpipe(gm<float>(0), c, FixpipeParamsV220(16, 48, 48, 16, false));"""
 convolution = kernels.add(CONVOLUTION)
 
@@ -201,11 +204,13 @@ bias_and_scales = kernels.add(
     auto b = fresh<int16_t, TPosition::B2>(256); auto c = fresh<int32_t, TPosition::CO1>(256);
     auto bias1 = fresh<int32_t, TPosition::C1>(16), bias = fresh<int32_t, TPosition::C2>(16);
     auto words1 = fresh<uint64_t, TPosition::C1>(16), words = fresh<uint64_t, TPosition::C2PIPE2GM>(16);
-    DataCopy(a1, gm<int8_t>(1), 512); LoadData(a, a1, LoadData2DParams{0, 1, 1});
-    InitConstValue(b, {1, 1, 0, 0x0303});
-    DataCopy(bias1, gm<int32_t>(2), 16); DataCopy(bias, bias1, {1, 1, 0, 0});
-    DataCopy(words1, gm<uint64_t>(3), 16); DataCopy(words, words1, {1, 1, 0, 0});
+    DataCopy(a1, gm<int8_t>(1), 512); DataCopy(bias1, gm<int32_t>(2), 16); DataCopy(words1, gm<uint64_t>(3), 16);
+    PipeBarrier<PIPE_ALL>();
+    LoadData(a, a1, LoadData2DParams{0, 1, 1}); InitConstValue(b, {1, 1, 0, 0x0303});
+    DataCopy(bias, bias1, {1, 1, 0, 0}); DataCopy(words, words1, {1, 1, 0, 0});
+    PipeBarrier<PIPE_ALL>();
     Mmad(c, a, b.ReinterpretCast<int8_t>(), bias, MmadParams(16, 16, 32, 0, true, false));
+    PipeBarrier<PIPE_ALL>();
     FixpipeParamsV220 out(16, 16, 16, 16, false);
     out.quantPre = p[0] ? VDEQF16 : DEQF16, out.deqScalar = gm<uint64_t>(3)(0);
     SetFixPipeConfig(words); Fixpipe(gm<half>(0), c, out);"""

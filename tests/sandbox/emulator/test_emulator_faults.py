@@ -96,10 +96,9 @@ HAZARDS = {
     "SetFlag<HardEvent::V_MTE2>(3)": "has no WaitFlag: event id 3",
     "Sigmoid(x, x, 8)": "dst overlapping src",
     "Cast(x, x.ReinterpretCast<half>(), RoundMode::CAST_NONE, 8)": "dst overlapping src",
-    "SetFlag<HardEvent::V_S>(0); SetFlag<HardEvent::V_S>(0)": "can hang the chip",
+    "SetFlag<HardEvent::V_S>(0); SetFlag<HardEvent::V_S>(0)": "WaitFlag<HardEvent::V_S> between it and",
     "fresh<half>(95000); Select(x, h, x, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8)": "8192 bytes of UB left free",
     "const uint32_t row[] = {1, 3}; Broadcast<float, 2, 0>(y, x, shape, row)": "multiple of 32 bytes on the chip",
-    "DataCopy(x, g, 8); Abs(y, x, 8)": "lacks synchronisation",
 }
 
 COMPILE_ERRORS = {
@@ -126,7 +125,7 @@ def test_fault(kernel, words):
 
 @pytest.mark.parametrize(("kernel", "words"), cases({**NOTES, **HAZARDS}))
 def test_note(kernel, words):
-    kernel(torch.zeros(100), blocks=3)
+    kernel(torch.zeros(100), blocks=3, hazards=True)
     [note] = [note for note in take_notes() if words in note]
     assert note.startswith("snippet.cpp:5: ")
     assert note.endswith(" [block 1 of 3]")
@@ -137,7 +136,7 @@ many_notes = kernels.add(SETUP + "DataCopy(x, g, 9);\n" * 20 + "SetFlag<HardEven
 
 
 def test_other_notes_do_not_crowd_out_a_hazard():
-    many_notes(torch.zeros(100), blocks=2)
+    many_notes(torch.zeros(100), blocks=2, hazards=True)
     assert [HAZARD in note for note in take_notes()] == [False] * 12 + [True]
 
 

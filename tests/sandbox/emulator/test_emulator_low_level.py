@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from emulator_harness import KernelFault, Kernels, assert_same, take_notes
+from emulator_harness import KernelFault, Kernels, assert_same, reports, take_notes
 
 kernels = Kernels()
 
@@ -52,8 +52,8 @@ def test_tensors_placed_by_address_share_memory_and_its_races():
     x = torch.randn(13)
     assert_same(placed(torch.zeros(13), x, p=[1]), 2 * x)
     assert take_notes() == []
-    placed(torch.zeros(13), x, p=[0])
-    assert "DataCopyPadGm2UBImpl" in take_notes()[0]
+    with pytest.raises(KernelFault, match="before the DataCopyPadGm2UBImpl"):
+        placed(torch.zeros(13), x, p=[0])
 
 
 unknown_type = kernels.add("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV); gm<int32_t>(0).SetValue(0, GetSubBlockNum());")
@@ -65,7 +65,7 @@ if (GetBlockIdx() == 1) gm<int32_t>(0).SetValue(0, GetSubBlockNum());""")
 
 def test_an_unknown_task_type_counts_as_none_with_a_note():
     assert unknown_type(torch.zeros(1).int()).item() == 1
-    [note] = take_notes()
+    [note] = reports("warnings")
     assert "names KERNEL_TYPE_AIV, which is no task type of A2" in note
     assert type_by_macro(torch.zeros(1).int()).item() == 2
     assert take_notes() == []

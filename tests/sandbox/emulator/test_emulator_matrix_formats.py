@@ -132,12 +132,15 @@ auto words = staged.ReinterpretCast<uint64_t>();
 LoadData(a, gm<int8_t>(1), LoadData2DParams(0, 1, 1, 0, 0, false, 0));
 LoadData(b, gm<int8_t>(2), LoadData2DParams(0, 4, 1, 0, 0, false, 0));
 DataCopy(words, gm<uint64_t>(3), {N});
+PipeBarrier<PIPE_ALL>();
 Mmad(c, a.ReinterpretCast<int4b_t>(), b.ReinterpretCast<int4b_t>(), MmadParams(16, {N}, 64, 0, false, true));
+PipeBarrier<PIPE_ALL>();
 if (p[0] == 0) Fixpipe<int32_t, int32_t, CFG_NZ>(gm<int32_t>(0), c, FixpipeParamsV220({N}, 16, 16, 32, false));
 if (p[0] == 1) Fixpipe(gm<int8_t>(0), c, words, FixpipeParamsV220({N}, 16, 16, {N}, false, VREQ8, 0, 1, 0, 0, 0));
 if (p[0] == 2) {{
   SetFixPipeConfig(words);
   DataCopy(staged, c, DataCopyCO12DstParams({N}, 16, 16, 16, VREQ8, 0, false, false));
+  PipeBarrier<PIPE_ALL>();
   DataCopy(gm<int8_t>(0), staged, 16 * {N});
 }}
 if (p[0] == 3) Fixpipe(gm<int8_t>(0), c, FixpipeParamsV220({N}, 16, 16, {N}, false));""")

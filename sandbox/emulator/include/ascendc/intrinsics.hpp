@@ -82,11 +82,11 @@ inline void set_ffts_base_addr(uint64_t address) {
 }
 
 // The message holds the mode from bit 4, and the flag from bit 8.
-inline void ffts_cross_core_sync(pipe_t /*pipe*/, uint64_t message, Site site = Site::here()) {
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, Site site = Site::here()) {
   const Call call{"ffts_cross_core_sync", site};
   const auto mode = static_cast<int>(message >> 4 & 3);
   if (mode == 3) raise_fault(call, "got mode 3; A2 has modes 0, 1 and 2");
-  set_cross_core_flag(call, mode, static_cast<int>(message >> 8 & 15));
+  set_cross_core_flag(call, mode, Pipe(pipe), static_cast<int>(message >> 8 & 15));
 }
 
 inline void wait_flag_dev(int32_t id, Site site = Site::here()) {

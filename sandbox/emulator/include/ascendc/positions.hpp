@@ -65,6 +65,13 @@ constexpr Route route_of(AscendC::TPosition from, AscendC::TPosition to) {
   if (to == TPosition::VECIN && (from == to || from == TPosition::GM)) return {Pipe::copy_in, Pipe::vector};
   if (from == TPosition::VECOUT && (from == to || to == TPosition::GM)) return {Pipe::vector, Pipe::copy_out};
   if (from == TPosition::VECIN && to == TPosition::VECOUT) return {Pipe::copy_in, Pipe::copy_out};
+  const auto is = [&](TPosition source, TPosition target) { return to == target && (from == to || from == source); };
+  if (is(TPosition::GM, TPosition::A1) || is(TPosition::GM, TPosition::B1)) return {Pipe::copy_in, Pipe::load};
+  if (is(TPosition::GM, TPosition::C1)) return {Pipe::copy_in, Pipe::all};  // for a bias, or for Fixpipe's scales
+  if (is(TPosition::A1, TPosition::A2) || is(TPosition::B1, TPosition::B2) || is(TPosition::C1, TPosition::C2)) {
+    return {Pipe::load, Pipe::cube};
+  }
+  if (from == TPosition::CO1 && (from == to || to == TPosition::CO2)) return {Pipe::cube, Pipe::fixpipe};
   return {Pipe::all, Pipe::all};
 }
 

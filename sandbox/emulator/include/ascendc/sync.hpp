@@ -14,9 +14,9 @@ inline void wait_flag(pipe_t from, pipe_t to, event_t id,
   opsmith::emulator::wait_flag({"wait_flag", site}, {opsmith::emulator::Pipe(from), opsmith::emulator::Pipe(to)}, id);
 }
 
-// A barrier on one pipe orders only that pipe's own calls, which run in order here.
+// The device compiler orders vector calls by itself.
 inline void pipe_barrier(pipe_t pipe) {
-  if (pipe == PIPE_ALL) opsmith::emulator::drain_pipes();
+  if (pipe != PIPE_V) opsmith::emulator::drain_pipe(opsmith::emulator::Pipe(pipe));
 }
 
 namespace AscendC {
@@ -109,7 +109,7 @@ void SyncAll(emulator::Site site = emulator::Site::here()) {
 template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t id, emulator::Site site = emulator::Site::here()) {
   static_assert(mode <= 2, "CrossCoreSetFlag: A2 has modes 0, 1 and 2");
-  emulator::set_cross_core_flag({"CrossCoreSetFlag", site}, mode, id);
+  emulator::set_cross_core_flag({"CrossCoreSetFlag", site}, mode, emulator::Pipe(pipe), id);
 }
 
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S>

@@ -130,7 +130,8 @@ class LocalTensor {
   T* element(const emulator::Call& call, uint32_t index, emulator::Use use) const {
     const int64_t offset = ref_.offset + bytes_in(index);
     if (__builtin_expect(offset >= 0 && offset + int64_t{sizeof(T)} <= ref_.buffer_bytes &&
-                             ref_.states[offset / emulator::block_bytes] == emulator::BlockState::settled,
+                             ref_.states[offset / emulator::block_bytes] == emulator::BlockState::settled &&
+                             --ref_.scalar_unit->local_accesses_left > 0,
                          1)) {
       return reinterpret_cast<T*>(ref_.buffer + offset);
     }
@@ -214,9 +215,10 @@ class GlobalTensor {
 
   T* element(const emulator::Call& call, uint64_t index) const {
     const uintptr_t address = ref_.address + bytes_in(index);
-    if (__builtin_expect(
-            address - ref_.allocation >= ref_.allocation_bytes || --ref_.scalar_unit->accesses_until_checkpoint < 0,
-            0)) {
+    if (__builtin_expect(address - ref_.allocation >= ref_.allocation_bytes ||
+                             --ref_.scalar_unit->global_accesses_left <= 0 ||
+                             ref_.allocation == ref_.scalar_unit->stored_allocation,
+                         0)) {
       emulator::check_global_element(call.api, call.site, ref_, address);
     }
     return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)

@@ -58,9 +58,10 @@ struct Route {
   Pipe to;
 };
 
-// How many uses of memory by the vector, copy-in and copy-out pipes are known to be over.
+// How many uses of memory by each pipe, other than the scalar unit, are known to be over.
 struct Clock {
-  uint64_t finished[3] = {};
+  static constexpr size_t lanes = 6;
+  uint64_t finished[lanes] = {};
 };
 
 constexpr int max_buffers = 64;
@@ -106,6 +107,7 @@ LocalRef unallocated(Memory memory);
 void share_cube_core();
 
 void drain_pipes();
+void drain_pipe(Pipe pipe);
 void set_flag(const Call& call, Route event, int id);
 void wait_flag(const Call& call, Route event, int id);
 int find_event_id(const Call& call, Route event, bool reserve);
@@ -113,7 +115,7 @@ void release_event_id(const Call& call, Route event, int id);
 void sync_all(const Call& call, bool vector_cores_only);
 // The form that counts arrivals in `counters`, among the first `cores` cores or, if that is 0, all.
 void sync_through_memory(const Call& call, bool vector_cores_only, const GlobalRef& counters, int64_t cores);
-void set_cross_core_flag(const Call& call, int mode, int id);
+void set_cross_core_flag(const Call& call, int mode, Pipe pipe, int id);
 void wait_cross_core_flag(const Call& call, int id);
 
 }  // namespace opsmith::emulator

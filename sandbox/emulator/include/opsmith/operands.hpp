@@ -109,6 +109,7 @@ struct LocalRef {
   int64_t offset = 0;
   Memory memory = Memory::ub;
   DType type = DType::uint8;
+  ScalarUnit* scalar_unit = nullptr;
 };
 
 // An address, with the device allocation that SetGlobalBuffer found it in or beside (zeros if none).

@@ -25,7 +25,10 @@ struct DirtyLine {
 struct ScalarUnit {
   DirtyLine& line_for(uintptr_t address) { return lines[address / cache_line_bytes % dirty_line_count]; }
 
-  int32_t accesses_until_checkpoint;
+  // Until the runtime counts them as work.
+  int32_t local_accesses_left;
+  int32_t global_accesses_left;
+  uintptr_t stored_allocation;  // of the latest copy-out, until the scalar unit has waited for that
   DirtyLine lines[dirty_line_count];
 };
 

@@ -19,23 +19,9 @@ def emulator_counters() -> dict[str, int]:
     return {"launches": native.launches(), "bytes_to_host": native.bytes_to_host()}
 
 
-def emulator_take_notes() -> list[str]:
-    """Returns and clears the notes on what kernels did that the chip would get wrong silently."""
-    return list(native.take_notes())
-
-
-def emulator_limit_time(seconds: float) -> None:
-    """Launches from now on that make progress but would take longer in all are given up. 0 lifts the limit."""
-    native.limit_time(seconds)
-
-
-def emulator_too_big() -> str | None:
-    """Why a launch was given up since the limit was set, if one was."""
-    reason: str | None = native.too_big()
-    return reason
-
-
 def __getattr__(name: str) -> NoReturn:
+    if name.startswith("emulator_"):  # No card has it either, so the emulator is not to blame.
+        raise AttributeError(f"module 'torch_npu' has no attribute '{name}'")
     if name.startswith("npu_"):
         raise AttributeError(f"torch_npu.{name}: the vendor's operators are not in the emulator")
     raise AttributeError(f"torch_npu.{name} is not in the emulator")

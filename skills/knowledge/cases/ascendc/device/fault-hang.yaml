@@ -12,4 +12,5 @@ cause: >-
   is simply too slow for this shape.
 fix: >-
   Check for a tile of 0 and for total - start underflowing. Pair each AllocTensor with FreeTensor and each EnQue with
-  DeQue. Replace per-element loops by vector calls.
+  DeQue. Replace per-element loops by vector calls, starting with the lines that follow
+  "Where the time goes".

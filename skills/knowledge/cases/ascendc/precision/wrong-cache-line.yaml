@@ -1,7 +1,7 @@
 id: wrong-cache-line
 kind: incident
 status: verified
-phases: [precision]
+phases: [precision, device_fault]
 title: Two cores SetValue into one cache line
 symptom: |-
   case 1 (float32[100]): 4 of 100 elements are wrong, scattered from [1] to [9]

@@ -1,7 +1,7 @@
 id: wrong-overlap
 kind: incident
 status: verified
-phases: [precision]
+phases: [precision, device_fault]
 title: A high-level call in place
 symptom: |-
   case 1 (float32[100]): 4 of 100 elements are wrong, throughout, from [0] to [99]

@@ -1,7 +1,7 @@
 id: wrong-select-mode
 kind: incident
 status: verified
-phases: [precision]
+phases: [precision, device_fault]
 title: Select reuses its first bits, or lacks UB
 symptom: |-
   case 1 (float32[100]): 4 of 100 elements are wrong, scattered from [64] to [99]
