@@ -125,8 +125,11 @@ void swap_devices(std::string& whole, const RE2& mention, int one, int other) {
 }
 
 void change_device(std::vector<Sample>& samples, const std::string& openings, size_t turn) {
+  // Markdown, JSON or a table may dress the label and the number. `npu:0`, with nothing between, is PyTorch's.
+  static const std::string kDress = R"((?:[*`"' ]|\\"))";
   static const std::string kLabelled =
-      R"((?i:npu)[ _-]?(?:(?i:id|device(?:[ _]id)?)|设备(?:号|编号| ?ID)?|卡号?|编号) *[:=：]? *|NPU ?[:：] ?)";
+      R"((?i:npu)[ _-]?(?:(?i:ids?|index|list|card|device(?:[ _]id)?)|设备(?:号|编号| ?ID)?|卡号?|编号))" + kDress +
+      "*[:=：|#]?" + kDress + "*|(?i:npu)(?:" + kDress + "+[:=：|#]|[:=]" + kDress + "|：| ?[*`])" + kDress + "*|NPU:";
   static const std::string kPhysical =
       kLabelled +
       R"(|(?i:npu)(?: ?= ?| )|NPU|VISIBLE_DEVICES(?:\\?["']\])? ?= ?(?:\\?["'])?|DEVICE_ID=|/dev/davinci|npu-smi [a-z -]*-i )";

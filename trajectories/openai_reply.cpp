@@ -6,8 +6,8 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "trajectories/chat_messages.hpp"
 #include "trajectories/openai_request.hpp"
+#include "trajectories/provider_fields.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -29,6 +29,31 @@ bool server_gave_up(std::string_view reason) {
          reason == "insufficient_system_resource";
 }
 
+std::string words_within(const Json& value) {
+  if (value.is_primitive())
+    return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : base::dump(value);
+  std::string words;
+  if (value.is_array()) {
+    for (const Json& part : value) words += words_within(part);
+  }
+  for (const char* name : {"text", "summary", "thinking", "reasoning", "content", "refusal"}) {
+    if (words.empty()) words = words_within(member(value, name));
+  }
+  return words;
+}
+
+/// Of the content's parts that are reasoning, or of the others.
+std::string words_of_content(const Json& delta, bool of_reasoning) {
+  const Json& content = member(delta, "content");
+  if (!content.is_array()) return of_reasoning ? "" : words_within(content);
+  std::string words;
+  for (const Json& part : content) {
+    const std::string type = text_member(part, "type");
+    if ((type == "thinking" || type.starts_with("reasoning")) == of_reasoning) words += words_within(part);
+  }
+  return words;
+}
+
 // Not from "tool_calls": servers say "stop" after a call, and "tool_calls" after none.
 const char* stop_reason(std::string_view finish_reason, bool has_calls) {
   if (finish_reason == "length") return "max_tokens";
@@ -43,15 +68,18 @@ OpenAiReply::OpenAiReply(int status, std::string_view content_type, Asked asked,
                          std::function<void(const Json&)> on_event)
     : Reply(status, content_type), asked_(std::move(asked)), on_event_(std::move(on_event)) {}
 
-void OpenAiReply::read_event(std::string_view data) {
-  if (base::trim(data) == "[DONE]") return progress_ > 0 ? close_message() : void();
-  const Json chunk = parse_or_null(data);
-  is_an_error(chunk) ? fail_in_stream(chunk) : read_chunk(chunk, "delta");
+bool OpenAiReply::read_event(const Json& event) {
+  if (!is_an_error(event)) return read_chunk(event);
+  fail_in_stream(event);
+  return true;
+}
+
+void OpenAiReply::read_done() {
+  if (progress_ > 0) close_message();
 }
 
 bool OpenAiReply::read_whole(const Json& body) {
-  if (is_an_error(body) || base::array_member(body, "choices").empty()) return false;
-  read_chunk(body, "message");
+  if (is_an_error(body) || base::array_member(body, "choices").empty() || !read_chunk(body)) return false;
   if (error().empty()) close_message();
   return true;
 }
@@ -60,17 +88,28 @@ void OpenAiReply::end_stream() {
   if (!finish_reason_.empty()) close_message();
 }
 
-void OpenAiReply::read_chunk(const Json& chunk, const char* part) {
+bool OpenAiReply::read_chunk(const Json& chunk) {
+  const auto is_list_or_absent = [](const Json& value) { return value.is_array() || value.is_null(); };
   read_usage_in(chunk);
-  const Json& choices = base::array_member(chunk, "choices");
-  if (choices.empty()) return;
-  const Json& choice = choices.front();
-  const Json& delta = member(choice, part);
-  read_usage_in(choice);
+  if (!is_list_or_absent(member(chunk, "choices"))) return false;
+  for (const Json& choice : base::array_member(chunk, "choices")) {
+    if (progress_ > 0 && integer_member(choice, "index") != choice_index_) continue;  // The client asked for several.
+    choice_index_ = integer_member(choice, "index");
+    // Some streams have the message whole, and some repeat it at their end.
+    const bool is_whole = !streamed() || (output_bytes_ == 0 && member(choice, "delta").empty());
+    const Json& delta = member(choice, is_whole && choice.contains("message") ? "message" : "delta");
+    if (!choice.is_object() || !(delta.is_object() || delta.is_null()) ||
+        !is_list_or_absent(member(delta, "tool_calls")))
+      return false;
+    if (error().empty()) read_choice(choice, delta);
+  }
+  return true;
+}
 
+void OpenAiReply::read_choice(const Json& choice, const Json& delta) {
+  read_usage_in(choice);
   const std::string reason = text_member(choice, "finish_reason");
-  const Json& content = member(delta, "content");
-  const std::string text = content.is_structured() || content.is_string() ? joined_blocks(content, "text") : "";
+  const std::string text = words_of_content(delta, false) + text_member(delta, "refusal");
   const bool is_silent = output_bytes_ == 0 && text.empty();
   if (server_gave_up(reason) || (reason == kContextFull && is_silent)) {
     return fail_in_stream({{"error", "the reply ended with " + reason}});
@@ -90,18 +129,32 @@ void OpenAiReply::read_chunk(const Json& chunk, const char* part) {
                      {"usage", {{"input_tokens", 0}, {"output_tokens", 0}}}};
     emit({{"type", "message_start"}, {"message", open_message_}});
   }
-  // Some hosts send the same text under both names.
-  for (const char* field : kReasoningFields) {
-    if (!member(delta, field).is_string()) continue;
-    const std::string reasoning = text_member(delta, field);
-    if (reasoning_field_.empty() || !reasoning.empty()) reasoning_field_ = field;
-    if (reasoning.empty()) continue;
-    add_words("thinking", reasoning);
-    break;
-  }
+  read_reasoning(delta);
+  gather_message_fields(delta, provider_fields_);
   if (!text.empty()) add_words("text", text);
   for (const Json& piece : base::array_member(delta, "tool_calls")) read_call(piece, !streamed());
+  if (base::array_member(delta, "tool_calls").empty() && member(delta, "function_call").is_object())
+    read_call({{"function", member(delta, "function_call")}}, !streamed());
   if (output_bytes_ > bytes_before) ++progress_;
+}
+
+// Some hosts send the same text in several forms.
+void OpenAiReply::read_reasoning(const Json& delta) {
+  std::string words;
+  for (const char* field : kReasoningFields) {
+    if (!member(delta, field).is_string()) continue;
+    const std::string more = text_member(delta, field);
+    if (reasoning_field_.empty() || (words.empty() && !more.empty())) reasoning_field_ = field;
+    if (more != words) words += more;
+  }
+  has_plain_reasoning_ |= !words.empty();
+  if (!has_plain_reasoning_) {
+    words = words_of_content(delta, true);
+    for (const char* field : {"reasoning_details", "thinking_blocks", "reasoning", "reasoning_content", "thinking"}) {
+      if (words.empty() && member(delta, field).is_structured()) words = words_within(member(delta, field));
+    }
+  }
+  if (!words.empty()) add_words("thinking", words);
 }
 
 void OpenAiReply::read_usage_in(const Json& holder) {
@@ -122,14 +175,15 @@ void OpenAiReply::read_call(const Json& piece, bool is_whole) {
   const std::string id = text_member(piece, "id");
   const std::string name = text_member(function, "name");
   const Json& given = member(function, "arguments");
-  const std::string arguments = given.is_structured() ? base::dump(given) : text_member(function, "arguments");
-  if (id.empty() && name.empty() && arguments.empty()) return;
+  const std::string arguments = given.is_structured() ? base::dump(given) : words_within(given);
+  if (id.empty() && name.empty() && arguments.empty() && (calls_.empty() || is_whole)) return;
   if (calls_.size() >= kMaxCalls) throw base::Error("the reply has more than {} tool calls", kMaxCalls);
 
   Call& call = is_whole ? calls_.emplace_back(Call{id}) : call_for(id, integer_member(piece, "index", -1), name);
   if (call.id.empty()) call.id = id;
   if (call.name != name) call.name += name;  // A name comes in pieces, or again with each.
   call.arguments += arguments;
+  gather_call_fields(piece, call.provider_fields);
   output_bytes_ += name.size() + arguments.size();
   emit({{"type", "ping"}});
 }
@@ -184,9 +238,20 @@ void OpenAiReply::close_block() {
   emit({{"type", "content_block_stop"}, {"index", blocks.size() - 1}});
 }
 
+void OpenAiReply::add_provider_fields() {
+  Json of_calls;
+  for (const Call& call : calls_) {
+    if (!call.provider_fields.is_null()) of_calls[call.id] = call.provider_fields;
+  }
+  if (provider_fields_.is_null() && of_calls.is_null()) return;
+  Json& blocks = open_message_["content"];
+  blocks.push_back(provider_fields_block(provider_fields_, of_calls));
+  emit({{"type", "content_block_start"}, {"index", blocks.size() - 1}, {"content_block", blocks.back()}});
+  emit({{"type", "content_block_stop"}, {"index", blocks.size() - 1}});
+}
+
 void OpenAiReply::add_tool_use(const Call& call) {
-  std::string id = call.id;
-  if (id.empty() || !asked_.call_ids.insert(id).second) id = "call_" + base::random_hex(12);
+  const std::string& id = call.id;
   Json input = base::trim(call.arguments).empty() ? Json::object() : parse_or_null(call.arguments);
   if (input.is_string()) input = parse_or_null(input.get<std::string>());  // It was encoded twice.
   if (!input.is_object()) {
@@ -215,6 +280,10 @@ void OpenAiReply::close_message() {
   // Empty reasoning is not absent reasoning: some servers want it back.
   if (!has_thought && !reasoning_field_.empty() && !calls_.empty()) add_words("thinking", "");
   close_block();
+  for (Call& call : calls_) {
+    if (call.id.empty() || !asked_.call_ids.insert(call.id).second) call.id = "call_" + base::random_hex(12);
+  }
+  add_provider_fields();
   for (const Call& call : calls_) add_tool_use(call);
 
   message_ = std::move(open_message_);
@@ -236,6 +305,11 @@ void OpenAiReply::emit(const Json& event) {
 
 Json to_chat_completion(const Json& message, bool as_chunk) {
   Json turn = to_chat_turn(member(message, "content"));
+  // A Messages endpoint wants its signed thinking back. This is where LiteLLM's clients look for it.
+  for (const Json& block : base::array_member(message, "content")) {
+    const std::string proof = text_member(block, "signature") + text_member(block, "data");
+    if (!proof.empty() && !proof.starts_with(kReasoningSignature)) turn["thinking_blocks"].push_back(block);
+  }
   const bool has_calls = turn.contains("tool_calls");
   for (size_t i = 0; as_chunk && has_calls && i < turn["tool_calls"].size(); ++i) turn["tool_calls"][i]["index"] = i;
   const std::string reason = text_member(message, "stop_reason");

@@ -28,19 +28,24 @@ class OpenAiReply : public Reply {
     int64_t index = -1;
     std::string name;
     std::string arguments;
+    Json provider_fields;
   };
 
-  void read_event(std::string_view data) override;
+  bool read_event(const Json& event) override;
+  void read_done() override;
   bool read_whole(const Json& body) override;
   void end_stream() override;
   Json reported_usage() const override { return usage_; }
 
-  void read_chunk(const Json& chunk, const char* part);
+  bool read_chunk(const Json& chunk);
+  void read_choice(const Json& choice, const Json& delta);
+  void read_reasoning(const Json& delta);
   void read_usage_in(const Json& holder);
   void read_call(const Json& piece, bool is_whole);
   Call& call_for(const std::string& id, int64_t index, const std::string& name);
   void add_words(const std::string& type, const std::string& words);
   void close_block();
+  void add_provider_fields();
   void add_tool_use(const Call& call);
   void close_message();
   void emit(const Json& event);
@@ -49,8 +54,11 @@ class OpenAiReply : public Reply {
   std::function<void(const Json&)> on_event_;
   Json open_message_;
   Json usage_;
+  int64_t choice_index_ = 0;
   bool block_is_open_ = false;
   std::string reasoning_field_;
+  bool has_plain_reasoning_ = false;
+  Json provider_fields_;
   std::string blank_;  ///< White space that starts no text block unless words follow.
   std::vector<Call> calls_;
   std::string finish_reason_;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "trajectories/chat_messages.hpp"
+#include "trajectories/provider_fields.hpp"
 #include "trajectories/python_json.hpp"
 
 namespace opsmith::trajectories {
@@ -91,8 +92,10 @@ Json object_in(const Json& arguments) {
 
 Json blocks_of_turn(const Json& message) {
   Json blocks = blocks_of_parts(member(message, "content"));
+  const Json& signed_blocks = array_member(message, "thinking_blocks");
+  blocks.insert(blocks.begin(), signed_blocks.begin(), signed_blocks.end());
   for (const char* field : kReasoningFields) {
-    if (text_member(message, field).empty()) continue;
+    if (!signed_blocks.empty() || text_member(message, field).empty()) continue;
     blocks.insert(blocks.begin(), Json{{"type", "thinking"},
                                        {"thinking", member(message, field)},
                                        {"signature", std::string(kReasoningSignature) + field}});
@@ -134,8 +137,12 @@ Json to_chat_turn(const Json& content) {
   for (const Json& block : content) {
     const std::string type = text_member(block, "type");
     if (type == "thinking") {
-      const bool under_new_name = text_member(block, "signature") == std::string(kReasoningSignature) + "reasoning";
-      const char* field = under_new_name ? "reasoning" : "reasoning_content";
+      const std::string signature = text_member(block, "signature");
+      if (signature == kReasoningSignature) continue;
+      const char* field = kReasoningFields[0];
+      for (const char* other : kReasoningFields) {
+        if (signature == std::string(kReasoningSignature) + other) field = other;
+      }
       turn[field] = text_member(turn, field) + text_member(block, "thinking");
     } else if (type == "tool_use") {
       const Json& input = member(block, "input");
@@ -146,6 +153,7 @@ Json to_chat_turn(const Json& content) {
             {{"name", text_member(block, "name")}, {"arguments", input.is_object() ? python_json(input) : "{}"}}}});
     }
   }
+  for (const Json& block : content) restore_provider_fields(block, turn);
   return turn;
 }
 

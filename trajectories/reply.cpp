@@ -1,9 +1,12 @@
 #include "trajectories/reply.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "trajectories/cut_characters.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -26,9 +29,32 @@ std::string reason_in(const Json& body, std::string_view otherwise) {
 Reply::Reply(int status, std::string_view content_type)
     : status_(status),
       streamed_(status == 200 && base::contains(content_type, "text/event-stream")),
-      events_([this](std::string_view data) {
-        if (error_.empty() && message_.is_null()) read_event(data);
-      }) {}
+      events_([this](std::string_view data) { read_data(data); },
+              [this](std::string_view line) { read_stray_line(line); }) {}
+
+// An event that is passed over may have held words, and a command would then be run without them.
+void Reply::read_data(std::string_view data) {
+  static const RE2 kKeepAlive(R"((?i)\W*(?:ping|pong|keep.?alive|heartbeat)\W*|\s*)");
+  if (!error_.empty() || !message_.is_null()) return;
+  if (base::trim(data) == "[DONE]") return read_done();
+  const Json event = parse_or_null(data);
+  if (!(event.is_object() ? read_event(event) : RE2::FullMatch(std::string(data), kKeepAlive)))
+    reject("an event of the stream cannot be read: " + base::headline(data));
+}
+
+void Reply::read_stray_line(std::string_view line) {
+  if (!error_.empty() || !message_.is_null() || line.find_first_of("{}\"") == std::string_view::npos) return;
+  const Json event = parse_or_null(line.substr(std::min(line.find('{'), line.size())));
+  if (event.contains("error") || (line.starts_with("error") && event.is_object())) return fail_in_stream(event);
+  reject("a line of the stream is no event: " + base::headline(line));
+}
+
+void Reply::reject(std::string why) {
+  is_rejected_ = true;
+  error_ = std::move(why);
+  rejected_usage_ = reported_usage();
+  message_ = nullptr;
+}
 
 void Reply::feed(std::string_view bytes) {
   bytes_ += bytes.size();
@@ -55,7 +81,7 @@ void Reply::finish() {
 
 Usage Reply::usage(size_t request_bytes) const {
   if (progress_ == 0) return {};
-  Usage usage = read_usage(reported_usage());
+  Usage usage = read_usage(is_rejected_ ? rejected_usage_ : reported_usage());
   if (usage.prompt() == 0) {
     usage.input = estimate_tokens(request_bytes);
     usage.estimated = true;
@@ -73,9 +99,11 @@ void Reply::fail_in_stream(const Json& event) {
   error_ = "error in the stream: " + reason_in(event, error_body_);
 }
 
-Json Reply::parse_or_null(std::string_view text) {
+Json parse_or_null(std::string_view text) {
+  std::string json(text);
+  replace_lone_surrogates(json);
   try {
-    return base::parse_json(text, "a reply");
+    return base::parse_json(json, "a reply");
   } catch (const base::Error&) {
     return nullptr;
   }

@@ -31,13 +31,20 @@ class Reply {
   const std::string& error() const { return error_; }
   /// The provider's own text for that error, with its codes.
   const std::string& error_body() const { return error_body_; }
+  /// Whether the server sent a reply, but one that cannot be used. Another may be better.
+  bool is_rejected() const { return is_rejected_; }
+  void reject(std::string why);
+  void replace_message(Json message) { message_ = std::move(message); }
   /// What it has cost so far, whole or not. What the provider did not count is estimated.
   Usage usage(size_t request_bytes) const;
 
  protected:
   Reply(int status, std::string_view content_type);
 
-  virtual void read_event(std::string_view data) = 0;
+  /// Returns false if it cannot tell what the event adds to the reply.
+  virtual bool read_event(const Json& event) = 0;
+  /// At `data: [DONE]`.
+  virtual void read_done() {}
   /// Returns false if the body is not a reply.
   virtual bool read_whole(const Json& body) = 0;
   virtual void end_stream() = 0;
@@ -45,13 +52,15 @@ class Reply {
   virtual Json reported_usage() const = 0;
 
   void fail_in_stream(const Json& event);
-  static Json parse_or_null(std::string_view text);
 
   Json message_;
   size_t progress_ = 0;
   size_t output_bytes_ = 0;
 
  private:
+  void read_data(std::string_view data);
+  void read_stray_line(std::string_view line);
+
   int status_;
   bool streamed_;
   size_t bytes_ = 0;
@@ -59,7 +68,12 @@ class Reply {
   SseParser events_;
   std::string error_;
   std::string error_body_;
+  bool is_rejected_ = false;
+  Json rejected_usage_;
 };
+
+/// Null if what a provider sent is not JSON.
+Json parse_or_null(std::string_view text);
 
 /// Reads the `usage` of a Messages reply.
 Usage read_usage(const Json& usage);

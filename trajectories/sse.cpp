@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace opsmith::trajectories {
 
 void SseParser::feed(std::string_view bytes) {
@@ -16,11 +18,15 @@ void SseParser::feed(std::string_view bytes) {
 }
 
 void SseParser::end_line() {
-  if (line_.starts_with("data:")) {
-    data_.append(line_, line_.starts_with("data: ") ? 6 : 5).append("\n");
-  } else if (line_.empty() && !data_.empty()) {
+  const std::string_view line = base::without_bom(line_);
+  const std::string_view field = line.substr(0, line.find(':'));
+  if (line.starts_with("data:")) {
+    data_.append(line.substr(line.starts_with("data: ") ? 6 : 5)).append("\n");
+  } else if (line.empty() && !data_.empty()) {
     data_.pop_back();
     on_event_(std::exchange(data_, {}));
+  } else if (!field.empty() && field != "event" && field != "id" && field != "retry") {
+    on_stray_line_(line);
   }
   line_.clear();
 }

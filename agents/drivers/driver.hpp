@@ -11,6 +11,10 @@ namespace opsmith::agents {
 
 /// The prompt of a turn that goes on with a round.
 constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
+/// The same, after the gateway has stopped a model that went round in a circle.
+constexpr const char* kStopRepeating =
+    "You have repeated the same tool calls many times, with the same results each time. Repeating them will change "
+    "nothing. Try something different, or say what stops you; if you go on like this, the round ends.";
 
 /// One run of an agent, from a prompt until it stops.
 struct Turn {

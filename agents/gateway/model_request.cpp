@@ -6,6 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "trajectories/chat_messages.hpp"
+#include "trajectories/cut_characters.hpp"
 #include "trajectories/openai_request.hpp"
 
 namespace opsmith::agents {
@@ -61,6 +63,7 @@ bool has_foreign_thinking(std::string_view body) {
 }  // namespace
 
 ModelRequest::ModelRequest(std::string body, Protocol protocol) : body_(std::move(body)), protocol_(protocol) {
+  trajectories::replace_lone_surrogates(body_);  // As when a client clips a tool's output.
   auto members = outline(body_, message_starts_);
   messages_text_ = members["messages"];
   if (!messages_text_.starts_with('[')) throw base::Error("the request has no messages");
@@ -176,6 +179,22 @@ Json ModelRequest::as_messages() const {
   } catch (const base::Error&) {
     return {{"messages", Json::array()}, {"unparsed", body_}};
   }
+}
+
+std::string ModelRequest::latest_results() const {
+  std::string results;
+  std::string_view rest = messages_text_;
+  for (size_t index = message_starts_.size(); index-- > 0; rest = rest.substr(0, message_starts_[index])) {
+    const std::string_view text = rest.substr(message_starts_[index]);
+    const Json message = trajectories::parse_or_null(text.substr(0, text.rfind('}') + 1));
+    if (is_a_reply(message)) break;
+    if (base::text_member(message, "role") == "tool") results += base::dump(base::member(message, "content"));
+    for (const Json& block : base::array_member(message, "content")) {
+      if (base::text_member(block, "type") == "tool_result")
+        results += trajectories::tool_result_text(base::member(block, "content"));
+    }
+  }
+  return results;
 }
 
 Json ModelRequest::in_protocol(Protocol protocol) const {

@@ -24,6 +24,8 @@ struct Memory {
 
   Dialect dialect;
   Translated translated;
+  /// Once a reply was of no use, the agent gets none before it is whole, so that it can be mended or asked for again.
+  bool holds_replies = false;
 };
 
 /// An agent's request to a model. It is kept as text, which is small, and parsed only where it must change.
@@ -54,6 +56,8 @@ class ModelRequest {
   void show_to(Dialect& dialect, const Endpoint& endpoint) const;
   /// In the form in which it is recorded.
   Json as_messages() const;
+  /// The results of the latest reply's tool calls, without their ids.
+  std::string latest_results() const;
 
  private:
   Json in_protocol(Protocol protocol) const;

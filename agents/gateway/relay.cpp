@@ -12,6 +12,7 @@ namespace {
 constexpr int kStopAsking = 402;
 constexpr int kMalformed = 422;
 constexpr int kServerErrorsBeforeDoubt = 4;
+constexpr int kMostBadReplies = 4;
 /// Of an error's text. The rest may name the request.
 constexpr size_t kTellingBytes = 32;
 
@@ -46,6 +47,12 @@ void Relay::run(Protocol protocol) {
   std::string body = call_.read_body();
   try {
     const ModelRequest request(std::move(body), protocol);
+    if (is_stuck(request)) {
+      return give_up(kStopAsking,
+                     {Setback::Kind::repetition,
+                      fmt::format("the model repeated the same tool calls, with the same results, {} times",
+                                  Repetition::kMostTimes)});
+    }
     Vitals::Wait wait(tab_.vitals, Vitals::Wait::For::provider);
     while (open_accounts() && !try_once(request, wait)) wait.failed();
   } catch (const NoEndpointLeft& failure) {
@@ -59,6 +66,11 @@ void Relay::run(Protocol protocol) {
   } catch (const base::Error& failure) {
     refuse(call_, kMalformed, failure.what());
   }
+}
+
+bool Relay::is_stuck(const ModelRequest& request) {
+  const std::scoped_lock lock(tab_.mutex);
+  return is_a_turn() && tab_.repetitions[caller_.agent].is_stuck(request);
 }
 
 // Before each try, because one that fails may cost tokens too.
@@ -84,7 +96,7 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
   const Endpoint& endpoint = turn.endpoint();
   std::unique_lock lock(tab_.mutex);
   Memory& memory = tab_.memories[{endpoint.name, caller_.agent}];
-  Transfer transfer(call_, request, endpoint, memory);
+  Transfer transfer(call_, request, endpoint, memory, is_a_turn());
   lock.unlock();
 
   const int64_t started_ms = base::now_ms();
@@ -98,6 +110,10 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
   const std::optional<Fault>& fault = transfer.fault();
   const bool is_final = fault && is_the_requests_fault(*fault, request, turn);
   if (!transfer.message().is_null()) turn.succeeded();
+  lock.lock();
+  memory.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
+  if (is_a_turn() && !transfer.message().is_null()) tab_.repetitions[caller_.agent].note_reply(transfer.message());
+  lock.unlock();
   hooks_.on_try_ended(request,
                       {.caller = caller_,
                        .reply = transfer.message(),
@@ -145,8 +161,9 @@ Charge Relay::charge(const Endpoint& endpoint, const std::string& model, const t
   return {endpoint.name, model, spend};
 }
 
-// If not, the pool is told that the endpoint has failed.
+// If it is the endpoint's, the pool is told.
 bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn) {
+  if (fault.kind == Fault::Kind::bad_reply) return ++bad_replies_ == kMostBadReplies;
   // A side request for a model that the endpoint lacks says nothing about the campaign's.
   const bool is_for_another_model =
       provider_.model.empty() ? caller_.purpose != "main" : request.model() != provider_.model;

@@ -9,7 +9,7 @@
 
 namespace opsmith::agents {
 
-/// Why an agent's latest request went unanswered, if that was not its own doing.
+/// Why an agent's latest request went unanswered, unless its context was full.
 struct Setback {
   enum class Kind {
     none,
@@ -18,6 +18,7 @@ struct Setback {
     no_endpoint,
     attempt_budget,
     campaign_budget,
+    repetition,  ///< The model goes round in a circle.
   };
 
   Kind kind = Kind::none;
@@ -42,6 +43,9 @@ class Relay {
   void run(Protocol protocol);
 
  private:
+  /// Whether it is a step of the work, and no summary or the like.
+  bool is_a_turn() const { return caller_.purpose == "main" || caller_.purpose == "subagent"; }
+  bool is_stuck(const ModelRequest& request);
   bool open_accounts();
   /// Returns whether the request is settled.
   bool try_once(const ModelRequest& request, Vitals::Wait& wait);
@@ -61,6 +65,7 @@ class Relay {
   trajectories::Caller caller_;
   std::vector<Account*> open_accounts_;
   int server_errors_ = 0;
+  int bad_replies_ = 0;
   bool endpoint_is_well_ = false;
   std::string last_fault_;
 };

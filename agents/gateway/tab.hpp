@@ -5,6 +5,7 @@
 
 #include "agents/gateway/account.hpp"
 #include "agents/gateway/model_request.hpp"
+#include "agents/gateway/repetition.hpp"
 #include "agents/gateway/vitals.hpp"
 #include "agents/providers/pool.hpp"
 
@@ -21,6 +22,7 @@ struct Tab {
   std::mutex mutex;
   /// By endpoint and sub-agent. Guarded by the mutex.
   std::map<std::pair<std::string, std::string>, Memory> memories;
+  std::map<std::string, Repetition> repetitions;  ///< By sub-agent. Likewise.
 };
 
 }  // namespace opsmith::agents

@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "trajectories/anthropic_reply.hpp"
+#include "trajectories/chat_messages.hpp"
+#include "trajectories/reply_flaws.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -15,6 +17,21 @@ using namespace std::chrono_literals;
 /// For a server that keeps its response open after the reply's last event.
 constexpr auto kLongestEpilogue = 1s;
 constexpr auto kLookPeriod = 200ms;
+constexpr int kBadGateway = 502;
+constexpr const char* kUnparsedCall =
+    "the server's tool-call parser left a call in the reply's text; start it with this model's parser (for vLLM, "
+    "--enable-auto-tool-choice --tool-call-parser NAME), or use --text-mode";
+
+/// How much of a reply under way the agent may have: whole events, short of the last block's end. The reply may yet be
+/// rejected, and Claude Code keeps a block that has ended.
+size_t settled_bytes(std::string_view events) {
+  const size_t stop = events.rfind(R"("content_block_stop")");
+  if (events.find(R"("content_block_start")", stop) == std::string_view::npos) events = events.substr(0, stop);
+  for (const std::string_view ending : {"\n\n", "\r\n\r\n"}) {
+    if (const size_t at = events.rfind(ending); at != std::string_view::npos) return at + ending.size();
+  }
+  return 0;
+}
 
 Headers headers_for_provider(const Headers& received, const Endpoint& endpoint) {
   Headers headers;
@@ -55,12 +72,15 @@ std::unique_ptr<trajectories::Reply> make_reply(Protocol protocol, int status, c
   return std::make_unique<trajectories::AnthropicReply>(status, type);
 }
 
-Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory)
+Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory,
+                   bool is_a_turn)
     : call_(call),
       request_(request),
       endpoint_(endpoint),
       secrets_(endpoint.secrets()),
-      outbound_(request.for_endpoint(endpoint, memory)) {}
+      outbound_(request.for_endpoint(endpoint, memory)),
+      holds_reply_(memory.holds_replies),
+      needs_vetting_(is_a_turn) {}
 
 const Json& Transfer::message() const {
   static const Json kNone;
@@ -92,11 +112,13 @@ void Transfer::run(const std::stop_token& stop, const Hooks& hooks) {
   const bool failed_in_stream = reply_ && !reply_->error().empty();
   if (reply_) reply_->finish();
   note_progress();
+  vet_message();
   end();
   if (!message().is_null() || (agent_has_left_ && !failed_in_stream)) return;
   was_cut_ = !broken.empty() && !failed_in_stream;
-  fault_ = was_cut_ ? classify(status_, headers_, without_secrets(broken, secrets_), "")
-                    : classify(status_, headers_, reply_->error(), reply_->error_body());
+  fault_ = was_cut_                ? classify(status_, headers_, without_secrets(broken, secrets_), "")
+           : reply_->is_rejected() ? Fault{Fault::Kind::bad_reply, kBadGateway, reply_->error()}
+                                   : classify(status_, headers_, reply_->error(), reply_->error_body());
 }
 
 void Transfer::read_head(int status, const Headers& headers) {
@@ -104,9 +126,7 @@ void Transfer::read_head(int status, const Headers& headers) {
   headers_ = headers;
   std::function<void(const Json&)> translate;
   if (!is_verbatim() && request_.streams()) {
-    translate = [this](const Json& event) {
-      unsent_ += fmt::format("event: {}\ndata: {}\n\n", base::text_member(event, "type"), base::dump(event));
-    };
+    translate = [this](const Json& event) { unsent_ += trajectories::as_event(event); };
   }
   reply_ = make_reply(endpoint_.protocol, status, headers, outbound_.asked, translate);
 }
@@ -120,20 +140,42 @@ void Transfer::read_data(std::string_view bytes) {
   unread_.resize(unread_.size() - rest.size());
   read_lines(std::exchange(unread_, std::move(rest)));
   note_progress();
-  if (!reply_->message().is_null()) end();
-  if (stream_begun_ || (progress_ > 0 && reply_->error().empty())) flush();
+  vet_message();
+  if (!message().is_null()) end();
+  if (holds_reply_ || is_mended_ || progress_ == 0 || !reply_->error().empty()) return;
+  flush(message().is_null() ? settled_bytes(unsent_) : std::string::npos);
 }
 
 void Transfer::read_lines(std::string lines) {
   // The gateway asks for this chunk in any case, and a client that did not may trip over it.
   static const RE2 kUsageChunk(R"((?m)^data:.*"choices":\s*\[\].*$)");
   lines = without_secrets(std::move(lines), secrets_);
+  if (reply_->streamed()) lines = cut_characters_.mend(std::move(lines));
   reply_->feed(lines);
   if (!is_verbatim()) return;
   if (request_.protocol() == Protocol::openai && reply_->streamed() && !request_.wants_usage()) {
     RE2::GlobalReplace(&lines, kUsageChunk, ": usage");
   }
   unsent_ += lines;
+}
+
+void Transfer::vet_message() {
+  using trajectories::has_call_markup;
+  if (message().is_null() || !std::exchange(needs_vetting_, false)) return;
+  const std::string reason = base::text_member(message(), "stop_reason");
+  if (reason == "max_tokens" || reason == "model_context_window_exceeded") return;  // The agent has a cure for those.
+  const Json& content = base::member(message(), "content");
+  const std::string text = trajectories::joined_blocks(content, "text");
+  if (trajectories::says_nothing(message())) {
+    const bool hides_a_call = has_call_markup(trajectories::joined_blocks(content, "thinking") + text);
+    return reply_->reject(hides_a_call ? kUnparsedCall : "the model's reply is empty, or has only reasoning");
+  }
+  if (!has_call_markup(trajectories::without_reasoning(text))) return;
+  const Json tools = base::array_member(request_.as_messages(), "tools");
+  if (tools.empty()) return;
+  Json mended = trajectories::with_calls_parsed(message(), tools);
+  is_mended_ = !mended.is_null() && !stream_begun_;
+  is_mended_ ? reply_->replace_message(std::move(mended)) : reply_->reject(kUnparsedCall);
 }
 
 void Transfer::note_progress() {
@@ -155,11 +197,13 @@ void Transfer::tick() {
   }
 }
 
-void Transfer::flush() {
-  if (unsent_.empty()) return;
+void Transfer::flush(size_t bytes) {
+  const std::string events = unsent_.substr(0, bytes);
+  if (events.empty()) return;
+  unsent_.erase(0, bytes);
   try {
     if (!std::exchange(stream_begun_, true)) call_.begin_stream(headers_for_agent(headers_, "text/event-stream"));
-    call_.stream(std::exchange(unsent_, {}));
+    call_.stream(events);
   } catch (const std::exception&) {
     throw base::Stopped();
   }
@@ -178,15 +222,18 @@ void Transfer::end() {
 void Transfer::conclude() {
   if (agent_has_left_) return;
   if (fault_) return send_fault();
-  const bool is_for_a_chat_client = !is_verbatim() && request_.protocol() == Protocol::openai;
-  if (!(is_verbatim() ? reply_->streamed() : request_.streams())) {
-    if (!is_verbatim())
+  const bool is_rewritten = !is_verbatim() || is_mended_;
+  const bool is_for_a_chat_client = is_rewritten && request_.protocol() == Protocol::openai;
+  if (!(is_rewritten ? request_.streams() : reply_->streamed())) {
+    if (is_rewritten)
       unsent_ = base::dump(is_for_a_chat_client ? trajectories::to_chat_completion(message(), false) : message());
     return call_.respond(200, headers_for_agent(headers_, "application/json"), unsent_);
   }
   if (is_for_a_chat_client) {
     unsent_ =
         fmt::format("data: {}\n\ndata: [DONE]\n\n", base::dump(trajectories::to_chat_completion(message(), true)));
+  } else if (is_mended_) {
+    unsent_ = trajectories::as_event_stream(message());
   }
   flush();
   call_.end_stream();
@@ -197,7 +244,8 @@ void Transfer::send_fault() {
   const int status = is_full ? 400 : fault_->status;
   if (!stream_begun_) return refuse(call_, status, words_for_agent(*fault_));
   if (was_cut_) return;
-  if (!is_verbatim()) {
+  if (reply_->is_rejected()) unsent_.clear();
+  if (!is_verbatim() || reply_->is_rejected()) {
     unsent_ += fmt::format("event: error\ndata: {}\n\n",
                            trajectories::anthropic_error(error_type(status), words_for_agent(*fault_)));
   }

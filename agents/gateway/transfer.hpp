@@ -6,6 +6,7 @@
 
 #include "agents/gateway/http_server.hpp"
 #include "agents/gateway/model_request.hpp"
+#include "trajectories/cut_characters.hpp"
 
 namespace opsmith::agents {
 
@@ -20,8 +21,8 @@ class Transfer {
     std::function<void(const trajectories::Usage&, bool answered)> on_ended;
   };
 
-  /// Throws an Error if the request cannot be put in the endpoint's terms.
-  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory);
+  /// Throws an Error if the request cannot be put in the endpoint's terms. A turn's reply must say or do something.
+  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory, bool is_a_turn);
 
   void run(const std::stop_token& stop, const Hooks& hooks);
 
@@ -44,9 +45,10 @@ class Transfer {
   void read_head(int status, const Headers& headers);
   void read_data(std::string_view bytes);
   void read_lines(std::string lines);
+  void vet_message();
   void note_progress();
   void tick();
-  void flush();
+  void flush(size_t bytes = std::string::npos);
   void end();
   void send_fault();
 
@@ -55,11 +57,15 @@ class Transfer {
   const Endpoint& endpoint_;
   std::vector<std::string> secrets_;
   ModelRequest::Outbound outbound_;
+  bool holds_reply_;
+  bool needs_vetting_;
+  bool is_mended_ = false;
   const Hooks* hooks_ = nullptr;
   int status_ = 0;
   Headers headers_;
   std::unique_ptr<trajectories::Reply> reply_;
   std::string unread_;  ///< A line is searched for keys only when it is whole.
+  trajectories::CutCharacters cut_characters_;
   std::string unsent_;
   size_t progress_ = 0;
   Clock::time_point last_progress_ = Clock::now();

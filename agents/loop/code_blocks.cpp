@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "sandbox/judge/candidate.hpp"
+#include "trajectories/reply_flaws.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -16,12 +17,6 @@ struct Block {
   std::string info;     ///< What follows the opening fence.
   std::string code;
 };
-
-std::string_view without_reasoning(std::string_view answer) {
-  constexpr std::string_view kEnd = "</think>";
-  if (const size_t end = answer.rfind(kEnd); end != std::string_view::npos) return answer.substr(end + kEnd.size());
-  return base::trim(answer).starts_with("<think>") ? "" : answer;
-}
 
 std::vector<Block> find_blocks(std::string_view text) {
   static const RE2 kFence(R"(( *)(```+|~~~+)([^`]*))");
@@ -93,14 +88,53 @@ std::string path_of(const Block& block) {
   return base::contains(block.code, "<<<") ? "kernel/kernel.cpp" : "kernel/kernel.asc";
 }
 
+bool has_entry_point(const std::string& code) {
+  static const RE2 kEntryPoint(R"(class ModelNew|PYBIND11_MODULE|TORCH_LIBRARY|__global__)");
+  return RE2::PartialMatch(code, kEntryPoint);
+}
+
+bool is_quotation(const std::string& code, const std::string& whole) {
+  return !base::trim(code).empty() && base::contains(whole, base::trim(code));
+}
+
+bool is_excerpt(const std::string& code, const std::string& whole) {
+  static const RE2 kOpening(R"((?m)^\s*(?:#\s*(?:include|pragma once|ifndef)|import |from \S+ import ))");
+  static const RE2 kElision(
+      R"((?im)^\s*(?:(?://|#|/\*)\s*(?:\.\.\.|…|(?:the )?rest .*(?:same|unchanged)|.*(?:其余|其他).*不变)|\.\.\.\s*$))");
+  static const RE2 kOnlyComments(R"((?:\s|//.*\n)*)");
+  constexpr ptrdiff_t kFewLines = 3;
+  if (code.size() >= whole.size()) return false;
+  if (RE2::PartialMatch(code, kElision) && !RE2::PartialMatch(whole, kElision)) return true;
+  if (RE2::FullMatch(code, kOnlyComments)) return is_quotation(code, whole);  // It is the one way to drop a file.
+  if (RE2::PartialMatch(whole, kOpening) && !RE2::PartialMatch(code, kOpening)) return true;
+  return code.size() * 2 < whole.size() &&
+         (is_quotation(code, whole) || std::ranges::count(code, '\n') <= kFewLines ||
+          std::ranges::count(code, '{') != std::ranges::count(code, '}') ||
+          (code.size() * 4 < whole.size() && has_entry_point(whole) && !has_entry_point(code)));
+}
+
 }  // namespace
 
-std::map<std::string, std::string> files_in_answer(std::string_view answer) {
-  std::map<std::string, std::string> files;
-  for (const Block& block : find_blocks(without_reasoning(answer))) {
-    if (const std::string path = path_of(block); !path.empty()) files[path] = block.code;
+Answer read_answer(std::string_view text, std::map<std::string, std::string> files_there) {
+  Answer answer;
+  for (const Block& block : find_blocks(trajectories::without_reasoning(text))) {
+    const std::string path = path_of(block);
+    if (path.empty()) continue;
+    // An unnamed line of a kernel gets a path of its own, and is still a part of the file that has the kernel.
+    const auto whole = std::ranges::find_if(files_there, [&](const auto& file) {
+      const bool shares_kernel = base::contains(block.code, "__global__") && base::contains(file.second, "__global__");
+      return (file.first == path ||
+              (shares_kernel && !files_there.contains(path) && !base::contains(block.code, "#include"))) &&
+             is_excerpt(block.code, file.second);
+    });
+    if (whole == files_there.end()) {
+      answer.files[path] = files_there[path] = block.code;
+    } else if (!is_quotation(block.code, whole->second)) {
+      answer.given_in_part.insert(whole->first);
+    }
   }
-  return files;
+  std::erase_if(answer.given_in_part, [&](const std::string& path) { return answer.files.contains(path); });
+  return answer;
 }
 
 }  // namespace opsmith::agents

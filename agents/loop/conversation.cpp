@@ -33,7 +33,7 @@ Conversation::Conversation(fs::path file) : file_(std::move(file)) {
 }
 
 void Conversation::add_prompt(const std::string& prompt) {
-  if (prompt != kGoOn) (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
+  if (prompt != kGoOn && prompt != kStopRepeating) (first_prompt_.empty() ? first_prompt_ : latest_prompt_) = prompt;
   const Json block = trajectories::text_block(prompt);
   // It is there already if the model could not be reached the last time.
   if (messages_.empty() || messages_.back()["role"] != "user" || messages_.back()["content"].back() != block)

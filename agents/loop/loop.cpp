@@ -1,11 +1,13 @@
 #include "agents/loop/loop.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "agents/loop/code_blocks.hpp"
 #include "agents/loop/conversation.hpp"
 #include "agents/loop/model_client.hpp"
 #include "agents/loop/tool.hpp"
+#include "agents/providers/dialect.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sandbox/judge/candidate.hpp"
@@ -36,7 +38,7 @@ int64_t number_in(const char* variable, int64_t otherwise) {
   return number > 0 ? number : otherwise;
 }
 
-// Providers refuse to take empty text back.
+// Providers refuse to take back empty text, or reasoning with nothing after it.
 Json without_empty_text(const Json& content) {
   Json blocks = Json::array();
   for (const Json& block : content) {
@@ -44,6 +46,9 @@ Json without_empty_text(const Json& content) {
       blocks.push_back(block);
     }
   }
+  const auto is_reasoning = [](const Json& block) { return text_member(block, "type").ends_with("thinking"); };
+  if (!blocks.empty() && std::all_of(blocks.begin(), blocks.end(), is_reasoning))
+    blocks.push_back(text_block(kNoContent));
   return blocks;
 }
 
@@ -61,15 +66,16 @@ void log(const Json& event) {
   std::fflush(stdout);
 }
 
+sandbox::Candidate files_in_workspace() try {
+  return sandbox::read_candidate(base::environment_variable("OPSMITH_WORKSPACE"));
+} catch (const std::exception&) {
+  return {};  // The verdict says what is wrong with them.
+}
+
 std::string workspace_as_code_blocks() {
   std::string text;
-  try {
-    for (const auto& [path, code] : sandbox::read_candidate(base::environment_variable("OPSMITH_WORKSPACE"))) {
-      text += fmt::format("{}\n```\n{}\n```\n\n", path, base::trim(code));
-    }
-  } catch (const std::exception& failure) {
-    text = failure.what();
-  }
+  for (const auto& [path, code] : files_in_workspace())
+    text += fmt::format("{}\n```\n{}\n```\n\n", path, base::trim(code));
   return text;
 }
 
@@ -90,7 +96,8 @@ class Loop {
     const Toolbox tools({bash_tool(), read_tool(), write_tool(), edit_tool(), glob_tool(), grep_tool(),
                          skill_tool(options_.config / "skills")});
     request_["tools"] = tools.definitions();
-    for (int turn = 0; turn < kMaxTurnsARound; ++turn) {
+    int turn = 0;
+    for (; turn < kMaxTurnsARound; ++turn) {
       const Json reply = ask();
       Json results = Json::array();
       for (const Json& block : reply["content"]) {
@@ -108,6 +115,7 @@ class Loop {
       conversation_.add("user", results);
       if (cut_replies_ > kMaxCutRepliesInARow) break;
     }
+    if (turn == kMaxTurnsARound) log({{"stopped", fmt::format("a round has at most {} turns", turn)}});
     if (cut_replies_ > kMaxCutRepliesInARow)
       log({{"stopped", fmt::format("{} replies in a row were cut off at the output limit", cut_replies_)}});
     conversation_.save();
@@ -116,8 +124,12 @@ class Loop {
   void answer_in_text() {
     const fs::path workspace = base::environment_variable("OPSMITH_WORKSPACE");
     while (true) {
-      for (const auto& [path, code] : files_in_answer(trajectories::joined_blocks(ask()["content"], "text"))) {
-        base::write_file(workspace / path, code);
+      const Answer answer = read_answer(trajectories::joined_blocks(ask()["content"], "text"), files_in_workspace());
+      for (const auto& [path, code] : answer.files) base::write_file(workspace / path, code);
+      for (const std::string& path : answer.given_in_part) {
+        conversation_.add(
+            "user",
+            Json::array({text_block("You gave only a part of " + path + ", so it is unchanged. Give files whole.")}));
       }
       if (!may_go_on()) break;
       conversation_.add("user",

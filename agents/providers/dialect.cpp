@@ -53,10 +53,11 @@ void Dialect::fit_messages(Json& request) const {
     if (!member(message, "content").is_array()) continue;
     auto& blocks = message["content"].get_ref<Json::array_t&>();
     const size_t dropped = std::erase_if(blocks, [&](const Json& block) {
+      const std::string proof = text_member(block, "signature") + text_member(block, "data");
       return text_member(block, "type").ends_with("thinking") &&
-             (is_unsigned || text_member(block, "signature").starts_with(trajectories::kReasoningSignature));
+             (is_unsigned || proof.starts_with(trajectories::kReasoningSignature));
     });
-    if (dropped > 0 && blocks.empty()) blocks.push_back({{"type", "text"}, {"text", "(no content)"}});
+    if (dropped > 0 && blocks.empty()) blocks.push_back({{"type", "text"}, {"text", kNoContent}});
   }
   if (base::integer_member(member(request, "thinking"), "budget_tokens") >= sent_output_limit_) {
     request["thinking"]["budget_tokens"] = sent_output_limit_ - 1;
@@ -74,15 +75,39 @@ void Dialect::fit_chat(Json& request) {
   has_reasoned_ |= std::any_of(messages.begin(), messages.end(),
                                [](const Json& message) { return message.contains("reasoning_content"); });
   for (Json& message : messages) {
-    if (history_rule() == 0 || message.contains("reasoning_content")) continue;
-    if (message.contains("tool_calls") || (demands_reasoning_ && text_member(message, "role") == "assistant")) {
+    if (text_member(message, "role") != "assistant") continue;
+    const bool has_calls = message.contains("tool_calls");
+    if ((demands_reasoning_ || (has_reasoned_ && has_calls)) && !message.contains("reasoning_content"))
       message["reasoning_content"] = text_member(message, "reasoning");
-    }
+    const Json& content = member(message, "content");
+    if (!has_calls && !message.contains("function_call") && (content.empty() || content == ""))
+      message["content"] = kNoContent;
+    drop_refused_fields(message, {"role", "content", "tool_calls"});
+    if (!has_calls) continue;
+    for (Json& call : message["tool_calls"]) drop_refused_fields(call, {"id", "type", "function"});
   }
 }
 
+void Dialect::drop_refused_fields(Json& holder, std::initializer_list<std::string_view> standard) {
+  if (!holder.is_object()) return;
+  for (const std::string& name : refused_fields_) holder.erase(name);
+  for (const auto& [name, value] : holder.items()) {
+    if (std::ranges::count(standard, name) == 0) sent_fields_.insert(name);
+  }
+}
+
+bool Dialect::learn_refused_fields(const Fault& fault) {
+  if (!mentions(fault, "(?i)extra (input|field)|additional propert|unknown|unrecogni[sz]ed|unexpected|unsupported"))
+    return false;
+  const size_t known = refused_fields_.size();
+  for (const std::string& name : sent_fields_) {
+    if (RE2::PartialMatch(fault.text, "\\b" + RE2::QuoteMeta(name) + "\\b")) refused_fields_.insert(name);
+  }
+  return refused_fields_.size() > known;
+}
+
 bool Dialect::learn_from(const Fault& fault) {
-  if (fault.is_the_endpoints()) return false;
+  if (fault.is_the_endpoints() || fault.kind == Fault::Kind::bad_reply) return false;
   if (mentions(fault, "reasoning_content.*(missing|passed back)|[Mm]issing.*reasoning_content"))
     return turn_on(demands_reasoning_);
   if (mentions(fault, "(?i)use .?max_completion_tokens")) return turn_on(wants_max_completion_tokens_);
@@ -90,6 +115,7 @@ bool Dialect::learn_from(const Fault& fault) {
   if (mentions(fault, "(?i)signature.*thinking|thinking.*signature|bound to a different conversation")) {
     return std::exchange(unsigned_before_, sent_messages_) != sent_messages_;
   }
+  if (learn_refused_fields(fault)) return true;
   // Either the limit is above the model's, or the room that it reserves is what overflows the context.
   if (!mentions(fault, "max_(completion_|new_)?tokens|output tokens|the completion") ||
       sent_output_limit_ / 2 < kLeastOutputLimit) {

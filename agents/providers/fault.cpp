@@ -74,8 +74,9 @@ Kind kind_of(int status, const std::string& words, std::chrono::milliseconds del
 }  // namespace
 
 std::string Fault::describe() const {
-  static constexpr std::array kNames{"context full", "request refused", "rate limit",  "outage",
-                                     "unreachable",  "quota exhausted", "key refused", "no such model or route"};
+  static constexpr std::array kNames{"context full",  "request refused", "rate limit",  "outage",
+                                     "unreachable",   "quota exhausted", "key refused", "no such model or route",
+                                     "unusable reply"};
   return fmt::format("{} ({})", kNames.at(static_cast<size_t>(kind)), text);
 }
 

@@ -21,6 +21,7 @@ struct Fault {
     quota,
     bad_key,
     not_found,  ///< The route or the model.
+    bad_reply,  ///< One came, but was damaged or empty.
   };
 
   Kind kind = Kind::outage;
@@ -28,8 +29,10 @@ struct Fault {
   std::string text;
   std::chrono::milliseconds retry_after{0};
 
-  /// Whether the same request might do better later or elsewhere.
-  bool is_the_endpoints() const { return kind != Kind::context_full && kind != Kind::bad_request; }
+  /// Whether other requests would meet it too.
+  bool is_the_endpoints() const {
+    return kind != Kind::context_full && kind != Kind::bad_request && kind != Kind::bad_reply;
+  }
   /// For example "quota exhausted (HTTP 402: Insufficient Balance)".
   std::string describe() const;
 };

@@ -30,7 +30,9 @@ constexpr const char* kMessage =
 constexpr const char* kCompletion = R"({"choices": [{"message": {"content": "ok"}, "finish_reason": "stop"}]})";
 constexpr const char* kStart =
     "data: {\"type\": \"message_start\", \"message\": {\"usage\": {\"input_tokens\": 70}}}\n\n";
-constexpr const char* kStop = "data: {\"type\": \"message_stop\"}\n\n";
+constexpr const char* kStop =
+    "data: {\"type\": \"content_block_start\", \"content_block\": {\"type\": \"text\", \"text\": \"ok\"}}\n\n"
+    "data: {\"type\": \"message_stop\"}\n\n";
 constexpr const char* kWord = "data: {\"choices\": [{\"delta\": {\"content\": \"word\"}}]}\n\n";
 const Headers kJson{{"content-type", "application/json"}};
 const Headers kEvents{{"content-type", "text/event-stream"}};
@@ -207,6 +209,78 @@ TEST_P(RelayingEither, AnErrorBeforeTheReplyBeginsIsRetriedUnseen) {
   EXPECT_THAT(post(kStreamed).body, testing::AllOf(HasSubstr("message_stop"), Not(HasSubstr("busy"))));
   EXPECT_THAT(news_, ElementsAre(HasSubstr("e1: outage (error in the stream: busy)"), "e1 answers again"));
   EXPECT_GE(tab_->vitals.lost_time(), 250ms);
+}
+
+TEST_P(RelayingEither, ARepeatedlyEmptyReplyIsAskedForAgainAndThenRefused) {
+  serve(
+      [&](HttpCall& call, const Json&) {
+        const char* empty = is_chat() ? R"({"choices": [{"message": {"reasoning": "hm", "content": " "}}]})"
+                                      : R"({"content": [{"type": "text", "text": "<think>hm</think>"}]})";
+        call.respond(200, kJson, calls_ != 3 ? empty : is_chat() ? kCompletion : kMessage);
+      },
+      GetParam());
+  EXPECT_EQ(Json::parse(post().body)["content"][0]["text"], "ok");
+  EXPECT_THAT(post().body, HasSubstr("reply is empty, or has only reasoning"));
+  EXPECT_EQ(calls_, 7);
+  EXPECT_EQ(campaign_.spend().turns, 1);
+  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
+}
+
+TEST_F(Relaying, AChatClientGetsAnErrorForADamagedStreamAndThenACallThatWasLeftInTheText) {
+  std::promise<void> seen;
+  serve(
+      [&](HttpCall& call, const Json&) {
+        call.begin_stream(kEvents);
+        call.stream(kWord);
+        if (calls_ == 1) seen.get_future().wait_for(30s);
+        call.stream(calls_ == 1 ? "data: {\"choi\n\n"
+                                : R"(data: {"choices": [{"delta": {"content": "<tool_call>F</tool_call>"}}]})"
+                                  "\n\n");
+        call.stream("data: [DONE]\n\n");
+        call.end_stream();
+      },
+      Protocol::openai);
+  const char* request = R"({"model": "m", "stream": true, "messages": [], "tools": [{"function": {"name": "F"}}]})";
+  std::once_flag once;
+  EXPECT_THAT(post(request, "/v1/chat/completions", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body,
+              testing::AllOf(HasSubstr("event: error"), Not(HasSubstr("[DONE]"))));
+  EXPECT_THAT(post(request, "/v1/chat/completions").body,
+              testing::AllOf(HasSubstr(R"("content":"word")"), HasSubstr(R"("name":"F")")));
+}
+
+TEST_F(Relaying, AHistoryIsMadeFitForAStrictServer) {
+  serve(
+      [](HttpCall& call, const Json& request) {
+        const Json& reply = request["messages"][0];
+        if (reply.contains("reasoning")) return fail(call, 400, "Extra inputs are not permitted: 'reasoning'");
+        EXPECT_EQ(reply["content"], kNoContent);
+        EXPECT_EQ(request["messages"][1]["content"], "clipped \ufffd");
+        call.respond(200, kJson, kCompletion);
+      },
+      Protocol::openai);
+  EXPECT_EQ(post(R"({"model": "m", "messages": [
+      {"role": "assistant", "content": [{"type": "thinking", "thinking": "a", "signature": "opsmith-field:reasoning"}]},
+      {"role": "user", "content": "clipped \ud83d"}]})")
+                .status,
+            200);
+}
+
+TEST(Repeating, IsTheSameFewCallsWithTheSameResults) {
+  const auto steps_until_stuck = [](int calls_in_cycle, int different_results) {
+    Repetition repetition;
+    for (int step = 1; step <= 100; ++step) {
+      const Json call{{"type", "tool_use"}, {"id", step}, {"name", "F"}, {"input", {{"n", step % calls_in_cycle}}}};
+      const Json result{{"role", "tool"}, {"tool_call_id", step}, {"content", step % different_results}};
+      const ModelRequest request(Json{{"messages", {{{"role", "assistant"}}, result}}}.dump(), Protocol::openai);
+      repetition.note_reply({{"content", Json::array({call})}});
+      if (repetition.is_stuck(request) || repetition.is_stuck(request)) return step;  // A retry is no step.
+    }
+    return 0;
+  };
+  EXPECT_EQ(steps_until_stuck(1, 1), 9);
+  EXPECT_EQ(steps_until_stuck(3, 1), 27);
+  EXPECT_EQ(steps_until_stuck(1, 100), 0);
+  EXPECT_EQ(steps_until_stuck(100, 1), 0);
 }
 
 TEST_F(Relaying, AnErrorInsideAChatStreamIsNoReplyThoughDoneFollows) {

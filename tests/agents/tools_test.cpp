@@ -39,6 +39,8 @@ TEST_F(Tools, BashReportsFailuresAndOutlastsNothing) {
   EXPECT_EQ(call("Bash", {{"command", "echo no; exit 3"}}), "error: Exit code 3\nno");
   EXPECT_THAT(call("Bash", {{"command", "sleep 300"}, {"timeout", 50}}), HasSubstr("ran out of time"));
   EXPECT_EQ(call("Bash", {{"command", "printf '\\xff'"}}), "\ufffd");
+  EXPECT_EQ(call("Bash", {{"command", "printf 'a\\0b'; false"}}), "error: Exit code 1\na\ufffdb");
+  EXPECT_THAT(call("Bash", {{"command", std::string("echo a\0b", 8)}}), HasSubstr("error: The command holds a NUL"));
   EXPECT_THAT(call("Bash", {{"command", "seq 1000000"}}), HasSubstr("bytes left out"));
 }
 

@@ -18,7 +18,8 @@ namespace opsmith::fuzz {
 inline bool events_do_not_depend_on_where_a_stream_is_cut(std::string_view input) {
   const auto events = [&](size_t step) {
     std::vector<std::string> all;
-    trajectories::SseParser parser([&](std::string_view data) { all.emplace_back(data); });
+    const auto keep = [&](std::string_view data) { all.emplace_back(data); };
+    trajectories::SseParser parser(keep, keep);
     for (size_t at = 0; at < input.size(); at += step) parser.feed(input.substr(at, step));
     parser.finish();
     return all;

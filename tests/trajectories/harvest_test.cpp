@@ -202,9 +202,11 @@ TEST(Augment, ChangesPyTorchsDeviceOnlyIfThatIsTheHosts) {
 }
 
 TEST(Augment, ChangesEverySpellingOfTheDeviceAndNoMeasurement) {
-  const std::string spellings = "NPU:# NPU ID: # NPU设备#，NPU ID   : # NPU# npu_id=#, on NPU #. NPU \x1b[1m#\x1b[m";
+  const std::string spellings =
+      "NPU:# NPU ID: # NPU设备#，NPU ID   : # NPU# npu_id=#, on NPU #. NPU \x1b[1m#\x1b[m"
+      " - **npu**: # **NPU:** `#` npu: # | npu | # | {\"npu\": #, \\\"npu_id\\\": \"#\"} **NPU 设备**：# NPU **#**";
   const std::string figures = "NPU 0.031 ms npu=0.0123 NPU: 0.5 npu:0.25 NPU 0 ms NPU 0% NPU 0-7 NPU 1,024 NPU设备2个";
-  for (const char* prompt : {"npu=0", "NPU ID: 0"}) {
+  for (const char* prompt : {"npu=0", "NPU ID: 0", "**npu**: 0"}) {
     for (int number = 1; number <= 7; ++number) {
       const std::vector<Message> messages =
           variant_of(run_in(prompt, "true", base::replace_all(spellings, "#", "0") + '\n' + figures), number)[0]

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "base/text.hpp"
 #include "tests/support.hpp"
 #include "trajectories/anthropic_reply.hpp"
 #include "trajectories/openai_reply.hpp"
@@ -51,6 +52,55 @@ TEST(ChatReplies, ReasoningGoesBackUnderTheNameThatItCameIn) {
     EXPECT_EQ(to_chat_turn(message["content"]), (Json{{"role", "assistant"}, {field, "ab"}, {"content", "c"}}));
   }
   EXPECT_EQ(read(deltas({R"({"reasoning": "once", "reasoning_content": "once"})"}))["content"][0]["thinking"], "once");
+}
+
+TEST(ChatReplies, ReasoningInAnyFormIsRecordedOnce) {
+  for (const std::string form :
+       {R"("reasoning_text": "#")", R"("thinking": "#")", R"("reasoning": {"content": "#"})",
+        R"("reasoning_details": [{"type": "reasoning.text", "text": "#"}])",
+        R"("reasoning": "#", "reasoning_details": [{"type": "reasoning.summary", "summary": "#"}])",
+        R"("thinking_blocks": [{"type": "thinking", "thinking": "#"}])",
+        R"("content": [{"type": "thinking", "thinking": [{"type": "text", "text": "#"}]}])"}) {
+    const auto part = [&](const char* words) { return '{' + base::replace_all(form, "#", words) + '}'; };
+    const Json message = read(deltas({part("a"), part("a"), R"({"content": [{"type": "text", "text": "c"}, "d"]})"}));
+    EXPECT_EQ(read_turn(base::dump(message)).messages.at(0).content, "<think>\naa\n</think>\n\ncd") << form;
+  }
+}
+
+TEST(ChatReplies, WhatAProviderWantsBackGoesBack) {
+  const Json message = read(deltas(
+      {R"({"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "a"}], "token_ids": [1]})",
+       R"({"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "b", "signature": "s"}]})",
+       R"({"reasoning_details": [{"type": "reasoning.encrypted", "index": 0, "data": "x"}]})", piece("a", 0, "F", "{}"),
+       R"({"tool_calls": [{"index": 0, "extra_content": {"google": {"thought_signature": "t"}}}]})",
+       piece("b", 1, "G", "{}")}));
+  EXPECT_EQ(to_chat_turn(message["content"]), Json::parse(R"({"role": "assistant", "content": "",
+      "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"},
+                            {"type": "reasoning.encrypted", "index": 0, "data": "x"}],
+      "tool_calls": [{"id": "a", "type": "function", "function": {"name": "F", "arguments": "{}"},
+                      "extra_content": {"google": {"thought_signature": "t"}}},
+                     {"id": "b", "type": "function", "function": {"name": "G", "arguments": "{}"}}]})"));
+
+  const Json signed_reply = Json::parse(R"({"role": "assistant", "content": [
+      {"type": "thinking", "thinking": "a", "signature": "s"}, {"type": "text", "text": "b"}]})");
+  const Json sent_back{{"messages", {to_chat_completion(signed_reply, false)["choices"][0]["message"]}}};
+  EXPECT_EQ(from_chat_request(sent_back)["messages"][0], signed_reply);
+}
+
+TEST(ChatReplies, NoEventIsPassedOver) {
+  const std::string first = event(R"({"choices": [{"delta": {"content": "a"}}]})");
+  const std::string last = deltas({R"({"content": "c"})"});
+  for (const std::string damaged :
+       {R"(data: {"choices": [{"delta": {"content": "b)", "data: b", "data: {\"choices\": [{\"delta\": \"\xff\"}]}",
+        R"(data: {"choices": [{"delta": "b"}]})", R"({"choices": [{"delta": {"content": "b"}}]})"}) {
+    EXPECT_TRUE(read(first + damaged + "\n\n" + last).is_string()) << damaged;
+  }
+  EXPECT_EQ(read(first + "error: {\"message\": \"died\"}\n\n" + last), "error in the stream: died");
+  for (const std::string sound :
+       {R"({"choices": [{"delta": {"content": ""}}, {"delta": {"content": "b"}}]})",
+        R"({"choices": [{"delta": {"refusal": "b"}}, {"index": 1, "delta": {"content": "x"}}]})"}) {
+    EXPECT_EQ(read("\ufeff" + first + "data: ping\n\n" + event(sound) + last)["content"][0]["text"], "abc");
+  }
 }
 
 TEST(ChatReplies, EmptyReasoningIsNotAbsentReasoning) {

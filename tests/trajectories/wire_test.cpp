@@ -3,7 +3,9 @@
 #include "base/text.hpp"
 #include "tests/support.hpp"
 #include "trajectories/anthropic_reply.hpp"
+#include "trajectories/cut_characters.hpp"
 #include "trajectories/python_json.hpp"
+#include "trajectories/reply_flaws.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -80,6 +82,61 @@ TEST(Reply, AnUnfinishedStreamHasNoMessage) {
 
 TEST(Reply, ArgumentsThatWereCutOffBecomeEmpty) {
   EXPECT_EQ(read_reply(kOpening + kClosing).first["content"][1]["input"], Json::object());
+}
+
+TEST(Reply, WordsWithNoBlockOfTheirOwnAreKeptAndOtherDamageIsAnError) {
+  const auto with = [](const std::string& event) {
+    return read_reply(kOpening + kRestOfInput + "data: " + event + "\n\n" + kClosing);
+  };
+  for (const char* event : {R"({"type":"content_block_delta","index":7,"delta":{"type":"text_delta","text":"a"}})",
+                            R"({"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a"}})",
+                            R"({"type":"content_block_start","index":1,"content_block":{"type":"text","text":"a"}})"}) {
+    EXPECT_EQ(with(event).first["content"][2]["text"], "a") << event;
+  }
+  for (const char* event :
+       {R"({"type":"content_block_delta","index":7,"delta":{"type":"input_json_delta","partial_json":"a"}})",
+        R"({"index":0,"delta":{"type":"text_delta","text":"a"}})", R"({"type":"message_start"})", R"({"type":)"}) {
+    EXPECT_THAT(with(event).second, HasSubstr("cannot be read")) << event;
+  }
+  const Json message = read_reply(kOpening + kRestOfInput + kClosing).first;
+  EXPECT_EQ(read_reply(as_event_stream(message)).first["content"], message["content"]);
+}
+
+TEST(CutCharacters, AreJoinedWhereverTheCutIs) {
+  const auto line = [](int index, const std::string& text) {
+    return "data: {\"a\": \"" + text + "\", \"index\": " + std::to_string(index) + "}\n";
+  };
+  for (const auto& [start, rest] : std::vector<std::pair<std::string, std::string>>{
+           {R"(\ud83d)", R"(\ude00)"}, {"\xf0", "\x9f\x98\x80"}, {"\xf0\x9f\x98", "\x80"}, {"\xe7\xae", "\x97"}}) {
+    CutCharacters cuts;
+    EXPECT_EQ(cuts.mend(line(0, "x" + start) + line(1, "other")), line(0, "x") + line(1, "other"));
+    EXPECT_EQ(cuts.mend(line(0, "") + line(0, rest + "y")), line(0, "") + line(0, start + rest + "y"));
+  }
+  const std::string whole = line(0, R"(\\ud83d)") + line(0, "算") + line(0, R"(\ud83d\ude00)");
+  EXPECT_EQ(CutCharacters().mend(whole), whole);
+  EXPECT_EQ(parse_or_null(R"("\ude00 \ud83d\ud83d\ude00 \\ud83d")"), "\ufffd \ufffd😀 \\ud83d");
+}
+
+TEST(ReplyFlaws, CallsThatAServerLeftInTheTextAreReadOrElseNoticed) {
+  const Json tools = Json::parse(R"([{"name": "F", "input_schema": {"properties": {"n": {"type": "integer"}}}}])");
+  const auto parsed = [&](const std::string& text) {
+    return with_calls_parsed({{"content", Json::array({{{"type", "text"}, {"text", text}}})}}, tools);
+  };
+  for (const std::string call :
+       {R"({"name": "F", "arguments": {"s": "1 </tool_call>", "n": 2}})",
+        "\n<function=F>\n<parameter=s>\n1 </tool_call>\n</parameter>\n<parameter=n>\n2\n</parameter>\n</function>\n",
+        "F\n<arg_key>s</arg_key><arg_value>1 </tool_call></arg_value><arg_key>n</arg_key><arg_value>2</arg_value>"}) {
+    const Json blocks = parsed("So.\n<tool_call>" + call + "</tool_call>\n<tool_call>" + call)["content"];
+    ASSERT_EQ(blocks.size(), 3) << call;
+    EXPECT_EQ(blocks[0]["text"], "So.");
+    EXPECT_EQ(blocks[2]["input"], (Json{{"s", "1 </tool_call>"}, {"n", 2}}));
+  }
+  for (const char* other : {R"(<tool_call>{"name": )", "<|tool_call_begin|>functions.F:0", "[TOOL_CALLS]F{}",
+                            R"(<invoke name="F">)", R"({"name": "F", "parameters": {}})", "<｜tool▁calls▁begin｜>"}) {
+    EXPECT_TRUE(has_call_markup(other) && parsed(other).is_null()) << other;
+  }
+  for (const char* prose : {"Use <tool_call> tags.", "As in `<tool_call>{}`.", "```\n<tool_call>{}</tool_call>\n```"})
+    EXPECT_FALSE(has_call_markup(prose)) << prose;
 }
 
 TEST(Reply, WholeBodiesAndErrors) {
