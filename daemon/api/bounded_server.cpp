@@ -16,10 +16,16 @@ class BoundedStream : public httplib::Stream {
   BoundedStream(int socket, const std::atomic<socket_t>& listening) : socket_(socket), listening_(listening) {}
 
   bool is_readable() const override { return await(POLLIN, read_by_); }
-  bool is_writable() const override {
+  // Which of these the library has depends on its version, so none can say `override`.
+  // NOLINTBEGIN(modernize-use-override)
+  bool is_writable() const {
     pollfd gone{socket_, POLLRDHUP, 0};
     return ::poll(&gone, 1, 0) == 0;
   }
+  bool wait_readable() const { return is_readable(); }
+  bool wait_writable() const { return is_writable(); }
+  time_t duration() const { return 0; }
+  // NOLINTEND(modernize-use-override)
 
   ssize_t read(char* bytes, size_t size) override {
     const ssize_t count = taken_ < kMostRequestBytes && is_readable() ? ::recv(socket_, bytes, size, 0) : -1;
@@ -60,8 +66,12 @@ class BoundedStream : public httplib::Stream {
 /// Makes further connections wait in the kernel.
 class BoundedQueue : public httplib::TaskQueue {
  public:
-  void enqueue(std::function<void()> task) override {
-    pool_.enqueue([task = std::move(task), place = std::make_shared<base::Slots::Slot>(places_.take({}))] { task(); });
+  /// Nothing before version 0.15, and then whether it was taken.
+  using Taken = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
+
+  Taken enqueue(std::function<void()> task) override {
+    return pool_.enqueue(
+        [task = std::move(task), place = std::make_shared<base::Slots::Slot>(places_.take({}))] { task(); });
   }
   void shutdown() override { pool_.shutdown(); }
 
@@ -92,13 +102,21 @@ bool BoundedServer::process_and_close_socket(socket_t socket) {
   const base::Fd connection(socket);
   BoundedStream stream(socket, svr_sock_);
   bool is_closed = false;
-  const bool is_answered = process_request(stream, true, is_closed, [](httplib::Request& request) {
+  const auto simplify = [](httplib::Request& request) {
     // Brotli would take seconds for a long list, and no route takes a body.
     for (const char* name : {"Accept-Encoding", "Content-Encoding", "Transfer-Encoding", "Content-Length"})
       request.headers.erase(name);
     request.set_header("Content-Length", "0");
     request.ranges.clear();
-  });
+  };
+  // Later versions also take the two ends' addresses, which no route needs.
+  const bool is_answered = [&](auto& server) {
+    if constexpr (requires { server.process_request(stream, true, is_closed, simplify); }) {
+      return server.process_request(stream, true, is_closed, simplify);
+    } else {
+      return server.process_request(stream, "", 0, "", 0, true, is_closed, simplify);
+    }
+  }(*this);
   ::shutdown(socket, SHUT_WR);
   return is_answered;
 }

@@ -148,10 +148,14 @@ void Lender::give(Campaign campaign, int device) {
   outlets_.send(campaign, {{"do", "added"}, {"device", device}});
 }
 
-void Lender::drain(const std::string& backend, int device) {
-  if (!cards_.contains(backend) || !cards(backend).devices().contains(device))
-    throw base::Error("NPU {} is not in the table; see opsmith devices", device);
-  if (!std::exchange(cards(backend).device(device).is_drained, true)) tell_users({backend, device}, "drained");
+void Lender::drain(const std::string& backend, const std::vector<int>& devices) {
+  for (const int device : devices) {
+    if (!cards_.contains(backend) || !cards(backend).devices().contains(device))
+      throw base::Error("NPU {} is not in the table, so none was drained; see opsmith devices", device);
+  }
+  for (const int device : devices) {
+    if (!std::exchange(cards(backend).device(device).is_drained, true)) tell_users({backend, device}, "drained");
+  }
 }
 
 int Lender::enlist(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now) {

@@ -33,8 +33,8 @@ class Lender {
   /// Takes a card into service. It goes to every campaign of that backend, unless it has a cluster's.
   void add(const std::string& backend, int device);
   void give(Campaign campaign, int device);
-  /// Its lease, if any, runs to its end. Throws if the table has no such card.
-  void drain(const std::string& backend, int device);
+  /// Their leases run to their ends. Throws, and changes nothing, if the table lacks one of them.
+  void drain(const std::string& backend, const std::vector<int>& devices);
 
   /// Enters a worker's card, under the lowest id that is free from kFirstWorker on, which it returns.
   int enlist(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now);

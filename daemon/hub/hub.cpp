@@ -30,7 +30,7 @@ Hub::Hub(EventLoop& loop, Settings settings)
   for (const int device : settings_.devices) lender_.add(settings_.backend, device);
   for (const auto& [backend, device] : roster_.drained) {
     lender_.add(backend, device);
-    lender_.drain(backend, device);
+    lender_.drain(backend, {device});
   }
   loop_.post([this] { review(); });
 }

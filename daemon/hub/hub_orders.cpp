@@ -104,8 +104,10 @@ Json Hub::order_after_end(Peer peer, RosterEntry& entry, const Json& order) {
 Json Hub::change_devices(const Json& order) {
   const std::string backend = order.at("backend");
   const bool adds = order.at("order") == "add";
-  for (const int device : order.at("devices")) {
-    adds ? lender_.add(backend, device) : lender_.drain(backend, device);
+  const std::vector<int> devices = order.at("devices");
+  if (!adds) lender_.drain(backend, devices);
+  for (const int device : devices) {
+    if (adds) lender_.add(backend, device);
     adds ? void(roster_.drained.erase({backend, device})) : void(roster_.drained.emplace(backend, device));
     for (auto& [id, entry] : roster_.campaigns) {
       if (adds && entry.is_live() && base::text_member(entry.glance, "backend") == backend)

@@ -84,7 +84,7 @@ class Night {
       lender_.leave(id, now_);
       start(id);
     } else if (dice == 2) {
-      lender_.drain("cann", card);
+      lender_.drain("cann", {card});
       drained_.insert(card);
     } else if (dice == 3) {
       add(card);

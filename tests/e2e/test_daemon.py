@@ -134,7 +134,8 @@ def test_cards_are_drained_and_added_and_a_stall_is_told(site):
     notify = ["--notify-after", "0", "--notify-command", 'echo "$OPSMITH_EVENT_TEXT" >> events']
     started = site.run("--ids", "1", "--detach", *notify, "--agent-command", f"{WAIT}; {COPY_THE_EXAMPLE}")
     assert (started.returncode, "Campaign 1 runs in the daemon" in started.stdout) == (0, True)
-    assert "NPU 7 is not in the table" in site.call("devices", "drain", "7").stderr
+    assert "NPU 7 is not in the table" in site.call("devices", "drain", "0,7").stderr
+    assert "drained" not in site.call("devices").stdout
     assert "NPU 0 (emulator): drained" in site.call("devices", "drain", "0").stdout
     site.release("1_Leaky")
     events = site.folder / "events"
