@@ -95,13 +95,14 @@ void Agent::furnish(const std::map<std::string, std::string>& handout, const fs:
 
 void Agent::take_cue(Cue cue, const Profile::Values& values) {
   for (const auto& [name, value] : values) values_[name] = value;
+  was_told_of_repetition_ = false;
   cue_ = cue == Cue::task ? "" : cue == Cue::retry ? crew_.profile.retry : crew_.profile.optimize;
 }
 
 RoundReport Agent::run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop) {
   take_cue(cue, values);
   has_read_cue_ = false;
-  return start_or_resume(cue_, device, stop);
+  return work(cue_, device, stop);
 }
 
 RoundReport Agent::rejoin_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop) {
@@ -111,12 +112,26 @@ RoundReport Agent::rejoin_round(Cue cue, const Profile::Values& values, int devi
 }
 
 RoundReport Agent::go_on(int device, const std::stop_token& stop) {
-  return start_or_resume(has_read_cue_ ? kGoOn : cue_, device, stop);
+  return work(has_read_cue_ ? kGoOn : cue_, device, stop);
 }
 
 void Agent::show_best(const sandbox::Candidate& candidate) const {
   base::remove_tree(best());
   sandbox::write_candidate(candidate, best());
+}
+
+RoundReport Agent::work(const std::string& prompt_template, int device, const std::stop_token& stop) {
+  RoundReport report = start_or_resume(prompt_template, device, stop);
+  const Traffic& traffic = report.traffic;
+  if (traffic.setback.kind != Setback::Kind::repetition) return report;
+  const bool is_stopped = std::exchange(was_told_of_repetition_, true) || !crew_.driver.remembers();
+  log(fmt::format("\n[opsmith: {}, and is {}]\n", traffic.setback.reason, is_stopped ? "stopped" : "told so"));
+  if (is_stopped) return report;
+  RoundReport rest = work(kStopRepeating, device, stop);
+  rest.traffic.requests += traffic.requests;
+  rest.traffic.replies += traffic.replies;
+  rest.traffic.tries += traffic.tries;
+  return rest;
 }
 
 RoundReport Agent::start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop) {
@@ -140,7 +155,10 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
   sandbox::Command command{{}, environment(pass.token()), workspace()};
   sandbox::Access access{
       .readable = crew_.readable(), .writable = {workspace(), home()}, .socket = crew_.gateway.socket(), .lock = lock_};
-  if (fs::exists(best())) access.readable.push_back(best());
+  access.hidden = crew_.private_files;
+  access.limits = {.disk_bytes = crew_.disk_bytes, .deletes_excess = true};
+  if (fs::exists(best())) access.unshared.push_back(best());
+  access.readable.insert(access.readable.end(), access.unshared.begin(), access.unshared.end());
   if (crew_.project) {
     command.directory = mirror();
     access.writable.push_back(mirror());
@@ -188,6 +206,8 @@ RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Acc
   if (report.traffic.setback.kind == Setback::Kind::none && !complaint.empty()) {
     report.traffic.setback = {Setback::Kind::passing, "the agent says: " + complaint};
   }
+  if (report.outcome.end == sandbox::Outcome::End::evicted)
+    report.traffic.setback = {Setback::Kind::passing, "the machine is short of memory"};
   return report;
 }
 

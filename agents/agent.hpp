@@ -27,6 +27,8 @@ struct Crew {
   std::vector<fs::path> exposed;         ///< Further paths that agents may read.
   sandbox::Environment variables;        ///< Further variables for them.
   std::chrono::seconds stall_limit{0};
+  size_t disk_bytes = 0;                ///< How much each may write in a round.
+  std::vector<fs::path> private_files;  ///< In the exposed folders, and hidden from them.
 
   /// Whether agents drive a card themselves, and so have no `opsmith try`.
   bool drives_cards() const { return project && !project->shares_cards; }
@@ -38,6 +40,12 @@ struct RoundReport {
   sandbox::Outcome outcome;
   Traffic traffic;
   Watchdog::Finding finding = Watchdog::Finding::none;  ///< Why the watchdog ended it, if it did.
+
+  /// Whether it was ended for something that the model should hear of, and not do again.
+  bool was_curbed() const {
+    return finding == Watchdog::Finding::stalled || traffic.setback.kind == Setback::Kind::repetition ||
+           outcome.end == sandbox::Outcome::End::out_of_disk;
+  }
 };
 
 /// Which of the profile's prompts starts a round.
@@ -82,6 +90,7 @@ class Agent {
   fs::path best() const { return folder_ / "best"; }
   void furnish(const std::map<std::string, std::string>& handout, const fs::path& copies) const;
   void take_cue(Cue cue, const Profile::Values& values);
+  RoundReport work(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
                         const std::stop_token& stop);
@@ -98,6 +107,7 @@ class Agent {
   std::string cue_;  ///< The template of the round's prompt; empty for the task.
   bool has_conversation_ = false;
   bool has_read_cue_ = false;
+  bool was_told_of_repetition_ = false;  ///< In this round.
   size_t logged_bytes_ = 0;
 };
 

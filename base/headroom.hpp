@@ -4,8 +4,12 @@
 
 namespace opsmith::base {
 
-/// Bytes that could be used without swapping, on the machine and in this container. `root` stands for `/`.
+// Each is the least of the machine's, and of this process's cgroup and those above it. `root` stands for `/`.
+
+size_t total_memory(const fs::path& root = "/");
+/// Bytes that could be used without swapping.
 size_t available_memory(const fs::path& root = "/");
+size_t usable_cores(const fs::path& root = "/");
 
 enum class DiskState { roomy, low, full };
 

@@ -5,7 +5,7 @@ add_executable(launcher launcher.cpp)
 
 include(../cmake/OldestHost.cmake)
 if(OPSMITH_OLDEST_HOST)
-  build_for_oldest_host(launcher opsmith-keeper kernelc opsmith_copy_log opsmith_emulator ascendcl acl_rtc)
+  build_for_oldest_host(launcher opsmith-keeper opsmith_loopback kernelc opsmith_copy_log opsmith_emulator ascendcl acl_rtc)
 endif()
 
 file(GLOB manual_writers CONFIGURE_DEPENDS manual/*.py)

@@ -1,5 +1,6 @@
 add_room(opsmith_sandbox . jail judge cann emulator)
 target_link_libraries(opsmith_sandbox PUBLIC opsmith_base PRIVATE Boost::headers PkgConfig::RE2)
+target_sources(opsmith_sandbox PRIVATE jail/keeper/process_tree.cpp)
 set_source_files_properties(jail/process.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_PROCESS_USE_STD_FS)
 set_source_files_properties(judge/float_scan.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd")
 
@@ -11,6 +12,11 @@ file(GLOB keeper_sources CONFIGURE_DEPENDS jail/keeper/*.cpp)
 add_executable(opsmith-keeper ${keeper_sources})
 target_link_libraries(opsmith-keeper PRIVATE PkgConfig::SECCOMP Threads::Threads)
 set_target_properties(opsmith-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
+
+add_library(opsmith_loopback MODULE jail/loopback/loopback.cpp)
+target_link_options(opsmith_loopback PRIVATE LINKER:--as-needed)
+set_target_properties(opsmith_loopback PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
+add_dependencies(opsmith-keeper opsmith_loopback)
 
 add_subdirectory(emulator/runtime)
 add_subdirectory(emulator/acl)

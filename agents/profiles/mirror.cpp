@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "sandbox/jail/private_files.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -41,13 +42,19 @@ std::vector<fs::path> list_files(const HostedProject& project) {
   std::vector<fs::path> files;
   size_t bytes = 0;
   size_t entries = 0;
+  // Under a strict umask all files are closed, and that says nothing of any.
+  std::error_code absent;
+  const bool modes_tell = !sandbox::is_private(fs::status(project.folder / ".claude/CLAUDE.md", absent));
   constexpr auto kOptions =
       fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
   for (fs::recursive_directory_iterator entry(project.folder, kOptions), end; entry != end; ++entry) {
     const std::string name = entry->path().filename();
     std::error_code broken;
     const fs::path real = fs::canonical(entry->path(), broken);
-    const bool is_private = name == ".git" || name == ".ssh" || name == ".credentials.json" || name.starts_with(".env");
+    const bool is_closed = modes_tell && !base::is_within(entry->path(), project.folder / ".claude") &&
+                           sandbox::is_private(entry->status(absent));
+    const bool is_private =
+        is_closed || name == ".git" || name == ".ssh" || name == ".credentials.json" || name.starts_with(".env");
     const bool is_loop = entry->is_symlink() && base::is_within(fs::canonical(entry->path().parent_path()), real);
     if (broken || is_private || is_loop || name == "__pycache__" || name == ".opsmith" ||
         std::find(project.left_out.begin(), project.left_out.end(), real) != project.left_out.end()) {

@@ -8,7 +8,6 @@ namespace opsmith::daemon {
 namespace {
 
 using agents::Setback;
-using Finding = agents::Watchdog::Finding;
 using sandbox::Outcome;
 using sandbox::Status;
 using sandbox::Verdict;
@@ -150,7 +149,7 @@ agents::GatewayHooks Attempt::hooks() {
                 if (setback.kind == Setback::Kind::attempt_budget) return end_agent(Limit::budget, setback.reason);
                 if (setback.kind == Setback::Kind::campaign_budget) return end_agent(Limit::campaign, setback.reason);
                 if (setback.kind == Setback::Kind::no_endpoint) return end_agent(Limit::no_endpoint, setback.reason);
-                events_.on_news(-1, "provider: " + setback.reason);
+                events_.on_news(-1, (setback.kind == Setback::Kind::repetition ? "" : "provider: ") + setback.reason);
               }};
 }
 
@@ -171,11 +170,11 @@ Verdict Attempt::make_right(agents::Agent& agent) {
       return verdict;
     }
     if (const auto outage = find_outage(round)) return tools_.judge.verdict(Status::infra_error, *outage);
-    if (!round.report.outcome.succeeded())
+    if (!round.report.outcome.succeeded() || round.report.was_curbed())
       notes.push_back(fmt::format("in round {}, the agent {}", round_, round.agent_end));
     was_cut_short = round.was_cut_short();
     feedback = base::trim(sandbox::feedback(verdict));
-    if (round.report.finding == Finding::stalled) feedback += "\nThat round " + round.agent_end + ".";
+    if (round.report.was_curbed()) feedback += "\nThat round " + round.agent_end + ".";
     if (!ending() && tools_.crew.drives_cards() &&
         (lease(stop)->device() != round.device || pinned_card_is_ill(stop))) {
       last_round = std::min(last_round + 1, tools_.plan.rounds + kSpareRounds);
@@ -234,6 +233,7 @@ void Attempt::make_fast(agents::Agent& agent) {
     if (const auto outage = find_outage(round))
       return best_->verdict.notes.push_back("optimisation broke off: " + *outage);
     feedback = speed_feedback(round);
+    if (round.report.was_curbed()) feedback += "\nThat round " + round.agent_end + ".";
     events_.on_news(-1, fmt::format("round {}: {}", round_, round.is_best ? "the best so far" : "no gain"));
   }
 }

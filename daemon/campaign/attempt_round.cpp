@@ -33,6 +33,8 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Prof
     if (stop.stop_requested()) throw base::Stopped();
     round.agent_end = describe_end(round.report);
     if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
+    // If it filled the disk, there is room again, and it has only itself to blame.
+    if (round.report.outcome.end == Outcome::End::out_of_disk) began_ms_ = base::now_ms() + 1;
     if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
     if (round.report.outcome.succeeded() && !round.was_cut_short()) {
       progress_.ended_round = round_;
@@ -129,6 +131,10 @@ bool Attempt::wait_out(const agents::Traffic& traffic) {
 }
 
 std::string Attempt::describe_end(const agents::RoundReport& report) {
+  if (report.traffic.setback.kind == Setback::Kind::repetition)
+    return "was ended, because " + report.traffic.setback.reason;
+  if (report.outcome.end == Outcome::End::out_of_disk)
+    return "was ended, because it " + report.outcome.describe_end() + "; its largest new files were deleted";
   if (report.outcome.end != Outcome::End::stopped) return report.outcome.describe_end();
   if (const std::optional<Ending> end = ending()) return "was ended: " + end->reason;
   if (report.finding == Finding::lingering) return "was ended, because it stayed after its result";

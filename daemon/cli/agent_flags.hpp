@@ -15,6 +15,7 @@ struct AgentFlags {
   std::string command;
   std::string claude_program;
   bool text_mode = false;
+  size_t disk_bytes = 0;
   sandbox::Environment environment;  ///< With that of `--env-file`.
   Config config;
   agents::Provider provider;

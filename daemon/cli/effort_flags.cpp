@@ -86,6 +86,7 @@ void declare_effort_flags(Flags& flags) {
   flags.value("--campaign-turns", "N", "Replies for them");
   flags.value("--price", "IN,OUT", "For a million input and output tokens");
   flags.value("--stall-timeout", "SECONDS", "End a round whose agent does nothing for this long (900; 0: never)");
+  flags.value("--agent-disk-mib", "N", "End a round whose agent writes more than this (4096)");
   flags.value("--max-pause", "SECONDS", "Stop when no endpoint has worked for this long (86400)");
 }
 
@@ -102,6 +103,7 @@ void read_effort_flags(const Flags& flags, AgentFlags& agent, Plan& plan) {
       seconds("--timeout", config.attempt.seconds > 0 ? config.attempt.seconds : plan.attempt_time_limit.count(), 1);
   plan.campaign_time_limit = seconds("--campaign-timeout", config.campaign.seconds, 1);
   plan.stall_limit = seconds("--stall-timeout", plan.stall_limit.count(), 0);
+  agent.disk_bytes = flags.number("--agent-disk-mib", 4096, 1, 100'000'000) * base::kMiB;
   agent.provider.longest_pause = seconds("--max-pause", agent.provider.longest_pause.count(), 0);
   plan.attempt_budget = read_budget(flags, "--attempt-", config.attempt.budget);
   plan.campaign_budget = read_budget(flags, "--campaign-", config.campaign.budget);

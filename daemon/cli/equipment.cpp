@@ -6,6 +6,8 @@
 #include "daemon/campaign/adviser.hpp"
 #include "daemon/campaign/given_operators.hpp"
 #include "daemon/cli/commands.hpp"
+#include "sandbox/jail/private_files.hpp"
+#include "sandbox/judge/cache.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -64,9 +66,14 @@ Equipment::Equipment(const RunFlags& run, const fs::path& control)
            .driver = *driver,
            .exposed = run.exposed,
            .variables = run.variables,
-           .stall_limit = run.plan.stall_limit} {
+           .stall_limit = run.plan.stall_limit,
+           .disk_bytes = run.agent.disk_bytes} {
   choose_profile(run, crew);
   const sandbox::Jail& jail = *crew.workshop.jail;
+  std::vector<fs::path> decided = crew.readable();
+  decided.insert(decided.end(), {run.plan.output, sandbox::cache_root()});
+  crew.private_files = sandbox::find_private_files(crew.exposed, decided);
+  jail.never_stage(crew.private_files);
   jail.stage(crew.readable(), sandbox::Staged::for_this_run);
   crew.values["headers"] = jail.inside(crew.backend.headers());
   crew.profile.instructions = jail.inside(crew.profile.instructions);
@@ -91,6 +98,11 @@ void Equipment::describe(Console& console, const Plan& plan) {
   }
   for (const std::string& warning : machine.warnings()) complain("warning: " + warning);
   for (const std::string& warning : crew.profile.warnings) complain("warning: " + warning);
+  if (const std::vector<fs::path>& hidden = crew.private_files; !hidden.empty()) {
+    complain(
+        fmt::format("warning: --expose: agents cannot read what is closed to other users, unless you name it: {}{}",
+                    hidden[0].native(), hidden.size() > 1 ? fmt::format(" and {} more", hidden.size() - 1) : ""));
+  }
   for (const int device : plan.devices) {
     const std::vector<std::string> strangers = machine.backend().find_strangers(device, {});
     if (!strangers.empty())

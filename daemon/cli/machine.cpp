@@ -16,6 +16,13 @@ sandbox::Workshop workshop_without_jail(const JudgeFlags& flags) {
   return {installation, sandbox::cache_root(), sandbox::Python::find(flags.python, installation), nullptr, complain};
 }
 
+void require_protection(const sandbox::Jail& jail) {
+  if (jail.protects_files()) return;
+  throw base::Error(
+      "with neither root nor Landlock, the process jail would protect no file or process of yours; give --sandbox "
+      "process to take it all the same");
+}
+
 }  // namespace
 
 Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop_without_jail(flags)) {
@@ -41,6 +48,7 @@ Json Machine::setup_for_workers(const JudgeFlags& flags, const Site& site) const
   return {{"backend", flags.backend},
           {"fell_to_the_emulator", flags.fell_to_the_emulator},
           {"sandbox", workshop_.jail->name()},
+          {"sandbox_was_named", flags.sandbox != "auto"},
           {"python", workshop_.python.executable()},
           {"soc", flags.soc},
           {"secrets", site.secrets},
@@ -59,10 +67,13 @@ std::unique_ptr<Machine> Machine::for_worker(const Json& setup) {
                          .sandbox = setup.at("sandbox"),
                          .python = setup.at("python"),
                          .soc = setup.at("soc")};
-  return std::make_unique<Machine>(flags, Site{.secrets = setup.at("secrets").get<std::vector<fs::path>>(),
-                                               .store = setup.at("store").get<fs::path>(),
-                                               .scratch = setup.at("scratch").get<fs::path>(),
-                                               .references = setup.at("references").get<std::vector<fs::path>>()});
+  auto machine =
+      std::make_unique<Machine>(flags, Site{.secrets = setup.at("secrets").get<std::vector<fs::path>>(),
+                                            .store = setup.at("store").get<fs::path>(),
+                                            .scratch = setup.at("scratch").get<fs::path>(),
+                                            .references = setup.at("references").get<std::vector<fs::path>>()});
+  if (!setup.at("sandbox_was_named")) require_protection(*machine->workshop().jail);
+  return machine;
 }
 
 std::vector<std::string> Machine::warnings() const {
@@ -86,6 +97,7 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
     if (flags.sandbox != "auto" && flags.sandbox != name) continue;
     try {
       workshop_.jail = make(jail_site);
+      if (flags.sandbox == "auto") require_protection(*workshop_.jail);
       stage_software();
       const sandbox::Outcome python =
           workshop_.run({{workshop_.python.executable(), "-c", ""}, workshop_.python.environment()}, {},

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <csignal>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -69,6 +70,7 @@ void complain(std::string_view message) {
 
 int main(int count, char** arguments) {
   using namespace opsmith::daemon;
+  std::signal(SIGCHLD, SIG_DFL);  // If our parent left it ignored, no child could be waited for.
   try {
     return dispatch({arguments + 1, arguments + count});
   } catch (const std::exception& failure) {

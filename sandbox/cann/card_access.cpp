@@ -48,7 +48,7 @@ Outcome CardAccess::run_worker(const Card* card, const std::string& worker, cons
   // The worker selects the card by a call, because the profiler does not work with ASCEND_RT_VISIBLE_DEVICES.
   const int id_inside = equip(card, command, access, stop);
   command.environment["OPSMITH_DEVICE"] = std::to_string(id_inside);
-  if (card == nullptr) return workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
+  if (card == nullptr) return workshop_.run_on_a_core(command, access, time_limit, stop);
   command.environment["OPSMITH_PHYSICAL_DEVICE"] = std::to_string(card->physical_id);
   return workshop_.run(command, std::move(access), time_limit, stop);
 }

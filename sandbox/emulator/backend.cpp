@@ -29,12 +29,13 @@ class EmulatorBackend : public Backend {
     Command command = workshop_.python.worker(worker, arguments, packages);
     command.environment["ASCEND_HOME_PATH"] = emulator;
     command.environment[emulator::chip_variable] = chip_.name;
+    command.environment["OPSMITH_EMULATOR_THREADS"] = std::to_string(base::usable_cores());  // A jail sees no cgroup.
     command.environment["OPSMITH_CLANG"] = builder_.toolchain().compiler();
     access.readable.insert(access.readable.end(), packages.begin(), packages.end());
     access.readable.insert(access.readable.end(),
                            {emulator, builder_.toolchain().compiler().parent_path().parent_path()});
     return device >= 0 ? workshop_.run(command, std::move(access), time_limit, stop)
-                       : workshop_.run_on_a_core(command, std::move(access), time_limit, stop);
+                       : workshop_.run_on_a_core(command, access, time_limit, stop);
   }
 
   std::shared_ptr<void> reserve(int device, const std::stop_token& stop) override {

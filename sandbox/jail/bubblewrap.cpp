@@ -48,6 +48,8 @@ class BubblewrapJail : public Jail {
       join_device_groups(access, words);
     }
     if (!access.socket.empty()) add(words, {"--bridge", std::to_string(kBridgePort), access.socket});
+    for (const fs::path& folder : access.writable) add(words, {"--meter", folder});
+    add(words, {"--meter", "/tmp", "--meter", "/dev/shm"});
     return run_kept(std::move(words), command, access, supervision);
   }
 
@@ -70,6 +72,7 @@ class BubblewrapJail : public Jail {
     enum class Kind { hidden, readable, writable };
     std::map<fs::path, Kind> mounts;  // Sorted, so that a folder comes before what lies in it.
     for (const fs::path& secret : secrets_) mounts[secret] = Kind::hidden;
+    for (const fs::path& path : access.hidden) mounts[path] = Kind::hidden;
     for (const fs::path& path : access.readable) mounts[path] = Kind::readable;
     for (const fs::path& path : access.writable) mounts[path] = Kind::writable;
     mounts[keeper_] = Kind::readable;

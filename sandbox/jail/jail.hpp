@@ -12,26 +12,34 @@ namespace opsmith::sandbox {
 /// The port on a jail's own loopback address that leads to its `socket`.
 inline constexpr uint16_t kBridgePort = 8099;
 
-/// Three quarters of the machine's memory.
+/// Three quarters of the machine's memory, or of the container's.
 size_t default_memory_limit();
 
 struct Limits {
   size_t memory_bytes = default_memory_limit();
   size_t processes = 512;
   size_t file_bytes = 64 * base::kGiB;
+  /// How much it may add to its folders. It may never take more than half of the room that their disk had.
+  size_t disk_bytes = 64 * base::kGiB;
+  /// For folders that outlast the jail: past that limit, most of what it has written is deleted.
+  bool deletes_excess = false;
 };
 
 /// What a jailed command can reach, besides the read-only system. Paths are absolute.
 struct Access {
   std::vector<fs::path> readable;
   std::vector<fs::path> writable;
-  fs::path socket;   ///< The only way out, if any.
-  int channel = -1;  ///< An open socket that the command inherits; OPSMITH_CHANNEL has its number.
+  fs::path socket;  ///< The only way out, if any.
+  /// An open socket that the command inherits; OPSMITH_CHANNEL has its number. Such a command is a candidate's worker,
+  /// and cannot send itself SIGKILL: if it dies of that, it is `evicted`.
+  int channel = -1;
   std::vector<fs::path> devices;
   /// Stays locked until the jail is empty, even if opsmith is killed.
   std::shared_ptr<base::FileLock> lock;
   Limits limits;
-  Environment logging;  ///< Variables that `Workshop::run` adds to a worker's.
+  Environment logging;             ///< Variables that `Workshop::run` adds to a worker's.
+  std::vector<fs::path> hidden;    ///< Within the readable.
+  std::vector<fs::path> unshared;  ///< Those of the readable that are opsmith's own, and for this jail alone.
 };
 
 /// How long a copy that is made for jails is kept.
@@ -44,6 +52,8 @@ class Jail {
   virtual std::string name() const = 0;
   /// Whether each run has a mount namespace, and so a numbering of devices, and a loopback address, of its own.
   virtual bool has_own_mounts() const = 0;
+  /// Whether it keeps a command from the user's files at all.
+  virtual bool protects_files() const { return true; }
   /// What it cannot protect on this machine, for the user to read.
   virtual std::vector<std::string> weaknesses() const { return {}; }
 
@@ -51,6 +61,8 @@ class Jail {
 
   /// Makes the copies that many jails will read. Any other is made for each jail that needs it.
   virtual void stage(const std::vector<fs::path>& /*paths*/, Staged /*kind*/) const {}
+  /// Leaves these out of the copies that are made for this run from now on.
+  virtual void never_stage(const std::vector<fs::path>& /*paths*/) const {}
   /// A path, or a text with paths, as jails must be told it. `run` does this for a command.
   virtual std::string inside(const std::string& text) const { return text; }
   /// Where to put what jails would write in one of the site's own folders.

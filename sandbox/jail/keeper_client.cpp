@@ -4,11 +4,30 @@
 #include <sys/stat.h>
 
 #include "base/error.hpp"
+#include "base/headroom.hpp"
 #include "base/text.hpp"
 #include "sandbox/jail/descriptors.hpp"
 #include "sandbox/jail/keeper/report.hpp"
+#include "sandbox/jail/memory_watch.hpp"
 
 namespace opsmith::sandbox {
+namespace {
+
+void add_limits(const Access& access, std::vector<std::string>& words) {
+  const Limits& limits = access.limits;
+  words.insert(words.end(),
+               {"--memory", std::to_string(limits.memory_bytes), "--processes", std::to_string(limits.processes),
+                "--file-size", std::to_string(limits.file_bytes), "--disk", std::to_string(limits.disk_bytes)});
+  if (limits.deletes_excess) words.emplace_back("--delete-excess");
+  if (access.channel >= 0) words.emplace_back("--no-sigkill");
+}
+
+// A jail that held half of all the memory has brought the shortage on itself.
+Outcome::End end_for_want_of_memory(size_t held, const Limits& limits) {
+  return held > limits.memory_bytes / 3 * 2 ? Outcome::End::out_of_memory : Outcome::End::evicted;
+}
+
+}  // namespace
 
 void join_device_groups(const Access& access, std::vector<std::string>& launcher) {
   for (const fs::path& node : access.devices) {
@@ -25,16 +44,16 @@ void require_working(const Jail& jail) {
 }
 
 size_t default_memory_limit() {
-  return static_cast<size_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(::getpagesize()) / 4 * 3;
+  static const size_t limit = base::total_memory() / 4 * 3;
+  return limit;
 }
 
 Outcome run_kept(std::vector<std::string> launcher, const Command& command, const Access& access,
                  const Supervision& supervision) {
   const Limits& limits = access.limits;
   Command kept{std::move(launcher), command.environment, command.directory};
-  kept.arguments.insert(kept.arguments.end(),
-                        {"--memory", std::to_string(limits.memory_bytes), "--processes",
-                         std::to_string(limits.processes), "--file-size", std::to_string(limits.file_bytes), "--"});
+  add_limits(access, kept.arguments);
+  kept.arguments.emplace_back("--");
   kept.arguments.insert(kept.arguments.end(), command.arguments.begin(), command.arguments.end());
   kept.environment.insert({{"PATH", "/usr/local/bin:/usr/bin:/bin"},
                            {"HOME", "/tmp"},
@@ -47,7 +66,19 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
   const auto [ours, lifeline] = make_socket_pair();
   if (access.lock && !send_with_descriptor(ours.get(), " ", access.lock->descriptor()))
     base::throw_errno("hand a lock to", "a jail");
-  Outcome outcome = run_process(kept, supervision, lifeline.get(), ours.get());
+  std::stop_source end;
+  const std::stop_callback pass_on(supervision.stop, [&] { end.request_stop(); });
+  std::optional<size_t> memory_given_up;
+  Supervision watched = supervision;
+  watched.stop = end.get_token();
+  watched.on_tick = [&](int pid) {
+    if (!end.stop_requested() && (memory_given_up = must_give_up_memory(pid, limits.memory_bytes))) end.request_stop();
+  };
+  Outcome outcome = run_process(kept, watched, lifeline.get(), ours.get());
+  if (memory_given_up && outcome.end == Outcome::End::stopped) {
+    outcome.end = end_for_want_of_memory(*memory_given_up, limits);
+    return outcome;
+  }
   if (outcome.end == Outcome::End::stopped || outcome.end == Outcome::End::timed_out) return outcome;
 
   keeper::Report report{};
@@ -70,6 +101,12 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
       break;
     case Kind::too_many_processes:
       outcome.end = Outcome::End::too_many_processes;
+      break;
+    case Kind::out_of_disk:
+      outcome.end = Outcome::End::out_of_disk;
+      break;
+    case Kind::killed:
+      outcome.end = end_for_want_of_memory(static_cast<size_t>(report.code) * base::kMiB, limits);
       break;
     case Kind::dismissed:
       outcome.end = Outcome::End::stopped;

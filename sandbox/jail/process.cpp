@@ -104,6 +104,10 @@ Environment current_environment() {
   return environment;
 }
 
+bool Outcome::was_killed() const {
+  return end == End::evicted || (end == End::signalled && code == SIGKILL);
+}
+
 std::string Outcome::describe_end() const {
   switch (end) {
     case End::exited:
@@ -118,6 +122,10 @@ std::string Outcome::describe_end() const {
       return "went over its memory limit";
     case End::too_many_processes:
       return "started too many processes";
+    case End::out_of_disk:
+      return fmt::format("went over its disk limit of {} MiB", code);
+    case End::evicted:
+      return "was killed from outside, as for want of memory";
   }
   return {};
 }
@@ -153,7 +161,9 @@ Outcome run_process(const Command& command, const Supervision& supervision, int 
   std::optional<Outcome::End> cut_short;
   int status = 0;
   // Old kernels have no pidfd. The end of output nearly always means the exit, and polling covers the rest.
-  for (int pause_ms = 1; ::waitpid(pid, &status, WNOHANG) == 0;) {
+  pid_t ended = 0;
+  for (int pause_ms = 1; (ended = ::waitpid(pid, &status, WNOHANG)) == 0;) {
+    if (supervision.on_tick) supervision.on_tick(pid);
     if (!cut_short && (supervision.stop.stop_requested() || Clock::now() >= deadline)) {
       cut_short = supervision.stop.stop_requested() ? Outcome::End::stopped : Outcome::End::timed_out;
       const bool asked = our_end >= 0 && ::shutdown(our_end, SHUT_WR) == 0;
@@ -165,6 +175,7 @@ Outcome run_process(const Command& command, const Supervision& supervision, int 
     if (!reader) pause_ms = std::min(pause_ms * 2, 100);
     read_some();
   }
+  if (ended < 0) base::throw_errno("wait for", command.arguments[0]);
   // A background child may go on writing for ever; a pipe holds at most 1 MiB.
   for (int chunks = 0; chunks < 16 && read_some();) ++chunks;
 

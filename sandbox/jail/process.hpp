@@ -32,18 +32,31 @@ struct Supervision {
   std::function<void(std::string_view)> on_output;
   /// Gets the id of the process from which all the others descend.
   std::function<void(int pid)> on_start;
+  /// Called at least ten times a second, with the same id.
+  std::function<void(int pid)> on_tick;
 };
 
 struct Outcome {
-  enum class End { exited, signalled, timed_out, stopped, out_of_memory, too_many_processes };
+  enum class End {
+    exited,
+    signalled,
+    timed_out,
+    stopped,
+    out_of_memory,
+    too_many_processes,
+    out_of_disk,
+    evicted,  ///< The machine ended it, or opsmith did for the other jails' sake. That is not its fault.
+  };
 
   End end = End::exited;
-  int code = 0;        ///< The exit status or the signal.
+  int code = 0;        ///< The exit status, the signal, or the disk limit in MiB.
   std::string output;  ///< Standard output and error together; only the start and end of a long one.
   /// On another machine: for how long we could not reach it meanwhile.
   std::chrono::milliseconds held_up{};
 
   bool succeeded() const { return end == End::exited && code == 0; }
+  /// By the machine, or by SIGKILL from anyone.
+  bool was_killed() const;
   /// For example "was killed by SIGSEGV (Segmentation fault)".
   std::string describe_end() const;
 };

@@ -21,6 +21,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::array kWritableDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm"};
+constexpr std::array kFoldersOfAll{"/tmp", "/var/tmp", "/dev/shm"};
 
 class ProcessJail : public Jail {
  public:
@@ -36,9 +37,11 @@ class ProcessJail : public Jail {
   std::string name() const override { return "process"; }
   bool has_own_mounts() const override { return false; }
 
+  bool protects_files() const override { return has_uids_ || landlock_ > 0; }
+
   std::vector<std::string> weaknesses() const override {
     std::vector<std::string> found;
-    if (!has_uids_ && landlock_ == 0) {
+    if (!protects_files()) {
       found.emplace_back(
           "with neither root nor Landlock, a jail can read and change all that you can: keys, references, the store "
           "and other attempts");
@@ -47,6 +50,8 @@ class ProcessJail : public Jail {
       found.emplace_back("a jail can signal your other processes, and so outlive its keeper");
     }
     if (!has_uids_ && landlock_ > 0) found.emplace_back("a jail can change the permissions of your files");
+    if (!has_uids_ && landlock_ > 0 && landlock_ < keeper::kLandlockWithSockets)
+      found.emplace_back("a jail can use the Unix sockets of your other programs");
     if (has_uids_ && landlock_ == 0) {
       found.emplace_back("without Landlock, a jail can read and write what every user of this machine can");
     }
@@ -66,6 +71,9 @@ class ProcessJail : public Jail {
   void stage(const std::vector<fs::path>& paths, Staged kind) const override {
     if (staging_) staging_->stage(paths, kind);
   }
+  void never_stage(const std::vector<fs::path>& paths) const override {
+    if (staging_) staging_->never_stage(paths);
+  }
   std::string inside(const std::string& text) const override { return staging_ ? staging_->translate(text) : text; }
   fs::path workplace(const fs::path& folder) const override { return staging_ ? staging_->workplace(folder) : folder; }
   fs::path staging_folder() const override { return staging_ && staging_->is_in_use() ? staging_->root() : ""; }
@@ -79,6 +87,7 @@ class ProcessJail : public Jail {
         {{"HOME", temporary.path()}, {"TMPDIR", temporary.path()}, {"CLAUDE_CODE_TMPDIR", temporary.path()}});
 
     Words words{site_.keeper, "--no-network"};
+    if (!access.socket.empty()) add_loopback(temporary.path(), confined, granted, words);
     std::optional<BorrowedUid> user;
     StagingArea::Private copies;
     if (has_uids_) {
@@ -86,11 +95,26 @@ class ProcessJail : public Jail {
       staging_->redirect(confined, granted, user->uid(), copies);
       if (staging_->is_in_use()) words.insert(words.end(), {"--group", std::to_string(StagingArea::kGroup)});
     }
+    for (const fs::path& folder : granted.writable) words.insert(words.end(), {"--meter", folder});
+    for (const char* folder : kFoldersOfAll) {
+      if (has_uids_) words.insert(words.end(), {"--meter-shared", folder});
+    }
     if (landlock_ > 0) add_landlock_rules(granted, words);
     return run_kept(std::move(words), confined, access, supervision);
   }
 
  private:
+  // The library is named by a link, since LD_PRELOAD can have no space in a path.
+  void add_loopback(const fs::path& temporary, Command& command, Access& access, Words& words) const {
+    const fs::path library = site_.keeper.parent_path() / "libopsmith_loopback.so";
+    const fs::path link = temporary / ".loopback.so";
+    fs::create_symlink(inside(library), link);
+    access.readable.push_back(library);
+    command.environment["OPSMITH_LOOPBACK_PORT"] = std::to_string(kBridgePort);
+    command.environment["OPSMITH_LOOPBACK_SOCKET"] = access.socket;
+    words.insert(words.end(), {"--preload", link});
+  }
+
   void lend_files(BorrowedUid& user, const Access& access, Words& words) const {
     // Returns whether the path is opsmith's own.
     const auto make_reachable = [&](const fs::path& path) {
@@ -100,7 +124,7 @@ class ProcessJail : public Jail {
       return own != site_.own_folders.end();
     };
     for (const fs::path& path : access.readable) {
-      if (make_reachable(path)) open_tree(path);
+      if (make_reachable(path)) std::ranges::count(access.unshared, path) > 0 ? user.lend(path) : open_tree(path);
     }
     for (const fs::path& path : access.writable) {
       make_reachable(path);
@@ -119,10 +143,14 @@ class ProcessJail : public Jail {
   }
 
   void add_landlock_rules(const Access& access, Words& words) const {
-    for (const char* path : kSystemFolders) allow_reading(path, words);
-    for (const char* path : kSystemFiles) allow_reading(path, words);
-    for (const char* path : {"/proc", "/sys"}) allow_reading(path, words);
-    for (const fs::path& path : access.readable) allow_reading(path, words, true);
+    const std::vector<fs::path> none;
+    const std::vector<fs::path>& closed = has_uids_ ? none : access.hidden;  // Their modes keep out another uid.
+    for (const char* path : kSystemFolders) allow_reading(path, closed, words);
+    for (const char* path : kSystemFiles) allow_reading(path, closed, words);
+    for (const char* path : {"/proc", "/sys"}) allow_reading(path, closed, words);
+    for (const fs::path& path : access.readable) allow_reading(path, closed, words, true);
+    if (!access.socket.empty()) words.insert(words.end(), {"--read", access.socket});
+    if (!access.devices.empty()) words.emplace_back("--any-socket");  // The driver's services have theirs.
     for (const char* path : kWritableDevices) words.insert(words.end(), {"--write", path});
     for (const auto& paths : {access.writable, access.devices}) {
       for (const fs::path& path : paths) words.insert(words.end(), {"--write", path});
@@ -130,17 +158,19 @@ class ProcessJail : public Jail {
   }
 
   // Landlock can only grant, so a folder that holds a secret is granted piece by piece.
-  void allow_reading(const fs::path& path, Words& words, bool even_if_secret = false) const {
+  void allow_reading(const fs::path& path, const std::vector<fs::path>& closed, Words& words,
+                     bool even_if_secret = false) const {
     const std::vector<fs::path> hidden = site_.hidden();
     const auto is_inside = [&](const fs::path& secret) { return secret != path && base::is_within(secret, path); };
-    if (!even_if_secret && std::find(hidden.begin(), hidden.end(), path) != hidden.end()) return;
-    if (std::none_of(hidden.begin(), hidden.end(), is_inside)) {
-      words.insert(words.end(), {"--read", path});
-      return;
+    if (!even_if_secret && std::ranges::count(hidden, path) + std::ranges::count(closed, path) > 0) return;
+    if (std::ranges::none_of(hidden, is_inside)) {
+      const bool is_whole = std::ranges::none_of(closed, is_inside);
+      words.insert(words.end(), {is_whole ? "--read" : "--list", path});
+      if (is_whole) return;
     }
     std::error_code unreadable;
     for (const fs::directory_entry& entry : fs::directory_iterator(path, unreadable)) {
-      if (!entry.is_symlink()) allow_reading(entry.path(), words);
+      if (!entry.is_symlink()) allow_reading(entry.path(), closed, words);
     }
   }
 

@@ -84,7 +84,8 @@ TreeCopy& StagingArea::copies_of_this_run() {
   const fs::path folder = run_folder_.emplace(root_ / "runs").path();
   make_passable(folder);
   make_passable(folder / "all");
-  return of_this_run_.emplace(folder / "all", TreeCopy::Content::data, hidden_);
+  of_this_run_.emplace(folder / "all", TreeCopy::Content::data, hidden_).hide(never_staged_);
+  return *of_this_run_;
 }
 
 std::vector<fs::path> StagingArea::closed_among(const std::vector<fs::path>& paths) const {
@@ -106,6 +107,12 @@ void StagingArea::stage(const std::vector<fs::path>& paths, Staged kind) {
     const auto alone = base::FileLock::acquire(root_ / "lock", {});
     software_.add(closed);
   });
+}
+
+void StagingArea::never_stage(const std::vector<fs::path>& paths) {
+  const std::scoped_lock lock(mutex_);
+  never_staged_.insert(never_staged_.end(), paths.begin(), paths.end());
+  if (of_this_run_) of_this_run_->hide(paths);
 }
 
 std::string StagingArea::translate(std::string_view text) const {

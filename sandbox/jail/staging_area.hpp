@@ -36,6 +36,7 @@ class StagingArea {
   bool is_in_use() const;
 
   void stage(const std::vector<fs::path>& paths, Staged kind);
+  void never_stage(const std::vector<fs::path>& paths);
   std::string translate(std::string_view text) const;
   /// `own_folder`, which need not exist yet, if jails can pass through to it.
   fs::path workplace(const fs::path& own_folder);
@@ -51,6 +52,7 @@ class StagingArea {
   mutable std::recursive_mutex mutex_;
   fs::path root_;
   std::vector<fs::path> hidden_;
+  std::vector<fs::path> never_staged_;  ///< For this run's jails in common.
   bool is_open_ = false;
   TreeCopy software_;
   std::optional<ProcessScratch> run_folder_;

@@ -90,6 +90,14 @@ bool is_closed_to_others(const fs::path& path) {
 TreeCopy::TreeCopy(fs::path root, Content content, const std::vector<fs::path>& hidden)
     : root_(std::move(root)), content_(content), hidden_(hidden.begin(), hidden.end()), left_out_(hidden_) {}
 
+void TreeCopy::hide(const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) {
+    std::error_code absent;
+    hidden_.insert({path, fs::canonical(path, absent)});  // A tree is copied under its real name.
+  }
+  left_out_.insert(hidden_.begin(), hidden_.end());
+}
+
 bool TreeCopy::lies_in_copy_of(const std::set<fs::path>& trees, const fs::path& path) const {
   for (fs::path above = path; above.has_relative_path() && !left_out_.contains(above);) {
     above = above.parent_path();

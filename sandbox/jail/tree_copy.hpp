@@ -25,6 +25,8 @@ class TreeCopy {
   TreeCopy(fs::path root, Content content, const std::vector<fs::path>& hidden);
 
   const fs::path& root() const { return root_; }
+  /// Leaves these out too, from now on.
+  void hide(const std::vector<fs::path>& paths);
   /// Makes the copies, or brings those of an earlier process up to date.
   void add(const std::vector<fs::path>& paths);
   bool has(const fs::path& path) const;

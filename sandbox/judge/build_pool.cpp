@@ -1,7 +1,5 @@
 #include "sandbox/judge/build_pool.hpp"
 
-#include <sched.h>
-
 #include "base/time.hpp"
 
 namespace opsmith::sandbox {
@@ -11,12 +9,6 @@ namespace {
 constexpr size_t kMemoryForABuild = 2 * base::kGiB;
 
 }  // namespace
-
-size_t BuildPool::usual_size() {
-  cpu_set_t cores;
-  return static_cast<size_t>(::sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
-                                                                                : ::sysconf(_SC_NPROCESSORS_ONLN));
-}
 
 BuildPool::Place BuildPool::take(const std::stop_token& stop) {
   base::Slots::Slot turn = turns_.take(stop);

@@ -18,11 +18,8 @@ class BuildPool {
     base::FileLock on_this_machine;
   };
 
-  /// One for each core that this process may use.
-  static size_t usual_size();
-
   explicit BuildPool(
-      fs::path folder, size_t size = usual_size(),
+      fs::path folder, size_t size = base::usable_cores(),
       std::function<size_t()> free_memory = [] { return base::available_memory(); })
       : folder_(std::move(folder)), size_(size), turns_(size), free_memory_(std::move(free_memory)) {}
 

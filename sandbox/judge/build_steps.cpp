@@ -2,8 +2,6 @@
 
 #include <re2/re2.h>
 
-#include <csignal>
-
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -20,11 +18,11 @@ std::string digest_of(const Candidate& files) {
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder) {
   if (outcome.succeeded()) return;
   if (base::contains(outcome.output, "No space left on device")) throw base::Error("the disk is full");
-  if (outcome.end == Outcome::End::signalled && outcome.code == SIGKILL) {
+  if (outcome.was_killed()) {
     throw base::Error("the compiler was killed on {}; the machine may be out of memory", what);
   }
   static const RE2 kBuildToolChatter(R"((?m)^(\[ *\d+%\]|-- |g?make(\[\d+\])?: ).*\n)", RE2::Latin1);
-  std::string log = base::replace_all(outcome.output, folder.native() + '/', "");
+  std::string log = base::replace_all(base::printable(outcome.output), folder.native() + '/', "");
   RE2::GlobalReplace(&log, kBuildToolChatter, "");
   const std::string first_error = base::headline(log.substr(std::min(log.find("error:"), log.size())), base::kKiB);
   if (RE2::PartialMatch(log, "^fatal error: .*(AST file|precompiled header)")) {

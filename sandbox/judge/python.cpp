@@ -1,8 +1,7 @@
 #include "sandbox/judge/python.hpp"
 
-#include <thread>
-
 #include "base/error.hpp"
+#include "base/headroom.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -76,7 +75,7 @@ Environment Python::environment(const std::vector<fs::path>& first) const {
   std::vector<std::string> path(first.begin(), first.end());
   path.insert(path.end(), packages_.begin(), packages_.end());
   // Many workers run at once, on hosts with up to 192 cores.
-  const unsigned threads = std::min(std::thread::hardware_concurrency(), 8U);
+  const size_t threads = std::min<size_t>(base::usable_cores(), 8);
   Environment variables{{"PYTHONPATH", base::join(path, ":")},
                         {"PYTHONDONTWRITEBYTECODE", "1"},
                         {"PYTHONHASHSEED", "0"},  // Some references seed their weights from a hash.

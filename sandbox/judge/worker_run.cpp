@@ -22,8 +22,9 @@ std::optional<std::string> WorkerRun::failure() const {
   const std::optional<Json> summary = read_record(results, "summary");
   if (!summary)
     return fmt::format("the process {}\n{}", outcome.describe_end(),
-                       base::clip(base::trim(outcome.output), 2 * base::kKiB));
-  return summary->contains("error") ? std::optional(base::text_member(*summary, "error")) : std::nullopt;
+                       base::printable(base::clip(base::trim(outcome.output), 2 * base::kKiB)));
+  return summary->contains("error") ? std::optional(base::printable(base::text_member(*summary, "error")))
+                                    : std::nullopt;
 }
 
 CardSign WorkerRun::sign() const {

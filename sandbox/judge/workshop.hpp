@@ -35,11 +35,15 @@ struct Workshop {
         lock, stop, [&] { announce(fmt::format("waiting for NPU {}, which another opsmith is using", device)); });
   }
 
-  /// Runs a command in a jail that has Python, once a core is free.
-  Outcome run_on_a_core(const Command& command, Access access, std::chrono::seconds time_limit,
+  /// Runs a command in a jail that has Python, once a core is free. One that is killed runs again.
+  Outcome run_on_a_core(const Command& command, const Access& access, std::chrono::seconds time_limit,
                         const std::stop_token& stop) const {
     const auto core = cores->take(stop);
-    return run(command, std::move(access), time_limit, stop);
+    constexpr int kMostKills = 3;
+    for (int kills = 1;; ++kills) {
+      Outcome outcome = run(command, access, time_limit, stop);
+      if (!outcome.was_killed() || kills == kMostKills) return outcome;
+    }
   }
 
   /// Throws Stopped, where the jail would return such an outcome.

@@ -2,7 +2,9 @@
 #include "agents/drivers/last_words.hpp"
 #include "agents/loop/code_blocks.hpp"
 #include "agents/loop/conversation.hpp"
+#include "agents/profiles/mirror.hpp"
 #include "agents/watchdog.hpp"
+#include "base/text.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::agents {
@@ -88,6 +90,10 @@ TEST(LastWordsOfACli, ALimitOrALoginIsAComplaintAndAModelsWordsAreNot) {
 
 using Files = std::map<std::string, std::string>;
 
+Files files_in_answer(const std::string& text) {
+  return read_answer(text).files;
+}
+
 TEST(CodeBlocks, AFileIsNamedInAnyOfTheWaysThatModelsUse) {
   for (const char* start : {"kernel/a.cpp\n```cpp\n", "### 2. **`kernel/a.cpp`**:\n\n```\n",
                             "文件 a.cpp：\r\n```c++\r\n", "```cpp title=\"kernel/a.cpp\"\n",
@@ -120,6 +126,39 @@ TEST(CodeBlocks, DraftsCutFilesAndStrayPathsAreLeftOut) {
                              "/usr/a.h\n```\nx\n```", "3_Add.py\n```\nx\n```", "Build a.cpp:\n```bash\nx\n```"}) {
     EXPECT_EQ(files_in_answer(answer), Files()) << answer;
   }
+}
+
+TEST(CodeBlocks, AnExcerptNeverReplacesItsFile) {
+  const auto block = [](const std::string& name, const std::string& code) { return name + "\n```\n" + code + "```\n"; };
+  const std::string opening = "#include \"kernel_operator.h\"\n";
+  const std::string body =
+      "__global__ void f() {\n" + base::replace_all(std::string(30, '#'), "#", "  int a = 1;\n") + "}\n";
+  const Files whole{{"kernel/a.cpp", opening + body}};
+  for (const std::string& part : {std::string("int a = 1;\n"), std::string("int a = 2;\n"), opening, body,
+                                  opening + "// ... the rest is unchanged\n" + body.substr(60)}) {
+    EXPECT_EQ(files_in_answer(block("a.cpp", opening + body) + block("In a.cpp:", part)), whole) << part;
+    EXPECT_EQ(read_answer(block("a.cpp", part), whole).files, Files()) << part;
+  }
+  EXPECT_EQ(read_answer(block("It starts at:", "__global__ void f() {\n"), whole).files, Files());
+  EXPECT_THAT(read_answer(block("a.cpp", "int a = 2;\n"), whole).given_in_part, ElementsAre("kernel/a.cpp"));
+  for (const std::string& shorter : {opening + "__global__ void f() {\n  g();\n}\n", std::string("// Not needed.\n")})
+    EXPECT_EQ(read_answer(block("a.cpp", shorter), whole).files, (Files{{"kernel/a.cpp", shorter}}));
+}
+
+using Mirrors = InFolder;
+
+TEST_F(Mirrors, LackWhatIsClosedToOthersUnlessAllIs) {
+  for (const auto& [name, mode] :
+       {std::pair{".claude/CLAUDE.md", 0644}, {".claude/own", 0600}, {"open", 0644}, {"key", 0600}}) {
+    base::write_file(at("project") / name, "");
+    fs::permissions(at("project") / name, fs::perms(mode));
+  }
+  const HostedProject project{at("project")};
+  project.mirror_into(at("a"), {});
+  fs::permissions(at("project/.claude/CLAUDE.md"), fs::perms(0600));
+  project.mirror_into(at("b"), {});
+  for (const char* name : {"a/.claude/own", "a/open", "b/key"}) EXPECT_TRUE(fs::exists(at(name))) << name;
+  EXPECT_FALSE(fs::exists(at("a/key")));
 }
 
 using Conversations = InFolder;

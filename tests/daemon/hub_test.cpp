@@ -63,6 +63,25 @@ TEST_F(HubFiles, FreeMemoryIsTheLeastOfTheMachinesAndTheContainers) {
   EXPECT_EQ(base::available_memory(folder()), 400);
 }
 
+TEST_F(HubFiles, LimitsComeFromOurCgroupAndThoseAboveItInEitherVersion) {
+  const auto write = [&](const char* file, const char* text) { base::write_file(at("sys/fs/cgroup") / file, text); };
+  base::write_file(at("proc/meminfo"), "MemTotal: 9000 kB\n");
+  base::write_file(at("proc/self/cgroup"), "4:memory:/docker/id\n2:cpu,cpuacct:/job\n0::/slice/unit\n");
+  write("cpu.max", "max 100000");
+  write("cpu/cpu.cfs_quota_us", "-1");
+  EXPECT_EQ(base::total_memory(folder()), 9000 * base::kKiB);
+  EXPECT_EQ(base::usable_cores(folder()), base::usable_cores(at("none")));
+  write("slice/memory.max", "5000");
+  write("slice/unit/memory.max", "max");
+  write("slice/unit/cpu.max", "50000 100000");
+  EXPECT_EQ(std::pair(base::total_memory(folder()), base::usable_cores(folder())), std::pair(5000UL, 1UL));
+  write("slice/unit/cpu.max", "max 100000");
+  write("memory/memory.limit_in_bytes", "3000");
+  write("cpu/job/cpu.cfs_quota_us", "100000");
+  write("cpu/job/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(std::pair(base::total_memory(folder()), base::usable_cores(folder())), std::pair(3000UL, 1UL));
+}
+
 TEST_F(HubFiles, PoolsWithOneFolderShareItsPlacesAndShortMemoryLeavesOne) {
   for (const auto& [memory, places] : {std::pair{64 * base::kGiB, 2}, {base::kGiB, 1}}) {
     const auto free_memory = [memory = memory] { return memory; };

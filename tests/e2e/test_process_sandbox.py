@@ -94,7 +94,7 @@ def test_bwrap_when_asked_for_is_never_swapped_for_less(container):
     assert "No permissions to create new namespace" in done.stderr
 
 
-def test_an_ordinary_user_on_an_old_kernel_is_told_what_is_open_and_leaves_no_survivor(container):
+def test_an_ordinary_user_on_an_old_kernel_must_ask_for_the_open_jail_which_leaves_no_survivor(container):
     def as_an_ordinary_user():
         new_user_namespace = 0x10000000
         assert ctypes.CDLL(None).unshare(new_user_namespace) == 0
@@ -107,7 +107,11 @@ def test_an_ordinary_user_on_an_old_kernel_is_told_what_is_open_and_leaves_no_su
     leave_a_process = (
         "(setsid flock lock sh -c 'touch hanging; sleep 3000' &); until [ -e hanging ]; do sleep 0.1; done"
     )
-    done = container.run("--ids", "1", "--agent-command", f"id -u > uid; {leave_a_process}; {COPY_THE_EXAMPLE}")
+    flags = ["--ids", "1", "--agent-command", f"id -u > uid; {leave_a_process}; {COPY_THE_EXAMPLE}"]
+    refused = container.run(*flags)
+    assert (refused.returncode, container.output.exists()) == (1, False)
+    assert "give --sandbox process" in refused.stderr
+    done = container.run(*flags, "--sandbox", "process")
     assert container.statuses() == ["PASSED"], done.stdout + done.stderr
     assert "not protected: with neither root nor Landlock, a jail can read and change all" in done.stderr
     assert (container.workspace("1_Leaky") / "uid").read_text() == "1000\n"

@@ -1,14 +1,17 @@
 """Hostile workspaces, a full disk, and everything going wrong at once."""
 
+import contextlib
 import json
+import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import COPY_THE_EXAMPLE, finish, slow, wait_until
+from harness import COPY_THE_EXAMPLE, WAIT, finish, slow, wait_until
 from messages_server import Reply, serve
 
 
@@ -36,20 +39,59 @@ def test_a_hostile_agent_costs_only_its_own_attempt(site):
     assert (site.workspace("5_Loud").parent / "agent.log").stat().st_size < 65 * 2**20
 
 
-def test_a_full_disk_pauses_the_campaign_until_there_is_room(site):
+def test_an_agent_cannot_fill_the_disk_and_one_that_others_fill_pauses_the_campaign(site):
     site.output.mkdir()
     on_a_small_disk = ["--mount", "sh", "-c", 'mount -t tmpfs -o size=96m none "$0" && exec "$@"', site.output]
     if subprocess.run(["unshare", *on_a_small_disk, "true"], capture_output=True).returncode != 0:
         pytest.skip("it needs to mount a small disk")
-    site.add_operators(2)
-    agent = f"if mkdir once; then cat /dev/zero > filler; sleep 1; else {COPY_THE_EXAMPLE}; fi"
+    site.add_operators(1)
+    agent = f"""if [ $OPSMITH_ROUND = 1 ]; then yes > run.log
+        elif mkdir once; then cat > prompt; {WAIT}; else {COPY_THE_EXAMPLE}; fi"""
     program, site.program = site.program, shutil.which("unshare")
-    flags = site.run_flags("--ids", "1", "--rounds", "1", "--agent-command", agent)
+    flags = site.run_flags("--ids", "1", "--rounds", "2", "--agent-command", agent)
     campaign = site.start(*on_a_small_disk, program, *flags)
+    assert "over its disk limit" in next(line for line in campaign.stdout if "disk" in line)
+    site.output = Path(f"/proc/{campaign.pid}/root{site.output}")
+    site.await_agent("1_Leaky")
+    workspace = site.workspace("1_Leaky")
+    assert ("over its disk limit" in (workspace / "prompt").read_text(), (workspace / "run.log").exists()) == (
+        True,
+        False,
+    )
+    subprocess.run(
+        ["fallocate", "-l", str(shutil.disk_usage(site.output).free - 2**22), site.output / "filler"], check=True
+    )
+    site.release("1_Leaky")
     assert any(re.search("paused: the disk of .* is full", line) for line in campaign.stdout)
-    next(Path(f"/proc/{campaign.pid}/root{site.output}").glob(".opsmith/attempts/*/workspace/filler")).unlink()
+    wait_until(lambda: site.statuses() == ["PENDING"])
+    (site.output / "filler").unlink()
     said = campaign.stdout.read()
     assert (finish(campaign).returncode, "resumed" in said, "1 of 1 passed" in said) == (0, True, True), said
+
+
+def test_a_worker_that_the_machine_kills_runs_again_and_one_that_kills_itself_has_crashed(site):
+    def family_of(pid):
+        children = [int(c) for file in Path(f"/proc/{pid}/task").glob("*/children") for c in file.read_text().split()]
+        return [pid, *(member for child in children for member in family_of(child))]
+
+    def kill_a_worker_that_has_the_candidate():
+        assert judging.poll() is None
+        with contextlib.suppress(OSError):  # Processes come and go.
+            for pid in family_of(judging.pid):
+                words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+                if words[2:3] == ["opsmith_worker.candidate"] and any(Path(words[3]).glob("results/*")):
+                    os.kill(pid, signal.SIGKILL)
+                    return True
+        return False
+
+    slowed = site.candidate(
+        [("model_new_ascendc.py", "return result", "__import__('time').sleep(0.05); return result")]
+    )
+    judging = site.start("eval", site.add_operator("1_Leaky"), "--solution", slowed, "--backend", "emulator")
+    wait_until(kill_a_worker_that_has_the_candidate)
+    assert finish(judging).stdout.startswith("PASSED")
+    suicide = site.candidate([("model_new_ascendc.py", "return result", "__import__('signal').raise_signal(9)")])
+    assert site.judge(site.add_operator("1_Leaky"), suicide)["status"] == "CRASH"
 
 
 def test_a_run_killed_as_its_first_attempt_starts_leaves_a_folder_that_status_reads(site):

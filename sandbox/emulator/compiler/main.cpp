@@ -59,7 +59,8 @@ class Clang {
     char chunk[1 << 16];
     for (ssize_t count = 0; (count = read(pipe_, chunk, sizeof chunk)) > 0;) output.append(chunk, count);
     int status = 0;
-    waitpid(std::exchange(child_, 0), &status, 0);
+    if (waitpid(std::exchange(child_, 0), &status, 0) < 0)
+      throw std::system_error(errno, std::generic_category(), "cannot wait for clang");
     if (WIFSIGNALED(status)) std::raise(WTERMSIG(status));
     return status == 0;
   }

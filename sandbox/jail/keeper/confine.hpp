@@ -3,8 +3,9 @@
 #include <sys/types.h>
 
 #include <cstddef>
-#include <string>
 #include <vector>
+
+#include "sandbox/jail/keeper/landlock.hpp"
 
 namespace opsmith::sandbox::keeper {
 
@@ -13,15 +14,19 @@ struct Confinement {
   /// Root enters a user namespace in which it is an ordinary user.
   bool leave_root = false;
 
+  /// It cannot bring SIGKILL on itself, so that signal always comes from outside.
+  bool no_sigkill = false;
+
   std::vector<gid_t> groups;
 
   // The rest serves where there are no namespaces.
   uid_t uid = 0;  ///< Root becomes this user, unless it is 0.
   bool no_network = false;
-  /// If any is given, Landlock closes all other paths.
-  std::vector<std::string> readable;
-  std::vector<std::string> writable;
+  PathRules paths;  ///< If any is given, Landlock closes all others.
 };
+
+/// For root. Returns false, with errno set, if it cannot.
+bool become(uid_t uid, const std::vector<gid_t>& groups);
 
 /// Restricts this process and all that it starts. Returns false, with errno set, at the first step that fails.
 bool confine(const Confinement& confinement);

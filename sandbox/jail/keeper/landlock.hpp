@@ -16,6 +16,8 @@ inline constexpr long kLandlockRestrictSelf = 446;
 inline constexpr int kLandlockWithTruncate = 3;
 /// From this version on, Landlock also keeps signals inside the jail.
 inline constexpr int kLandlockWithScopes = 6;
+/// And from this one, it can close Unix sockets by their paths.
+inline constexpr int kLandlockWithSockets = 9;
 
 /// 0 where the kernel lacks it, or a container's filter refuses it.
 inline int landlock_version() {
@@ -24,7 +26,14 @@ inline int landlock_version() {
   return version > 0 ? static_cast<int>(version) : 0;
 }
 
+struct PathRules {
+  std::vector<std::string> listable;
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
+  bool allows_any_socket = false;  ///< Otherwise only those on these paths, where the kernel can see to that.
+};
+
 /// Closes every path but these. Absent ones are passed over. Returns false, with errno set, if it cannot.
-bool restrict_paths(const std::vector<std::string>& readable, const std::vector<std::string>& writable);
+bool restrict_paths(const PathRules& rules);
 
 }  // namespace opsmith::sandbox::keeper

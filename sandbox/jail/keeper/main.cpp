@@ -11,17 +11,20 @@
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "sandbox/jail/keeper/bridge.hpp"
 #include "sandbox/jail/keeper/confine.hpp"
+#include "sandbox/jail/keeper/disk_meter.hpp"
 #include "sandbox/jail/keeper/process_tree.hpp"
 #include "sandbox/jail/keeper/report.hpp"
 
@@ -34,6 +37,10 @@ constexpr std::chrono::milliseconds kCheckInterval(200);
 struct Options {
   size_t memory_bytes = SIZE_MAX;
   size_t processes = SIZE_MAX;
+  size_t disk_bytes = INT64_MAX;
+  std::vector<DiskMeter::Folder> metered;
+  bool deletes_excess = false;
+  std::string preload;
   Confinement confinement{.file_bytes = SIZE_MAX};
   uint16_t bridge_port = 0;
   std::string bridge_socket;
@@ -54,6 +61,16 @@ std::optional<Options> parse(int count, char** arguments) {
       options.processes = std::stoull(arguments[++i]);
     } else if (flag == "--file-size") {
       options.confinement.file_bytes = std::stoull(arguments[++i]);
+    } else if (flag == "--disk") {
+      options.disk_bytes = std::stoull(arguments[++i]);
+    } else if (flag == "--meter" || flag == "--meter-shared") {
+      options.metered.push_back({arguments[++i], flag != "--meter"});
+    } else if (flag == "--delete-excess") {
+      options.deletes_excess = true;
+    } else if (flag == "--no-sigkill") {
+      options.confinement.no_sigkill = true;
+    } else if (flag == "--preload") {
+      options.preload = arguments[++i];
     } else if (flag == "--leave-root") {
       options.confinement.leave_root = true;
     } else if (flag == "--uid") {
@@ -63,9 +80,13 @@ std::optional<Options> parse(int count, char** arguments) {
     } else if (flag == "--no-network") {
       options.confinement.no_network = true;
     } else if (flag == "--read") {
-      options.confinement.readable.emplace_back(arguments[++i]);
+      options.confinement.paths.readable.emplace_back(arguments[++i]);
+    } else if (flag == "--list") {
+      options.confinement.paths.listable.emplace_back(arguments[++i]);
+    } else if (flag == "--any-socket") {
+      options.confinement.paths.allows_any_socket = true;
     } else if (flag == "--write") {
-      options.confinement.writable.emplace_back(arguments[++i]);
+      options.confinement.paths.writable.emplace_back(arguments[++i]);
     } else if (flag == "--bridge" && i + 2 < count) {
       options.bridge_port = static_cast<uint16_t>(std::stoul(arguments[++i]));
       options.bridge_socket = arguments[++i];
@@ -126,17 +147,26 @@ size_t memory_in_files() {
   return bytes;
 }
 
-// Resource limits cannot do this: Claude Code reserves tens of GB that it never uses, and root ignores RLIMIT_NPROC.
-std::optional<Report> check_limits(const Options& options) {
-  const std::vector<pid_t> processes = descendants();
-  if (processes.size() > options.processes) return Report{Report::Kind::too_many_processes, 0};
-  size_t memory = ::getpid() == 1 ? memory_in_files() : 0;
-  for (const pid_t pid : processes) memory += private_memory(pid);
-  if (memory > options.memory_bytes) return Report{Report::Kind::out_of_memory, 0};
-  return std::nullopt;
+int32_t in_mib(size_t bytes) {
+  return static_cast<int32_t>(bytes >> 20);
 }
 
-Report keep(const Options& options) {
+std::optional<Report> check_disk(DiskMeter& disk, const std::vector<pid_t>& processes) {
+  const std::optional<size_t> limit = disk.measure(processes);
+  return limit ? std::optional(Report{Report::Kind::out_of_disk, in_mib(*limit)}) : std::nullopt;
+}
+
+// Resource limits cannot do this: Claude Code reserves tens of GB that it never uses, and root ignores RLIMIT_NPROC.
+std::optional<Report> check_limits(const Options& options, DiskMeter& disk, size_t& memory) {
+  const std::vector<pid_t> processes = descendants();
+  if (processes.size() > options.processes) return Report{Report::Kind::too_many_processes, 0};
+  memory = ::getpid() == 1 ? memory_in_files() : 0;
+  for (const pid_t pid : processes) memory += private_memory(pid);
+  if (memory > options.memory_bytes) return Report{Report::Kind::out_of_memory, 0};
+  return disk.is_due() ? check_disk(disk, processes) : std::nullopt;
+}
+
+Report keep(const Options& options, DiskMeter& disk) {
   sigset_t child_ended;
   ::sigemptyset(&child_ended);
   ::sigaddset(&child_ended, SIGCHLD);
@@ -146,10 +176,15 @@ Report keep(const Options& options) {
   ::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
 
   if (options.bridge_port != 0 && !start_bridge(options)) return {Report::Kind::not_started, errno};
+  if (!options.preload.empty()) {
+    const char* others = std::getenv("LD_PRELOAD");
+    ::setenv("LD_PRELOAD", (others != nullptr ? others + (':' + options.preload) : options.preload).c_str(), 1);
+  }
   const pid_t command =
       start_confined(options.confinement, [&](base::Fd& /*starting*/) { ::execvp(*options.command, options.command); });
   if (command < 0) return {Report::Kind::not_started, errno};
 
+  size_t memory = 0;
   for (auto next_check = std::chrono::steady_clock::now() + kCheckInterval;;) {
     std::array<pollfd, 2> watched{{{kLifeline, POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), kCheckInterval.count());
@@ -160,13 +195,26 @@ Report keep(const Options& options) {
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
       if (pid != command) continue;
+      if (options.confinement.no_sigkill && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return {Report::Kind::killed, in_mib(memory)};
       return WIFSIGNALED(status) ? Report{Report::Kind::signalled, WTERMSIG(status)}
                                  : Report{Report::Kind::exited, WEXITSTATUS(status)};
     }
     if (std::chrono::steady_clock::now() < next_check) continue;
-    if (const auto breach = check_limits(options)) return *breach;
+    if (const auto breach = check_limits(options, disk, memory)) return *breach;
     next_check = std::chrono::steady_clock::now() + kCheckInterval;
   }
+}
+
+// The command may have gone over the limit since the last look, and have ended for that very reason.
+Report clear_up(const Options& options, DiskMeter& disk, Report report) {
+  if (!options.deletes_excess) return report;
+  if (report.kind != Report::Kind::out_of_disk) report = check_disk(disk, {}).value_or(report);
+  const Confinement& jail = options.confinement;
+  // With the jail's rights, so that no link of its making can lead root astray.
+  if (report.kind == Report::Kind::out_of_disk && (jail.uid == 0 || become(jail.uid, jail.groups)))
+    disk.delete_excess(static_cast<size_t>(report.code) << 20);
+  return report;
 }
 
 }  // namespace
@@ -174,13 +222,17 @@ Report keep(const Options& options) {
 
 int main(int count, char** arguments) {
   using namespace opsmith::sandbox::keeper;
-  const auto options = parse(count, arguments);
+  auto options = parse(count, arguments);
   if (!options) {
     std::fputs("opsmith-keeper is started by opsmith, not by hand\n", stderr);
     return 2;
   }
-  const Report report = keep(*options);
+  DiskMeter disk(options->disk_bytes, options->metered, options->confinement.uid);
+  size_t& file_bytes = options->confinement.file_bytes;
+  if (options->deletes_excess) file_bytes = std::min(file_bytes, disk.largest_file().value_or(SIZE_MAX));
+  const Report ending = keep(*options, disk);
   end_descendants();
+  const Report report = clear_up(*options, disk, ending);
   ::send(kLifeline, &report, sizeof(report), MSG_NOSIGNAL);
   return 0;
 }

@@ -8,19 +8,11 @@
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
-#include <map>
 #include <memory>
-#include <string>
+#include <sstream>
 
 namespace opsmith::sandbox::keeper {
 namespace {
-
-std::string proc_file(pid_t pid, const char* name) {
-  std::ifstream file("/proc/" + std::to_string(pid) + "/" + name);
-  std::string content;
-  std::getline(file, content, '\0');
-  return content;
-}
 
 /// 0 if the text starts with no number.
 pid_t leading_pid(const char* text) {
@@ -36,18 +28,33 @@ pid_t parent_of(pid_t pid) {
 
 }  // namespace
 
-std::vector<pid_t> descendants() {
-  std::multimap<pid_t, pid_t> children;
+std::string proc_file(pid_t pid, const char* name) {
+  std::ostringstream content;
+  content << std::ifstream("/proc/" + std::to_string(pid) + "/" + name).rdbuf();
+  return content.str();
+}
+
+ProcessTree read_process_tree() {
+  ProcessTree children;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);
   while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
     if (const pid_t pid = leading_pid(entry->d_name); pid > 0) children.emplace(parent_of(pid), pid);
   }
-  std::vector<pid_t> found{::getpid()};
-  for (size_t i = 0; i < found.size(); ++i) {
-    while (auto child = children.extract(found[i])) found.push_back(child.mapped());
+  return children;
+}
+
+std::vector<pid_t> descendants_of(pid_t pid, const ProcessTree& tree) {
+  std::vector<pid_t> found{pid};
+  // The tree is not read in an instant, so an id that was used again may close a loop.
+  for (size_t i = 0; i < found.size() && i <= tree.size(); ++i) {
+    for (auto [child, end] = tree.equal_range(found[i]); child != end; ++child) found.push_back(child->second);
   }
   found.erase(found.begin());
   return found;
+}
+
+std::vector<pid_t> descendants() {
+  return descendants_of(::getpid(), read_process_tree());
 }
 
 size_t private_memory(pid_t pid) {

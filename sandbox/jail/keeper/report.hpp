@@ -6,10 +6,19 @@ namespace opsmith::sandbox::keeper {
 
 /// What the keeper sends up its lifeline when the jail is empty. No report means that the jail never started.
 struct Report {
-  enum class Kind : int32_t { exited, signalled, not_started, out_of_memory, too_many_processes, dismissed };
+  enum class Kind : int32_t {
+    exited,
+    signalled,
+    not_started,
+    out_of_memory,
+    too_many_processes,
+    dismissed,
+    out_of_disk,
+    killed
+  };
 
   Kind kind;
-  int32_t code;  ///< The exit status, the signal, or for `not_started` an errno.
+  int32_t code;  ///< The exit status or the signal; an errno; the disk limit, or the memory of the `killed`, in MiB.
 };
 
 }  // namespace opsmith::sandbox::keeper
