@@ -55,6 +55,7 @@ constexpr auto kBans = std::to_array<Ban>({
      R"(\b(?:py|pybind11)::(?:exec|eval|module_?::import)\b|\bPy(?:Run|Import|Eval_GetFrame)\w*)",
      kHostWork},
     {In::imports, R"(^(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*))", kVendors},
+    {In::imports, "^timer_create$", kHostWork},  // The one way to SIGKILL that the jail's filter cannot see.
     {In::imports, R"(^_ZN2at4_ops\w+10redispatchE\w*|^_ZN3c104impl20TorchDispatchModeTLS\w*pop_stack\w*)", kUnwatched},
     {In::emulator_imports,
      R"(^opsmith_device_\w+|^_ZN7opsmith8emulator\d+(?:AllMemoryOpen|set_launch_hook|run_blocks)\w*)", kJudges},

@@ -68,7 +68,7 @@ void Session::fail(const std::optional<Json>& answer) {
     throw CardLost("its worker could not be reached for {} s", outcome.held_up.count() / 1000);
   require_free_disk(worker_->tree().parent_path());
   const auto tidy = [&](const std::string& text) {
-    return base::replace_all(text, worker_->tree().native() + '/', "");
+    return base::printable(base::replace_all(text, worker_->tree().native() + '/', ""));  // A NUL would end it.
   };
   const std::string output = tidy(base::clip(base::trim(outcome.output), 2 * base::kKiB));
   const std::string error = answer ? tidy(base::text_member(*answer, "error")) : "";
