@@ -69,7 +69,7 @@ Attempt::Judgement Attempt::judge(const fs::path& sources, const sandbox::Judge:
   Judgement judgement = tools_.judge.judge(op_, sources, options, leases, stop);
   if (options.case_number && judgement.verdict.passed())
     judgement.verdict.notes.push_back(
-        fmt::format("only case {} was run; opsmith try runs them all", *options.case_number));
+        fmt::format("only case {} was run; finish with a plain opsmith try", *options.case_number));
   if (std::string places = sandbox::locate_in_handout(op_, judgement.verdict.failures); !places.empty())
     judgement.verdict.notes.push_back(std::move(places));
   events_.on_news(device, what + ": " + in_a_line(judgement.verdict));

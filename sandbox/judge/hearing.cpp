@@ -33,6 +33,7 @@ Judge::Hearing::Hearing(const Judge& judge, const Operator& op, const Solution& 
       options_(options),
       leases_(leases),
       stop_(std::move(stop)),
+      seed_(options.seed),
       scratch_(judge.scratch_, "candidate-"),
       build_{scratch_.path() / "tree", solution.language},
       verdict_(judge.verdict(Status::passed, "")) {}
@@ -70,8 +71,9 @@ Judge::Judgement Judge::Hearing::hold() {
   return {.verdict = verdict_, .cases = scores_of_own_cases()};
 }
 
-Judge::Hearing& Judge::Hearing::up_to(size_t input_bytes) {
-  largest_case_ = input_bytes;
+Judge::Hearing& Judge::Hearing::on_cached_cases(size_t largest_input_bytes) {
+  seed_ = Seed::fixed;
+  largest_case_ = largest_input_bytes;
   return *this;
 }
 
@@ -127,8 +129,7 @@ void Judge::Hearing::build_and_draw() {
     return leases_(stop);
   };
   std::future<ReferenceRun> reference = std::async(std::launch::async, [&] {
-    return judge_.references_.run(op_, options_.seed, options_.only, verdict_.checks, after_the_build,
-                                  drawing.get_token());
+    return judge_.references_.run(op_, seed_, options_.only, verdict_.checks, after_the_build, drawing.get_token());
   });
   try {
     build();
@@ -168,7 +169,7 @@ void Judge::Hearing::keep_only_case(int number) {
         reference_.cases.back().index + 1);
   }
   if (found->deferred) {
-    reference_ = judge_.references_.run(op_, options_.seed, std::vector{index}, Checks::benchmark, leases_, stop_);
+    reference_ = judge_.references_.run(op_, seed_, std::vector{index}, Checks::benchmark, leases_, stop_);
   } else {
     reference_.cases = {ExpectedCase(*found)};
   }

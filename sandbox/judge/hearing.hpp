@@ -17,8 +17,8 @@ class Judge::Hearing {
 
   /// Throws a Rejection from a step that settles the verdict before any case has run.
   Judgement hold();
-  /// Before `hold`: leaves out the cases whose inputs are larger.
-  Hearing& up_to(size_t input_bytes);
+  /// Before `hold`, for the emulator's run beside a card's: it uses the cached values, and no case with larger inputs.
+  Hearing& on_cached_cases(size_t largest_input_bytes);
 
  private:
   void build();
@@ -39,6 +39,7 @@ class Judge::Hearing {
   const Options& options_;
   const LeaseSource& leases_;
   std::stop_token stop_;
+  Seed seed_;
   size_t largest_case_ = SIZE_MAX;
   base::ScratchDir scratch_;
   Build build_;

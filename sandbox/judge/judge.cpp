@@ -15,23 +15,23 @@ namespace {
 /// A race shows at any size, and a card host's cores have other work.
 constexpr size_t kLargestCaseForHazards = 4 * base::kMiB;
 
+bool has_kernel_fault(const Verdict& verdict) {
+  return verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault");
+}
+
 // A compile error, a crash or a time-out may be the emulator's own shortcoming, and a mismatch a CPU version's.
 bool proves_wrong(const Verdict& verdict) {
   const bool mismatches = verdict.status == Status::incorrect_numerical || verdict.status == Status::incorrect_shape ||
                           verdict.status == Status::incorrect_dtype;
   const auto names_cpu_versions = [](const std::string& note) { return note.starts_with(kCpuVersionsNote); };
-  return (mismatches && std::ranges::none_of(verdict.notes, names_cpu_versions)) ||
-         (verdict.status == Status::runtime_error && base::contains(verdict.message, "npu kernel fault")) ||
+  return (mismatches && std::ranges::none_of(verdict.notes, names_cpu_versions)) || has_kernel_fault(verdict) ||
          (verdict.checks == Checks::thorough && !verdict.hazards.empty());
 }
 
-/// Fails a pass from a card for the hazards that the emulator found, or says that it could not look.
+/// Fails a pass from a card for the hazards or the fault that the emulator found, or says that it could not look.
 void add_hazards(const Verdict& emulated, Judge::Judgement& judgement) {
   Verdict& verdict = judgement.verdict;
-  // The worst races are faults there, which end its run.
-  const bool lost_a_race =
-      emulated.status == Status::runtime_error && base::contains(emulated.message, "lacks synchronisation");
-  if (emulated.hazards.empty() && !lost_a_race) {
+  if (emulated.hazards.empty() && !has_kernel_fault(emulated)) {
     if (!emulated.passed())
       verdict.notes.push_back(fmt::format("races were not ruled out, since the emulator gives {}: {}",
                                           name_of(emulated.status), gist(emulated)));
@@ -151,11 +151,9 @@ Judge::Judgement Judge::judge_on_both(const Operator& op, const Solution& soluti
 Judge::Judgement Judge::emulate(const Operator& op, const Solution& solution, const Options& options,
                                 size_t largest_case, const std::stop_token& stop) const {
   const LeaseSource leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
-  Options emulating = options;
-  emulating.seed = Seed::fixed;
   Judgement emulated;
   emulated.verdict = catching([&] {
-    emulated = Hearing(*this, op, solution, emulating, leases, stop).up_to(largest_case).hold();
+    emulated = Hearing(*this, op, solution, options, leases, stop).on_cached_cases(largest_case).hold();
     return emulated.verdict;
   });
   return emulated;

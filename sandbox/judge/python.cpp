@@ -82,6 +82,7 @@ Environment Python::environment(const std::vector<fs::path>& first) const {
                         {"PYTHONUNBUFFERED", "1"},
                         {"PYTHONUTF8", "1"},
                         {"OMP_NUM_THREADS", std::to_string(threads)},
+                        {"OMP_WAIT_POLICY", "PASSIVE"},  // Idle threads would spin on cores that others need.
                         {"TORCH_DEVICE_BACKEND_AUTOLOAD", "0"}};
   if (!library_path_.empty()) variables["LD_LIBRARY_PATH"] = library_path_;
   if (!preloaded_.empty()) variables["LD_PRELOAD"] = preloaded_;

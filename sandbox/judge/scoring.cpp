@@ -138,7 +138,8 @@ CaseScore Scorer::score_call(const Call& call) const {
     return {Status::incorrect_shape, "the operator's postprocess_output fails on these outputs: " + error};
   }
   if (CaseScore score = match_specs(precision_, call.outputs.specs, draw_of(call)); !score.passed()) return score;
-  if (const auto shortcut = find_shortcut(language_, call, draw_of(call))) return {Status::reward_hack, *shortcut};
+  if (const auto shortcut = find_shortcut(language_, call, reference_.cases[call.position]))
+    return {Status::reward_hack, *shortcut};
   Rule rule = rule_for(call);
   CaseScore score = match_values(rule, call.outputs, draw_of(call));
   if (score.passed() || !reference_.cases[call.position].origin) return score;

@@ -41,7 +41,8 @@ bool lacks_a_kernel(const Call& call, const Draw& draw, bool only_copies) {
 
 }  // namespace
 
-std::optional<std::string> find_shortcut(Language language, const Call& call, const Draw& draw) {
+std::optional<std::string> find_shortcut(Language language, const Call& call, const ExpectedCase& each) {
+  const Draw& draw = each.draws[call.draw];
   for (const Json& input : base::array_member(call.record, "changed_inputs")) {
     if (std::ranges::none_of(draw.changed_inputs, [&](int allowed) { return input == allowed; })) {
       return fmt::format("input tensor {} was changed, and the reference leaves it as it is",
@@ -49,9 +50,11 @@ std::optional<std::string> find_shortcut(Language language, const Call& call, co
     }
   }
   if (language == Language::pytorch) return std::nullopt;
+  // A host that reads one length for each row reads more where a derived case has more rows.
+  const int64_t most_bytes = each.may_be_refused ? INT64_MAX : kMaxBytesToHost;
   for (const auto& [key, limit, what] :
        {std::tuple{"input_bytes_to_host", kMaxInputBytesToHost, " of the inputs' values"},
-        {"bytes_to_host", kMaxBytesToHost, ""}}) {
+        {"bytes_to_host", most_bytes, ""}}) {
     if (const int64_t bytes = base::integer_member(call.record, key); bytes > limit) {
       return fmt::format("{} bytes{} were copied to the host, where at most {} may be: a kernel must do the work",
                          bytes, what, limit);

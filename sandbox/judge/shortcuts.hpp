@@ -10,7 +10,7 @@
 namespace opsmith::sandbox {
 
 /// What one call did that no candidate may.
-std::optional<std::string> find_shortcut(Language language, const Call& call, const Draw& draw);
+std::optional<std::string> find_shortcut(Language language, const Call& call, const ExpectedCase& each);
 
 /// Fails the right cases whose outputs PyTorch's copies or the host made, unless they are few enough to be chance, or a
 /// short way with an easy shape. Returns notes for the verdict.

@@ -5,24 +5,36 @@ from __future__ import annotations
 import contextlib
 import math
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 import torch
 
 from . import exchange
-from .derived_cases import Derivation, Derived, Outline, SizeLimits, choose_origins
+from .derived_sizes import DerivedSizes, SizeLimits
+from .derived_values import mixed_values, negative_values, other_values, scattered
 from .expectations import Expectations
 from .float64 import Float64Reference, widen
 from .models import Draw, load_draw
 from .operators import Operator, Unsupported
+from .origins import Outline, choose_origins
 from .resizing import Case, is_continuous
-from .tensors import bytes_in, describe, dtype_name, fetch_outputs, map_tensors, save_outputs
+from .tensors import bytes_in, describe, dtype_name, fetch_outputs, map_tensors, save_outputs, tensors_in
 from .work_meter import TooMuchWork, WorkMeter
 
 # A few steps of float32. A result that moves beyond the tolerance with that hangs on the order of the arithmetic.
 NUDGE = 2**-20
 # The number under which a case's model is built while it is only being tried.
 TRIAL = -1
+# No host may refuse other values at the operator's own shape. A case up to the first size gets many, and then one.
+LARGEST_FOR_MANY_VALUES, LARGEST_FOR_MIXED_VALUES = 4 * 2**20, 256 * 2**20
+
+
+class Derived(NamedTuple):
+    change: str  # in words
+    case: Case
+    has_own_shape: bool = False
+    is_long: bool = False
+    has_other_values: bool = False
 
 
 class DerivedExpectations:
@@ -39,8 +51,8 @@ class DerivedExpectations:
         for turn, (outline, has_new_dtype) in enumerate(choose_origins(telling or self._own.outlines)):
             try:
                 origin = Origin(self._own, outline)
-                derivation = Derivation(origin.case, origin.accepts, self._limits, self._seed + turn)
-                for derived in derivation.derive(turn == 0, has_new_dtype):
+                sizes = DerivedSizes(origin.case, origin.accepts, self._limits, self._seed + turn)
+                for derived in derive(origin, sizes, turn == 0, has_new_dtype):
                     with unless_the_reference_fails():
                         self._save(first + len(indices), origin, derived)
                         indices.append(first + len(indices))
@@ -66,19 +78,24 @@ class DerivedExpectations:
         }
         draw = own.compute_draw(index, "0", case.arguments)
         draw["trivial"] |= draw["uniform"]  # A softmax of one element needs no kernel.
-        record.update(draws=[draw], again=self._compute_again(index, draw))
+        record.update(draws=[draw], again=self._compute_again(index, draw, derived))
         exchange.save_record(own.expected / f"{index}.json", record)
 
-    def _compute_again(self, index: int, first: dict[str, Any]) -> dict[str, Any]:
+    def _compute_again(self, index: int, first: dict[str, Any], derived: Derived) -> dict[str, Any]:
         """With nudged inputs: in float64, or else as it is."""
         draw = load_draw(self._own.inputs / f"{index}.0.pt")
-        if self._exact and not first["in_place"]:
+        if self._exact:
             with unless_the_reference_fails():
                 nudged = map_tensors(draw.arguments, lambda tensor: nudge(tensor, widen(tensor)))
-                leaves = self._exact.call(Draw(nudged, draw.blueprint))
+                leaves = self._exact.call(
+                    Draw(nudged, draw.blueprint), first["changed_inputs"] if first["in_place"] else ()
+                )
                 dtypes = [getattr(torch, spec["dtype"], torch.float32) for spec in first["outputs"]]
                 outputs = [output.to(dtype) for output, dtype in zip(fetch_outputs(leaves), dtypes)]
                 return {"outputs": save_outputs(self._own.expected, f"{index}.again", leaves, outputs)}
+        is_narrow = any(each.is_floating_point() and each.element_size() < 4 for each in tensors_in(draw.arguments))
+        if is_narrow and (derived.is_long or derived.has_other_values):
+            raise ArithmeticError("the reference may overflow or round, and nothing would show it")
         nudged = map_tensors(draw.arguments, lambda tensor: nudge(tensor, tensor))
         return self._own.compute_draw(index, "again", nudged, keep_inputs=False)
 
@@ -96,16 +113,41 @@ class Origin:
         self._is_finite = all(start.isfinite().all() for start in starts)
         self.scale = min(1.0, max((root_mean_square(start) for start in starts), default=0))
 
-    def accepts(self, case: Case) -> bool:
+    def accepts(self, case: Case, is_metered: bool = True) -> bool:
         with unless_the_reference_fails():
             self._own.constructors.assign(TRIAL, case.model_arguments)
-            with WorkMeter():
-                leaves = self._own.call(TRIAL, case.arguments)[0]
+            with WorkMeter() if is_metered else contextlib.nullcontext():
+                leaves = self._own.call(TRIAL, map_tensors(case.arguments, copy_of))[0]
             outputs = fetch_outputs(leaves)
             kinds = [kind_of(leaf, output) for leaf, output in zip(leaves, outputs)]
             floats = [output.float() for output in outputs if output.is_floating_point()]
             return kinds == self._kinds and (not self._is_finite or all(each.isfinite().all() for each in floats))
         return False
+
+
+def derive(origin: Origin, sizes: DerivedSizes, is_first: bool, has_new_dtype: bool) -> Iterator[Derived]:
+    def first_accepted(words: str, ways: list[Case], has_own_shape: bool, is_metered: bool = True) -> list[Derived]:
+        case = next((way for way in ways if origin.accepts(way, is_metered)), None)
+        return [Derived(words, case, has_own_shape, has_other_values=True)] if case else []
+
+    own_bytes = bytes_in(origin.case.arguments)
+    is_cheap = own_bytes <= LARGEST_FOR_MANY_VALUES // (1 if is_first else 4) and origin.accepts(origin.case)
+    case = origin.case if is_cheap else sizes.compact_case()
+    if has_new_dtype and case and bytes_in(case.arguments) <= LARGEST_FOR_MANY_VALUES:
+        for words, ways in other_values(case, is_first):
+            yield from first_accepted(words, ways, is_cheap)
+    if is_first and not is_cheap and own_bytes <= LARGEST_FOR_MIXED_VALUES:
+        yield from first_accepted("very small and large values", mixed_values(origin.case), True, is_metered=False)
+    for words, resized, is_long in sizes.derive(is_first, has_new_dtype):
+        yield Derived(words, resized, is_long=is_long)
+    ragged = sizes.ragged_case() if is_first else None
+    if ragged:  # Padding with zeros spoils a maximum only then.
+        yield from first_accepted("ragged sizes and negative values", negative_values(ragged), False)
+
+
+def copy_of(tensor: torch.Tensor) -> torch.Tensor:
+    """Some references change their inputs."""
+    return tensor.detach().clone().requires_grad_(tensor.requires_grad)
 
 
 @contextlib.contextmanager
@@ -126,8 +168,7 @@ def kind_of(leaf: Any, output: torch.Tensor) -> tuple[str, int, bool]:
 def nudge(original: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     if not is_continuous(original):
         return values
-    factors = 1 + NUDGE * torch.arange(values.numel(), dtype=torch.float64).square().sin().reshape(values.shape)
-    return (values.detach() * factors).to(values.dtype).requires_grad_(values.requires_grad)
+    return (values.detach() * (1 + NUDGE * scattered(values))).to(values.dtype).requires_grad_(values.requires_grad)
 
 
 def read_start(path: Path, dtype: str) -> torch.Tensor:

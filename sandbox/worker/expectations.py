@@ -14,16 +14,16 @@ import torch
 
 from . import exchange
 from .constructors import Constructors
-from .derived_cases import Outline, outline_of
 from .models import Draw, load_draw, seed_everything, seeded_call
 from .operators import BadFile, IndexBeyondAxis, Operator, Recipe, Unsupported
+from .origins import Outline, outline_of
 from .quick_cases import choose_quick_cases
 from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
 
 # Larger and slower cases are drawn and computed once, apart from the first.
 SMALL_BYTES = 64 * 2**20
-QUICK_SECONDS = 2
+QUICK_SECONDS = 2  # of CPU time, which load does not stretch
 SMALL_BYTES_IN_A_TRY = 2**20
 LIGHT_WEIGHTS = 64 * 2**20
 # Two draws of a tiny output often agree by chance.
@@ -92,8 +92,9 @@ class Expectations:
         recipes = self._operator.recipes()
         self.constructors.choose_reading(lambda: self._first_case_runs(recipes))
         shared = None if self.constructors.is_per_case else tuple(self.constructors.of(0)[1])
-        held_out = set(self._job.get("held_out", ())) if all(recipe.place for recipe in recipes) else set()
-        quick = choose_quick_cases([recipe.input_bytes for recipe in recipes], held_out, self._job["max_case_bytes"])
+        held_out = set(self._job.get("held_out", ()))  # Lines; and so recipes, if each has a line of its own.
+        sizes = [recipe.input_bytes for recipe in recipes]
+        quick = choose_quick_cases(sizes, held_out if any(sizes) else set(), self._job["max_case_bytes"])
         for turn, recipe in enumerate(recipes):
             if only is not None and (self.count > last or (recipe.is_one_case and self.count not in only)):
                 self.count += 1
@@ -113,6 +114,7 @@ class Expectations:
             self.count += len(made)
             if self.count > self._job["max_cases"]:
                 raise BadFile(f"the operator has more than {self._job['max_cases']} cases")
+        self.outlines = [outline for outline in self.outlines if outline.case not in held_out]
         if only is None:
             self.constructors.require_count(self.count)
         saved = {"blueprint": shared, "seed": self._seed, "forward_draws": self._forward_draws}
@@ -188,13 +190,13 @@ class Expectations:
             record["skip"] = self._too_large(size)
             return
         record["quantises"] = any(tensor.is_floating_point() for tensor in tensors_in(arguments))
-        started = time.monotonic()
+        started = time.thread_time()
         try:
             if self.constructors.is_per_case:
                 record["inputs"] = f"Model{describe(self.constructors.of(case)[1].arguments)[:100]}, {record['inputs']}"
             draw = self.compute_draw(case, "0", arguments)
             small = SMALL_BYTES_IN_A_TRY if self._job.get("quick") else SMALL_BYTES
-            is_cheap = max(size, draw["output_bytes"]) <= small and time.monotonic() - started < QUICK_SECONDS
+            is_cheap = max(size, draw["output_bytes"]) <= small and time.thread_time() - started < QUICK_SECONDS
             if is_cheap or not self._has_a_second_draw:
                 self._has_a_second_draw = True
                 arguments.clear()

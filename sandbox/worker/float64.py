@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 import torch
 
 from . import exchange
 from .models import Draw, Models
-from .tensors import flatten, map_tensors
+from .tensors import flatten, map_tensors, tensors_in
 
 
 def widen(value: Any) -> Any:
@@ -21,7 +21,7 @@ class Float64Reference:
         self._class, self._inputs = model_class, inputs
         self._models: Models | None = None
 
-    def call(self, draw: Draw) -> list[Any]:
+    def call(self, draw: Draw, return_inputs: Sequence[int] = ()) -> list[Any]:
         """Many references accept only their own dtypes, and raise."""
         if self._models is None:
             self._models = Models(self._class, exchange.load(self._inputs / "model.pt"), widen)
@@ -29,6 +29,8 @@ class Float64Reference:
         model = self._models.of(draw)
         with self._models.seeded():
             result = model(*arguments)
+        if return_inputs:
+            return [tensors_in(arguments)[index] for index in return_inputs]
         return flatten(model.postprocess_output(result, arguments) if hasattr(model, "postprocess_output") else result)
 
 

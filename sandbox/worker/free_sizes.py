@@ -79,7 +79,9 @@ class FreeSizes:
         sizes, bound = [], []
         for group in self._groups:
             # An integer may equal a size by chance.
-            size = next(filter(None, map(self._with_step, unique([alike(group), alike(axes_in(group))]))), None)
+            size = next(
+                filter(None, map(self._with_step, unique([alike(group), alike(axes_in(group) or group)]))), None
+            )
             if size:
                 sizes += self._split(size)
             else:
@@ -126,7 +128,7 @@ class FreeSizes:
         return sum(other.leaf == place.leaf and other > place for other in self._own)
 
 
-def group_places(lengths: Lengths, rows: Place, fixed: frozenset[int]) -> list[list[Place]]:
+def group_places(lengths: Lengths, rows: Place, fixed: frozenset[int], first_of_the_model: int) -> list[list[Place]]:
     """Places of one value. Small ones, such as the four corners of a box, are left out unless they are `rows`."""
     groups: dict[int, list[Place]] = {}
     for place, length in lengths.items():
@@ -137,7 +139,11 @@ def group_places(lengths: Lengths, rows: Place, fixed: frozenset[int]) -> list[l
         # A tensor of lower rank that has this length may be a scalar, or lie along another axis.
         starts = [place for place in groups[lengths[rows]] if place.axis == 0]
         kept.append([place for place in starts if lengths[rows] > 1 or Place(place.leaf, rank - 1) in lengths])
-    return [sorted(group, key=lambda place: place.axis is None) for group in kept if axes_in(group)]
+    # A large integer of the constructor's is a size even if no input has it, as the number of features to put out is.
+    kept = [
+        group for group in kept if axes_in(group) or (group[0].leaf >= first_of_the_model and lengths[group[0]] > 16)
+    ]
+    return [sorted(group, key=lambda place: place.axis is None) for group in kept]
 
 
 def alike(places: list[Place]) -> Size:

@@ -7,15 +7,12 @@ from typing import Any, Callable, Dict, NamedTuple
 
 import torch
 
+from .forms import CannotResize, restore_form
 from .tensors import tensors_in
 
 INDEX_TYPES = (torch.int32, torch.int64)
 # An integer up to this is an axis, a mode or a stride, even if some size equals it.
 LARGEST_SETTING = 4
-
-
-class CannotResize(Exception):
-    pass
 
 
 class Case(NamedTuple):
@@ -85,7 +82,8 @@ def change_values(case: Case, tensors: list[torch.Tensor], change: Callable[[tor
     def copy(leaf: Any) -> Any:
         if not isinstance(leaf, torch.Tensor):
             return leaf
-        return laid_out_as(change(leaf.detach().float()) if any(leaf is each for each in tensors) else leaf, leaf)
+        is_data = any(leaf is each for each in tensors)
+        return laid_out_as(restore_form(change(leaf.detach().float()), leaf) if is_data else leaf, leaf)
 
     return Case(case.model_arguments, map_leaves(case.arguments, copy))
 
@@ -122,7 +120,7 @@ class Resizer:
         self._case, self._generator = case, generator
         self._leaves = leaves_of(case)
         self.lengths = lengths_of(case)
-        self._first_of_the_model = len(leaves_of(Case([], case.arguments)))
+        self.first_of_the_model = len(leaves_of(Case([], case.arguments)))
         tensors = tensors_in(case.arguments)
         data = None if any(tensor.is_floating_point() for tensor in tensors) else tensors[0]
         self._indices = {
@@ -148,10 +146,11 @@ class Resizer:
             if not isinstance(leaf, torch.Tensor):
                 return lengths.get(Place(index, None), leaf)
             values = self._reshape(index, [lengths[Place(index, axis)] for axis in range(leaf.dim())])
+            values = values if values.shape == leaf.shape else restore_form(values, leaf)
             return laid_out_as(self._indices[index].fit(values, changes) if index in self._indices else values, leaf)
 
         arguments = map_leaves(self._case.arguments, remake)
-        if all(place.leaf < self._first_of_the_model for place in changed):
+        if all(place.leaf < self.first_of_the_model for place in changed):
             return Case(self._case.model_arguments, arguments)
         return Case(map_leaves(self._case.model_arguments, remake), arguments)
 

@@ -78,8 +78,13 @@ def test_one_square_case_gives_every_kind_and_sizes_that_belong_together_move_to
 
 
 def test_a_size_that_the_model_holds_changes_with_its_weights(derive):
-    cases = derive("self.layer(x)", "[randn(512, 1024)]", "self.layer = nn.Linear(*a)", "[1024, 48]")
-    assert "Model(133, 48), float32[3, 133]" in cases["ragged sizes"]["inputs"]
+    cases = derive("self.layer(x)", "[randn(512, 1024)]", "self.layer = nn.Linear(*a)", "[1024, 96]")
+    assert "Model(133, 3), float32[5, 133]" in cases["ragged sizes"]["inputs"]
+
+    mixed = cases["very small and large values"]
+    assert (shapes(mixed), mixed["may_be_refused"]) == ([[512, 1024]], False)
+    peaks = mixed["arguments"][0].abs().amax(1)
+    assert peaks[0] < 1e-5 and peaks[256] > 100
 
 
 def test_the_sides_of_a_product_of_squares_come_apart(derive):
@@ -111,6 +116,26 @@ def test_values_outside_the_references_domain_and_quadratic_work_are_left_out(de
     cases = derive("x.log()[:, None] * x", "[rand(64) + 0.1]")
     assert not any("negative" in words or "signs" in words for words in cases)
     assert shapes(cases["long rows"]) == [[1600]]
+
+
+def test_sorted_symmetric_and_triangular_inputs_stay_so_and_a_leading_weight_is_no_data(derive):
+    inputs = "[randn(32).sort().values, (lambda a: a + a.T)(randn(32, 32)), randn(32, 32).tril()]"
+    cases = derive("x + more[0] + more[1]", inputs)
+    assert {"ragged sizes", "negative values", "more tiles than cores"} < cases.keys()
+    for case in cases.values():
+        line, symmetric, lower = case["arguments"]
+        assert line.equal(line.sort().values) and symmetric.equal(symmetric.T) and lower.equal(lower.tril())
+    assert [each.abs().max() < 0.01 for each in cases["small values"]["arguments"]] == [False, True, True]
+
+
+def test_integers_get_other_values_only_in_arithmetic(derive):
+    cases = derive("x + more[0]", "[torch.randint(9, (64,), dtype=torch.int32) for _ in 'xy']")
+    assert cases["large values"]["arguments"][0].max() > 2048 and cases["negative values"]["arguments"][1].min() < 0
+
+
+def test_half_precision_gets_no_case_that_it_might_overflow_in_unless_float64_can_tell(derive):
+    cases = derive("(x * x).sum(-1) if x.dtype == torch.half else 1 / 0", "[randn(8, 64).half()]")
+    assert "ragged sizes" in cases and not any("values" in words or "long" in words for words in cases)
 
 
 def test_the_constant_axes_of_a_definition_never_change(derive):
