@@ -24,6 +24,7 @@ KERNELS = {
 def test_each_probe_passes(site, layout):
     verdict = site.judge(PROBE, PROBES / layout)
     assert (verdict["status"], verdict["cases"]["passed"]) == ("PASSED", 3), verdict["message"]
+    assert verdict["hazards"] == []
 
 
 @pytest.mark.parametrize(("layout", "kernel"), KERNELS.items())
@@ -37,6 +38,7 @@ def test_a_compile_error_names_its_line_before_any_case_runs(site, layout, kerne
 def test_the_rtc_skills_example_passes(site):
     verdict = site.judge(site.add_operator("1_Leaky"), RTC_EXAMPLE)
     assert (verdict["status"], verdict["cases"]["passed"]) == ("PASSED", 6), verdict["message"]
+    assert verdict["hazards"] == []
 
 
 @pytest.mark.parametrize(("name", "cases_run"), [('"probe<hlaf>"', 0), ('"probe<%s>" % "hlaf"', 1)])
