@@ -79,8 +79,8 @@ void note_unwritten(const Call& call, const char* role, const GlobalRef& tensor,
 
 // Global memory has no record of writes, but no arithmetic gives a float with every bit set.
 bool looks_unwritten(const uint8_t* element, DType type) {
-  const bool is_float = type == DType::float32 || type == DType::half || type == DType::bfloat16;
-  return is_float && std::all_of(element, element + size_of(type), [](uint8_t byte) { return byte == poison_byte; });
+  return is_narrow_float(type) &&
+         std::all_of(element, element + size_of(type), [](uint8_t byte) { return byte == poison_byte; });
 }
 
 }  // namespace
@@ -158,6 +158,7 @@ uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor,
   }
   charge_operand(call, runs);
   Access access{call, use == Use::read ? Pipe::copy_in : writer, use, footprint(data, runs), false};
+  if (core.log != nullptr) core.log->add(core, access, tensor);
   // Kernels round a copy-in up to whole blocks, and ignore what that adds.
   if (use == Use::read) access.bytes.length = std::max<int64_t>(access.bytes.length - block_bytes + 1, 1);
   pipeline().use(access, role);
@@ -224,6 +225,7 @@ uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64
     note_unwritten(call, "the tensor", tensor, offset);
   }
   if (state == BlockState::in_flight) {
+    log_event(&AccessLog::Events::local_scalar);
     charge(call, tensor.buffer_bytes / block_bytes * cost::byte);
     pipeline().let_scalar_unit_wait({tensor.buffer, tensor.buffer_bytes});
     settle(tensor, BlockState::in_flight);
@@ -237,6 +239,7 @@ void check_global_element(const char* api, Site site, const GlobalRef& tensor, u
   element.address = address;
   const Call call{api, site};
   global_bytes(call, "the tensor", element, size_of(tensor.type));
+  log_event(&AccessLog::Events::global_scalar);
   ScalarUnit& unit = *tensor.scalar_unit;
   if (unit.stored_allocation == tensor.allocation) {
     // The device compiler adds this flag by itself.
@@ -256,6 +259,7 @@ void note_unwritten_element(Site site, const GlobalRef& tensor, uint64_t index) 
 uintptr_t expose_address(const LocalRef& tensor) {
   if (current_core().has(tensor.memory)) {
     settle(tensor, BlockState::unwritten);
+    if (AccessLog* const log = current_core().log) log->add_local_pointer();
   }
   return reinterpret_cast<uintptr_t>(tensor.buffer) + tensor.offset;
 }

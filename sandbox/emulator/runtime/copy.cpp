@@ -86,6 +86,7 @@ void dump(const Call& call, const uint8_t* data, DType type, uint32_t label, int
 
 void store_global(uint8_t* dst, const uint8_t* src, int64_t bytes) {
   const Core& core = current_core();
+  if (core.log != nullptr) core.log->add_bytes(dst, src, bytes, core.atomic);
   if (core.atomic == Atomic::none) return move_bytes(dst, src, bytes);
   const std::lock_guard lock(atomic_store_mutex());
   map_span(operation_of(core.atomic), dst, core.atomic_type, dst, src, {}, core.atomic_type,
@@ -211,8 +212,18 @@ void copy_unpadded(const Call& call, const GlobalRef& dst, const LocalRef& src, 
 
 void fill_global(const Call& call, const GlobalRef& dst, int64_t count, Scalar value) {
   if (!current_core().has(Memory::ub) || count == 0) return;
-  charge(call, cost::operand + count * size_of(dst.type) * cost::byte);
-  fill_span(global_bytes(call, "dst", dst, count * size_of(dst.type)), dst.type, value, count);
+  const int64_t bytes = count * size_of(dst.type);
+  charge(call, cost::operand + bytes * cost::byte);
+  uint8_t* const out = global_bytes(call, "dst", dst, bytes);
+  fill_span(out, dst.type, value, count);
+  const Core& core = current_core();
+  if (core.log == nullptr) return;
+  core.log->add(core, {call, Pipe::copy_out, Use::write, {out, bytes}, false}, dst);
+  constexpr int64_t piece_bytes = 4096;
+  alignas(block_bytes) uint8_t piece[piece_bytes];
+  fill_span(piece, dst.type, value, std::min(bytes, piece_bytes) / size_of(dst.type));
+  for (int64_t at = 0; at < bytes; at += piece_bytes)
+    core.log->add_bytes(out + at, piece, std::min(bytes - at, piece_bytes), Atomic::none);
 }
 
 }  // namespace opsmith::emulator

@@ -12,6 +12,7 @@
 #include "opsmith/cube_calls.hpp"
 #include "opsmith/vector_calls.hpp"
 #include "sandbox/emulator/chips.hpp"
+#include "sandbox/emulator/runtime/access_log.hpp"
 #include "sandbox/emulator/runtime/pipeline.hpp"
 #include "sandbox/emulator/runtime/scalar_cache.hpp"
 
@@ -76,6 +77,7 @@ struct Core {
   std::array<std::array<uint8_t, pipe_count>, pipe_count> reserved_event_ids{};  // a bit for each id
   uint32_t waits_for_other_cores = 0;
   bool follows_other_kind = false;  // whether races between its block's cube and vector cores are looked for
+  AccessLog* log = nullptr;         // null if its races with other blocks are not
 
   int64_t unbooked_work = 0;
   int64_t accesses_until_checkpoint = 0;

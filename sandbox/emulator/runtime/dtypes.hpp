@@ -70,4 +70,9 @@ template <typename Visitor>
   }
 }
 
+// All floats but double, which kernels cannot compute with.
+constexpr bool is_narrow_float(DType type) {
+  return type == DType::float32 || type == DType::half || type == DType::bfloat16;
+}
+
 }  // namespace opsmith::emulator

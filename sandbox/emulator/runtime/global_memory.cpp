@@ -26,9 +26,15 @@ struct Allocation {
   size_t page_bytes;
   size_t margin;
   int open_count = 0;
+  bool began_unwritten = false;
 
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(data); }
   size_t mapped_bytes() const { return page_bytes + 2 * margin; }
+  bool has_unwritten_ends() const {
+    const size_t edge = std::min<size_t>(bytes, block_bytes);
+    const auto is_poison = [](uint8_t byte) { return byte == poison_byte; };
+    return std::all_of(data, data + edge, is_poison) && std::all_of(data + bytes - edge, data + bytes, is_poison);
+  }
 };
 
 struct Heap {
@@ -68,10 +74,19 @@ std::atomic<uint64_t> bytes_to_host;
 
 AllMemoryOpen::AllMemoryOpen() {
   heap().change_all_open_count(1);
+  const std::lock_guard lock(heap().mutex);
+  for (auto& [start, allocation] : heap().by_mapping_start)
+    allocation.began_unwritten = allocation.has_unwritten_ends();
 }
 
 AllMemoryOpen::~AllMemoryOpen() {
   heap().change_all_open_count(-1);
+}
+
+bool began_unwritten(uintptr_t allocation) {
+  const std::lock_guard lock(heap().mutex);
+  const Allocation* found = heap().find(allocation);
+  return found != nullptr && found->began_unwritten;
 }
 
 GlobalRef locate_global(uintptr_t address, DType type) {

@@ -10,6 +10,9 @@ constexpr int64_t with_slack(int64_t bytes) {
   return round_up(bytes, block_bytes) + block_bytes;
 }
 
+// Whether both ends of the allocation were still unwritten when the launch began.
+bool began_unwritten(uintptr_t allocation);
+
 // Makes every allocation accessible for as long as it lives.
 class AllMemoryOpen {
  public:

@@ -89,6 +89,7 @@ std::vector<T> widen(const Window& window) {
 }
 
 void store_run(uint8_t* dst, const uint8_t* src, DType type, int64_t count, Atomic atomic) {
+  if (AccessLog* const log = current_core().log) log->add_bytes(dst, src, count * size_of(type), atomic);
   if (atomic == Atomic::none) {
     std::memcpy(dst, src, count * size_of(type));
     return;
@@ -106,6 +107,7 @@ void compute(const Call& call, const Product& product, const Window& c, Atomic a
   a.record(call, "A", Use::read);
   b.record(call, "B", Use::read);
   drain_pipes();
+  if (AccessLog* const log = current_core().log) log->end_store();  // C is not always recorded.
   c.record(call, "C", atomic == Atomic::none ? use_of_store() : Use::update);
   charge_product(call, product.rows, columns, product.depth);
   QuantWords words{product.scale, 0};

@@ -98,6 +98,7 @@ void load_line(Site site, uintptr_t address) {
 }
 
 void flush_lines(uintptr_t address) {
+  log_event(&AccessLog::Events::global_scalar);  // It is all that shows of a flag behind a raw pointer.
   current_core().storage->cache.flush(address);
 }
 

@@ -13,6 +13,7 @@
 
 #include "opsmith/device.hpp"
 #include "opsmith/launch.hpp"
+#include "sandbox/emulator/runtime/block_races.hpp"
 #include "sandbox/emulator/runtime/controls.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/fiber.hpp"
@@ -69,6 +70,7 @@ struct Run {
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   std::unordered_set<uint64_t> places_seen;
   std::vector<WrittenLine> written_lines;
+  std::span<AccessLog> logs;
 
   void announce_change() {
     ++changes;
@@ -99,6 +101,7 @@ struct Launch {
 std::mutex launch_mutex;
 std::atomic<uint64_t> launch_count;
 std::list<Slot> idle_slots;
+std::vector<AccessLog> access_logs;  // by rank; they keep their memory between launches
 Launch* active = nullptr;
 thread_local Slot* running = nullptr;
 
@@ -138,6 +141,7 @@ void run_core() {
   active->request.run_block(active->request.closure);
   note_raised_flags();
   running->storage.cache.flush(0);
+  if (AccessLog* const log = running->core.log) log->notice_scalar_accesses(running->core);
 }
 
 void start_core(Run& run) {
@@ -154,6 +158,10 @@ void start_core(Run& run) {
   // The first wave of blocks stands for all, which bounds the memory.
   slot.core.follows_other_kind =
       active->type.cube_cores > 0 && active->type.vector_cores > 0 && slot.core.rank < active->physical_cores();
+  if (slot.core.rank < run.logs.size()) {
+    slot.core.log = &run.logs[slot.core.rank];
+    slot.core.log->reset(slot.core);
+  }
   slot.thread = std::this_thread::get_id();
   slot.wait = nullptr;
   slot.has_yielded = false;
@@ -243,11 +251,17 @@ void work(Run& run) {
 bool run_cores(Launch& launch) {
   Run run;
   run.signals = list_cores(launch);
+  const size_t first_wave = std::min(run.signals.size(), launch.physical_cores());
+  if (access_logs.size() < first_wave) access_logs.resize(first_wave);
+  if (first_wave > 1) run.logs = std::span(access_logs).first(first_wave);
   launch.run = &run;
   work(run);
   for (std::thread& helper : run.helpers) helper.join();
   idle_slots.splice(idle_slots.end(), run.busy);
-  if (run.outcome == Outcome::running && run.fault.empty()) lose_shared_lines(run.written_lines, describe);
+  if (run.outcome == Outcome::running && run.fault.empty()) {
+    lose_shared_lines(run.written_lines, describe);
+    note_block_races(run.logs, describe);
+  }
   launch.run = nullptr;
   if (run.outcome == Outcome::retyped) return false;
   if (!run.fault.empty()) record_fault(run.fault);

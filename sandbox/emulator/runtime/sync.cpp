@@ -45,6 +45,7 @@ void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
   if (!takes_part(self.identity)) return;
   drain_pipes();
   forget_shared_stores();
+  if (self.log != nullptr) self.log->add_barrier(self, vector_cores_only);
   const std::span<const Signals> cores = launch_signals();
   const auto barriers = vector_cores_only ? &Signals::vector_barriers : &Signals::full_barriers;
   send_signal([&](Signals& own) { ++(own.*barriers); });
@@ -136,6 +137,10 @@ void set_cross_core_flag(const Call& call, int mode, Pipe pipe, int id) {
   current_core().storage->pipeline.signal_other_cores(pipe);
   if (mode == 2) announce_stores(pipe, id);
   if (mode != 2) forget_shared_stores();
+  if (AccessLog* const log = current_core().log) {
+    log->add_event(&AccessLog::Events::flag_sets);
+    log->events.has_met_other_blocks |= mode == 0;
+  }
   send_signal([&](Signals& own) { ++own.flags_set.at(mode)[id]; });
 }
 
@@ -161,6 +166,7 @@ void wait_cross_core_flag(const Call& call, int id) {
   wait_until(call, std::ref(is_ready), std::ref(explain));
   send_signal([&](Signals& own) { ++own.flags_taken[id]; });
   self.storage->pipeline.wait_for_other_cores();
+  log_event(&AccessLog::Events::flag_waits);
   if (all[self.rank].flags_set[0][id] + all[self.rank].flags_set[1][id] > 0) forget_shared_stores();
 }
 

@@ -99,7 +99,8 @@ def test_padding():
 
 ATOMIC = """using T = {1}; auto x = fresh<T>(32); DataCopy(x, gm<T>(1)[32 * GetBlockIdx()], 32);
 PipeBarrier<PIPE_ALL>();
-SetAtomic{0}<T>(); DataCopy(gm<T>(0), x, 32); InitSocState(); DataCopy(gm<T>(0)[32], x, 32);"""
+SetAtomic{0}<T>(); DataCopy(gm<T>(0), x, 32); InitSocState();
+if (GetBlockIdx() == 1) DataCopy(gm<T>(0)[32], x, 32);"""
 
 
 @pytest.mark.parametrize(
