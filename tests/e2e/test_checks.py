@@ -27,7 +27,7 @@ def test_a_right_kernel_passes_and_the_shapes_that_its_host_refuses_are_counted(
     verdict = judge(site, [])
     assert (verdict["status"], verdict["checks"], verdict["cases"]["total"]) == ("PASSED", "thorough", 1)
     derived = verdict["derived_cases"]
-    assert (derived["refused"], derived["passed"]) == (2, derived["total"] - 2) and derived["passed"] >= 8
+    assert (derived["refused"], derived["passed"]) == (3, derived["total"] - 3) and derived["passed"] >= 8
     assert all("long" in each["inputs"] and "must fit" in each["message"] for each in verdict["refusals"])
 
 
