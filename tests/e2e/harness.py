@@ -76,6 +76,7 @@ class Site:
             **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         }
         self.backend = "emulator"
+        self.checks = []
         self.popen_options = {}
         self.started = []
         (folder / "home").mkdir()
@@ -120,7 +121,7 @@ class Site:
 
     def run_flags(self, *more):
         common = ["--benchmark-dir", self.benchmark, "--level", 1, "--output", self.output, "--backend", self.backend]
-        return ["run", *common, *more]
+        return ["run", *common, *self.checks, *more]
 
     def run(self, *more):
         return self.call(*self.run_flags(*more))

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import COPY_THE_EXAMPLE, EXAMPLES, slow
+from harness import COPY_THE_EXAMPLE, EXAMPLES, LEAKY_RELU_OPERATOR, slow
 
 RMS_NORM = EXAMPLES / "solutions/4_RmsNorm"
 KERNEL = "kernel/rms_norm.cpp"
@@ -11,6 +11,7 @@ MODEL = "model_new_ascendc.py"
 ONE_ALIGNED_CASE = (EXAMPLES / "benchmark/level1/4_RmsNorm.py").read_text() + (
     "def get_inputs(): return [torch.randn(16, 256), torch.randn(256), 1e-6]"
 )
+TWO_CASES = LEAKY_RELU_OPERATOR.replace(", torch.float16, torch.bfloat16", ",")
 # It then takes any row, and only sums its start.
 FORGETS_THE_LIMIT = [
     (MODEL, "x.contiguous(), weight.contiguous()", "x[:, :8192].contiguous(), weight[:8192].contiguous()"),
@@ -81,9 +82,21 @@ def test_a_try_starts_with_the_smallest_case_stops_early_and_leaves_large_ones_t
     assert (wrong["cases"]["passed"], wrong["derived_cases"]["passed"]) == (0, 0)
 
 
+def test_a_hazard_fails_a_pass_from_a_card_by_way_of_the_emulator(host):
+    compute = "AscendC::LeakyRelu(values, values, slope, length);"
+    lone_flag = compute + " if (count == 64) AscendC::SetFlag<AscendC::HardEvent::V_S>(5);"
+    operator = host.add_operator("1_Leaky", TWO_CASES)
+    candidate = host.candidate([("kernel/leaky_relu.cpp", compute, lone_flag)])
+    verdict = host.judge(operator, candidate, "--checks", "thorough")
+    assert (verdict["status"], verdict["backend"], verdict["speedup"]) == ("RUNTIME_ERROR", "cann", None)
+    assert verdict["passes_benchmark_checks"] and verdict["hazards"][0] in verdict["message"]
+    assert verdict["derived_cases"]["passed"] == verdict["derived_cases"]["total"] > 0
+
+
 @slow
 def test_a_hang_in_the_timed_calls_fails_the_candidate(host):
-    hang = "self.calls = getattr(self, 'calls', 0) + 1\n        while self.calls > 25: pass\n        return result"
-    candidate = host.candidate([(MODEL, "return result", hang)], RMS_NORM)
-    verdict = host.judge(host.add_operator("1_Norm", ONE_ALIGNED_CASE), candidate, "--eval-timeout", 20)
+    # Two cases get 21 calls before the timing, and 26 in it.
+    hang = "self.calls = getattr(self, 'calls', 0) + 1\n        while self.calls > 22: pass\n        return result"
+    candidate = host.candidate([(MODEL, "return result", hang)])
+    verdict = host.judge(host.add_operator("1_Leaky", TWO_CASES), candidate, "--eval-timeout", 20)
     assert verdict["status"] == "TIMEOUT" and "in the timed calls" in verdict["message"]
