@@ -4,7 +4,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdio>
 #include <cstdlib>
 #include <list>
 #include <mutex>
@@ -20,6 +19,7 @@
 #include "sandbox/emulator/runtime/global_memory.hpp"
 #include "sandbox/emulator/runtime/launch_hook.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
+#include "sandbox/emulator/runtime/watchdog.hpp"
 #include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
@@ -329,11 +329,8 @@ Core* find_current_core() {
 }
 
 Core& current_core() {
-  if (running == nullptr) {
-    std::fputs("An AscendC function was called on the host. Launch kernels with <<<blocks, nullptr, stream>>>.\n",
-               stderr);
-    std::abort();
-  }
+  if (running == nullptr)
+    abort_process("An AscendC function was called on the host. Launch kernels with <<<blocks, nullptr, stream>>>.");
   return running->core;
 }
 

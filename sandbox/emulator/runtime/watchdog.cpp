@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <mutex>
 #include <thread>
@@ -26,6 +27,7 @@ struct Watch {
   double limit_seconds = 0;
   double cpu_seconds_at_start = 0;
   int idle_seconds = 0;
+  int errors = STDERR_FILENO;
 } watch;
 
 double cpu_seconds() {
@@ -38,13 +40,13 @@ bool has_child_process() {
   return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-[[noreturn]] void end_process(int errors, const char* why) {
-  dprintf(errors, "%s\n", why);
+[[noreturn]] void end_process(const char* why) {
+  dprintf(watch.errors, "%s\n", why);
   _exit(opsmith_device_hang_status);
 }
 
 // It counts its own turns and not the wall clock's seconds, so a process that is paused loses nothing.
-void keep_watch(int errors) {
+void keep_watch() {
   for (double before = cpu_seconds();;) {
     std::this_thread::sleep_for(std::chrono::seconds(1));
     const std::lock_guard lock(watch.mutex);
@@ -53,11 +55,10 @@ void keep_watch(int errors) {
     before = now;
     watch.idle_seconds = is_idle ? watch.idle_seconds + 1 : 0;
     if (watch.limit_seconds == 0) continue;
-    if (watch.idle_seconds > watch.limit_seconds) end_process(errors, "The host code slept or waited all that time.");
+    if (watch.idle_seconds > watch.limit_seconds) end_process("The host code slept or waited all that time.");
     if (now - watch.cpu_seconds_at_start <= watch.limit_seconds + slack_for_work * seconds_of_work_done()) continue;
-    end_process(errors, is_launch_running()
-                            ? "The time went in a kernel, in a loop that uses no tensor or only raw pointers."
-                            : "The time went in the host code, outside any kernel.");
+    end_process(is_launch_running() ? "The time went in a kernel, in a loop that uses no tensor or only raw pointers."
+                                    : "The time went in the host code, outside any kernel.");
   }
 }
 
@@ -66,11 +67,19 @@ void keep_watch(int errors) {
 void set_watchdog(double seconds) {
   static std::once_flag started;
   // A descriptor of its own, since the worker redirects what a candidate prints.
-  std::call_once(started, [] { std::thread(keep_watch, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)).detach(); });
+  std::call_once(started, [] {
+    watch.errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    std::thread(keep_watch).detach();
+  });
   const std::lock_guard lock(watch.mutex);
   watch.limit_seconds = seconds;
   watch.cpu_seconds_at_start = cpu_seconds();
   watch.idle_seconds = 0;
+}
+
+void abort_process(const char* why) {
+  dprintf(watch.errors, "%s\n", why);
+  std::abort();
 }
 
 }  // namespace opsmith::emulator

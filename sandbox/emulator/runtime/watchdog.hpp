@@ -8,5 +8,8 @@ namespace opsmith::emulator {
 // for as long at a stretch. With 0 it is not watched.
 void set_watchdog(double seconds);
 
+// Says why on the watchdog's own descriptor, so that the words are not taken for a candidate's prints.
+[[noreturn]] void abort_process(const char* why);
+
 }  // namespace opsmith::emulator
 #pragma GCC visibility pop
