@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 # Of a call's output, this much is shown from its start, and as much from its end.
-SHOWN_BYTES = 2048
+SHOWN_BYTES = 2000
 # A file that has passed this size is cut back to its start.
 LARGEST_FILE = 2**20
 SECONDS_BETWEEN_LOOKS = 0.02

@@ -32,5 +32,5 @@ def test_prints_are_kept_by_the_call_within_bounds_and_outlast_a_crash(tmp_path)
     size, first, silent, flood = json.loads(done.stdout)
     assert (first, silent) == ("from Python\nfrom C \ufffd\nan error\n", "")
     assert size <= 2**20
-    assert (flood[:6], flood[-6:], len(flood) < 4200, "left out" in flood) == ("first\n", " last\n", True, True)
+    assert (flood[:6], flood[-6:], len(flood) < 4096, "left out" in flood) == ("first\n", " last\n", True, True)
     assert (file.read_text(), done.stderr) == ("before the crash", b"")
