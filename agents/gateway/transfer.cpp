@@ -244,10 +244,10 @@ void Transfer::send_fault() {
   const int status = is_full ? 400 : fault_->status;
   if (!stream_begun_) return refuse(call_, status, words_for_agent(*fault_));
   if (was_cut_) return;
-  if (reply_->is_rejected()) unsent_.clear();
-  if (!is_verbatim() || reply_->is_rejected()) {
-    unsent_ += fmt::format("event: error\ndata: {}\n\n",
-                           trajectories::anthropic_error(error_type(status), words_for_agent(*fault_)));
+  // A chat client would take an abort, or a stream that just ends, for a whole reply.
+  if (!is_verbatim() || reply_->is_rejected() || request_.protocol() == Protocol::openai) {
+    unsent_ = fmt::format("event: error\ndata: {}\n\n",
+                          trajectories::anthropic_error(error_type(status), words_for_agent(*fault_)));
   }
   flush();
   call_.end_stream();

@@ -72,7 +72,9 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
   Supervision watched = supervision;
   watched.stop = end.get_token();
   watched.on_tick = [&](int pid) {
-    if (!end.stop_requested() && (memory_given_up = must_give_up_memory(pid, limits.memory_bytes))) end.request_stop();
+    if (end.stop_requested()) return;
+    memory_given_up = must_give_up_memory(pid, limits.memory_bytes);
+    if (memory_given_up) end.request_stop();
   };
   Outcome outcome = run_process(kept, watched, lifeline.get(), ours.get());
   if (memory_given_up && outcome.end == Outcome::End::stopped) {

@@ -17,7 +17,8 @@ std::string digest_of(const Candidate& files) {
 
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder) {
   if (outcome.succeeded()) return;
-  if (base::contains(outcome.output, "No space left on device")) throw base::Error("the disk is full");
+  if (outcome.end == Outcome::End::out_of_disk || base::contains(outcome.output, "No space left on device"))
+    throw base::Error("the disk is full");
   if (outcome.was_killed()) {
     throw base::Error("the compiler was killed on {}; the machine may be out of memory", what);
   }

@@ -248,6 +248,23 @@ TEST_F(Relaying, AChatClientGetsAnErrorForADamagedStreamAndThenACallThatWasLeftI
               testing::AllOf(HasSubstr(R"("content":"word")"), HasSubstr(R"("name":"F")")));
 }
 
+TEST_F(Relaying, AChatClientIsToldOfAnAbort) {
+  std::promise<void> seen;
+  serve(
+      [&](HttpCall& call, const Json&) {
+        call.begin_stream(kEvents);
+        call.stream(kWord);
+        seen.get_future().wait_for(30s);
+        call.stream("data: {\"choices\": [{\"finish_reason\": \"abort\"}]}\n\ndata: [DONE]\n\n");
+        call.end_stream();
+      },
+      Protocol::openai);
+  std::once_flag once;
+  EXPECT_THAT(
+      post(kStreamed, "/v1/chat/completions", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body,
+      testing::AllOf(HasSubstr("event: error"), Not(HasSubstr("[DONE]"))));
+}
+
 TEST_F(Relaying, AHistoryIsMadeFitForAStrictServer) {
   serve(
       [](HttpCall& call, const Json& request) {
