@@ -22,11 +22,8 @@ std::vector<KernelVariant> kernel_variants(const Candidate& candidate, const Lay
     if (!depends_on_types && variant != "0") continue;
     variants.push_back(
         {kernel,
-         fmt::format("{0}#include \"{4}.cpp\"\n#line 1 \"{1}\"\n"
-                     "static const bool opsmith_is_registered = ::opsmith::emulator::register_kernel("
-                     "\"{2}\", {3}, "
-                     "::opsmith::emulator::run_operator_block<{4}, OPSMITH_KERNEL_PARAMETERS>);\n",
-                     prelude, kernel, op, depends_on_types ? variant : "-1", fs::path(kernel).stem().native())});
+         fmt::format("{0}#include \"{4}.cpp\"\n#line 1 \"{1}\"\nOPSMITH_REGISTER_KERNEL({4}, \"{2}\", {3});\n", prelude,
+                     kernel, op, depends_on_types ? variant : "-1", fs::path(kernel).stem().native())});
   }
   return variants;
 }

@@ -46,8 +46,7 @@ std::string aclnn_functions(const OperatorDefinition& definition) {
 void write_kernel(const std::string& name, const std::string& variant) {
   std::ofstream(name + '.' + variant + ".asc")
       << "#include \"" << name << '.' << variant << ".prelude\"\n#include \"" << snake_case(name) << ".cpp\"\n"
-      << "static const bool is_registered = ::opsmith::emulator::register_kernel(\"" << name << "\", " << variant
-      << ", ::opsmith::emulator::run_operator_block<" << snake_case(name) << ", OPSMITH_KERNEL_PARAMETERS>);\n";
+      << "OPSMITH_REGISTER_KERNEL(" << snake_case(name) << ", \"" << name << "\", " << variant << ");\n";
 }
 
 }  // namespace

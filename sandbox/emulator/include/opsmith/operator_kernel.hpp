@@ -29,6 +29,10 @@ void run_operator_block(const void* addresses) {
 }  // namespace opsmith::emulator
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+// Follows the kernel's source. The variant -1 stands for all.
+#define OPSMITH_REGISTER_KERNEL(kernel, operator_name, variant)                   \
+  static const bool opsmith_is_registered = ::opsmith::emulator::register_kernel( \
+      operator_name, variant, ::opsmith::emulator::run_operator_block<kernel, OPSMITH_KERNEL_PARAMETERS>)
 #define REGISTER_TILING_DEFAULT(Type) using RegisteredTilingData = Type
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, address) \
   Type name = ::opsmith::emulator::tiling_data<Type>((uintptr_t)(address));
