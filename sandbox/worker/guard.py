@@ -9,7 +9,7 @@ import torch
 
 from . import device
 from .audit import Audit, Origin
-from .dispatch import Key, Mode, has_kernel
+from .dispatch import Key, Mode, has_kernel, is_view, on_device
 from .downloads import Downloads
 from .tensors import bytes_in, dtype_name, tensors_in, whole_storage
 from .traffic import Traffic
@@ -44,15 +44,6 @@ class Write(NamedTuple):
     is_on_device: bool
 
 
-def on_device(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and value.device.type == "npu"
-
-
-def is_view(schema: Any) -> bool:
-    aliases = [value.alias_info for value in schema.returns if value.alias_info is not None]
-    return bool(aliases) and not any(alias.is_write for alias in aliases)
-
-
 def covers_its_storage(tensor: torch.Tensor) -> bool:
     return bytes_in(tensor) == tensor.untyped_storage().nbytes()
 
@@ -84,13 +75,9 @@ class Guard(Mode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         name = func._schema.name
-        tensors = tensors_in([args, kwargs])
-        uses_device = any(map(on_device, tensors)) or getattr(kwargs.get("device"), "type", None) == "npu"
         if name not in self._built_in:
-            return self.enter(
-                func, (Key.PrivateUse1 if uses_device else Key.CPU, Key.CompositeExplicitAutograd), args, kwargs
-            )
-        if not uses_device:
+            return self.enter_custom_operator(func, args, kwargs)
+        if not self.uses_device(args, kwargs):
             return self._on_the_cpu(func, name, args, kwargs)
         if has_kernel(func, Key.CompositeImplicitAutograd):
             return self.enter(func, (), args, kwargs)
@@ -99,7 +86,7 @@ class Guard(Mode):
         if FILLS.fullmatch(name) or COPIES.fullmatch(name) or (SEQUENCES.fullmatch(name) and not tensors_in(args)):
             return self._write(func, name, args, kwargs)
         if PICKS.fullmatch(name) and all(map(self.audit.is_fixed, tensors_in(args[1:]))):
-            self.downloads.computed_on(tensors)
+            self.downloads.computed_on(tensors_in([args, kwargs]))
             self.downloads.bytes_uploaded += bytes_in([index for index in tensors_in(args[1:]) if not on_device(index)])
             return self._write(func, name, args, kwargs)
         if name == "aten::lift_fresh":  # torch.tensor() has uploaded it, out of any mode's sight.

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from . import device
-from .dispatch import Key, Mode, has_kernel
-from .guard import is_view, on_device
-from .tensors import tensors_in
+from .dispatch import Key, Mode, has_kernel, is_view
 
 # On a card, each may cost 25 ms.
 MOST_HOLDS = 64
@@ -33,15 +31,12 @@ class QueueHolder(Mode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        uses_device = any(map(on_device, tensors_in([args, kwargs])))
-        uses_device = uses_device or getattr(kwargs.get("device"), "type", None) == "npu"
+        uses_device = self.uses_device(args, kwargs)
         if uses_device and not is_view(func._schema) and self._holds < MOST_HOLDS:
             self._holds += 1
             self._hold_queue()
         if not func._schema.name.startswith("aten::"):
-            return self.enter(
-                func, (Key.PrivateUse1 if uses_device else Key.CPU, Key.CompositeExplicitAutograd), args, kwargs
-            )
+            return self.enter_custom_operator(func, args, kwargs)
         if uses_device and has_kernel(func, Key.CompositeImplicitAutograd):
             return self.enter(func, (), args, kwargs)
         return func(*args, **kwargs)
