@@ -105,6 +105,10 @@ UnknownName unknown_name_in(Text message) {
   using Scope = UnknownName::Scope;
   const Text name = after(message, "'", "'");
   if (message.ends_with("' file not found")) return {Scope::header, name};
+  if (message.starts_with("field designator")) {
+    const Text type = after(after(message, " in type ", ""), "'", "'<");
+    return {Scope::member, name, std::string(type.substr(type.rfind(' ') + 1))};  // It may be const.
+  }
   for (const Text opening : {"no member named", "no template named", "no type named", "no namespace named",
                              "use of undeclared identifier", "unknown type name", "unknown template name"}) {
     if (!message.starts_with(opening)) continue;

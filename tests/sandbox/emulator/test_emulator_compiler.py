@@ -19,8 +19,10 @@ KERNEL = "__global__ __aicore__ void k{}(GM_ADDR p, float f, uint32_t u, Sizes s
 UNSIGNED = "cast between floating and unsigned integer variable is not allowed in aicore function"
 DOUBLE = "double precision operation is not allowed in aicore function"
 HOST = "call to [host] function from [aicore] function"
+UNEMULATED = "this form is real, but is not in the emulator"
+MATMUL = "using M = MatmulType<TPosition::GM, CubeFormat::ND, float>; Matmul<M, M, M>()"
 
-# Each batch is compiled as one file, and has no more errors than are ever shown.
+# Each batch is compiled as one file.
 REFUSED = [
     {
         "f = static_cast<float>(u)": UNSIGNED,
@@ -66,6 +68,26 @@ REFUSED = [
             "SetTensorScaleA exists only on other chips"
         ),
     },
+    {
+        "t = t < t": UNEMULATED,
+        "SetDeqScale(f, 0, true)": UNEMULATED,
+        "UnaryRepeatParams strides(1, 1, 8, 8, true)": UNEMULATED,
+        "TQue<TPosition::VECIN, 1>().EnQue(t.ref().buffer)": UNEMULATED,
+        "SoftMaxFlashV2TilingFunc(SoftMaxShapeInfo(), 4, 4, 1024)": UNEMULATED,
+        "SoftmaxFlashV2<float, true>(t, t, t, t, t, t, t, t, SoftMaxTiling())": UNEMULATED,
+        f"{MATMUL}.Iterate(false, t)": UNEMULATED,
+        f"{MATMUL}.GetTensorC(GlobalTensor<float>(), t)": UNEMULATED,
+        f"{MATMUL}.GetTensorC(t, 0, true, 16, 16)": UNEMULATED,
+        "MatmulConfig config{.doNorm = true}": "'doNorm' is a real API, but is not in the emulator",
+        # No real form takes these.
+        "MatmulConfig config{.doQuickly = true}": "does not refer to any field",
+        "t = t % t": "invalid operands",
+        "SetDeqScale(f, 0)": "no matching function",
+        "UnaryRepeatParams strides(1, 1, 8)": "no matching constructor",
+        f"{MATMUL}.Iterate(t)": "no matching member function",
+        "Add(t, t, f, 8)": "no matching function",
+        "DataCopy(t, LocalTensor<int32_t>(), DataCopyParams())": "no matching function",
+    },
 ]
 ACCEPTED = [
     "f = u * 1.0f; f = u; u = f; f = static_cast<int32_t>(u * f)",
@@ -77,6 +99,9 @@ ACCEPTED = [
     "DataCopyPadUB2GMImpl((__gm__ float*)p, (__ubuf__ float*)t.GetPhyAddr(), DataCopyParams())",
     "CopyRepeatParams strides(1, 1, 8, 8); DataCopyParams copy; copy.srcGap = 1; Exp<float, 10>(t, t, 8)",
     "struct DataCopyPadParams pad = {true, 0, 0, 1}; TQue<TPosition::VECIN, 1>().DeQue(); float32_t g = f",
+    "Sum<float, -1, false, false>(t, t, SumParams()); DumpTensor<float>(t, 0, 8); AscendQuantConfig c(8, 0, 0, 0)",
+    "DataCopy<float, float>(t, t, DataCopyParams()); Fill<float, float>(t, InitConstValueParams<float>())",
+    "LocalTensor<int32_t> i; ShiftRight<int32_t, int32_t>(i, i, 1, 64, 1, UnaryRepeatParams(), false)",
     'printf("%f", f); Sizes copy; copy = s',
     "auto* q = reinterpret_cast<__gm__ float*>(p); q[0] = 1; GlobalTensor<float> g; g.SetGlobalBuffer(q + 1)",
 ]
@@ -138,6 +163,8 @@ def test_the_toolkits_headers_are_found_after_a_kernels_own(tmp_path):
         ('#include "torch_npu/csrc/core/npu/NPUGraph.h"', True),
         ('#include "torch_npu/csrc/core/npu/NPUContext.h"', False),
         ("int error = aclrtGetMemInfo(0, nullptr, nullptr);", True),
+        ("int error = ACL_ERROR_RT_AICORE_TIMEOUT;", True),
+        ("int error = ACL_ERROR_RT_AICORE_ASLEEP;", False),
         ("enum Place { here };\nclass Pool {\n  EXTERN_IMPL_BUFPOOL(Pool, Place::here, 4);\n};", True),
         ("int count = ALIGN_SIZE;", False),
         ("namespace AscendC { int count = ALIGN_SIZE; }", True),

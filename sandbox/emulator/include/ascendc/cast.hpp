@@ -36,4 +36,6 @@ inline void SetDeqScale(half scale) {
   emulator::set_dequantise_scale(scale);
 }
 
+OPSMITH_UNEMULATED void SetDeqScale(float scale, int16_t offset, bool is_signed);
+
 }  // namespace AscendC

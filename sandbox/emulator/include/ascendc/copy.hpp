@@ -75,8 +75,11 @@ OPSMITH_DATA_COPY(LocalTensor, LocalTensor)
 #undef OPSMITH_DATA_COPY
 
 // A bias of half goes to the bias table as float.
-inline void DataCopy(const LocalTensor<float>& dst, const LocalTensor<half>& src, const DataCopyParams& params,
-                     emulator::Site site = emulator::Site::here()) {
+template <
+    typename To, typename From,
+    typename = std::enable_if_t<std::is_same_v<To, From> || (std::is_same_v<To, float> && std::is_same_v<From, half>)>>
+void DataCopy(const LocalTensor<To>& dst, const LocalTensor<From>& src, const DataCopyParams& params,
+              emulator::Site site = emulator::Site::here()) {
   emulator::copy_blocks({"DataCopy", site}, dst.ref(), src.ref(), params.chunks());
 }
 
@@ -85,13 +88,13 @@ void SetPadValue(T value) {
   emulator::set_pad_value(emulator::Scalar::of(value));
 }
 
-template <template <typename> class Tensor, typename T>
+template <typename T, template <typename> class Tensor>
 void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& /*shape*/ = {},
                 emulator::Site site = emulator::Site::here()) {
   emulator::dump_tensor({"DumpTensor", site}, tensor.ref(), label, count);
 }
 
-template <template <typename> class Tensor, typename T>
+template <typename T, template <typename> class Tensor>
 void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count,
                      emulator::Site site = emulator::Site::here()) {
   emulator::dump_tensor({"DumpAccChkPoint", site}, tensor[offset].ref(), label, count);

@@ -105,6 +105,7 @@ struct InitConstValueParams {
   InitConstValueParams() = default;
   InitConstValueParams(uint16_t repeats, uint16_t length, uint16_t gap, T value)
       : repeatTimes(repeats), blockNum(length), dstGap(gap), initValue(value) {}
+  OPSMITH_UNEMULATED InitConstValueParams(uint16_t repeats, T value);
 
   uint16_t repeatTimes = 0;
   uint16_t blockNum = 0;
@@ -119,7 +120,7 @@ void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<T>& pa
                           emulator::Scalar::of(params.initValue));
 }
 
-template <typename T>
+template <typename T, typename = T>
 void Fill(const LocalTensor<T>& dst, const InitConstValueParams<T>& params,
           emulator::Site site = emulator::Site::here()) {
   AscendC::InitConstValue(dst, params, site);
@@ -211,11 +212,11 @@ inline void SetFixpipePreQuantFlag(uint64_t word) {
                 emulator::Site site = emulator::Site::here()) {                                                       \
     if (params.reluPre > 1) emulator::raise_fault({"DataCopy", site}, "with a leaky ReLU is not in the emulator");    \
     const FixpipeParamsV220& held = emulator::cube_settings().output;                                                 \
-    emulator::store_fractals(                                                                                         \
-        {"DataCopy", site}, dst.ref(), src.ref(),                                                                     \
-        {params.nSize, params.mSize, params.srcStride, params.dstStride, params.reluPre == 1, params.quantPre,        \
-         held.deqScalar, held.ndNum, held.srcNdStride, held.dstNdStride, params.unitFlag, params.channelSplit},       \
-        params.nz2ndEn);                                                                                              \
+    emulator::store_fractals({"DataCopy", site}, dst.ref(), src.ref(),                                                \
+                             {params.nSize, params.mSize, params.srcStride, params.dstStride, params.reluPre == 1,    \
+                              params.quantPre, static_cast<int64_t>(held.deqScalar), held.ndNum, held.srcNdStride,    \
+                              held.dstNdStride, params.unitFlag, params.channelSplit},                                \
+                             params.nz2ndEn);                                                                         \
   }
 
 OPSMITH_FIXPIPE(GlobalTensor)

@@ -106,6 +106,13 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& b
   AscendC::ShiftRight<T, isSetMask>(dst, src, bits, mask, repeats, strides, site);
 }
 
+template <typename T, typename Named, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, emulator::Mask mask,
+                int32_t repeats, const UnaryRepeatParams& strides, bool rounds,
+                emulator::Site site = emulator::Site::here()) {
+  AscendC::ShiftRight<T, isSetMask>(dst, src, bits, mask, repeats, strides, rounds, site);
+}
+
 template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
 void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, int32_t count,
          emulator::Site site = emulator::Site::here()) {
@@ -138,6 +145,20 @@ struct TensorExpression {
   emulator::Site site;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names an operator
+#define OPSMITH_OPERATOR(sign) \
+  template <typename T>        \
+  OPSMITH_UNEMULATED TensorExpression<T> operator sign(const LocalTensor<T>& a, const LocalTensor<T>& b)
+OPSMITH_OPERATOR(&);
+OPSMITH_OPERATOR(|);
+OPSMITH_OPERATOR(<);
+OPSMITH_OPERATOR(>);
+OPSMITH_OPERATOR(<=);
+OPSMITH_OPERATOR(>=);
+OPSMITH_OPERATOR(==);
+OPSMITH_OPERATOR(!=);
+
+#undef OPSMITH_OPERATOR
 #undef OPSMITH_UNARY
 #undef OPSMITH_BINARY
 #undef OPSMITH_BINARY_FORMS

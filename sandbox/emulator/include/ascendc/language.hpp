@@ -53,6 +53,9 @@
 #define ASSERT_MSG(...) static_cast<void>(0)
 #define KERNEL_LOG(...) static_cast<void>(0)
 
+// Marks a real form of a call that the emulator has only in others. Using it is then no mistake, but UNSUPPORTED.
+#define OPSMITH_UNEMULATED __attribute__((unavailable("this form is real, but is not in the emulator")))
+
 #ifndef __ARM_NEON_H  // PyTorch may have brought it, with these names.
 using float16_t = half;
 using float32_t = float;

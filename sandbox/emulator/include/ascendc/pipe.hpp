@@ -45,6 +45,8 @@ class TQueBind {
     return true;
   }
 
+  OPSMITH_UNEMULATED bool EnQue(TBufHandle buffer);
+
   template <typename T>
   LocalTensor<T> DeQue(emulator::Site site = emulator::Site::here()) {
     return LocalTensor<T>(emulator::dequeue_tensor({"DeQue", site}, queue_, {}, queue_.route.to));

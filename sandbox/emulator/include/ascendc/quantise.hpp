@@ -8,6 +8,10 @@ namespace AscendC {
 
 // Its counts repeat a call's arguments, as constants.
 struct AscendQuantConfig {
+  constexpr AscendQuantConfig() = default;
+  constexpr AscendQuantConfig(uint32_t count, uint32_t offsets, uint32_t scales, uint32_t scratch_bytes)
+      : calcCount(count), offsetCount(offsets), scaleCount(scales), workLocalSize(scratch_bytes) {}
+
   uint32_t calcCount = 0;
   uint32_t offsetCount = 0;
   uint32_t scaleCount = 0;

@@ -91,8 +91,8 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
     emulator::reduce_axis({#Name, site}, emulator::Reduction::reduction, dst.ref(), src.ref(), {shape[0], shape[1]}, \
                           Axes::axis, rows_are_padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1]);     \
   }
-#define OPSMITH_ALONG_ROWS(Name, reduction, scratch, ...)                                                 \
-  template <typename T, typename Accumulator = T, auto... options>                                        \
+#define OPSMITH_ALONG_ROWS(Name, reduction, SECOND, scratch, ...)                                         \
+  template <typename T, SECOND, auto... options>                                                          \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const Name##Params& params, \
             emulator::Site site = emulator::Site::here()) {                                               \
     OPSMITH_FLOATS(Name);                                                                                 \
@@ -107,8 +107,8 @@ void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, emulat
   OPSMITH_ALONG_AXIS(ReduceProd, product, OPSMITH_ONLY_FLOAT, scratch, __VA_ARGS__)                                \
   OPSMITH_ALONG_AXIS(ReduceMax, max, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
   OPSMITH_ALONG_AXIS(ReduceMin, min, OPSMITH_FLOATS, scratch, __VA_ARGS__)                                         \
-  OPSMITH_ALONG_ROWS(Sum, sum, scratch, __VA_ARGS__)                                                               \
-  OPSMITH_ALONG_ROWS(Mean, mean, scratch, __VA_ARGS__)                                                             \
+  OPSMITH_ALONG_ROWS(Sum, sum, int32_t reduceDim = -1, scratch, __VA_ARGS__)                                       \
+  OPSMITH_ALONG_ROWS(Mean, mean, typename Accumulator = T, scratch, __VA_ARGS__)                                   \
   template <typename T, const CumSumConfig& config = defaultCumSumConfig>                                          \
   void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,                \
               __VA_ARGS__ const CumSumInfo& info, emulator::Site site = emulator::Site::here()) {                  \

@@ -73,7 +73,12 @@ namespace AscendC {
     }                                                                                                                \
     emulator::use_scratch({"SoftmaxFlashV2", site}, scratch);                                                        \
     emulator::softmax({"SoftmaxFlashV2", site}, dst.ref(), src.ref(), form);                                         \
-  }
+  }                                                                                                                  \
+  template <typename T, bool... options>                                                                             \
+  OPSMITH_UNEMULATED void SoftmaxFlashV2(                                                                            \
+      const LocalTensor<T>& dst, const LocalTensor<T>& row_maxima, const LocalTensor<T>& sums,                       \
+      const LocalTensor<T>& maxima, const LocalTensor<T>& src, const LocalTensor<T>& rescales,                       \
+      const LocalTensor<T>& earlier_sums, const LocalTensor<T>& earlier_maxima, __VA_ARGS__ OPSMITH_SOFTMAX_TAIL);
 
 OPSMITH_SOFTMAXES(nullptr, )
 OPSMITH_SOFTMAXES(&scratch.ref(), const LocalTensor<uint8_t>& scratch, )
@@ -91,5 +96,11 @@ void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sums, const Loc
 
 #undef OPSMITH_SOFTMAXES
 #undef OPSMITH_SOFTMAX_TAIL
+
+// The form for kernels. The host's is in tiling/tiling_api.h.
+OPSMITH_UNEMULATED SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t element_bytes,
+                                                          uint32_t statistic_bytes, uint32_t scratch_bytes,
+                                                          bool updates = false, bool is_basic_block = false,
+                                                          bool is_nz = false, bool broadcasts = false);
 
 }  // namespace AscendC

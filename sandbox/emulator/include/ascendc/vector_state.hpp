@@ -26,6 +26,8 @@ struct UnaryRepeatParams {
   UnaryRepeatParams() = default;
   UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat)
       : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+  OPSMITH_UNEMULATED UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat,
+                                       bool half_block);
   emulator::Strided dst(const emulator::LocalRef& tensor) const { return {tensor, dstBlkStride, dstRepStride}; }
   emulator::Strided src(const emulator::LocalRef& tensor) const { return {tensor, srcBlkStride, srcRepStride}; }
 

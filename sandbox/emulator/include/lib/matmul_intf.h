@@ -202,6 +202,17 @@ class Matmul {
     return tile;
   }
 
+  template <bool sync = true, typename T>
+  OPSMITH_UNEMULATED bool Iterate(bool adds_to_last, const LocalTensor<T>& sums);
+  template <bool sync = true>
+  OPSMITH_UNEMULATED void GetTensorC(const GlobalTensor<C>& c, const LocalTensor<C>& copy, uint8_t atomic = 0,
+                                     bool sequential = false);
+  template <bool sync, bool pads>
+  OPSMITH_UNEMULATED void GetTensorC(const LocalTensor<C>& c, uint8_t atomic = 0, bool sequential = false);
+  template <bool sync = true, bool pads = false>
+  OPSMITH_UNEMULATED void GetTensorC(const LocalTensor<C>& c, uint8_t atomic, bool sequential, uint32_t height,
+                                     uint32_t width = 0, uint32_t source_gap = 0, uint32_t gap = 0);
+
   void End() { tile_ = tiles_taken_ = -1; }
 
  private:

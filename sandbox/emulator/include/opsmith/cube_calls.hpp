@@ -132,7 +132,7 @@ struct FixpipeParamsV220 {
   FixpipeParamsV220(uint16_t columns, uint16_t rows, uint16_t source_stride, uint32_t destination_stride, bool relu)
       : nSize(columns), mSize(rows), srcStride(source_stride), dstStride(destination_stride), reluEn(relu) {}
   FixpipeParamsV220(uint16_t columns, uint16_t rows, uint16_t source_stride, uint32_t destination_stride, bool relu,
-                    QuantMode_t mode, uint64_t word, uint16_t matrices, uint16_t source_matrix_stride,
+                    QuantMode_t mode, int64_t word, uint16_t matrices, uint16_t source_matrix_stride,
                     uint16_t matrix_stride, uint8_t unit_flag, bool splits = false)
       : nSize(columns),
         mSize(rows),

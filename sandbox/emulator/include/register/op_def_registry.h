@@ -55,6 +55,9 @@ struct OpAttrDef {
 
 // These steer graph compilation.
 struct OpAICoreConfig {
+  OpAICoreConfig() = default;
+  OpAICoreConfig(const char* /*soc*/) {}
+
   OpAICoreConfig& DynamicCompileStaticFlag(bool /*value*/) { return *this; }
   OpAICoreConfig& DynamicFormatFlag(bool /*value*/) { return *this; }
   OpAICoreConfig& DynamicRankSupportFlag(bool /*value*/) { return *this; }

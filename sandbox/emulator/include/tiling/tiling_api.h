@@ -25,7 +25,7 @@ inline void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t element_bytes,
 
 inline void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t element_bytes, uint32_t /*statistic_bytes*/,
                                      uint32_t scratch_bytes, SoftMaxTiling& tiling, bool /*updates*/,
-                                     bool /*is_basic_block*/ = false) {
+                                     bool /*is_basic_block*/ = false, bool /*broadcasts*/ = false) {
   SoftMaxTilingFunc(shape, element_bytes, scratch_bytes, tiling);
 }
 

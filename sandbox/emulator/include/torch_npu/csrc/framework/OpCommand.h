@@ -33,6 +33,24 @@ class OpCommand {
     return *this;
   }
 
+  // Only the vendor's own operators read these. A custom handler brings its arguments with it.
+  template <typename... Arguments>
+  OpCommand& Input(const Arguments&... /*arguments*/) {
+    return *this;
+  }
+  template <typename... Arguments>
+  OpCommand& Input(c10::IntArrayRef /*values*/, const Arguments&... /*arguments*/) {
+    return *this;
+  }
+  template <typename... Arguments>
+  OpCommand& Output(const at::Tensor& /*tensor*/, const Arguments&... /*arguments*/) {
+    return *this;
+  }
+  template <typename Value>
+  OpCommand& Attr(const std::string& /*name*/, const Value& /*value*/) {
+    return *this;
+  }
+
   void Run() const {
     TORCH_CHECK(handler_, name_,
                 " is not allowed on the npu device: the computation must be done by an AscendC kernel");
