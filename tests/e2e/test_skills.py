@@ -20,32 +20,44 @@ def get_input_groups():
 """
 EACH = "for t in (torch.float32, torch.float16, torch.bfloat16) for r, c in "
 EXAMPLES = {
-    "ascendc-tiling": (
+    "ascendc-tiling/example": (
         "x, bias",
         "x + bias",
         f"[torch.randn(r, c).to(t), torch.randn(c).to(t)] {EACH} ((1, 1), (1001, 37), (45, 13001))",
     ),
-    "ascendc-reduction": ("x", "x.softmax(-1)", f"[(torch.randn(r, c) * 4).to(t)] {EACH} ((45, 37), (3, 20001))"),
-    "ascendc-indexing": (
+    "ascendc-reduction/example": (
+        "x",
+        "x.softmax(-1)",
+        f"[(torch.randn(r, c) * 4).to(t)] {EACH} ((45, 37), (3, 20001))",
+    ),
+    "ascendc-indexing/example": (
         "scores, items",
         "items.gather(-1, (order := scores.argsort(dim=-1, descending=True, stable=True))), order",
         f"[torch.randn(r, c).to(t), torch.randn(r, c).to(t)] {EACH} ((45, 37), (3, 2047))",
     ),
-    "ascendc-matmul": (
+    "ascendc-matmul/example": (
         "x, weight, bias",
         "torch.nn.functional.linear(x, weight, bias).relu()",
         "[torch.randn(m, k).half(), torch.randn(n, k).half(), torch.randn(n).half()]"
         " for m, n, k in ((1, 7, 5), (131, 259, 67), (3, 5000, 32))",
     ),
+    "ascendc-matmul/example-basic": (
+        "x, weight",
+        "x @ weight.T",
+        "[torch.randn(m, k).half(), torch.randn(n, k).half()]"
+        " for m, n, k in ((1, 7, 5), (131, 259, 400), (3, 5000, 32))",
+    ),
 }
-JUDGED_ELSEWHERE = {"ascendc-kernel", "ascendc-rtc"}  # They are what most other tests submit.
+JUDGED_ELSEWHERE = {"ascendc-kernel/example", "ascendc-rtc/example"}  # They are what most other tests submit.
 
 
-@pytest.mark.parametrize("pack", sorted({path.parent.name for path in PACKS.glob("*/example")} - JUDGED_ELSEWHERE))
-def test_each_example_passes(site, pack):
-    verdict = site.judge(site.add_operator("1_Example", OPERATOR.format(*EXAMPLES[pack])), PACKS / pack / "example")
+@pytest.mark.parametrize(
+    "name", sorted({str(path.relative_to(PACKS)) for path in PACKS.glob("*/example*")} - JUDGED_ELSEWHERE)
+)
+def test_each_example_passes(site, name):
+    verdict = site.judge(site.add_operator("1_Example", OPERATOR.format(*EXAMPLES[name])), PACKS / name)
     assert verdict["status"] == "PASSED", verdict["message"]
-    assert verdict["cases"]["skipped"] == 0
+    assert (verdict["cases"]["skipped"], verdict["hazards"]) == (0, [])
     assert [note for note in verdict["notes"] if "kernel/" in note] == []
 
 
