@@ -2,6 +2,7 @@
 # virtual_card.sh -- COMMAND...
 # Runs COMMAND where `--backend cann` works with no card, on the real torch_npu, and `python3` imports that.
 # VIRTUAL_CARD_CANN chooses the toolkit that it imitates: 9.1.0, or 8.5.0.
+# VIRTUAL_CARD_CXX=clang has clang stand in for the host's g++, which is quicker.
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build=${OPSMITH_BUILD:-$root/build}
@@ -11,6 +12,7 @@ source "$root/scripts/common.sh"
 
 [[ ${1:-} == -- && $# -gt 1 ]] || fail "usage: scripts/virtual_card.sh -- COMMAND..."
 shift
+[[ ${VIRTUAL_CARD_CXX:-gcc} =~ ^(gcc|clang)$ ]] || fail "VIRTUAL_CARD_CXX must be gcc or clang"
 
 install() {
   cd "$root"
@@ -36,4 +38,5 @@ if [[ $EUID == 0 ]] && ! setpriv --reuid=65534 --regid=65534 --clear-groups test
   [[ -d $machine/dev ]] || cp -a "$card/dev" "$machine"
 fi
 export OPSMITH_ASCEND_ROOT=$machine PATH=$card/bin:$PATH
+[[ ${VIRTUAL_CARD_CXX:-} != clang ]] || PATH=$card/lib/clang/bin:$PATH
 exec "$@"

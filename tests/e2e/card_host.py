@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, SLOW_TESTS
 
 VIRTUAL_CARD = ROOT / "scripts/virtual_card.sh"
+SCRIPT_SETTINGS = {"OPSMITH_BUILD": str(BUILD), "VIRTUAL_CARD_CXX": "gcc" if SLOW_TESTS else "clang"}
 DRIVER_USER = 4321
 CARDS = (4, 5)  # Physical ids, as in a container that was given two cards of eight.
 VIRTUAL_NOTE = "timed on the virtual card: these are a CPU's times, and say nothing of an NPU's"
@@ -17,7 +18,7 @@ NEEDS_A_CARD = "(lambda x, slope: __import__('torch_npu').npu_format_cast(torch.
 
 @functools.lru_cache(maxsize=None)
 def card_variables(cann):
-    ours = {"OPSMITH_PYTHON": sys.executable, "OPSMITH_BUILD": str(BUILD), "VIRTUAL_CARD_CANN": cann}
+    ours = {"OPSMITH_PYTHON": sys.executable, "VIRTUAL_CARD_CANN": cann, **SCRIPT_SETTINGS}
     subprocess.run([VIRTUAL_CARD, "--", "true"], env={**os.environ, **ours}, check=True)  # It may need pip's settings.
     listing = subprocess.check_output([VIRTUAL_CARD, "--", "env", "-0"], env={"PATH": "/usr/bin:/bin", **ours})
     return dict(entry.split("=", 1) for entry in listing.decode().split("\0") if entry)

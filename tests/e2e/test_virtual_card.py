@@ -1,11 +1,13 @@
 """The real torch_npu over the virtual card: every layout, both jails, and what real hosts differ in."""
 
+import json
+import re
 import shutil
 import subprocess
 
 import pytest
-from card_host import VIRTUAL_CARD, Machine, assert_timed
-from harness import BUILD, EXAMPLES, needs_other_uids
+from card_host import SCRIPT_SETTINGS, VIRTUAL_CARD, Machine, assert_timed, card_variables
+from harness import BUILD, EXAMPLES, ROOT, needs_other_uids, slow
 from messages_server import serve
 from scripted_model import reply_to
 from test_layouts import AS_TEMPLATE, MODEL, PROBE, PROBES
@@ -20,9 +22,18 @@ HANG = (
 
 def test_the_script_gives_python_the_real_wheel_and_keeps_its_own_words_off_stdout(site):
     code = "import torch, torch_npu; print(torch_npu._C.__name__, (torch.ones(2).npu() * 3).tolist()); exit(7)"
-    environment = {**site.environment, "OPSMITH_BUILD": str(BUILD)}
+    environment = {**site.environment, **SCRIPT_SETTINGS}
     done = subprocess.run([VIRTUAL_CARD, "--", "python3", "-c", code], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "torch_npu._C [3.0, 3.0]\n"), done.stderr
+
+
+def test_gcc_takes_our_host_code_with_the_wheels_headers():
+    """The other tests have clang stand in for it."""
+    toolkit, card = card_variables("9.1.0")["ASCEND_HOME_PATH"], BUILD / "virtual-card"
+    flags = json.loads(next(card.glob("lib/*/flags.json")).read_text())["compile"]
+    flags += [f"-isystem{card}/site-packages/torch_npu/include", f"-isystem{toolkit}/include", "-Isandbox/cann/host"]
+    sources = ["-include", "sandbox/cann/host/hold_queue.cpp", "sandbox/probes/operator_project/kernel/binding.cpp"]
+    subprocess.run(["g++", "-fsyntax-only", *flags, *sources], cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize("jail", JAILS)
@@ -41,6 +52,24 @@ def test_claude_code_writes_a_kernel_that_passes_with_a_speed_up(host):
         )
     assert done.returncode == 0, done.stdout + done.stderr
     assert_timed(host.results()["2_Silu"]["verdict"])
+
+
+@pytest.mark.parametrize("backend", ["emulator", "cann"])
+def test_every_independent_compile_error_is_shown(host, backend):
+    candidate = host.candidate(
+        [
+            ("kernel/leaky_relu.cpp", "AscendC::LeakyRelu(", "AscendC::Leaky("),
+            ("kernel/leaky_relu.cpp", "const auto length =", "const Length length ="),
+            ("kernel/pybind11.cpp", "x.numel()", "x.elements()"),
+        ]
+    )
+    (candidate / "kernel/second.cpp").write_text(
+        '#include "kernel_operator.h"\n__global__ __aicore__ void k() { f(); }'
+    )
+    verdict = host.judge(host.add_operator("1_Leaky"), candidate, "--backend", backend)
+    assert verdict["status"] == "COMPILE_ERROR"
+    places = re.findall(r"^kernel/(\S+:\d+):\d+: error: ", verdict["message"], re.MULTILINE)
+    assert sorted(places) == ["leaky_relu.cpp:12", "leaky_relu.cpp:14", "pybind11.cpp:13", "second.cpp:2"], verdict
 
 
 def test_an_operator_projects_host_that_does_not_compile_is_the_candidates_fault(host):
@@ -79,6 +108,15 @@ def test_before_cann_9_1_the_skills_example_passes_and_a_template_is_told_the_cu
     assert_timed(site.judge(site.add_operator("1_Leaky"), PROBES.parent / "skills/packs/ascendc-rtc/example"))
     verdict = site.judge(PROBE, site.candidate([AS_TEMPLATE, (MODEL, '"probe"', '"probe<half>"')], PROBES / "rtc"))
     assert (verdict["status"], 'an extern "C" __global__ kernel' in verdict["message"]) == ("COMPILE_ERROR", True)
+
+
+@slow
+def test_doctor_warns_of_what_an_old_toolkit_leaves_out(site):
+    Machine(site, cann="8.5.0")
+    done = site.call("doctor", "--npu-list", "0", "--json")
+    checks = {check["name"]: check["status"] for check in json.loads(done.stdout)["checks"]}
+    variants = [checks[f"npu 0 rtc {variant}"] for variant in ("expressions", "templates", "order")]
+    assert variants == ["warning", "warning", "ok"]
 
 
 def test_a_preloaded_library_reaches_every_worker(host):

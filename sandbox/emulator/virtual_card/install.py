@@ -29,6 +29,9 @@ HOME = BUILD / "virtual-card"
 PACKAGES, SHARED = HOME / "site-packages", HOME / "lib"
 VERSIONS = ("9.1.0", "8.5.0")
 TORCH = importlib.metadata.version("torch").split("+")[0]
+CLANG_AS_GCC = SOURCES / "toolkit/clang_as_g++.sh"
+USES_CLANG = os.environ.get("VIRTUAL_CARD_CXX") == "clang"
+PRECOMPILED = SHARED / ("clang" if USES_CLANG else "precompiled")
 
 # With one card whose tasks have always finished, these have nothing to do.
 SUCCEEDING_CALLS = """
@@ -72,11 +75,11 @@ def install_wheel(folder: Path) -> None:
 
 
 def torch_flags(kind: str) -> list[str]:
-    flags: list[str] = json.loads((SHARED / "precompiled/flags.json").read_text())[kind]
+    flags: list[str] = json.loads((PRECOMPILED / "flags.json").read_text())[kind]
     return flags
 
 
-def precompile_pytorch(folder: Path) -> None:
+def precompile_for_gcc(folder: Path) -> None:
     """GCC finds it through CPATH, and it takes 20 s off each binding."""
     run(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
     (folder / "torch").mkdir()
@@ -86,10 +89,21 @@ def precompile_pytorch(folder: Path) -> None:
     run("g++", *flags, folder / "pytorch.h", "-o", folder / "torch/extension.h.gch")
 
 
+def precompile_for_clang(folder: Path) -> None:
+    run(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
+    include_flag = next(flag for flag in torch_flags("compile") if flag.startswith("-isystem"))
+    (folder / "include_flag").write_text(include_flag)
+    flags = [*torch_flags("compile"), "-fPIC", "-w", "-fpch-instantiate-templates", "-x", "c++-header"]
+    run("clang++", *flags, Path(include_flag[len("-isystem") :]) / "torch/extension.h", "-o", folder / "torch.pch")
+    (folder / "bin").mkdir()
+    shutil.copy(CLANG_AS_GCC, folder / "bin/g++")
+
+
 def build_operators(folder: Path) -> None:
-    flags = [f"-I{SHARED}/precompiled", f"-I{ROOT}", *torch_flags("compile"), "-fPIC", "-w", "-shared"]
+    compiler = PRECOMPILED / "bin/g++" if USES_CLANG else "g++"
+    flags = [f"-I{PRECOMPILED}", f"-I{ROOT}", *torch_flags("compile"), "-fPIC", "-w", "-shared"]
     link = [*torch_flags("link"), f"-L{PARTS / VERSIONS[0]}", "-lvirtual_acl"]
-    run("g++", *flags, SOURCES / "operators.cpp", *link, "-o", folder / "libopapi.so")
+    run(compiler, *flags, SOURCES / "operators.cpp", *link, "-o", folder / "libopapi.so")
 
 
 def vendor_symbols(option: str, libraries: Iterable[Path]) -> set[str]:
@@ -174,7 +188,10 @@ def main() -> None:
     ours = [SOURCES / "install.py", SOURCES / "toolkit", PARTS, EMULATOR]
     operators = [SOURCES / "operators.cpp", SOURCES / "toolkit/aclnn"]
     step(f"installing torch-npu {TORCH}", PACKAGES, [], install_wheel)
-    step("precompiling PyTorch's headers", SHARED / "precompiled", [], precompile_pytorch)
+    if USES_CLANG:
+        step("precompiling PyTorch's headers for clang", PRECOMPILED, [CLANG_AS_GCC], precompile_for_clang)
+    else:
+        step("precompiling PyTorch's headers", PRECOMPILED, [], precompile_for_gcc)
     step("building its operators", SHARED / "operators", operators, build_operators)
     step("copying the emulator", SHARED / "files", ours, lay_out_shared)
     for version in VERSIONS:

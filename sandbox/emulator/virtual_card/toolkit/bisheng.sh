@@ -12,11 +12,16 @@ refuse() {
 translated=$(mktemp --suffix=.cpp)
 "$VIRTUAL_CARD_FILES/translate" "$1" "$translated" ${LAUNCH_HEADERS:+"$LAUNCH_HEADERS"}
 flags=("-I$(dirname "$1")" -fno-strict-aliasing)
+compiler=clang++
 for flag in "${@:2}"; do
-  [[ $flag == --npu-arch=* || $flag == -x || $flag == asc || $flag == -O2 ]] || flags+=("$flag")
+  if [[ $flag == --gcc-toolchain=* && -e ${flag#*=}/torch.pch ]]; then
+    compiler=${flag#*=}/bin/g++ # It is clang, with PyTorch precompiled.
+  elif [[ $flag != --npu-arch=* && $flag != -x && $flag != asc && $flag != -O2 ]]; then
+    flags+=("$flag")
+  fi
 done
 flags+=(-idirafter "$ASCEND_HOME_PATH/include" -idirafter "$VIRTUAL_CARD_FILES/emulator/header_aliases")
 unset CPATH # It leads to GCC's precompiled header.
 # Optimising PyTorch's headers, or reading them again for the device's rules, would take minutes.
-[[ $* != *torch/csrc/api* ]] || exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" --host clang++ "$translated" "${flags[@]}"
+[[ $* != *torch/csrc/api* ]] || exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" --host "$compiler" "$translated" "${flags[@]}"
 exec "$VIRTUAL_CARD_FILES/emulator/bin/kernelc" clang++ "$translated" -O2 -w "${flags[@]}"
