@@ -6,6 +6,7 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 #include "skills/diagnosis/first_error.hpp"
 
@@ -28,10 +29,11 @@ std::string first_bytes(const std::string& text, size_t limit) {
              : base::headline(base::replace_all(text, "\n", " "), limit - 1) + '\n';
 }
 
-/// The verdict's own words. Of a compiler's log, only the first error.
-std::string what_happened(sandbox::Verdict verdict, const skills::Findings& findings) {
-  const bool is_a_log = verdict.status == sandbox::Status::compile_error && base::contains(findings.error, "error: ");
-  verdict.message = base::trim(first_bytes(is_a_log ? findings.error : verdict.message, 1300));
+/// The verdict's own words. Of a compiler's log, as much of each independent error as fits.
+std::string what_happened(sandbox::Verdict verdict) {
+  const bool is_a_log = verdict.status == sandbox::Status::compile_error;
+  verdict.message = base::trim(is_a_log ? first_bytes(sandbox::independent_errors(verdict.message, 1700), 1800)
+                                        : first_bytes(verdict.message, 1300));
   verdict.printed.clear();
   verdict.failures.resize(std::min(verdict.failures.size(), Adviser::kFailuresShown));
   for (sandbox::CaseFinding& failure : verdict.failures) {
@@ -178,7 +180,7 @@ void Adviser::settle_earlier(const sandbox::Judge::Judgement& judgement, const s
 sandbox::Diagnosis Adviser::advise(const sandbox::Verdict& verdict, Failure& failure, skills::Diagnosis diagnosis,
                                    const skills::Rules& rules) {
   const skills::Findings& found = diagnosis.findings;
-  sandbox::Diagnosis advice{found.phase, found.skill, found.sufficient(), {}, what_happened(verdict, found)};
+  sandbox::Diagnosis advice{found.phase, found.skill, found.sufficient(), {}, what_happened(verdict)};
   std::string& text = advice.feedback;
   if (!failure.from_rerun.empty() && found.error != failure.findings.error)
     text += "Run again with more logging, it said:\n" + first_bytes(found.error + '\n', 400);

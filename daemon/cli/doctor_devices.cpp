@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "daemon/cli/one_device.hpp"
+#include "sandbox/judge/compile_errors.hpp"
+#include "sandbox/judge/rtc_build.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,6 +27,7 @@ struct RtcVariant {
   const char* name;
   const char* meanwhile;
   std::vector<Edit> edits;
+  bool has_name_expressions = false;
 };
 
 std::vector<RtcVariant> rtc_variants() {
@@ -32,10 +35,12 @@ std::vector<RtcVariant> rtc_variants() {
   return {
       {"expressions",
        "give each kernel an extern \"C\" entry",
-       {as_template, {kModelFile, R"("probe")", R"("probe<1>" if x.dim() == 1 else "probe<2>")"}}},
+       {as_template, {kModelFile, R"("probe")", R"("probe<1>" if x.dim() == 1 else "probe<2>")"}},
+       true},
       {"templates",
        "spell out each name expression as one string",
-       {as_template, {kModelFile, R"("probe")", R"(f"probe<{x.dim()}>")"}}},
+       {as_template, {kModelFile, R"("probe")", R"(f"probe<{x.dim()}>")"}},
+       true},
       {"order",
        "call torch.npu.synchronize() before each launch",
        {{kModelFile, "x.contiguous(), y.contiguous()", "x.clone(), y.expand(256, *y.shape).contiguous()[-1]"}}},
@@ -73,13 +78,19 @@ class DeviceChecks {
   }
 
   void check_layouts() {
-    for (const char* layout : {"pybind", "torch_ops", "asc", "operator_project"}) {
-      check_passes(layout, "check that CANN, PyTorch and torch_npu are versions that go together", layout, {});
-    }
+    constexpr const char* kCheckVersions = "check that CANN, PyTorch and torch_npu are versions that go together";
+    for (const char* layout : {"pybind", "torch_ops", "asc"}) check_passes(layout, kCheckVersions, layout, {});
+    if (!leaves_out("operator_project", lack_of_toolkit("operator_project", {})))
+      check_passes("operator_project", kCheckVersions, "operator_project", {});
     if (!check_passes("rtc", "check that CANN is 8.5 or later", "rtc", {}) || !machine_.backend().has_real_cards())
       return;
-    for (const auto& [name, meanwhile, edits] : rtc_variants())
-      check_passes(fmt::format("rtc {}", name), fmt::format("for now, {}", meanwhile), "rtc", edits);
+    const std::vector<RtcVariant> variants = rtc_variants();
+    const std::string lack_of_expressions = lack_of_toolkit("rtc", variants.front().edits);
+    for (const auto& [name, meanwhile, edits, has_name_expressions] : variants) {
+      const std::string check = fmt::format("rtc {}", name);
+      if (!has_name_expressions || !leaves_out(check, lack_of_expressions))
+        check_passes(check, fmt::format("for now, {}", meanwhile), "rtc", edits);
+    }
   }
 
   void check_timing() {
@@ -103,17 +114,41 @@ class DeviceChecks {
   }
 
  private:
-  Verdict judge(const char* layout, const std::vector<Edit>& edits, Seed seed) const {
-    const fs::path probes = machine_.workshop().installation.probes();
-    sandbox::Candidate candidate = sandbox::read_candidate(probes / layout);
+  sandbox::Candidate probe(const char* layout, const std::vector<Edit>& edits) const {
+    sandbox::Candidate candidate = sandbox::read_candidate(machine_.workshop().installation.probes() / layout);
     for (const auto& [file, old_text, new_text] : edits) {
       if (!base::contains(candidate.at(file), old_text))
         throw base::Error("the {} probe has no '{}'", layout, old_text);
       candidate[file] = base::replace_all(candidate[file], old_text, new_text);
     }
+    return candidate;
+  }
+
+  /// Why only a later toolkit can build the probe, or nothing.
+  std::string lack_of_toolkit(const char* layout, const std::vector<Edit>& edits) const try {
+    sandbox::Candidate candidate = probe(layout, edits);
+    sandbox::add_rtc_launcher(candidate, machine_.workshop().installation);
     const base::ScratchDir folder(machine_.workshop().cache / "scratch", "probe-");
-    sandbox::write_candidate(candidate, folder.path());
-    const sandbox::Operator op = sandbox::open_operator(probes / "0_Probe.py");
+    machine_.backend().build(candidate, folder.path() / "tree", stop_);
+    return {};
+  } catch (const sandbox::OldToolkit& lack) {
+    return base::headline(lack.what(), 200);
+  } catch (const base::Stopped&) {
+    throw;
+  } catch (const std::exception&) {
+    return {};  // The probe's own check meets it again, and reports it.
+  }
+
+  bool leaves_out(const std::string& check, const std::string& lack) {
+    if (lack.empty()) return false;
+    report_.warn(name_ + ' ' + check, "left out: " + lack, "upgrade CANN, or let agents do without; they are told so");
+    return true;
+  }
+
+  Verdict judge(const char* layout, const std::vector<Edit>& edits, Seed seed) const {
+    const base::ScratchDir folder(machine_.workshop().cache / "scratch", "probe-");
+    sandbox::write_candidate(probe(layout, edits), folder.path());
+    const sandbox::Operator op = sandbox::open_operator(machine_.workshop().installation.probes() / "0_Probe.py");
     return machine_.judge().judge(op, folder.path(), {seed}, leases_of({device_}), stop_).verdict;
   }
 
@@ -122,9 +157,6 @@ class DeviceChecks {
     return report_.check(name_ + ' ' + check, fmt::format("{}, and {}", advice, kReportIt), [&] {
       // One probe is timed, which is enough to try the profiler, and takes the longest.
       const Verdict verdict = judge(layout, edits, timed_ ? Seed::fixed : Seed::fresh);
-      // Agents are told the same, and can do without.
-      if (base::contains(verdict.message, "needs CANN 9.1") || base::contains(verdict.message, "CANN 8.5 or later, or"))
-        return "left out: " + base::headline(verdict.message, 200);
       if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
       if (!timed_) timed_ = verdict;
       return fmt::format("built, and right on {}", base::count_of(verdict.cases.passed, "case"));

@@ -9,6 +9,7 @@
 #include "sandbox/cann/cmake_lists.hpp"
 #include "sandbox/cann/operator_package.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -107,16 +108,22 @@ Cache::Entry CannBuilder::build_asc(const Candidate& candidate, const Layout& la
 Cache::Entry CannBuilder::build_operator_project(const Candidate& candidate, const Layout& layout,
                                                  const TorchFlags& torch, const fs::path& tree,
                                                  const std::stop_token& stop) const {
-  const Cache::Entry package = cached("package", candidate, stop, [&](const fs::path& folder) {
-    build_operator_package(workshop_, toolkit_, soc_, candidate, layout, folder, stop);
+  CompileErrors errors;
+  errors.gather([&] {
+    const Cache::Entry package = cached("package", candidate, stop, [&](const fs::path& folder) {
+      build_operator_package(workshop_, toolkit_, soc_, candidate, layout, folder, stop);
+    });
+    install_operator_package(package.path, tree);
   });
-  install_operator_package(package.path, tree);
 
   Candidate unit = files_of_unit(candidate, layout.hosts.at(0));
   std::erase_if(unit, [](const auto& file) { return fs::path(file.first).filename() == kHelper; });
   unit[fs::path("kernel") / kHelper] = base::read_file(sources_ / kHelper);
   const Flags more = Flags{"-DTORCH_EXTENSION_NAME=" + layout.module, "-shared", "-lnnopbase"} + torch.link;
-  return compile_binding(unit, layout, torch.compile + more, stop);
+  std::optional<Cache::Entry> binding;
+  errors.gather([&] { binding.emplace(compile_binding(unit, layout, torch.compile + more, stop)); });
+  errors.reject_if_any();
+  return std::move(*binding);
 }
 
 CannBuilder::TorchFlags CannBuilder::torch_flags(const std::stop_token& stop) const {
@@ -150,10 +157,11 @@ Cache::Entry CannBuilder::build_with_cmake(const Candidate& candidate, const Lay
                                            const std::stop_token& stop) const {
   // A binding takes half a minute and rarely changes, so it is compiled and cached by itself where it can be.
   std::optional<Cache::Entry> binding;
+  CompileErrors errors;
   if (layout.kind == LayoutKind::pybind) {
     const Candidate unit = files_of_unit(candidate, layout.hosts.at(0));
     if (!includes_launch_headers(unit))
-      binding.emplace(compile_binding(unit, layout, torch.compile + Flags{"-c"}, stop));
+      errors.gather([&] { binding.emplace(compile_binding(unit, layout, torch.compile + Flags{"-c"}, stop)); });
   }
   return cached("product", candidate, stop, [&](const fs::path& folder) {
     if (binding) fs::copy_file(binding->path / kProduct, folder / "binding.o");
@@ -172,7 +180,9 @@ Cache::Entry CannBuilder::build_with_cmake(const Candidate& candidate, const Lay
                             "-DASCEND_CANN_PACKAGE_PATH=" + toolkit_.root.native(), "-DRUN_MODE=npu",
                             "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_COMPILER=" + host_compiler().native()},
                            folder, stop));
-    reject_unless_built(run({cmake, "--build", "build"}, folder, stop), "the kernels", folder);
+    const Flags make{cmake, "--build", "build", "--target", errors.any() ? "kernels" : "all", "--", "--keep-going"};
+    errors.gather([&] { reject_unless_built(run(make, folder, stop), "the kernels", folder); });
+    errors.reject_if_any();
     base::remove_tree(folder / "build");
   });
 }

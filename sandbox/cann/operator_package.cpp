@@ -4,8 +4,8 @@
 #include "sandbox/cann/build_jail.hpp"
 #include "sandbox/cann/cmake_lists.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 #include "sandbox/judge/forbidden.hpp"
-#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
 
@@ -28,15 +28,16 @@ void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, co
                                   "-DCMAKE_INSTALL_PREFIX=" + (folder / "build/installed").native(),
                                   "-DCMAKE_CXX_COMPILER=" + toolkit.program("g++").native()});
   if (base::contains(configured.output, "provided by \"ASC\"")) {
-    throw Rejection(Status::unsupported,
-                    "this toolkit has no CMake package ASC, which builds operator projects (OP_ADD); install CANN 8.5 "
-                    "or later, or launch the kernel from its binding with <<<>>>");
+    throw OldToolkit(Status::unsupported,
+                     "this toolkit has no CMake package ASC, which builds operator projects (OP_ADD); install CANN 8.5 "
+                     "or later, or launch the kernel from its binding with <<<>>>");
   }
   // The toolkit compiles and runs the host as CMake configures, and calls that step opbuild.
   if (base::contains(configured.output, "opbuild")) reject_unless_built(configured, "kernel/op_host", folder);
   require_configured(configured);
   for (const char* target : {"binary", "install"})
-    reject_unless_built(run({cmake, "--build", "build", "--target", target}), "the operators", folder);
+    reject_unless_built(run({cmake, "--build", "build", "--target", target, "--", "--keep-going"}), "the operators",
+                        folder);
   // The package has links, and the candidate's code has run here, so they are followed inside the jail.
   reject_unless_built(run({toolkit.program("cp"), "-RL", "build/installed/packages/vendors/customize", "package"}),
                       "the operators' package", folder);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "sandbox/emulator/launch_stubs.hpp"
 #include "sandbox/emulator/operator_project.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 #include "sandbox/judge/rtc_build.hpp"
 
 namespace opsmith::sandbox {
@@ -28,10 +29,12 @@ void EmulatorBuilder::build(Backend& backend, const Candidate& candidate, const 
   const Layout layout = read_layout(candidate);
   if (layout.kind == LayoutKind::rtc) return build_rtc(backend, candidate, tree, stop);
   const Candidate sources = with_launch_stubs(candidate, layout, stop);
-  // Kernels first: they are quicker, and likelier to fail.
-  std::vector<Cache::Entry> objects = layout.kind == LayoutKind::operator_project
-                                          ? compile_operators(sources, layout, stop)
-                                          : compile_kernels(sources, layout, stop);
+  CompileErrors errors;
+  std::vector<Cache::Entry> objects;
+  errors.gather([&] {
+    objects = layout.kind == LayoutKind::operator_project ? compile_operators(sources, layout, stop)
+                                                          : compile_kernels(sources, layout, stop);
+  });
   for (const std::string& host : layout.hosts) {
     EmulatorToolchain::Unit unit = unit_of(sources, layout, host);
     if (layout.kind == LayoutKind::operator_project) {
@@ -39,8 +42,9 @@ void EmulatorBuilder::build(Backend& backend, const Candidate& candidate, const 
       // Projects carry a copy of the helper that calls into the toolkit. The emulator's takes its place.
       std::erase_if(unit.files, [](const auto& file) { return file.first.ends_with("/pytorch_npu_helper.hpp"); });
     }
-    objects.push_back(toolchain_.compile_host(unit, false, stop));
+    errors.gather([&] { objects.push_back(toolchain_.compile_host(unit, false, stop)); });
   }
+  errors.reject_if_any();
   const Cache::Entry linked = toolchain_.link(objects, stop);
 
   write_candidate(candidate, tree);
@@ -55,11 +59,15 @@ std::vector<Cache::Entry> EmulatorBuilder::compile_kernels(const Candidate& sour
   std::vector<Cache::Entry> objects;
   objects.reserve(layout.kernels.size());
   const Sharing sharing = layout.kernels.size() == 1 ? Sharing::everything : Sharing::no_inline_functions;
+  CompileErrors errors;
   for (const std::string& kernel : layout.kernels) {
     const EmulatorToolchain::Unit unit = unit_of(sources, layout, kernel);
-    objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, true, stop)
-                                                     : toolchain_.compile_kernel(unit, sharing, stop));
+    errors.gather([&] {
+      objects.push_back(layout.kind == LayoutKind::asc ? toolchain_.compile_host(unit, true, stop)
+                                                       : toolchain_.compile_kernel(unit, sharing, stop));
+    });
   }
+  errors.reject_if_any();
   return objects;
 }
 
@@ -67,9 +75,11 @@ std::vector<Cache::Entry> EmulatorBuilder::compile_operators(const Candidate& so
                                                              const std::stop_token& stop) {
   std::vector<Cache::Entry> objects;
   objects.reserve(layout.operator_hosts.size());
+  CompileErrors errors;
   for (const std::string& host : layout.operator_hosts) {
-    objects.push_back(toolchain_.compile_operator_host(unit_of(sources, layout, host), stop));
+    errors.gather([&] { objects.push_back(toolchain_.compile_operator_host(unit_of(sources, layout, host), stop)); });
   }
+  errors.reject_if_any();  // The kernels need what the hosts describe.
   const Cache::Entry described = toolchain_.describe_operators(objects, stop);
   Candidate preludes;
   for (const fs::path& file : fs::directory_iterator(described.path)) {
@@ -83,9 +93,10 @@ std::vector<Cache::Entry> EmulatorBuilder::compile_operators(const Candidate& so
     EmulatorToolchain::Unit unit = unit_of(sources, layout, variant.kernel);
     unit.source = kVariantSource;
     unit.files[unit.source] = variant.text;
-    objects.push_back(
-        toolchain_.compile_kernel(unit, variants.size() == 1 ? Sharing::everything : Sharing::nothing, stop));
+    const Sharing sharing = variants.size() == 1 ? Sharing::everything : Sharing::nothing;
+    errors.gather([&] { objects.push_back(toolchain_.compile_kernel(unit, sharing, stop)); });
   }
+  errors.reject_if_any();
   return objects;
 }
 

@@ -188,7 +188,7 @@ Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std
                      "--driver-mode=g++",
                      "-std=c++17",
                      "-fPIC",
-                     "-ferror-limit=5",
+                     "-ferror-limit=40",
                      "-ftemplate-backtrace-limit=4",
                      "-fno-color-diagnostics",
                      "-I" + (emulator_ / "include").native()};

@@ -3,13 +3,15 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 #include "sandbox/judge/layout.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
-/// The worker's exit status when the compiler refused the source. Any other is the machine's fault.
+/// The worker's exit statuses when the compiler refused the source. Any other is the machine's fault.
 constexpr int kDoesNotCompile = 3;
+constexpr int kToolkitIsOld = 4;
 
 }  // namespace
 
@@ -24,6 +26,8 @@ void build_rtc(Backend& backend, const Candidate& candidate, const fs::path& tre
   fs::create_directory(products);
   const Outcome outcome = backend.run_worker(Backend::kNoDevice, "rtc_build", {tree},
                                              {.readable = {tree}, .writable = {products}}, kBuildTimeLimit, stop);
+  if (outcome.end == Outcome::End::exited && outcome.code == kToolkitIsOld)
+    throw OldToolkit(Status::compile_error, outcome.output);
   if (outcome.end == Outcome::End::exited && outcome.code != 0 && outcome.code != kDoesNotCompile) {
     throw base::Error("runtime compilation does not work here:\n{}", base::clip(outcome.output, 3 * base::kKiB));
   }

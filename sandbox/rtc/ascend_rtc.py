@@ -35,6 +35,10 @@ class RtcCompileError(RtcError):
     """The source does not compile. The message is the compiler's log."""
 
 
+class RtcOldToolkitError(RtcCompileError):
+    """Only a later toolkit can compile it."""
+
+
 class _Binary(NamedTuple):
     data: bytes
     lowered_names: dict[str, str]
@@ -116,7 +120,7 @@ class Program:
 
     def _compile(self, expressions: Sequence[str]) -> _Binary:
         if expressions and not hasattr(_compiler(), "aclrtcAddNameExpr"):
-            raise RtcCompileError(
+            raise RtcOldToolkitError(
                 f'launching "{expressions[0]}" by a name expression needs CANN 9.1, and this toolkit is older; '
                 'give each instance an extern "C" __global__ kernel that calls the template, and launch it by its name'
             )

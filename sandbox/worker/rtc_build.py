@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 DOES_NOT_COMPILE = 3
+TOOLKIT_IS_OLD = 4
 
 
 def find_name_expressions(model: bytes, source: str) -> list[str]:
@@ -37,7 +38,7 @@ def main() -> None:
         launcher["Program"](source).precompile(expressions)
     except launcher["RtcCompileError"] as error:
         print(error)
-        sys.exit(DOES_NOT_COMPILE)
+        sys.exit(TOOLKIT_IS_OLD if isinstance(error, launcher["RtcOldToolkitError"]) else DOES_NOT_COMPILE)
 
 
 if __name__ == "__main__":

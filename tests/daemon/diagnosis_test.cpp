@@ -137,13 +137,13 @@ class Advice : public InFolder {
   std::unique_ptr<Adviser> adviser_;
 };
 
-TEST_F(Advice, HasTheFirstErrorAndFitsWhateverTheLog) {
+TEST_F(Advice, HasEachIndependentErrorAndFitsWhateverTheLog) {
   start("1_A", "a");
   std::string log = "In file included from kernel/k.cpp:1:\n" + std::string(kNoSubs) + "\n  Subs(y);\n  ^~~~\n";
   for (int i = 0; i < 500; ++i) log += "kernel/k.cpp:9:1: error: later " + std::string(200, 'x') + '\n';
   const std::string feedback = submit("x", Status::compile_error, log);
-  EXPECT_THAT(feedback,
-              HasSubstr(kNoSubs + std::string("\n  Subs(y);\n\nDiagnosis: kernel_compile. The skill ascendc-")));
+  EXPECT_THAT(feedback, HasSubstr(kNoSubs + std::string("\n  Subs(y);\n  ^~~~\nkernel/k.cpp:9:1: error: later ") +
+                                  std::string(200, 'x') + "\n\nDiagnosis: kernel_compile. The skill ascendc-"));
   EXPECT_THAT(feedback, HasSubstr("[kernel-other-chips]"));
   EXPECT_THAT(feedback, Not(HasSubstr("included from")));
 

@@ -84,7 +84,7 @@ Compilation compile(const Sources& sources, const Words& options) {
                             "-fPIC",
                             "-fno-strict-aliasing",
                             "-w",
-                            "-ferror-limit=5",
+                            "-ferror-limit=40",
                             "-ftemplate-backtrace-limit=4",
                             "-fno-color-diagnostics"} +
                       Words{"-I", headers.path(), "-I", emulator / "include", "-include", "ascendc/cores.hpp"} +

@@ -15,7 +15,7 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr size_t max_errors = 5;
+constexpr size_t max_errors = 40;
 constexpr Text word_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 int number_in(Text digits) {
