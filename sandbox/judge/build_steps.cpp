@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "sandbox/judge/verdict.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 
 namespace opsmith::sandbox {
 
@@ -30,8 +30,9 @@ void reject_unless_built(const Outcome& outcome, const std::string& what, const 
     throw base::Error("the cached precompiled header no longer fits PyTorch; delete pytorch/ in opsmith's cache: {}",
                       first_error);
   }
-  if (base::contains(first_error, kBeyondTheEmulator)) throw Rejection(Status::unsupported, log);
-  if (outcome.end == Outcome::End::exited && !log.empty()) throw Rejection(Status::compile_error, log);
+  if (base::contains(first_error, kBeyondTheEmulator)) throw Rejection(Status::unsupported, independent_errors(log));
+  if (outcome.end == Outcome::End::exited && !log.empty())
+    throw Rejection(Status::compile_error, independent_errors(log));
   throw Rejection(Status::compile_error,
                   fmt::format("the compiler {} on {}\n{}", outcome.describe_end(), what, outcome.output));
 }

@@ -19,7 +19,7 @@ inline std::vector<std::string> operator+(std::vector<std::string> first, const 
 /// For cache keys.
 std::string digest_of(const Candidate& files);
 
-/// Unless the tool that worked on `what` succeeded, throws a Rejection with its log.
+/// Unless the tool that worked on `what` succeeded, throws a Rejection with its log's independent errors.
 /// Paths in the log are shown relative to `folder`.
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder);
 

@@ -71,7 +71,7 @@ struct AffineMap : OpDef {
     Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT, ge::DT_FLOAT16}).Format({ge::FORMAT_ND, ge::FORMAT_ND});
     Attr("scale").Float();
     Attr("shift").AttrType(OPTIONAL).Int(0);
-    AICore().SetTiling(Tile).AddConfig("ascend910b");
+    AICore().SetTiling(Tile).AddConfig("ascend910b", OpAICoreConfig("ascend910b"));
   }
 };
 OP_ADD(AffineMap);

@@ -16,6 +16,11 @@ WAYS = (
     "PYBIND11_MODULE(_leaky_relu_ext, m) {",
     """#include "torch_npu/csrc/framework/OpCommand.h"
 
+// Only compiled, against the wheel's header and the emulator's.
+inline void describe(at_npu::native::OpCommand& command, const at::Tensor& x, at::Tensor& out) {
+  command.Input(x).Input(x.sizes(), at::kLong).Input().Attr("slope", 0.5f).Output(out);
+}
+
 at::Tensor run_by(const at::Tensor& given, float slope, const std::string& way) {
   if (way == "drain first") c10_npu::getCurrentNPUStream().stream(true);
   const at::Tensor x = given.contiguous();
