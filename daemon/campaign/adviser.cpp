@@ -37,7 +37,7 @@ std::string what_happened(sandbox::Verdict verdict) {
   verdict.printed.clear();
   verdict.failures.resize(std::min(verdict.failures.size(), Adviser::kFailuresShown));
   for (sandbox::CaseFinding& failure : verdict.failures) {
-    failure.inputs = base::headline(failure.inputs, 60);
+    failure.inputs = base::headline(failure.inputs, 120);
     failure.message = base::headline(failure.message, 140);
   }
   return first_bytes(sandbox::feedback(verdict), 2200);
