@@ -63,7 +63,7 @@ Judge::Judgement Judge::Hearing::hold() {
   }
   const bool passes_benchmark_checks = passes_own_cases();
   weigh_hazards(trial, scores_, verdict_);
-  if (options_.shows_prints) verdict_.printed = choose_prints(reference_, trial, scores_);
+  if (options_.shows_prints && !runs_held_out_cases_) verdict_.printed = choose_prints(reference_, trial, scores_);
 
   summarise(reference_, scores_, verdict_);
   verdict_.fails_only_thorough_checks = !verdict_.passed() && passes_benchmark_checks;
@@ -188,7 +188,9 @@ void Judge::Hearing::leave_out_held_out_cases() {
   const auto stays_and_runs = [&](const ExpectedCase& each) {
     return !is_held_out(each) && each.skip.empty() && !each.origin;
   };
-  if (held_out.empty() || std::ranges::none_of(reference_.cases, stays_and_runs)) return;
+  if (held_out.empty()) return;
+  runs_held_out_cases_ = std::ranges::none_of(reference_.cases, stays_and_runs);  // Or nothing could be tried.
+  if (runs_held_out_cases_) return;
   std::erase_if(reference_.cases, is_held_out);
   verdict_.notes.push_back(
       fmt::format("the final verdict has {} more, of other shapes", base::count_of(held_out.size(), "case")));

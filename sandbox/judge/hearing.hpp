@@ -41,6 +41,7 @@ class Judge::Hearing {
   std::stop_token stop_;
   Seed seed_;
   size_t largest_case_ = SIZE_MAX;
+  bool runs_held_out_cases_ = false;  ///< In a try, which otherwise leaves them out.
   base::ScratchDir scratch_;
   Build build_;
   ReferenceRun reference_;

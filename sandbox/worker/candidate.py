@@ -64,7 +64,7 @@ class Candidate(Subject):
             return call(model, arguments, order)
 
     def call_under_watch(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
-        self.guard.begin(self.inputs, order["poison"])
+        self.guard.begin(self.inputs, order["poison"], order["may_refuse"])
         self.traffic.begin()
         with self.watch, self.models.seeded():
             result = model(*arguments)

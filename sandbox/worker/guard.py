@@ -59,8 +59,9 @@ class Guard(Mode):
         self.audit = Audit(traffic)
         self.begin([], EMULATORS_POISON)
 
-    def begin(self, inputs: list[torch.Tensor], poison: int) -> None:
+    def begin(self, inputs: list[torch.Tensor], poison: int, may_refuse: bool = False) -> None:
         self.audit.begin(inputs)
+        self._may_refuse = may_refuse
         self._poison = poison
         self.forget_counts()
 
@@ -177,7 +178,10 @@ class Guard(Mode):
     def _count_copy(self, moves_data: bool) -> None:
         self._copies += moves_data
         if self._copies > MOST_COPIES:
-            self._breach(f"host code made more than {MOST_COPIES} copies in one call: a kernel must move the data")
+            message = f"host code made more than {MOST_COPIES} copies in one call: a kernel must move the data"
+            if self._may_refuse:  # A copy for each batch is no cheat just because a derived case has many more.
+                raise RuntimeError(message)
+            self._breach(message)
 
     def _holds_input_floats(self, tensor: torch.Tensor) -> bool:
         return tensor.numel() > 0 and self.audit.holds_input_floats(tensor)

@@ -23,11 +23,13 @@ constexpr std::array kCompilersWords{
     std::pair("：没有那个文件或目录", ": No such file or directory"),
 };
 
-void refuse_archive(std::string_view start) {
+void refuse_other_formats(std::string_view start) {
   for (const std::string_view mark : {"\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd\x37\x7a\x58"}) {
     if (start.starts_with(mark))
       throw base::Error("the log is compressed; unpack it, as in: zcat LOG | opsmith diagnose -");
   }
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
+    throw base::Error("the log is in UTF-16; convert it, as in: iconv -f UTF-16 LOG | opsmith diagnose -");
 }
 
 }  // namespace
@@ -62,7 +64,7 @@ void LogLines::add(std::string_view bytes) {
 
 void LogLines::emit(std::string_view line) {
   if (!std::exchange(has_emitted_, true)) {
-    refuse_archive(line);
+    refuse_other_formats(line);
     line = base::without_bom(line);
   }
   const auto is_plain = [](char byte) { return (byte >= ' ' && byte < '\x7f') || byte == '\t'; };

@@ -120,11 +120,13 @@ def test_a_bad_case_is_named_with_its_fault(site, content, words):
 
 def test_bad_input_is_refused_with_its_cause(site):
     (site.folder / "a.gz").write_bytes(gzip.compress(FAULT.encode()))
+    (site.folder / "wide.log").write_text("error: no\n", encoding="utf-16")
     new = ["cases", "new", "a", "--title", "t", "--cause", "c", "--fix", "f", "--keyword", "k"]
     for arguments, words in [
         (["diagnose", "none.log"], "cannot read none.log"),
         (["diagnose", "home"], "is a folder"),
         (["diagnose", "a.gz"], "is compressed"),
+        (["diagnose", "wide.log"], "is in UTF-16"),
         (["cases", "close", "../../x", "--fix", "f"], "there is no diagnosis"),
         (["cases", "shwo"], "not a command of opsmith cases"),
         ([*new, "--topic", "../up"], "must be a folder's name"),
