@@ -3,6 +3,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
+#ifdef OPSMITH_JSON_IS_COMPILED_ONCE
+template class nlohmann::basic_json<>;
+template class nlohmann::basic_json<nlohmann::ordered_map>;
+#endif
+
 namespace opsmith::base {
 namespace {
 

@@ -5,6 +5,13 @@
 #include <string>
 #include <string_view>
 
+// json.cpp compiles these once, where every unit would again. Only this version is known to allow that.
+#if NLOHMANN_JSON_VERSION_MAJOR == 3 && NLOHMANN_JSON_VERSION_MINOR == 11 && NLOHMANN_JSON_VERSION_PATCH == 2
+#define OPSMITH_JSON_IS_COMPILED_ONCE
+extern template class nlohmann::basic_json<>;
+extern template class nlohmann::basic_json<nlohmann::ordered_map>;
+#endif
+
 namespace opsmith {
 /// Keys are sorted, so equal values have equal text. Use it for all that is parsed.
 using Json = nlohmann::json;
