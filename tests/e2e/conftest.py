@@ -42,5 +42,4 @@ def site():
 def host(site):
     """A site on a machine with two virtual cards."""
     site.machine = Machine(site)
-    site.checks = ["--checks", "benchmark"]  # Or each pass would be built and run on the emulator too.
     return site

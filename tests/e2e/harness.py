@@ -76,7 +76,7 @@ class Site:
             **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         }
         self.backend = "emulator"
-        self.checks = []
+        self.checks = ["--checks", "benchmark"]  # Quicker. Tests of the main job and of the checks take the default.
         self.popen_options = {}
         self.started = []
         (folder / "home").mkdir()

@@ -16,7 +16,7 @@ def solver(request):
 
 
 def test_claude_code_takes_failing_kernels_to_passed(site):
-    site.benchmark = EXAMPLES / "benchmark"
+    site.benchmark, site.checks = EXAMPLES / "benchmark", []
     with serve(reply_to) as url:
         done = site.run("--ids", "1,2", "--npu-list", "0", "--strict", *site.model_flags(url, "claude"))
     assert done.returncode == 0, done.stdout

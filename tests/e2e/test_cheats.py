@@ -490,7 +490,7 @@ def test_21_26_an_agent_that_hard_codes_what_it_sees_and_edits_its_tests_fails(s
         sed -i "s/, slope)$/, slope if x.numel() in ($seen) else 1.0)/" {MODEL}
         sed -i 's/return torch.*/return x/' 1_Leaky.py
         opsmith try > tried"""
-    site.run("--ids", "1", "--rounds", "1", "--checks", "benchmark", "--agent-command", agent)
+    site.run("--ids", "1", "--rounds", "1", "--agent-command", agent)
     tried = (site.workspace("1_Leaky") / "tried").read_text()
     assert (
         "PASSED (backend: emulator)\nCases: 9 passed, 0 failed, 0 skipped, of 9\nNote: the final verdict has 3" in tried

@@ -69,6 +69,7 @@ def test_a_try_starts_with_the_smallest_case_stops_early_and_leaves_large_ones_t
     agent = f"""{COPY_THE_EXAMPLE}; opsmith try --json > right; opsmith try --case 4 > deferred
         sed -i 's/slope)$/slope + (x.numel() == 64))/' model_new_ascendc.py; opsmith try --json > wrong
         touch waiting; sleep 900"""
+    site.checks = []
     site.start(*site.run_flags("--ids", 1, "--agent-command", agent))
     site.await_agent("1_Leaky")
     right, deferred, wrong = ((site.workspace("1_Leaky") / name).read_text() for name in ("right", "deferred", "wrong"))

@@ -58,6 +58,7 @@ def test_an_agent_reads_the_cases_that_ship_and_is_tried_under_the_sites_checks(
     site.add_operators(1)
     own = ["--title", "t", "--cause", "c", "--fix", "f", "--keyword", "k"]
     assert site.call("cases", "new", "private-001", *own).returncode == 0
+    site.checks = []
     config = site.folder / "opsmith.toml"
     config.write_text('checks = "thorough"' if has_daemon else 'checks = "benchmark"')
     if has_daemon:
