@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trajectories/chat_messages.hpp"
 #include "trajectories/samples_of_log.hpp"
 #include "trajectories/try_results.hpp"
 #include "trajectories/turn.hpp"
@@ -21,6 +22,14 @@ bool ends_in_words(const Log& log, const Log::Entry& last) {
   return last.caller.purpose == "main" && last.reply != 0 && !makes_calls(log, last);
 }
 
+/// Nothing shows how much of such a call was run, so no sample ends there.
+bool follows_an_interrupted_call(const Log& log, const Log::Entry& entry) {
+  if (entry.history == 0) return false;
+  const Turn latest = read_turn(log.values.at(log.histories.at(entry.history).message));
+  return std::ranges::any_of(latest.messages,
+                             [](const Message& message) { return message.content.ends_with(kInterruptedCall); });
+}
+
 /// A request that was made while the workspace held what passed: the first after the try, or else the latest. The main
 /// agent's is better, since it would otherwise be left waiting for a sub-agent.
 std::optional<size_t> find_cut(const Log& log, const PassingRound& round) {
@@ -33,7 +42,8 @@ std::optional<size_t> find_cut(const Log& log, const PassingRound& round) {
   std::optional<size_t> cut;
   for (size_t index = 0; index < log.entries.size(); ++index) {
     const Log::Entry& entry = log.entries[index];
-    if (is_of_an_agent(entry) && entry.sources == round.sources && (!cut || rank(index) > rank(*cut))) cut = index;
+    if (!is_of_an_agent(entry) || entry.sources != round.sources || follows_an_interrupted_call(log, entry)) continue;
+    if (!cut || rank(index) > rank(*cut)) cut = index;
   }
   return cut;
 }
@@ -59,29 +69,58 @@ void trim_ending(Segments& thread) {
 }
 
 /// Whether it left other sources than those that passed. A sub-agent that changed none may only have read them.
+bool leaves_another_kernel(const Sample& sample, const std::string& before, const std::string& after,
+                           const PassingRound& round) {
+  return after != round.sources && (after != before || (!sample.is_sub_agent && after != round.no_sources));
+}
+
 bool ends_in_another_kernel(const Log& log, const Segments& thread, const PassingRound& round) {
   const auto after = log.entries.begin() + static_cast<ptrdiff_t>(thread.back().last_entry) + 1;
   const auto next = std::find_if(after, log.entries.end(), is_of_an_agent);
   if (next == log.entries.end()) return false;
   // Without digests, all that is known is that the pass came in the last session.
   if (next->sources.empty()) return thread.back().session != log.entries.back().caller.session;
-  if (next->sources == round.sources) return false;
-  const bool changed_them = next->sources != log.entries[thread.front().first_entry].sources;
-  return changed_them || (!thread.back().is_sub_agent && next->sources != round.no_sources);
+  return leaves_another_kernel(thread.back(), log.entries[thread.front().first_entry].sources, next->sources, round);
 }
 
-/// Whether the call that last changed the sources is in none of the samples, nor any that followed it. An agent that
-/// is cut off in a call may lose it, and find the work done when it is resumed.
+/// The same for a part before its thread's last. It goes by the replies that the part shows, since the one before a
+/// compaction gives way to the summary, and may open the next part.
+bool part_ends_in_another_kernel(const Log& log, const Sample& part, const PassingRound& round) {
+  const auto is_own = [&](const Log::Entry& entry) {
+    return entry.caller.agent == part.agent && (is_of_an_agent(entry) || entry.caller.purpose == "compaction");
+  };
+  const auto is_shown = [&](const Log::Entry& entry) {
+    return entry.reply != 0 && is_of_an_agent(entry) && is_own(entry) &&
+           std::ranges::count(part.messages, entry.ended_ms, &Message::at_ms) > 0;
+  };
+  const auto end = log.entries.begin() + static_cast<ptrdiff_t>(part.last_entry) + 1;
+  const auto first = std::find_if(log.entries.begin(), end, is_shown);
+  if (first == end) return false;
+  const auto last = std::find_if(std::make_reverse_iterator(end), log.entries.rend(), is_shown);
+  const auto next = std::find_if(last.base(), log.entries.end(), is_own);
+  if (next == log.entries.end() || next->sources.empty()) return true;  // Nothing vouches for it.
+  return leaves_another_kernel(part, first->sources, next->sources, round);
+}
+
+/// Whether a call of the reply that last changed the sources is in none of the samples, and was not made again. An
+/// agent that is cut off in a call may lose it, and find the work done when it is resumed.
 bool lacks_the_last_change(const Log& log, const std::vector<Sample>& samples, const PassingRound& round) {
   const auto change = std::find_if(log.entries.rbegin(), log.entries.rend(), [&](const Log::Entry& entry) {
     return is_of_an_agent(entry) && entry.reply != 0 && entry.sources != round.sources;
   });
-  if (change == log.entries.rend() || change->sources.empty() || !makes_calls(log, *change)) return false;
-  return std::ranges::none_of(samples, [&](const Sample& sample) {
-    return std::ranges::any_of(sample.messages, [&](const Message& message) {
-      return !message.calls.empty() && message.at_ms >= change->ended_ms;
-    });
-  });
+  if (change == log.entries.rend() || change->sources.empty()) return false;
+  std::vector<ToolCall> missing = read_turn(log.values.at(change->reply)).messages[0].calls;
+  for (const Sample& sample : samples) {
+    for (const Message& message : sample.messages) {
+      if (message.at_ms < change->ended_ms) continue;
+      for (const ToolCall& shown : message.calls) {
+        std::erase_if(missing, [&](const ToolCall& call) {
+          return call.name == shown.name && call.arguments == shown.arguments;
+        });
+      }
+    }
+  }
+  return !missing.empty();
 }
 
 }  // namespace
@@ -104,13 +143,17 @@ AttemptSamples passing_samples(Log log, const PassingRound& round, bool takes_un
 
   AttemptSamples result;
   result.samples = samples_of(log, [&](Segments& thread) {
-    if (thread.back().last_entry == cut) {
+    const size_t last_entry = thread.back().last_entry;
+    if (last_entry == cut) {
       trim_ending(thread);
     } else if (ends_in_another_kernel(log, thread, round)) {
       result.with_another_kernel += std::exchange(thread, {}).size();
     } else if (!takes_unfinished && !thread.back().messages.back().calls.empty()) {
       result.unfinished += std::exchange(thread, {}).size();
     }
+    result.with_another_kernel += std::erase_if(thread, [&](const Sample& part) {
+      return part.last_entry != last_entry && part_ends_in_another_kernel(log, part, round);
+    });
   });
   if (lacks_the_last_change(log, result.samples, round))
     result.with_another_kernel += std::exchange(result.samples, {}).size();

@@ -1,6 +1,7 @@
 #include "agents/loop/conversation.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "agents/drivers/driver.hpp"
 #include "base/text.hpp"
@@ -22,6 +23,25 @@ std::string as_text(const Json& message) {
   return text;
 }
 
+/// Only the latest reply can have any.
+Json results_for_open_calls(const Json& messages) {
+  Json results = Json::array();
+  std::set<std::string> answered;
+  for (auto message = messages.rbegin(); message != messages.rend(); ++message) {
+    for (const Json& block : base::member(*message, "content")) {
+      const std::string type = text_member(block, "type");
+      if (type == "tool_result") answered.insert(text_member(block, "tool_use_id"));
+      if (type != "tool_use" || answered.contains(text_member(block, "id"))) continue;
+      results.push_back({{"type", "tool_result"},
+                         {"tool_use_id", text_member(block, "id")},
+                         {"is_error", true},
+                         {"content", trajectories::kInterruptedCall}});
+    }
+    if (text_member(*message, "role") == "assistant") break;
+  }
+  return results;
+}
+
 }  // namespace
 
 Conversation::Conversation(fs::path file) : file_(std::move(file)) {
@@ -30,6 +50,7 @@ Conversation::Conversation(fs::path file) : file_(std::move(file)) {
   first_prompt_ = text_member(saved, "first_prompt");
   latest_prompt_ = text_member(saved, "latest_prompt");
   messages_ = base::array_member(saved, "messages");
+  if (const Json results = results_for_open_calls(messages_); !results.empty()) add("user", results);
 }
 
 void Conversation::add_prompt(const std::string& prompt) {

@@ -11,14 +11,13 @@ namespace opsmith::agents {
 /// thinking signatures and caches to all that came before.
 class Conversation {
  public:
-  /// Goes on with the one in the file, if there is one.
+  /// Goes on with the one in the file, if there is one. Calls that have no result there are answered as interrupted.
   explicit Conversation(fs::path file);
 
   const Json& messages() const { return messages_; }
   /// Starts a round, or goes on with one.
   void add_prompt(const std::string& prompt);
   void add(const char* role, const Json& blocks);
-  /// Call only when every tool call has its result, so that a resumed history is always valid.
   void save() const;
 
   /// As plain text of about `bytes` at most. Older messages are cut shorter, and then left out.

@@ -104,15 +104,17 @@ class Loop {
         if (text_member(block, "type") != "tool_use") continue;
         // Even if it parses: some servers close the JSON of a call that was cut, and half a file would be written.
         const bool is_cut = cut_replies_ > 0 && &block == &reply["content"].back();
+        conversation_.save();  // The call may change the sources, and never return.
         results.push_back(is_cut ? answer_cut_call(block) : tools.answer(block));
+        conversation_.add("user", Json::array({results.back()}));
       }
       if (results.empty() && may_go_on()) {
         results.push_back(
             text_block("Your reply was cut off at the output limit. Go on from there, in shorter steps."));
+        conversation_.add("user", results);
       }
       if (results.empty()) break;
       log(results);
-      conversation_.add("user", results);
       if (cut_replies_ > kMaxCutRepliesInARow) break;
     }
     if (turn == kMaxTurnsARound) log({{"stopped", fmt::format("a round has at most {} turns", turn)}});

@@ -6,6 +6,7 @@
 #include "agents/watchdog.hpp"
 #include "base/text.hpp"
 #include "tests/support.hpp"
+#include "trajectories/chat_messages.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -174,6 +175,20 @@ TEST_F(Conversations, TheRoundsFeedbackOutlastsALostConnectionAndACompaction) {
   std::vector<std::string> texts;
   for (const Json& block : conversation.messages().at(0).at("content")) texts.push_back(block.at("text"));
   EXPECT_THAT(texts, ElementsAre("task", "notes", "feedback"));
+}
+
+TEST_F(Conversations, CallsThatWereCutOffStayAndAreAnsweredOnce) {
+  Conversation cut_off(at("conversation.json"));
+  cut_off.add_prompt("task");
+  cut_off.add("assistant", {{{"type", "tool_use"}, {"id", "a"}}, {{"type", "tool_use"}, {"id", "b"}}});
+  cut_off.add("user", {{{"type", "tool_result"}, {"tool_use_id", "a"}, {"content", "ok"}}});
+  cut_off.save();
+  Conversation(at("conversation.json")).save();
+  const Conversation resumed(at("conversation.json"));
+  std::vector<std::string> results;
+  for (const Json& block : resumed.messages().at(2).at("content"))
+    results.push_back(base::text_member(block, "tool_use_id") + ": " + base::text_member(block, "content"));
+  EXPECT_THAT(results, ElementsAre("a: ok", std::string("b: ") + trajectories::kInterruptedCall));
 }
 
 }  // namespace

@@ -213,6 +213,7 @@ def test_after_a_kill_of_the_daemon_the_conversation_goes_on_where_it_was(site, 
         wait_until(lambda: states(site) == ["finished"])
 
     assert (site.statuses(), site.results()["1_Leaky"]["attempts"], openings.count(True)) == (["PASSED"], 1, 1)
+    assert agent == "claude" or "This call was interrupted" in json.dumps(site.trajectory("1_Leaky"))
     assert {"step-first", "step-copy"} <= {message["content"].strip() for message in site.trajectory("1_Leaky")}
     assert not any(KEY in path.read_text() for path in (site.folder / "home/.opsmith").rglob("*") if path.is_file())
 

@@ -17,7 +17,7 @@ from messages_server import Reply, serve
 
 WRITE, TRY, STALL = COPY_THE_EXAMPLE, "opsmith try", "sleep 1000"
 BREAK = "rm -f model_new_ascendc.py"
-# Each agent's commands in a round. After them, it gives up.
+# Each agent's commands in a round. It repeats one that was interrupted. After them, it gives up.
 AGENTS = {
     "passes": [WRITE],
     "mends": [f"{WRITE}; {BREAK}", WRITE],
@@ -49,9 +49,10 @@ class Night:
         if self.requests in self.outages:
             return Reply("overloaded", status=529) if self.requests % 2 else Reply("cut short", stream_fault="cut")
         commands = AGENTS[self.agents[re.search(r"the operator (\w+)", request.user_text)[1]]]
-        if request.turn >= len(commands):
+        step = request.turn - json.dumps(request.body["messages"]).count("This call was interrupted")
+        if step >= len(commands):
             return Reply("Giving up." if not commands or BREAK in commands[-1] else "Done.")
-        return Reply(calls=[("Bash", {"command": commands[request.turn]})])
+        return Reply(calls=[("Bash", {"command": commands[step]})])
 
     def run(self, url, mishap):
         """Returns whether it ended in good order."""

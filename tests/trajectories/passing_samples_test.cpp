@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "tests/support.hpp"
+#include "trajectories/chat_messages.hpp"
 #include "trajectories/rules.hpp"
 
 namespace opsmith::trajectories {
@@ -40,6 +41,15 @@ class PassingSamples : public InFolder {
   void say(Talk& talk, const std::string& sources, const std::string& text) {
     ask(talk, sources, {{{"type", "text"}, {"text", text}}});
     talk.messages.push_back({{"role", "user"}, {"content", "again"}});
+  }
+
+  /// The summary takes the place of the latest reply, which the next part repeats if `keeps_the_call`.
+  void compact(const std::string& sources, const std::string& notes, bool keeps_the_call = false) {
+    Talk summary{{.session = "s", .purpose = "compaction"}, {{{"role", "user"}, {"content", "sum up"}}}};
+    say(summary, sources, notes);
+    Json& messages = main_.messages;
+    messages.erase(messages.begin() + 1, messages.end() - (keeps_the_call ? 2 : 0));
+    messages[0]["content"] = notes;
   }
 
   /// The latest call was a try that passed, and the agent goes on to change the sources.
@@ -160,9 +170,51 @@ TEST_F(PassingSamples, AKernelThatWasWrittenInALostCallIsNotCreditedToAnother) {
   say(resumed, "good", "Done.");
   EXPECT_THAT(outlines(), IsEmpty());
 
-  call(main_, "good", "write good");
+  resumed = main_;
+  call(resumed, "good", "ls");
+  say(resumed, "good", "Done.");
+  EXPECT_THAT(outlines(), IsEmpty());
+  EXPECT_EQ(found_.with_another_kernel, 1);
+
+  call(resumed, "good", "write good");
+  say(resumed, "good", "Done.");
+  EXPECT_THAT(outlines(), ElementsAre(": write bad, ls, Done., write good, Done."));
+}
+
+TEST_F(PassingSamples, AnInterruptedCallIsShownButEndsNoSample) {
+  call(main_, "none", "write good; sleep", kInterruptedCall);
+  Talk stalled = main_;
+  call(stalled, "good", "hang");
+  EXPECT_THAT(outlines(), IsEmpty());
+
   say(main_, "good", "Done.");
-  EXPECT_THAT(outlines(), ElementsAre(": write bad, write good, Done."));
+  EXPECT_THAT(outlines(), ElementsAre(": write good; sleep, Done."));
+}
+
+TEST_F(PassingSamples, EachPartOfACompactedConversationEndsInWhatPassedOrInNoKernel) {
+  call(main_, "none", "read");
+  call(main_, "none", "write bad");
+  compact("bad", "first notes", true);
+  call(main_, "bad", "ls");
+  call(main_, "bad", "write good");
+  compact("good", "second notes", true);
+  call(main_, "good", "try");
+  call(main_, "good", "ls -l");
+  compact("good", "third notes");
+  say(main_, "good", "Done.");
+  EXPECT_THAT(outlines(),
+              ElementsAre(": read, first notes", "__part2: write good, try, third notes", "__part3: Done."));
+  EXPECT_EQ(found_.with_another_kernel, 1);
+}
+
+TEST_F(PassingSamples, WithoutDigestsOnlyTheLastPartStays) {
+  call(main_, "", "write bad");
+  call(main_, "", "ls");
+  compact("", "notes");
+  call(main_, "", "write good");
+  say(main_, "", "Done.");
+  EXPECT_THAT(outlines(), ElementsAre(": write good, Done."));
+  EXPECT_EQ(found_.with_another_kernel, 1);
 }
 
 TEST_F(PassingSamples, WithoutDigestsOnlyATryThatCameLastInItsCallShowsWhereToCut) {
