@@ -74,7 +74,9 @@ class Attempt {
     Judgement judgement;
     sandbox::Verdict of_workspace;  ///< The judgement's, unless that is of a better version that was tried.
     bool is_best = false;
-    int refusals = 0;  ///< How often the agent was started again after one.
+    int refusals = 0;           ///< How often the agent was started again after one.
+    int refusals_in_a_row = 0;  ///< Those of them that still count against it.
+    int fresh_starts = 0;       ///< Those of them after which it had no conversation to go on with.
 
     bool was_cut_short() const {
       return report.outcome.end == sandbox::Outcome::End::stopped ||

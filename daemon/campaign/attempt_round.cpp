@@ -12,6 +12,10 @@ using Finding = agents::Watchdog::Finding;
 using namespace std::chrono_literals;
 using sandbox::Outcome;
 
+/// In a round. Beyond either, a reply no longer makes up for a refusal, since every conversation may lead to one.
+constexpr int kMostRefusals = 20;
+constexpr int kMostFreshStarts = 3;
+
 }  // namespace
 
 Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Profile::Values values) {
@@ -41,6 +45,8 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::Cue cue, agents::Prof
       tools_.output.store().note_progress(result_.attempt, progress());
     }
     const agents::Traffic& traffic = round.report.traffic;
+    if (traffic.replies > 0 && round.refusals < kMostRefusals && round.fresh_starts < kMostFreshStarts)
+      round.refusals_in_a_row = 0;
     const bool was_turned_away =
         traffic.setback.kind == Setback::Kind::passing || traffic.setback.kind == Setback::Kind::refusal;
     if (is_new || !was_turned_away || traffic.replies > 0) judge_round(round);
@@ -105,9 +111,12 @@ bool Attempt::try_after_refusal(agents::Agent& agent, Round& round) {
       !tools_.crew.gateway.provider().is_configured()) {
     return false;
   }
-  const int second_chances = progress().heard_round > 0 && tools_.crew.driver.remembers() ? 2 : 1;
-  if (round.refusals == second_chances) return false;
-  if (++round.refusals == 2) {
+  const bool can_go_on = progress().heard_round > 0 && tools_.crew.driver.remembers();
+  if (round.refusals_in_a_row == (can_go_on ? 2 : 1)) return false;
+  ++round.refusals;
+  const bool forgets = ++round.refusals_in_a_row == 2;
+  if (forgets || !can_go_on) ++round.fresh_starts;
+  if (forgets) {
     events_.on_news(-1, "the provider takes no more of this conversation, so another starts in the same workspace");
     agent.forget_conversation();
   }

@@ -315,6 +315,31 @@ def test_no_fault_of_a_provider_ends_an_attempt_that_could_go_on(site):
     assert (site.workspace("1_Leaky") / "log").read_text() == "first\nsecond\n"
 
 
+def test_refusals_far_apart_cost_nothing_and_endless_ones_end_the_attempt(site):
+    refused, openings = [], []
+
+    def model(request):
+        if "tools" not in request.body:
+            return Reply("Here.")
+        said = json.dumps(request.body["messages"])
+        if "the operator 2_" in request.user_text:
+            openings.append(request.turn == 0)
+            if request.turn:
+                return Reply("content filter", status=400)
+        elif request.turn > said.count("connection to the model was lost"):
+            refused.append(request.turn)
+            return Reply("content filter", status=400)
+        return Reply(calls=[("Bash", {"command": f"echo {request.turn}"})]) if request.turn < 4 else Reply("Done.")
+
+    with serve(model) as url:
+        flags = chat_flags(site, url)
+        site.add_operator("2_Leaky")
+        done = site.run("--ids", "1,2", "--rounds", "1", *flags)
+    assert site.statuses() == ["NO_CANDIDATE", "INFRA_ERROR"], done.stdout
+    assert (set(refused), openings.count(True)) == ({1, 2, 3, 4}, 4)
+    assert done.stdout.count("takes no more of this conversation") == 3
+
+
 def test_a_private_ca_is_trusted_only_when_named(site):
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem"
     names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
