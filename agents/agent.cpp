@@ -17,6 +17,8 @@ namespace {
 
 constexpr size_t kMaxLogBytes = 64 * base::kMiB;
 constexpr std::chrono::milliseconds kWatchPeriod(250);
+/// In a round. An agent can send itself SIGKILL, which looks the same as the machine's.
+constexpr int kMostKills = 3;
 
 /// Clipped, because a prompt travels as one argument.
 std::string as_code_blocks(const std::map<std::string, std::string>& handout) {
@@ -96,6 +98,7 @@ void Agent::furnish(const std::map<std::string, std::string>& handout, const fs:
 void Agent::take_cue(Cue cue, const Profile::Values& values) {
   for (const auto& [name, value] : values) values_[name] = value;
   was_told_of_repetition_ = false;
+  kills_ = 0;
   cue_ = cue == Cue::task ? "" : cue == Cue::retry ? crew_.profile.retry : crew_.profile.optimize;
 }
 
@@ -206,8 +209,11 @@ RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Acc
   if (report.traffic.setback.kind == Setback::Kind::none && !complaint.empty()) {
     report.traffic.setback = {Setback::Kind::passing, "the agent says: " + complaint};
   }
-  if (report.outcome.end == sandbox::Outcome::End::evicted)
+  if (report.outcome.end == sandbox::Outcome::End::evicted) {
     report.traffic.setback = {Setback::Kind::passing, "the machine is short of memory"};
+  } else if (report.outcome.was_killed() && ++kills_ <= kMostKills) {
+    report.traffic.setback = {Setback::Kind::passing, "the agent was killed, as for want of memory"};
+  }
   return report;
 }
 

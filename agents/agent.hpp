@@ -108,6 +108,7 @@ class Agent {
   bool has_conversation_ = false;
   bool has_read_cue_ = false;
   bool was_told_of_repetition_ = false;  ///< In this round.
+  int kills_ = 0;                        ///< In this round, by SIGKILL.
   size_t logged_bytes_ = 0;
 };
 

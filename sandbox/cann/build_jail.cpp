@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "sandbox/judge/build_steps.hpp"
+#include "sandbox/judge/compile_errors.hpp"
 
 namespace opsmith::sandbox {
 
@@ -20,7 +21,13 @@ Outcome run_build_tool(const Workshop& workshop, const Toolkit& toolkit, const s
     }
   }
   workshop.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
-  return workshop.run_on_a_core({arguments, toolkit.added_to(environment), folder}, access, kBuildTimeLimit, stop);
+  const Command command{arguments, toolkit.added_to(environment), folder};
+  constexpr int kMostRuns = 3;
+  for (int runs = 1;; ++runs) {
+    Outcome outcome = workshop.run_on_a_core(command, access, kBuildTimeLimit, stop);
+    const bool has_failed = outcome.end == Outcome::End::exited && outcome.code != 0;
+    if (!has_failed || !blames_a_killed_child(outcome.output) || runs == kMostRuns) return outcome;
+  }
 }
 
 void require_configured(const Outcome& outcome) {

@@ -19,7 +19,7 @@ void reject_unless_built(const Outcome& outcome, const std::string& what, const 
   if (outcome.succeeded()) return;
   if (outcome.end == Outcome::End::out_of_disk || base::contains(outcome.output, "No space left on device"))
     throw base::Error("the disk is full");
-  if (outcome.was_killed()) {
+  if (outcome.was_killed() || (outcome.end == Outcome::End::exited && blames_a_killed_child(outcome.output))) {
     throw base::Error("the compiler was killed on {}; the machine may be out of memory", what);
   }
   static const RE2 kBuildToolChatter(R"((?m)^(\[ *\d+%\]|-- |g?make(\[\d+\])?: ).*\n)", RE2::Latin1);

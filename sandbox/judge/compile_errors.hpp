@@ -15,6 +15,9 @@ inline constexpr size_t kMostCompileErrorBytes = 5'800;
 /// `most_bytes`, each keeping its most telling lines. A log in which no error has a file and line stays as it is.
 std::string independent_errors(std::string_view log, size_t most_bytes = kMostCompileErrorBytes);
 
+/// Whether a failed build's log says that a child of the compiler or of make was killed, and shows no mistake besides.
+bool blames_a_killed_child(const std::string& log);
+
 /// Lets a build go on past a source that does not compile, so that one verdict has the errors of all.
 class CompileErrors {
  public:

@@ -94,6 +94,14 @@ def test_a_worker_that_the_machine_kills_runs_again_and_one_that_kills_itself_ha
     assert site.judge(site.add_operator("1_Leaky"), suicide)["status"] == "CRASH"
 
 
+def test_a_killed_agent_keeps_its_round_but_not_for_ever(site):
+    site.add_operators(2)
+    agent = "echo >> starts; [ $OPSMITH_OPERATOR = 1_Leaky -a $(wc -l < starts) = 2 ] || kill -9 $$"
+    done = site.run("--ids", "1,2", "--jobs", "2", "--rounds", "1", "--agent-command", agent)
+    assert [len((site.workspace(name) / "starts").read_text()) for name in site.results()] == [2, 4], done.stdout
+    assert site.statuses() == ["NO_CANDIDATE", "INFRA_ERROR"]
+
+
 def test_a_run_killed_as_its_first_attempt_starts_leaves_a_folder_that_status_reads(site):
     site.add_operators(3000)  # So many that their reports take a while to write.
     run = site.start(*site.run_flags("--ids", "all", "--npu-list", "0", "--agent-command", "sleep 1000"))

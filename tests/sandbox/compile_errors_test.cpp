@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
+#include "sandbox/judge/build_steps.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -74,6 +76,28 @@ TEST(CompileErrors, AMistakeInOneSourceOutweighsALackInAnother) {
   };
   EXPECT_EQ(status_after(Status::unsupported), Status::unsupported);
   EXPECT_EQ(status_after(Status::compile_error), Status::compile_error);
+}
+
+TEST(CompileErrors, AKilledChildOfTheCompilerIsNoneUnlessASourceSaysSo) {
+  const auto blame = [](const std::string& log) -> std::string {
+    try {
+      reject_unless_built({.code = 2, .output = "[ 50%] Building\n" + log + "\nmake: *** [all] Error 2\n"}, "it", "/a");
+    } catch (const Rejection&) {
+      return "candidate";
+    } catch (const base::Error&) {
+      return "machine";
+    }
+    return "nobody";
+  };
+  for (const std::string line :
+       {"x86_64-linux-gnu-g++-12: fatal error: Killed signal terminated program cc1plus",
+        "g++: internal compiler error: Killed (program cc1plus)", "bisheng: error: unable to execute command: Killed",
+        "collect2: fatal error: ld terminated with signal 9 [Killed]",
+        "gmake[2]: *** [CMakeFiles/k.dir/build.make:76: a.o] Killed"}) {
+    EXPECT_EQ(blame(line), "machine") << line;
+    EXPECT_EQ(blame("kernel/a.cpp:1:2: error: #error " + line), "candidate") << line;
+    EXPECT_EQ(blame("kernel/a.cpp:1:15: error: static assertion failed: \n" + line), "candidate") << line;
+  }
 }
 
 }  // namespace
