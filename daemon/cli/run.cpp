@@ -13,6 +13,7 @@
 #include "daemon/campaign/reports.hpp"
 #include "daemon/campaign/results_file.hpp"
 #include "daemon/campaign/resume.hpp"
+#include "daemon/campaign/store_format.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/equipment.hpp"
 #include "daemon/cli/follower.hpp"
@@ -69,11 +70,20 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
   }
 }
 
+// To open the store for writing would bring it to this version's format.
+std::vector<StoredOperator> peek_at_store(RunFlags& run) {
+  const fs::path folder = run.plan.store_folder();
+  const fs::path file = Store::file_in(folder);
+  const size_t format = fs::exists(file) ? base::Database::read_only(file).version(kMigrations.size()) : 0;
+  if (format >= kEarliestShownFormat) return Store(folder, Store::ReadOnly()).operators();
+  if (format > 0) run.warnings.push_back(file.native() + " is of an earlier format, so this plan ignores its results");
+  return {};
+}
+
 int dry_run(RunFlags& run) {
   Console console;
   Plan& plan = run.plan;
-  const bool has_store = fs::exists(Store::file_in(plan.store_folder()));
-  const auto stored = has_store ? Store(plan.store_folder()).operators() : std::vector<StoredOperator>();
+  const std::vector<StoredOperator> stored = peek_at_store(run);
   std::optional<Equipment> equipment;
   const std::string obstacle =
       failure_of([&] { plan.criteria.soc = equipment.emplace(run, fs::path()).machine.backend().soc(); });

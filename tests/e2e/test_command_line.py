@@ -1,4 +1,6 @@
+import contextlib
 import socket
+import sqlite3
 
 import pytest
 from harness import BUILD
@@ -133,3 +135,17 @@ def test_agent_commands_refuse_to_run_outside_a_jail(site, command):
     done = site.call(*command)
     assert done.returncode == 1
     assert "for agents in a campaign" in done.stderr
+
+
+def test_a_dry_run_leaves_an_earlier_store_as_it_is(site):
+    site.add_operators(2)
+    flags = ["--checks", "benchmark", "--rounds", "1", "--agent-command", "true"]
+    site.run("--ids", "1", *flags)
+    store = site.output / ".opsmith/state.db"
+    for version, words in [(3, "1 finished earlier"), (2, "of an earlier format"), (0, "Would run 1_")]:
+        with contextlib.closing(sqlite3.connect(store)) as database:
+            database.execute(f"PRAGMA user_version = {version}")
+        before = store.read_bytes()
+        done = site.run("--ids", "1,2", "--dry-run", *flags)
+        assert (done.returncode, words in done.stdout + done.stderr) == (0, True), done.stderr
+        assert store.read_bytes() == before
