@@ -64,6 +64,8 @@ Result Attempt::run() {
 
 void Attempt::begin_or_take_up() {
   Store& store = tools_.output.store();
+  if (const std::string changes = store.changes_since_cut_off({op_, sample_}, tools_.plan); !changes.empty())
+    events_.on_news(-1, "starts again, and not from its interrupted attempt: " + changes);
   std::optional<Unfinished> unfinished = store.take_up({op_, sample_}, tools_.plan);
   result_ = unfinished ? unfinished->result : tools_.output.begin_attempt({op_, sample_});
   folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);

@@ -5,6 +5,7 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/speed.hpp"
 #include "daemon/campaign/store_format.hpp"
@@ -15,6 +16,9 @@ namespace {
 constexpr double kNano = 1e9;
 constexpr const char* kHighestAttempt =
     "max((SELECT coalesce(max(id), 0) FROM attempt), (SELECT coalesce(max(attempt), 0) FROM lost))";
+/// The latest attempt at sample ?2 of operator ?1, if it can go on.
+constexpr const char* kCutOffAttempt =
+    "id = (SELECT max(id) FROM attempt WHERE operator = ?1 AND sample = ?2) AND state != 'finished' AND resumable";
 
 // A spoiled sample stands before failed ones, so that the operator shows that it will run again.
 bool stands_for_operator_before(const StoredSample& one, const StoredSample& other) {
@@ -259,19 +263,40 @@ void Store::set_down(const std::string& key, int64_t attempt) {
   transaction.commit();
 }
 
+std::string Store::changes_since_cut_off(const Task& task, const Plan& plan) {
+  const Result now = blank_result(task, plan);
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query(
+      fmt::format("SELECT fingerprint, agent, model, backend, setup, checks IS 'thorough', soc FROM attempt WHERE {}",
+                  kCutOffAttempt),
+      task.op.key, int64_t{task.sample});
+  if (!row.next()) return "";
+  std::vector<std::string> changes;
+  const auto contrast = [&](const std::string& its, const std::string& ours) {
+    if (its != ours) changes.push_back(fmt::format("it had {}, and this run has {}", its, ours));
+  };
+  if (row.text(0) != now.fingerprint) changes.emplace_back("the operator has changed");
+  contrast(Origin{row.text(1), row.text(2), row.text(3)}.describe(), plan.origin.describe());
+  if (row.text(4) != now.setup)
+    changes.emplace_back("it had another --agent-command, --profile, --layout or --precision");
+  // The setup covers the precision rule.
+  const Criteria its{plan.criteria.precision_rule,
+                     row.integer(5) != 0 ? sandbox::Checks::thorough : sandbox::Checks::benchmark, row.text(6)};
+  contrast(its.flags_unlike(plan.criteria), plan.criteria.flags_unlike(its));
+  return base::join(changes, "; ");
+}
+
 std::optional<Unfinished> Store::take_up(const Task& task, const Plan& plan) {
+  if (!changes_since_cut_off(task, plan).empty()) return std::nullopt;
   Unfinished unfinished{blank_result(task, plan)};
   Result& result = unfinished.result;
   const std::scoped_lock lock(mutex_);
   {
-    base::Statement row = database_.query(R"(
-      SELECT id, started_ms, best_round, idle_ms + max(0, ? - seen_ms), session, heard_round, ended_round, used_ms
-      FROM attempt WHERE id = (SELECT max(id) FROM attempt WHERE operator = ? AND sample = ?)
-        AND state != 'finished' AND resumable AND (fingerprint, agent, model, backend, setup) = (?, ?, ?, ?, ?)
-        AND coalesce(checks, 'benchmark') = ? AND (soc IS NULL OR soc = ?))",
-                                          base::now_ms(), task.op.key, int64_t{task.sample}, result.fingerprint,
-                                          plan.origin.agent, plan.origin.model, plan.origin.backend, result.setup,
-                                          name_of(plan.criteria.checks), plan.criteria.soc);
+    base::Statement row = database_.query(fmt::format(R"(
+      SELECT id, started_ms, best_round, idle_ms + max(0, ?3 - seen_ms), session, heard_round, ended_round, used_ms
+      FROM attempt WHERE {})",
+                                                      kCutOffAttempt),
+                                          task.op.key, int64_t{task.sample}, base::now_ms());
     if (!row.next()) return std::nullopt;
     result.attempt = row.integer(0);
     result.started_ms = row.integer(1);

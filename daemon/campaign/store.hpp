@@ -133,6 +133,9 @@ class Store {
   void set_down(const std::string& key, int64_t attempt = 0);
   /// Opens the sample's latest attempt again, if that was cut off and this plan would have made the same one.
   std::optional<Unfinished> take_up(const Task& task, const Plan& plan);
+  /// Why this plan would not have, such as "it had --soc A, and this run has --soc B". Empty if there is no such
+  /// reason.
+  std::string changes_since_cut_off(const Task& task, const Plan& plan);
   Result begin_attempt(const Task& task, const Plan& plan);
   void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end,
                  bool is_best);

@@ -183,6 +183,18 @@ TEST_F(Resuming, AnAttemptIsTakenUpOnlyByThePlanThatBeganIt) {
   EXPECT_EQ(unfinished->progress.used_ms, 5000);
 }
 
+TEST_F(Resuming, WhatKeepsAnAttemptFromGoingOnIsNamed) {
+  Store& store = output_->store();
+  const Task task{plan_.operators[3]};
+  plan_.criteria.soc = "A";
+  store.begin_attempt(task, plan_);
+  EXPECT_EQ(store.changes_since_cut_off(task, plan_), "");
+  plan_.criteria = {.checks = sandbox::Checks::thorough, .soc = "B"};
+  EXPECT_EQ(store.changes_since_cut_off(task, plan_),
+            "it had --checks benchmark --soc A, and this run has --checks thorough --soc B");
+  EXPECT_EQ(store.changes_since_cut_off({plan_.operators[0]}, plan_), "") << "it is finished";
+}
+
 TEST_F(Resuming, WhatWasCancelledStaysSoWhenTheDaemonRestartsTheCampaign) {
   output_->store().cancel({"4_Open"});
   plan_.keeps_cancelled = true;
