@@ -31,7 +31,7 @@ class StandardRule {
     atol_ = rule_.tolerance.slack * rule_.tolerance.atol.value_or(scale * type_.atol);
     limit_ = std::max(rule_.tolerance.cap.value_or(std::max(scale * type_.cap, atol_)), 32 * step_at(type_, largest_));
 
-    const bool is_near = misplaced_specials_ == 0 && errors_.absolute <= limit_;
+    const bool is_near = misplaced_specials_ == 0 && (errors_.absolute <= limit_ || all_are_within_their_limits());
     if (is_near && few_enough(most_misses())) return {std::nullopt, errors_};
     if (!is_near && !rule_.explain) return {"", errors_};
     const WrongElements wrong = find_wrong_elements();
@@ -50,6 +50,20 @@ class StandardRule {
 
  private:
   size_t end_of(size_t first) const { return std::min(first + kStretch, ys_.size()); }
+
+  /// A long sum that is added in order drifts by more than 32 steps, and is still right.
+  double limit_at(double y) const {
+    return rule_.tolerance.cap ? limit_ : std::max(limit_, type_.old_threshold * std::abs(y));
+  }
+
+  bool all_are_within_their_limits() const {
+    if (errors_.absolute > limit_at(largest_)) return false;
+    bool are_within = true;
+    for_each_pair(xs_, ys_, 0, ys_.size(), [&](size_t /*index*/, double x, double y) {
+      if (std::isfinite(y) && std::abs(x - y) > limit_at(y)) are_within = false;
+    });
+    return are_within;
+  }
 
   bool few_enough(size_t misses) const {
     return static_cast<double>(ys_.size() - misses) >= ratio_ * static_cast<double>(ys_.size()) * (1 - 1e-12);
@@ -110,7 +124,7 @@ class StandardRule {
       for_each_pair(xs_, ys_, first, end_of(first), [&](size_t index, double x, double y) {
         const double error = std::abs(x - y);
         // A type's own rtol covers one step of any normal number, so only subnormal steps need a term of their own.
-        const double allowed = std::min(std::max(atol_ + rtol_ * std::abs(y), type_.smallest_step), limit_);
+        const double allowed = std::min(std::max(atol_ + rtol_ * std::abs(y), type_.smallest_step), limit_at(y));
         if (std::isfinite(error) ? error > allowed : !same_special_value(x, y)) wrong.add(index / type_.parts, x, y);
       });
     }

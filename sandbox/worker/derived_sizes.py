@@ -21,7 +21,8 @@ MANY_ROWS, MANY_ALIGNED_ROWS = 101, 112  # Over twice the 48 cores, with a remai
 # Each is reached in steps, since a reference's work may grow with its square.
 MOST_IN_A_LONG_CASE = 450_000
 LONG_ROW = (400, 1600, 6400, 25600, 102400)  # UB holds 98,304 halves.
-LONG_RAGGED_ROW = (627, 2503, 10007)
+LONG_RAGGED_ROW = (1023, 4095, 16383)  # One short of any tile's multiple; and the others are just over one.
+LONG_SECOND_ROW = (*LONG_ROW, 409_600)  # Over 8,192 for each core, should they share it.
 LONG_ROW_AMONG_MANY = (515, 2053, 8209)
 LONG_COLUMN = (257, 1025, 4099)  # A DataCopy takes 4,095 chunks.
 # A tensor of up to this many elements gives each core more than one tile. The sizes are tried from the largest down.
@@ -110,6 +111,10 @@ class DerivedSizes:
         narrow = self._free.first_accepted(row, [16], tiny)
         for size in others[1:3] if is_first else others[:1]:
             yield "a long outer axis", self._grow(size, LONG_COLUMN, narrow), True
+        # Such as the columns of a product, which are the length of its bias.
+        ends_a_tensor = (size for size in others[1:] if any(self._free.depth(at) == 0 for at in size.factors))
+        for size in itertools.islice(ends_a_tensor, is_first):
+            yield "long rows in another tensor", self._grow(size, LONG_SECOND_ROW, tiny), True
 
     def _many_tiles(self, row: Size, ragged: Lengths) -> Lengths:
         """With shorter rows, if a product of matrices would be too much work."""

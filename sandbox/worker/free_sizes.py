@@ -111,7 +111,7 @@ class FreeSizes:
         if square is None:
             return [size]
         others = [place for place in places if place not in square]
-        in_line = [place for place in others if place.axis is None or self._depth(place) == self._depth(square[1])]
+        in_line = [place for place in others if place.axis is None or self.depth(place) == self.depth(square[1])]
         for companions in [
             in_line,
             axes_in(in_line),
@@ -123,7 +123,7 @@ class FreeSizes:
                 return self._split(earlier) + self._split(later)
         return [size]
 
-    def _depth(self, place: Place) -> int:
+    def depth(self, place: Place) -> int:
         """How many axes of its tensor follow it."""
         return sum(other.leaf == place.leaf and other > place for other in self._own)
 

@@ -45,7 +45,6 @@ def test_each_layout_is_timed_in_each_jail(host, layout, jail):
 
 
 def test_claude_code_writes_a_kernel_that_passes_with_a_speed_up(host):
-    host.checks = []
     with serve(reply_to) as url:
         operator = EXAMPLES / "benchmark/level1/2_Silu.py"
         done = host.call(

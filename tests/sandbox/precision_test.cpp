@@ -114,7 +114,7 @@ bool passes_by_the_book(const FloatType& type, const Numbers& xs, const Numbers&
   size_t misses = 0;
   for (size_t i = 0; i < ys.size(); ++i) {
     const double error = std::abs(xs.at(i) - ys.at(i));
-    if (error > std::max(scale * type.cap, 32 * step)) return false;
+    if (error > std::max({scale * type.cap, 32 * step, type.old_threshold * std::abs(ys.at(i))})) return false;
     if (error > scale * type.atol + type.rtol * std::abs(ys.at(i)) && error > type.smallest_step) ++misses;
   }
   return 100 * misses <= ys.size();
@@ -175,6 +175,13 @@ TEST(Precision, AWorkloadSetsItsOwnTolerances) {
   EXPECT_NE(with({.atol = 0, .rtol = 1e-5}, Floats(100, 1.0005F)), "");
   EXPECT_NE(with({.matched_ratio = 1}, with_first(ones, 1, 1.009F)), "");
   EXPECT_EQ(with({.matched_ratio = 0.5}, with_first(ones, 50, 1.009F)), "");
+}
+
+TEST(Precision, TheDriftOfALongSumIsNotOverTheCap) {
+  const Floats sums = with_first(Floats(1000, 7780.08F), 1, 1);
+  EXPECT_EQ(mismatch(with_first(Floats(1000, 7780.04F), 1, 1), sums), "");
+  EXPECT_NE(mismatch(with_first(sums, 1, 1.04F), sums), "");
+  EXPECT_NE(mismatch(with_first(Floats(1000, 7782), 1, 1), sums), "");
 }
 
 TEST(Precision, NpuKernelbenchsRuleKeepsItsBlindSpots) {

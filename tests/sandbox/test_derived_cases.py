@@ -91,6 +91,7 @@ def test_the_sides_of_a_product_of_squares_come_apart(derive):
     cases = derive("x @ more[0]", "[randn(32, 32), randn(32, 32)]")
     (rows, inner), (depth, columns) = shapes(cases["ragged sizes"])
     assert inner == depth and len({rows, inner, columns}) == 3
+    assert shapes(cases["long rows in another tensor"]) == [[1, 1], [1, 409600]]
 
 
 def test_sizes_keep_the_multiples_and_ratios_that_the_reference_needs(derive):
