@@ -13,11 +13,25 @@ bool lends(const Hubs::Member& hub, const std::string& backend) {
   return hub.is_daemon || std::ranges::any_of(hub.status.at("devices"), is_of_it);
 }
 
+/// The cards may be in the tables of several hubs, so none of those can check the whole list.
+void require_in_a_table(const Hubs& hubs, const std::string& backend, const std::vector<int>& devices) {
+  for (const int device : devices) {
+    const auto is_it = [&](const Json& row) { return row.at("backend") == backend && row.at("id") == device; };
+    const auto has_it = [&](const Hubs::Member& hub) { return std::ranges::any_of(hub.status.at("devices"), is_it); };
+    if (std::ranges::none_of(hubs.members(), has_it))
+      throw base::Error("NPU {} is not in the table, so none was drained; see opsmith devices", device);
+  }
+}
+
 void change_devices(const Hubs& hubs, const Flags& flags) {
   const std::string order = flags.choice("ACTION", {"add", "drain"});
   if (!flags.has("LIST")) throw base::Error("name the cards to {0}, as in opsmith devices {0} 2,3", order);
   const JudgeFlags machine{.backend = JudgeFlags::read_backend(flags)};
-  for (const int device : machine.read_devices(flags, "LIST")) {
+  const std::vector<int> devices = machine.read_devices(flags, "LIST");
+  const bool is_lent =
+      std::ranges::any_of(hubs.members(), [&](const auto& hub) { return lends(hub, machine.backend); });
+  if (order == "drain" && is_lent) require_in_a_table(hubs, machine.backend, devices);
+  for (const int device : devices) {
     std::string refusal = "no daemon or campaign is running with the backend " + machine.backend;
     bool is_done = false;
     for (const Hubs::Member& hub : hubs.members()) {

@@ -115,7 +115,8 @@ def test_the_built_in_loop_compacts_and_goes_on(site, way):
         if size > window and way == "finish reason":
             return Reply("I was", stop_reason="model_context_window_exceeded")
         steps.append((size, request.user_text))
-        return Reply(calls=[("Bash", {"command": "seq 2000"})] if len(steps) < 6 else [], tokens=(size // 4, 1))
+        calls = [("Bash", {"command": "seq 2000"})] if len(steps) < 6 else []
+        return Reply("" if calls else "Done.", calls=calls, tokens=(size // 4, 1))
 
     if way == "silence":
         site.environment["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(window // 4)
