@@ -88,6 +88,7 @@ bool AnthropicReply::read_delta(int64_t index, const Json& delta) {
   if (kind.empty() || !latest_at_.contains(index)) return false;
   Block& block = blocks_[latest_at_[index]];
   for (const auto& [key, value] : delta.items()) {
+    // NOLINTNEXTLINE(readability-container-size-empty): empty() is false for every JSON string.
     if (key == "type" || value.is_null() || value == "") continue;
     if (key == "citation") {
       if (!block.value["citations"].is_array()) block.value["citations"] = Json::array();

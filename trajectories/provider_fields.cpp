@@ -13,6 +13,7 @@ using base::member;
 using base::text_member;
 
 bool is_blank(const Json& value) {
+  // NOLINTNEXTLINE(readability-container-size-empty): empty() is false for every JSON string.
   return value.empty() || value == "";
 }
 

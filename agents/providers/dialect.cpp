@@ -80,6 +80,7 @@ void Dialect::fit_chat(Json& request) {
     if ((demands_reasoning_ || (has_reasoned_ && has_calls)) && !message.contains("reasoning_content"))
       message["reasoning_content"] = text_member(message, "reasoning");
     const Json& content = member(message, "content");
+    // NOLINTNEXTLINE(readability-container-size-empty): empty() is false for every JSON string.
     if (!has_calls && !message.contains("function_call") && (content.empty() || content == ""))
       message["content"] = kNoContent;
     drop_refused_fields(message, {"role", "content", "tool_calls"});

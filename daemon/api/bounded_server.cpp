@@ -17,7 +17,7 @@ class BoundedStream : public httplib::Stream {
 
   bool is_readable() const override { return await(POLLIN, read_by_); }
   // Which of these the library has depends on its version, so none can say `override`.
-  // NOLINTBEGIN(modernize-use-override)
+  // NOLINTBEGIN(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
   bool is_writable() const {
     pollfd gone{socket_, POLLRDHUP, 0};
     return ::poll(&gone, 1, 0) == 0;
@@ -25,7 +25,7 @@ class BoundedStream : public httplib::Stream {
   bool wait_readable() const { return is_readable(); }
   bool wait_writable() const { return is_writable(); }
   time_t duration() const { return 0; }
-  // NOLINTEND(modernize-use-override)
+  // NOLINTEND(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
 
   ssize_t read(char* bytes, size_t size) override {
     const ssize_t count = taken_ < kMostRequestBytes && is_readable() ? ::recv(socket_, bytes, size, 0) : -1;

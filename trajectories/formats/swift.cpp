@@ -20,7 +20,8 @@ class SwiftFormat : public RowFormat {
     for (size_t i = 0; i < messages.size(); ++i) {
       const Message& message = *messages[i];
       if (message.role == Role::assistant) {
-        const bool is_learnt = !message.is_copied && !(sample.has_stand_in_ending && i + 1 == messages.size());
+        const bool is_stand_in = sample.has_stand_in_ending && i + 1 == messages.size();
+        const bool is_learnt = !message.is_copied && !is_stand_in;
         if (!message.content.empty() || message.calls.empty()) add("assistant", message.content, is_learnt);
         for (const ToolCall& call : message.calls) add("tool_call", call_json(call), is_learnt);
       } else if (message.role != Role::tool) {

@@ -44,7 +44,9 @@ bool charge_accesses(const Call& call, int32_t& left) {
 }
 
 void approach_checkpoint(int64_t accesses, uintptr_t address) {
-  if ((current_core().accesses_until_checkpoint -= accesses) < 0) checkpoint(address);
+  Core& core = current_core();
+  core.accesses_until_checkpoint -= accesses;
+  if (core.accesses_until_checkpoint < 0) checkpoint(address);
 }
 
 // Every block of the buffer that is in `state`. As a rule few are, and memchr passes over the rest quickly.

@@ -39,7 +39,8 @@ size_t put_in(LineLog& line, const LoggedAccess& access) {
 
 void StoredBytes::reset(const ByteRange& range) {
   range_ = range;
-  grid_shift_ = std::bit_width(static_cast<uint64_t>(std::max(2 * edge, divide_up(range.size(), grid_words)) - 1));
+  grid_shift_ = static_cast<int>(
+      std::bit_width(static_cast<uint64_t>(std::max(2 * edge, divide_up(range.size(), grid_words)) - 1)));
   known_words_ = 0;
 }
 
