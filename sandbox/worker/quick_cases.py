@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 MIB = 2**20
-SMALLEST_TOGETHER = 64 * MIB
+SMALLEST_TOGETHER = 32 * MIB
 LARGEST = 128 * MIB
 FEW_CASES = 8
 ALWAYS_DRAWN = MIB

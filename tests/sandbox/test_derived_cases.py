@@ -163,4 +163,4 @@ def test_a_try_runs_the_smallest_and_one_large_case_within_a_bound(seed):
     assert not quick.smallest & held_out
     assert kept[:-1] == visible[: len(kept) - 1]
     assert kept[-1] >= max((size for size in visible if size <= 128 * MIB), default=0)
-    assert len(kept) <= 2 or sum(size for size in kept[:-1] if size > MIB) <= 64 * MIB
+    assert len(kept) <= 2 or sum(size for size in kept[:-1] if size > MIB) <= 32 * MIB
