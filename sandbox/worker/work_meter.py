@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .dispatch import Mode
+from .dispatch import Mode, is_view
 from .tensors import tensors_in
 
 # In elements written and multiply-adds. A call of an operator counts as some of them.
@@ -27,8 +27,7 @@ class WorkMeter(Mode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self._add(WORK_OF_A_CALL + multiply_adds(func._schema.name, args))
         result = func(*args, **(kwargs or {}))
-        is_a_view = any(each.alias_info is not None and not each.alias_info.is_write for each in func._schema.returns)
-        written = 0 if is_a_view else sum(tensor.numel() for tensor in tensors_in(result))
+        written = 0 if is_view(func._schema) else sum(tensor.numel() for tensor in tensors_in(result))
         if written > LARGEST_TENSOR:
             raise TooMuchWork
         self._add(written)
