@@ -9,15 +9,15 @@
 #include "agents/profiles/mirror.hpp"
 #include "agents/profiles/profile.hpp"
 #include "agents/watchdog.hpp"
-#include "sandbox/judge/backend.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "sandbox/judge/operator.hpp"
+#include "sandbox/candidates/candidate.hpp"
+#include "sandbox/execution/backend.hpp"
+#include "sandbox/operators/operator.hpp"
 
 namespace opsmith::agents {
 
 /// What all of a campaign's agents share.
-struct Crew {
-  const sandbox::Workshop& workshop;
+struct AgentResources {
+  const sandbox::ExecutionContext& execution;
   sandbox::Backend& backend;
   Gateway& gateway;
   const Driver& driver;
@@ -42,22 +42,22 @@ struct RoundReport {
   Watchdog::Finding finding = Watchdog::Finding::none;  ///< Why the watchdog ended it, if it did.
 
   /// Whether it was ended for something that the model should hear of, and not do again.
-  bool was_curbed() const {
-    return finding == Watchdog::Finding::stalled || traffic.setback.kind == Setback::Kind::repetition ||
+  bool hit_a_limit() const {
+    return finding == Watchdog::Finding::stalled || traffic.request_failure.kind == RequestFailure::Kind::repetition ||
            outcome.end == sandbox::Outcome::End::out_of_disk;
   }
 };
 
 /// Which of the profile's prompts starts a round.
-enum class Cue { task, retry, optimize };
+enum class RoundGoal { task, retry, optimize };
 
 /// One jailed agent at work on one operator.
 class Agent {
  public:
   /// Makes the agent's workspace and home in `folder`, where its log goes too, or takes over those that are there.
   /// If `hooks` name a session, that conversation goes on.
-  Agent(const Crew& crew, const sandbox::Operator& op, fs::path folder, Tab& tab, GatewayHooks hooks,
-        const std::stop_token& stop);
+  Agent(const AgentResources& agent_resources, const sandbox::Operator& op, fs::path folder,
+        AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
@@ -67,14 +67,14 @@ class Agent {
 
   /// Starts the agent or, after the first round, resumes it. Nothing of it is left running on return.
   /// `values` are for the prompt. `device` is the card that it drives, if its crew does.
-  RoundReport run_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop);
+  RoundReport run_round(RoundGoal goal, const Profile::Values& values, int device, const std::stop_token& stop);
   /// The same for a round that was cut off when the agent had already answered its prompt.
-  RoundReport rejoin_round(Cue cue, const Profile::Values& values, int device, const std::stop_token& stop);
-  /// Takes up the latest round again, after a setback.
+  RoundReport rejoin_round(RoundGoal goal, const Profile::Values& values, int device, const std::stop_token& stop);
+  /// Takes up the latest round again, after a failed request.
   RoundReport go_on(int device, const std::stop_token& stop);
 
   /// Its next turn starts a new conversation, in the same workspace.
-  void forget_conversation() { has_conversation_ = has_read_cue_ = false; }
+  void forget_conversation() { has_conversation_ = has_read_prompt_ = false; }
 
   /// Of the conversation under way.
   const std::string& session() const { return hooks_.session; }
@@ -88,8 +88,8 @@ class Agent {
   fs::path mirror() const { return folder_ / "project"; }
   fs::path log_file() const { return folder_ / "agent.log"; }
   fs::path best() const { return folder_ / "best"; }
-  void furnish(const std::map<std::string, std::string>& handout, const fs::path& copies) const;
-  void take_cue(Cue cue, const Profile::Values& values);
+  void fill_workspace(const std::map<std::string, std::string>& agent_task_files, const fs::path& copies) const;
+  void set_goal(RoundGoal goal, const Profile::Values& values);
   RoundReport work(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
@@ -98,15 +98,15 @@ class Agent {
   sandbox::Environment environment(const std::string& token);
   void log(std::string_view output);
 
-  const Crew& crew_;
+  const AgentResources& resources_;
   fs::path folder_;
   std::shared_ptr<base::FileLock> lock_;  ///< Its jails hold it too, so that one that outlives opsmith is waited for.
-  Tab& tab_;
+  AttemptTraffic& traffic_;
   GatewayHooks hooks_;
   Profile::Values values_;
-  std::string cue_;  ///< The template of the round's prompt; empty for the task.
+  std::string goal_prompt_;  ///< The template of the round's prompt; empty for the task.
   bool has_conversation_ = false;
-  bool has_read_cue_ = false;
+  bool has_read_prompt_ = false;
   bool was_told_of_repetition_ = false;  ///< In this round.
   int kills_ = 0;                        ///< In this round, by SIGKILL.
   size_t logged_bytes_ = 0;

@@ -2,9 +2,9 @@
 
 #include "base/hash.hpp"
 #include "base/time.hpp"
-#include "sandbox/judge/build_steps.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "sandbox/judge/rtc_build.hpp"
+#include "sandbox/candidates/build_steps.hpp"
+#include "sandbox/candidates/candidate.hpp"
+#include "sandbox/candidates/rtc_build.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::agents {
@@ -34,8 +34,8 @@ std::string digest_of_sources(sandbox::Candidate sources) {
 }
 
 void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
-                      const std::map<std::string, std::string>& handout, const fs::path& workspace) {
-  Snapshot task{Snapshot::Kind::task, handout, "", base::now_ms()};
+                      const std::map<std::string, std::string>& agent_task_files, const fs::path& workspace) {
+  Snapshot task{Snapshot::Kind::task, agent_task_files, "", base::now_ms()};
   std::erase_if(task.files, [](const auto& file) { return file.first.starts_with("task/"); });
   recording.add(hooks.attempt, task);
   hooks.digest_workspace = [workspace] { return digest_of_sources(sources_in(workspace)); };

@@ -20,11 +20,12 @@ constexpr int kBusyShare = 25;
 
 }  // namespace
 
-Watchdog::Watchdog(Vitals& vitals, std::chrono::seconds limit, std::function<std::chrono::milliseconds()> cpu_time)
-    : vitals_(vitals), limit_(limit), cpu_time_(std::move(cpu_time)) {}
+Watchdog::Watchdog(ActivityMonitor& activity, std::chrono::seconds limit,
+                   std::function<std::chrono::milliseconds()> cpu_time)
+    : activity_(activity), limit_(limit), cpu_time_(std::move(cpu_time)) {}
 
 Watchdog::Finding Watchdog::check(Clock::time_point now) {
-  const Clock::duration quiet = vitals_.quiet_for(now);
+  const Clock::duration quiet = activity_.quiet_for(now);
   if (finished_ && quiet >= kLongestLingering) return Finding::lingering;
   if (limit_ == 0ms || quiet < limit_ / 2) {
     halfway_.reset();
@@ -37,7 +38,7 @@ Watchdog::Finding Watchdog::check(Clock::time_point now) {
   if (std::chrono::abs(cpu_time_() - start.cpu_time) * kBusyShare < now - start.when) {
     return finished_ ? Finding::lingering : Finding::stalled;
   }
-  vitals_.note_life(now);
+  activity_.note_life(now);
   return Finding::none;
 }
 

@@ -5,18 +5,18 @@
 #include <functional>
 #include <optional>
 
-#include "agents/gateway/vitals.hpp"
+#include "agents/gateway/activity_monitor.hpp"
 
 namespace opsmith::agents {
 
 /// Tells a stalled agent from a busy one. An agent is busy while it prints, waits for the gateway, or computes.
 class Watchdog {
  public:
-  using Clock = Vitals::Clock;
+  using Clock = ActivityMonitor::Clock;
   enum class Finding { none, stalled, lingering };
 
   /// `cpu_time` is that of all the agent's processes. A `limit` of 0 never finds a stall.
-  Watchdog(Vitals& vitals, std::chrono::seconds limit, std::function<std::chrono::milliseconds()> cpu_time);
+  Watchdog(ActivityMonitor& activity, std::chrono::seconds limit, std::function<std::chrono::milliseconds()> cpu_time);
 
   /// From any thread: whether the agent's latest words were that it has finished.
   void set_finished(bool finished) { finished_ = finished; }
@@ -28,7 +28,7 @@ class Watchdog {
     std::chrono::milliseconds cpu_time;
   };
 
-  Vitals& vitals_;
+  ActivityMonitor& activity_;
   std::chrono::milliseconds limit_;
   std::function<std::chrono::milliseconds()> cpu_time_;
   std::atomic<bool> finished_ = false;

@@ -9,7 +9,7 @@
 #include <random>
 #include <vector>
 
-#include "sandbox/judge/precision.hpp"
+#include "sandbox/compare/precision.hpp"
 
 namespace {
 

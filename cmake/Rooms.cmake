@@ -1,8 +1,8 @@
 # The program finds this folder beside itself, in the build tree and when installed.
 set(OPSMITH_RESOURCES ${PROJECT_BINARY_DIR}/lib/opsmith)
 
-# compile_by_folder(<target>): one compilation for each folder, so that the heavy headers are read once for all its files.
-# A file's private names must therefore be unique in its folder.
+# compile_by_folder(<target>): one compilation for each folder of a room, with the folders below it, so that the heavy
+# headers are read once for all its files. A file's private names must therefore be unique in its folder.
 function(compile_by_folder target)
   if(NOT OPSMITH_UNITY)
     return()
@@ -10,9 +10,10 @@ function(compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    get_filename_component(folder ${source} ABSOLUTE)
-    get_filename_component(folder ${folder} DIRECTORY)
-    get_filename_component(folder ${folder} NAME)
+    get_filename_component(path ${source} ABSOLUTE)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${path})
+    string(REGEX MATCH "^[^/]+/([^/]+/)?" folder ${path})
+    string(MAKE_C_IDENTIFIER ${folder} folder)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
 endfunction()

@@ -1,9 +1,9 @@
-add_room(opsmith_daemon . api campaign cluster dataset devices harvest hub web)
+add_room(opsmith_daemon . api attempt campaign cluster dataset devices export import reports service store web)
 target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML
                       PkgConfig::XLSX)
 add_subdirectory(web)
 
-file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opsmith ${commands})
 compile_by_folder(opsmith)
 target_link_libraries(opsmith PRIVATE opsmith_daemon CLI11::CLI11 PkgConfig::RE2)

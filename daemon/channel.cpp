@@ -109,7 +109,7 @@ void Channel::send(const std::string& line) {
   stream_->send(line);
 }
 
-class Doorway::Acceptor : public WatchedSocket, public std::enable_shared_from_this<Acceptor> {
+class SocketListener::Acceptor : public WatchedSocket, public std::enable_shared_from_this<Acceptor> {
  public:
   using WatchedSocket::WatchedSocket;
 
@@ -124,13 +124,13 @@ class Doorway::Acceptor : public WatchedSocket, public std::enable_shared_from_t
   }
 };
 
-Doorway::Doorway(EventLoop& loop, base::Fd listening, std::function<void(base::Fd)> on_connection)
+SocketListener::SocketListener(EventLoop& loop, base::Fd listening, std::function<void(base::Fd)> on_connection)
     : acceptor_(std::make_shared<Acceptor>(loop, std::move(listening))) {
   acceptor_->on_connection = std::move(on_connection);
   acceptor_->await_connection();
 }
 
-Doorway::~Doorway() {
+SocketListener::~SocketListener() {
   acceptor_->close();
 }
 

@@ -30,12 +30,12 @@ class Channel {
 };
 
 /// Hands over each connection that comes to a listening socket, until it is dropped.
-class Doorway {
+class SocketListener {
  public:
-  Doorway(EventLoop& loop, base::Fd listening, std::function<void(base::Fd)> on_connection);
-  Doorway(const Doorway&) = delete;
-  Doorway& operator=(const Doorway&) = delete;
-  ~Doorway();
+  SocketListener(EventLoop& loop, base::Fd listening, std::function<void(base::Fd)> on_connection);
+  SocketListener(const SocketListener&) = delete;
+  SocketListener& operator=(const SocketListener&) = delete;
+  ~SocketListener();
 
  private:
   class Acceptor;

@@ -11,7 +11,7 @@ class io_context;
 
 namespace opsmith::daemon {
 
-/// The one thread on which a campaign, or the hub, changes. It keeps Boost.Asio out of headers.
+/// The one thread on which a campaign, or the coordinator, changes. It keeps Boost.Asio out of headers.
 class EventLoop {
  public:
   using Task = std::function<void()>;

@@ -1,8 +1,8 @@
-add_room(opsmith_sandbox . jail judge cann emulator)
+add_room(opsmith_sandbox . candidates cann compare emulator execution jail judge operators reference)
 target_link_libraries(opsmith_sandbox PUBLIC opsmith_base PRIVATE Boost::headers PkgConfig::RE2)
 target_sources(opsmith_sandbox PRIVATE jail/keeper/process_tree.cpp)
 set_source_files_properties(jail/process.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_PROCESS_USE_STD_FS)
-set_source_files_properties(judge/float_scan.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd")
+set_source_files_properties(compare/float_scan.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd")
 
 add_library(opsmith_copy_log MODULE worker/copy_log/copy_log.cpp)
 target_link_libraries(opsmith_copy_log PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <string>
 
-#include "trajectories/usage.hpp"
+#include "trajectories/wire/usage.hpp"
 
 namespace opsmith::agents {
 

@@ -19,7 +19,7 @@ std::string token_of(const HttpCall& call) {
 }  // namespace
 
 struct Gateway::Client {
-  Tab* tab = nullptr;
+  AttemptTraffic* attempt_traffic = nullptr;
   GatewayHooks hooks;
   std::stop_source stop;
   std::shared_mutex calls;  ///< Shared by each call in progress.
@@ -29,9 +29,9 @@ struct Gateway::Client {
   std::string recording_failure;
 };
 
-Gateway::Pass::Pass(Gateway& gateway, Tab& tab, GatewayHooks hooks)
+Gateway::Pass::Pass(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks)
     : gateway_(gateway), token_("opsmith-" + base::random_hex(24)), client_(std::make_shared<Client>()) {
-  client_->tab = &tab;
+  client_->attempt_traffic = &attempt_traffic;
   client_->hooks = std::move(hooks);
   const std::scoped_lock lock(gateway_.mutex_);
   gateway_.clients_[token_] = client_;
@@ -45,7 +45,7 @@ Traffic Gateway::Pass::close() {
   client_->stop.request_stop();
   const std::scoped_lock no_calls_left(client_->calls);
   if (!client_->recording_failure.empty())
-    client_->traffic.setback = {Setback::Kind::refusal, client_->recording_failure};
+    client_->traffic.request_failure = {RequestFailure::Kind::refusal, client_->recording_failure};
   return client_->traffic;
 }
 
@@ -71,7 +71,7 @@ void Gateway::handle(HttpCall& call) {
   if (route == "POST /v1/messages") return relay(call, *client, Protocol::anthropic);
   if (route == "POST /v1/chat/completions") return relay(call, *client, Protocol::openai);
   if (route == "POST /v1/messages/count_tokens")
-    return count_tokens(call, pool_, *client->tab, client->stop.get_token());
+    return count_tokens(call, pool_, *client->attempt_traffic, client->stop.get_token());
   if (route == "GET /v1/models") return list_models(call);
   if (route == std::string("POST ") + kTryRoute) return answer_try(call, *client);
   refuse(call, 404, "the gateway has no such route");
@@ -94,7 +94,7 @@ void Gateway::answer_try(HttpCall& call, Client& client) {
     const std::scoped_lock lock(client.mutex);
     ++client.traffic.tries;
   }
-  const Vitals::Wait wait(client.tab->vitals, Vitals::Wait::For::judge);
+  const ActivityMonitor::Wait wait(client.attempt_traffic->activity, ActivityMonitor::Wait::For::judge);
   // Models often give a command too little time. Nobody waits for that try, and it must not hold up the next.
   std::stop_source unwanted;
   const std::stop_callback when_closed(client.stop.get_token(), [&] { unwanted.request_stop(); });
@@ -122,12 +122,13 @@ void Gateway::relay(HttpCall& call, Client& client, Protocol protocol) {
     exchange.sources = sources;
     record(client, request, std::move(exchange), charge);
   };
-  const auto on_outcome = [&](const Setback& setback) {
+  const auto on_outcome = [&](const RequestFailure& request_failure) {
     const std::scoped_lock guard(client.mutex);
-    client.traffic.setback = setback;
-    if (!setback.reason.empty()) client.hooks.on_setback(setback);
+    client.traffic.request_failure = request_failure;
+    if (!request_failure.reason.empty()) client.hooks.on_request_failure(request_failure);
   };
-  Relay(provider_, pool_, *client.tab, call, client.stop.get_token(), {on_try_ended, on_outcome}).run(protocol);
+  Relay(provider_, pool_, *client.attempt_traffic, call, client.stop.get_token(), {on_try_ended, on_outcome})
+      .run(protocol);
 }
 
 void Gateway::record(Client& client, const ModelRequest& request, trajectories::Exchange exchange,

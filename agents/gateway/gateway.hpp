@@ -36,14 +36,14 @@ struct GatewayHooks {
   std::function<std::string()> digest_workspace = [] { return std::string(); };
   /// Should put it on disk. If it throws, the agent gets no further reply.
   std::function<void(const Charge&)> on_charge = [](const Charge&) {};
-  std::function<void(const Setback&)> on_setback = [](const Setback&) {};
+  std::function<void(const RequestFailure&)> on_request_failure = [](const RequestFailure&) {};
 };
 
 struct Traffic {
   int requests = 0;
   int replies = 0;
   int tries = 0;
-  Setback setback;
+  RequestFailure request_failure;
 };
 
 /// The one door out of every agent's jail. It holds the keys, keeps the budgets, records the conversation and takes
@@ -55,7 +55,7 @@ class Gateway {
   /// Lets the bearer of a token in.
   class Pass {
    public:
-    Pass(Gateway& gateway, Tab& tab, GatewayHooks hooks);
+    Pass(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
     ~Pass() { close(); }

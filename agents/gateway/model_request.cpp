@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "trajectories/chat_messages.hpp"
-#include "trajectories/cut_characters.hpp"
-#include "trajectories/openai_request.hpp"
+#include "trajectories/wire/chat_messages.hpp"
+#include "trajectories/wire/cut_characters.hpp"
+#include "trajectories/wire/openai_request.hpp"
 
 namespace opsmith::agents {
 namespace {

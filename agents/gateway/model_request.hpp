@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agents/providers/dialect.hpp"
-#include "trajectories/openai_reply.hpp"
+#include "trajectories/wire/openai_reply.hpp"
 
 namespace opsmith::agents {
 

@@ -30,10 +30,11 @@ trajectories::Caller identify(const HttpCall& call) {
 
 }  // namespace
 
-Relay::Relay(const Provider& provider, Pool& pool, Tab& tab, HttpCall& call, std::stop_token stop, Hooks hooks)
+Relay::Relay(const Provider& provider, Pool& pool, AttemptTraffic& attempt_traffic, HttpCall& call,
+             std::stop_token stop, Hooks hooks)
     : provider_(provider),
       pool_(pool),
-      tab_(tab),
+      traffic_(attempt_traffic),
       call_(call),
       stop_(std::move(stop)),
       hooks_(std::move(hooks)),
@@ -49,19 +50,19 @@ void Relay::run(Protocol protocol) {
     const ModelRequest request(std::move(body), protocol);
     if (is_stuck(request)) {
       return give_up(kStopAsking,
-                     {Setback::Kind::repetition,
+                     {RequestFailure::Kind::repetition,
                       fmt::format("the model repeated the same tool calls, with the same results, {} times",
                                   Repetition::kMostTimes)});
     }
-    Vitals::Wait wait(tab_.vitals, Vitals::Wait::For::provider);
+    ActivityMonitor::Wait wait(traffic_.activity, ActivityMonitor::Wait::For::provider);
     while (open_accounts() && !try_once(request, wait)) wait.failed();
   } catch (const NoEndpointLeft& failure) {
-    give_up(kStopAsking,
-            {provider_.is_configured() ? Setback::Kind::no_endpoint : Setback::Kind::refusal, failure.what()});
+    give_up(kStopAsking, {provider_.is_configured() ? RequestFailure::Kind::no_endpoint : RequestFailure::Kind::refusal,
+                          failure.what()});
   } catch (const base::Stopped&) {
     // Unless its round was ended, the agent has run out of patience.
     if (!stop_.stop_requested() || !pool_.status().pause.empty()) {
-      hooks_.on_outcome({Setback::Kind::passing, last_fault_.empty() ? "no endpoint was free" : last_fault_});
+      hooks_.on_outcome({RequestFailure::Kind::passing, last_fault_.empty() ? "no endpoint was free" : last_fault_});
     }
   } catch (const base::Error& failure) {
     refuse(call_, kMalformed, failure.what());
@@ -69,33 +70,33 @@ void Relay::run(Protocol protocol) {
 }
 
 bool Relay::is_stuck(const ModelRequest& request) {
-  const std::scoped_lock lock(tab_.mutex);
-  return is_a_turn() && tab_.repetitions[caller_.agent].is_stuck(request);
+  const std::scoped_lock lock(traffic_.mutex);
+  return is_a_turn() && traffic_.repetitions[caller_.agent].is_stuck(request);
 }
 
 // Before each try, because one that fails may cost tokens too.
 bool Relay::open_accounts() {
   for (Account* account : std::exchange(open_accounts_, {})) account->close_request();
-  for (Account* account : {&tab_.account, &tab_.campaign}) {
+  for (Account* account : {&traffic_.account, &traffic_.campaign}) {
     const std::string exhausted = account->open_request();
     if (exhausted.empty()) {
       open_accounts_.push_back(account);
-    } else if (account == &tab_.account) {
-      give_up(kStopAsking, {Setback::Kind::attempt_budget, "the attempt's " + exhausted + " is spent"});
+    } else if (account == &traffic_.account) {
+      give_up(kStopAsking, {RequestFailure::Kind::attempt_budget, "the attempt's " + exhausted + " is spent"});
       return false;
     } else {
-      give_up(kStopAsking, {Setback::Kind::campaign_budget, "the campaign's " + exhausted + " is spent"});
+      give_up(kStopAsking, {RequestFailure::Kind::campaign_budget, "the campaign's " + exhausted + " is spent"});
       return false;
     }
   }
   return true;
 }
 
-bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
-  Pool::Turn turn = pool_.take(tab_.residence, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
+bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
+  Pool::Turn turn = pool_.take(traffic_.affinity, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
   const Endpoint& endpoint = turn.endpoint();
-  std::unique_lock lock(tab_.mutex);
-  Memory& memory = tab_.memories[{endpoint.name, caller_.agent}];
+  std::unique_lock lock(traffic_.mutex);
+  Memory& memory = traffic_.memories[{endpoint.name, caller_.agent}];
   Transfer transfer(call_, request, endpoint, memory, is_a_turn());
   lock.unlock();
 
@@ -112,7 +113,7 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
   if (!transfer.message().is_null()) turn.succeeded();
   lock.lock();
   memory.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
-  if (is_a_turn() && !transfer.message().is_null()) tab_.repetitions[caller_.agent].note_reply(transfer.message());
+  if (is_a_turn() && !transfer.message().is_null()) traffic_.repetitions[caller_.agent].note_reply(transfer.message());
   lock.unlock();
   hooks_.on_try_ended(request,
                       {.caller = caller_,
@@ -132,12 +133,12 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
   } else if (!fault) {
     if (!wait.is_suspect()) return true;
     wait.failed();
-    hooks_.on_outcome({Setback::Kind::passing, endpoint.name + " fell silent"});
+    hooks_.on_outcome({RequestFailure::Kind::passing, endpoint.name + " fell silent"});
   } else if (!is_final) {
     wait.failed();
     last_fault_ = fault->text;
     if (may_try_again) return false;
-    hooks_.on_outcome({Setback::Kind::passing, fault->text});
+    hooks_.on_outcome({RequestFailure::Kind::passing, fault->text});
   } else {
     lock.lock();
     request.show_to(memory.dialect, endpoint);
@@ -147,7 +148,7 @@ bool Relay::try_once(const ModelRequest& request, Vitals::Wait& wait) {
     last_fault_ = fault->text;
     if (may_try_again && deserves_another_try(*fault, request, turn)) return false;
     const bool is_own_doing = fault->kind == Fault::Kind::context_full;
-    hooks_.on_outcome({is_own_doing ? Setback::Kind::none : Setback::Kind::refusal, fault->text});
+    hooks_.on_outcome({is_own_doing ? RequestFailure::Kind::none : RequestFailure::Kind::refusal, fault->text});
   }
   transfer.conclude();
   return true;
@@ -202,9 +203,9 @@ std::string Relay::probe(const Endpoint& endpoint, const ModelRequest& request) 
   return failure.what();
 }
 
-void Relay::give_up(int status, const Setback& setback) {
-  hooks_.on_outcome(setback);
-  refuse(call_, status, setback.reason);
+void Relay::give_up(int status, const RequestFailure& request_failure) {
+  hooks_.on_outcome(request_failure);
+  refuse(call_, status, request_failure.reason);
 }
 
 }  // namespace opsmith::agents

@@ -3,14 +3,14 @@
 #include <functional>
 #include <stop_token>
 
-#include "agents/gateway/tab.hpp"
+#include "agents/gateway/attempt_traffic.hpp"
 #include "agents/gateway/transfer.hpp"
-#include "trajectories/recording.hpp"
+#include "trajectories/recording/recording.hpp"
 
 namespace opsmith::agents {
 
 /// Why an agent's latest request went unanswered, unless its context was full.
-struct Setback {
+struct RequestFailure {
   enum class Kind {
     none,
     passing,  ///< It may simply ask again.
@@ -32,10 +32,11 @@ class Relay {
     /// For each try, before the agent sees its response end. The exchange's request is left for the callee to fill.
     std::function<void(const ModelRequest&, trajectories::Exchange, const Charge&)> on_try_ended;
     /// Likewise before, once.
-    std::function<void(const Setback&)> on_outcome;
+    std::function<void(const RequestFailure&)> on_outcome;
   };
 
-  Relay(const Provider& provider, Pool& pool, Tab& tab, HttpCall& call, std::stop_token stop, Hooks hooks);
+  Relay(const Provider& provider, Pool& pool, AttemptTraffic& attempt_traffic, HttpCall& call, std::stop_token stop,
+        Hooks hooks);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay();
@@ -48,17 +49,17 @@ class Relay {
   bool is_stuck(const ModelRequest& request);
   bool open_accounts();
   /// Returns whether the request is settled.
-  bool try_once(const ModelRequest& request, Vitals::Wait& wait);
+  bool try_once(const ModelRequest& request, ActivityMonitor::Wait& wait);
   Charge charge(const Endpoint& endpoint, const std::string& model, const trajectories::Usage& usage, bool answered);
   bool is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn);
   bool deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Turn& turn);
   /// How the endpoint fails a short test question; empty if it answers.
   std::string probe(const Endpoint& endpoint, const ModelRequest& request) const;
-  void give_up(int status, const Setback& setback);
+  void give_up(int status, const RequestFailure& request_failure);
 
   const Provider& provider_;
   Pool& pool_;
-  Tab& tab_;
+  AttemptTraffic& traffic_;
   HttpCall& call_;
   std::stop_token stop_;
   Hooks hooks_;

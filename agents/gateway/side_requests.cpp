@@ -29,10 +29,11 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
   }
 }
 
-void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop) {
+void count_tokens(HttpCall& call, const Pool& pool, const AttemptTraffic& attempt_traffic,
+                  const std::stop_token& stop) {
   std::string body = call.read_body();
   int64_t count = trajectories::estimate_tokens(body.size());
-  const std::shared_ptr<const Endpoint> endpoint = pool.home_of(tab.residence);
+  const std::shared_ptr<const Endpoint> endpoint = pool.home_of(attempt_traffic.affinity);
   if (endpoint && endpoint->protocol == Protocol::anthropic) {
     try {
       Json request = base::parse_json(body, "the request");

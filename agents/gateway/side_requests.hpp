@@ -2,8 +2,8 @@
 
 #include <stop_token>
 
+#include "agents/gateway/attempt_traffic.hpp"
 #include "agents/gateway/http_server.hpp"
-#include "agents/gateway/tab.hpp"
 
 // Requests to a provider that are neither recorded nor charged.
 namespace opsmith::agents {
@@ -12,6 +12,6 @@ namespace opsmith::agents {
 void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop);
 
 /// Answers `count_tokens` from the conversation's endpoint, or else with an estimate.
-void count_tokens(HttpCall& call, const Pool& pool, const Tab& tab, const std::stop_token& stop);
+void count_tokens(HttpCall& call, const Pool& pool, const AttemptTraffic& attempt_traffic, const std::stop_token& stop);
 
 }  // namespace opsmith::agents

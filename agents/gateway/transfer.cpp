@@ -5,9 +5,9 @@
 #include "agents/gateway/http_client.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "trajectories/anthropic_reply.hpp"
-#include "trajectories/chat_messages.hpp"
-#include "trajectories/reply_flaws.hpp"
+#include "trajectories/wire/anthropic_reply.hpp"
+#include "trajectories/wire/chat_messages.hpp"
+#include "trajectories/wire/reply_flaws.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -112,7 +112,7 @@ void Transfer::run(const std::stop_token& stop, const Hooks& hooks) {
   const bool failed_in_stream = reply_ && !reply_->error().empty();
   if (reply_) reply_->finish();
   note_progress();
-  vet_message();
+  validate_message();
   end();
   if (!message().is_null() || (agent_has_left_ && !failed_in_stream)) return;
   was_cut_ = !broken.empty() && !failed_in_stream;
@@ -140,7 +140,7 @@ void Transfer::read_data(std::string_view bytes) {
   unread_.resize(unread_.size() - rest.size());
   read_lines(std::exchange(unread_, std::move(rest)));
   note_progress();
-  vet_message();
+  validate_message();
   if (!message().is_null()) end();
   if (holds_reply_ || is_mended_ || progress_ == 0 || !reply_->error().empty()) return;
   flush(message().is_null() ? settled_bytes(unsent_) : std::string::npos);
@@ -159,7 +159,7 @@ void Transfer::read_lines(std::string lines) {
   unsent_ += lines;
 }
 
-void Transfer::vet_message() {
+void Transfer::validate_message() {
   using trajectories::has_call_markup;
   if (message().is_null() || !std::exchange(needs_vetting_, false)) return;
   const std::string reason = base::text_member(message(), "stop_reason");

@@ -6,7 +6,7 @@
 
 #include "agents/gateway/http_server.hpp"
 #include "agents/gateway/model_request.hpp"
-#include "trajectories/cut_characters.hpp"
+#include "trajectories/wire/cut_characters.hpp"
 
 namespace opsmith::agents {
 
@@ -45,7 +45,7 @@ class Transfer {
   void read_head(int status, const Headers& headers);
   void read_data(std::string_view bytes);
   void read_lines(std::string lines);
-  void vet_message();
+  void validate_message();
   void note_progress();
   void tick();
   void flush(size_t bytes = std::string::npos);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "trajectories/reply_flaws.hpp"
+#include "sandbox/candidates/candidate.hpp"
+#include "trajectories/wire/reply_flaws.hpp"
 
 namespace opsmith::agents {
 namespace {

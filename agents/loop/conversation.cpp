@@ -5,7 +5,7 @@
 
 #include "agents/drivers/driver.hpp"
 #include "base/text.hpp"
-#include "trajectories/chat_messages.hpp"
+#include "trajectories/wire/chat_messages.hpp"
 
 namespace opsmith::agents {
 namespace {

@@ -10,9 +10,9 @@
 #include "agents/providers/dialect.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "trajectories/chat_messages.hpp"
-#include "trajectories/reply.hpp"
+#include "sandbox/candidates/candidate.hpp"
+#include "trajectories/wire/chat_messages.hpp"
+#include "trajectories/wire/reply.hpp"
 
 namespace opsmith::agents {
 namespace {

@@ -7,7 +7,7 @@
 #include "agents/providers/fault.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "trajectories/anthropic_reply.hpp"
+#include "trajectories/wire/anthropic_reply.hpp"
 
 namespace opsmith::agents {
 namespace {

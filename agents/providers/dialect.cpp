@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "trajectories/openai_request.hpp"
+#include "trajectories/wire/openai_request.hpp"
 
 namespace opsmith::agents {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "agents/gateway/http.hpp"
 #include "base/files.hpp"
-#include "trajectories/protocol.hpp"
-#include "trajectories/usage.hpp"
+#include "trajectories/wire/protocol.hpp"
+#include "trajectories/wire/usage.hpp"
 
 namespace opsmith::agents {
 

@@ -58,10 +58,10 @@ bool take_credentials(const Environment& variables, Endpoint& endpoint) {
 /// endpoint that the user gave, and not for one that another folder's settings would slip in.
 void take_credentials_in_settings(const std::vector<fs::path>& files, bool user_gave_url, Endpoint& endpoint) {
   for (const fs::path& file : files) {
-    std::vector<fs::path> neighbours{file};
-    std::copy_if(files.begin(), files.end(), std::back_inserter(neighbours),
+    std::vector<fs::path> siblings{file};
+    std::copy_if(files.begin(), files.end(), std::back_inserter(siblings),
                  [&](const fs::path& other) { return other.parent_path() == file.parent_path(); });
-    const std::string paired = value_of(read_settings(neighbours), "ANTHROPIC_BASE_URL");
+    const std::string paired = value_of(read_settings(siblings), "ANTHROPIC_BASE_URL");
     const bool fits = paired.empty() ? user_gave_url || endpoint.base_url == kAnthropicUrl
                                      : tidy_url(paired, Protocol::anthropic, "ANTHROPIC_BASE_URL") == endpoint.base_url;
     if (fits && take_credentials(read_settings({file}), endpoint)) return;

@@ -21,74 +21,74 @@ std::vector<int> limits_of(const Provider& provider) {
   return limits;
 }
 
-int64_t wall_time_ms(Rota::TimePoint when) {
+int64_t wall_time_ms(LoadBalancer::TimePoint when) {
   return base::now_ms() + std::chrono::ceil<std::chrono::milliseconds>(when - std::chrono::steady_clock::now()).count();
 }
 
 // Waiting rides out an outage, but would hide a wrong key or address until morning.
-bool is_misconfigured(const Rota::Lane& lane, const Endpoint& endpoint) {
-  if (!lane.is_down || lane.has_answered) return false;
-  if (lane.fault->kind == Kind::bad_key) return endpoint.key_file.empty();
-  return !lane.answered_in_earlier_run && (!lane.was_reached || lane.fault->kind == Kind::not_found);
+bool is_misconfigured(const LoadBalancer::EndpointState& state, const Endpoint& endpoint) {
+  if (!state.is_down || state.has_answered) return false;
+  if (state.fault->kind == Kind::bad_key) return endpoint.key_file.empty();
+  return !state.answered_in_earlier_run && (!state.was_reached || state.fault->kind == Kind::not_found);
 }
 
 }  // namespace
 
-Pool::Residence::~Residence() {
+Pool::Affinity::~Affinity() {
   const std::scoped_lock lock(pool_.mutex_);
-  pool_.rota_.leave(home_);
+  pool_.balancer_.leave(home_);
 }
 
-Pool::Turn::Turn(Residence& residence, Rota::Ticket ticket)
-    : pool_(residence.pool_), residence_(residence), ticket_(ticket), endpoint_(pool_.endpoints_[ticket.lane]) {}
+Pool::Turn::Turn(Affinity& affinity, LoadBalancer::Ticket ticket)
+    : pool_(affinity.pool_), affinity_(affinity), ticket_(ticket), endpoint_(pool_.endpoints_[ticket.endpoint_index]) {}
 
 Pool::Turn::~Turn() {
   const std::scoped_lock lock(pool_.mutex_);
-  pool_.rota_.release(ticket_);
+  pool_.balancer_.release(ticket_);
   pool_.grant();
 }
 
 bool Pool::Turn::endpoint_has_answered() const {
   const std::scoped_lock lock(pool_.mutex_);
-  const Rota::Lane& lane = pool_.rota_.lanes()[ticket_.lane];
-  return lane.has_answered || lane.answered_in_earlier_run;
+  const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
+  return state.has_answered || state.answered_in_earlier_run;
 }
 
 void Pool::Turn::accepted() {
   const std::scoped_lock lock(pool_.mutex_);
-  pool_.rota_.accept(ticket_, residence_.home_);
+  pool_.balancer_.accept(ticket_, affinity_.home_);
   pool_.grant();
 }
 
 void Pool::Turn::succeeded() {
   std::unique_lock lock(pool_.mutex_);
-  const Rota::Lane& lane = pool_.rota_.lanes()[ticket_.lane];
-  const bool was_ill = lane.fault && (lane.fault->kind != Kind::rate_limit || lane.failures > 1);
-  pool_.rota_.succeed(ticket_);
-  if (!lane.fault) pool_.paused_since_.reset();
-  if (!was_ill || lane.fault) return;
+  const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
+  const bool was_unhealthy = state.fault && (state.fault->kind != Kind::rate_limit || state.failures > 1);
+  pool_.balancer_.succeed(ticket_);
+  if (!state.fault) pool_.paused_since_.reset();
+  if (!was_unhealthy || state.fault) return;
   lock.unlock();
   pool_.on_news(endpoint_->name + " answers again");
 }
 
 void Pool::Turn::failed(const Fault& fault) {
   std::unique_lock lock(pool_.mutex_);
-  const Rota::Lane& lane = pool_.rota_.lanes()[ticket_.lane];
-  const bool is_another_kind = !lane.fault || lane.fault->kind != fault.kind;
+  const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
+  const bool is_another_kind = !state.fault || state.fault->kind != fault.kind;
   const Clock::time_point now = Clock::now();
-  if (!pool_.rota_.fail(ticket_, fault, now)) return;
-  if (!pool_.paused_since_ && pool_.rota_.all_are_down()) pool_.paused_since_ = now;
+  if (!pool_.balancer_.fail(ticket_, fault, now)) return;
+  if (!pool_.paused_since_ && pool_.balancer_.all_are_down()) pool_.paused_since_ = now;
   if (!is_another_kind) return;
   std::string line =
       fmt::format("{}: {}; next try in {}", endpoint_->name, fault.describe(),
-                  base::clock_time(std::chrono::ceil<std::chrono::seconds>(lane.rests_until - now).count()));
-  if (fault.kind == Kind::rate_limit) line += fmt::format(", then {} at once", static_cast<int>(lane.limit));
+                  base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.rests_until - now).count()));
+  if (fault.kind == Kind::rate_limit) line += fmt::format(", then {} at once", static_cast<int>(state.limit));
   lock.unlock();
   pool_.on_news(line);
 }
 
 Pool::Pool(const Provider& provider)
-    : longest_pause_(provider.longest_pause), model_(provider.model), rota_(limits_of(provider)) {
+    : longest_pause_(provider.longest_pause), model_(provider.model), balancer_(limits_of(provider)) {
   for (const Endpoint& endpoint : provider.endpoints) {
     endpoints_.push_back(std::make_shared<Endpoint>(endpoint));
     keys_seen_.insert(endpoint.key);
@@ -98,14 +98,14 @@ Pool::Pool(const Provider& provider)
 void Pool::expect_answers_from(const std::set<std::string>& names) {
   const std::scoped_lock lock(mutex_);
   for (size_t index = 0; index < endpoints_.size(); ++index) {
-    if (names.contains(endpoints_[index]->name)) rota_.expect_answers(index);
+    if (names.contains(endpoints_[index]->name)) balancer_.expect_answers(index);
   }
 }
 
-Pool::Turn Pool::take(Residence& residence, const std::function<bool()>& is_unwanted) {
+Pool::Turn Pool::take(Affinity& affinity, const std::function<bool()>& is_unwanted) {
   std::unique_lock lock(mutex_);
   if (endpoints_.empty()) throw NoEndpointLeft("opsmith was given no model endpoint and no key");
-  const auto waiter = waiters_.emplace(waiters_.end(), residence);
+  const auto waiter = waiters_.emplace(waiters_.end(), affinity);
   try {
     for (grant(); !waiter->ticket; waiter->granted.wait_for(lock, kReviewPeriod)) {
       if (is_unwanted()) throw base::Stopped();
@@ -120,16 +120,16 @@ Pool::Turn Pool::take(Residence& residence, const std::function<bool()>& is_unwa
     waiters_.erase(waiter);
     throw;
   }
-  const Rota::Ticket ticket = *waiter->ticket;
+  const LoadBalancer::Ticket ticket = *waiter->ticket;
   waiters_.erase(waiter);
-  return {residence, ticket};
+  return {affinity, ticket};
 }
 
 void Pool::grant() {
   const Clock::time_point now = Clock::now();
   for (Waiter& waiter : waiters_) {
     if (waiter.ticket) continue;
-    waiter.ticket = rota_.take(waiter.residence.home_, now);
+    waiter.ticket = balancer_.take(waiter.affinity.home_, now);
     if (waiter.ticket) waiter.granted.notify_one();
   }
 }
@@ -137,7 +137,7 @@ void Pool::grant() {
 // So that a paused campaign goes on as soon as someone has put a new key in the file.
 void Pool::replace_refused_keys() {
   for (size_t index = 0; index < endpoints_.size(); ++index) {
-    const std::optional<Fault>& fault = rota_.lanes()[index].fault;
+    const std::optional<Fault>& fault = balancer_.endpoint_states()[index].fault;
     const bool wants_key = fault && (fault->kind == Kind::bad_key || fault->kind == Kind::quota);
     if (!wants_key || endpoints_[index]->key_file.empty()) continue;
     std::vector<std::string> keys;
@@ -153,15 +153,15 @@ void Pool::replace_refused_keys() {
     renewed->use_key(*unused);
     keys_seen_.insert(*unused);
     endpoints_[index] = std::move(renewed);
-    rota_.end_rest(index);
+    balancer_.end_rest(index);
   }
 }
 
 void Pool::throw_if_hopeless() {
-  if (!rota_.all_are_down()) return;
+  if (!balancer_.all_are_down()) return;
   bool all_misconfigured = true;
   for (size_t index = 0; index < endpoints_.size(); ++index) {
-    all_misconfigured &= is_misconfigured(rota_.lanes()[index], *endpoints_[index]);
+    all_misconfigured &= is_misconfigured(balancer_.endpoint_states()[index], *endpoints_[index]);
   }
   if (all_misconfigured) throw NoEndpointLeft("no endpoint has ever answered: " + describe_faults());
   if (paused_since_ && Clock::now() - *paused_since_ >= longest_pause_) {
@@ -173,29 +173,29 @@ std::string Pool::describe_faults() const {
   constexpr size_t kMostShown = 4;
   std::vector<std::string> faults;
   for (size_t index = 0; index < std::min(endpoints_.size(), kMostShown); ++index) {
-    faults.push_back(endpoints_[index]->name + ": " + rota_.lanes()[index].fault->describe());
+    faults.push_back(endpoints_[index]->name + ": " + balancer_.endpoint_states()[index].fault->describe());
   }
   if (endpoints_.size() > kMostShown) faults.push_back(fmt::format("and {} more", endpoints_.size() - kMostShown));
   return base::join(faults, "; ");
 }
 
-std::shared_ptr<const Endpoint> Pool::home_of(const Residence& residence) const {
+std::shared_ptr<const Endpoint> Pool::home_of(const Affinity& affinity) const {
   const std::scoped_lock lock(mutex_);
-  const size_t home = residence.home_.value_or(0);
-  return home < endpoints_.size() && !rota_.lanes()[home].fault ? endpoints_[home] : nullptr;
+  const size_t home = affinity.home_.value_or(0);
+  return home < endpoints_.size() && !balancer_.endpoint_states()[home].fault ? endpoints_[home] : nullptr;
 }
 
 PoolStatus Pool::status() const {
   const std::scoped_lock lock(mutex_);
   PoolStatus status;
   for (size_t index = 0; index < endpoints_.size(); ++index) {
-    const Rota::Lane& lane = rota_.lanes()[index];
+    const LoadBalancer::EndpointState& state = balancer_.endpoint_states()[index];
     status.endpoints.push_back({endpoints_[index]->name, endpoints_[index]->model_for(model_),
-                                lane.fault ? lane.fault->describe() : "",
-                                lane.fault ? wall_time_ms(lane.rests_until) : 0, lane.in_flight,
-                                lane.limit < Rota::kMostAtOnce ? static_cast<int>(lane.limit) : 0});
+                                state.fault ? state.fault->describe() : "",
+                                state.fault ? wall_time_ms(state.rests_until) : 0, state.in_flight,
+                                state.limit < LoadBalancer::kMostAtOnce ? static_cast<int>(state.limit) : 0});
   }
-  if (!endpoints_.empty() && rota_.all_are_down()) status.pause = "no endpoint works: " + describe_faults();
+  if (!endpoints_.empty() && balancer_.all_are_down()) status.pause = "no endpoint works: " + describe_faults();
   return status;
 }
 

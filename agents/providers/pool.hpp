@@ -8,8 +8,8 @@
 #include <set>
 
 #include "agents/providers/endpoint_status.hpp"
+#include "agents/providers/load_balancer.hpp"
 #include "agents/providers/provider.hpp"
-#include "agents/providers/rota.hpp"
 
 namespace opsmith::agents {
 
@@ -28,17 +28,17 @@ struct PoolStatus {
 class Pool {
  public:
   /// Keeps a conversation on one endpoint.
-  class Residence {
+  class Affinity {
    public:
-    explicit Residence(Pool& pool) : pool_(pool) {}
-    Residence(const Residence&) = delete;
-    Residence& operator=(const Residence&) = delete;
-    ~Residence();
+    explicit Affinity(Pool& pool) : pool_(pool) {}
+    Affinity(const Affinity&) = delete;
+    Affinity& operator=(const Affinity&) = delete;
+    ~Affinity();
 
    private:
     friend class Pool;
     Pool& pool_;
-    Rota::Home home_;
+    LoadBalancer::Home home_;
   };
 
   /// The right to send one request.
@@ -57,11 +57,11 @@ class Pool {
 
    private:
     friend class Pool;
-    Turn(Residence& residence, Rota::Ticket ticket);
+    Turn(Affinity& affinity, LoadBalancer::Ticket ticket);
 
     Pool& pool_;
-    Residence& residence_;
-    Rota::Ticket ticket_;
+    Affinity& affinity_;
+    LoadBalancer::Ticket ticket_;
     std::shared_ptr<const Endpoint> endpoint_;
   };
 
@@ -74,17 +74,17 @@ class Pool {
   void expect_answers_from(const std::set<std::string>& names);
 
   /// Waits for as long as it takes. Throws Stopped once `is_unwanted`, and NoEndpointLeft.
-  Turn take(Residence& residence, const std::function<bool()>& is_unwanted);
+  Turn take(Affinity& affinity, const std::function<bool()>& is_unwanted);
   /// For a side request, which takes no turn. Null unless the conversation has an endpoint that works.
-  std::shared_ptr<const Endpoint> home_of(const Residence& residence) const;
+  std::shared_ptr<const Endpoint> home_of(const Affinity& affinity) const;
   PoolStatus status() const;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   struct Waiter {
-    const Residence& residence;
-    std::optional<Rota::Ticket> ticket;
+    const Affinity& affinity;
+    std::optional<LoadBalancer::Ticket> ticket;
     std::condition_variable granted;
   };
 
@@ -98,7 +98,7 @@ class Pool {
   std::vector<std::shared_ptr<const Endpoint>> endpoints_;
   std::string model_;
   std::set<std::string> keys_seen_;
-  Rota rota_;
+  LoadBalancer balancer_;
   std::list<Waiter> waiters_;
   Clock::time_point next_review_;
   std::optional<Clock::time_point> paused_since_;

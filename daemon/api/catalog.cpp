@@ -1,8 +1,8 @@
 #include "daemon/api/catalog.hpp"
 
 #include "base/text.hpp"
-#include "daemon/campaign/reports.hpp"
-#include "daemon/campaign/results_file.hpp"
+#include "daemon/reports/reports.hpp"
+#include "daemon/reports/results_file.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kRunningLasts(5);
 std::shared_ptr<const Catalog::Look> Catalog::look() {
   const std::scoped_lock lock(mutex_);
   if (latest_ && std::chrono::steady_clock::now() - looked_at_ < kLookLasts) return latest_;
-  const Json status = sources_.ask_hub ? sources_.ask_hub({{"do", "status"}}) : Json();
+  const Json status = sources_.ask_coordinator ? sources_.ask_coordinator({{"do", "status"}}) : Json();
   Look look{.devices = base::array_member(status, "devices"), .waiting = base::integer_member(status, "waiting")};
   for (const Json& listed : base::array_member(status, "campaigns")) {
     const fs::path output = listed.at("output").get<std::string>();
@@ -69,8 +69,8 @@ Catalog::Entry Catalog::find(const std::string& id) {
 
 Json Catalog::leases() {
   const std::scoped_lock lock(mutex_);
-  if (sources_.ask_hub && std::chrono::steady_clock::now() - leases_asked_at_ > kLeasesLast) {
-    leases_ = sources_.ask_hub({{"do", "leases"}}).at("leases");
+  if (sources_.ask_coordinator && std::chrono::steady_clock::now() - leases_asked_at_ > kLeasesLast) {
+    leases_ = sources_.ask_coordinator({{"do", "leases"}}).at("leases");
     leases_asked_at_ = std::chrono::steady_clock::now();
   }
   return leases_;
@@ -78,7 +78,7 @@ Json Catalog::leases() {
 
 Json Catalog::give_order(const Entry& entry, const std::string& order, const std::string& operators) {
   if (entry.campaign.at("takes_orders") == false) throw base::Error("this is only its folder; run its command again");
-  const Json answer = sources_.ask_hub(
+  const Json answer = sources_.ask_coordinator(
       {{"do", "order"}, {"order", order}, {"campaign", entry.campaign.at("id")}, {"operators", operators}});
   const std::scoped_lock lock(mutex_);
   latest_.reset();

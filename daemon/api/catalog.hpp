@@ -17,14 +17,14 @@ struct NotFound : base::Error {
   using base::Error::Error;
 };
 
-/// The campaigns that a server shows. It reads their files and asks their hub, and shares nothing with them.
+/// The campaigns that a server shows. It reads their files and asks their coordinator, and shares nothing with them.
 /// Safe across threads; however many ask, it looks a few times a second at most.
 class Catalog {
  public:
   struct Sources {
-    /// Empty if there is no hub.
-    std::function<Json(const Json&)> ask_hub;
-    /// Empty for all of the hub's.
+    /// Empty if there is no coordinator.
+    std::function<Json(const Json&)> ask_coordinator;
+    /// Empty for all of the coordinator's.
     std::vector<fs::path> folders;
   };
 

@@ -1,9 +1,9 @@
 #include "daemon/api/history.hpp"
 
 #include "base/text.hpp"
-#include "daemon/campaign/store_losses.hpp"
-#include "sandbox/judge/solution.hpp"
-#include "trajectories/agent_dataset.hpp"
+#include "daemon/store/store_losses.hpp"
+#include "sandbox/candidates/solution.hpp"
+#include "trajectories/datasets/agent_dataset.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,7 +25,7 @@ const Json& row_named(const Catalog::Entry& entry, const std::string& name) {
 }
 
 /// The attempt's samples, or with `whole` all that was said in it.
-std::vector<trajectories::Sample> threads_of(const Catalog::Entry& entry, int64_t attempt, bool whole) {
+std::vector<trajectories::TrainingSample> threads_of(const Catalog::Entry& entry, int64_t attempt, bool whole) {
   const fs::path folder = store_folder_of(entry);
   if (lacks_recording(folder)) throw NotFound("{} has been deleted or emptied", (folder / kRecordingFile).native());
   std::optional<ConversationSpan> span = Store(folder, Store::ReadOnly()).conversation_span(attempt);
@@ -88,9 +88,9 @@ Json round_sources(const Catalog::Entry& entry, int64_t attempt, int round) {
 }
 
 Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole, Paging paging) {
-  const std::vector<trajectories::Sample> samples = threads_of(entry, attempt, whole);
+  const std::vector<trajectories::TrainingSample> samples = threads_of(entry, attempt, whole);
   Json page{{"threads", Json::array()}, {"messages", Json::array()}};
-  for (const trajectories::Sample& sample : samples) {
+  for (const trajectories::TrainingSample& sample : samples) {
     page["threads"].push_back({{"name", sample.is_sub_agent ? sample.agent_type : ""},
                                {"is_sub_agent", sample.is_sub_agent},
                                {"part", sample.part},
@@ -103,7 +103,7 @@ Json trajectory_page(const Catalog::Entry& entry, int64_t attempt, size_t thread
 }
 
 std::string trajectory_file(const Catalog::Entry& entry, int64_t attempt, size_t thread, bool whole) {
-  std::vector<trajectories::Sample> samples = threads_of(entry, attempt, whole);
+  std::vector<trajectories::TrainingSample> samples = threads_of(entry, attempt, whole);
   if (thread >= samples.size()) throw NotFound("attempt {} has no thread {}", attempt, thread);
   prepare_to_publish(samples[thread]);
   return trajectories::agent_dataset_text(samples[thread]);

@@ -211,7 +211,7 @@ void StatusServer::route_events() {
               if (!base::sleep_for(std::chrono::seconds(1), stopping_.get_token())) break;
             }
           } catch (const std::exception&) {
-            return false;  // The hub has gone.
+            return false;  // The coordinator has gone.
           }
           return false;  // A stream has no proper end: the viewer or the server has gone.
         });

@@ -11,36 +11,37 @@ namespace {
 constexpr std::chrono::milliseconds kReviewPeriod(200);
 /// An operator that fills the disk by itself must not do so all night.
 constexpr int kMostTimesOutOfDisk = 3;
-constexpr int kMostIllCardsAtFirst = 3;
+constexpr int kMostUnhealthyAtFirst = 3;
 
 }  // namespace
 
 Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     : parts_(std::move(parts)),
       scheduler_(static_cast<size_t>(parts_.plan.jobs), parts_.plan.attempt_time_limit),
-      lessee_({.send = [this](const Json& message) { parts_.hub.tell(message); },
-               .has_recovered =
-                   [this](int device, const std::stop_token& stop) {
-                     return !parts_.crew.backend.find_ailment(device, stop);
-                   },
-               .on_seat = [this] { loop_.post([this] { advance(); }); }}),
-      disks_({parts_.crew.workshop.cache, parts_.plan.output, parts_.plan.work_folder()}),
+      lease_client_({.send = [this](const Json& message) { parts_.coordinator.tell(message); },
+                     .has_recovered =
+                         [this](int device, const std::stop_token& stop) {
+                           return !parts_.agent_resources.backend.check_device_health(device, stop);
+                         },
+                     .on_slot = [this] { loop_.post([this] { advance(); }); }}),
+      disks_({parts_.agent_resources.execution.cache, parts_.plan.output, parts_.plan.work_folder()}),
       account_(parts_.plan.campaign_budget),
-      tools_{parts_.plan, parts_.crew, parts_.judge, parts_.output, lessee_, account_, disks_},
-      reporter_(parts_.plan, parts_.board, parts_.output, parts_.tell) {
+      tools_{parts_.plan, parts_.agent_resources, parts_.judge, parts_.output, lease_client_, account_, disks_},
+      reporter_(parts_.plan, parts_.campaign_status, parts_.output, parts_.tell) {
   Store& store = parts_.output.store();
-  store.enrol(parts_.plan, to_run);
-  parts_.crew.gateway.pool().expect_answers_from(store.answering_endpoints());
+  store.register_tasks(parts_.plan, to_run);
+  parts_.agent_resources.gateway.pool().expect_answers_from(store.answering_endpoints());
   std::vector<StoredOperator> operators = store.operators();
-  parts_.board.update([&](Board& board) {
-    board.started_ms = store.started_ms();
+  parts_.campaign_status.update([&](CampaignStatus& campaign_status) {
+    campaign_status.started_ms = store.started_ms();
     for (StoredOperator& stored : operators) {
       account_.carry_over(stored.spend);
       if (stored.result && stored.result->rounds > 0) lengths_ms_.push_back(stored.result->length_ms());
-      row_of_[stored.name] = board.operators.size();
-      board.operators.push_back({std::move(stored)});
+      row_of_[stored.name] = campaign_status.operators.size();
+      campaign_status.operators.push_back({std::move(stored)});
     }
-    for (const PlannedOperator& op : parts_.plan.operators) board.operators[row_of_.at(op.key)].selected = true;
+    for (const PlannedOperator& op : parts_.plan.operators)
+      campaign_status.operators[row_of_.at(op.key)].selected = true;
   });
   std::ranges::sort(lengths_ms_);
   for (Task& task : to_run) {
@@ -49,15 +50,16 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     tasks_.push_back(std::move(task));
   }
   if (parts_.remote != nullptr)
-    parts_.remote->errands().connect([this](const Json& message) { parts_.hub.tell(message); });
-  parts_.hub.listen([this](const Json& message) {
-    if (lessee_.hear(message) || (parts_.remote != nullptr && parts_.remote->errands().hear(message))) return;
-    loop_.post([this, message] { hear(message); });
+    parts_.remote->remote_tasks().connect([this](const Json& message) { parts_.coordinator.tell(message); });
+  parts_.coordinator.listen([this](const Json& message) {
+    if (lease_client_.handle(message) || (parts_.remote != nullptr && parts_.remote->remote_tasks().handle(message)))
+      return;
+    loop_.post([this, message] { handle(message); });
   });
 }
 
 Campaign::~Campaign() {
-  parts_.hub.listen({});
+  parts_.coordinator.listen({});
 }
 
 int Campaign::run(const Json& introduction) {
@@ -65,7 +67,7 @@ int Campaign::run(const Json& introduction) {
     parts_.tell("interrupted; ending the agents");
     interrupt_all(signal);
   });
-  is_paused_ = parts_.hub.ask(introduction).at("paused");
+  is_paused_ = parts_.coordinator.ask(introduction).at("paused");
   for (const int device : parts_.plan.devices)
     parts_.output.log_for_device(device, fmt::format("in use by opsmith (backend: {})", parts_.plan.origin.backend));
   if (scheduler_.has_queue()) preparing_ = std::jthread([this](const std::stop_token& stop) { prepare(stop); });
@@ -83,8 +85,8 @@ int Campaign::run(const Json& introduction) {
       interrupt_all(interruption_);
     }
   }
-  parts_.board.update([](Board& board) { board.ended_ms = base::now_ms(); });
-  send_glance();
+  parts_.campaign_status.update([](CampaignStatus& campaign_status) { campaign_status.ended_ms = base::now_ms(); });
+  send_summary();
   if (failure) std::rethrow_exception(failure);
   reporter_.finish();
   return interruption_;
@@ -94,15 +96,17 @@ int Campaign::run(const Json& introduction) {
 void Campaign::prepare(const std::stop_token& stop) {
   std::string failure;
   try {
-    parts_.crew.backend.prepare(stop);
+    parts_.agent_resources.backend.prepare(stop);
     if (const std::optional<Cluster>& cluster = parts_.plan.cluster) {
       parts_.tell("waiting for a first worker from Slurm");
-      const auto leases = [this](const std::stop_token& gone) { return lessee_.acquire("the first check", gone); };
+      const auto leases = [this](const std::stop_token& gone) {
+        return lease_client_.acquire("the first check", gone);
+      };
       // Only a real card runs the reference.
       const auto sources =
           parts_.remote->has_real_cards() ? parts_.plan.operators.front().sources() : std::vector<fs::path>();
-      parts_.remote->prove({parts_.plan.judges_scratch(), parts_.crew.workshop.cache / "scratch"}, sources,
-                           std::min(cluster->most_workers, kMostIllCardsAtFirst), leases, stop);
+      parts_.remote->prove({parts_.plan.judges_scratch(), parts_.agent_resources.execution.cache / "scratch"}, sources,
+                           std::min(cluster->most_workers, kMostUnhealthyAtFirst), leases, stop);
     }
   } catch (const std::exception& error) {
     if (!stop.stop_requested()) failure = error.what();
@@ -118,7 +122,7 @@ void Campaign::review() {
   loop_.set_alarm(std::chrono::steady_clock::now() + kReviewPeriod, [this] { review(); });
   advance();
   show_pause();
-  send_glance();
+  send_summary();
 }
 
 void Campaign::advance() {
@@ -128,20 +132,20 @@ void Campaign::advance() {
   disk_trouble_ = disks_.look();
   const bool is_held = is_paused_ || !disk_trouble_.empty() || preparing_.joinable();
   const auto wanted = [&] { return is_held ? 0 : scheduler_.startable(); };
-  while (wanted() > 0 && !seats_.empty() && seats_.front()->is_granted()) {
-    std::unique_ptr<Lessee::Claim> seat = std::move(seats_.front());
-    seats_.pop_front();
-    start(scheduler_.start_next(), std::move(seat));
+  while (wanted() > 0 && !slots_.empty() && slots_.front()->is_granted()) {
+    std::unique_ptr<LeaseClient::LeaseRequest> slot = std::move(slots_.front());
+    slots_.pop_front();
+    start(scheduler_.start_next(), std::move(slot));
   }
-  while (seats_.size() > wanted()) seats_.pop_back();
-  while (seats_.size() < wanted()) seats_.push_back(lessee_.claim_seat());
+  while (slots_.size() > wanted()) slots_.pop_back();
+  while (slots_.size() < wanted()) slots_.push_back(lease_client_.request_slot());
   if (running_.empty() && !scheduler_.has_queue() && !preparing_.joinable()) loop_.stop();
 }
 
 void Campaign::enforce_limits() {
   const Plan& plan = parts_.plan;
   const Scheduler::TimePoint now = std::chrono::steady_clock::now();
-  for (const auto& [job, running] : running_) scheduler_.excuse(job, running.attempt->vitals().lost_time(now));
+  for (const auto& [job, running] : running_) scheduler_.excuse(job, running.attempt->activity().lost_time(now));
   for (const Job job : scheduler_.take_overdue(now)) {
     running_.at(job).attempt->end_agent(
         Attempt::Limit::time, fmt::format("the attempt's --timeout of {} s is over", plan.attempt_time_limit.count()));
@@ -172,11 +176,11 @@ void Campaign::enforce_until() {
 void Campaign::halt(const std::string& reason) {
   scheduler_.clear_queue();
   if (std::exchange(is_ending_, true)) return;
-  parts_.board.update([&](Board& board) { board.halt = reason; });
+  parts_.campaign_status.update([&](CampaignStatus& campaign_status) { campaign_status.halt = reason; });
   parts_.tell("stopping: " + reason);
 }
 
-void Campaign::start(Job job, std::unique_ptr<Lessee::Claim> seat) {
+void Campaign::start(Job job, std::unique_ptr<LeaseClient::LeaseRequest> slot) {
   auto attempt = std::make_unique<Attempt>(tools_, tasks_[job], events_for(job));
   change_row(tasks_[job].op.key, [](OperatorRow& row) {
     if (row.running++ == 0) row.running_since_ms = base::now_ms();
@@ -184,7 +188,7 @@ void Campaign::start(Job job, std::unique_ptr<Lessee::Claim> seat) {
   parts_.tell(label(job) + ": started");
   std::jthread thread(
       [this, job, &attempt = *attempt] { loop_.post([this, job, end = work(attempt)] { on_finished(job, end); }); });
-  running_[job] = {std::move(seat), std::move(attempt), std::move(thread)};
+  running_[job] = {std::move(slot), std::move(attempt), std::move(thread)};
   reporter_.refresh();
 }
 
@@ -204,7 +208,7 @@ Campaign::JobEnd Campaign::work(Attempt& attempt) {
 }
 
 void Campaign::on_finished(Job job, const JobEnd& end) {
-  // Its seat is given up last, so that the hub has this campaign's next request when it decides who gets it.
+  // Its slot is given up last, so that the coordinator has this campaign's next request when it decides who gets it.
   Running ended = std::move(running_.extract(job).mapped());
   ended.thread.join();
   scheduler_.finish(job);

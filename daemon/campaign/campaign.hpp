@@ -6,12 +6,12 @@
 #include <set>
 #include <thread>
 
-#include "daemon/campaign/attempt.hpp"
-#include "daemon/campaign/reporter.hpp"
+#include "daemon/attempt/attempt.hpp"
 #include "daemon/campaign/scheduler.hpp"
 #include "daemon/cluster/remote_backend.hpp"
 #include "daemon/event_loop.hpp"
-#include "daemon/hub/hub_client.hpp"
+#include "daemon/reports/reporter.hpp"
+#include "daemon/service/coordinator_client.hpp"
 
 namespace opsmith::daemon {
 
@@ -20,14 +20,14 @@ class Campaign {
  public:
   struct Parts {
     const Plan& plan;
-    const agents::Crew& crew;
+    const agents::AgentResources& agent_resources;
     const sandbox::Judge& judge;
     OutputFolder& output;
-    HubClient& hub;
-    SharedBoard& board;
+    CoordinatorClient& coordinator;
+    SharedStatus& campaign_status;
     /// Gets one line for each event, from any thread.
     std::function<void(const std::string&)> tell;
-    RemoteBackend* remote = nullptr;  ///< The crew's backend, if the plan has a cluster.
+    RemoteBackend* remote = nullptr;  ///< The agents's backend, if the plan has a cluster.
   };
 
   /// No candidate can be built here, or run on the cluster. No attempt has started.
@@ -38,7 +38,7 @@ class Campaign {
   Campaign(Parts parts, std::vector<Task> to_run);
   ~Campaign();
 
-  /// Joins the hub with that message. Returns, once no child is left, the signal that interrupted it, or 0.
+  /// Joins the coordinator with that message. Returns, once no child is left, the signal that interrupted it, or 0.
   /// Throws, likewise, if the results can no longer be stored.
   int run(const Json& introduction);
 
@@ -46,7 +46,7 @@ class Campaign {
   using Job = Scheduler::Job;
 
   struct Running {
-    std::unique_ptr<Lessee::Claim> seat;
+    std::unique_ptr<LeaseClient::LeaseRequest> slot;
     std::unique_ptr<Attempt> attempt;
     std::jthread thread;
     std::string pause;
@@ -66,7 +66,7 @@ class Campaign {
   void enforce_limits();
   void enforce_until();
   void halt(const std::string& reason);
-  void start(Job job, std::unique_ptr<Lessee::Claim> seat);
+  void start(Job job, std::unique_ptr<LeaseClient::LeaseRequest> slot);
   JobEnd work(Attempt& attempt);
   void on_finished(Job job, const JobEnd& end);
   void interrupt_all(int signal);
@@ -79,11 +79,11 @@ class Campaign {
   void tell_of_device(int device, const std::string& line) const;
   void change_row(const std::string& key, const std::function<void(OperatorRow&)>& change);
   StoredOperator reload_row(const std::string& key);
-  void send_glance();
+  void send_summary();
 
-  // campaign_orders.cpp: what the hub and the user tell it.
-  void hear(const Json& message);
-  std::string obey(const Json& order);
+  // campaign_orders.cpp: what the coordinator and the user tell it.
+  void handle(const Json& message);
+  std::string apply_order(const Json& order);
   std::string pause(bool at_once);
   std::string cancel(const std::set<std::string>& keys);
   std::string retry(const std::set<std::string>& keys, bool are_named);
@@ -93,7 +93,7 @@ class Campaign {
   std::deque<Task> tasks_;  ///< By job.
   std::map<std::string, size_t> row_of_;
   Scheduler scheduler_;
-  Lessee lessee_;
+  LeaseClient lease_client_;
   DiskWatch disks_;
   agents::Account account_;
   AttemptTools tools_;
@@ -102,11 +102,11 @@ class Campaign {
   std::vector<int64_t> lengths_ms_;  ///< Of finished attempts, ascending.
   std::map<Job, int> times_out_of_disk_;
   std::string disk_trouble_;
-  Json last_glance_;
+  Json last_summary_;
   bool is_paused_ = false;
   bool is_ending_ = false;
   int interruption_ = 0;
-  std::deque<std::unique_ptr<Lessee::Claim>> seats_;  ///< Asked for, and not yet taken up.
+  std::deque<std::unique_ptr<LeaseClient::LeaseRequest>> slots_;  ///< Asked for, and not yet taken up.
   std::map<Job, Running> running_;
   std::jthread preparing_;
 };

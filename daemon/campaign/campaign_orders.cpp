@@ -8,7 +8,7 @@
 
 namespace opsmith::daemon {
 
-void Campaign::hear(const Json& message) {
+void Campaign::handle(const Json& message) {
   const std::string what = base::text_member(message, "do");
   const auto device = static_cast<int>(base::integer_member(message, "device"));
   if (what == "news" && !message.contains("device")) {
@@ -21,18 +21,18 @@ void Campaign::hear(const Json& message) {
   } else if (what == "order") {
     Json answer{{"answers", message.at("number")}};
     try {
-      answer["text"] = obey(message);
+      answer["text"] = apply_order(message);
     } catch (const base::Error& refusal) {
       answer["error"] = refusal.what();
     }
     show_pause();
-    send_glance();
-    parts_.hub.tell({{"do", "answer"}, {"to", message.at("from")}, {"answer", answer}});
+    send_summary();
+    parts_.coordinator.tell({{"do", "answer"}, {"to", message.at("from")}, {"answer", answer}});
   }
   advance();
 }
 
-std::string Campaign::obey(const Json& order) {
+std::string Campaign::apply_order(const Json& order) {
   const std::string what = base::text_member(order, "order");
   const std::string words = base::text_member(order, "operators");
   if (what == "pause") return pause(base::member(order, "now") == true);
@@ -60,9 +60,10 @@ std::string Campaign::pause(bool at_once) {
 
 std::string Campaign::cancel(const std::set<std::string>& keys) {
   std::set<std::string> unfinished;
-  parts_.board.read([&](const Board& board) {
+  parts_.campaign_status.read([&](const CampaignStatus& campaign_status) {
     for (const std::string& key : keys) {
-      if (const OperatorRow& row = board.operators[row_of_.at(key)]; row.due && !row.cancelled) unfinished.insert(key);
+      if (const OperatorRow& row = campaign_status.operators[row_of_.at(key)]; row.due && !row.cancelled)
+        unfinished.insert(key);
     }
   });
   scheduler_.drop_queued([&](Job job) { return keys.contains(tasks_[job].op.key); });
@@ -84,9 +85,9 @@ std::string Campaign::retry(const std::set<std::string>& keys, bool are_named) {
   for (const Job job : scheduler_.jobs()) under_way.emplace(tasks_[job].op.key, tasks_[job].sample);
 
   std::vector<Task> again;
-  parts_.board.read([&](const Board& board) {
+  parts_.campaign_status.read([&](const CampaignStatus& campaign_status) {
     for (const PlannedOperator& op : parts_.plan.operators) {
-      const OperatorRow& row = board.operators[row_of_.at(op.key)];
+      const OperatorRow& row = campaign_status.operators[row_of_.at(op.key)];
       const bool has_passed = row.result && row.result->verdict.passed();
       for (const StoredSample& sample : row.samples) {
         const bool is_wanted =

@@ -9,8 +9,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "sandbox/judge/neighbours.hpp"
+#include "sandbox/candidates/candidate.hpp"
+#include "sandbox/operators/sibling_files.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "agents/gateway/account.hpp"
 #include "base/hash.hpp"
-#include "daemon/campaign/criteria.hpp"
 #include "daemon/cluster/cluster.hpp"
-#include "sandbox/judge/operator.hpp"
+#include "daemon/store/criteria.hpp"
+#include "sandbox/operators/operator.hpp"
 
 namespace opsmith::daemon {
 

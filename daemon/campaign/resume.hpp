@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/campaign/claims.hpp"
-#include "daemon/campaign/store.hpp"
+#include "daemon/store/claims.hpp"
+#include "daemon/store/store.hpp"
 
 namespace opsmith::daemon {
 

@@ -30,6 +30,6 @@ int agent_command(Arguments arguments);
 int worker_command(Arguments arguments);
 
 /// One line on standard error.
-void complain(std::string_view message);
+void print_error(std::string_view message);
 
 }  // namespace opsmith::daemon

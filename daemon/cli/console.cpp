@@ -50,20 +50,21 @@ void Console::event(const std::string& line) {
   print(fmt::format("[{}] {}", base::local_time(base::now_ms(), "%H:%M:%S"), line));
 }
 
-void Console::start_progress(std::function<Json()> hub_status, int campaign) {
+void Console::start_progress(std::function<Json()> coordinator_status, int campaign) {
   if (::isatty(STDOUT_FILENO) == 0 || base::environment_variable("TERM") == "dumb") return;
-  ticker_ = std::jthread([this, hub_status = std::move(hub_status), campaign](const std::stop_token& stop) {
-    try {
-      while (base::sleep_for(std::chrono::milliseconds(500), stop)) {
-        std::vector<std::string> lines = progress_lines(hub_status(), campaign);
-        const std::scoped_lock lock(mutex_);
-        progress_ = std::move(lines);
-        draw("");
-      }
-    } catch (const base::Error&) {
-      return;  // The daemon has gone, as its follower will say.
-    }
-  });
+  ticker_ =
+      std::jthread([this, coordinator_status = std::move(coordinator_status), campaign](const std::stop_token& stop) {
+        try {
+          while (base::sleep_for(std::chrono::milliseconds(500), stop)) {
+            std::vector<std::string> lines = progress_lines(coordinator_status(), campaign);
+            const std::scoped_lock lock(mutex_);
+            progress_ = std::move(lines);
+            draw("");
+          }
+        } catch (const base::Error&) {
+          return;  // The daemon has gone, as its follower will say.
+        }
+      });
 }
 
 void Console::stop_progress() {

@@ -22,7 +22,7 @@ class Console {
   void event(const std::string& line);
 
   /// `hub_status` is asked twice a second, on another thread.
-  void start_progress(std::function<Json()> hub_status, int campaign);
+  void start_progress(std::function<Json()> coordinator_status, int campaign);
   void stop_progress();
 
  private:
@@ -34,7 +34,7 @@ class Console {
   std::jthread ticker_;
 };
 
-/// One of the operators that the hub lists as running, with its time and activity.
+/// One of the operators that the coordinator lists as running, with its time and activity.
 std::string running_line(const Json& row);
 
 }  // namespace opsmith::daemon

@@ -11,9 +11,9 @@
 namespace opsmith::daemon {
 namespace {
 
-sandbox::Workshop workshop_without_jail(const JudgeFlags& flags) {
+sandbox::ExecutionContext execution_without_jail(const JudgeFlags& flags) {
   const auto installation = sandbox::Installation::locate();
-  return {installation, sandbox::cache_root(), sandbox::Python::find(flags.python, installation), nullptr, complain};
+  return {installation, sandbox::cache_root(), sandbox::Python::find(flags.python, installation), nullptr, print_error};
 }
 
 void require_protection(const sandbox::Jail& jail) {
@@ -25,31 +25,31 @@ void require_protection(const sandbox::Jail& jail) {
 
 }  // namespace
 
-Machine::Machine(const JudgeFlags& flags, const Site& site) : workshop_(workshop_without_jail(flags)) {
+Machine::Machine(const JudgeFlags& flags, const Site& site) : execution_(execution_without_jail(flags)) {
   if (flags.backend == "cann") toolkit_ = sandbox::Toolkit::find();
   choose_jail(flags, site);
 
-  if (!site.store.empty()) workplace_ = workshop_.jail->workplace(site.store);
-  const fs::path scratch = site.store.empty() ? scratch_.emplace(workshop_.cache / "scratch").path()
+  if (!site.store.empty()) workplace_ = execution_.jail->workplace(site.store);
+  const fs::path scratch = site.store.empty() ? scratch_.emplace(execution_.cache / "scratch").path()
                                               : workplace_ / site.scratch.lexically_relative(site.store);
   if (!flags.soc.empty()) health_.soc = flags.soc;
-  backend_ = toolkit_ ? sandbox::make_cann_backend(workshop_, *toolkit_, health_.soc)
-                      : sandbox::make_emulator_backend(workshop_, flags.soc, site.card_locks);
+  backend_ = toolkit_ ? sandbox::make_cann_backend(execution_, *toolkit_, health_.soc)
+                      : sandbox::make_emulator_backend(execution_, flags.soc, site.device_locks);
   if (site.has_cluster) backend_ = std::make_unique<RemoteBackend>(std::move(backend_), setup_for_workers(flags, site));
   if (toolkit_ && (flags.settings.precheck || flags.settings.checks == sandbox::Checks::thorough)) {
     emulator_ =
-        sandbox::make_emulator_backend(workshop_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");
-    emulator_judge_.emplace(workshop_, *emulator_, scratch, flags.settings);
+        sandbox::make_emulator_backend(execution_, emulator::find_chip(health_.soc) != nullptr ? health_.soc : "");
+    emulator_judge_.emplace(execution_, *emulator_, scratch, flags.settings);
   }
-  judge_.emplace(workshop_, *backend_, scratch, flags.settings, emulator_judge_ ? &*emulator_judge_ : nullptr);
+  judge_.emplace(execution_, *backend_, scratch, flags.settings, emulator_judge_ ? &*emulator_judge_ : nullptr);
 }
 
 Json Machine::setup_for_workers(const JudgeFlags& flags, const Site& site) const {
   return {{"backend", flags.backend},
           {"fell_to_the_emulator", flags.fell_to_the_emulator},
-          {"sandbox", workshop_.jail->name()},
+          {"sandbox", execution_.jail->name()},
           {"sandbox_was_named", flags.sandbox != "auto"},
-          {"python", workshop_.python.executable()},
+          {"python", execution_.python.executable()},
           {"soc", flags.soc},
           {"secrets", site.secrets},
           {"references", site.references},
@@ -72,23 +72,23 @@ std::unique_ptr<Machine> Machine::for_worker(const Json& setup) {
                                             .store = setup.at("store").get<fs::path>(),
                                             .scratch = setup.at("scratch").get<fs::path>(),
                                             .references = setup.at("references").get<std::vector<fs::path>>()});
-  if (!setup.at("sandbox_was_named")) require_protection(*machine->workshop().jail);
+  if (!setup.at("sandbox_was_named")) require_protection(*machine->execution().jail);
   return machine;
 }
 
 std::vector<std::string> Machine::warnings() const {
-  std::vector<std::string> warnings = workshop_.jail->weaknesses();
+  std::vector<std::string> warnings = execution_.jail->weaknesses();
   for (std::string& warning : warnings) warning.insert(0, "not protected: ");
   return warnings;
 }
 
 sandbox::CardHealth Machine::examine(const sandbox::Card& card, const std::stop_token& stop) const {
-  return sandbox::CardAccess(workshop_, toolkit_.value()).examine(card, stop);
+  return sandbox::CardAccess(execution_, toolkit_.value()).examine(card, stop);
 }
 
 // Bubblewrap may start and still be unable to reach a card, so each kind is tried on the real work.
 void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
-  sandbox::JailSite jail_site{workshop_.installation.keeper(), site.secrets, {workshop_.cache}, site.references};
+  sandbox::JailSite jail_site{execution_.installation.keeper(), site.secrets, {execution_.cache}, site.references};
   if (!site.store.empty()) jail_site.own_folders.push_back(site.store);
 
   std::vector<std::string> refusals;
@@ -96,17 +96,17 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
        {std::pair{"bwrap", &sandbox::make_bubblewrap_jail}, {"process", &sandbox::make_process_jail}}) {
     if (flags.sandbox != "auto" && flags.sandbox != name) continue;
     try {
-      workshop_.jail = make(jail_site);
-      if (flags.sandbox == "auto") require_protection(*workshop_.jail);
+      execution_.jail = make(jail_site);
+      if (flags.sandbox == "auto") require_protection(*execution_.jail);
       stage_software();
       const sandbox::Outcome python =
-          workshop_.run({{workshop_.python.executable(), "-c", ""}, workshop_.python.environment()}, {},
-                        std::chrono::seconds(60), {});
+          execution_.run({{execution_.python.executable(), "-c", ""}, execution_.python.environment()}, {},
+                         std::chrono::seconds(60), {});
       if (!python.succeeded())
         throw base::Error("Python {} in it: {}", python.describe_end(), base::headline(python.output));
       if (toolkit_ && !site.devices.empty()) require_a_working_card(site.devices);
       sandbox_choice_ = fmt::format("{}{}", name, refusals.empty() ? "" : ", because " + refusals[0]);
-      if (const fs::path staging = workshop_.jail->staging_folder(); !staging.empty())
+      if (const fs::path staging = execution_.jail->staging_folder(); !staging.empty())
         sandbox_choice_ += fmt::format("; what lies in closed folders reaches it by way of {}", staging.native());
       return;
     } catch (const base::Error& failure) {
@@ -118,9 +118,9 @@ void Machine::choose_jail(const JudgeFlags& flags, const Site& site) {
 }
 
 void Machine::stage_software() {
-  const sandbox::Jail& jail = *workshop_.jail;
-  sandbox::Installation& own = workshop_.installation;
-  std::vector<fs::path> software = workshop_.python.folders();
+  const sandbox::Jail& jail = *execution_.jail;
+  sandbox::Installation& own = execution_.installation;
+  std::vector<fs::path> software = execution_.python.folders();
   if (toolkit_) software.insert(software.end(), toolkit_->folders.begin(), toolkit_->folders.end());
   software.insert(software.end(), {own.program, own.resources});
   jail.stage(software, sandbox::Staged::software);
@@ -130,18 +130,18 @@ void Machine::stage_software() {
   // What is built against the copies names them, and is of no use to a jail that has the originals.
   const bool has_copies =
       std::ranges::any_of(software, [&](const fs::path& path) { return jail.inside(path) != path; });
-  const fs::path cache = jail.workplace(workshop_.cache);
-  workshop_.cache = has_copies && cache == workshop_.cache ? cache / "staged" : cache;
-  fs::create_directories(workshop_.cache);
+  const fs::path cache = jail.workplace(execution_.cache);
+  execution_.cache = has_copies && cache == execution_.cache ? cache / "staged" : cache;
+  fs::create_directories(execution_.cache);
 }
 
 void Machine::require_a_working_card(const std::vector<int>& devices) {
   const std::vector<sandbox::Card> cards = sandbox::find_cards();
   for (const int device : devices) {
     health_ = examine(cards.at(device), {});
-    if (!health_.ailment) return;
+    if (!health_.health_problem) return;
   }
-  throw base::Error("on NPU {}, {}", devices.back(), *health_.ailment);
+  throw base::Error("on NPU {}, {}", devices.back(), *health_.health_problem);
 }
 
 }  // namespace opsmith::daemon

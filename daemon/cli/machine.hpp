@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "daemon/cli/judge_flags.hpp"
+#include "daemon/cli/judging/judge_flags.hpp"
 #include "daemon/cluster/remote_backend.hpp"
 #include "sandbox/cann/card_access.hpp"
+#include "sandbox/execution/scratch.hpp"
 #include "sandbox/judge/judge.hpp"
-#include "sandbox/judge/scratch.hpp"
 
 namespace opsmith::daemon {
 
@@ -20,8 +20,8 @@ class Machine {
     std::vector<int> devices;
     std::vector<fs::path> secrets;  ///< Hidden from every jail.
     fs::path store;
-    fs::path scratch;     ///< The judge's, in the store. Without a store it is in the cache.
-    fs::path card_locks;  ///< Where processes take turns on emulated cards, unless empty.
+    fs::path scratch;       ///< The judge's, in the store. Without a store it is in the cache.
+    fs::path device_locks;  ///< Where processes take turns on emulated cards, unless empty.
     bool has_cluster = false;
     std::vector<fs::path> references;  ///< Operators' files, hidden from every jail but the reference's.
   };
@@ -30,7 +30,7 @@ class Machine {
   /// On a cluster's node: one with the same jail and Python as the machine that `setup` came from.
   static std::unique_ptr<Machine> for_worker(const Json& setup);
 
-  sandbox::Workshop& workshop() { return workshop_; }
+  sandbox::ExecutionContext& execution() { return execution_; }
   sandbox::Backend& backend() { return *backend_; }
   /// The backend, if its cards are a cluster's.
   RemoteBackend* remote() { return dynamic_cast<RemoteBackend*>(backend_.get()); }
@@ -54,7 +54,7 @@ class Machine {
   void stage_software();
   void require_a_working_card(const std::vector<int>& devices);
 
-  sandbox::Workshop workshop_;
+  sandbox::ExecutionContext execution_;
   std::optional<sandbox::Toolkit> toolkit_;
   std::optional<sandbox::ProcessScratch> scratch_;
   fs::path workplace_;

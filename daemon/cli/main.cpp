@@ -62,7 +62,7 @@ int dispatch(Arguments arguments) {
 
 }  // namespace
 
-void complain(std::string_view message) {
+void print_error(std::string_view message) {
   std::fputs(("opsmith: " + base::headline(base::replace_all(message, "\n", " "), 2000) + '\n').c_str(), stderr);
 }
 
@@ -74,7 +74,7 @@ int main(int count, char** arguments) {
   try {
     return dispatch({arguments + 1, arguments + count});
   } catch (const std::exception& failure) {
-    complain(failure.what());
+    print_error(failure.what());
     return kExitBadInput;
   }
 }

@@ -15,13 +15,13 @@ struct Shelf {
   std::condition_variable_any returned;
   std::deque<int> free;
   size_t well = 0;
-  std::string last_ailment;
+  std::string last_health_problem;
 
   void take_back(const sandbox::Lease& lease) {
     const std::scoped_lock lock(mutex);
-    if (lease.ailment()) {
+    if (lease.health_problem()) {
       --well;
-      last_ailment = fmt::format("NPU {} is ill: {}", lease.device(), *lease.ailment());
+      last_health_problem = fmt::format("NPU {} is ill: {}", lease.device(), *lease.health_problem());
     } else {
       free.push_back(lease.device());
     }
@@ -51,7 +51,7 @@ sandbox::LeaseSource leases_of(const std::vector<int>& devices) {
     std::unique_lock lock(shelf->mutex);
     if (!shelf->returned.wait(lock, stop, [&] { return !shelf->free.empty() || shelf->well == 0; }))
       throw base::Stopped();
-    if (shelf->well == 0) throw base::Error("{}", shelf->last_ailment);
+    if (shelf->well == 0) throw base::Error("{}", shelf->last_health_problem);
     const int device = shelf->free.front();
     shelf->free.pop_front();
     return std::make_shared<Loan>(device, shelf);

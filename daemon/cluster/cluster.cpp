@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "sandbox/judge/cache.hpp"
+#include "sandbox/execution/cache.hpp"
 
 namespace opsmith::daemon {
 

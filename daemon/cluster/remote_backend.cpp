@@ -40,7 +40,7 @@ Json run_python(sandbox::Backend& backend, int device, const Json& task, int cha
 
 Json RemoteBackend::ask(int device, Json task, const std::stop_token& stop, int channel) {
   task["setup"] = setup_;
-  Json result = errands_.run(device, task, channel, stop);
+  Json result = remote_tasks_.run(device, task, channel, stop);
   if (result.contains("stopped")) throw base::Stopped();
   return result;
 }
@@ -52,7 +52,7 @@ void RemoteBackend::prove(const std::vector<fs::path>& shared, const std::vector
   for (const fs::path& folder : shared) task["shared"].push_back(marks.emplace_back(folder, "shared-").path());
   std::stop_source waiting;
   const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
-  const std::stop_callback on_refusal(errands_.refusal(), [&] { waiting.request_stop(); });
+  const std::stop_callback on_refusal(remote_tasks_.refusal(), [&] { waiting.request_stop(); });
 
   for (int losses = 0;;) {
     try {
@@ -63,11 +63,11 @@ void RemoteBackend::prove(const std::vector<fs::path>& shared, const std::vector
       if (--tries > 0) continue;
       throw base::Error("on {}, {}; mend the card, or try --sandbox process", base::text_member(result, "node"),
                         base::text_member(result, "ailment"));
-    } catch (const sandbox::CardLost&) {
-      if (++losses == sandbox::CardLost::kMostInARow) throw;
+    } catch (const sandbox::DeviceLost&) {
+      if (++losses == sandbox::DeviceLost::kMostInARow) throw;
     } catch (const base::Stopped&) {
       if (stop.stop_requested()) throw;
-      throw base::Error("Slurm gives no worker: {}", errands_.reason_for_refusal());
+      throw base::Error("Slurm gives no worker: {}", remote_tasks_.reason_for_refusal());
     }
   }
 }
@@ -92,12 +92,12 @@ sandbox::Outcome RemoteBackend::run_worker(int device, const std::string& worker
   return outcome;
 }
 
-std::optional<std::string> RemoteBackend::find_ailment(int device, const std::stop_token& stop) {
-  const Json ailment = ask(device, {{"kind", "examine"}}, stop).at("ailment");
-  return ailment.is_null() ? std::nullopt : std::optional(ailment.get<std::string>());
+std::optional<std::string> RemoteBackend::check_device_health(int device, const std::stop_token& stop) {
+  const Json health_problem = ask(device, {{"kind", "examine"}}, stop).at("ailment");
+  return health_problem.is_null() ? std::nullopt : std::optional(health_problem.get<std::string>());
 }
 
-std::vector<std::string> RemoteBackend::find_strangers(int device, const std::stop_token& stop) {
+std::vector<std::string> RemoteBackend::find_foreign_processes(int device, const std::stop_token& stop) {
   return ask(device, {{"kind", "strangers"}}, stop).at("strangers");
 }
 
@@ -113,9 +113,9 @@ void require_shared_files(const Json& task) {
 
 Json do_task(sandbox::Backend& backend, int device, const Json& task, int channel, const std::stop_token& stop) {
   if (task.at("kind") == "run") return run_python(backend, device, task, channel, stop);
-  if (task.at("kind") == "strangers") return {{"strangers", backend.find_strangers(device, stop)}};
-  const std::optional<std::string> ailment = backend.find_ailment(device, stop);
-  return {{"ailment", ailment ? Json(*ailment) : Json()}};
+  if (task.at("kind") == "strangers") return {{"strangers", backend.find_foreign_processes(device, stop)}};
+  const std::optional<std::string> health_problem = backend.check_device_health(device, stop);
+  return {{"ailment", health_problem ? Json(*health_problem) : Json()}};
 }
 
 }  // namespace opsmith::daemon

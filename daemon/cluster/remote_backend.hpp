@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/cluster/errands.hpp"
-#include "sandbox/judge/backend.hpp"
+#include "daemon/cluster/remote_task_client.hpp"
+#include "sandbox/execution/backend.hpp"
 
 namespace opsmith::daemon {
 
@@ -12,9 +12,9 @@ class RemoteBackend : public sandbox::Backend {
   RemoteBackend(std::unique_ptr<sandbox::Backend> local, Json setup)
       : local_(std::move(local)), setup_(std::move(setup)) {}
 
-  Errands& errands() { return errands_; }
+  RemoteTaskClient& remote_tasks() { return remote_tasks_; }
   /// Waits for a worker, and throws unless it sees what we write in `shared`, has the `readable` files and can use its
-  /// card. Up to `tries` cards may be ill.
+  /// card. Up to `tries` cards may be unhealthy.
   void prove(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
              const sandbox::LeaseSource& leases, const std::stop_token& stop);
 
@@ -32,15 +32,15 @@ class RemoteBackend : public sandbox::Backend {
   sandbox::Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
                               sandbox::Access access, std::chrono::seconds time_limit,
                               const std::stop_token& stop) override;
-  std::optional<std::string> find_ailment(int device, const std::stop_token& stop) override;
-  std::vector<std::string> find_strangers(int device, const std::stop_token& stop) override;
+  std::optional<std::string> check_device_health(int device, const std::stop_token& stop) override;
+  std::vector<std::string> find_foreign_processes(int device, const std::stop_token& stop) override;
 
  private:
   Json ask(int device, Json task, const std::stop_token& stop, int channel = -1);
 
   std::unique_ptr<sandbox::Backend> local_;
   Json setup_;
-  Errands errands_;
+  RemoteTaskClient remote_tasks_;
 };
 
 /// Whether a task's failure is its campaign's to hear, even if it looks like the node's fault.

@@ -16,10 +16,11 @@ constexpr std::chrono::seconds kTimeForSrunToEnd(2);
 constexpr std::chrono::seconds kTimeForScancel(30);
 constexpr std::chrono::seconds kPauseBetweenCancels(10);
 
-sandbox::Command srun_command(const Cluster& cluster, const std::string& name, const std::set<std::string>& shunned) {
+sandbox::Command srun_command(const Cluster& cluster, const std::string& name,
+                              const std::set<std::string>& excluded_nodes) {
   // The shell makes the socket, which is srun's input, its output too.
   std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >&0)", "sh", cluster.srun, "--export=ALL"};
-  std::vector<std::string> excluded(shunned.begin(), shunned.end());
+  std::vector<std::string> excluded(excluded_nodes.begin(), excluded_nodes.end());
   for (const std::string& option : cluster.options) {
     constexpr std::string_view kExclude = "--exclude=";
     option.starts_with(kExclude) ? excluded.push_back(option.substr(kExclude.size())) : words.push_back(option);
@@ -44,7 +45,7 @@ std::string why_srun_ended(const sandbox::Outcome& outcome) {
 
 }  // namespace
 
-SlurmJob::SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::string>& shunned_nodes, Events events)
+SlurmJob::SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::string>& excluded_nodes, Events events)
     : loop_(loop), cluster_(cluster), events_(std::move(events)), name_("opsmith-" + base::random_hex(6)) {
   auto [ours, theirs] = sandbox::make_socket_pair();
   const auto on_line = [this](const std::string& line) {
@@ -57,7 +58,7 @@ SlurmJob::SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::
     events_.on_message(*message);
   };
   channel_.emplace(loop, std::move(ours), on_line, [] {});
-  running_ = std::jthread([this, srun = srun_command(cluster, name_, shunned_nodes),
+  running_ = std::jthread([this, srun = srun_command(cluster, name_, excluded_nodes),
                            line = std::move(theirs)](const std::stop_token& stop) { run_srun(srun, line, stop); });
 }
 

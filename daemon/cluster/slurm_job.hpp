@@ -22,7 +22,7 @@ class SlurmJob {
     std::function<void()> on_gone;
   };
 
-  SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::string>& shunned_nodes, Events events);
+  SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::string>& excluded_nodes, Events events);
   SlurmJob(const SlurmJob&) = delete;
   SlurmJob& operator=(const SlurmJob&) = delete;
   ~SlurmJob();

@@ -14,7 +14,7 @@ Cell number(std::optional<double> value) {
 std::vector<Cell> operator_row(const Evaluation& result) {
   const sandbox::Verdict& verdict = result.verdict;
   const auto count = [&](bool (sandbox::CaseScore::*is)() const) {
-    return static_cast<double>(std::ranges::count_if(result.traces, is, &Trace::score));
+    return static_cast<double>(std::ranges::count_if(result.traces, is, &WorkloadTrace::score));
   };
   const double passed = count(&sandbox::CaseScore::passed);
   const double failed = count(&sandbox::CaseScore::failed);
@@ -30,7 +30,7 @@ std::vector<Cell> operator_row(const Evaluation& result) {
           verdict.passed() ? base::join(verdict.notes, "; ") : sandbox::gist(verdict)};
 }
 
-std::vector<Cell> workload_row(const Evaluation& result, const Trace& trace) {
+std::vector<Cell> workload_row(const Evaluation& result, const WorkloadTrace& trace) {
   const sandbox::CaseScore& score = trace.score;
   const bool has_errors = score.passed() || (score.failed() && score.status == sandbox::Status::incorrect_numerical);
   const auto& timing = score.timing;
@@ -58,7 +58,7 @@ std::vector<Table> result_tables(const std::vector<Evaluation>& results) {
                    "Latency (ms)", "Reference (ms)", "Speed-up", "Message"}};
   for (const Evaluation& result : results) {
     operators.rows.push_back(operator_row(result));
-    for (const Trace& trace : result.traces) workloads.rows.push_back(workload_row(result, trace));
+    for (const WorkloadTrace& trace : result.traces) workloads.rows.push_back(workload_row(result, trace));
   }
   return {operators, workloads};
 }
@@ -70,7 +70,7 @@ std::string result_line(const std::vector<Evaluation>& results) {
   for (const Evaluation& result : results) {
     passed += result.verdict.passed() ? 1 : 0;
     workloads += result.traces.size();
-    passed_workloads += std::ranges::count_if(result.traces, &sandbox::CaseScore::passed, &Trace::score);
+    passed_workloads += std::ranges::count_if(result.traces, &sandbox::CaseScore::passed, &WorkloadTrace::score);
   }
   return fmt::format("{} of {} passed{}, and {} of {}", passed, base::count_of(results.size(), "operator"),
                      results.empty() ? "" : fmt::format(" (backend: {})", results[0].verdict.backend), passed_workloads,

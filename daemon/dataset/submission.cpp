@@ -5,7 +5,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
-#include "sandbox/judge/candidate_folder.hpp"
+#include "sandbox/candidates/candidate_folder.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -18,23 +18,23 @@ std::string text_of(const OrderedJson& object, const char* key) {
   return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : "";
 }
 
-Trace numbered_trace(const sandbox::Operator& op, size_t index) {
+WorkloadTrace numbered_trace(const sandbox::Operator& op, size_t index) {
   const std::string uuid = fmt::format("{}-{:03}", op.name, index + 1);
   return {.uuid = uuid,
           .workload = base::dump(OrderedJson{{"uuid", uuid}, {"axes", nullptr}, {"inputs", OrderedJson::object()}})};
 }
 
 /// A definition's traces before they are judged. Only its worker can count a numbered operator's cases.
-std::vector<Trace> blank_traces(const sandbox::Operator& op) {
-  std::vector<Trace> traces;
+std::vector<WorkloadTrace> blank_traces(const sandbox::Operator& op) {
+  std::vector<WorkloadTrace> traces;
   if (!op.is_definition()) return traces;
   std::map<std::string, int> uses;
   for (const sandbox::CaseLine& line : op.case_lines()) {
-    Trace trace = numbered_trace(op, traces.size());
+    WorkloadTrace trace = numbered_trace(op, traces.size());
     const OrderedJson workload = base::parse_python_json(line.text);
     if (!text_of(workload, "uuid").empty())
       std::tie(trace.uuid, trace.workload) = std::pair(text_of(workload, "uuid"), line.text);
-    trace.namesakes = uses[trace.uuid]++;
+    trace.same_uuid_before = uses[trace.uuid]++;
     traces.push_back(std::move(trace));
   }
   return traces;
@@ -49,7 +49,7 @@ std::string fingerprint_of(const Submission& submission, const sandbox::Solution
 }
 
 /// Makes a verdict on the workloads that were left one on all of them.
-void include_reused(const std::vector<Trace>& traces, const std::vector<size_t>& reused, Verdict& verdict) {
+void include_reused(const std::vector<WorkloadTrace>& traces, const std::vector<size_t>& reused, Verdict& verdict) {
   const bool left_only_skips = verdict.cases.total > 0 && verdict.cases.skipped == verdict.cases.total;
   if (left_only_skips) std::tie(verdict.status, verdict.message) = std::pair(Status::passed, "");
   for (const size_t index : reused) {
@@ -77,12 +77,12 @@ void include_reused(const std::vector<Trace>& traces, const std::vector<size_t>&
 Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution& solution,
                           const std::stop_token& stop) const {
   Evaluation result{submission, solution.name, judge.verdict(Status::passed, ""), blank_traces(submission.op)};
-  std::vector<Trace>& traces = result.traces;
+  std::vector<WorkloadTrace>& traces = result.traces;
   traces.resize(std::min(traces.size(), limit.value_or(SIZE_MAX)));
   std::string fingerprint = fingerprint_of(submission, solution, result.verdict);
   if (!submission.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
   const std::string label = submission.label.empty() ? definition_name(submission.op) : submission.label;
-  const auto labelled = [&](Trace trace) {
+  const auto labelled = [&](WorkloadTrace trace) {
     trace.definition = label;
     trace.solution = solution.name;
     trace.fingerprint = fingerprint;
@@ -112,7 +112,7 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
       pending.push_back(traces.size());
       traces.push_back(labelled(numbered_trace(submission.op, traces.size())));
     }
-    std::vector<Trace> judged;
+    std::vector<WorkloadTrace> judged;
     for (const size_t i : pending) {
       const auto found = judgement.cases.find(i);
       traces[i].score = found != judgement.cases.end()

@@ -21,7 +21,7 @@ struct Evaluation {
   Submission submission;
   std::string solution_name;
   sandbox::Verdict verdict;
-  std::vector<Trace> traces;
+  std::vector<WorkloadTrace> traces;
   size_t reused = 0;  ///< How many of those an earlier run left.
   int64_t started_ms = base::now_ms();
   int64_t ended_ms = started_ms;

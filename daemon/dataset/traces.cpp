@@ -25,7 +25,7 @@ bool has_evaluation(const CaseScore& score) {
 }
 
 // A pass must have one. Zeros are the format's defaults, and stand for "not measured".
-OrderedJson performance_of(const Trace& trace) {
+OrderedJson performance_of(const WorkloadTrace& trace) {
   const sandbox::CaseTiming timing = trace.score.timing.value_or(sandbox::CaseTiming());
   std::vector<double> durations = timing.candidate.samples_us;
   for (double& duration : durations) duration /= 1000;
@@ -35,7 +35,7 @@ OrderedJson performance_of(const Trace& trace) {
           {"durations", durations}};
 }
 
-std::string line_for(const Trace& trace, TraceEnvironment environment) {
+std::string line_for(const WorkloadTrace& trace, TraceEnvironment environment) {
   const CaseScore& score = trace.score;
   const sandbox::Errors& errors = score.errors;
   const OrderedJson correctness{{"max_relative_error", std::min(errors.relative, 1e308)},
@@ -61,7 +61,7 @@ double number_member(const Json& object, const char* key) {
 }
 
 /// Whether the line is another tool's, or is ours and about the same inputs.
-bool still_holds(const Json& line, const Trace& trace) {
+bool still_holds(const Json& line, const WorkloadTrace& trace) {
   const Json& libs = base::member(base::member(base::member(line, "evaluation"), "environment"), "libs");
   return !libs.contains(kFingerprint) || libs[kFingerprint] == trace.fingerprint;
 }
@@ -75,16 +75,16 @@ fs::path unused_name_beside(const fs::path& path) {
 
 }  // namespace
 
-std::optional<double> speedup_of(const Trace& trace) {
+std::optional<double> speedup_of(const WorkloadTrace& trace) {
   const auto& timing = trace.score.timing;
   return timing && trace.score.passed() ? std::optional(timing->reference.median_us / timing->candidate.median_us)
                                         : std::nullopt;
 }
 
-std::optional<double> mean_speedup(const std::vector<Trace>& traces) {
+std::optional<double> mean_speedup(const std::vector<WorkloadTrace>& traces) {
   double logs = 0;
   int count = 0;
-  for (const Trace& trace : traces) {
+  for (const WorkloadTrace& trace : traces) {
     if (const auto speedup = speedup_of(trace)) std::tie(logs, count) = std::pair(logs + std::log(*speedup), count + 1);
   }
   return count > 0 ? std::optional(std::exp(logs / count)) : std::nullopt;
@@ -132,17 +132,17 @@ void TraceFile::read() {
   }
 }
 
-bool TraceFile::has(const Trace& trace) const {
+bool TraceFile::has(const WorkloadTrace& trace) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = line_of_.find({trace.definition, trace.solution, trace.uuid, trace.namesakes});
+  const auto found = line_of_.find({trace.definition, trace.solution, trace.uuid, trace.same_uuid_before});
   return found != line_of_.end() && still_holds(base::parse_python_json(lines_[found->second]), trace);
 }
 
-bool TraceFile::recall(Trace& trace) const {
+bool TraceFile::recall(WorkloadTrace& trace) const {
   if (!has(trace)) return false;
   const std::scoped_lock lock(mutex_);
-  const Json line =
-      base::parse_python_json(lines_[line_of_.at({trace.definition, trace.solution, trace.uuid, trace.namesakes})]);
+  const Json line = base::parse_python_json(
+      lines_[line_of_.at({trace.definition, trace.solution, trace.uuid, trace.same_uuid_before})]);
   const Json& evaluation = base::member(line, "evaluation");
   const std::optional<Status> status = sandbox::parse_status(base::text_member(evaluation, "status"));
   if (!status) return false;
@@ -159,7 +159,7 @@ bool TraceFile::recall(Trace& trace) const {
   return true;
 }
 
-void TraceFile::add(const std::vector<Trace>& traces, const TraceEnvironment& environment) {
+void TraceFile::add(const std::vector<WorkloadTrace>& traces, const TraceEnvironment& environment) {
   const std::scoped_lock lock(mutex_);
   if (traces.empty()) return;
   // Results for what the operator or solution used to be must not stand beside these.
@@ -170,9 +170,9 @@ void TraceFile::add(const std::vector<Trace>& traces, const TraceEnvironment& en
     if (is_stale) lines_[entry.second].clear();
     return is_stale;
   });
-  for (const Trace& trace : traces) {
+  for (const WorkloadTrace& trace : traces) {
     const auto [entry, is_new] =
-        line_of_.emplace(Key{trace.definition, trace.solution, trace.uuid, trace.namesakes}, lines_.size());
+        line_of_.emplace(Key{trace.definition, trace.solution, trace.uuid, trace.same_uuid_before}, lines_.size());
     (is_new ? lines_.emplace_back() : lines_[entry->second]) = line_for(trace, environment);
   }
   std::string text;

@@ -13,13 +13,13 @@
 namespace opsmith::daemon {
 
 /// One workload's result: a line of npu-kernelbench's traces.jsonl.
-struct Trace {
+struct WorkloadTrace {
   std::string definition;
   std::string solution;
   std::string uuid;
-  int namesakes = 0;        ///< How many of the definition's workloads before it have the same uuid.
-  std::string workload;     ///< As JSON.
-  std::string fingerprint;  ///< Of the operator, the solution, the backend and the rule.
+  int same_uuid_before = 0;  ///< How many of the definition's workloads before it have the same uuid.
+  std::string workload;      ///< As JSON.
+  std::string fingerprint;   ///< Of the operator, the solution, the backend and the rule.
   sandbox::CaseScore score;
 };
 
@@ -28,9 +28,9 @@ struct TraceEnvironment {
   std::map<std::string, std::string> libs;
 };
 
-std::optional<double> speedup_of(const Trace& trace);
+std::optional<double> speedup_of(const WorkloadTrace& trace);
 /// The geometric mean of those that have one.
-std::optional<double> mean_speedup(const std::vector<Trace>& traces);
+std::optional<double> mean_speedup(const std::vector<WorkloadTrace>& traces);
 
 /// Has one writer, whose threads may all call it.
 class TraceFile {
@@ -43,11 +43,11 @@ class TraceFile {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// Whether it has a line for this workload, judged or not.
-  bool has(const Trace& trace) const;
+  bool has(const WorkloadTrace& trace) const;
   /// Fills in the score, if the file has one that still holds.
-  bool recall(Trace& trace) const;
+  bool recall(WorkloadTrace& trace) const;
   /// Replaces any earlier lines for these workloads. A crash leaves the file with all of them or none.
-  void add(const std::vector<Trace>& traces, const TraceEnvironment& environment);
+  void add(const std::vector<WorkloadTrace>& traces, const TraceEnvironment& environment);
 
  private:
   using Key = std::tuple<std::string, std::string, std::string, int>;

@@ -35,7 +35,7 @@ void AllocationTable::request(Request request, Clock::time_point now) {
   count_service(now);
   Tenant& tenant = tenants_.at(request.tenant);
   if (tenant.queue.empty()) {
-    tenant.hungry_since = now;
+    tenant.waiting_since = now;
     tenant.served = std::max(tenant.served, level_[tenant.terms.priority]);
   }
   tenant.queue.push_back(std::move(request));
@@ -103,11 +103,11 @@ std::optional<int> AllocationTable::device_for(const Tenant& tenant) const {
 
 std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_point now) {
   const auto place_in_line = [&](const Tenant& tenant) {
-    const bool starves = now - tenant.hungry_since >= pace_.patience;
+    const bool starves = now - tenant.waiting_since >= pace_.patience;
     const double promised =
         in_seconds(pace_.usual_lease) * static_cast<double>(tenant.held.size()) / tenant.terms.share;
-    return std::tuple(starves ? tenant.hungry_since : Clock::time_point::max(), -tenant.terms.priority,
-                      tenant.served + promised, tenant.hungry_since);
+    return std::tuple(starves ? tenant.waiting_since : Clock::time_point::max(), -tenant.terms.priority,
+                      tenant.served + promised, tenant.waiting_since);
   };
   Tenant* winner = nullptr;
   int prize = 0;
@@ -123,7 +123,7 @@ std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_poi
   ++device.leases;
   winner->queue.pop_front();
   winner->held[device.lease->ticket] = prize;
-  winner->hungry_since = now;
+  winner->waiting_since = now;
   level_[winner->terms.priority] = winner->served;
   return Grant{device.lease->tenant, device.lease->ticket, prize};
 }

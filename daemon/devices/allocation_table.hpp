@@ -49,14 +49,14 @@ class AllocationTable {
   struct Device {
     Home home;
     std::optional<Request> lease;
-    Clock::time_point since;             ///< When it was last taken or given back.
-    std::optional<std::string> ailment;  ///< While it has one, or is drained, it is not lent.
+    Clock::time_point since;                    ///< When it was last taken or given back.
+    std::optional<std::string> health_problem;  ///< While it has one, or is drained, it is not lent.
     bool is_drained = false;
     bool is_leaving = false;
     int leases = 0;
     Clock::duration busy{};  ///< Of the leases that have ended.
 
-    bool is_in_service() const { return !ailment && !is_drained; }
+    bool is_in_service() const { return !health_problem && !is_drained; }
     double busy_seconds(Clock::time_point now) const {
       return std::chrono::duration<double>(lease ? busy + (now - since) : busy).count();
     }
@@ -77,7 +77,7 @@ class AllocationTable {
 
   explicit AllocationTable(Pace pace) : pace_(pace) {}
 
-  /// Adds the device if it is new. Its ailment and whether it is drained are the caller's to set.
+  /// Adds the device if it is new. Its health problem and whether it is drained are the caller's to set.
   Device& device(int id) { return devices_[id]; }
   /// Removes the device at once, or when its lease ends.
   void remove_device(int id);
@@ -106,8 +106,8 @@ class AllocationTable {
     Terms terms;
     std::deque<Request> queue;
     std::map<Ticket, int> held;
-    double served = 0;               ///< Seconds of leases, divided by its share.
-    Clock::time_point hungry_since;  ///< Its latest grant, or the request that ended its rest.
+    double served = 0;                ///< Seconds of leases, divided by its share.
+    Clock::time_point waiting_since;  ///< Its latest grant, or the request that ended its rest.
   };
 
   void count_service(Clock::time_point now);

@@ -55,20 +55,20 @@ std::string find_common_error(const Json& rows, int64_t finished) {
 }
 
 // Null where the mean says nothing: before the first verdict, and when only overdue attempts are left.
-Json seconds_left(const Json& in_hub, double mean_seconds) {
-  const int64_t at_once = integer_member(in_hub, "attempts_running");
+Json seconds_left(const Json& in_coordinator, double mean_seconds) {
+  const int64_t at_once = integer_member(in_coordinator, "attempts_running");
   if (at_once == 0) return nullptr;
   const int64_t now_ms = base::now_ms();
-  double work = mean_seconds * static_cast<double>(integer_member(in_hub, "attempts_queued"));
+  double work = mean_seconds * static_cast<double>(integer_member(in_coordinator, "attempts_queued"));
   double longest = work > 0 ? mean_seconds : 0;
-  for (const Json& row : base::array_member(in_hub, "running")) {
+  for (const Json& row : base::array_member(in_coordinator, "running")) {
     const double rest = mean_seconds - static_cast<double>(now_ms - integer_member(row, "since_ms")) / 1000;
     work += std::max(0.0, rest);
     longest = std::max(longest, rest);
   }
   if (work == 0) return nullptr;
   const auto seconds = static_cast<int64_t>(std::max(work / static_cast<double>(at_once), longest));
-  const int64_t until_ms = integer_member(in_hub, "until_ms", INT64_MAX);
+  const int64_t until_ms = integer_member(in_coordinator, "until_ms", INT64_MAX);
   return std::max<int64_t>(0, std::min(seconds, (until_ms - now_ms) / 1000));
 }
 
@@ -119,16 +119,16 @@ Overview::Overview(const Json& results) {
   head["endpoints"] = base::array_member(results, "endpoints");
 }
 
-Json Overview::campaign(const Json& in_hub, const Json& devices) const {
+Json Overview::campaign(const Json& in_coordinator, const Json& devices) const {
   Json campaign = head;
   for (const char* key : {"id", "output", "state", "backend", "agent", "model", "checks", "paused", "stopped",
                           "unwritten", "running", "endpoints", "complaint", "waits_because", "until_ms"}) {
-    if (in_hub.contains(key)) campaign[key] = in_hub.at(key);
+    if (in_coordinator.contains(key)) campaign[key] = in_coordinator.at(key);
   }
   // The file is not rewritten for each reply of the model.
-  if (!campaign.at("running").empty()) campaign["summary"]["spend"] = in_hub.at("summary").at("spend");
-  campaign["takes_orders"] = !in_hub.is_null();
-  campaign["seconds_left"] = seconds_left(campaign.at("running").empty() ? Json() : in_hub, mean_seconds);
+  if (!campaign.at("running").empty()) campaign["summary"]["spend"] = in_coordinator.at("summary").at("spend");
+  campaign["takes_orders"] = !in_coordinator.is_null();
+  campaign["seconds_left"] = seconds_left(campaign.at("running").empty() ? Json() : in_coordinator, mean_seconds);
   campaign["alerts"] = alerts_of(campaign, devices, common_error);
   return campaign;
 }

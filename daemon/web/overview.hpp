@@ -8,8 +8,8 @@ namespace opsmith::daemon {
 struct Overview {
   explicit Overview(const Json& results);
 
-  /// With what its hub knows, if one does, and the hub's devices.
-  Json campaign(const Json& in_hub = {}, const Json& devices = {}) const;
+  /// With what its coordinator knows, if one does, and the coordinator's devices.
+  Json campaign(const Json& in_coordinator = {}, const Json& devices = {}) const;
 
   Json head;
   Json rows = Json::array();

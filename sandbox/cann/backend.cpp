@@ -1,19 +1,19 @@
 #include "sandbox/cann/backend.hpp"
 
+#include "sandbox/candidates/rtc_build.hpp"
 #include "sandbox/cann/builder.hpp"
 #include "sandbox/cann/card_access.hpp"
-#include "sandbox/judge/rtc_build.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 class CannBackend : public Backend {
  public:
-  CannBackend(const Workshop& workshop, Toolkit toolkit, const std::string& soc)
+  CannBackend(const ExecutionContext& execution, Toolkit toolkit, const std::string& soc)
       : toolkit_(std::move(toolkit)),
         soc_(soc),
-        builder_(workshop, toolkit_, soc),
-        access_(workshop, toolkit_,
+        builder_(execution, toolkit_, soc),
+        access_(execution, toolkit_,
                 {{"SOC_VERSION", soc}, {"ASCENDC_SOC_VERSION", soc}, {"ASCEND_NPU_ARCH", architecture_of(soc)}}) {}
 
   std::string name() const override { return "cann"; }
@@ -43,16 +43,16 @@ class CannBackend : public Backend {
     return access_.lock_card(cards_.at(device), stop);
   }
 
-  int equip(int device, Command& command, Access& access, const std::stop_token& stop) override {
-    return access_.equip(card(device), command, access, stop);
+  int grant_device(int device, Command& command, Access& access, const std::stop_token& stop) override {
+    return access_.grant_device(card(device), command, access, stop);
   }
 
-  std::optional<std::string> find_ailment(int device, const std::stop_token& stop) override {
-    return access_.examine(cards_.at(device), stop).ailment;
+  std::optional<std::string> check_device_health(int device, const std::stop_token& stop) override {
+    return access_.examine(cards_.at(device), stop).health_problem;
   }
 
-  std::vector<std::string> find_strangers(int device, const std::stop_token& stop) override {
-    return access_.find_strangers(cards_.at(device), stop);
+  std::vector<std::string> find_foreign_processes(int device, const std::stop_token& stop) override {
+    return access_.find_foreign_processes(cards_.at(device), stop);
   }
 
   // The whole toolkit, because its headers are links across it, in places that change with each version.
@@ -72,8 +72,8 @@ class CannBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cann_backend(const Workshop& workshop, Toolkit toolkit, const std::string& soc) {
-  return std::make_unique<CannBackend>(workshop, std::move(toolkit), soc);
+std::unique_ptr<Backend> make_cann_backend(const ExecutionContext& execution, Toolkit toolkit, const std::string& soc) {
+  return std::make_unique<CannBackend>(execution, std::move(toolkit), soc);
 }
 
 }  // namespace opsmith::sandbox

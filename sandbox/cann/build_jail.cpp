@@ -1,16 +1,16 @@
 #include "sandbox/cann/build_jail.hpp"
 
 #include "base/text.hpp"
-#include "sandbox/judge/build_steps.hpp"
-#include "sandbox/judge/compile_errors.hpp"
+#include "sandbox/candidates/build_steps.hpp"
+#include "sandbox/candidates/compile_errors.hpp"
 
 namespace opsmith::sandbox {
 
-Outcome run_build_tool(const Workshop& workshop, const Toolkit& toolkit, const std::vector<std::string>& arguments,
-                       const fs::path& folder, const std::stop_token& stop) {
-  Environment environment = workshop.python.environment();
+Outcome run_build_tool(const ExecutionContext& execution, const Toolkit& toolkit,
+                       const std::vector<std::string>& arguments, const fs::path& folder, const std::stop_token& stop) {
+  Environment environment = execution.python.environment();
   // The toolkit's build scripts call python3, and need the user's packages.
-  environment["PATH"] = workshop.python.executable().parent_path();
+  environment["PATH"] = execution.python.executable().parent_path();
   Access access{.readable = toolkit.folders, .writable = {folder}};
   for (const fs::path& tool : {fs::path(arguments.at(0)), toolkit.program("g++")}) {
     access.readable.insert(access.readable.end(), {tool, fs::canonical(tool)});
@@ -20,11 +20,11 @@ Outcome run_build_tool(const Workshop& workshop, const Toolkit& toolkit, const s
       if (fs::is_directory(beside) && !beside.native().ends_with("/.local/share")) access.readable.push_back(beside);
     }
   }
-  workshop.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
+  execution.jail->stage(access.readable, Staged::for_this_run);  // CMake remembers its tools' paths.
   const Command command{arguments, toolkit.added_to(environment), folder};
   constexpr int kMostRuns = 3;
   for (int runs = 1;; ++runs) {
-    Outcome outcome = workshop.run_on_a_core(command, access, kBuildTimeLimit, stop);
+    Outcome outcome = execution.run_on_a_core(command, access, kBuildTimeLimit, stop);
     const bool has_failed = outcome.end == Outcome::End::exited && outcome.code != 0;
     if (!has_failed || !blames_a_killed_child(outcome.output) || runs == kMostRuns) return outcome;
   }

@@ -5,11 +5,11 @@
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "sandbox/candidates/build_steps.hpp"
+#include "sandbox/candidates/compile_errors.hpp"
 #include "sandbox/cann/build_jail.hpp"
 #include "sandbox/cann/cmake_lists.hpp"
 #include "sandbox/cann/operator_package.hpp"
-#include "sandbox/judge/build_steps.hpp"
-#include "sandbox/judge/compile_errors.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -50,16 +50,16 @@ void copy_product(const Cache::Entry& built, const fs::path& to) {
 
 }  // namespace
 
-CannBuilder::CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::string soc)
-    : workshop_(workshop),
+CannBuilder::CannBuilder(const ExecutionContext& execution, const Toolkit& toolkit, std::string soc)
+    : execution_(execution),
       toolkit_(toolkit),
       soc_(std::move(soc)),
-      sources_(workshop.installation.resources / "cann"),
-      identity_(base::digest({toolkit.identity, soc_, workshop.python.identity(), torch_npu_version(workshop.python),
+      sources_(execution.installation.resources / "cann"),
+      identity_(base::digest({toolkit.identity, soc_, execution.python.identity(), torch_npu_version(execution.python),
                               cmake_lists(DirectLaunchProject()), cmake_lists(OperatorPackageProject()),
                               digest_of_sources(sources_),
-                              base::read_file(workshop.installation.worker() / "build_flags.py")})),
-      cache_(workshop.cache / "cann", 4 * base::kGiB) {}
+                              base::read_file(execution.installation.worker() / "build_flags.py")})),
+      cache_(execution.cache / "cann", 4 * base::kGiB) {}
 
 void CannBuilder::prepare(const std::stop_token& stop) const {
   for (const char* tool : {"cmake", "make", "g++"}) toolkit_.program(tool);
@@ -111,7 +111,7 @@ Cache::Entry CannBuilder::build_operator_project(const Candidate& candidate, con
   CompileErrors errors;
   errors.gather([&] {
     const Cache::Entry package = cached("package", candidate, stop, [&](const fs::path& folder) {
-      build_operator_package(workshop_, toolkit_, soc_, candidate, layout, folder, stop);
+      build_operator_package(execution_, toolkit_, soc_, candidate, layout, folder, stop);
     });
     install_operator_package(package.path, tree);
   });
@@ -129,7 +129,7 @@ Cache::Entry CannBuilder::build_operator_project(const Candidate& candidate, con
 CannBuilder::TorchFlags CannBuilder::torch_flags(const std::stop_token& stop) const {
   const Cache::Entry entry = cached("flags", {}, stop, [&](const fs::path& folder) {
     const Outcome outcome =
-        run(workshop_.python.worker("build_flags", {folder / "flags.json", "--torch-npu"}).arguments, folder, stop);
+        run(execution_.python.worker("build_flags", {folder / "flags.json", "--torch-npu"}).arguments, folder, stop);
     if (!outcome.succeeded())
       throw base::Error("cannot build for this PyTorch: {}", base::clip(outcome.output, 2 * base::kKiB));
   });
@@ -197,7 +197,7 @@ Cache::Entry CannBuilder::cached(const std::string& step, const Candidate& files
 }
 
 Outcome CannBuilder::run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const {
-  return run_build_tool(workshop_, toolkit_, arguments, folder, stop);
+  return run_build_tool(execution_, toolkit_, arguments, folder, stop);
 }
 
 fs::path CannBuilder::host_compiler() const {

@@ -3,17 +3,17 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/candidates/layout.hpp"
 #include "sandbox/cann/toolkit.hpp"
-#include "sandbox/judge/cache.hpp"
-#include "sandbox/judge/layout.hpp"
-#include "sandbox/judge/workshop.hpp"
+#include "sandbox/execution/cache.hpp"
+#include "sandbox/execution/execution_context.hpp"
 
 namespace opsmith::sandbox {
 
 /// Builds the compiled layouts with the vendor's tools, in jails that have no device. Products are cached by content.
 class CannBuilder {
  public:
-  CannBuilder(const Workshop& workshop, const Toolkit& toolkit, std::string soc);
+  CannBuilder(const ExecutionContext& execution, const Toolkit& toolkit, std::string soc);
 
   /// Throws if a build tool, or the headers of Python, PyTorch or torch_npu, are missing.
   void prepare(const std::stop_token& stop) const;
@@ -49,7 +49,7 @@ class CannBuilder {
   Outcome run(const Flags& arguments, const fs::path& folder, const std::stop_token& stop) const;
   fs::path host_compiler() const;
 
-  const Workshop& workshop_;
+  const ExecutionContext& execution_;
   const Toolkit& toolkit_;
   std::string soc_;
   fs::path sources_;  ///< Of what opsmith adds to a candidate's build.

@@ -1,15 +1,15 @@
 #include "sandbox/cann/operator_package.hpp"
 
 #include "base/text.hpp"
+#include "sandbox/candidates/build_steps.hpp"
+#include "sandbox/candidates/compile_errors.hpp"
+#include "sandbox/candidates/forbidden.hpp"
 #include "sandbox/cann/build_jail.hpp"
 #include "sandbox/cann/cmake_lists.hpp"
-#include "sandbox/judge/build_steps.hpp"
-#include "sandbox/judge/compile_errors.hpp"
-#include "sandbox/judge/forbidden.hpp"
 
 namespace opsmith::sandbox {
 
-void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, const std::string& soc,
+void build_operator_package(const ExecutionContext& execution, const Toolkit& toolkit, const std::string& soc,
                             const Candidate& candidate, const Layout& layout, const fs::path& folder,
                             const std::stop_token& stop) {
   OperatorPackageProject project{.rules_folder = toolkit.ascendc_cmake().parent_path()};
@@ -20,7 +20,7 @@ void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, co
   base::write_file(folder / "CMakeLists.txt", cmake_lists(project));
 
   const auto run = [&](const std::vector<std::string>& command) {
-    return run_build_tool(workshop, toolkit, command, folder, stop);
+    return run_build_tool(execution, toolkit, command, folder, stop);
   };
   const fs::path cmake = toolkit.program("cmake");
   const Outcome configured = run({cmake, "-S", ".", "-B", "build", "-DASCEND_COMPUTE_UNIT=" + compute_unit_of(soc),

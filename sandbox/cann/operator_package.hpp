@@ -1,14 +1,14 @@
 // An operator project's op_host/ and op_kernel/, built by the toolkit's own rules into a package of custom operators.
 #pragma once
 
+#include "sandbox/candidates/layout.hpp"
 #include "sandbox/cann/toolkit.hpp"
-#include "sandbox/judge/layout.hpp"
-#include "sandbox/judge/workshop.hpp"
+#include "sandbox/execution/execution_context.hpp"
 
 namespace opsmith::sandbox {
 
 /// `folder` holds the sources, and gets the package as `package/`. Throws a Rejection with the tools' words.
-void build_operator_package(const Workshop& workshop, const Toolkit& toolkit, const std::string& soc,
+void build_operator_package(const ExecutionContext& execution, const Toolkit& toolkit, const std::string& soc,
                             const Candidate& candidate, const Layout& layout, const fs::path& folder,
                             const std::stop_token& stop);
 

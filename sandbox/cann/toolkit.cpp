@@ -8,7 +8,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "sandbox/cann/cards.hpp"
-#include "sandbox/judge/cache.hpp"
+#include "sandbox/execution/cache.hpp"
 
 namespace opsmith::sandbox {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "sandbox/candidates/compile_errors.hpp"
+#include "sandbox/candidates/rtc_build.hpp"
 #include "sandbox/emulator/launch_stubs.hpp"
 #include "sandbox/emulator/operator_project.hpp"
-#include "sandbox/judge/compile_errors.hpp"
-#include "sandbox/judge/rtc_build.hpp"
 
 namespace opsmith::sandbox {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sandbox/candidates/layout.hpp"
 #include "sandbox/emulator/toolchain.hpp"
-#include "sandbox/judge/backend.hpp"
-#include "sandbox/judge/layout.hpp"
+#include "sandbox/execution/backend.hpp"
 
 namespace opsmith::sandbox {
 
@@ -10,7 +10,7 @@ namespace opsmith::sandbox {
 class EmulatorBuilder {
  public:
   /// Throws if there is no clang.
-  explicit EmulatorBuilder(const Workshop& workshop) : toolchain_(workshop) {}
+  explicit EmulatorBuilder(const ExecutionContext& execution) : toolchain_(execution) {}
 
   /// Does what Backend::build promises. An RTC candidate is compiled by a worker of `backend`.
   void build(Backend& backend, const Candidate& candidate, const fs::path& tree, const std::stop_token& stop);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/judge/layout.hpp"
+#include "sandbox/candidates/layout.hpp"
 
 namespace opsmith::sandbox {
 

@@ -3,8 +3,8 @@
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "sandbox/candidates/build_steps.hpp"
 #include "sandbox/emulator/launch_rewrite.hpp"
-#include "sandbox/judge/build_steps.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -56,15 +56,15 @@ std::string system_headers_stamp() {
 
 }  // namespace
 
-EmulatorToolchain::EmulatorToolchain(const Workshop& workshop)
-    : workshop_(workshop),
-      emulator_(workshop.installation.emulator()),
-      clang_(stage_clang(*workshop.jail)),
-      compiler_identity_(base::digest({clang_.native(), workshop.python.identity(),
+EmulatorToolchain::EmulatorToolchain(const ExecutionContext& execution)
+    : execution_(execution),
+      emulator_(execution.installation.emulator()),
+      clang_(stage_clang(*execution.jail)),
+      compiler_identity_(base::digest({clang_.native(), execution.python.identity(),
                                        std::to_string(fs::last_write_time(clang_).time_since_epoch().count())})),
       identity_(base::digest({compiler_identity_, digest_of_sources(emulator_)})),
-      support_cache_(workshop.cache / "pytorch", 2 * base::kGiB),
-      object_cache_(workshop.cache / "objects", 2 * base::kGiB) {}
+      support_cache_(execution.cache / "pytorch", 2 * base::kGiB),
+      object_cache_(execution.cache / "objects", 2 * base::kGiB) {}
 
 std::vector<KernelDefinition> EmulatorToolchain::list_kernels(const Unit& unit, const std::stop_token& stop) const {
   return find_kernels(base::read_file(compile(Driver::explaining, unit, preprocess_flags, {}, stop).path / "object.o"));
@@ -148,12 +148,12 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
   const fs::path header = emulator_ / "precompiled.hpp";
   const std::string key =
       base::digest({compiler_identity_, system_headers_stamp(), header.native(), base::read_file(header),
-                    base::read_file(workshop_.installation.worker() / "build_flags.py")});
+                    base::read_file(execution_.installation.worker() / "build_flags.py")});
   Cache::Entry precompiled = support_cache_.get(key, stop, [&](const fs::path& folder) {
-    workshop_.announce(
+    execution_.announce(
         "compiling the emulator's support for this PyTorch; this happens once, and takes about a minute");
-    require_support(workshop_.run_on_a_core(workshop_.python.worker("build_flags", {folder / "flags.json"}),
-                                            {.writable = {folder}}, kBuildTimeLimit, stop),
+    require_support(execution_.run_on_a_core(execution_.python.worker("build_flags", {folder / "flags.json"}),
+                                             {.writable = {folder}}, kBuildTimeLimit, stop),
                     "Python");
     const Flags flags = read_flags(folder).at("compile").get<Flags>() + Flags{"-fpch-instantiate-templates",
                                                                               "-Xclang",
@@ -198,8 +198,8 @@ Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std
 Outcome EmulatorToolchain::run(const Flags& command, const fs::path& folder, std::vector<fs::path> readable,
                                const std::stop_token& stop) const {
   readable.insert(readable.end(), {emulator_, clang_.parent_path().parent_path()});
-  return workshop_.run_on_a_core({command, {}, folder}, {.readable = std::move(readable), .writable = {folder}},
-                                 kBuildTimeLimit, stop);
+  return execution_.run_on_a_core({command, {}, folder}, {.readable = std::move(readable), .writable = {folder}},
+                                  kBuildTimeLimit, stop);
 }
 
 }  // namespace opsmith::sandbox

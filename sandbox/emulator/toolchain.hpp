@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/candidates/candidate.hpp"
 #include "sandbox/emulator/kernel_search.hpp"
-#include "sandbox/judge/cache.hpp"
-#include "sandbox/judge/candidate.hpp"
-#include "sandbox/judge/workshop.hpp"
+#include "sandbox/execution/cache.hpp"
+#include "sandbox/execution/execution_context.hpp"
 
 namespace opsmith::sandbox {
 
@@ -16,7 +16,7 @@ namespace opsmith::sandbox {
 class EmulatorToolchain {
  public:
   /// Throws if there is no clang.
-  explicit EmulatorToolchain(const Workshop& workshop);
+  explicit EmulatorToolchain(const ExecutionContext& execution);
 
   /// One source, with the files that it may include.
   struct Unit {
@@ -70,7 +70,7 @@ class EmulatorToolchain {
   Outcome run(const Flags& command, const fs::path& folder, std::vector<fs::path> readable,
               const std::stop_token& stop) const;
 
-  const Workshop& workshop_;
+  const ExecutionContext& execution_;
   fs::path emulator_;
   fs::path clang_;
   std::string compiler_identity_;  ///< Of clang and PyTorch.

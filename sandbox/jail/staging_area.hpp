@@ -5,9 +5,9 @@
 #include <mutex>
 #include <optional>
 
+#include "sandbox/execution/scratch.hpp"
 #include "sandbox/jail/jail.hpp"
 #include "sandbox/jail/tree_copy.hpp"
-#include "sandbox/judge/scratch.hpp"
 
 namespace opsmith::sandbox {
 

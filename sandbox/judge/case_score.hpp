@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sandbox/judge/precision.hpp"
+#include "sandbox/compare/precision.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {

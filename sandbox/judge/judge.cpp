@@ -1,13 +1,13 @@
 #include "sandbox/judge/judge.hpp"
 
 #include "base/text.hpp"
-#include "sandbox/judge/candidate_folder.hpp"
-#include "sandbox/judge/forbidden.hpp"
-#include "sandbox/judge/handout.hpp"
-#include "sandbox/judge/hearing.hpp"
-#include "sandbox/judge/rtc_build.hpp"
-#include "sandbox/judge/spare_workers.hpp"
+#include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/candidates/forbidden.hpp"
+#include "sandbox/candidates/rtc_build.hpp"
+#include "sandbox/execution/spare_workers.hpp"
+#include "sandbox/judge/pipeline.hpp"
 #include "sandbox/judge/summary.hpp"
+#include "sandbox/operators/agent_task_files.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -50,21 +50,21 @@ void add_hazards(const Verdict& emulated, Judge::Judgement& judgement) {
 
 /// Empty if an operator's file is broken, which the reference's run goes on to report by name and line.
 Candidate task_if_readable(const Operator& op, const Candidate& candidate) try {
-  return task_files(op, candidate);
+  return imported_task_files(op, candidate);
 } catch (const std::exception&) {
   return {};
 }
 
 }  // namespace
 
-Judge::Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
-             const Judge* emulator)
-    : workshop_(workshop),
+Judge::Judge(const ExecutionContext& execution, Backend& backend, const fs::path& scratch,
+             const JudgeSettings& settings, const Judge* emulator)
+    : execution_(execution),
       backend_(backend),
       scratch_(scratch),
       settings_(settings),
       emulator_(emulator),
-      references_(workshop, backend, scratch, std::max(settings.run_time_limit, kLeastTimeForReference),
+      references_(execution, backend, scratch, std::max(settings.run_time_limit, kLeastTimeForReference),
                   settings.max_case_bytes),
       spares_(std::make_unique<SpareWorkers>(backend, scratch)) {}
 
@@ -87,12 +87,12 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
       return verdict(Status::no_candidate, fmt::format("there is no {}", kModelFile));
     Candidate task = task_if_readable(op, solution.files);
     reject_forbidden_names(solution.files, solution.language, task.contains("model.py") ? task.at("model.py") : "");
-    if (solution.language == Language::ascendc) add_rtc_launcher(solution.files, workshop_.installation);
+    if (solution.language == Language::ascendc) add_rtc_launcher(solution.files, execution_.installation);
     Solution whole = solution;  // The judge's copy of the task is not published, and yields to the candidate's own.
     whole.files.merge(task);
     const bool may_emulate = emulator_ != nullptr && solution.language == Language::ascendc && options.logging.empty();
     judgement = may_emulate ? judge_on_both(op, whole, options, leases, stop)
-                            : Hearing(*this, op, whole, options, leases, stop).hold();
+                            : Pipeline(*this, op, whole, options, leases, stop).run();
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());
@@ -123,7 +123,7 @@ Verdict Judge::survey_reference(const Operator& op, const Options& options, cons
 Verdict Judge::verdict(Status status, const std::string& message) const {
   return {.status = status,
           .backend = backend_.name(),
-          .sandbox = workshop_.jail->name(),
+          .sandbox = execution_.jail->name(),
           .precision_rule = name_of(settings_.precision),
           .checks = settings_.checks,
           .soc = backend_.soc(),
@@ -140,7 +140,7 @@ Judge::Judgement Judge::judge_on_both(const Operator& op, const Solution& soluti
       return *emulated;
     }
   }
-  Judgement judgement = Hearing(*this, op, solution, options, leases, stop).hold();
+  Judgement judgement = Pipeline(*this, op, solution, options, leases, stop).run();
   if (judgement.verdict.passed() && settings_.checks == Checks::thorough) {
     if (!emulated) emulated = emulator_->emulate(op, solution, options, kLargestCaseForHazards, stop);
     add_hazards(emulated->verdict, judgement);
@@ -153,7 +153,7 @@ Judge::Judgement Judge::emulate(const Operator& op, const Solution& solution, co
   const LeaseSource leases = [](const std::stop_token&) { return std::make_shared<Lease>(0); };
   Judgement emulated;
   emulated.verdict = catching([&] {
-    emulated = Hearing(*this, op, solution, options, leases, stop).on_cached_cases(largest_case).hold();
+    emulated = Pipeline(*this, op, solution, options, leases, stop).on_cached_cases(largest_case).run();
     return emulated.verdict;
   });
   return emulated;

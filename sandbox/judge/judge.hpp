@@ -6,8 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "sandbox/judge/reference.hpp"
-#include "sandbox/judge/solution.hpp"
+#include "sandbox/candidates/solution.hpp"
+#include "sandbox/reference/reference.hpp"
 
 namespace opsmith::sandbox {
 
@@ -31,7 +31,7 @@ class NoSuchCase : public base::Error {
 class Judge {
  public:
   /// Beside real cards, `emulator` is a judge on the emulator: for the precheck, and since a card shows no hazards.
-  Judge(const Workshop& workshop, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
+  Judge(const ExecutionContext& execution, Backend& backend, const fs::path& scratch, const JudgeSettings& settings,
         const Judge* emulator = nullptr);
   ~Judge();
 
@@ -76,7 +76,7 @@ class Judge {
   Verdict verdict(Status status, const std::string& message) const;
 
  private:
-  class Hearing;
+  class Pipeline;
 
   Judgement judge_on_both(const Operator& op, const Solution& solution, const Options& options,
                           const LeaseSource& leases, const std::stop_token& stop) const;
@@ -84,7 +84,7 @@ class Judge {
                     const std::stop_token& stop) const;
   Verdict catching(const std::function<Verdict()>& steps) const;
 
-  const Workshop& workshop_;
+  const ExecutionContext& execution_;
   Backend& backend_;
   fs::path scratch_;
   JudgeSettings settings_;

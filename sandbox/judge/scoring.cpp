@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "sandbox/execution/worker_run.hpp"
 #include "sandbox/judge/shortcuts.hpp"
-#include "sandbox/judge/worker_run.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -33,12 +33,12 @@ Scorer::Scorer(const References& references, const Operator& op, const Reference
       scratch_(std::move(scratch)),
       stop_(std::move(stop)) {}
 
-std::vector<CaseScore> Scorer::score(const Trial& trial) const {
+std::vector<CaseScore> Scorer::score(const CandidateCalls& called) const {
   std::vector<CaseScore> scores(reference_.cases.size());
-  add_calls(trial.calls, scores);
+  add_calls(called.calls, scores);
   std::set<size_t> reached;
-  for (const Call& call : trial.calls) reached.insert(call.position);
-  for (const auto& [position, ending] : trial.endings) {
+  for (const Call& call : called.calls) reached.insert(call.position);
+  for (const auto& [position, ending] : called.endings) {
     reached.insert(position);
     if (outranks(ending.status, scores[position].status)) scores[position] = ending;
   }
@@ -46,12 +46,12 @@ std::vector<CaseScore> Scorer::score(const Trial& trial) const {
     const ExpectedCase& each = reference_.cases[position];
     if (!each.skip.empty()) {
       scores[position] = {each.faulty ? Status::invalid_reference : Status::unsupported, each.skip, true};
-    } else if (!reached.contains(position) && trial.refusals.contains(position)) {
-      scores[position] = {.message = trial.refusals.at(position), .skipped = true, .refused = true};
-    } else if (!reached.contains(position) && trial.endings.empty()) {
+    } else if (!reached.contains(position) && called.refusals.contains(position)) {
+      scores[position] = {.message = called.refusals.at(position), .skipped = true, .refused = true};
+    } else if (!reached.contains(position) && called.endings.empty()) {
       scores[position] = {Status::runtime_error, "the run stopped at its first failures", true};
     } else if (!reached.contains(position)) {
-      const auto& [ended_at, ending] = *trial.endings.rbegin();
+      const auto& [ended_at, ending] = *called.endings.rbegin();
       scores[position] = {ending.status, fmt::format("the run ended at case {}", reference_.cases[ended_at].index + 1),
                           true};
     }

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/judge/reference.hpp"
-#include "sandbox/judge/trial.hpp"
+#include "sandbox/judge/candidate_calls.hpp"
+#include "sandbox/reference/reference.hpp"
 
 namespace opsmith::sandbox {
 
@@ -15,7 +15,7 @@ class Scorer {
          Language language, fs::path scratch, std::stop_token stop);
 
   /// A score for each of the reference's cases. One that no call reached is skipped.
-  std::vector<CaseScore> score(const Trial& trial) const;
+  std::vector<CaseScore> score(const CandidateCalls& called) const;
   /// Fails the cases that these further calls got wrong.
   void add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) const;
   /// For a call whose worker still runs. If it has certainly failed, a copy of its outputs becomes the evidence.

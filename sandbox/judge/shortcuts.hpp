@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/judge/session.hpp"
+#include "sandbox/judge/worker_connection.hpp"
 
 // Whether kernels did the work, going by what the worker saw of each call.
 namespace opsmith::sandbox {

@@ -42,9 +42,9 @@ void count_case(const ExpectedCase& each, const CaseScore& score, Verdict& verdi
 
 }  // namespace
 
-std::vector<std::string> notes_to_show(const Trial& trial, const std::vector<CaseScore>& scores) {
+std::vector<std::string> notes_to_show(const CandidateCalls& called, const std::vector<CaseScore>& scores) {
   std::vector<std::string> notes;
-  for (const Call& call : trial.calls) {
+  for (const Call& call : called.calls) {
     add_distinct(base::array_member(call.record, "warnings"), notes);
     if (scores[call.position].failed()) add_distinct(base::array_member(call.record, "notes"), notes);
   }
@@ -57,8 +57,8 @@ std::vector<std::string> hazards_of(const Call& call) {
   return hazards;
 }
 
-void weigh_hazards(const Trial& trial, std::vector<CaseScore>& scores, Verdict& verdict) {
-  for (const Call& call : trial.calls) {
+void weigh_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict) {
+  for (const Call& call : called.calls) {
     const std::vector<std::string> hazards = hazards_of(call);
     add_distinct(hazards, verdict.hazards);
     CaseScore& score = scores[call.position];
@@ -67,12 +67,12 @@ void weigh_hazards(const Trial& trial, std::vector<CaseScore>& scores, Verdict& 
   }
 }
 
-std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const Trial& trial,
+std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const CandidateCalls& called,
                                        const std::vector<CaseScore>& scores) {
   const auto has_failed = [&](const auto& entry) { return scores[entry.first].failed(); };
-  const bool only_failures = std::ranges::any_of(trial.printed, has_failed);
+  const bool only_failures = std::ranges::any_of(called.printed, has_failed);
   std::vector<CaseFinding> prints;
-  for (const auto& entry : trial.printed) {
+  for (const auto& entry : called.printed) {
     if (prints.size() < kMaxCasesPrinted && (!only_failures || has_failed(entry)))
       prints.push_back(finding_on(reference.cases[entry.first], entry.second));
   }

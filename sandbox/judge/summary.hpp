@@ -3,20 +3,20 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/judge/trial.hpp"
+#include "sandbox/judge/candidate_calls.hpp"
 
 namespace opsmith::sandbox {
 
 /// What the worker noted in the calls of cases that failed, and its warnings on any.
-std::vector<std::string> notes_to_show(const Trial& trial, const std::vector<CaseScore>& scores);
+std::vector<std::string> notes_to_show(const CandidateCalls& called, const std::vector<CaseScore>& scores);
 
 /// What the emulator found in a call that a card may get wrong.
 std::vector<std::string> hazards_of(const Call& call);
 /// Lists the hazards in the verdict. Under thorough checks, each also fails its case.
-void weigh_hazards(const Trial& trial, std::vector<CaseScore>& scores, Verdict& verdict);
+void weigh_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict);
 
 /// The prints of a few cases: those that failed, if any of them printed.
-std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const Trial& trial,
+std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const CandidateCalls& called,
                                        const std::vector<CaseScore>& scores);
 
 /// Fills in the status, message, counts and findings.

@@ -16,21 +16,22 @@ std::vector<double> timed_samples(const std::vector<Json>& values) {
   return numbers.size() == kTimedCalls ? numbers : std::vector<double>();
 }
 
-void time_case(Session& session, const ReferenceRun& reference, size_t position, TimedRun& run) {
+void time_case(WorkerConnection& connection, const ReferenceRun& reference, size_t position, TimedRun& run) {
   const std::vector<Draw>& draws = reference.cases[position].draws;
-  for (size_t i = 0; i < draws.size(); ++i) session.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));
+  for (size_t i = 0; i < draws.size(); ++i)
+    connection.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));
   // The draws take turns, so that the last result is never the next.
   const auto order = [&](size_t first, size_t count, const std::string& keep) {
     std::vector<size_t> turns(count);
     for (size_t i = 0; i < count; ++i) turns[i] = (first + i) % draws.size();
     return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"return_inputs", inputs_to_return(draws[0])}};
   };
-  session.restart_clock();
-  session.ask(order(0, kWarmUpCalls, ""));
-  session.restart_clock();
-  const auto start = Worker::Clock::now();
-  const Json answer = session.ask(order(kWarmUpCalls, kTimedCalls, std::to_string(position)));
-  const std::chrono::duration<double, std::micro> outside = Worker::Clock::now() - start;
+  connection.restart_clock();
+  connection.ask(order(0, kWarmUpCalls, ""));
+  connection.restart_clock();
+  const auto start = PythonWorker::Clock::now();
+  const Json answer = connection.ask(order(kWarmUpCalls, kTimedCalls, std::to_string(position)));
+  const std::chrono::duration<double, std::micro> outside = PythonWorker::Clock::now() - start;
 
   const std::vector<double> events = timed_samples(base::array_member(answer, "events"));
   if (!events.empty()) run.samples[position] = {{}, events, outside.count()};
@@ -39,7 +40,7 @@ void time_case(Session& session, const ReferenceRun& reference, size_t position,
     run.calls.push_back({position,
                          (kWarmUpCalls + call) % draws.size(),
                          fmt::format("in timed call {}", call + 1),
-                         {session.results(), fmt::format("{}-{}", position, call), parse_outputs(kept)},
+                         {connection.results(), fmt::format("{}-{}", position, call), parse_outputs(kept)},
                          kept});
   }
 }
@@ -62,24 +63,24 @@ void add_profile(const Json& calls, const std::vector<size_t>& positions, TimedR
 
 }  // namespace
 
-TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const ReferenceRun& reference,
+TimedRun time_cases(std::unique_ptr<WorkerConnection> connection, const Build* build, const ReferenceRun& reference,
                     const std::vector<size_t>& positions) {
-  TimedRun run{.ended_at = positions.at(0), .session = std::move(session)};
+  TimedRun run{.ended_at = positions.at(0), .connection = std::move(connection)};
   try {
     if (build != nullptr) {
-      run.session->load(*build, reference);
+      run.connection->load(*build, reference);
     } else {
-      run.session->open_device(Language::pytorch);
-      run.session->ask({{"do", "describe"}}, reference.inputs / "operator.json");
-      run.session->ask({{"do", "load"}}, reference.inputs / "model.pt");
+      run.connection->open_device(Language::pytorch);
+      run.connection->ask({{"do", "describe"}}, reference.inputs / "operator.json");
+      run.connection->ask({{"do", "load"}}, reference.inputs / "model.pt");
     }
-    for (const size_t position : positions) time_case(*run.session, reference, run.ended_at = position, run);
-    run.session->restart_clock();
-    const Json profile = run.session->ask({{"do", "profile"}});
+    for (const size_t position : positions) time_case(*run.connection, reference, run.ended_at = position, run);
+    run.connection->restart_clock();
+    const Json profile = run.connection->ask({{"do", "profile"}});
     add_profile(base::array_member(profile, "calls"), positions, run);
     run.on_the_virtual_card = base::member(profile, "virtual") == true;
-    run.session->end();
-  } catch (const SessionEnded& ended) {
+    run.connection->end();
+  } catch (const WorkerEnded& ended) {
     run.ending = ended;
   }
   return run;

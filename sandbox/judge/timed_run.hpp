@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "sandbox/judge/session.hpp"
 #include "sandbox/judge/timing.hpp"
+#include "sandbox/judge/worker_connection.hpp"
 
 namespace opsmith::sandbox {
 
@@ -15,15 +15,15 @@ struct TimedRun {
   std::map<size_t, std::vector<std::vector<std::string>>>
       kernels;  ///< By position, then by call; if there is a profile.
   bool on_the_virtual_card = false;
-  std::optional<SessionEnded> ending;
+  std::optional<WorkerEnded> ending;
   size_t ended_at = 0;
-  std::unique_ptr<Session> session;
+  std::unique_ptr<WorkerConnection> connection;
 
-  CardSign sign() const { return ending ? ending->sign : CardSign::none; }
+  DeviceSymptom sign() const { return ending ? ending->sign : DeviceSymptom::none; }
 };
 
 /// Times the cases at `positions`: with the candidate if there is a `build`, else with the reference.
-TimedRun time_cases(std::unique_ptr<Session> session, const Build* build, const ReferenceRun& reference,
+TimedRun time_cases(std::unique_ptr<WorkerConnection> connection, const Build* build, const ReferenceRun& reference,
                     const std::vector<size_t>& positions);
 
 }  // namespace opsmith::sandbox

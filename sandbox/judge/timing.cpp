@@ -46,7 +46,7 @@ std::optional<std::string> add_timing(const Samples& reference, const Samples& c
     if (found == candidate.end()) {
       return fmt::format("the candidate was not timed on case {}", index + 1);
     }
-    const CaseSamples& of_candidate = found->second;
+    const CaseMeasurements& of_candidate = found->second;
     const std::vector<double>& theirs = by_profiler ? of_reference.profiler : of_reference.events;
     const std::vector<double>& ours = by_profiler ? of_candidate.profiler : of_candidate.events;
 

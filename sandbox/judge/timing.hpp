@@ -9,7 +9,7 @@
 namespace opsmith::sandbox {
 
 /// One side's measurements of one case, in microseconds a call.
-struct CaseSamples {
+struct CaseMeasurements {
   std::vector<double> profiler;  ///< Empty where the profiler gave nothing.
   std::vector<double> events;
   /// All the calls together, with their preparation, by the judge's own clock.
@@ -17,7 +17,7 @@ struct CaseSamples {
 };
 
 /// By case index.
-using Samples = std::map<size_t, CaseSamples>;
+using Samples = std::map<size_t, CaseMeasurements>;
 
 /// Sets the verdict's timing and speed-up, or returns why there is none.
 std::optional<std::string> add_timing(const Samples& reference, const Samples& candidate, Verdict& verdict);

@@ -15,12 +15,12 @@ std::string as_assignments(const Rules::Variables& variables) {
 
 }  // namespace
 
-Rules Shelves::rules() const {
+Rules KnowledgePaths::rules() const {
   std::error_code absent;
   return Rules::load((fs::exists(home / "rules.yaml", absent) ? home : shipped) / "rules.yaml");
 }
 
-std::string Shelves::framed(const Case& entry, const std::string& lines) const {
+std::string KnowledgePaths::framed(const KnownFailure& entry, const std::string& lines) const {
   const std::string frame = base::read_file(shipped / "frames" / (entry.frame + ".txt"));
   return base::fill_template(frame, {{"lines", base::replace_all(lines, "\n", "\n  ")}});
 }
@@ -64,7 +64,7 @@ std::string to_text(const Diagnosis& diagnosis) {
   return text;
 }
 
-std::string describe(const Case& entry) {
+std::string describe(const KnownFailure& entry) {
   std::string text =
       fmt::format("[{}]{} {}\n", entry.id, entry.status == "verified" ? "" : " (" + entry.status + ")", entry.title);
   text += fmt::format("  Cause: {}\n  Fix: {}\n", base::replace_all(entry.cause, "\n", "\n    "),

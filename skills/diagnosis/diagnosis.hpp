@@ -7,7 +7,7 @@
 namespace opsmith::skills {
 
 /// Where rules and cases are: those that ship, and under the user's home their own.
-struct Shelves {
+struct KnowledgePaths {
   fs::path shipped;
   fs::path home;
 
@@ -18,7 +18,7 @@ struct Shelves {
   Rules rules() const;
   Library library() const { return {schema(), {shipped / "cases", own_cases()}}; }
   /// A whole source file around a case's `wrong` or `right` lines.
-  std::string framed(const Case& entry, const std::string& lines) const;
+  std::string framed(const KnownFailure& entry, const std::string& lines) const;
 };
 
 struct Diagnosis {
@@ -32,6 +32,6 @@ nlohmann::ordered_json to_json(const Diagnosis& diagnosis);
 std::string to_text(const Diagnosis& diagnosis);
 
 /// A case's cause and fix, for a person or an agent. A learned case's diff is quoted, and its symptom left out.
-std::string describe(const Case& entry);
+std::string describe(const KnownFailure& entry);
 
 }  // namespace opsmith::skills

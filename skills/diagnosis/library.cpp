@@ -29,7 +29,7 @@ std::vector<fs::path> case_files(const fs::path& folder) {
 
 }  // namespace
 
-Case parse_case(const Json& fields, const Json& schema) {
+KnownFailure parse_case(const Json& fields, const Json& schema) {
   const std::vector<std::string> faults = check_schema(fields, schema, "the case");
   if (!faults.empty()) throw base::Error("{}", base::join(faults, "; "));
   const auto text = [](const Json& object, const char* key) {
@@ -37,21 +37,21 @@ Case parse_case(const Json& fields, const Json& schema) {
   };
   const Json& origin = base::member(fields, "origin");
   const Json& reproduction = base::member(fields, "reproduction");
-  Case entry{.id = text(fields, "id"),
-             .kind = text(fields, "kind"),
-             .status = text(fields, "status"),
-             .title = text(fields, "title"),
-             .symptom = text(fields, "symptom"),
-             .cause = text(fields, "cause"),
-             .fix = text(fields, "fix"),
-             .phases = texts_member(fields, "phases"),
-             .keywords = texts_member(fields, "keywords"),
-             .origin_name = text(origin, "operator"),
-             .origin_digest = text(origin, "digest"),
-             .diff = text(fields, "diff"),
-             .wrong = text(reproduction, "wrong"),
-             .right = text(reproduction, "right"),
-             .frame = text(reproduction, "frame")};
+  KnownFailure entry{.id = text(fields, "id"),
+                     .kind = text(fields, "kind"),
+                     .status = text(fields, "status"),
+                     .title = text(fields, "title"),
+                     .symptom = text(fields, "symptom"),
+                     .cause = text(fields, "cause"),
+                     .fix = text(fields, "fix"),
+                     .phases = texts_member(fields, "phases"),
+                     .keywords = texts_member(fields, "keywords"),
+                     .origin_name = text(origin, "operator"),
+                     .origin_digest = text(origin, "digest"),
+                     .diff = text(fields, "diff"),
+                     .wrong = text(reproduction, "wrong"),
+                     .right = text(reproduction, "right"),
+                     .frame = text(reproduction, "frame")};
   for (const std::string& sign : texts_member(fields, "signs")) entry.signs.emplace_back(sign);
   if (entry.signs.empty() && entry.keywords.empty() && entry.symptom.empty())
     throw base::Error("nothing could find it; give it a symptom, signs or keywords");
@@ -67,8 +67,8 @@ Library::Library(const fs::path& schema_file, const std::vector<fs::path>& folde
         return;
       }
       try {
-        Case entry = parse_case(read_yaml(file), schema);
-        if (const Case* other = find(entry.id))
+        KnownFailure entry = parse_case(read_yaml(file), schema);
+        if (const KnownFailure* other = find(entry.id))
           throw base::Error("the id {} is also that of {}", entry.id, other->file.native());
         entry.file = file;
         entry.topic = file.parent_path().lexically_relative(folder);
@@ -80,8 +80,8 @@ Library::Library(const fs::path& schema_file, const std::vector<fs::path>& folde
   }
 }
 
-const Case* Library::find(const std::string& id) const {
-  const auto found = std::ranges::find(cases_, id, &Case::id);
+const KnownFailure* Library::find(const std::string& id) const {
+  const auto found = std::ranges::find(cases_, id, &KnownFailure::id);
   return found != cases_.end() ? &*found : nullptr;
 }
 

@@ -10,7 +10,7 @@
 namespace opsmith::skills {
 
 /// One file of the library. `knowledge/case.schema.json` describes the fields.
-struct Case {
+struct KnownFailure {
   std::string id, kind, status, title, symptom, cause, fix;
   std::vector<std::string> phases, keywords;
   std::vector<Pattern> signs;
@@ -34,16 +34,16 @@ class Library {
   /// A folder need not exist. A file that is not a valid case is left out, and listed among the faults.
   Library(const fs::path& schema, const std::vector<fs::path>& folders);
 
-  const std::vector<Case>& cases() const { return cases_; }
+  const std::vector<KnownFailure>& cases() const { return cases_; }
   const std::vector<std::string>& faults() const { return faults_; }
-  const Case* find(const std::string& id) const;
+  const KnownFailure* find(const std::string& id) const;
 
  private:
-  std::vector<Case> cases_;
+  std::vector<KnownFailure> cases_;
   std::vector<std::string> faults_;
 };
 
 /// Throws with all that is wrong with it.
-Case parse_case(const nlohmann::json& fields, const nlohmann::json& schema);
+KnownFailure parse_case(const nlohmann::json& fields, const nlohmann::json& schema);
 
 }  // namespace opsmith::skills

@@ -66,7 +66,7 @@ class Likeness {
   std::map<std::string, int> cases_with_;
 };
 
-double score_of_signs(const Case& entry, const std::string& headline, const Findings& findings) {
+double score_of_signs(const KnownFailure& entry, const std::string& headline, const Findings& findings) {
   double best = 0;
   int count = 0;
   for (const Pattern& sign : entry.signs) {
@@ -81,7 +81,7 @@ double score_of_signs(const Case& entry, const std::string& headline, const Find
 }
 
 /// A particular incident goes before general knowledge, and both before a draft.
-double trust_in(const Case& entry) {
+double trust_in(const KnownFailure& entry) {
   return entry.status == "unverified" ? 0.6 : entry.is_learned() ? 0.65 : entry.kind == "knowledge" ? 0.7 : 1;
 }
 
@@ -96,7 +96,7 @@ std::vector<Match> rank_cases(const Findings& findings, const Library& library) 
 
   std::vector<Terms> terms;
   terms.reserve(library.cases().size());
-  for (const Case& entry : library.cases()) {
+  for (const KnownFailure& entry : library.cases()) {
     const std::string said = entry.symptom.empty() ? entry.title : signature_of(entry.symptom);
     terms.push_back(terms_of(said + '\n' + base::join(entry.keywords, "\n")));
   }
@@ -104,7 +104,7 @@ std::vector<Match> rank_cases(const Findings& findings, const Library& library) 
 
   std::vector<Match> matches;
   for (size_t i = 0; i < terms.size(); ++i) {
-    const Case& entry = library.cases()[i];
+    const KnownFailure& entry = library.cases()[i];
     const auto is_ours = [&](const std::string& phase) {
       return phase == findings.phase || phase == findings.inner_phase;
     };

@@ -8,7 +8,7 @@
 namespace opsmith::skills {
 
 struct Match {
-  Case entry;
+  KnownFailure entry;
   double score = 0;  ///< Up to 1.
 };
 

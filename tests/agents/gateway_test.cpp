@@ -13,8 +13,8 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "tests/support.hpp"
-#include "trajectories/anthropic_reply.hpp"
-#include "trajectories/openai_request.hpp"
+#include "trajectories/wire/anthropic_reply.hpp"
+#include "trajectories/wire/openai_request.hpp"
 
 namespace opsmith::agents {
 namespace {
@@ -89,8 +89,8 @@ class Relaying : public InFolder {
       const std::scoped_lock lock(mutex_);
       news_.push_back(line);
     };
-    tab_.emplace(gateway_->pool(), budget_, campaign_);
-    return pass_.emplace(*gateway_, *tab_,
+    traffic_.emplace(gateway_->pool(), budget_, campaign_);
+    return pass_.emplace(*gateway_, *traffic_,
                          GatewayHooks{.attempt = 7, .on_try = [](const TryRequest&, const std::stop_token&) {
                                         return TryAnswer{2, "it fails"};
                                       }});
@@ -126,7 +126,7 @@ class Relaying : public InFolder {
   Account campaign_;
   trajectories::Recording recording_{at("recording.db")};
   std::optional<Gateway> gateway_;
-  std::optional<Tab> tab_;
+  std::optional<AttemptTraffic> traffic_;
   std::optional<Gateway::Pass> pass_;
 };
 
@@ -191,9 +191,9 @@ TEST_P(RelayingEither, ACutStreamIsCutForTheAgentTooAndIsPaidFor) {
       },
       GetParam());
   EXPECT_THAT(error_of([&] { post(kStreamed); }), HasSubstr("transfer closed"));
-  const Setback setback = pass().close().setback;
-  EXPECT_EQ(setback.kind, Setback::Kind::passing);
-  EXPECT_THAT(setback.reason, HasSubstr("lost http://127.0.0.1"));
+  const RequestFailure request_failure = pass().close().request_failure;
+  EXPECT_EQ(request_failure.kind, RequestFailure::Kind::passing);
+  EXPECT_THAT(request_failure.reason, HasSubstr("lost http://127.0.0.1"));
   EXPECT_EQ(campaign_.spend().turns, 0);
   EXPECT_EQ(campaign_.spend().usage.input, is_chat() ? trajectories::estimate_tokens(std::strlen(kStreamed)) : 70);
 }
@@ -208,7 +208,7 @@ TEST_P(RelayingEither, AnErrorBeforeTheReplyBeginsIsRetriedUnseen) {
       GetParam());
   EXPECT_THAT(post(kStreamed).body, testing::AllOf(HasSubstr("message_stop"), Not(HasSubstr("busy"))));
   EXPECT_THAT(news_, ElementsAre(HasSubstr("e1: outage (error in the stream: busy)"), "e1 answers again"));
-  EXPECT_GE(tab_->vitals.lost_time(), 250ms);
+  EXPECT_GE(traffic_->activity.lost_time(), 250ms);
 }
 
 TEST_P(RelayingEither, ARepeatedlyEmptyReplyIsAskedForAgainAndThenRefused) {
@@ -223,7 +223,7 @@ TEST_P(RelayingEither, ARepeatedlyEmptyReplyIsAskedForAgainAndThenRefused) {
   EXPECT_THAT(post().body, HasSubstr("reply is empty, or has only reasoning"));
   EXPECT_EQ(calls_, 7);
   EXPECT_EQ(campaign_.spend().turns, 1);
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
 }
 
 TEST_F(Relaying, AChatClientGetsAnErrorForADamagedStreamAndThenACallThatWasLeftInTheText) {
@@ -316,7 +316,7 @@ TEST_F(Relaying, AnErrorInsideAChatStreamIsNoReplyThoughDoneFollows) {
       post(kStreamed, "/v1/messages", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body;
   EXPECT_THAT(body,
               testing::AllOf(HasSubstr("event: error"), HasSubstr("engine died"), Not(HasSubstr("message_stop"))));
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::passing);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::passing);
 }
 
 TEST_F(Relaying, KeepAlivesAreNoProgress) {
@@ -329,7 +329,7 @@ TEST_F(Relaying, KeepAlivesAreNoProgress) {
   serve([](HttpCall& call, const Json&) { call.respond(200, kJson, kCompletion); }, Protocol::openai);
   EXPECT_THAT(post(kStreamed).body, HasSubstr("message_stop"));
   EXPECT_THAT(news_, ElementsAre(HasSubstr("no progress for 1 s")));
-  EXPECT_GE(tab_->vitals.lost_time(), 1s);
+  EXPECT_GE(traffic_->activity.lost_time(), 1s);
 }
 
 TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
@@ -348,7 +348,7 @@ TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
   EXPECT_EQ(header(response.headers, "x-should-retry"), "false");
   EXPECT_THAT(response.body, HasSubstr("bad key [key]"));
   EXPECT_EQ(latest().error, "HTTP 400: bad key [key]");
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
 }
 
 TEST_F(Relaying, AWeeklyQuotaIsNotRetriedAndTheConversationStaysWhereItMoved) {
@@ -389,7 +389,7 @@ TEST_F(Relaying, GivesUpOnEndpointsThatHaveNeverAnswered) {
   EXPECT_EQ(response.status, 402);
   EXPECT_THAT(response.body,
               testing::AllOf(HasSubstr("e1: key refused"), HasSubstr("e2: unreachable"), HasSubstr("cannot reach")));
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::no_endpoint);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::no_endpoint);
 }
 
 TEST_F(Relaying, PausesOnAKeyThatHasWorkedUntilTheLongestPause) {
@@ -423,7 +423,7 @@ TEST_F(Relaying, ARequestThatCrashesTheServerIsNoOutage) {
                                               : call.respond(200, kJson, kMessage);
   });
   EXPECT_EQ(post().status, 500);
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::refusal);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
   EXPECT_EQ(gateway_->pool().status().pause, "");
 }
 
@@ -458,7 +458,7 @@ TEST_F(Relaying, AFullContextIsTheAgentsOwnBusinessAndIsSaidInOneWay) {
   const Response response = post();
   EXPECT_EQ(response.status, 400);
   EXPECT_THAT(response.body, HasSubstr("prompt is too long"));
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::none);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::none);
 }
 
 TEST_F(Relaying, LearnsAServersDialectFromItsRefusals) {
@@ -580,7 +580,7 @@ TEST_P(Budgeting, TheRequestAfterTheLastIsRefusedUnsent) {
   EXPECT_THAT((std::vector{post().status, post().status, post().status}), ElementsAre(200, 200, 402));
   EXPECT_EQ(calls_, 2);
   EXPECT_DOUBLE_EQ(campaign_.spend().cost, 2 * (70 + 300) / 1e6);
-  EXPECT_EQ(pass().close().setback.kind, Setback::Kind::attempt_budget);
+  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::attempt_budget);
 }
 
 TEST_F(Relaying, RequestsAtOnceCannotOverrunABudgetOfTurns) {
@@ -605,7 +605,7 @@ TEST_F(Relaying, ATryThatNobodyWaitsForIsStopped) {
     return TryAnswer();
   };
   pass();
-  const Gateway::Pass other(*gateway_, *tab_, {.on_try = on_try});
+  const Gateway::Pass other(*gateway_, *traffic_, {.on_try = on_try});
   EXPECT_THROW(HttpClient().post({.url = std::string("http://gateway") + kTryRoute,
                                   .unix_socket = gateway_->socket(),
                                   .headers = {{"x-api-key", other.token()}},

@@ -1,7 +1,7 @@
 #include <random>
 
+#include "agents/providers/load_balancer.hpp"
 #include "agents/providers/provider.hpp"
-#include "agents/providers/rota.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::agents {
@@ -87,91 +87,92 @@ TEST(Faults, AdviceComesInMillisecondsSecondsOrADate) {
     EXPECT_EQ(advised_delay({{"retry-after", none}}), 0ms);
 }
 
-TEST(Rotas, ARateLimitHalvesOnceAndRepliesRestoreIt) {
-  Rota rota({8});
-  Rota::TimePoint now;
-  std::vector<Rota::Ticket> tickets;
-  while (const auto ticket = rota.take({}, now)) tickets.push_back(*ticket);
+TEST(LoadBalancers, ARateLimitHalvesOnceAndRepliesRestoreIt) {
+  LoadBalancer balancer({8});
+  LoadBalancer::TimePoint now;
+  std::vector<LoadBalancer::Ticket> tickets;
+  while (const auto ticket = balancer.take({}, now)) tickets.push_back(*ticket);
   ASSERT_EQ(tickets.size(), 8);
-  for (const Rota::Ticket& ticket : tickets) {
-    rota.fail(ticket, {Kind::rate_limit, 429, "", 3s}, now);
-    rota.release(ticket);
+  for (const LoadBalancer::Ticket& ticket : tickets) {
+    balancer.fail(ticket, {Kind::rate_limit, 429, "", 3s}, now);
+    balancer.release(ticket);
   }
-  EXPECT_EQ(rota.lanes()[0].limit, 4);
-  EXPECT_FALSE(rota.all_are_down());
-  EXPECT_FALSE(rota.take({}, now + 2s));
+  EXPECT_EQ(balancer.endpoint_states()[0].limit, 4);
+  EXPECT_FALSE(balancer.all_are_down());
+  EXPECT_FALSE(balancer.take({}, now + 2s));
   now += 3s;
-  const auto probe = rota.take({}, now);
-  EXPECT_FALSE(rota.take({}, now));
-  rota.release(probe.value());
+  const auto probe = balancer.take({}, now);
+  EXPECT_FALSE(balancer.take({}, now));
+  balancer.release(probe.value());
   for (int reply = 0; reply < 30; ++reply) {
-    const Rota::Ticket ticket = rota.take({}, now).value();
-    rota.succeed(ticket);
-    rota.release(ticket);
+    const LoadBalancer::Ticket ticket = balancer.take({}, now).value();
+    balancer.succeed(ticket);
+    balancer.release(ticket);
   }
-  EXPECT_EQ(rota.lanes()[0].limit, 8);
+  EXPECT_EQ(balancer.endpoint_states()[0].limit, 8);
 }
 
-TEST(Rotas, AConversationWaitsOutABlipAndLeavesAnOutage) {
-  Rota rota({0, 0});
-  Rota::TimePoint now;
-  Rota::Home home;
-  std::vector<size_t> lanes;
-  for (; lanes.size() < 4; now += 10ms) {
-    const auto ticket = rota.take(home, now);
+TEST(LoadBalancers, AConversationWaitsOutABlipAndLeavesAnOutage) {
+  LoadBalancer balancer({0, 0});
+  LoadBalancer::TimePoint now;
+  LoadBalancer::Home home;
+  std::vector<size_t> chosen;
+  for (; chosen.size() < 4; now += 10ms) {
+    const auto ticket = balancer.take(home, now);
     if (!ticket) continue;
-    if (!home) rota.accept(*ticket, home);
-    lanes.push_back(ticket->lane);
-    rota.fail(*ticket, {Kind::outage}, now);
-    rota.release(*ticket);
+    if (!home) balancer.accept(*ticket, home);
+    chosen.push_back(ticket->endpoint_index);
+    balancer.fail(*ticket, {Kind::outage}, now);
+    balancer.release(*ticket);
   }
-  EXPECT_THAT(lanes, ElementsAre(0, 0, 0, 1));
+  EXPECT_THAT(chosen, ElementsAre(0, 0, 0, 1));
 }
 
-TEST(Rotas, ConversationsSpreadByConcurrency) {
-  Rota rota({2, 6});
-  std::vector<Rota::Home> homes(8);
-  for (Rota::Home& home : homes) {
-    const Rota::Ticket ticket = rota.take(home, {}).value();
-    rota.accept(ticket, home);
-    rota.release(ticket);
+TEST(LoadBalancers, ConversationsSpreadByConcurrency) {
+  LoadBalancer balancer({2, 6});
+  std::vector<LoadBalancer::Home> homes(8);
+  for (LoadBalancer::Home& home : homes) {
+    const LoadBalancer::Ticket ticket = balancer.take(home, {}).value();
+    balancer.accept(ticket, home);
+    balancer.release(ticket);
   }
   EXPECT_EQ(std::count(homes.begin(), homes.end(), 0U), 2);
 }
 
-TEST(Rotas, WhateverHappensLimitsAndRestsHoldAndEveryLaneRecovers) {
+TEST(LoadBalancers, WhateverHappensLimitsAndRestsHoldAndEveryEndpointRecovers) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     const std::vector<int> limits{1 + static_cast<int>(random() % 4), 3};
-    Rota rota(limits);
-    Rota::TimePoint now;
-    std::vector<Rota::TimePoint> advised(2);
-    std::vector<Rota::Home> homes(6);
-    std::map<size_t, Rota::Ticket> open;
+    LoadBalancer balancer(limits);
+    LoadBalancer::TimePoint now;
+    std::vector<LoadBalancer::TimePoint> advised(2);
+    std::vector<LoadBalancer::Home> homes(6);
+    std::map<size_t, LoadBalancer::Ticket> open;
     for (int step = 0; step < 300; ++step, now += 1ms * (random() % 4000)) {
       const size_t agent = random() % homes.size();
-      Rota::Home& home = homes[agent];
+      LoadBalancer::Home& home = homes[agent];
       if (const auto held = open.extract(agent)) {
-        const Rota::Ticket ticket = held.mapped();
+        const LoadBalancer::Ticket ticket = held.mapped();
         const unsigned outcome = random() % 8;
-        if (outcome < 5) rota.accept(ticket, home);
+        if (outcome < 5) balancer.accept(ticket, home);
         if (outcome < 4) {
-          rota.succeed(ticket);
+          balancer.succeed(ticket);
         } else if (outcome < 7) {
           const Fault fault{static_cast<Kind>(2 + random() % 6), 0, "", 1s * (random() % 30)};
-          rota.fail(ticket, fault, now);
-          advised[ticket.lane] = std::max(advised[ticket.lane], now + fault.retry_after);
+          balancer.fail(ticket, fault, now);
+          advised[ticket.endpoint_index] = std::max(advised[ticket.endpoint_index], now + fault.retry_after);
         }
-        rota.release(ticket);
-      } else if (const auto ticket = rota.take(home, now)) {
-        ASSERT_GE(now, advised[ticket->lane]);
-        ASSERT_LE(rota.lanes()[ticket->lane].in_flight, limits[ticket->lane]);
-        ASSERT_TRUE(!home || *home == ticket->lane || rota.lanes()[*home].is_down);
+        balancer.release(ticket);
+      } else if (const auto ticket = balancer.take(home, now)) {
+        ASSERT_GE(now, advised[ticket->endpoint_index]);
+        ASSERT_LE(balancer.endpoint_states()[ticket->endpoint_index].in_flight, limits[ticket->endpoint_index]);
+        ASSERT_TRUE(!home || *home == ticket->endpoint_index || balancer.endpoint_states()[*home].is_down);
         open[agent] = *ticket;
       }
     }
-    for (const auto& [agent, ticket] : open) rota.release(ticket);
-    for (size_t lane = 0; lane < 2; ++lane) ASSERT_EQ(rota.take(lane, now + 10min).value().lane, lane) << seed;
+    for (const auto& [agent, ticket] : open) balancer.release(ticket);
+    for (size_t endpoint = 0; endpoint < 2; ++endpoint)
+      ASSERT_EQ(balancer.take(endpoint, now + 10min).value().endpoint_index, endpoint) << seed;
   }
 }
 

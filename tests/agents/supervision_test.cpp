@@ -6,14 +6,14 @@
 #include "agents/watchdog.hpp"
 #include "base/text.hpp"
 #include "tests/support.hpp"
-#include "trajectories/chat_messages.hpp"
+#include "trajectories/wire/chat_messages.hpp"
 
 namespace opsmith::agents {
 namespace {
 
 using namespace std::chrono_literals;
 using Finding = Watchdog::Finding;
-using For = Vitals::Wait::For;
+using For = ActivityMonitor::Wait::For;
 
 class Watching : public testing::Test {
  protected:
@@ -26,10 +26,10 @@ class Watching : public testing::Test {
     return Finding::none;
   }
 
-  Vitals vitals_;
-  Vitals::Clock::time_point now_ = Vitals::Clock::now();
+  ActivityMonitor activity_;
+  ActivityMonitor::Clock::time_point now_ = ActivityMonitor::Clock::now();
   std::chrono::milliseconds cpu_time_{0};
-  Watchdog watchdog_{vitals_, 900s, [this] { return cpu_time_; }};
+  Watchdog watchdog_{activity_, 900s, [this] { return cpu_time_; }};
 };
 
 TEST_F(Watching, ASilentIdleAgentIsStalledAtTheLimit) {
@@ -40,7 +40,7 @@ TEST_F(Watching, ASilentIdleAgentIsStalledAtTheLimit) {
 TEST_F(Watching, ABuildALeaseOrTheProviderIsNoStall) {
   EXPECT_EQ(after(3h, 0.1), Finding::none);
   for (const For what : {For::judge, For::provider}) {
-    const Vitals::Wait wait(vitals_, what);
+    const ActivityMonitor::Wait wait(activity_, what);
     EXPECT_EQ(after(3h), Finding::none);
   }
 }
@@ -51,25 +51,25 @@ TEST_F(Watching, AnAgentThatStaysAfterItsResultIsEndedSoon) {
 }
 
 TEST_F(Watching, WaitingForACardIsLostTimeAndBeingJudgedIsNot) {
-  const Vitals::Wait judged(vitals_, For::judge, now_);
-  const Vitals::Wait queued(vitals_, For::card, now_ + 10s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 1h), 1h - 10s);
+  const ActivityMonitor::Wait judged(activity_, For::judge, now_);
+  const ActivityMonitor::Wait queued(activity_, For::card, now_ + 10s);
+  EXPECT_EQ(activity_.lost_time(now_ + 1h), 1h - 10s);
 }
 
 TEST_F(Watching, OnlyTimeThatTheProviderWastedIsLostAndOnlyOnce) {
-  Vitals::Wait one(vitals_, For::provider, now_);
-  Vitals::Wait other(vitals_, For::provider, now_ + 10s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 20s), 20s);
+  ActivityMonitor::Wait one(activity_, For::provider, now_);
+  ActivityMonitor::Wait other(activity_, For::provider, now_ + 10s);
+  EXPECT_EQ(activity_.lost_time(now_ + 20s), 20s);
   one.sent(now_ + 30s);
   other.sent(now_ + 40s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 100s), 40s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 200s), 200s);
+  EXPECT_EQ(activity_.lost_time(now_ + 100s), 40s);
+  EXPECT_EQ(activity_.lost_time(now_ + 200s), 200s);
   one.heard(now_ + 200s);
   other.heard(now_ + 200s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 210s), 40s);
+  EXPECT_EQ(activity_.lost_time(now_ + 210s), 40s);
   one.failed();
   one.sent(now_ + 220s);
-  EXPECT_EQ(vitals_.lost_time(now_ + 230s), 220s);
+  EXPECT_EQ(activity_.lost_time(now_ + 230s), 220s);
 }
 
 std::string complaint_in(std::string_view output, bool has_asked = true) {

@@ -1,4 +1,4 @@
-#include "daemon/campaign/attempt_folder.hpp"
+#include "daemon/store/attempt_folder.hpp"
 
 #include "tests/support.hpp"
 

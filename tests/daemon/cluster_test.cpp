@@ -4,11 +4,11 @@
 #include <future>
 #include <random>
 
-#include "daemon/cluster/errand_runner.hpp"
-#include "daemon/cluster/fleet.hpp"
+#include "daemon/cluster/cluster_manager.hpp"
 #include "daemon/cluster/remote_backend.hpp"
+#include "daemon/cluster/remote_task_runner.hpp"
+#include "sandbox/execution/run_on_device.hpp"
 #include "sandbox/jail/descriptors.hpp"
-#include "sandbox/judge/on_a_card.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -16,36 +16,41 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class FleetTest : public testing::Test {
+class ClusterManagerTest : public testing::Test {
  protected:
-  FleetTest() { join(1); }
+  ClusterManagerTest() { join(1); }
 
   void join(int campaign) {
     const Cluster cluster{.backend = "emulator", .most_workers = 3, .idle = 300s, .patience = 60s};
-    lender_.join(campaign, "emulator", {.pool = fleet_.join(campaign, cluster)});
+    allocator_.join(campaign, "emulator", {.pool = cluster_.join(campaign, cluster)});
   }
   void leave(int campaign) {
-    lender_.leave(campaign, now_);
-    fleet_.leave(campaign, now_);
+    allocator_.leave(campaign, now_);
+    cluster_.leave(campaign, now_);
   }
-  void request(int ticket, int campaign = 1) { lender_.hear(campaign, {{"do", "request"}, {"ticket", ticket}}, now_); }
-  void release(int ticket, int campaign = 1) { lender_.hear(campaign, {{"do", "release"}, {"ticket", ticket}}, now_); }
+  void request(int ticket, int campaign = 1) {
+    allocator_.handle(campaign, {{"do", "request"}, {"ticket", ticket}}, now_);
+  }
+  void release(int ticket, int campaign = 1) {
+    allocator_.handle(campaign, {{"do", "release"}, {"ticket", ticket}}, now_);
+  }
   void arrive(int job, const std::string& node = "n1") {
-    fleet_.hear_worker(job, {{"do", "ready"}, {"node", node}, {"job", std::to_string(job)}}, now_);
+    cluster_.handle_worker_message(job, {{"do", "ready"}, {"node", node}, {"job", std::to_string(job)}}, now_);
   }
-  void send_errand(int device, const std::string& name, int campaign = 1) {
-    fleet_.hear_campaign(campaign, {{"do", "errand"}, {"errand", name}, {"device", device}, {"task", 0}}, now_);
+  void send_task(int device, const std::string& name, int campaign = 1) {
+    cluster_.handle_campaign_message(campaign, {{"do", "errand"}, {"errand", name}, {"device", device}, {"task", 0}},
+                                     now_);
   }
-  void end_errand(int job, const std::string& name) {
-    fleet_.hear_worker(job, {{"do", "errand"}, {"errand", name}, {"end", "a result"}}, now_);
+  void end_task(int job, const std::string& name) {
+    cluster_.handle_worker_message(job, {{"do", "errand"}, {"errand", name}, {"end", "a result"}}, now_);
   }
   /// Workers answer, unless they are silent.
   void pass(std::chrono::seconds time) {
     for (const auto until = now_ + time; now_ < until; now_ += 1s) {
       for (const int job : std::exchange(called_, {})) {
-        if (!silent_.contains(job)) fleet_.hear_worker(job, {{"do", "here"}}, now_);
+        if (!silent_.contains(job)) cluster_.handle_worker_message(job, {{"do", "here"}}, now_);
       }
-      fleet_.review(now_);
+      cluster_.review(now_);
     }
   }
   /// The values of `key` in what campaigns were told since the last call.
@@ -56,26 +61,26 @@ class FleetTest : public testing::Test {
     }
     return values;
   }
-  Json devices() const { return lender_.describe(now_).at("devices"); }
+  Json devices() const { return allocator_.describe(now_).at("devices"); }
 
   Clock::time_point now_;
   std::vector<Json> mail_;
   std::map<int, std::set<std::string>> jobs_;  ///< With the nodes that each avoids.
   std::set<int> called_;
   std::set<int> silent_;
-  Lender lender_{1, {.send = [this](int, const Json& message) { mail_.push_back(message); }}};
-  Fleet fleet_{lender_,
-               {.start = [this](int job, const Cluster&, const auto& shunned) { jobs_[job] = shunned; },
-                .end = [this](int job, bool) { jobs_.erase(job); },
-                .tell_worker = [this](int job, const Json&) { called_.insert(job); },
-                .tell_campaign = [this](int, const Json& message) { mail_.push_back(message); }}};
+  DeviceAllocator allocator_{1, {.send = [this](int, const Json& message) { mail_.push_back(message); }}};
+  ClusterManager cluster_{allocator_,
+                          {.start = [this](int job, const Cluster&, const auto& excluded) { jobs_[job] = excluded; },
+                           .end = [this](int job, bool) { jobs_.erase(job); },
+                           .send_to_worker = [this](int job, const Json&) { called_.insert(job); },
+                           .send_to_campaign = [this](int, const Json& message) { mail_.push_back(message); }}};
 };
 
-TEST_F(FleetTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
+TEST_F(ClusterManagerTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
   request(1);
   pass(1s);
   arrive(1);
-  send_errand(1024, "first");
+  send_task(1024, "first");
   silent_.insert(1);
   pass(62s);
   EXPECT_THAT(told("lost"), ElementsAre("lost: silent for 60 s"));
@@ -85,55 +90,55 @@ TEST_F(FleetTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
   pass(1s);
   EXPECT_THAT(jobs_, ElementsAre(testing::Pair(2, ElementsAre("n1"))));
   arrive(2, "n2");
-  send_errand(1024, "second");
-  end_errand(1, "first");
-  end_errand(1, "second");
+  send_task(1024, "second");
+  end_task(1, "first");
+  end_task(1, "second");
   arrive(1);
-  end_errand(2, "first");
+  end_task(2, "first");
   EXPECT_THAT(told("end"), testing::IsEmpty());
-  end_errand(2, "second");
+  end_task(2, "second");
   EXPECT_THAT(told("end"), ElementsAre("a result"));
   EXPECT_EQ(devices().size(), 1);
 }
 
-TEST_F(FleetTest, AQueuedJobAvoidsANodeOnlyForAWhile) {
+TEST_F(ClusterManagerTest, AQueuedJobAvoidsANodeOnlyForAWhile) {
   request(1);
   pass(1s);
-  fleet_.hear_worker(1, {{"do", "unfit"}, {"node", "n1"}, {"why", "no Python"}}, now_);
+  cluster_.handle_worker_message(1, {{"do", "unfit"}, {"node", "n1"}, {"why", "no Python"}}, now_);
   pass(590s);
   EXPECT_THAT(jobs_, ElementsAre(testing::Pair(2, ElementsAre("n1"))));
-  EXPECT_EQ(fleet_.obstacle(1), "Slurm has given it no worker: on n1, no Python; n1 is avoided for now");
+  EXPECT_EQ(cluster_.obstacle(1), "Slurm has given it no worker: on n1, no Python; n1 is avoided for now");
   pass(20s);
   EXPECT_THAT(jobs_, ElementsAre(testing::Pair(3, testing::IsEmpty())));
 }
 
-TEST_F(FleetTest, SaysForHowLongAnErrandWasHeldUp) {
+TEST_F(ClusterManagerTest, SaysForHowLongATaskWasHeldUp) {
   request(1);
   pass(1s);
   arrive(1);
   for (const int seconds : {0, 20}) {
-    send_errand(1024, "run");
+    send_task(1024, "run");
     pass(30s);
     silent_.insert(1);
     pass(std::chrono::seconds(seconds));
     silent_.clear();
-    end_errand(1, "run");
+    end_task(1, "run");
     EXPECT_NEAR(told("held_up_ms").at(0).get<double>(), 1000 * seconds, 1000);
   }
 }
 
-TEST_F(FleetTest, GivesUpAtTheStartOnARefusalButNotOnAnOutage) {
+TEST_F(ClusterManagerTest, GivesUpAtTheStartOnARefusalButNotOnAnOutage) {
   request(1);
   for (const char* why : {"Unable to contact slurm controller", "Invalid account"}) {
     for (int minute = 0; minute < 5; ++minute) {
       pass(61s);
-      fleet_.hear_of_end(jobs_.begin()->first, why, now_);
+      cluster_.handle_job_end(jobs_.begin()->first, why, now_);
     }
     EXPECT_EQ(told("why").empty(), why[0] == 'U');
   }
 }
 
-TEST_F(FleetTest, ShrinksWhenLightWorkGoesOn) {
+TEST_F(ClusterManagerTest, ShrinksWhenLightWorkGoesOn) {
   for (int ticket = 1; ticket <= 5; ++ticket) request(ticket);
   pass(1s);
   ASSERT_EQ(jobs_.size(), 3);
@@ -150,15 +155,15 @@ TEST_F(FleetTest, ShrinksWhenLightWorkGoesOn) {
   EXPECT_EQ(devices().size(), 1);
 }
 
-TEST_F(FleetTest, SharesWorkersButOnlyUnderALease) {
+TEST_F(ClusterManagerTest, SharesWorkersButOnlyUnderALease) {
   join(2);
-  lender_.join(3, "emulator", {.devices = {0}});
-  lender_.add("emulator", 1);
+  allocator_.join(3, "emulator", {.devices = {0}});
+  allocator_.add("emulator", 1);
   request(1);
   pass(1s);
   EXPECT_THAT(told("ticket"), testing::IsEmpty());
   arrive(1);
-  send_errand(1024, "stolen", 2);
+  send_task(1024, "stolen", 2);
   EXPECT_EQ(told("lost").size(), 1);
 
   request(1, 2);
@@ -168,7 +173,7 @@ TEST_F(FleetTest, SharesWorkersButOnlyUnderALease) {
   EXPECT_THAT(jobs_, testing::IsEmpty());
 }
 
-TEST_F(FleetTest, WaitsOutAnOutageOnceItHasHadAWorker) {
+TEST_F(ClusterManagerTest, WaitsOutAnOutageOnceItHasHadAWorker) {
   request(1);
   pass(1s);
   arrive(1);
@@ -176,18 +181,18 @@ TEST_F(FleetTest, WaitsOutAnOutageOnceItHasHadAWorker) {
   request(3);
   int refusals = 0;
   for (int second = 0; second < 3600; ++second) {
-    for (const auto& [job, shunned] : std::map(jobs_)) fleet_.hear_of_end(job, "no controller", now_), ++refusals;
+    for (const auto& [job, excluded] : std::map(jobs_)) cluster_.handle_job_end(job, "no controller", now_), ++refusals;
     pass(1s);
   }
   EXPECT_LT(refusals, 80);
   EXPECT_THAT(told("why"), testing::IsEmpty());
-  EXPECT_EQ(fleet_.obstacle(1), "Slurm has given it no worker: no controller");
+  EXPECT_EQ(cluster_.obstacle(1), "Slurm has given it no worker: no controller");
   pass(60s);
   arrive(jobs_.begin()->first);
   EXPECT_THAT(told("ticket"), ElementsAre(2));
 }
 
-TEST_F(FleetTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
+TEST_F(ClusterManagerTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
   std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): so that a failure comes again.
   std::map<std::string, int> endings;
   std::map<std::string, int> ticket_of;
@@ -197,18 +202,18 @@ TEST_F(FleetTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
     const int job = jobs_.empty() ? 0 : std::next(jobs_.begin(), static_cast<int>(random() % jobs_.size()))->first;
     const unsigned luck = random() % 100;
     if (luck == 0) silent_.insert(job);
-    if (luck == 1) fleet_.hear_of_end(job, "pre-empted", now_);
-    if (luck == 2) fleet_.hear_worker(job, {{"do", "unfit"}}, now_);
+    if (luck == 1) cluster_.handle_job_end(job, "pre-empted", now_);
+    if (luck == 2) cluster_.handle_worker_message(job, {{"do", "unfit"}}, now_);
     if (luck > 50 && !silent_.contains(job)) arrive(job);
     for (const auto& [name, ticket] : ticket_of) {
-      if (luck > 70 && !silent_.contains(job)) end_errand(job, name);
+      if (luck > 70 && !silent_.contains(job)) end_task(job, name);
     }
     pass(1s);
     ASSERT_LE(jobs_.size(), 3);
     for (const Json& message : std::exchange(mail_, {})) {
       if (message.at("do") == "grant") {
         ticket_of[message.at("ticket").dump()] = message.at("ticket");
-        send_errand(message.at("device"), message.at("ticket").dump());
+        send_task(message.at("device"), message.at("ticket").dump());
       } else if (message.at("do") == "errand") {
         ASSERT_EQ(++endings[message.at("errand")], 1);
         release(ticket_of.extract(message.at("errand")).mapped());
@@ -237,12 +242,12 @@ class ScriptedNode : public sandbox::Backend {
   std::function<void(int channel)> jail;
 };
 
-class ErrandTest : public InFolder {
+class RemoteTaskTest : public InFolder {
  protected:
-  ErrandTest() {
-    remote_.errands().connect([this](const Json& message) {
+  RemoteTaskTest() {
+    remote_.remote_tasks().connect([this](const Json& message) {
       const std::scoped_lock lock(mutex_);
-      runner_.hear(message);
+      runner_.handle(message);
     });
   }
 
@@ -258,15 +263,16 @@ class ErrandTest : public InFolder {
   ScriptedNode node_;
   RemoteBackend remote_{std::make_unique<ScriptedNode>(), {}};
   std::mutex mutex_;
-  ErrandRunner runner_{
-      {"n1", "7"},
-      0,
-      {.tell_hub =
-           [this](const Json& message) { remote_.errands().hear(base::parse_json(base::dump(message), "a message")); },
-       .backend_for = [this](const Json&) -> sandbox::Backend& { return node_; }}};
+  RemoteTaskRunner runner_{{"n1", "7"},
+                           0,
+                           {.send_to_coordinator =
+                                [this](const Json& message) {
+                                  remote_.remote_tasks().handle(base::parse_json(base::dump(message), "a message"));
+                                },
+                            .backend_for = [this](const Json&) -> sandbox::Backend& { return node_; }}};
 };
 
-TEST_F(ErrandTest, CarriesAnyBytesBothWaysAndFilesOnlyToTheJail) {
+TEST_F(RemoteTaskTest, CarriesAnyBytesBothWaysAndFilesOnlyToTheJail) {
   base::write_file(at("输入"), "inputs");
   std::string answer(3 * base::kMiB, 0);
   std::ranges::generate(answer, [state = 1U]() mutable { return static_cast<char>((state *= 2654435761U) >> 24U); });
@@ -291,7 +297,7 @@ TEST_F(ErrandTest, CarriesAnyBytesBothWaysAndFilesOnlyToTheJail) {
   EXPECT_EQ(outcome.get().output, "done");
 }
 
-TEST_F(ErrandTest, TheFirstCheckNamesAFolderThatIsNotShared) {
+TEST_F(RemoteTaskTest, TheFirstCheckNamesAFolderThatIsNotShared) {
   const auto leases = [&](const std::stop_token&) {
     base::remove_tree(at("local"));
     return std::make_shared<sandbox::Lease>(0);
@@ -301,12 +307,14 @@ TEST_F(ErrandTest, TheFirstCheckNamesAFolderThatIsNotShared) {
       "on n1, " + at("local").native() + " is not the daemon's; it must be on a file system that the nodes share");
 }
 
-TEST(CardLost, IsNobodysFaultUntilItComesAgainAndAgain) {
+TEST(DeviceLost, IsNobodysFaultUntilItComesAgainAndAgain) {
   ScriptedNode backend;
   const auto run_losing = [&](int losses) {
-    sandbox::on_a_card(
+    sandbox::run_on_device(
         backend, [](const std::stop_token&) { return std::make_shared<sandbox::Lease>(0); }, {},
-        [&](int /*device*/) { return losses-- > 0 ? throw sandbox::CardLost("gone") : sandbox::CardSign::none; });
+        [&](int /*device*/) {
+          return losses-- > 0 ? throw sandbox::DeviceLost("gone") : sandbox::DeviceSymptom::none;
+        });
   };
   EXPECT_NO_THROW(run_losing(7));
   EXPECT_THAT(error_of([&] { run_losing(8); }), HasSubstr("8 workers in a row were lost"));

@@ -2,28 +2,28 @@
 
 #include "agents/profiles/profile.hpp"
 #include "base/text.hpp"
-#include "daemon/campaign/adviser.hpp"
+#include "daemon/attempt/failure_diagnoser.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-const skills::Shelves& shipped_shelves() {
-  static const skills::Shelves kShelves{sandbox::Installation::locate().knowledge(), "/nonexistent"};
+const skills::KnowledgePaths& shipped_knowledge() {
+  static const skills::KnowledgePaths kShelves{sandbox::Installation::locate().knowledge(), "/nonexistent"};
   return kShelves;
 }
 
 skills::Diagnosis diagnosis_of(const std::string& log) {
-  static const skills::Rules kRules = shipped_shelves().rules();
-  static const skills::Library kLibrary = shipped_shelves().library();
+  static const skills::Rules kRules = shipped_knowledge().rules();
+  static const skills::Library kLibrary = shipped_knowledge().library();
   return skills::diagnose(log, kRules, kLibrary);
 }
 
 TEST(Diagnosis, EachCaseIsFoundByItsOwnSymptom) {
-  const skills::Library library = shipped_shelves().library();
+  const skills::Library library = shipped_knowledge().library();
   EXPECT_THAT(library.faults(), ElementsAre());
   EXPECT_GE(library.cases().size(), 80U);
-  for (const skills::Case& entry : library.cases()) {
+  for (const skills::KnownFailure& entry : library.cases()) {
     skills::Diagnosis found = diagnosis_of(entry.symptom);
     found.cases.resize(3);
     EXPECT_THAT(skills::to_text(found), HasSubstr('[' + entry.id + ']'));
@@ -103,38 +103,42 @@ TEST(Lesson, HasTheChangedCodeAndNoWords) {
 
 class Advice : public InFolder {
  protected:
-  using Occasion = Adviser::Occasion;
+  using Occasion = FailureDiagnoser::Occasion;
   using Status = sandbox::Status;
 
   static constexpr const char* kNoSubs = "kernel/k.cpp:2:1: error: no member named 'Subs' in namespace 'AscendC'";
 
-  skills::Shelves shelves() const { return {shipped_shelves().shipped, at("home")}; }
+  skills::KnowledgePaths knowledge() const { return {shipped_knowledge().shipped, at("home")}; }
 
   void start(const std::string& name, const std::string& source) {
-    adviser_.reset();
+    diagnoser_.reset();
     op_ = {.name = name, .file = at(name + ".py")};
     base::write_file(op_.file, source);
-    adviser_ = std::make_unique<Adviser>(shelves(), op_, std::set<std::string>{"ascendc-compile-errors"});
+    diagnoser_ = std::make_unique<FailureDiagnoser>(knowledge(), op_, std::set<std::string>{"ascendc-compile-errors"});
   }
 
   std::string submit(const std::string& code, Status status, const std::string& message = "",
                      Occasion occasion = Occasion::round) {
     sandbox::Judge::Judgement judgement{{{"kernel/k.cpp", "start();\n" + code}},
                                         {.status = status, .message = message}};
-    adviser_->study(judgement, occasion, [&](const sandbox::Solution&, const sandbox::Judge::Options& options) {
-      reruns_.push_back(options.logging);
-      return sandbox::Verdict{.status = status, .message = message + "\nerrorStr: The MPU address access is invalid."};
-    });
+    diagnoser_->add_diagnosis(
+        judgement, occasion, [&](const sandbox::Solution&, const sandbox::Judge::Options& options) {
+          reruns_.push_back(options.logging);
+          return sandbox::Verdict{.status = status,
+                                  .message = message + "\nerrorStr: The MPU address access is invalid."};
+        });
     return sandbox::feedback(judgement.verdict);
   }
 
-  std::vector<skills::Case> learned() const { return skills::Library(shelves().schema(), {at("home/cases")}).cases(); }
+  std::vector<skills::KnownFailure> learned() const {
+    return skills::Library(knowledge().schema(), {at("home/cases")}).cases();
+  }
 
   std::vector<sandbox::Environment> reruns_;
 
  private:
   sandbox::Operator op_;
-  std::unique_ptr<Adviser> adviser_;
+  std::unique_ptr<FailureDiagnoser> diagnoser_;
 };
 
 TEST_F(Advice, HasEachIndependentErrorAndFitsWhateverTheLog) {
@@ -151,13 +155,13 @@ TEST_F(Advice, HasEachIndependentErrorAndFitsWhateverTheLog) {
   for (const Status status : {Status::compile_error, Status::runtime_error, Status::incorrect_numerical}) {
     std::string noise = kNoSubs;
     while (noise.size() < 40'000) noise += random() % 900 == 0 ? "\n" : random() % 2 == 0 ? "错" : "\xff";
-    EXPECT_LE(submit("y", status, noise).size(), Adviser::kMostFeedbackBytes);
+    EXPECT_LE(submit("y", status, noise).size(), FailureDiagnoser::kMostFeedbackBytes);
   }
 }
 
 TEST_F(Advice, ChangesWhenTheSameFailureComesAThirdTime) {
   start("1_A", "a");
-  submit("one", Status::compile_error, kNoSubs, Occasion::trial);
+  submit("one", Status::compile_error, kNoSubs, Occasion::agent_try);
   submit("one", Status::compile_error, kNoSubs);  // The judge's look at what was just tried is no second time.
   const std::string moved = base::replace_all(kNoSubs, ":2:", ":7:");
   EXPECT_THAT(submit("two", Status::compile_error, moved), Not(HasSubstr("change your approach")));
@@ -180,7 +184,7 @@ TEST_F(Advice, ALogThatIsNotEnoughIsRunOnceMore) {
 TEST_F(Advice, ADraftIsProvenOnAnotherOperatorAndNeverShownToItsOwn) {
   start("1_A", "a");
   submit("Subs(y, secret);", Status::compile_error, kNoSubs);
-  submit("Adds(y, secret);", Status::passed, "", Occasion::trial);
+  submit("Adds(y, secret);", Status::passed, "", Occasion::agent_try);
   EXPECT_EQ(learned().size(), 0U);
   submit("Adds(y, secret);", Status::passed);
   ASSERT_EQ(learned().size(), 1U);
@@ -197,7 +201,7 @@ TEST_F(Advice, ADraftIsProvenOnAnotherOperatorAndNeverShownToItsOwn) {
   submit("Adds(z);", Status::incorrect_numerical, "3 of 9 elements are wrong, at element 1");
   EXPECT_EQ(learned()[0].status, "verified");
 
-  const auto tallies = skills::Casebook(shelves()).tallies();
+  const auto tallies = skills::DiagnosisStore(knowledge()).tallies();
   EXPECT_EQ(std::pair(tallies.at(id).shown, tallies.at(id).helped), std::pair(1L, 1L));
   EXPECT_EQ(tallies.at("kernel-other-chips").helped, 2);
 }
@@ -207,10 +211,10 @@ TEST_F(Advice, ADraftHoldsOnlyLinesThatPassed) {
   const char* const wrong = "3 of 9 elements are wrong, at element 1";
   start("1_A", "a");
   submit(code("Subs(y, 1);", "Store(n);"), Status::compile_error, kNoSubs);
-  submit(code("Adds(y, 1);", "Store(n - 1);"), Status::incorrect_numerical, wrong, Occasion::trial);
+  submit(code("Adds(y, 1);", "Store(n - 1);"), Status::incorrect_numerical, wrong, Occasion::agent_try);
   submit(code("Adds(y, -1);", "Store(n);"), Status::passed);
   std::vector<std::string> diffs;
-  for (const skills::Case& draft : learned()) diffs.push_back(draft.diff);
+  for (const skills::KnownFailure& draft : learned()) diffs.push_back(draft.diff);
   EXPECT_THAT(diffs, testing::UnorderedElementsAre("- Subs(y, 1);\n+ Adds(y, -1);",
                                                    "- Adds(y, 1);\n+ Adds(y, -1);\n- Store(n - 1);\n+ Store(n);"));
 
@@ -219,7 +223,7 @@ TEST_F(Advice, ADraftHoldsOnlyLinesThatPassed) {
   submit(code("Add(y);", "Store(n);"), Status::runtime_error, "k.cpp:5: DeQue found the queue empty [block 0 of 1]");
   submit(code("Add(y);", ""), Status::incorrect_numerical, wrong);
   submit(code("Add(y); EnQue(y);", "Store(n);"), Status::passed);
-  for (const skills::Case& draft : learned()) EXPECT_THAT(draft.symptom, Not(HasSubstr("DeQue")));
+  for (const skills::KnownFailure& draft : learned()) EXPECT_THAT(draft.symptom, Not(HasSubstr("DeQue")));
 }
 
 TEST_F(Advice, ATryOfOneCaseIsAdvisedAndSettlesNothing) {
@@ -229,7 +233,7 @@ TEST_F(Advice, ATryOfOneCaseIsAdvisedAndSettlesNothing) {
     EXPECT_THAT(submit("Subs(z);", Status::compile_error, kNoSubs, Occasion::one_case),
                 HasSubstr("[kernel-other-chips]"));
   submit("Adds(y);", Status::passed, "", Occasion::one_case);
-  EXPECT_TRUE(skills::Casebook(shelves()).tallies().empty());
+  EXPECT_TRUE(skills::DiagnosisStore(knowledge()).tallies().empty());
 }
 
 TEST_F(Advice, StandsWhenTheHomeCannotBeWritten) {

@@ -1,10 +1,10 @@
 #include <bit>
 #include <random>
 
-#include "daemon/campaign/pass_rates.hpp"
-#include "daemon/campaign/speed.hpp"
+#include "daemon/attempt/speed.hpp"
 #include "daemon/config.hpp"
 #include "daemon/env_file.hpp"
+#include "daemon/reports/pass_rates.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {

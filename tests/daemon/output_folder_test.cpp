@@ -1,11 +1,11 @@
-#include "daemon/campaign/output_folder.hpp"
+#include "daemon/store/output_folder.hpp"
 
-#include "daemon/campaign/reporter.hpp"
-#include "daemon/campaign/results_file.hpp"
 #include "daemon/campaign/resume.hpp"
 #include "daemon/campaign/selection.hpp"
-#include "daemon/campaign/store_format.hpp"
-#include "daemon/harvest/harvest.hpp"
+#include "daemon/export/export_job.hpp"
+#include "daemon/reports/reporter.hpp"
+#include "daemon/reports/results_file.hpp"
+#include "daemon/store/store_format.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -36,7 +36,7 @@ class Outputs : public InFolder {
     output_.reset();
     output_.emplace(plan_);
     const Remaining remaining = find_remaining(plan_, store().operators());
-    store().enrol(plan_, remaining.to_run);
+    store().register_tasks(plan_, remaining.to_run);
     for (const Task& task : remaining.to_run) output_->publish(task.op.key);
     std::vector<std::string> warnings = output_->take_warnings();
     warnings.insert(warnings.end(), remaining.warnings.begin(), remaining.warnings.end());
@@ -66,14 +66,14 @@ class Outputs : public InFolder {
   }
 
   /// Each sample's operator and last words. Its line of the manifest goes to `manifest_`.
-  std::vector<std::string> exported(const Filter& filter = {}) {
-    Harvest harvest({plan_.output}, at("set"), filter, std::nullopt);
-    export_trajectories(harvest, {.format = "agent_dataset", .system = "S"});
-    left_out_ = harvest.sieve.left_out();
-    export_warnings_ = harvest.warnings;
+  std::vector<std::string> exported(const ExportCriteria& filter = {}) {
+    ExportJob job({plan_.output}, at("set"), filter, std::nullopt);
+    export_trajectories(job, {.format = "agent_dataset", .system = "S"});
+    left_out_ = job.filter.left_out();
+    export_warnings_ = job.warnings;
     std::vector<std::string> samples;
-    if (harvest.folder.count() == 0) return samples;
-    harvest.folder.commit();
+    if (job.folder.count() == 0) return samples;
+    job.folder.commit();
     trajectories::LineReader lines(at("set/manifest.jsonl"));
     while (const auto line = lines.next()) {
       manifest_ = Json::parse(*line);
@@ -86,11 +86,11 @@ class Outputs : public InFolder {
 
   /// Writes the reports as a run does, and returns results.json.
   Json report() {
-    SharedBoard board;
-    board.update([&](Board& it) {
+    SharedStatus campaign_status;
+    campaign_status.update([&](CampaignStatus& it) {
       for (const StoredOperator& op : store().operators()) it.operators.push_back({op, true});
     });
-    Reporter reporter(plan_, board, *output_, [&](const std::string& line) { told_.push_back(line); });
+    Reporter reporter(plan_, campaign_status, *output_, [&](const std::string& line) { told_.push_back(line); });
     reporter.finish();
     reporter.finish();
     return read_results(plan_.output);
@@ -176,12 +176,12 @@ TEST_F(Outputs, AnAttemptGoesOnWithItsBestTryUnderItsOwnCriteria) {
   start();
   Plan other = plan_;
   other.criteria.checks = Checks::benchmark;
-  EXPECT_FALSE(store().take_up(task, other));
-  const auto tried = store().take_up(task, plan_).value().best_try.value();
+  EXPECT_FALSE(store().reopen_attempt(task, other));
+  const auto tried = store().reopen_attempt(task, plan_).value().best_try.value();
   EXPECT_EQ(tried.candidate, (sandbox::Candidate{{"kernel/a.cpp", "faster"}}));
   EXPECT_EQ(tried.verdict.speedup, 2);
   store().add_round(id, 1, {{}, verdict(Status::crash)}, "exited", true);
-  EXPECT_FALSE(store().take_up(task, plan_).value().best_try);
+  EXPECT_FALSE(store().reopen_attempt(task, plan_).value().best_try);
 }
 
 TEST_F(Outputs, TheManifestSaysWhatWasCheckedAndAnExportChoosesByIt) {
@@ -201,11 +201,11 @@ TEST_F(Outputs, TheManifestSaysWhatWasCheckedAndAnExportChoosesByIt) {
   for (const auto& [key, value] : expected.items())
     EXPECT_EQ(std::pair(manifest_[key], read_again[key]), std::pair(value, value));
   for (const auto& [filter, flag] :
-       std::vector<std::pair<Filter, std::string>>{{{.checks = "benchmark"}, "--checks"},
-                                                   {{.socs = {"ascend910b4"}}, "--soc"},
-                                                   {{.min_cases = 4}, "--min-cases"},
-                                                   {{.max_skipped = 1}, "--max-skipped"},
-                                                   {{.max_hazards = 0}, "--max-hazards"}}) {
+       std::vector<std::pair<ExportCriteria, std::string>>{{{.checks = "benchmark"}, "--checks"},
+                                                           {{.socs = {"ascend910b4"}}, "--soc"},
+                                                           {{.min_cases = 4}, "--min-cases"},
+                                                           {{.max_skipped = 1}, "--max-skipped"},
+                                                           {{.max_hazards = 0}, "--max-hazards"}}) {
     EXPECT_THAT(exported(filter), IsEmpty());
     EXPECT_THAT(left_out_, ElementsAre(Key(HasSubstr(flag))));
   }
@@ -268,7 +268,7 @@ TEST_F(Outputs, ALostOrForeignRecordingIsNamedAndGivesNoConversation) {
   const fs::path file = plan_.store_folder() / "recording.db";
   fs::remove(file);
   EXPECT_THAT(start(), ElementsAre(HasSubstr("recording.db has been deleted or emptied")));
-  EXPECT_FALSE(store().take_up({plan_.operators[1]}, plan_));
+  EXPECT_FALSE(store().reopen_attempt({plan_.operators[1]}, plan_));
 
   output_->recording().add({1, "9_Other", 1, 5});
   output_->recording().add(1, {.caller = {.purpose = "main"},

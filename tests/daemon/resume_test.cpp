@@ -1,7 +1,7 @@
 #include "daemon/campaign/resume.hpp"
 
-#include "daemon/campaign/output_folder.hpp"
 #include "daemon/campaign/selection.hpp"
+#include "daemon/store/output_folder.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -16,7 +16,7 @@ class Resuming : public InFolder {
       base::write_file(at("level1") / name, "");
     plan_ = {.operators = list_levels(folder(), "1"), .output = at("out"), .origin = {"claude", "m", "emulator"}};
     output_.emplace(plan_);
-    output_->store().enrol(plan_, find_remaining(plan_, {}).to_run);
+    output_->store().register_tasks(plan_, find_remaining(plan_, {}).to_run);
     finish(0, Status::passed);
     finish(1, Status::compile_error);
     finish(2, Status::infra_error);
@@ -66,13 +66,13 @@ TEST_F(Resuming, APassThatWasStoredJustBeforeACrashIsKeptAndShown) {
 TEST_F(Resuming, NeitherAnOutageNorAWorseRetryDisplacesAResult) {
   Store& store = output_->store();
   plan_.repeat = Plan::Repeat::failed;
-  store.enrol(plan_, {{plan_.operators[1]}});
+  store.register_tasks(plan_, {{plan_.operators[1]}});
   finish(1, Status::no_candidate);
   EXPECT_EQ(store.find("2_Failed").result->verdict.status, Status::compile_error);
   EXPECT_TRUE(store.find("2_Failed").is_settled());
 
   plan_.repeat = Plan::Repeat::all;
-  store.enrol(plan_, {{plan_.operators[0]}});
+  store.register_tasks(plan_, {{plan_.operators[0]}});
   finish(0, Status::infra_error);
   EXPECT_TRUE(store.find("1_Passed").result->verdict.passed());
   EXPECT_TRUE(store.find("1_Passed").due);
@@ -100,7 +100,7 @@ TEST_F(Resuming, MoreSamplesAreAddedAndFewerLeaveNoneWaiting) {
   plan_.samples = 2;
   EXPECT_THAT(to_run(), ElementsAre(3, 4, 11, 12, 13, 14));
   Store& store = output_->store();
-  store.enrol(plan_, find_remaining(plan_, store.operators()).to_run);
+  store.register_tasks(plan_, find_remaining(plan_, store.operators()).to_run);
   finish(1, Status::passed, 2);
   finish(0, Status::crash, 2);
   EXPECT_EQ(store.find("2_Failed").result->sample, 2);
@@ -108,13 +108,13 @@ TEST_F(Resuming, MoreSamplesAreAddedAndFewerLeaveNoneWaiting) {
   EXPECT_EQ(store.find("3_Spoiled").attempts, 0);
 
   plan_.samples = 1;
-  store.enrol(plan_, {});
+  store.register_tasks(plan_, {});
   EXPECT_EQ(store.find("2_Failed").samples.size(), 2);
   EXPECT_EQ(store.find("4_Open").samples.size(), 1);
   plan_.repeat = Plan::Repeat::failed;
   EXPECT_THAT(to_run(), ElementsAre(3, 4));
   plan_.repeat = Plan::Repeat::all;
-  output_->store().enrol(plan_, {});
+  output_->store().register_tasks(plan_, {});
   EXPECT_EQ(output_->store().find("2_Failed").samples.size(), 1);
 }
 
@@ -175,8 +175,8 @@ TEST_F(Resuming, AnAttemptIsTakenUpOnlyByThePlanThatBeganIt) {
   const Task task{plan_.operators[3]};
   Plan other = plan_;
   other.origin.model = "other";
-  EXPECT_FALSE(output_->store().take_up(task, other));
-  const std::optional<Unfinished> unfinished = output_->store().take_up(task, plan_);
+  EXPECT_FALSE(output_->store().reopen_attempt(task, other));
+  const std::optional<Unfinished> unfinished = output_->store().reopen_attempt(task, plan_);
   ASSERT_TRUE(unfinished);
   EXPECT_EQ(unfinished->result.attempt, open_attempt_);
   EXPECT_EQ(unfinished->progress.session, "s");

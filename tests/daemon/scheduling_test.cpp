@@ -7,8 +7,8 @@
 #include "daemon/campaign/scheduler.hpp"
 #include "daemon/campaign/until.hpp"
 #include "daemon/devices/allocation_table.hpp"
-#include "daemon/devices/lessee.hpp"
-#include "daemon/hub/hub_link.hpp"
+#include "daemon/devices/lease_client.hpp"
+#include "daemon/service/coordinator_link.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -121,10 +121,10 @@ TEST(Scheduling, UntilIsTheNextSuchTimeOrTheDatedOne) {
 }
 
 TEST(Scheduling, ThreadsShareAHubsCardsAndAStoppedWaiterLeaksNothing) {
-  OwnHub hub(false, [](const std::string&) {});
-  Lessee pool({.send = [&](const Json& message) { hub.link().tell(message); }});
-  hub.link().listen([&](const Json& message) { pool.hear(message); });
-  hub.link().ask(Json::parse(R"({"do": "join", "output": "", "arguments": [], "kept_arguments": [], "until": "",
+  EmbeddedCoordinator coordinator(false, [](const std::string&) {});
+  LeaseClient pool({.send = [&](const Json& message) { coordinator.link().tell(message); }});
+  coordinator.link().listen([&](const Json& message) { pool.handle(message); });
+  coordinator.link().ask(Json::parse(R"({"do": "join", "output": "", "arguments": [], "kept_arguments": [], "until": "",
       "keys": "", "audience": {}, "backend": "emulator", "priority": 0, "share": 1, "devices": [0, 1]})"));
   std::array<std::atomic<int>, 2> holders{};
   std::vector<std::jthread> users(8);
@@ -147,7 +147,7 @@ TEST(Scheduling, ThreadsShareAHubsCardsAndAStoppedWaiterLeaksNothing) {
   EXPECT_THROW(pool.acquire("impatient", stop.get_token()), base::Stopped);
   const int freed = std::exchange(first, nullptr)->device();
   EXPECT_EQ(pool.acquire("third", {})->device(), freed);
-  hub.link().listen({});
+  coordinator.link().listen({});
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
-// Whole nights of campaigns, with the real scheduler and lender, a made-up clock and seeded mishaps.
+// Whole nights of campaigns, with the real scheduler and allocator, a made-up clock and seeded mishaps.
 
 #include <numeric>
 #include <random>
 
 #include "daemon/campaign/scheduler.hpp"
-#include "daemon/devices/lender.hpp"
+#include "daemon/devices/device_allocator.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -17,9 +17,9 @@ class Night {
   explicit Night(unsigned seed)
       : random_(seed),
         cards_(up_to(4)),
-        seats_(up_to(12)),
-        lender_(seats_, {.send = [this](int id, const Json& message) { mail_.emplace_back(id, message); },
-                         .free_memory = [this] { return is_memory_short_ ? 0 : 64 * base::kGiB; }}) {
+        slots_(up_to(12)),
+        allocator_(slots_, {.send = [this](int id, const Json& message) { mail_.emplace_back(id, message); },
+                            .free_memory = [this] { return is_memory_short_ ? 0 : 64 * base::kGiB; }}) {
     for (int id = up_to(4); id > 0; --id) {
       Tenant& tenant = tenants_[id];
       tenant.terms = {up_to(2), up_to(3), {up_to(cards_) - 1, up_to(cards_) - 1}};
@@ -36,7 +36,7 @@ class Night {
       ASSERT_LT(now_, Clock::time_point() + 48h) << "something starves";
       now_ < Clock::time_point() + kCalmFrom ? cause_mishap() : calm_down();
       for (auto& [id, tenant] : tenants_) advance(id, tenant);
-      lender_.review(now_);
+      allocator_.review(now_);
       read_mail();
       expect_no_idle_card_while_one_waits();
     }
@@ -45,7 +45,7 @@ class Night {
 
  private:
   struct Work {
-    int seat = 0;
+    int slot = 0;
     int runs_left = 0;
     Clock::time_point until;
     int ticket = 0;  ///< While it wants or has a card.
@@ -57,23 +57,23 @@ class Night {
     size_t jobs = 1;
     std::vector<int> times_finished;
     std::optional<Scheduler> scheduler;
-    std::set<int> seats_asked;
+    std::set<int> slots_asked;
     std::map<Scheduler::Job, Work> running;
   };
 
   int up_to(int most) { return 1 + static_cast<int>(random_() % static_cast<unsigned>(most)); }
-  void say(int id, const Json& message) { ASSERT_TRUE(lender_.hear(id, message, now_)); }
+  void say(int id, const Json& message) { ASSERT_TRUE(allocator_.handle(id, message, now_)); }
 
   /// As after a crash: only what has finished is remembered.
   void start(int id) {
     Tenant& tenant = tenants_.at(id);
     tenant.running.clear();
-    tenant.seats_asked.clear();
+    tenant.slots_asked.clear();
     tenant.scheduler.emplace(tenant.jobs, 3h);
     for (size_t job = 0; job < tenant.times_finished.size(); ++job) {
       if (tenant.times_finished[job] == 0) tenant.scheduler->enqueue(job);
     }
-    lender_.join(id, "cann", tenant.terms);
+    allocator_.join(id, "cann", tenant.terms);
   }
 
   void cause_mishap() {
@@ -81,10 +81,10 @@ class Night {
     const int card = *tenants_.at(id).terms.devices.begin();
     const int dice = up_to(150);
     if (dice == 1) {
-      lender_.leave(id, now_);
+      allocator_.leave(id, now_);
       start(id);
     } else if (dice == 2) {
-      lender_.drain("cann", {card});
+      allocator_.drain("cann", {card});
       drained_.insert(card);
     } else if (dice == 3) {
       add(card);
@@ -98,7 +98,7 @@ class Night {
   void add(int card) {
     drained_.erase(card);
     for (auto& [id, tenant] : tenants_) tenant.terms.devices.insert(card);
-    lender_.add("cann", card);
+    allocator_.add("cann", card);
   }
 
   void calm_down() {
@@ -115,14 +115,14 @@ class Night {
       } else if (work.runs_left > 0) {
         say(id, {{"do", "request"}, {"ticket", work.ticket = ++tickets_}});
       } else {
-        say(id, {{"do", "release"}, {"ticket", work.seat}});
+        say(id, {{"do", "release"}, {"ticket", work.slot}});
         ++tenant.times_finished[job];
         tenant.scheduler->finish(job);
         tenant.running.erase(job);
       }
     }
-    while (tenant.seats_asked.size() < tenant.scheduler->startable())
-      say(id, {{"do", "request"}, {"seat", true}, {"ticket", *tenant.seats_asked.insert(++tickets_).first}});
+    while (tenant.slots_asked.size() < tenant.scheduler->startable())
+      say(id, {{"do", "request"}, {"seat", true}, {"ticket", *tenant.slots_asked.insert(++tickets_).first}});
   }
 
   void give_back(int id, Work& work) {
@@ -131,7 +131,7 @@ class Night {
       release["ailment"] = "broken";
       quarantined_.insert(work.card);
     }
-    work = {work.seat, work.runs_left - (broken_.contains(work.card) ? 0 : 1), now_ + 1min * up_to(up_to(up_to(40)))};
+    work = {work.slot, work.runs_left - (broken_.contains(work.card) ? 0 : 1), now_ + 1min * up_to(up_to(up_to(40)))};
     say(id, release);
   }
 
@@ -147,11 +147,11 @@ class Night {
   }
 
   void take(Tenant& tenant, int ticket, int card) {
-    if (tenant.seats_asked.erase(ticket) > 0) {
+    if (tenant.slots_asked.erase(ticket) > 0) {
       tenant.running[tenant.scheduler->start_next()] = {ticket, up_to(3), now_};
       size_t running = 0;
       for (const auto& [id, each] : tenants_) running += each.running.size();
-      EXPECT_LE(running, seats_);
+      EXPECT_LE(running, slots_);
       EXPECT_LE(tenant.running.size(), tenant.jobs);
       return;
     }
@@ -181,8 +181,8 @@ class Night {
 
   std::mt19937 random_;
   int cards_;
-  int seats_;
-  Lender lender_;
+  int slots_;
+  DeviceAllocator allocator_;
   Clock::time_point now_;
   std::map<int, Tenant> tenants_;
   std::deque<std::pair<int, Json>> mail_;
@@ -201,15 +201,15 @@ TEST(Simulation, NoCardHasTwoHoldersNothingStarvesAndEachJobFinishesOnce) {
 TEST(Simulation, ShortMemoryAdmitsOneAttemptAndSaysSo) {
   size_t memory = 0;
   int granted = 0;
-  Lender lender(10, {.send = [&](int, const Json&) { ++granted; }, .free_memory = [&] { return memory; }});
-  lender.join(1, "emulator", {});
+  DeviceAllocator allocator(10, {.send = [&](int, const Json&) { ++granted; }, .free_memory = [&] { return memory; }});
+  allocator.join(1, "emulator", {});
   for (int ticket = 1; ticket <= 8; ++ticket)
-    lender.hear(1, {{"do", "request"}, {"seat", true}, {"ticket", ticket}}, {});
+    allocator.handle(1, {{"do", "request"}, {"seat", true}, {"ticket", ticket}}, {});
   EXPECT_EQ(granted, 1);
-  EXPECT_THAT(lender.obstacle(1), HasSubstr("memory"));
+  EXPECT_THAT(allocator.obstacle(1), HasSubstr("memory"));
   memory = 2 * base::kGiB;
-  lender.review(Clock::time_point() + 1min);
-  lender.review(Clock::time_point() + 1min + 1s);
+  allocator.review(Clock::time_point() + 1min);
+  allocator.review(Clock::time_point() + 1min + 1s);
   EXPECT_EQ(granted, 5) << "a gigabyte stays free, and those just admitted have yet to take their share";
 }
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from test_harvest import campaign, earlier, export, rows_of  # noqa: F401
+from test_export import campaign, earlier, export, rows_of  # noqa: F401
 
 LOADERS = Path(os.environ.get("OPSMITH_LOADERS", ""))
 pytestmark = pytest.mark.skipif("OPSMITH_LOADERS" not in os.environ, reason="scripts/test_loaders.sh runs it")

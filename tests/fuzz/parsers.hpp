@@ -11,7 +11,7 @@
 #include "daemon/campaign/id_list.hpp"
 #include "sandbox/cann/npu_smi.hpp"
 #include "sandbox/emulator/launch_rewrite.hpp"
-#include "trajectories/sse.hpp"
+#include "trajectories/wire/sse.hpp"
 
 namespace opsmith::fuzz {
 

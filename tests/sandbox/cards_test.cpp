@@ -2,7 +2,7 @@
 
 #include "sandbox/cann/npu_smi.hpp"
 #include "sandbox/cann/toolkit.hpp"
-#include "sandbox/judge/on_a_card.hpp"
+#include "sandbox/execution/run_on_device.hpp"
 #include "sandbox/judge/timing.hpp"
 #include "tests/support.hpp"
 
@@ -68,7 +68,7 @@ TEST(Socs, MapToArchitectures) {
   EXPECT_THAT(error_of([] { architecture_of("Ascend910B"); }), HasSubstr("--soc"));  // With no digit, an older chip.
 }
 
-CaseSamples samples(double microseconds, double outside_total = 100'000) {
+CaseMeasurements samples(double microseconds, double outside_total = 100'000) {
   return {std::vector(10, microseconds), std::vector(10, microseconds + 50), outside_total};
 }
 
@@ -79,7 +79,7 @@ Verdict timed(const Samples& reference, const Samples& candidate) {
 }
 
 TEST(Timing, TheSpeedUpIsTheGeometricMeanOfMedians) {
-  CaseSamples with_outlier = samples(10);
+  CaseMeasurements with_outlier = samples(10);
   with_outlier.profiler[3] = 5000;
   const Verdict verdict = timed({{0, samples(80)}, {1, samples(10)}}, {{0, with_outlier}, {1, samples(20)}});
   EXPECT_DOUBLE_EQ(verdict.speedup.value(), 2);
@@ -87,7 +87,7 @@ TEST(Timing, TheSpeedUpIsTheGeometricMeanOfMedians) {
 }
 
 TEST(Timing, OneMissingProfileMovesBothSidesToEvents) {
-  CaseSamples unprofiled = samples(50);
+  CaseMeasurements unprofiled = samples(50);
   unprofiled.profiler.clear();
   const Verdict verdict = timed({{0, samples(150)}}, {{0, unprofiled}});
   EXPECT_EQ(verdict.timing->method, "events");
@@ -95,7 +95,7 @@ TEST(Timing, OneMissingProfileMovesBothSidesToEvents) {
 }
 
 TEST(Timing, NumbersThatTheOutsideClockContradictsGiveNoSpeedUp) {
-  for (const CaseSamples& doubtful : {samples(1, 5'000'000), samples(50'000, 100'000)}) {
+  for (const CaseMeasurements& doubtful : {samples(1, 5'000'000), samples(50'000, 100'000)}) {
     const Verdict verdict = timed({{0, samples(100)}}, {{0, doubtful}});
     EXPECT_FALSE(verdict.speedup);
     EXPECT_THAT(verdict.notes, ElementsAre(HasSubstr("a clock outside it")));
@@ -113,31 +113,32 @@ class FakeCards : public Backend {
                      const std::stop_token&) override {
     return {};
   }
-  std::optional<std::string> find_ailment(int, const std::stop_token&) override { return ailment; }
-  std::vector<std::string> find_strangers(int, const std::stop_token&) override { return strangers; }
+  std::optional<std::string> check_device_health(int, const std::stop_token&) override { return health_problem; }
+  std::vector<std::string> find_foreign_processes(int, const std::stop_token&) override { return foreign_processes; }
   fs::path headers() const override { return {}; }
 
-  std::optional<std::string> ailment;
-  std::vector<std::string> strangers;
+  std::optional<std::string> health_problem;
+  std::vector<std::string> foreign_processes;
 };
 
 TEST(Health, WorkThatSpoilsThreeCardsIsNotGivenAFourth) {
   FakeCards backend;
-  backend.ailment = "ill";
+  backend.health_problem = "ill";
   std::vector<std::shared_ptr<Lease>> leases;
   const auto next_card = [&](const std::stop_token&) {
     return leases.emplace_back(std::make_shared<Lease>(static_cast<int>(leases.size())));
   };
-  on_a_card(backend, next_card, {}, [](int device) { return device < 2 ? CardSign::never_started : CardSign::fault; });
+  run_on_device(backend, next_card, {},
+                [](int device) { return device < 2 ? DeviceSymptom::never_started : DeviceSymptom::fault; });
   ASSERT_EQ(leases.size(), 5);
-  EXPECT_EQ(leases.back()->ailment(), "ill");
+  EXPECT_EQ(leases.back()->health_problem(), "ill");
 }
 
 TEST(Health, OnAHealthyCardOnlyAFalseStartIsRepeatedAndOthersMemoryIsNobodysFault) {
   FakeCards backend;
-  const auto runs_of = [&](CardSign sign) {
+  const auto runs_of = [&](DeviceSymptom sign) {
     int runs = 0;
-    on_a_card(
+    run_on_device(
         backend, [](const std::stop_token&) { return std::make_shared<Lease>(0); }, {},
         [&](int) {
           ++runs;
@@ -145,16 +146,16 @@ TEST(Health, OnAHealthyCardOnlyAFalseStartIsRepeatedAndOthersMemoryIsNobodysFaul
         });
     return runs;
   };
-  EXPECT_EQ(runs_of(CardSign::fault), 1);
-  EXPECT_EQ(runs_of(CardSign::never_started), 3);
-  EXPECT_EQ(runs_of(sign_of_error("NPU out of memory. Tried to allocate")), 1);
-  backend.strangers = {"vllm"};
-  EXPECT_THAT(error_of([&] { runs_of(sign_of_error("NPU out of memory.")); }), HasSubstr("in use by vllm"));
+  EXPECT_EQ(runs_of(DeviceSymptom::fault), 1);
+  EXPECT_EQ(runs_of(DeviceSymptom::never_started), 3);
+  EXPECT_EQ(runs_of(symptom_of_error("NPU out of memory. Tried to allocate")), 1);
+  backend.foreign_processes = {"vllm"};
+  EXPECT_THAT(error_of([&] { runs_of(symptom_of_error("NPU out of memory.")); }), HasSubstr("in use by vllm"));
 }
 
 TEST(Health, OnlyALostHeartbeatOrMemoryFaultCondemnsACardUnexamined) {
-  EXPECT_EQ(sign_of_error("failed, error code is 507054"), CardSign::hardware);
-  EXPECT_EQ(sign_of_error("failed, error code is 507035, length 507010"), CardSign::fault);
+  EXPECT_EQ(symptom_of_error("failed, error code is 507054"), DeviceSymptom::hardware);
+  EXPECT_EQ(symptom_of_error("failed, error code is 507035, length 507010"), DeviceSymptom::fault);
 }
 
 }  // namespace

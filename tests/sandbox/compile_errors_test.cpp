@@ -1,11 +1,11 @@
-#include "sandbox/judge/compile_errors.hpp"
+#include "sandbox/candidates/compile_errors.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sandbox/judge/build_steps.hpp"
+#include "sandbox/candidates/build_steps.hpp"
 
 namespace opsmith::sandbox {
 namespace {

@@ -1,4 +1,4 @@
-#include "sandbox/judge/layout.hpp"
+#include "sandbox/candidates/layout.hpp"
 
 #include "sandbox/judge/verdict.hpp"
 #include "tests/support.hpp"

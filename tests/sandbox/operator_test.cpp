@@ -1,15 +1,15 @@
-#include "sandbox/judge/operator.hpp"
+#include "sandbox/operators/operator.hpp"
 
 #include <fmt/core.h>
 
 #include <random>
 
 #include "base/text_file.hpp"
-#include "sandbox/judge/elf_imports.hpp"
-#include "sandbox/judge/forbidden.hpp"
-#include "sandbox/judge/handout.hpp"
-#include "sandbox/judge/solution.hpp"
+#include "sandbox/candidates/elf_imports.hpp"
+#include "sandbox/candidates/forbidden.hpp"
+#include "sandbox/candidates/solution.hpp"
 #include "sandbox/judge/verdict.hpp"
+#include "sandbox/operators/agent_task_files.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::sandbox {
@@ -45,7 +45,7 @@ TEST_F(Operators, TheirAgentsGetDocumentsButNoOtherOperators) {
   for (const char* name : {"1_A.py", "1_A.md", "1_A/src/a.cpp", "1_A_all_case.json", "1_AB.md", "2_B.md"})
     base::write_file(at(name), "");
   std::vector<std::string> given;
-  for (const auto& file : handout(open_operator(at("1_A.py")))) given.push_back(file.first);
+  for (const auto& file : agent_task_files(open_operator(at("1_A.py")))) given.push_back(file.first);
   EXPECT_THAT(given, ElementsAre("1_A.py", "task/1_A.md", "task/1_A/src/a.cpp"));
 }
 
@@ -58,8 +58,8 @@ TEST_F(Operators, OneAmongOtherFilesTakesOnlyWhatItNames) {
   std::set<fs::path> names;
   for (const fs::path& path : op.sources()) names.insert(path.filename());
   EXPECT_THAT(names, ElementsAre("api.md", "api.py", "sizes.py", "tables", "tools"));
-  EXPECT_TRUE(handout(op).contains("task/api.md"));
-  EXPECT_FALSE(handout(op).contains("task/api_key.txt"));
+  EXPECT_TRUE(agent_task_files(op).contains("task/api.md"));
+  EXPECT_FALSE(agent_task_files(op).contains("task/api_key.txt"));
 }
 
 TEST_F(Operators, ACandidateSurvivesItsSolutionJson) {

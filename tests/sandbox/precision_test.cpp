@@ -1,10 +1,10 @@
-#include "sandbox/judge/precision.hpp"
+#include "sandbox/compare/precision.hpp"
 
 #include <cmath>
 #include <random>
 
-#include "sandbox/judge/dtypes.hpp"
-#include "sandbox/judge/ties.hpp"
+#include "sandbox/compare/dtypes.hpp"
+#include "sandbox/compare/ties.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::sandbox {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "sandbox/judge/candidate_folder.hpp"
-#include "sandbox/judge/forbidden.hpp"
-#include "sandbox/judge/handout.hpp"
-#include "sandbox/judge/input_order.hpp"
+#include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/candidates/forbidden.hpp"
+#include "sandbox/operators/agent_task_files.hpp"
+#include "sandbox/operators/input_order.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::sandbox {
@@ -47,9 +47,9 @@ TEST_F(SavedFiles, CasesMayBeIndentedOrInAnArray) {
 
 TEST_F(SavedFiles, TheAgentGetsTheCasesByTheNameAndInTheFormThatTheOperatorReads) {
   save({{"11_A.py", "json.loads(line) for line in open('A.json')"}, {"A.json", '[' + eight_cases(",\n") + ']'}});
-  EXPECT_EQ(base::split(base::trim(handout(open_operator(at("11_A.py"))).at("A.json")), '\n').size(), 6);
+  EXPECT_EQ(base::split(base::trim(agent_task_files(open_operator(at("11_A.py"))).at("A.json")), '\n').size(), 6);
   save({{"12_B.py", "json.load(open(f'{HERE}/B.json'))"}, {"12_B.json", '[' + eight_cases(",") + ']'}});
-  EXPECT_EQ(Json::parse(handout(open_operator(at("12_B.py"))).at("B.json")).size(), 6);
+  EXPECT_EQ(Json::parse(agent_task_files(open_operator(at("12_B.py"))).at("B.json")).size(), 6);
 }
 
 TEST_F(SavedFiles, NoHeldOutCaseLeaksThroughAnotherName) {
@@ -58,9 +58,9 @@ TEST_F(SavedFiles, NoHeldOutCaseLeaksThroughAnotherName) {
   for (const char* name : {"A.json", "1_A.json", "1_A.json.bak", "1_A.txt", "1_A/model.json", "1_A.md~"})
     save({{name, all}});
   const Operator op = open_operator(at("1_A.py"));
-  EXPECT_THAT(handout(op), ElementsAre(Key("1_A.py"), Key("A.json"), Key("task/1_A.md")));
-  EXPECT_THAT(task_files(op, {{kModelFile, "import torch  # import model"}}), IsEmpty());
-  const Candidate given = task_files(op, {{kModelFile, "from current_task.model import Model"}});
+  EXPECT_THAT(agent_task_files(op), ElementsAre(Key("1_A.py"), Key("A.json"), Key("task/1_A.md")));
+  EXPECT_THAT(imported_task_files(op, {{kModelFile, "import torch  # import model"}}), IsEmpty());
+  const Candidate given = imported_task_files(op, {{kModelFile, "from current_task.model import Model"}});
   EXPECT_THAT(given, ElementsAre(Key("1_A.json"), Key("A.json"), Key("model.json"), Key("model.py")));
   for (const auto& [name, content] : given) EXPECT_FALSE(base::contains(content, "[104]")) << name;
 }

@@ -2,8 +2,8 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "sandbox/judge/cache.hpp"
-#include "sandbox/judge/layout.hpp"
+#include "sandbox/candidates/layout.hpp"
+#include "sandbox/execution/cache.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::sandbox {

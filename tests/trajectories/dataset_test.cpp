@@ -1,9 +1,9 @@
 #include <random>
 
 #include "tests/support.hpp"
-#include "trajectories/agent_dataset.hpp"
-#include "trajectories/rules.hpp"
-#include "trajectories/samples_of_log.hpp"
+#include "trajectories/datasets/agent_dataset.hpp"
+#include "trajectories/samples/rules.hpp"
+#include "trajectories/samples/samples_of_log.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -43,7 +43,7 @@ class Dataset : public InFolder {
   /// Each sample as its suffix and its messages, with calls in brackets and a star on what is copied.
   std::vector<std::string> outlines() {
     std::vector<std::string> outlines;
-    for (const Sample& sample : samples_of(recording_.read(1))) {
+    for (const TrainingSample& sample : samples_of(recording_.read(1))) {
       EXPECT_THAT(find_faults(sample), testing::IsEmpty()) << find_faults(sample)[0].describe();
       std::string& text = outlines.emplace_back(sample.suffix + ':');
       for (const Message& message : sample.messages) {
@@ -56,7 +56,7 @@ class Dataset : public InFolder {
 
   std::map<std::string, std::string> files() {
     std::map<std::string, std::string> texts;
-    for (const Sample& sample : samples_of(recording_.read(1)))
+    for (const TrainingSample& sample : samples_of(recording_.read(1)))
       texts[agent_dataset_name("3_Add", sample)] = agent_dataset_text(sample);
     return texts;
   }

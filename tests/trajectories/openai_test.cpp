@@ -2,10 +2,10 @@
 
 #include "base/text.hpp"
 #include "tests/support.hpp"
-#include "trajectories/anthropic_reply.hpp"
-#include "trajectories/openai_reply.hpp"
-#include "trajectories/openai_request.hpp"
-#include "trajectories/turn.hpp"
+#include "trajectories/samples/turn.hpp"
+#include "trajectories/wire/anthropic_reply.hpp"
+#include "trajectories/wire/openai_reply.hpp"
+#include "trajectories/wire/openai_request.hpp"
 
 namespace opsmith::trajectories {
 namespace {

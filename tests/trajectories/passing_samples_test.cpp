@@ -1,9 +1,9 @@
-#include "trajectories/passing_samples.hpp"
+#include "trajectories/samples/passing_samples.hpp"
 
 #include "base/text.hpp"
 #include "tests/support.hpp"
-#include "trajectories/chat_messages.hpp"
-#include "trajectories/rules.hpp"
+#include "trajectories/samples/rules.hpp"
+#include "trajectories/wire/chat_messages.hpp"
 
 namespace opsmith::trajectories {
 namespace {
@@ -63,7 +63,7 @@ class PassingSamples : public InFolder {
     found_ = passing_samples(recording_.read(1), round_);
     std::vector<std::string> outlines;
     outlines.reserve(found_.samples.size());
-    for (const Sample& sample : found_.samples) {
+    for (const TrainingSample& sample : found_.samples) {
       EXPECT_THAT(find_faults(sample), IsEmpty());
       EXPECT_EQ(sample.has_stand_in_ending, sample.messages.back().content == kStandInEnding);
       std::vector<std::string> steps;

@@ -2,10 +2,10 @@
 
 #include "base/text.hpp"
 #include "tests/support.hpp"
-#include "trajectories/anthropic_reply.hpp"
-#include "trajectories/cut_characters.hpp"
-#include "trajectories/python_json.hpp"
-#include "trajectories/reply_flaws.hpp"
+#include "trajectories/samples/python_json.hpp"
+#include "trajectories/wire/anthropic_reply.hpp"
+#include "trajectories/wire/cut_characters.hpp"
+#include "trajectories/wire/reply_flaws.hpp"
 
 namespace opsmith::trajectories {
 namespace {

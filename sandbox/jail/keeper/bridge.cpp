@@ -11,7 +11,7 @@
 namespace opsmith::sandbox::keeper {
 namespace {
 
-void pour(int from, int to) {
+void copy_stream(int from, int to) {
   std::array<char, 16384> buffer;
   for (ssize_t count = 0; (count = ::read(from, buffer.data(), buffer.size())) > 0;) {
     if (::send(to, buffer.data(), static_cast<size_t>(count), MSG_NOSIGNAL) != count) break;
@@ -26,8 +26,8 @@ void join(const base::Fd& client, const std::string& socket_path) {
   if (::connect(server.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) != 0) return;
   const int on = 1;
   ::setsockopt(client.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-  const std::jthread replies(pour, server.get(), client.get());
-  pour(client.get(), server.get());
+  const std::jthread replies(copy_stream, server.get(), client.get());
+  copy_stream(client.get(), server.get());
 }
 
 }  // namespace

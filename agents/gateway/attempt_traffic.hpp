@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "agents/gateway/account.hpp"
+#include "agents/gateway/activity_monitor.hpp"
+#include "agents/gateway/model_request.hpp"
+#include "agents/gateway/repetition.hpp"
+#include "agents/providers/pool.hpp"
+
+namespace opsmith::agents {
+
+/// What the gateway keeps for one attempt, over all its rounds.
+struct AttemptTraffic {
+  AttemptTraffic(Pool& pool, const Budget& budget, Account& campaigns)
+      : affinity(pool), account(budget), campaign(campaigns) {}
+
+  Pool::Affinity affinity;
+  Account account;
+  Account& campaign;
+  ActivityMonitor activity;
+  std::mutex mutex;
+  /// By endpoint and sub-agent. Guarded by the mutex.
+  std::map<std::pair<std::string, std::string>, Memory> memories;
+  std::map<std::string, Repetition> repetitions;  ///< By sub-agent. Likewise.
+};
+
+}  // namespace opsmith::agents

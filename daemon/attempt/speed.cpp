@@ -1,0 +1,85 @@
+#include "daemon/attempt/speed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace opsmith::daemon {
+namespace {
+
+using sandbox::CaseTiming;
+using sandbox::Verdict;
+
+/// The standard error of the median of ten calls, in interquartile ranges.
+constexpr double kErrorOfAMedian = 0.3;
+/// For drift between runs, which the spread within one cannot show.
+constexpr double kLeastNoise = 0.02;
+
+// More cases do not make it smaller, since they all meet the card in one state.
+double error_of_speedup(const Verdict& verdict) {
+  double sum = 0;
+  for (const CaseTiming& row : verdict.timing->cases) sum += std::hypot(row.reference.spread, row.candidate.spread);
+  return kErrorOfAMedian * sum / static_cast<double>(verdict.timing->cases.size());
+}
+
+double mean_latency(const Verdict& verdict) {
+  double log_sum = 0;
+  for (const CaseTiming& row : verdict.timing->cases) log_sum += std::log(row.candidate.median_us);
+  return std::exp(log_sum / static_cast<double>(verdict.timing->cases.size()));
+}
+
+bool is_timed(const Verdict& verdict) {
+  return verdict.speedup && verdict.timing && !verdict.timing->cases.empty();
+}
+
+}  // namespace
+
+double noise_between(const Verdict& one, const Verdict& other) {
+  return std::max(kLeastNoise, 2 * std::hypot(error_of_speedup(one), error_of_speedup(other)));
+}
+
+bool improves_on(const Verdict& challenger, const Verdict& best) {
+  if (!best.passed() || !challenger.passed()) return challenger.at_least_as_good_as(best);
+  if (!is_timed(challenger) || !is_timed(best)) return is_timed(challenger);
+  // Events count the host's time too, so their ratios lie closer to 1 than the profiler's, and the two do not compare.
+  if (are_timed_differently(challenger, best)) return false;
+  // A reference that happened to run slowly is no gain, and nor is a card that happened to run fast.
+  const double gain = std::min(*challenger.speedup / *best.speedup, mean_latency(best) / mean_latency(challenger));
+  return gain > 1 + noise_between(challenger, best);
+}
+
+bool are_timed_differently(const Verdict& one, const Verdict& other) {
+  return one.passed() && other.passed() && is_timed(one) && is_timed(other) &&
+         one.timing->method != other.timing->method;
+}
+
+void time_alike(const Retimable& one, const Retimable& other) {
+  const bool one_has_profile = is_timed(one.verdict) && one.verdict.timing->method == "profiler";
+  for (const Retimable* each : {one_has_profile ? &other : &one, one_has_profile ? &one : &other}) {
+    if (!are_timed_differently(one.verdict, other.verdict)) return;
+    const Verdict again = each->judge_again();
+    if (!are_timed_differently(again, each->verdict)) continue;
+    each->verdict.speedup = again.speedup;
+    each->verdict.timing = again.timing;
+  }
+}
+
+std::string timing_table(const Verdict& verdict) {
+  constexpr size_t kMostRows = 64;
+  if (!is_timed(verdict)) return "";
+  const auto ratio = [](const CaseTiming& row) { return row.reference.median_us / row.candidate.median_us; };
+  std::vector<CaseTiming> rows = verdict.timing->cases;
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](const CaseTiming& a, const CaseTiming& b) { return ratio(a) < ratio(b); });
+  std::string text = fmt::format("Microseconds a call, by the {}; cases count from 1 in the operator's order:\n",
+                                 verdict.timing->method);
+  for (size_t i = 0; i < std::min(rows.size(), kMostRows); ++i) {
+    text += fmt::format("case {}: yours {:.1f} (spread {:.0f}%), reference {:.1f}, {:.2f}x\n", rows[i].number,
+                        rows[i].candidate.median_us, 100 * rows[i].candidate.spread, rows[i].reference.median_us,
+                        ratio(rows[i]));
+  }
+  return rows.size() > kMostRows ? text + fmt::format("and {} faster cases\n", rows.size() - kMostRows) : text;
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,105 @@
+// The part of a campaign that keeps the status, the terminal and the coordinator informed.
+
+#include "daemon/campaign/campaign.hpp"
+#include "daemon/reports/reports.hpp"
+
+namespace opsmith::daemon {
+
+std::string Campaign::label(Job job) const {
+  const Task& task = tasks_[job];
+  return parts_.plan.samples > 1 ? fmt::format("{} (sample {})", task.op.key, task.sample) : task.op.key;
+}
+
+AttemptEvents Campaign::events_for(Job job) {
+  const std::string key = tasks_[job].op.key;
+  return {
+      .on_agent_started =
+          [this, job](std::chrono::milliseconds used) {
+            loop_.post([this, job, used] { scheduler_.start_clock(job, std::chrono::steady_clock::now() - used); });
+          },
+      .on_activity =
+          [this, key](int round, const std::string& activity) {
+            bool is_new_round = false;
+            change_row(key, [&](OperatorRow& row) {
+              is_new_round = std::exchange(row.round, round) != round;
+              row.activity = activity;
+            });
+            if (is_new_round) reporter_.refresh();
+          },
+      .on_news =
+          [this, label = label(job)](int device, const std::string& text) {
+            const std::string line = label + ": " + text;
+            device < 0 ? parts_.tell(line) : tell_of_device(device, line);
+          },
+      .on_spend = [this,
+                   key](const agents::Spend& spend) { change_row(key, [&](OperatorRow& row) { row.spend += spend; }); },
+      .on_pause =
+          [this, job](const std::string& reason) {
+            loop_.post([this, job, reason] { running_.at(job).pause = reason; });
+          },
+      .on_halt = [this](const std::string& reason) { loop_.post([this, reason] { halt(reason); }); },
+  };
+}
+
+// Nothing else is needed to pause for a provider: attempts that wait keep their places.
+void Campaign::show_pause() {
+  agents::PoolStatus status = parts_.agent_resources.gateway.pool().status();
+  std::string reason = is_paused_ ? "by opsmith pause" : disk_trouble_;
+  for (const auto& [job, running] : running_) {
+    if (reason.empty()) reason = status.pause.empty() ? running.pause : status.pause;
+  }
+  if (is_ending_) reason.clear();
+  bool has_changed = false;
+  parts_.campaign_status.update([&](CampaignStatus& campaign_status) {
+    has_changed = campaign_status.pause.empty() != reason.empty();
+    campaign_status.pause = reason;
+    campaign_status.endpoints = std::move(status.endpoints);
+  });
+  if (!has_changed) return;
+  if (!is_ending_) parts_.tell(reason.empty() ? "resumed" : "paused: " + reason);
+  reporter_.refresh();
+}
+
+void Campaign::show_result(Job job, const Result& result, const StoredOperator& stored) {
+  const sandbox::Verdict& verdict = result.verdict;
+  parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
+                          result.length_ms() / 1000, verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
+  for (const StoredSample& sample : stored.samples) {
+    if (sample.number != result.sample || sample.result->attempt == result.attempt) continue;
+    parts_.tell(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));
+  }
+}
+
+void Campaign::tell_of_device(int device, const std::string& line) const {
+  parts_.tell(fmt::format("[NPU {}] {}", device, line));
+  parts_.output.log_for_device(device, line);
+}
+
+void Campaign::change_row(const std::string& key, const std::function<void(OperatorRow&)>& change) {
+  parts_.campaign_status.update(
+      [&](CampaignStatus& campaign_status) { change(campaign_status.operators[row_of_.at(key)]); });
+}
+
+StoredOperator Campaign::reload_row(const std::string& key) {
+  StoredOperator stored = parts_.output.store().find(key);
+  change_row(key, [&](OperatorRow& row) {
+    const agents::Spend counted = row.spend;  // Another sample may be between the store and the status.
+    static_cast<StoredOperator&>(row) = stored;
+    row.spend = counted;
+    if (row.running == 0) row = {stored, true};
+  });
+  reporter_.refresh();
+  return stored;
+}
+
+void Campaign::send_summary() {
+  Json summary = parts_.campaign_status.read(
+      [this](const CampaignStatus& campaign_status) { return summary_for_coordinator(parts_.plan, campaign_status); });
+  summary["attempts_running"] = running_.size();
+  summary["attempts_queued"] = scheduler_.queued();
+  if (summary == last_summary_) return;
+  parts_.coordinator.tell({{"do", "glance"}, {"glance", summary}});
+  last_summary_ = std::move(summary);
+}
+
+}  // namespace opsmith::daemon

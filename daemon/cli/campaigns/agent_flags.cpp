@@ -1,0 +1,130 @@
+#include "daemon/cli/campaigns/agent_flags.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/env_file.hpp"
+#include "sandbox/installation.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+using agents::Protocol;
+
+bool is_built_in(const std::string& kind) {
+  return kind == "anthropic" || kind == "openai";
+}
+
+std::optional<Protocol> protocol_of(const Flags& flags, const std::string& kind) {
+  const std::string name = flags.has("--protocol") ? flags.choice("--protocol", {"anthropic", "openai"}) : kind;
+  if (is_built_in(kind) && name != kind)
+    throw base::Error("--protocol {} does not go with --agent {}; drop it", name, kind);
+  if (!is_built_in(name)) return std::nullopt;
+  return name == "openai" ? Protocol::openai : Protocol::anthropic;
+}
+
+void read_files(const Flags& flags, AgentFlags& agent) {
+  agent.environment = sandbox::current_environment();
+  const fs::path env_file = flags.has("--env-file") ? typed_path(flags.text("--env-file"), "--env-file") : fs::path();
+  if (!env_file.empty()) agent.environment.merge(read_env_file(env_file));
+
+  const fs::path file =
+      flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(agent.environment);
+  const auto is_needed = [&](const std::string& model) {
+    return flags.text("--base-url").empty() && (model.empty() || flags.text("--model", model) == model);
+  };
+  if (!file.empty()) agent.config = Config::load(file, agent.environment, is_needed);
+  if (!env_file.empty()) agent.config.private_files.push_back(env_file);
+}
+
+bool names_a_key(const std::string& line, const Config& config) {
+  const auto is_in_line = [&](const agents::Endpoint& endpoint) {
+    return agents::without_secrets(line, {endpoint.key}) != line;
+  };
+  return base::contains(line, "ANTHROPIC_API_KEY") || base::contains(line, "ANTHROPIC_AUTH_TOKEN") ||
+         base::contains(line, "OPENAI_API_KEY") ||
+         std::any_of(config.endpoints.begin(), config.endpoints.end(), is_in_line);
+}
+
+}  // namespace
+
+void AgentFlags::declare(Flags& flags) {
+  flags.value("--agent", "NAME", "claude (Claude Code), anthropic or openai (built in), or command");
+  flags.value("--claude-bin", "PATH", "The Claude Code program (claude on PATH)");
+  flags.value("--agent-command", "CMD", "A shell command to run as the agent");
+  flags.toggle("--text-mode", "For a model that calls no tools: it answers with whole files");
+  flags.value("--model", "NAME", "ANTHROPIC_MODEL or OPENAI_MODEL, else Claude Code's settings");
+  flags.value("--base-url", "URL", "ANTHROPIC_BASE_URL or OPENAI_BASE_URL, else likewise");
+  flags.value("--protocol", "NAME", "What that address speaks: anthropic, or openai");
+  flags.value("--config", "FILE", "Endpoints, keys and budgets (~/.config/opsmith/opsmith.toml)");
+  flags.value("--env-file", "FILE", "Variables to take where the environment lacks them");
+}
+
+AgentFlags AgentFlags::read(const Flags& flags) {
+  const bool implied = flags.has("--agent-command") && !flags.has("--agent");
+  const std::string kind = implied ? "command" : flags.choice("--agent", {"claude", "anthropic", "openai", "command"});
+  if (kind != "command" && flags.has("--agent-command")) {
+    throw base::Error("--agent-command does not go with --agent {}; drop one of them", kind);
+  }
+  AgentFlags agent{kind, kind == "command" ? flags.required("--agent-command") : "",
+                   flags.text("--claude-bin", "claude"), flags.has("--text-mode")};
+  if (agent.text_mode && !is_built_in(kind)) throw base::Error("--text-mode needs --agent openai or --agent anthropic");
+  read_files(flags, agent);
+  agent.provider = agents::find_provider(
+      {flags.text("--base-url"), flags.text("--model"), protocol_of(flags, kind), agent.config.endpoints},
+      agent.environment, agents::claude_settings_files(agent.environment));
+  return agent;
+}
+
+std::unique_ptr<agents::Driver> AgentFlags::make_driver() const {
+  if (kind == "command") return agents::make_command_driver(command);
+  const bool is_openai =
+      kind == "openai" || (provider.is_configured() && provider.endpoints.front().protocol == Protocol::openai);
+  if (provider.model.empty() && (is_built_in(kind) || is_openai)) {
+    throw base::Error("--agent {} needs a model; give --model or set {}_MODEL", kind,
+                      is_openai ? "OPENAI" : "ANTHROPIC");
+  }
+  if (kind == "claude") return agents::make_claude_driver(claude_program, provider);
+  return agents::make_builtin_driver(sandbox::Installation::locate().program, provider, text_mode);
+}
+
+void AgentFlags::require_provider() const {
+  if (kind == "command" || provider.is_configured()) return;
+  throw base::Error("--agent {} has no model to ask; set {}, or give --base-url or --config", kind,
+                    kind == "openai" ? "OPENAI_API_KEY" : "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN");
+}
+
+std::vector<fs::path> files_with_keys(const Config& config) {
+  std::vector<fs::path> paths = config.private_files;
+  for (const fs::path& file : agents::claude_settings_files(sandbox::current_environment())) {
+    paths.insert(paths.end(), {file, file.parent_path() / ".credentials.json"});
+  }
+  const fs::path home = base::environment_variable("HOME");
+  for (const fs::path& file :
+       {home / ".bashrc", home / ".bash_profile", home / ".profile", home / ".zshrc", home / ".bash_history",
+        home / ".config/opsmith/env", fs::path(".env"), fs::path(".env.local")}) {
+    std::ifstream lines(file);
+    for (std::string line; std::getline(lines, line);) {
+      if (!names_a_key(line, config)) continue;
+      paths.push_back(file);
+      break;
+    }
+  }
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    std::error_code absent;
+    if (const fs::path real = fs::canonical(path, absent); !absent) files.push_back(real);
+  }
+  return files;
+}
+
+std::vector<fs::path> files_with_keys() {
+  const sandbox::Environment environment = sandbox::current_environment();
+  const fs::path file = default_config_file(environment);
+  return files_with_keys(file.empty() ? Config()
+                                      : Config::load(file, environment, [](const std::string&) { return false; }));
+}
+
+}  // namespace opsmith::daemon

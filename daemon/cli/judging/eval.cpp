@@ -1,0 +1,82 @@
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "daemon/cli/campaigns/agent_flags.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/judging/trace_flags.hpp"
+#include "daemon/cli/one_device.hpp"
+#include "daemon/exit_codes.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+sandbox::Operator read_operator(const Flags& flags) {
+  if (!flags.has("--definition") && !flags.has("--workload")) return sandbox::open_operator(flags.required("OPERATOR"));
+  const fs::path folder =
+      flags.has("OPERATOR") ? fs::path(flags.text("OPERATOR")) : fs::path(flags.required("--definition")).parent_path();
+  const auto file = [&](const char* flag, const char* name) {
+    return typed_path(flags.text(flag, folder / name), flag);
+  };
+  return sandbox::open_definition(file("--definition", "definition.json"), file("--workload", "workload.jsonl"));
+}
+
+fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
+  fs::path beside = op.file.parent_path() / "solution.json";
+  if (!flags.has("--solution") && op.is_definition() && fs::exists(beside)) return beside;
+  fs::path path = typed_path(flags.required("--solution"), "--solution");
+  if (!fs::is_directory(path) && (base::lower_case(path.extension()) != ".json" || !fs::exists(path))) {
+    throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",
+                      path.native(), sandbox::kModelFile);
+  }
+  return path;
+}
+
+}  // namespace
+
+int eval_command(Arguments arguments) {
+  Flags flags("eval", "Builds one candidate from its sources and compares it with an operator's reference.");
+  flags.value("OPERATOR", "level1/3_Add.py", "The operator's .py file, or its folder with definition.json");
+  flags.value("--solution", "PATH", "A folder with model_new_ascendc.py and kernel/, or a solution.json");
+  flags.value("--definition", "FILE", "A definition.json, in place of OPERATOR's");
+  flags.value("--workload", "FILE", "A workload.jsonl, in place of OPERATOR's");
+  flags.toggle("--check-reference", "Take no solution: say whether the operator can judge one");
+  TraceFlags::declare(flags);
+  flags.toggle("--json", "Print the verdict as JSON");
+  if (!flags.parse(arguments)) return kExitDone;
+
+  Submission submission{read_operator(flags)};
+  const bool has_solution = !flags.has("--check-reference");
+  std::optional<sandbox::Solution> solution;
+  std::optional<sandbox::Rejection> unreadable;
+  try {
+    if (has_solution) solution = open_solution(submission.solution = read_solution_path(flags, submission.op));
+  } catch (const sandbox::Rejection& rejection) {
+    unreadable = rejection;
+  }
+  const TraceFlags tracing = TraceFlags::read(flags, false);
+  Machine::Site site{tracing.devices, files_with_keys()};
+  site.secrets.push_back(submission.op.file.parent_path());
+  Machine machine(tracing.judging, site);
+  warn_about_sandbox(machine);
+  const auto file = solution ? tracing.open_traces() : nullptr;
+  Evaluator evaluator = tracing.evaluator(machine, file.get());
+  evaluator.shows_prints = true;
+
+  sandbox::Verdict verdict;
+  const int interruption = run_interruptibly([&](const std::stop_token& stop) {
+    if (solution) {
+      const Evaluation result = evaluator.run(submission, *solution, stop);
+      tracing.write_reports({result});
+      verdict = result.verdict;
+    } else if (unreadable) {
+      verdict = evaluator.judge.verdict(unreadable->status(), unreadable->what());
+    } else {
+      verdict =
+          evaluator.judge.survey_reference(submission.op, {.only = first_cases(tracing.limit)}, evaluator.leases, stop);
+    }
+  });
+  if (interruption != 0) return exit_code_for_signal(interruption);
+  std::fputs((flags.has("--json") ? base::dump(to_json(verdict), 2) + '\n' : feedback(verdict)).c_str(), stdout);
+  return exit_code_for(verdict);
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,99 @@
+#include "daemon/cli/judging/judge_flags.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/campaign/id_list.hpp"
+#include "sandbox/cann/cards.hpp"
+#include "sandbox/cann/toolkit.hpp"
+
+namespace opsmith::daemon {
+namespace {
+
+sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks) {
+  const auto& rules = sandbox::kPrecisionNames;
+  const auto* const rule = std::ranges::find(rules, flags.choice("--precision", {rules.begin(), rules.end()}));
+  if (flags.has("--checks")) {
+    const bool is_thorough = flags.choice("--checks", {"thorough", "benchmark"}) == "thorough";
+    checks = is_thorough ? sandbox::Checks::thorough : sandbox::Checks::benchmark;
+  }
+  // A worker holds inputs and outputs twice, and the reference's steps besides.
+  const auto usual_mib = static_cast<int>(sandbox::default_memory_limit() * 2 / 9 / base::kMiB);
+  return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
+          static_cast<sandbox::Precision>(rule - rules.begin()),
+          flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks, flags.has("--precheck")};
+}
+
+bool has_toolkit() try {
+  sandbox::Toolkit::find();
+  return true;
+} catch (const base::Error&) {
+  return false;
+}
+
+}  // namespace
+
+void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
+  flags.value("--backend", "NAME", "auto, cann or emulator");
+  flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says; emulated, Ascend910B2)");
+  flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
+  flags.value("--eval-timeout", "SECONDS", "Time for a candidate's cases; on the emulator, for each call (600)");
+  flags.value(
+      "--checks", "NAME",
+      checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");
+  flags.value("--precision", "RULE", "standard, npu-kernelbench or old-verifier");
+  flags.value("--max-case-mib", "N", "Skip cases with larger inputs (a sixth of the memory)");
+  flags.value("--sandbox", "NAME", "auto, bwrap or process");
+  flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
+}
+
+std::string JudgeFlags::read_backend(const Flags& flags, bool has_cluster) {
+  const std::string chosen = flags.choice("--backend", {"auto", "cann", "emulator"});
+  const bool has_cards = !sandbox::find_cards().empty();
+  if (has_cluster && (chosen == "cann" || (chosen == "auto" && has_toolkit()))) return "cann";
+  if (chosen == "cann" && !has_cards) {
+    throw base::Error(
+        "--backend cann: there is no /dev/davinci<N>; give the container its cards, or use --backend emulator");
+  }
+  return has_cards && chosen != "emulator" ? "cann" : "emulator";
+}
+
+JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has_cluster) {
+  const bool on_cards = read_backend(flags, has_cluster) == "cann";
+  if (on_cards && has_cluster && flags.text("--soc").empty())
+    throw base::Error(
+        "--cluster: kernels are built here, for cards that are elsewhere; name them, as in --soc Ascend910B3");
+  const bool is_chosen = base::lower_case(flags.text("--backend")) == "emulator";
+  return {.backend = on_cards ? "cann" : "emulator",
+          .backend_notice = on_cards
+                                ? "Backend: cann"
+                                : fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
+                                              is_chosen ? "" : ", because this machine has no Ascend device"),
+          .fell_to_the_emulator = !on_cards && !is_chosen,
+          .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
+          .python = flags.text("--python"),
+          .soc = flags.text("--soc"),
+          .settings = read_settings(flags, checks)};
+}
+
+std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& flag) const {
+  const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
+  const int highest = ids.ranges().back().last;
+  if (highest > kHighestDeviceId)
+    throw base::Error("{}: {} is no device's id; give ids from 0 to {}, or scancel a Slurm worker's job", flag, highest,
+                      kHighestDeviceId);
+  if (flag == "--npu" && ids.size() > 1) {
+    throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
+  }
+  const std::vector<sandbox::Card> cards = sandbox::find_cards();
+  if (backend == "cann" && highest >= static_cast<int>(cards.size())) {
+    std::vector<std::string> known;
+    known.reserve(cards.size());
+    for (const sandbox::Card& card : cards)
+      known.push_back(fmt::format("{} ({})", card.id, card.node.filename().native()));
+    throw base::Error("{}: there is no NPU {}; ids count this machine's or container's cards from 0, so choose from {}",
+                      flag, highest, base::join(known, ", "));
+  }
+  return ids.expand();
+}
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "daemon/channel.hpp"
+#include "daemon/cluster/slurm_cluster_manager.hpp"
+#include "daemon/devices/device_allocator.hpp"
+#include "daemon/service/campaign_process.hpp"
+#include "daemon/service/notifier.hpp"
+
+namespace opsmith::daemon {
+
+/// Owns the allocation table, and stands between campaigns and whoever watches or steers them. The daemon is a
+/// coordinator that starts campaigns; an `opsmith run` without a daemon has a coordinator of its own. All of it runs on
+/// one loop.
+class Coordinator {
+ public:
+  struct Settings {
+    int slots = DeviceAllocator::kMostSlots;
+    NotifyTarget notify_target;
+    /// Gets the coordinator's own events, and its complaints from any thread.
+    std::function<void(const std::string&)> log;
+
+    /// The rest is for the daemon.
+    fs::path program;
+    fs::path registry_file;
+    fs::path log_folder;
+    std::string page;                        ///< The address of its status page, if it has one.
+    std::string backend;                     ///< Of the machine.
+    std::vector<int> devices;                ///< For campaigns that name none.
+    std::vector<std::string> cluster_flags;  ///< Likewise.
+    std::string checks;                      ///< Likewise, unless it is empty.
+    /// Ends with its last campaign, and resumes none by itself.
+    bool is_on_demand = false;
+  };
+
+  Coordinator(EventLoop& loop, Settings settings);
+  ~Coordinator();
+
+  void set_page(std::string url) { settings_.page = std::move(url); }
+  /// Takes clients there, until it is dropped.
+  void listen(const fs::path& socket);
+  /// One end of a connection that needs no token.
+  base::Fd connect();
+  /// Resumes the campaigns that were running when the daemon last ended.
+  void restore();
+  /// Interrupts every campaign, to be resumed by `restore`, and then stops the loop.
+  void shut_down();
+
+ private:
+  using Peer = int64_t;
+
+  struct Connection {
+    std::unique_ptr<Channel> channel;
+    bool is_trusted = false;
+    int campaign = 0;  ///< If it is a campaign's own.
+  };
+
+  /// A campaign that is starting or running.
+  struct ActiveCampaign {
+    Peer peer = 0;
+    std::unique_ptr<Runner> runner;
+    bool has_joined = false;
+    bool is_cancelled = false;
+    int crashes = 0;
+    std::optional<CampaignRecord> before;  ///< What stands again if this start is refused.
+    std::set<Peer> followers;
+    std::deque<std::string> latest_lines;
+    std::set<std::pair<Peer, int64_t>> unanswered_orders;
+    std::optional<Clock::time_point> stalled_since;
+    std::set<const NotifyTarget*> told_of_stall;
+  };
+
+  // coordinator.cpp: connections, and what campaigns say.
+  void stop_listening();
+  Peer admit(base::Fd socket, bool is_trusted);
+  void receive(Peer peer, const std::string& line);
+  std::optional<Json> serve(Peer peer, const Json& message);
+  void drop(Peer peer);
+  void send(Peer peer, const Json& message);
+  Json join(Peer peer, const Json& message);
+  void take_devices_from(int campaign);
+  std::string obstacle(int campaign) const;
+  void review();
+  void watch_for_stall(const CampaignRecord& entry, ActiveCampaign& active);
+  void notify(const NotifyTarget& notify_target, const char* event, const CampaignRecord& entry,
+              const std::string& text);
+
+  // hub_orders.cpp: what clients ask.
+  Json status() const;
+  Json describe(const CampaignRecord& entry) const;
+  CampaignRecord& entry_named_in(const Json& message);
+  std::optional<Json> take_order(Peer peer, const Json& order);
+  Json order_while_starting(CampaignRecord& entry, const std::string& order);
+  Json order_after_end(Peer peer, CampaignRecord& entry, const Json& order);
+  Json change_devices(const Json& order);
+
+  // hub_campaigns.cpp: starting and ending them.
+  Json submit(Peer peer, const Json& message);
+  void launch(CampaignRecord& entry, const Invocation& invocation);
+  void launch_again(CampaignRecord& entry);
+  void pass_on_line(int id, const std::string& line);
+  void on_exit(int id, const sandbox::Outcome& outcome);
+  void conclude(CampaignRecord& entry, int exit_code);
+  void save();
+  fs::path log_of(int id) const;
+
+  EventLoop& loop_;
+  Settings settings_;
+  DeviceAllocator allocator_;
+  SlurmClusterManager cluster_;
+  Notifier notifier_;
+  CampaignRegistry registry_;
+  std::map<int, ActiveCampaign> active_;
+  std::map<Peer, Connection> connections_;
+  Peer next_peer_ = 1;
+  std::string token_;
+  fs::path socket_;
+  std::optional<SocketListener> listener_;
+  bool is_shutting_down_ = false;
+  bool is_registry_stale_ = false;
+  Clock::time_point last_needed_ = Clock::now();
+};
+
+}  // namespace opsmith::daemon

@@ -1,0 +1,59 @@
+#include "sandbox/execution/run_on_device.hpp"
+
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+void on_a_sound_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
+                     const std::function<DeviceSymptom(int)>& work) {
+  constexpr int kMostCardsSpoiled = 3;
+  constexpr int kMostFalseStarts = 3;
+  for (int spoiled = 0, false_starts = 0; spoiled < kMostCardsSpoiled;) {
+    const std::shared_ptr<Lease> lease = leases(stop);
+    lease->reserve(backend, stop);
+    const DeviceSymptom sign = work(lease->device());
+    if (sign == DeviceSymptom::none || !backend.has_real_cards()) return;
+    const std::optional<std::string> health_problem = sign == DeviceSymptom::hardware
+                                                          ? "the runtime reported a lost heartbeat or a memory fault"
+                                                          : backend.check_device_health(lease->device(), stop);
+    if (health_problem) {
+      lease->quarantine(*health_problem);
+      if (sign != DeviceSymptom::never_started) ++spoiled;
+      continue;
+    }
+    // The driver refuses a card for a moment while it clears up after the last user.
+    if (sign == DeviceSymptom::never_started) ++false_starts;
+    if (sign == DeviceSymptom::never_started && false_starts < kMostFalseStarts) continue;
+    if (sign != DeviceSymptom::out_of_memory) return;
+    const std::vector<std::string> foreign_processes = backend.find_foreign_processes(lease->device(), stop);
+    if (foreign_processes.empty()) return;
+    throw base::Error("NPU {} ran out of memory while in use by {}", lease->device(),
+                      base::join(foreign_processes, ", "));
+  }
+}
+
+}  // namespace
+
+DeviceSymptom symptom_of_error(const std::string& error) {
+  static const RE2 kHardwareCode(R"((?i)(?:error ?code|retcode)\D{0,10}(?:507010|50705[345])\b)");
+  if (RE2::PartialMatch(error, kHardwareCode)) return DeviceSymptom::hardware;
+  return RE2::PartialMatch(error, R"(NPU out of memory|\b207001\b)") ? DeviceSymptom::out_of_memory
+                                                                     : DeviceSymptom::fault;
+}
+
+void run_on_device(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
+                   const std::function<DeviceSymptom(int)>& work) {
+  for (int losses = 1;; ++losses) {
+    try {
+      return on_a_sound_card(backend, leases, stop, work);
+    } catch (const DeviceLost& loss) {
+      if (losses == DeviceLost::kMostInARow)
+        throw base::Error("{} workers in a row were lost during this run; the last was {}", losses, loss.what());
+    }
+  }
+}
+
+}  // namespace opsmith::sandbox

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "sandbox/execution/python_worker.hpp"
+#include "sandbox/execution/run_on_device.hpp"
+#include "sandbox/reference/expected.hpp"
+
+namespace opsmith::sandbox {
+
+/// A built candidate.
+struct Build {
+  fs::path tree;
+  Language language = Language::ascendc;
+};
+
+/// One call of a candidate. What the worker says of it is not trusted.
+struct Call {
+  size_t position = 0;  ///< Of its case in the reference's run.
+  size_t draw = 0;
+  std::string occasion;  ///< What sets it apart from its case's first call, in words.
+  SavedOutputs outputs;
+  Json record;
+  bool holds_queue = false;  ///< Then it only looks for a race, and has no record of who made the outputs.
+};
+
+/// Thrown when a worker cannot go on.
+class WorkerEnded : public Rejection {
+ public:
+  WorkerEnded(Status status, const std::string& message, DeviceSymptom device_symptom)
+      : Rejection(status, message), sign(device_symptom) {}
+
+  DeviceSymptom sign;
+};
+
+/// A conversation with one worker. On a card, the time limit runs from when the device is open. The emulator enforces
+/// it by itself, on each order and by the work done.
+class WorkerConnection {
+ public:
+  WorkerConnection(std::unique_ptr<PythonWorker> worker, std::chrono::seconds time_limit, std::stop_token stop)
+      : worker_(std::move(worker)), time_limit_(time_limit), stop_(std::move(stop)) {}
+
+  void open_device(Language language);
+  /// Opens the device, hands over the candidate, and builds its model with the reference's arguments and weights.
+  void load(const Build& build, const ReferenceRun& reference);
+  /// Throws SessionEnded, once the jail is gone.
+  Json ask(const Json& order, const fs::path& file = {});
+  /// After this, the results stand still, and stay for as long as the session.
+  void end() { worker_->end(); }
+
+  /// Gives what follows the whole time limit again.
+  void restart_clock() { deadline_ = PythonWorker::Clock::now() + time_limit_; }
+  fs::path results() const { return worker_->results(); }
+
+ private:
+  [[noreturn]] void fail(const std::optional<Json>& answer);
+
+  std::unique_ptr<PythonWorker> worker_;
+  std::chrono::seconds time_limit_;
+  std::stop_token stop_;
+  bool started_ = false;
+  bool limits_work_ = false;
+  PythonWorker::Clock::time_point deadline_ = PythonWorker::Clock::now() + std::chrono::minutes(30);
+};
+
+/// The inputs that stand in for a draw's outputs, if any do.
+inline std::vector<int> inputs_to_return(const Draw& draw) {
+  return draw.in_place ? draw.changed_inputs : std::vector<int>();
+}
+
+}  // namespace opsmith::sandbox

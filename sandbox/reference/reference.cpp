@@ -1,0 +1,163 @@
+#include "sandbox/reference/reference.hpp"
+
+#include <csignal>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "sandbox/execution/worker_run.hpp"
+#include "sandbox/operators/agent_task_files.hpp"
+#include "sandbox/operators/case_file.hpp"
+#include "sandbox/operators/input_order.hpp"
+#include "sandbox/operators/sibling_files.hpp"
+#include "sandbox/reference/reference_check.hpp"
+
+namespace opsmith::sandbox {
+namespace {
+
+constexpr size_t kCacheBytes = 16 * base::kGiB;
+
+ReferenceRun open_run(const fs::path& folder, std::shared_ptr<void> owner) {
+  const Json summary = read_record(folder / "expected", "summary").value();
+  std::vector<std::string> notes = base::array_member(summary, "notes");
+  if (const std::vector<std::string> names = base::array_member(summary, "cpu_versions"); !names.empty()) {
+    notes.insert(notes.begin(),
+                 fmt::format("{}{}, not on the vendor's own", kCpuVersionsNote, base::join(names, ", ")));
+  }
+  return {folder / "inputs", read_cases(folder / "expected"), summary.at("postprocesses"), std::move(owner),
+          std::move(notes)};
+}
+
+/// The worker gets the text of the operator's files decoded, so that one reader knows every way of saving them.
+std::string describe_for_worker(const Operator& op) try {
+  const std::vector<CaseLine> cases = op.case_lines();
+  Json lines = Json::array();
+  for (const auto& [number, text] : cases) lines.push_back({number, text});
+  Json description{{"file", op.file},
+                   {"neighbours", sibling_files_of(op)},
+                   {"cases_name", op.case_file.filename()},
+                   {"case_files", case_file_names(op)},
+                   {"cases", op.is_definition() ? "" : case_file_text(op, cases)},
+                   {"lines", std::move(lines)},
+                   {"data", op.data_files()}};
+  if (op.is_definition()) {
+    const std::string definition = base::read_text_file(op.file, kMaxOperatorFileBytes);
+    description["definition"] = definition;
+    for (const auto& [name, keyword] : input_order(base::parse_python_json(definition)))
+      description["input_order"].push_back(Json::array({name, keyword}));
+  }
+  return base::dump(description);
+} catch (const base::Error& failure) {
+  throw Rejection(Status::invalid_reference, failure.what());
+}
+
+std::set<size_t> held_out_lines(const Operator& op) try {
+  std::vector<std::string> texts;
+  for (CaseLine& line : op.case_lines()) texts.push_back(std::move(line.text));
+  return held_out_cases(texts);
+} catch (const base::Error& failure) {
+  throw Rejection(Status::invalid_reference, failure.what());
+}
+
+[[noreturn]] void reject_reference(const WorkerRun& run, const std::string& failure) {
+  if (!run.started) throw base::Error("PyTorch did not start in the jail: {}", failure);
+  // A full disk, a busy machine or the kernel's out-of-memory killer says nothing about the operator.
+  require_free_disk(run.results);
+  const Json summary = read_record(run.results, "summary").value_or(Json());
+  if (summary.contains("unsupported")) throw Rejection(Status::unsupported, failure);
+  const Outcome& outcome = run.outcome;
+  const bool own_failure =
+      outcome.end == Outcome::End::exited || (outcome.end == Outcome::End::signalled && outcome.code != SIGKILL);
+  throw Rejection(own_failure && base::member(summary, "machine_at_fault") != true ? Status::invalid_reference
+                                                                                   : Status::infra_error,
+                  summary.contains("bad_file") ? failure : "the reference failed: " + failure);
+}
+
+}  // namespace
+
+References::References(const ExecutionContext& execution, Backend& backend, fs::path scratch,
+                       std::chrono::seconds time_limit, size_t max_case_bytes)
+    : execution_(execution),
+      backend_(backend),
+      scratch_(std::move(scratch)),
+      time_limit_(time_limit),
+      max_case_bytes_(max_case_bytes),
+      identity_(base::digest(
+          {backend.name(), execution.python.identity(), digest_of_sources(execution.installation.worker())})),
+      cache_(execution.cache / "references", kCacheBytes) {}
+
+ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks,
+                             const LeaseSource& leases, const std::stop_token& stop) const {
+  const Json job{{"seed", seed == Seed::fresh ? base::random_hex(16) : ""},
+                 {"only", only ? Json(*only) : Json()},
+                 {"quick", seed == Seed::fixed && !only},
+                 {"derives", checks == Checks::thorough},
+                 {"held_out", held_out_lines(op)},
+                 {"max_cases", kMaxCases},
+                 {"max_case_bytes", max_case_bytes_},
+                 {"has_cards", backend_.has_real_cards()}};
+  if (seed == Seed::fresh) {
+    const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");
+    compute(op, job, folder->path(), leases, stop);
+    return open_run(folder->path(), folder);
+  }
+  const auto entry = std::make_shared<Cache::Entry>(
+      cache_.get(base::digest({op.fingerprint(), op.file.native(), identity_, base::dump(job)}), stop,
+                 [&](const fs::path& folder) { compute(op, job, folder, leases, stop); }));
+  return open_run(entry->path, entry);
+}
+
+void References::compute(const Operator& op, const Json& job, const fs::path& folder, const LeaseSource& leases,
+                         const std::stop_token& stop) const {
+  const fs::path inputs = folder / "inputs";
+  const fs::path expected = folder / "expected";
+  const std::string description = describe_for_worker(op);
+  const auto set_up = [&](const fs::path& place) {
+    base::write_file(place / "inputs/operator.json", description);
+    base::write_file(place / "expected/job.json", base::dump(job));
+    // Where jails share a file system, this keeps candidates out.
+    fs::permissions(place / "expected", fs::perms::owner_all);
+    return Access{.readable = op.sources(), .writable = {place}};
+  };
+
+  const Access access = set_up(folder);
+  const Command command = execution_.python.worker("reference", {"expect", inputs, expected});
+  WorkerRun run(expected, execution_.run_on_a_core(command, access, time_limit_, stop));
+  const Json summary = read_record(expected, "summary").value_or(Json());
+  // Stock PyTorch lacks some of the vendor's operators by name, and others for some dtypes, so any failure is tried
+  // there.
+  const bool cpu_will_do = base::member(summary, "beyond_the_cpu") == false || summary.contains("bad_file");
+  if (backend_.has_real_cards() && run.started && !cpu_will_do) {
+    run_on_device(backend_, leases, stop, [&](int device) {
+      // A place for each try, since a worker that was given up for lost may still write.
+      const base::ScratchDir place(folder, "on-card-");
+      const Outcome outcome = backend_.run_worker(
+          device, "reference", {"expect-on-card", place.path() / "inputs", place.path() / "expected"},
+          set_up(place.path()), time_limit_, stop);
+      for (const fs::path& part : {inputs, expected}) {
+        base::remove_tree(part);
+        fs::rename(place.path() / part.filename(), part);
+      }
+      run = {expected, outcome};
+      return run.sign();
+    });
+  }
+  if (const auto failure = run.failure()) reject_reference(run, *failure);
+  require_free_disk(folder);
+  check_cases(expected);
+}
+
+void References::do_task(const Operator& op, const ReferenceRun& run, const std::string& task, const Json& job,
+                         const std::vector<fs::path>& readable, const fs::path& folder,
+                         const std::stop_token& stop) const {
+  Json whole_job = job;
+  whole_job["has_cards"] = backend_.has_real_cards();
+  base::write_file(folder / "job.json", base::dump(whole_job));
+  Access access{.readable = op.sources(), .writable = {folder}};
+  access.readable.push_back(run.inputs);
+  access.readable.insert(access.readable.end(), readable.begin(), readable.end());
+  execution_.run_on_a_core(execution_.python.worker("reference", {task, run.inputs, folder}), access, time_limit_,
+                           stop);
+}
+
+}  // namespace opsmith::sandbox

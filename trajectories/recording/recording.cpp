@@ -1,0 +1,351 @@
+#include "trajectories/recording/recording.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "trajectories/recording/packing.hpp"
+
+namespace opsmith::trajectories {
+namespace {
+
+constexpr std::string_view kFormat1 = R"(
+  CREATE TABLE value (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, zstd_json BLOB NOT NULL);
+  CREATE TABLE history (
+    id INTEGER PRIMARY KEY,
+    digest TEXT NOT NULL UNIQUE,  -- of this message and all before it
+    previous INTEGER NOT NULL,    -- 0 at the start
+    message INTEGER NOT NULL REFERENCES value);
+  CREATE TABLE exchange (
+    id INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, protocol TEXT NOT NULL,
+    session TEXT NOT NULL, agent TEXT NOT NULL, parent_agent TEXT NOT NULL, agent_type TEXT NOT NULL,
+    purpose TEXT NOT NULL, after_compaction INTEGER NOT NULL,
+    system INTEGER NOT NULL REFERENCES value, tools INTEGER NOT NULL REFERENCES value,
+    parameters INTEGER NOT NULL REFERENCES value, history INTEGER NOT NULL, message_count INTEGER NOT NULL,
+    reply INTEGER NOT NULL,       -- 0 when none arrived
+    status INTEGER NOT NULL, error TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL);
+  CREATE INDEX exchange_by_attempt ON exchange (attempt, started_ms)
+)";
+
+constexpr std::string_view kFormat2 = R"(
+  ALTER TABLE exchange ADD endpoint TEXT NOT NULL DEFAULT '';
+  ALTER TABLE exchange ADD model TEXT NOT NULL DEFAULT ''
+)";
+
+// A reply's content is stored as the message that the next request will repeat.
+constexpr std::string_view kFormat3 = R"(
+  ALTER TABLE exchange ADD envelope BLOB NOT NULL DEFAULT '';  -- the rest of the reply, packed
+  CREATE TABLE snapshot (
+    attempt INTEGER NOT NULL, kind INTEGER NOT NULL, files INTEGER NOT NULL REFERENCES value,
+    note INTEGER NOT NULL REFERENCES value, at_ms INTEGER NOT NULL);
+  CREATE INDEX snapshot_by_attempt ON snapshot (attempt);
+  CREATE TABLE imported (
+    attempt INTEGER PRIMARY KEY, session TEXT NOT NULL UNIQUE, operator TEXT NOT NULL, level INTEGER NOT NULL,
+    benchmark TEXT NOT NULL, started_ms INTEGER NOT NULL, weight INTEGER NOT NULL)
+)";
+
+constexpr std::string_view kFormat4 = R"(
+  ALTER TABLE exchange ADD sources TEXT NOT NULL DEFAULT '';
+  CREATE TABLE attempt (
+    id INTEGER PRIMARY KEY, operator TEXT NOT NULL, level INTEGER NOT NULL, started_ms INTEGER NOT NULL)
+)";
+
+const std::vector<std::string_view> kFormats{kFormat1, kFormat2, kFormat3, kFormat4};
+
+// Each is stored twice, in its row and in an index, and most messages are small.
+std::string short_digest(const std::vector<std::string_view>& parts) {
+  const std::string hex = base::digest(parts);
+  std::string bytes(16, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(std::stoi(hex.substr(2 * i, 2), nullptr, 16));
+  return bytes;
+}
+
+// Only on blocks: inside a tool's input, that key would be the model's own word.
+void drop_cache_marks(Json& blocks) {
+  if (!blocks.is_array()) return;
+  for (Json& block : blocks) {
+    if (block.is_object()) block.erase("cache_control");
+  }
+}
+
+// Claude Code sends a message as a block while it bears the cache mark, and as plain text afterwards.
+std::string comparable_text(const Json& message) {
+  if (!base::member(message, "content").is_string()) return base::dump(message);
+  Json as_block = message;
+  as_block["content"] = Json::array({{{"type", "text"}, {"text", message["content"]}}});
+  return base::dump(as_block);
+}
+
+Json take(Json& object, const char* key) {
+  Json value = std::move(object[key]);
+  object.erase(key);
+  return value;
+}
+
+Caller read_caller(const base::Statement& row) {
+  return {row.text(0), row.text(1), row.text(2), row.text(3), row.text(4), row.integer(5) != 0};
+}
+
+RecordedAttempt read_attempt(const base::Statement& row) {
+  return {row.integer(0), row.text(1), static_cast<int>(row.integer(2)), row.integer(3)};
+}
+
+}  // namespace
+
+Recording::Recording(const fs::path& file) : database_(file, kFormats), version_(kFormats.size()) {}
+
+Recording::Recording(const fs::path& file, ReadOnly)
+    : database_(base::Database::read_only(file)), version_(database_.version(kFormats.size())) {}
+
+void Recording::add(int64_t attempt, Exchange exchange) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  store_exchange(attempt, std::move(exchange), {});
+  transaction.commit();
+}
+
+void Recording::add(int64_t attempt, const Snapshot& snapshot) {
+  const std::scoped_lock lock(mutex_);
+  base::Transaction transaction(database_);
+  Json files = Json::object();
+  for (const auto& [path, content] : snapshot.files) files[path] = store_value(content);
+  database_.execute("INSERT INTO snapshot VALUES (?, ?, ?, ?, ?)", attempt, static_cast<int64_t>(snapshot.kind),
+                    store_value(files), store_value(snapshot.note), snapshot.at_ms);
+  transaction.commit();
+}
+
+void Recording::add(const RecordedAttempt& attempt) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("INSERT INTO attempt VALUES (?, ?, ?, ?)", attempt.id, attempt.operator_name,
+                    int64_t{attempt.level}, attempt.started_ms);
+}
+
+std::vector<RecordedAttempt> Recording::attempts() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<RecordedAttempt> found;
+  if (version_ == 0) return found;
+  constexpr const char* kUnnamed = "SELECT attempt, '', -1, min(started_ms) FROM exchange WHERE attempt > 0";
+  base::Statement row = database_.query(
+      version_ < 4 ? fmt::format("{} GROUP BY attempt ORDER BY 1", kUnnamed)
+                   : fmt::format("SELECT * FROM attempt UNION ALL {} AND attempt NOT IN (SELECT id FROM attempt) "
+                                 "GROUP BY attempt ORDER BY 1",
+                                 kUnnamed));
+  while (row.next()) found.push_back(read_attempt(row));
+  return found;
+}
+
+std::optional<RecordedAttempt> Recording::find_attempt(int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  if (version_ < 4) return std::nullopt;
+  base::Statement row = database_.frequent_query("SELECT * FROM attempt WHERE id = ?", id);
+  return row.next() ? std::optional(read_attempt(row)) : std::nullopt;
+}
+
+Recording::Import::Import(Recording& recording)
+    : recording_(recording), lock_(recording.mutex_), transaction_(recording.database_) {
+  base::Statement row = recording.database_.query("SELECT coalesce(min(attempt), 0) - 1 FROM imported");
+  row.next();
+  attempt_ = row.integer(0);
+}
+
+Recording::Tip Recording::Import::add(Exchange exchange, const Tip& after) {
+  return recording_.store_exchange(attempt_, std::move(exchange), after);
+}
+
+bool Recording::Import::commit(const ImportedSession& session) {
+  base::Database& database = recording_.database_;
+  if (database.query("SELECT 1 FROM imported WHERE session = ? AND weight >= ?", session.session, session.weight)
+          .next())
+    return false;
+  database.execute("DELETE FROM exchange WHERE attempt = (SELECT attempt FROM imported WHERE session = ?)",
+                   session.session);
+  database.execute("REPLACE INTO imported VALUES (?, ?, ?, ?, ?, ?, ?)", attempt_, session.session,
+                   session.operator_name, int64_t{session.level}, session.benchmark, session.started_ms,
+                   session.weight);
+  transaction_.commit();
+  return true;
+}
+
+Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, const Tip& after) {
+  Json system = take(exchange.request, "system");
+  Json tools = take(exchange.request, "tools");
+  Json messages = take(exchange.request, "messages");
+  drop_cache_marks(system);
+  drop_cache_marks(tools);
+  Tip tip = store_history(messages, after);
+  const bool is_answered = exchange.reply.is_object();
+  const int64_t reply =
+      is_answered ? store_value({{"role", "assistant"}, {"content", take(exchange.reply, "content")}}) : 0;
+  const Caller& caller = exchange.caller;
+  database_.execute(
+      "INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt,
+      name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent, caller.agent_type, caller.purpose,
+      int64_t{caller.after_compaction}, store_value(system), store_value(tools), store_value(exchange.request), tip.id,
+      tip.length, reply, int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms,
+      exchange.endpoint, exchange.model, base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""},
+      exchange.sources);
+  return tip;
+}
+
+std::vector<ExchangeSummary> Recording::list(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ExchangeSummary> summaries;
+  base::Statement row = database_.query(
+      "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, id, message_count, reply, "
+      "started_ms "
+      "FROM exchange WHERE attempt = ? ORDER BY started_ms, id",
+      attempt);
+  while (row.next())
+    summaries.push_back({row.integer(6), read_caller(row), row.integer(7), row.integer(8) != 0, row.integer(9)});
+  return summaries;
+}
+
+Exchange Recording::load(int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query(
+      fmt::format(
+          "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, parameters, "
+          "history, "
+          "reply, status, error, started_ms, ended_ms, protocol, endpoint, model, {} FROM exchange WHERE id = ?",
+          envelope_column()),
+      id);
+  if (!row.next()) throw base::Error("there is no recorded exchange {}", id);
+
+  Json request = load_value(row.integer(8));
+  if (Json system = load_value(row.integer(6)); !system.is_null()) request["system"] = std::move(system);
+  if (Json tools = load_value(row.integer(7)); !tools.is_null()) request["tools"] = std::move(tools);
+  request["messages"] = Json::array();
+  base::Statement step = database_.query(
+      "WITH RECURSIVE path AS (SELECT * FROM history WHERE id = ? "
+      "UNION ALL SELECT history.* FROM history JOIN path ON history.id = path.previous) "
+      "SELECT message FROM path ORDER BY id",
+      row.integer(9));
+  while (step.next()) request["messages"].push_back(load_value(step.integer(0)));
+  Json reply = row.integer(10) != 0 ? load_value(row.integer(10)) : Json();
+  if (!row.text(18).empty()) reply.update(Json::parse(unpack(row.text(18))));
+  return {.caller = read_caller(row),
+          .request = std::move(request),
+          .reply = std::move(reply),
+          .status = static_cast<int>(row.integer(11)),
+          .error = row.text(12),
+          .started_ms = row.integer(13),
+          .ended_ms = row.integer(14),
+          .protocol = row.text(15) == name_of(Protocol::openai) ? Protocol::openai : Protocol::anthropic,
+          .endpoint = row.text(16),
+          .model = row.text(17)};
+}
+
+Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
+  const std::scoped_lock lock(mutex_);
+  Log log;
+  if (version_ == 0) return log;
+  base::Statement row = database_.frequent_query(
+      fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
+                  "reply, {}, status, started_ms, ended_ms, {}, {} FROM exchange "
+                  "WHERE attempt = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms, id",
+                  envelope_column(), version_ >= 2 ? "model" : "''", version_ >= 4 ? "sources" : "''"),
+      attempt, from_ms, until_ms);
+  const auto add_value = [&](int64_t id) {
+    if (id != 0 && !log.values.contains(id)) log.values[id] = load_text(id);
+  };
+  while (row.next()) {
+    const std::string_view envelope = row.bytes(10);
+    const Log::Entry& entry = log.entries.emplace_back(
+        Log::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
+                   envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
+                   row.integer(13), row.text(14), row.text(15)});
+    for (int64_t at = entry.history; at != 0 && !log.histories.contains(at);) {
+      base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", at);
+      if (!step.next()) throw base::Error("a recorded message is missing");
+      const Log::History& history = log.histories[at] = {step.integer(0), step.integer(1)};
+      add_value(history.message);
+      at = history.previous;
+    }
+    for (const int64_t id : {entry.system, entry.tools, entry.reply}) add_value(id);
+  }
+  return log;
+}
+
+std::vector<Snapshot> Recording::snapshots(int64_t attempt, Snapshot::Kind kind) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Snapshot> found;
+  if (version_ < 3) return found;
+  base::Statement row =
+      database_.query("SELECT files, note, at_ms FROM snapshot WHERE attempt = ? AND kind = ? ORDER BY rowid", attempt,
+                      static_cast<int64_t>(kind));
+  while (row.next()) {
+    Snapshot& snapshot = found.emplace_back(Snapshot{kind, {}, load_value(row.integer(1)), row.integer(2)});
+    const Json files = load_value(row.integer(0));
+    for (const auto& [path, content] : files.items()) snapshot.files[path] = load_value(content);
+  }
+  return found;
+}
+
+std::vector<ImportedSession> Recording::imported() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ImportedSession> sessions;
+  if (version_ < 3) return sessions;
+  base::Statement row = database_.query("SELECT * FROM imported ORDER BY started_ms, session");
+  while (row.next()) {
+    sessions.push_back({row.integer(0), row.text(1), row.text(2), static_cast<int>(row.integer(3)), row.text(4),
+                        row.integer(5), row.integer(6)});
+  }
+  return sessions;
+}
+
+std::string Recording::benchmark_of_imported(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.frequent_query("SELECT benchmark FROM imported WHERE attempt = ?", attempt);
+  return row.next() ? row.text(0) : "";
+}
+
+std::string Recording::model_of(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  if (version_ < 2) return "";
+  base::Statement row = database_.frequent_query(
+      "SELECT model FROM exchange WHERE attempt = ? AND purpose = 'main' AND reply != 0 ORDER BY started_ms DESC, id "
+      "DESC",
+      attempt);
+  return row.next() ? row.text(0) : "";
+}
+
+int64_t Recording::store_value(const Json& value) {
+  const std::string text = base::dump(value);
+  const std::string digest = short_digest({text});
+  if (auto known = database_.query("SELECT id FROM value WHERE digest = ?", base::Blob{digest}); known.next()) {
+    return known.integer(0);
+  }
+  database_.execute("INSERT INTO value VALUES (NULL, ?, ?)", base::Blob{digest}, base::Blob{pack(text)});
+  return database_.last_insert_id();
+}
+
+Recording::Tip Recording::store_history(Json& messages, Tip tip) {
+  std::vector<std::string> digests;
+  for (Json& message : messages) {
+    if (message.contains("content")) drop_cache_marks(message["content"]);
+    digests.push_back(tip.digest = short_digest({tip.digest, comparable_text(message)}));
+  }
+  tip.length += static_cast<int64_t>(digests.size());
+  // Nearly all of a history is known, so search from its end.
+  size_t known = digests.size();
+  for (; known > 0; --known) {
+    auto row = database_.query("SELECT id FROM history WHERE digest = ?", base::Blob{digests[known - 1]});
+    if (!row.next()) continue;
+    tip.id = row.integer(0);
+    break;
+  }
+  for (; known < digests.size(); ++known) {
+    database_.execute("INSERT INTO history VALUES (NULL, ?, ?, ?)", base::Blob{digests[known]}, tip.id,
+                      store_value(messages[known]));
+    tip.id = database_.last_insert_id();
+  }
+  return tip;
+}
+
+std::string Recording::load_text(int64_t id) {
+  base::Statement row = database_.frequent_query("SELECT zstd_json FROM value WHERE id = ?", id);
+  if (!row.next()) throw base::Error("a recorded message is missing");
+  return unpack(row.bytes(0));
+}
+
+}  // namespace opsmith::trajectories
