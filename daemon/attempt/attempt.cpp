@@ -65,7 +65,7 @@ Result Attempt::run() {
 void Attempt::begin_or_take_up() {
   Store& store = tools_.output.store();
   if (const std::string changes = store.changes_since_cut_off({op_, sample_}, tools_.plan); !changes.empty())
-    events_.on_news(-1, "starts again, and not from its interrupted attempt: " + changes);
+    events_.on_notice(-1, "starts again, and not from its interrupted attempt: " + changes);
   std::optional<Unfinished> unfinished = store.reopen_attempt({op_, sample_}, tools_.plan);
   result_ = unfinished ? unfinished->result : tools_.output.begin_attempt({op_, sample_});
   folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);
@@ -80,7 +80,7 @@ void Attempt::begin_or_take_up() {
   best_try_ = std::move(unfinished->best_try);
   if (!best_try_ && fs::exists(folder() / kTriedFolder))
     best_try_ = {sandbox::read_candidate(folder() / kTriedFolder), tools_.judge.verdict(Status::passed, "")};
-  events_.on_news(-1, fmt::format("goes on where it was interrupted, after {}", base::count_of(round_, "round")));
+  events_.on_notice(-1, fmt::format("goes on where it was interrupted, after {}", base::count_of(round_, "round")));
 }
 
 void Attempt::mark_interrupted() {
@@ -154,8 +154,8 @@ agents::GatewayHooks Attempt::hooks() {
                   return end_agent(Limit::campaign, request_failure.reason);
                 if (request_failure.kind == RequestFailure::Kind::no_endpoint)
                   return end_agent(Limit::no_endpoint, request_failure.reason);
-                events_.on_news(-1, (request_failure.kind == RequestFailure::Kind::repetition ? "" : "provider: ") +
-                                        request_failure.reason);
+                events_.on_notice(-1, (request_failure.kind == RequestFailure::Kind::repetition ? "" : "provider: ") +
+                                          request_failure.reason);
               }};
 }
 
@@ -243,7 +243,7 @@ void Attempt::make_fast(agents::Agent& agent) {
       return best_->verdict.notes.push_back("optimisation broke off: " + *outage);
     feedback = speed_feedback(round);
     if (round.report.hit_a_limit()) feedback += "\nThat round " + round.agent_end + ".";
-    events_.on_news(-1, fmt::format("round {}: {}", round_, round.is_best ? "the best so far" : "no gain"));
+    events_.on_notice(-1, fmt::format("round {}: {}", round_, round.is_best ? "the best so far" : "no gain"));
   }
 }
 

@@ -17,7 +17,7 @@ struct AttemptEvents {
   std::function<void(std::chrono::milliseconds used)> on_agent_started;
   std::function<void(int round, const std::string& activity)> on_activity;
   /// Something worth a line; `device` is the one it happened on, or -1.
-  std::function<void(int device, const std::string& text)> on_news;
+  std::function<void(int device, const std::string& text)> on_notice;
   std::function<void(const agents::Spend&)> on_spend;
   /// Its agent cannot work for this reason, or can again if that is empty.
   std::function<void(const std::string& reason)> on_pause;
@@ -57,7 +57,7 @@ class Attempt {
 
  private:
   using Judgement = sandbox::Judge::Judgement;
-  using Occasion = FailureDiagnoser::Occasion;
+  using Trigger = FailureDiagnoser::Trigger;
 
   /// Where an attempt that was cut off under store format 3 has its best try.
   static constexpr const char* kTriedFolder = "tried";
@@ -113,11 +113,11 @@ class Attempt {
   std::shared_ptr<sandbox::Lease> lease(const std::stop_token& stop);
   bool pinned_device_is_unhealthy(const std::stop_token& stop);
   int device_for_agent(const std::stop_token& stop);
-  Judgement judge(const fs::path& sources, const sandbox::Judge::Options& options, Occasion occasion,
+  Judgement judge(const fs::path& sources, const sandbox::Judge::Options& options, Trigger trigger,
                   const std::string& what, const std::stop_token& stop);
   agents::TryAnswer answer_try(const agents::TryRequest& request, const std::stop_token& stop);
   void judge_round(Round& round);
-  Judgement judge_again(const sandbox::Candidate& sources, Occasion occasion, const std::string& what,
+  Judgement judge_again(const sandbox::Candidate& sources, Trigger trigger, const std::string& what,
                         const std::stop_token& stop);
   void time_like_the_best(Judgement& judgement, const std::stop_token& stop);
 

@@ -55,7 +55,7 @@ int Attempt::device_for_agent(const std::stop_token& stop) {
   return pinned_->device();
 }
 
-Attempt::Judgement Attempt::judge(const fs::path& sources, const sandbox::Judge::Options& options, Occasion occasion,
+Attempt::Judgement Attempt::judge(const fs::path& sources, const sandbox::Judge::Options& options, Trigger trigger,
                                   const std::string& what, const std::stop_token& stop) {
   int device = -1;
   const sandbox::LeaseSource leases = [&](const std::stop_token& gone) {
@@ -72,8 +72,8 @@ Attempt::Judgement Attempt::judge(const fs::path& sources, const sandbox::Judge:
         fmt::format("only case {} was run; finish with a plain opsmith try", *options.case_number));
   if (std::string places = sandbox::locate_in_task_files(op_, judgement.verdict.failures); !places.empty())
     judgement.verdict.notes.push_back(std::move(places));
-  events_.on_news(device, what + ": " + in_a_line(judgement.verdict));
-  diagnoser_.add_diagnosis(judgement, occasion, [&](sandbox::Solution again, const sandbox::Judge::Options& changed) {
+  events_.on_notice(device, what + ": " + in_a_line(judgement.verdict));
+  diagnoser_.add_diagnosis(judgement, trigger, [&](sandbox::Solution again, const sandbox::Judge::Options& changed) {
     return tools_.judge.judge(op_, std::move(again), changed, leases, stop).verdict;
   });
   return judgement;
@@ -92,7 +92,7 @@ agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const s
                    .case_number = number,
                    .shows_prints = !is_optimising,
                    .stops_early = true},
-                  number ? Occasion::one_case : Occasion::agent_try,
+                  number ? Trigger::one_case : Trigger::agent_try,
                   number ? fmt::format("try of case {}", *number) : "try", stop);
   } catch (const sandbox::NoSuchCase& refusal) {
     events_.on_activity(round_, "agent at work");
@@ -114,7 +114,7 @@ agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const s
 void Attempt::judge_round(Round& round) {
   const std::stop_token stop = stop_.get_token();
   const std::string what = fmt::format("round {}", round_);
-  round.judgement = judge(agents::Agent::workspace_in(folder()), {sandbox::Seed::fresh}, Occasion::round, what, stop);
+  round.judgement = judge(agents::Agent::workspace_in(folder()), {sandbox::Seed::fresh}, Trigger::round, what, stop);
   time_like_the_best(round.judgement, stop);
   round.of_workspace = round.judgement.verdict;
   if (!best_try_ || best_try_->candidate == round.judgement.candidate) return;
@@ -122,25 +122,25 @@ void Attempt::judge_round(Round& round) {
       !are_timed_differently(best_try_->verdict, round.of_workspace))
     return;
   // Judged afresh, since the best of several timings is likely to be a lucky one.
-  Judgement tried = judge_again(best_try_->candidate, Occasion::round, what + ", its best try", stop);
+  Judgement tried = judge_again(best_try_->candidate, Trigger::round, what + ", its best try", stop);
   time_like_the_best(tried, stop);
   if (!tried.verdict.passed() || !improves_on(tried.verdict, round.of_workspace)) return;
   tried.verdict.notes.emplace_back(kChangedAfterTry);
   round.judgement = std::move(tried);
 }
 
-Attempt::Judgement Attempt::judge_again(const sandbox::Candidate& sources, Occasion occasion, const std::string& what,
+Attempt::Judgement Attempt::judge_again(const sandbox::Candidate& sources, Trigger trigger, const std::string& what,
                                         const std::stop_token& stop) {
   const base::ScratchDir copy(tools_.plan.scratch_folder(), "again-");
   sandbox::write_candidate(sources, copy.path());
-  return judge(copy.path(), {sandbox::Seed::fresh}, occasion, what, stop);
+  return judge(copy.path(), {sandbox::Seed::fresh}, trigger, what, stop);
 }
 
 void Attempt::time_like_the_best(Judgement& judgement, const std::stop_token& stop) {
   if (!best_) return;
   const auto retimable = [&](Judgement& each, const char* what) {
     return Retimable{each.verdict, [this, &each, what, &stop] {
-                       return judge_again(each.candidate, Occasion::agent_try, what, stop).verdict;
+                       return judge_again(each.candidate, Trigger::agent_try, what, stop).verdict;
                      }};
   };
   time_alike(retimable(judgement, "timed again"), retimable(*best_, "the best version, timed again"));

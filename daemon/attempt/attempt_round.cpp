@@ -36,7 +36,7 @@ Attempt::Round Attempt::play(agents::Agent& agent, agents::RoundGoal goal, agent
                              : agent.run_round(goal, values, round.device, end);
     if (stop.stop_requested()) throw base::Stopped();
     round.agent_end = describe_end(round.report);
-    if (!round.report.outcome.succeeded()) events_.on_news(-1, "the agent " + round.agent_end);
+    if (!round.report.outcome.succeeded()) events_.on_notice(-1, "the agent " + round.agent_end);
     // If it filled the disk, there is room again, and it has only itself to blame.
     if (round.report.outcome.end == Outcome::End::out_of_disk) began_ms_ = base::now_ms() + 1;
     if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
@@ -79,7 +79,7 @@ Attempt::Round Attempt::keep(Round round) {
   if (!has_passed && !had_passed && round.was_cut_short() && end && end->limit == Limit::campaign)
     throw base::Stopped();
   if ((!has_passed || had_passed) && must_wait_for_provider(round)) {
-    events_.on_news(-1, "is kept for the next run, since it lost its model");
+    events_.on_notice(-1, "is kept for the next run, since it lost its model");
     throw base::Stopped();
   }
 
@@ -117,7 +117,7 @@ bool Attempt::try_after_refusal(agents::Agent& agent, Round& round) {
   const bool forgets = ++round.refusals_in_a_row == 2;
   if (forgets || !can_go_on) ++round.fresh_starts;
   if (forgets) {
-    events_.on_news(-1, "the provider takes no more of this conversation, so another starts in the same workspace");
+    events_.on_notice(-1, "the provider takes no more of this conversation, so another starts in the same workspace");
     agent.forget_conversation();
   }
   return true;

@@ -80,13 +80,13 @@ FailureDiagnoser::FailureDiagnoser(skills::KnowledgePaths knowledge, const sandb
       skills_(std::move(skills)),
       source_(fmt::format("an attempt at {} ({})", op.name, base::random_hex(3))) {}
 
-void FailureDiagnoser::add_diagnosis(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun) {
+void FailureDiagnoser::add_diagnosis(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun) {
   const sandbox::Status status = judgement.verdict.status;
   if (status == sandbox::Status::infra_error || status == sandbox::Status::invalid_reference) return;
   const std::scoped_lock lock(mutex_);
   try {
     origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
-    occasion == Occasion::one_case ? advise_once(judgement.verdict) : follow(judgement, occasion, rerun);
+    trigger == Trigger::one_case ? advise_once(judgement.verdict) : follow(judgement, trigger, rerun);
   } catch (const base::Stopped&) {
     throw;
   } catch (const std::exception& failure) {
@@ -101,14 +101,14 @@ void FailureDiagnoser::advise_once(sandbox::Verdict& verdict) {
   verdict.diagnosis = advise(verdict, failure, skills::diagnose(log_of(verdict), rules, knowledge_.library()), rules);
 }
 
-void FailureDiagnoser::follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun) {
+void FailureDiagnoser::follow(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun) {
   sandbox::Verdict& verdict = judgement.verdict;
   const std::string digest = sandbox::digest_of(judgement.candidate);
-  const bool was_just_tried = std::exchange(last_tried_, occasion == Occasion::agent_try ? digest : "") == digest;
+  const bool was_just_tried = std::exchange(last_tried_, trigger == Trigger::agent_try ? digest : "") == digest;
   if (verdict.passed()) {
     // Going back to what passed before cures nothing.
     if (passed_.insert(digest).second) settle_earlier(judgement, {});
-    if (occasion == Occasion::agent_try) return;
+    if (trigger == Trigger::agent_try) return;
     for (const auto& [key, failure] : std::exchange(failures_, {})) {
       if (failure.is_open) continue;
       diagnosis_store_.learn(failure.summary, failure.mended.empty()
@@ -129,7 +129,7 @@ void FailureDiagnoser::follow(sandbox::Judge::Judgement& judgement, Occasion occ
     failure.from_rerun = log_of_rerun(judgement, first.turn_on, rerun);
   if (!failure.from_rerun.empty()) diagnosis = skills::diagnose(log + '\n' + failure.from_rerun, rules, library);
 
-  if (!was_just_tried || occasion == Occasion::agent_try || failure.times == 0) ++failure.times;
+  if (!was_just_tried || trigger == Trigger::agent_try || failure.times == 0) ++failure.times;
   const std::vector<skills::Match> offered_before = failure.last_offered;
   const bool was_open = std::exchange(failure.is_open, true);
   failure.findings = first;

@@ -21,13 +21,13 @@ class FailureDiagnoser {
   using Rerun = std::function<sandbox::Verdict(sandbox::Solution, const sandbox::Judge::Options&)>;
 
   /// Only a round's pass is verified: `opsmith try` leaves cases out. A try of one case is advised, and then forgotten.
-  enum class Occasion { one_case, agent_try, round };
+  enum class Trigger { one_case, agent_try, round };
 
   /// `skills` are those that the agent can load.
   FailureDiagnoser(skills::KnowledgePaths knowledge, const sandbox::Operator& op, std::set<std::string> skills);
 
   /// Gives a failed verdict its diagnosis, and so its feedback. May be called from any thread.
-  void add_diagnosis(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
+  void add_diagnosis(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun);
 
  private:
   /// One mistake, however often it came.
@@ -46,7 +46,7 @@ class FailureDiagnoser {
   };
 
   void advise_once(sandbox::Verdict& verdict);
-  void follow(sandbox::Judge::Judgement& judgement, Occasion occasion, const Rerun& rerun);
+  void follow(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun);
   void count_shown(Failure& failure, const std::vector<skills::Match>& offered);
   void settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now);
   sandbox::Diagnosis advise(const sandbox::Verdict& verdict, Failure& failure, skills::Diagnosis diagnosis,

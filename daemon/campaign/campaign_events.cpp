@@ -26,7 +26,7 @@ AttemptEvents Campaign::events_for(Job job) {
             });
             if (is_new_round) reporter_.refresh();
           },
-      .on_news =
+      .on_notice =
           [this, label = label(job)](int device, const std::string& text) {
             const std::string line = label + ": " + text;
             device < 0 ? parts_.tell(line) : tell_of_device(device, line);

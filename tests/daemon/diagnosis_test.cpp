@@ -103,7 +103,7 @@ TEST(Lesson, HasTheChangedCodeAndNoWords) {
 
 class Advice : public InFolder {
  protected:
-  using Occasion = FailureDiagnoser::Occasion;
+  using Trigger = FailureDiagnoser::Trigger;
   using Status = sandbox::Status;
 
   static constexpr const char* kNoSubs = "kernel/k.cpp:2:1: error: no member named 'Subs' in namespace 'AscendC'";
@@ -118,11 +118,11 @@ class Advice : public InFolder {
   }
 
   std::string submit(const std::string& code, Status status, const std::string& message = "",
-                     Occasion occasion = Occasion::round) {
+                     Trigger trigger = Trigger::round) {
     sandbox::Judge::Judgement judgement{{{"kernel/k.cpp", "start();\n" + code}},
                                         {.status = status, .message = message}};
     diagnoser_->add_diagnosis(
-        judgement, occasion, [&](const sandbox::Solution&, const sandbox::Judge::Options& options) {
+        judgement, trigger, [&](const sandbox::Solution&, const sandbox::Judge::Options& options) {
           reruns_.push_back(options.logging);
           return sandbox::Verdict{.status = status,
                                   .message = message + "\nerrorStr: The MPU address access is invalid."};
@@ -161,7 +161,7 @@ TEST_F(Advice, HasEachIndependentErrorAndFitsWhateverTheLog) {
 
 TEST_F(Advice, ChangesWhenTheSameFailureComesAThirdTime) {
   start("1_A", "a");
-  submit("one", Status::compile_error, kNoSubs, Occasion::agent_try);
+  submit("one", Status::compile_error, kNoSubs, Trigger::agent_try);
   submit("one", Status::compile_error, kNoSubs);  // The judge's look at what was just tried is no second time.
   const std::string moved = base::replace_all(kNoSubs, ":2:", ":7:");
   EXPECT_THAT(submit("two", Status::compile_error, moved), Not(HasSubstr("change your approach")));
@@ -184,7 +184,7 @@ TEST_F(Advice, ALogThatIsNotEnoughIsRunOnceMore) {
 TEST_F(Advice, ADraftIsProvenOnAnotherOperatorAndNeverShownToItsOwn) {
   start("1_A", "a");
   submit("Subs(y, secret);", Status::compile_error, kNoSubs);
-  submit("Adds(y, secret);", Status::passed, "", Occasion::agent_try);
+  submit("Adds(y, secret);", Status::passed, "", Trigger::agent_try);
   EXPECT_EQ(learned().size(), 0U);
   submit("Adds(y, secret);", Status::passed);
   ASSERT_EQ(learned().size(), 1U);
@@ -211,7 +211,7 @@ TEST_F(Advice, ADraftHoldsOnlyLinesThatPassed) {
   const char* const wrong = "3 of 9 elements are wrong, at element 1";
   start("1_A", "a");
   submit(code("Subs(y, 1);", "Store(n);"), Status::compile_error, kNoSubs);
-  submit(code("Adds(y, 1);", "Store(n - 1);"), Status::incorrect_numerical, wrong, Occasion::agent_try);
+  submit(code("Adds(y, 1);", "Store(n - 1);"), Status::incorrect_numerical, wrong, Trigger::agent_try);
   submit(code("Adds(y, -1);", "Store(n);"), Status::passed);
   std::vector<std::string> diffs;
   for (const skills::KnownFailure& draft : learned()) diffs.push_back(draft.diff);
@@ -230,9 +230,9 @@ TEST_F(Advice, ATryOfOneCaseIsAdvisedAndSettlesNothing) {
   start("1_A", "a");
   submit("Subs(y);", Status::compile_error, kNoSubs);
   for (int time = 0; time < 3; ++time)
-    EXPECT_THAT(submit("Subs(z);", Status::compile_error, kNoSubs, Occasion::one_case),
+    EXPECT_THAT(submit("Subs(z);", Status::compile_error, kNoSubs, Trigger::one_case),
                 HasSubstr("[kernel-other-chips]"));
-  submit("Adds(y);", Status::passed, "", Occasion::one_case);
+  submit("Adds(y);", Status::passed, "", Trigger::one_case);
   EXPECT_TRUE(skills::DiagnosisStore(knowledge()).tallies().empty());
 }
 
