@@ -1,4 +1,4 @@
-"""A fixture for each way of fooling an evaluator that docs/cheats.md lists, and honest candidates that look like them.
+"""A fixture for each way of fooling an evaluator that docs/candidates.md lists, and honest candidates like them.
 
 All use one built kernel, a leaky ReLU. With a slope of 1 it copies, and on a few elements it is a token.
 """

@@ -8,13 +8,15 @@ import socket
 import pytest
 from conftest import new_site
 from earlier_work import run_claude_code, write_proxy_database
-from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, KEY, LEAKY_RELU, ROOT
+from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, EXAMPLES, KEY, LEAKY_RELU, ROOT
 from messages_server import Reply, serve
 from slurm import new_cluster
 
 PAGES = {str(path.relative_to(ROOT)): path.read_text() for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}
 # These build, test or package the project. `console` blocks install it, and are not run either.
 NOT_RUN = re.compile(r"scripts/\w+\.sh")
+# A page that names a path in one of these must keep up with the source tree.
+FOLDERS = "agents|base|bench|config|daemon|examples|packaging|sandbox|scripts|skills|tests|trajectories"
 
 
 def commands_of(page):
@@ -27,9 +29,17 @@ def runnable(page):
     return [line for line in commands_of(page) if not NOT_RUN.match(line)]
 
 
+def writing(solution):
+    folder = EXAMPLES / "solutions" / solution
+    files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+    return [("Write", {"file_path": name, "content": text}) for name, text in files.items()]
+
+
 def model(request):
-    solves = request.turn == 0 and "1_Leaky" in request.user_text
-    return Reply(calls=[("Bash", {"command": COPY_THE_EXAMPLE})]) if solves else Reply("OK")
+    """Solves only the operators whose results a page goes on to use."""
+    answers = {"1_Leaky": [("Bash", {"command": COPY_THE_EXAMPLE})], "2_Silu": writing("2_Silu")}
+    calls = [call for name, calls in answers.items() if name in request.user_text for call in calls]
+    return Reply(calls=calls) if calls and request.turn == 0 else Reply("OK")
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +52,9 @@ def move_in(site, url):
     """A user with a checkout, two benchmarks and a provider."""
     for name in ("examples", "sandbox"):
         (site.folder / name).symlink_to(ROOT / name)
-    (site.folder / "build").symlink_to(BUILD)
+    (site.folder / "build").mkdir()
+    for name in ("opsmith", "lib"):
+        (site.folder / "build" / name).symlink_to(BUILD / name)
     site.benchmark = site.folder / "NPUKernelBench"
     site.add_operator("1_Leaky")
     site.benchmark = site.folder / "data/kernel_generator"
@@ -56,11 +68,17 @@ def move_in(site, url):
     site.program = "bash"
 
 
-def add_campaigns(site, *names):
-    flags = "--benchmark-dir NPUKernelBench --level 1 --ids 1 --agent anthropic --model older --output out"
-    assert site.call("-c", f"opsmith run {flags} --strict").returncode == 0
-    for name in names:
-        shutil.copytree(site.folder / "out", site.folder / name)
+def add_campaigns(site, output, *copies):
+    flags = f"--benchmark-dir NPUKernelBench --level 1 --ids 1 --agent anthropic --model older --output {output}"
+    assert site.call("-c", f"opsmith run {flags} --checks benchmark --strict").returncode == 0
+    for name in copies:
+        shutil.copytree(site.folder / output, site.folder / name)
+
+
+def add_example_output(site):
+    """One operator of the four, with the quicker checks."""
+    flags = "--benchmark-dir examples/benchmark --level 1 --ids 2 --agent anthropic --checks benchmark --strict"
+    assert site.call("-c", f"opsmith run {flags} --output build/example-output").returncode == 0
 
 
 def add_sets(site):
@@ -91,11 +109,11 @@ def add_program(site):
 
 
 WHAT_A_PAGE_STARTS_FROM = {
+    "docs/campaigns.md": [lambda site: add_campaigns(site, "old", "new")],
     "docs/diagnosis.md": [add_logs],
     "docs/emulator.md": [add_program],
-    "docs/exporting.md": [lambda site: add_campaigns(site, "out1", "out2"), add_sets],
-    "docs/page.md": [lambda site: add_campaigns(site, "old", "new")],
-    "docs/trajectories.md": [add_campaigns, add_sets, add_old_work],
+    "docs/training-data.md": [lambda site: add_campaigns(site, "out", "out1", "out2"), add_sets, add_old_work],
+    "docs/tutorial.md": [add_example_output],
 }
 
 
@@ -114,6 +132,8 @@ def test_the_commands_of(page, provider):
     assert set(re.findall(r"://([^:/\s]*)", script)) <= {"127.0.0.1"}
     with new_site() as site, contextlib.ExitStack() as stack:
         move_in(site, provider)
+        for name, text in re.findall(r"Save this as `(\S+)`:\s+```\w+\n(.*?)^```", PAGES[page], re.S | re.M):
+            (site.folder / name).write_text(text)
         for prepare in WHAT_A_PAGE_STARTS_FROM.get(page, []):
             prepare(site)
         if "--cluster" in script:
@@ -140,7 +160,7 @@ def test_every_link_and_every_path_leads_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
                 assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (page, anchor)
-        for name in re.findall(r"(?<![\w/.])((?:bench|scripts|tests|config|packaging)/[\w/.-]*\w)", text):
+        for name in re.findall(rf"(?<![\w/.])((?:{FOLDERS})/[\w/.-]*\w)", text):
             assert (ROOT / name).exists(), f"{page}: {name}"
 
 
