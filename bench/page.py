@@ -22,6 +22,7 @@ def times_ms(browser: Browser, operators: int) -> tuple[float, float]:
         results = json.loads(file.read_text())
         results["operators"] = [{**results["operators"][0], "id": id, "name": f"{id}_Leaky"} for id in range(operators)]
         file.write_text(json.dumps(results))
+        shutil.rmtree(user.folder / "out/.opsmith")  # So that the server reads the file.
         server = user.start("serve", "--output", "out", piped=True)
         assert server.stdout is not None
         address, page = server.stdout.readline().split()[-1], browser.new_page()

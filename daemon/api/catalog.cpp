@@ -1,88 +1,101 @@
 #include "daemon/api/catalog.hpp"
 
 #include "base/text.hpp"
-#include "daemon/reports/reports.hpp"
 #include "daemon/reports/results_file.hpp"
+#include "daemon/store/read_status.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-constexpr std::chrono::milliseconds kLookLasts(250);
+constexpr std::chrono::milliseconds kSnapshotLasts(250);
 constexpr std::chrono::seconds kLeasesLast(2);
-/// A run that is killed leaves its file as it was.
+/// A run that is killed leaves its files as they were.
 constexpr std::chrono::seconds kRunningLasts(5);
+
+/// Changes whenever the folder's status may have.
+std::string stamp_of(const fs::path& output) {
+  const fs::path store = Plan{.output = output}.store_folder();
+  const fs::path state = Store::file_in(store);
+  std::string stamp;
+  for (const fs::path& path : {state, fs::path(state.native() + "-wal"), store / "runs", output / kResultsFile}) {
+    std::error_code absent;
+    stamp += fmt::format("{} {} ", fs::last_write_time(path, absent).time_since_epoch().count(),
+                         fs::file_size(path, absent));
+  }
+  return stamp;
+}
 
 }  // namespace
 
-std::shared_ptr<const Catalog::Look> Catalog::look() {
+std::shared_ptr<const Catalog::Snapshot> Catalog::snapshot() {
   const std::scoped_lock lock(mutex_);
-  if (latest_ && std::chrono::steady_clock::now() - looked_at_ < kLookLasts) return latest_;
-  const Json status = sources_.ask_coordinator ? sources_.ask_coordinator({{"do", "status"}}) : Json();
-  Look look{.devices = base::array_member(status, "devices"), .waiting = base::integer_member(status, "waiting")};
-  for (const Json& listed : base::array_member(status, "campaigns")) {
-    const fs::path output = listed.at("output").get<std::string>();
-    const bool is_ours = sources_.folders.empty() || listed.at("pid") == ::getpid();
-    if (!is_ours) continue;
-    const auto overview = overview_of(output);
-    look.entries.push_back({overview->campaign(listed, look.devices), overview});
+  if (latest_ && std::chrono::steady_clock::now() - taken_at_ < kSnapshotLasts) return latest_;
+  const ServiceStatus service =
+      sources_.coordinator != nullptr ? sources_.coordinator->ask(messages::GetStatus()) : ServiceStatus();
+  Snapshot snapshot{.devices = service.devices, .waiting = service.waiting};
+  for (const CampaignListing& listing : service.campaigns) {
+    if (!sources_.folders.empty() && listing.pid != ::getpid()) continue;
+    const auto overview = overview_of(listing.output);
+    snapshot.entries.push_back({listing.id, true, overview->campaign(&listing, service.devices), overview});
   }
-  for (const fs::path& output : look.entries.empty() ? sources_.folders : std::vector<fs::path>()) {
+  for (const fs::path& output : snapshot.entries.empty() ? sources_.folders : std::vector<fs::path>()) {
     const auto overview = overview_of(output);
-    look.entries.push_back({overview->campaign(), overview});
-    look.entries.back().campaign["id"] = look.entries.size();
+    const int id = static_cast<int>(snapshot.entries.size()) + 1;
+    snapshot.entries.emplace_back(Entry{id, false, overview->campaign(), overview}).campaign["id"] = id;
   }
-  std::erase_if(folders_,
-                [&](const auto& each) { return std::ranges::count(look.entries, each.first, &Entry::output) == 0; });
-  looked_at_ = std::chrono::steady_clock::now();
-  return latest_ = std::make_shared<const Look>(std::move(look));
+  std::erase_if(folders_, [&](const auto& each) {
+    return std::ranges::count(snapshot.entries, each.first, &Entry::output) == 0;
+  });
+  taken_at_ = std::chrono::steady_clock::now();
+  return latest_ = std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
 std::shared_ptr<const Overview> Catalog::overview_of(const fs::path& output) {
-  std::error_code absent;
-  const fs::path file = output / kResultsFile;
-  const std::string stamp =
-      fmt::format("{}-{}", fs::last_write_time(file, absent).time_since_epoch().count(), fs::file_size(file, absent));
+  const std::string stamp = stamp_of(output);
   const TimePoint now = std::chrono::steady_clock::now();
   Cached& cached = folders_[output];
-  if (cached.stamp == stamp && (cached.overview->head.at("state") != "running" || now - cached.read_at < kRunningLasts))
-    return cached.overview;
-
-  Json results{{"output", output.native()}, {"state", "starting"}};
-  try {
-    if (!absent) results = read_results(output);
-  } catch (const base::Error& failure) {
-    results["stopped"] = failure.what();  // One spoiled folder hides no other.
+  if (cached.overview) {
+    const bool may_have_died = cached.overview->state == CampaignState::running && now - cached.read_at > kRunningLasts;
+    // Reading takes at most a tenth of the time, however large the campaign is.
+    if ((cached.stamp == stamp && !may_have_died) || now - cached.read_at < 10 * cached.cost) return cached.overview;
   }
-  Overview overview(results);
-  overview.head["revision"] = stamp + base::text_member(results, "state");
-  cached = {stamp, now, std::make_shared<const Overview>(std::move(overview))};
-  return cached.overview;
+  CampaignStatus status{.output = output};
+  try {
+    if (is_campaign_folder(output) || fs::exists(output / kResultsFile)) status = read_status(output);
+  } catch (const std::exception& failure) {
+    status.run.halt = failure.what();  // One damaged folder hides no other.
+  }
+  auto overview = std::make_shared<const Overview>(status);
+  // Time that was spent waiting for the folder's lock must not keep the next reading far off.
+  const auto cost = std::min<TimePoint::duration>(std::chrono::steady_clock::now() - now, kRunningLasts / 5);
+  cached = {stamp, now, cost, overview};
+  return overview;
 }
 
 Catalog::Entry Catalog::find(const std::string& id) {
-  const std::shared_ptr<const Look> now = look();
+  const std::shared_ptr<const Snapshot> now = snapshot();
   for (const Entry& entry : now->entries) {
-    if (entry.campaign.at("id").dump() == id) return entry;
+    if (std::to_string(entry.id) == id) return entry;
   }
   throw NotFound("there is no campaign {}", base::headline(id));
 }
 
-Json Catalog::leases() {
+std::vector<LeaseSpan> Catalog::leases() {
   const std::scoped_lock lock(mutex_);
-  if (sources_.ask_coordinator && std::chrono::steady_clock::now() - leases_asked_at_ > kLeasesLast) {
-    leases_ = sources_.ask_coordinator({{"do", "leases"}}).at("leases");
+  if (sources_.coordinator != nullptr && std::chrono::steady_clock::now() - leases_asked_at_ > kLeasesLast) {
+    leases_ = sources_.coordinator->ask(messages::GetLeases()).leases;
     leases_asked_at_ = std::chrono::steady_clock::now();
   }
   return leases_;
 }
 
-Json Catalog::give_order(const Entry& entry, const std::string& order, const std::string& operators) {
-  if (entry.campaign.at("takes_orders") == false) throw base::Error("this is only its folder; run its command again");
-  const Json answer = sources_.ask_coordinator(
-      {{"do", "order"}, {"order", order}, {"campaign", entry.campaign.at("id")}, {"operators", operators}});
+std::string Catalog::send_command(const Entry& entry, messages::Action action, const std::string& operators) {
+  if (!entry.takes_commands) throw base::Error("this is only its folder; run its command again");
+  const messages::CommandResult result = sources_.coordinator->ask(messages::Command{entry.id, action, operators});
   const std::scoped_lock lock(mutex_);
   latest_.reset();
-  return {{"text", answer.at("text")}};
+  if (folders_.contains(entry.output())) folders_.at(entry.output()).cost = {};
+  return result.text;
 }
 
 }  // namespace opsmith::daemon

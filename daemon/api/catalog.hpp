@@ -1,13 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "daemon/service/coordinator_client.hpp"
 #include "daemon/web/overview.hpp"
 
 namespace opsmith::daemon {
@@ -17,44 +16,44 @@ struct NotFound : base::Error {
   using base::Error::Error;
 };
 
-/// The campaigns that a server shows. It reads their files and asks their coordinator, and shares nothing with them.
-/// Safe across threads; however many ask, it looks a few times a second at most.
+/// The campaigns that a server shows. It reads their stores and asks their coordinator, and shares nothing with them.
+/// Safe across threads; however many ask, it reads a few times a second at most.
 class Catalog {
  public:
   struct Sources {
-    /// Empty if there is no coordinator.
-    std::function<Json(const Json&)> ask_coordinator;
+    CoordinatorClient* coordinator = nullptr;
     /// Empty for all of the coordinator's.
     std::vector<fs::path> folders;
   };
-
   struct Entry {
+    int id = 0;
+    bool takes_commands = false;
     Json campaign;
     std::shared_ptr<const Overview> overview;
 
-    fs::path output() const { return campaign.at("output").get<std::string>(); }
+    const fs::path& output() const { return overview->output; }
   };
-
-  struct Look {
+  struct Snapshot {
     std::vector<Entry> entries;
-    Json devices = Json::array();
+    std::vector<DeviceStatus> devices;
     int64_t waiting = 0;
   };
 
   explicit Catalog(Sources sources) : sources_(std::move(sources)) {}
 
-  std::shared_ptr<const Look> look();
+  std::shared_ptr<const Snapshot> snapshot();
   Entry find(const std::string& id);
-  /// The cards' latest leases.
-  Json leases();
-  Json give_order(const Entry& entry, const std::string& order, const std::string& operators);
+  /// The devices' latest leases.
+  std::vector<LeaseSpan> leases();
+  /// Returns the campaign's answer.
+  std::string send_command(const Entry& entry, messages::Action action, const std::string& operators);
 
  private:
   using TimePoint = std::chrono::steady_clock::time_point;
-
   struct Cached {
     std::string stamp;
     TimePoint read_at;
+    TimePoint::duration cost{};
     std::shared_ptr<const Overview> overview;
   };
 
@@ -62,9 +61,9 @@ class Catalog {
 
   Sources sources_;
   std::mutex mutex_;
-  std::shared_ptr<const Look> latest_;
-  TimePoint looked_at_;
-  Json leases_ = Json::array();
+  std::shared_ptr<const Snapshot> latest_;
+  TimePoint taken_at_;
+  std::vector<LeaseSpan> leases_;
   TimePoint leases_asked_at_;
   std::map<fs::path, Cached> folders_;
 };

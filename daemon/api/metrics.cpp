@@ -58,17 +58,17 @@ void add_campaign(Exposition& out, const Json& campaign) {
 
 }  // namespace
 
-std::string metrics_text(const Catalog::Look& look) {
+std::string metrics_text(const Catalog::Snapshot& snapshot) {
   Exposition out;
-  for (const Catalog::Entry& entry : look.entries) add_campaign(out, entry.campaign);
-  for (const Json& device : look.devices) {
-    const std::vector<std::string> which{label("device", device.at("id")), label("backend", device.at("backend"))};
-    out.add("device_leased", "Whether a card is held.", which, !device.at("holder").is_null());
-    out.add("device_quarantined", "Whether a card is ill.", which, !device.at("ailment").is_null());
-    out.add("device_leases_total", "Leases of a card.", which, device.at("leases"));
-    out.add("device_busy_seconds_total", "Time for which a card has been held.", which, device.at("busy_seconds"));
+  for (const Catalog::Entry& entry : snapshot.entries) add_campaign(out, entry.campaign);
+  for (const DeviceStatus& device : snapshot.devices) {
+    const std::vector<std::string> which{label("device", device.id), label("backend", device.backend)};
+    out.add("device_leased", "Whether a card is held.", which, device.holder.has_value());
+    out.add("device_quarantined", "Whether a card is unhealthy.", which, device.health_problem.has_value());
+    out.add("device_leases_total", "Leases of a card.", which, device.leases);
+    out.add("device_busy_seconds_total", "Time for which a card has been held.", which, device.busy_seconds);
   }
-  out.add("lease_requests_waiting", "Runs that wait for a card.", {}, look.waiting);
+  out.add("lease_requests_waiting", "Runs that wait for a card.", {}, snapshot.waiting);
   return out.text();
 }
 

@@ -5,6 +5,6 @@
 namespace opsmith::daemon {
 
 /// In Prometheus's text format.
-std::string metrics_text(const Catalog::Look& look);
+std::string metrics_text(const Catalog::Snapshot& snapshot);
 
 }  // namespace opsmith::daemon

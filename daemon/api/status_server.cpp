@@ -73,14 +73,14 @@ Json operators_page(const Overview& overview, const std::string& status, Paging 
   return {{"operators", std::move(rows)}, {"total", total}};
 }
 
-Json campaigns_page(const Catalog::Look& look, Paging paging, size_t operators) {
+Json campaigns_page(const Catalog::Snapshot& snapshot, Paging paging, size_t operators) {
   Json campaigns = Json::array();
-  for (size_t index = paging.offset; index < paging.end(look.entries.size()); ++index) {
-    const Catalog::Entry& entry = look.entries[index];
+  for (size_t index = paging.offset; index < paging.end(snapshot.entries.size()); ++index) {
+    const Catalog::Entry& entry = snapshot.entries[index];
     campaigns.push_back(entry.campaign);
     campaigns.back()["operators"] = operators_page(*entry.overview, "", {0, operators}).at("operators");
   }
-  return {{"campaigns", std::move(campaigns)}, {"total", look.entries.size()}};
+  return {{"campaigns", std::move(campaigns)}, {"total", snapshot.entries.size()}};
 }
 
 bool is_summary_route(const Request& request) {
@@ -143,11 +143,12 @@ void StatusServer::route_summaries() {
   };
   text("/", "text/html; charset=utf-8", live_page);
   text("/healthz", "text/plain", [] { return "ok\n"; });
-  text("/metrics", "text/plain; version=0.0.4; charset=utf-8", [this] { return metrics_text(*catalog_.look()); });
+  text("/metrics", "text/plain; version=0.0.4; charset=utf-8", [this] { return metrics_text(*catalog_.snapshot()); });
   text(R"(/api/v1/openapi\.json)", kJson, [] { return std::string(openapi_document()); });
 
   server_->Get("/api/v1/campaigns", in_json([this](const Request& request) {
-                 return campaigns_page(*catalog_.look(), paging_of(request), number_in(request, "operators", 100, 100));
+                 return campaigns_page(*catalog_.snapshot(), paging_of(request),
+                                       number_in(request, "operators", 100, 100));
                }));
   server_->Get(of_a_campaign(""),
                in_json([this](const Request& request) { return catalog_.find(request.matches[1]).campaign; }));
@@ -156,8 +157,8 @@ void StatusServer::route_summaries() {
                                        paging_of(request));
                }));
   server_->Get("/api/v1/devices", in_json([this](const Request& request) {
-                 const auto look = catalog_.look();
-                 Json cards{{"devices", look->devices}, {"waiting", look->waiting}};
+                 const auto snapshot = catalog_.snapshot();
+                 Json cards{{"devices", snapshot->devices}, {"waiting", snapshot->waiting}};
                  if (request.has_param("leases")) cards["leases"] = catalog_.leases();
                  cards["now_ms"] = base::now_ms();
                  return cards;
@@ -192,7 +193,8 @@ void StatusServer::route_histories() {
                   const std::string operators = request.get_param_value("operators");
                   if (request.has_param("operators") && operators.empty())
                     throw base::Error("operators is empty; leave it out to mean all");
-                  return catalog_.give_order(entry(request), request.matches[2], operators);
+                  const messages::Action action = messages::parse_action(request.matches[2]);
+                  return Json{{"text", catalog_.send_command(entry(request), action, operators)}};
                 }));
 }
 
@@ -206,7 +208,7 @@ void StatusServer::route_events() {
           try {
             for (std::string sent; sink.is_writable();) {
               const std::string event =
-                  "data: " + base::dump(campaigns_page(*catalog_.look(), {0, kLongestPage}, 0)) + "\n\n";
+                  "data: " + base::dump(campaigns_page(*catalog_.snapshot(), {0, kLongestPage}, 0)) + "\n\n";
               if (std::exchange(sent, event) != event && !sink.write(event.data(), event.size())) break;
               if (!base::sleep_for(std::chrono::seconds(1), stopping_.get_token())) break;
             }

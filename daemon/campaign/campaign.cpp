@@ -18,7 +18,7 @@ constexpr int kMostUnhealthyAtFirst = 3;
 Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     : parts_(std::move(parts)),
       scheduler_(static_cast<size_t>(parts_.plan.jobs), parts_.plan.attempt_time_limit),
-      lease_client_({.send = [this](const Json& message) { parts_.coordinator.tell(message); },
+      lease_client_({.send = [this](const Message& message) { parts_.coordinator.send(message); },
                      .has_recovered =
                          [this](int device, const std::stop_token& stop) {
                            return !parts_.agent_resources.backend.check_device_health(device, stop);
@@ -27,21 +27,24 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
       disks_({parts_.agent_resources.execution.cache, parts_.plan.output, parts_.plan.work_folder()}),
       account_(parts_.plan.campaign_budget),
       tools_{parts_.plan, parts_.agent_resources, parts_.judge, parts_.output, lease_client_, account_, disks_},
-      reporter_(parts_.plan, parts_.campaign_status, parts_.output, parts_.tell) {
+      reporter_(parts_.plan, parts_.status, parts_.output,
+                [this](const std::string& text) { announce("warning: " + text, base::LogLevel::warn); }) {
   Store& store = parts_.output.store();
   store.register_tasks(parts_.plan, to_run);
   parts_.agent_resources.gateway.pool().expect_answers_from(store.answering_endpoints());
   std::vector<StoredOperator> operators = store.operators();
-  parts_.campaign_status.update([&](CampaignStatus& campaign_status) {
-    campaign_status.started_ms = store.started_ms();
+  parts_.status.update([&](CampaignStatus& status) {
+    status.output = parts_.plan.output;
+    status.state = CampaignState::running;
+    status.run = RunInfo::of(parts_.plan);
+    status.started_ms = store.started_ms();
     for (StoredOperator& stored : operators) {
       account_.carry_over(stored.spend);
       if (stored.result && stored.result->rounds > 0) lengths_ms_.push_back(stored.result->length_ms());
-      row_of_[stored.name] = campaign_status.operators.size();
-      campaign_status.operators.push_back({std::move(stored)});
+      row_of_[stored.name] = status.operators.size();
+      status.operators.push_back({std::move(stored)});
     }
-    for (const PlannedOperator& op : parts_.plan.operators)
-      campaign_status.operators[row_of_.at(op.key)].selected = true;
+    for (const PlannedOperator& op : parts_.plan.operators) status.operators[row_of_.at(op.key)].selected = true;
   });
   std::ranges::sort(lengths_ms_);
   for (Task& task : to_run) {
@@ -50,8 +53,8 @@ Campaign::Campaign(Parts parts, std::vector<Task> to_run)
     tasks_.push_back(std::move(task));
   }
   if (parts_.remote != nullptr)
-    parts_.remote->remote_tasks().connect([this](const Json& message) { parts_.coordinator.tell(message); });
-  parts_.coordinator.listen([this](const Json& message) {
+    parts_.remote->remote_tasks().connect([this](const Message& message) { parts_.coordinator.send(message); });
+  parts_.coordinator.listen([this](const Message& message) {
     if (lease_client_.handle(message) || (parts_.remote != nullptr && parts_.remote->remote_tasks().handle(message)))
       return;
     loop_.post([this, message] { handle(message); });
@@ -62,12 +65,12 @@ Campaign::~Campaign() {
   parts_.coordinator.listen({});
 }
 
-int Campaign::run(const Json& introduction) {
+int Campaign::run(const messages::Join& join) {
   loop_.on_interrupt([this](int signal) {
-    parts_.tell("interrupted; ending the agents");
+    announce("interrupted; ending the agents");
     interrupt_all(signal);
   });
-  is_paused_ = parts_.coordinator.ask(introduction).at("paused");
+  is_paused_ = parts_.coordinator.ask(join).is_paused;
   for (const int device : parts_.plan.devices)
     parts_.output.log_for_device(device, fmt::format("in use by opsmith (backend: {})", parts_.plan.origin.backend));
   if (scheduler_.has_queue()) preparing_ = std::jthread([this](const std::stop_token& stop) { prepare(stop); });
@@ -85,8 +88,8 @@ int Campaign::run(const Json& introduction) {
       interrupt_all(interruption_);
     }
   }
-  parts_.campaign_status.update([](CampaignStatus& campaign_status) { campaign_status.ended_ms = base::now_ms(); });
-  send_summary();
+  parts_.status.update([](CampaignStatus& status) { status.ended_ms = base::now_ms(); });
+  send_progress();
   if (failure) std::rethrow_exception(failure);
   reporter_.finish();
   return interruption_;
@@ -98,15 +101,16 @@ void Campaign::prepare(const std::stop_token& stop) {
   try {
     parts_.agent_resources.backend.prepare(stop);
     if (const std::optional<Cluster>& cluster = parts_.plan.cluster) {
-      parts_.tell("waiting for a first worker from Slurm");
+      announce("waiting for a first worker from Slurm");
       const auto leases = [this](const std::stop_token& gone) {
         return lease_client_.acquire("the first check", gone);
       };
       // Only a real card runs the reference.
       const auto sources =
           parts_.remote->has_real_cards() ? parts_.plan.operators.front().sources() : std::vector<fs::path>();
-      parts_.remote->prove({parts_.plan.judges_scratch(), parts_.agent_resources.execution.cache / "scratch"}, sources,
-                           std::min(cluster->most_workers, kMostUnhealthyAtFirst), leases, stop);
+      parts_.remote->check_first_worker(
+          {parts_.plan.judges_scratch(), parts_.agent_resources.execution.cache / "scratch"}, sources,
+          std::min(cluster->most_workers, kMostUnhealthyAtFirst), leases, stop);
     }
   } catch (const std::exception& error) {
     if (!stop.stop_requested()) failure = error.what();
@@ -122,7 +126,7 @@ void Campaign::review() {
   loop_.set_alarm(std::chrono::steady_clock::now() + kReviewPeriod, [this] { review(); });
   advance();
   show_pause();
-  send_summary();
+  send_progress();
 }
 
 void Campaign::advance() {
@@ -176,8 +180,8 @@ void Campaign::enforce_until() {
 void Campaign::halt(const std::string& reason) {
   scheduler_.clear_queue();
   if (std::exchange(is_ending_, true)) return;
-  parts_.campaign_status.update([&](CampaignStatus& campaign_status) { campaign_status.halt = reason; });
-  parts_.tell("stopping: " + reason);
+  parts_.status.update([&](CampaignStatus& status) { status.run.halt = reason; });
+  announce("stopping: " + reason, base::LogLevel::warn);
 }
 
 void Campaign::start(Job job, std::unique_ptr<LeaseClient::LeaseRequest> slot) {
@@ -185,7 +189,7 @@ void Campaign::start(Job job, std::unique_ptr<LeaseClient::LeaseRequest> slot) {
   change_row(tasks_[job].op.key, [](OperatorRow& row) {
     if (row.running++ == 0) row.running_since_ms = base::now_ms();
   });
-  parts_.tell(label(job) + ": started");
+  announce(job, "started");
   std::jthread thread(
       [this, job, &attempt = *attempt] { loop_.post([this, job, end = work(attempt)] { on_finished(job, end); }); });
   running_[job] = {std::move(slot), std::move(attempt), std::move(thread)};
@@ -222,7 +226,7 @@ void Campaign::on_finished(Job job, const JobEnd& end) {
     if (end.result->rounds > 0) lengths_ms_.insert(std::ranges::upper_bound(lengths_ms_, length_ms), length_ms);
     show_result(job, *end.result, stored);
   } else if (end.ran_out_of_disk && ++times_out_of_disk_[job] > kMostTimesOutOfDisk) {
-    parts_.tell(label(job) + ": left pending, because the disk fills up again and again while it runs");
+    announce(job, "left pending, because the disk fills up again and again while it runs", base::LogLevel::warn);
   } else if ((ended.is_suspended || end.ran_out_of_disk) && !ended.is_cancelled && !is_ending_) {
     const auto sample = std::ranges::find(stored.samples, task.sample, &StoredSample::number);
     if (!sample->is_finished()) scheduler_.put_back(job);

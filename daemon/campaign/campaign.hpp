@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "base/log.hpp"
 #include "daemon/attempt/attempt.hpp"
 #include "daemon/campaign/scheduler.hpp"
 #include "daemon/cluster/remote_backend.hpp"
@@ -24,9 +25,9 @@ class Campaign {
     const sandbox::Judge& judge;
     OutputFolder& output;
     CoordinatorClient& coordinator;
-    SharedStatus& campaign_status;
-    /// Gets one line for each event, from any thread.
-    std::function<void(const std::string&)> tell;
+    SharedStatus& status;
+    /// Gets one line for each event, from any thread. The campaign logs it too.
+    std::function<void(const std::string&)> print;
     RemoteBackend* remote = nullptr;  ///< The agents's backend, if the plan has a cluster.
   };
 
@@ -40,7 +41,7 @@ class Campaign {
 
   /// Joins the coordinator with that message. Returns, once no child is left, the signal that interrupted it, or 0.
   /// Throws, likewise, if the results can no longer be stored.
-  int run(const Json& introduction);
+  int run(const messages::Join& join);
 
  private:
   using Job = Scheduler::Job;
@@ -71,19 +72,21 @@ class Campaign {
   void on_finished(Job job, const JobEnd& end);
   void interrupt_all(int signal);
 
-  // campaign_news.cpp: what it shows.
+  // campaign_events.cpp: what it shows.
   std::string label(Job job) const;
   AttemptEvents events_for(Job job);
   void show_pause();
   void show_result(Job job, const Result& result, const StoredOperator& stored);
-  void tell_of_device(int device, const std::string& line) const;
+  void announce(const std::string& line, base::LogLevel level = base::LogLevel::info) const;
+  void announce(Job job, const std::string& text, base::LogLevel level = base::LogLevel::info) const;
+  void announce_for_device(int device, const std::string& line) const;
   void change_row(const std::string& key, const std::function<void(OperatorRow&)>& change);
   StoredOperator reload_row(const std::string& key);
-  void send_summary();
+  void send_progress();
 
-  // campaign_orders.cpp: what the coordinator and the user tell it.
-  void handle(const Json& message);
-  std::string apply_order(const Json& order);
+  // campaign_commands.cpp: what the coordinator and the user tell it.
+  void handle(const Message& message);
+  std::string apply_command(const messages::Command& command);
   std::string pause(bool at_once);
   std::string cancel(const std::set<std::string>& keys);
   std::string retry(const std::set<std::string>& keys, bool are_named);
@@ -102,7 +105,7 @@ class Campaign {
   std::vector<int64_t> lengths_ms_;  ///< Of finished attempts, ascending.
   std::map<Job, int> times_out_of_disk_;
   std::string disk_trouble_;
-  Json last_summary_;
+  std::string last_progress_;
   bool is_paused_ = false;
   bool is_ending_ = false;
   int interruption_ = 0;

@@ -1,7 +1,6 @@
 // The part of a campaign that keeps the status, the terminal and the coordinator informed.
 
 #include "daemon/campaign/campaign.hpp"
-#include "daemon/reports/reports.hpp"
 
 namespace opsmith::daemon {
 
@@ -29,7 +28,7 @@ AttemptEvents Campaign::events_for(Job job) {
       .on_notice =
           [this, label = label(job)](int device, const std::string& text) {
             const std::string line = label + ": " + text;
-            device < 0 ? parts_.tell(line) : tell_of_device(device, line);
+            device < 0 ? announce(line) : announce_for_device(device, line);
           },
       .on_spend = [this,
                    key](const agents::Spend& spend) { change_row(key, [&](OperatorRow& row) { row.spend += spend; }); },
@@ -43,41 +42,52 @@ AttemptEvents Campaign::events_for(Job job) {
 
 // Nothing else is needed to pause for a provider: attempts that wait keep their places.
 void Campaign::show_pause() {
-  agents::PoolStatus status = parts_.agent_resources.gateway.pool().status();
+  agents::PoolStatus providers = parts_.agent_resources.gateway.pool().status();
   std::string reason = is_paused_ ? "by opsmith pause" : disk_trouble_;
   for (const auto& [job, running] : running_) {
-    if (reason.empty()) reason = status.pause.empty() ? running.pause : status.pause;
+    if (reason.empty()) reason = providers.pause.empty() ? running.pause : providers.pause;
   }
   if (is_ending_) reason.clear();
   bool has_changed = false;
-  parts_.campaign_status.update([&](CampaignStatus& campaign_status) {
-    has_changed = campaign_status.pause.empty() != reason.empty();
-    campaign_status.pause = reason;
-    campaign_status.endpoints = std::move(status.endpoints);
+  parts_.status.update([&](CampaignStatus& status) {
+    has_changed = status.run.pause.empty() != reason.empty();
+    status.run.pause = reason;
+    status.run.endpoints = std::move(providers.endpoints);
   });
   if (!has_changed) return;
-  if (!is_ending_) parts_.tell(reason.empty() ? "resumed" : "paused: " + reason);
+  if (!is_ending_) reason.empty() ? announce("resumed") : announce("paused: " + reason, base::LogLevel::warn);
   reporter_.refresh();
 }
 
 void Campaign::show_result(Job job, const Result& result, const StoredOperator& stored) {
+  const base::LogScope scope({.op = stored.name, .attempt = result.attempt});
   const sandbox::Verdict& verdict = result.verdict;
-  parts_.tell(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
-                          result.length_ms() / 1000, verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
+  announce(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
+                       result.length_ms() / 1000, verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
   for (const StoredSample& sample : stored.samples) {
     if (sample.number != result.sample || sample.result->attempt == result.attempt) continue;
-    parts_.tell(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));
+    announce(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));
   }
 }
 
-void Campaign::tell_of_device(int device, const std::string& line) const {
-  parts_.tell(fmt::format("[NPU {}] {}", device, line));
+void Campaign::announce(const std::string& line, base::LogLevel level) const {
+  base::log(level, "{}", line);
+  parts_.print(line);
+}
+
+void Campaign::announce(Job job, const std::string& text, base::LogLevel level) const {
+  const base::LogScope scope({.op = tasks_[job].op.key});
+  announce(label(job) + ": " + text, level);
+}
+
+void Campaign::announce_for_device(int device, const std::string& line) const {
+  const base::LogScope scope(device);
+  announce(fmt::format("[NPU {}] {}", device, line));
   parts_.output.log_for_device(device, line);
 }
 
 void Campaign::change_row(const std::string& key, const std::function<void(OperatorRow&)>& change) {
-  parts_.campaign_status.update(
-      [&](CampaignStatus& campaign_status) { change(campaign_status.operators[row_of_.at(key)]); });
+  parts_.status.update([&](CampaignStatus& status) { change(status.operators[row_of_.at(key)]); });
 }
 
 StoredOperator Campaign::reload_row(const std::string& key) {
@@ -92,14 +102,13 @@ StoredOperator Campaign::reload_row(const std::string& key) {
   return stored;
 }
 
-void Campaign::send_summary() {
-  Json summary = parts_.campaign_status.read(
-      [this](const CampaignStatus& campaign_status) { return summary_for_coordinator(parts_.plan, campaign_status); });
-  summary["attempts_running"] = running_.size();
-  summary["attempts_queued"] = scheduler_.queued();
-  if (summary == last_summary_) return;
-  parts_.coordinator.tell({{"do", "glance"}, {"glance", summary}});
-  last_summary_ = std::move(summary);
+void Campaign::send_progress() {
+  CampaignProgress progress =
+      parts_.status.read([this](const CampaignStatus& status) { return CampaignProgress::of(parts_.plan, status); });
+  progress.attempts_running = static_cast<int>(running_.size());
+  progress.attempts_queued = static_cast<int>(scheduler_.queued());
+  const std::string text = base::dump(Json(progress));
+  if (std::exchange(last_progress_, text) != text) parts_.coordinator.send(messages::ProgressUpdate{progress});
 }
 
 }  // namespace opsmith::daemon

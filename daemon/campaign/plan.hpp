@@ -60,7 +60,8 @@ struct Plan {
   std::chrono::seconds attempt_time_limit{10800};
   int samples = 1;
   int optimize_rounds = 0;
-  double target_speedup = 0;  ///< This and the limits below are 0 for none.
+  bool measures_speed = false;  ///< Whether its backend does.
+  double target_speedup = 0;    ///< This and the limits below are 0 for none.
   agents::Budget attempt_budget;
   agents::Budget campaign_budget;
   std::chrono::seconds campaign_time_limit{0};
@@ -73,7 +74,7 @@ struct Plan {
   bool trace = true;
   fs::path workplace;  ///< Stands in for the store's folder where jails cannot reach that.
 
-  bool optimises() const { return optimize_rounds > 0 && origin.backend == "cann"; }
+  bool optimises() const { return optimize_rounds > 0 && measures_speed; }
   fs::path store_folder() const { return output / ".opsmith"; }
   fs::path scratch_folder() const { return store_folder() / "scratch" / run; }
   fs::path work_folder() const { return workplace.empty() ? store_folder() : workplace; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/cli/console.hpp"
 #include "daemon/cli/flags.hpp"
 
 namespace opsmith::daemon {
@@ -28,8 +29,5 @@ int skills_command(Arguments arguments);
 int try_command(Arguments arguments);
 int agent_command(Arguments arguments);
 int worker_command(Arguments arguments);
-
-/// One line on standard error.
-void print_error(std::string_view message);
 
 }  // namespace opsmith::daemon

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
 
-#include "base/json.hpp"
+#include "daemon/service/coordinator_client.hpp"
 
 namespace opsmith::daemon {
 
@@ -15,14 +14,12 @@ class Console {
   ~Console() { stop_progress(); }
 
   /// From any thread. The line is made safe for a terminal.
-  void print(const std::string& line);
-  /// The same, on standard error.
-  void print_error(const std::string& line);
+  void print(const std::string& line, messages::OutputLine::Kind kind = messages::OutputLine::Kind::text);
   /// The same, after the time of day.
   void event(const std::string& line);
 
-  /// `hub_status` is asked twice a second, on another thread.
-  void start_progress(std::function<Json()> coordinator_status, int campaign);
+  /// The coordinator is asked twice a second, on another thread.
+  void start_progress(CoordinatorClient& coordinator, int campaign);
   void stop_progress();
 
  private:
@@ -34,7 +31,14 @@ class Console {
   std::jthread ticker_;
 };
 
-/// One of the operators that the coordinator lists as running, with its time and activity.
-std::string running_line(const Json& row);
+/// Each is one line on standard error.
+void print_error(std::string_view message);
+void print_warning(std::string_view message);
+
+/// For a campaign that the daemon started: unless it is null, the daemon gets every line in place of the terminal.
+void send_output_to(CoordinatorClient* daemon);
+
+/// An operator with its time and activity.
+std::string running_line(const RunningOperator& op);
 
 }  // namespace opsmith::daemon

@@ -62,10 +62,6 @@ int dispatch(Arguments arguments) {
 
 }  // namespace
 
-void print_error(std::string_view message) {
-  std::fputs(("opsmith: " + base::headline(base::replace_all(message, "\n", " "), 2000) + '\n').c_str(), stderr);
-}
-
 }  // namespace opsmith::daemon
 
 int main(int count, char** arguments) {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
 #include "sandbox/jail/process.hpp"
 
 namespace opsmith::daemon {
@@ -22,8 +21,6 @@ struct Cluster {
   std::chrono::seconds patience{};  ///< One that has been silent for so long is lost.
 
   bool operator==(const Cluster&) const = default;
-  Json to_json() const;
-  static Cluster from_json(const Json& json);
 };
 
 /// Those of our variables that Slurm's commands and a worker need.

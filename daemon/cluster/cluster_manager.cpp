@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Clock::duration kCallPeriod = 1s;
+constexpr Clock::duration kPingPeriod = 1s;
 constexpr int kFailuresBeforeRefusal = 3;
 constexpr Clock::duration kLongestRest = 1min;
 constexpr Clock::duration kTimeExcluded = 10min;
@@ -36,80 +36,72 @@ void ClusterManager::leave(Campaign campaign, Clock::time_point now) {
     if (pool->second.campaigns.empty()) {
       give_back(job, "no campaign needs it");
     } else if (worker.remote_task && worker.remote_task->campaign == campaign) {
-      handle_campaign_message(campaign, {{"do", "errand"}, {"errand", worker.remote_task->name}, {"stop", true}}, now);
+      handle_campaign_message(campaign, messages::StopTask{worker.remote_task->name}, now);
     }
   }
   if (pool->second.campaigns.empty()) pools_.erase(pool);
 }
 
-bool ClusterManager::handle_campaign_message(Campaign campaign, const Json& message, Clock::time_point now) {
-  if (base::text_member(message, "do") != "errand") return false;
-  if (message.contains("task")) begin_task(campaign, message);
+void ClusterManager::handle_campaign_message(Campaign campaign, const Message& message, Clock::time_point now) {
+  if (const auto* start = message.as<messages::StartTask>()) begin_task(campaign, *start);
   for (auto& [job, worker] : workers_) {
-    if (!worker.remote_task || worker.remote_task->campaign != campaign ||
-        message.at("errand") != worker.remote_task->name)
+    if (!worker.remote_task || worker.remote_task->campaign != campaign || *message.task() != worker.remote_task->name)
       continue;
-    if (message.contains("stop")) worker.remote_task->recalled = now;
+    if (message.is<messages::StopTask>()) worker.remote_task->recalled = now;
     callbacks_.send_to_worker(job, message);
   }
-  return true;
 }
 
-void ClusterManager::begin_task(Campaign campaign, const Json& message) {
+void ClusterManager::begin_task(Campaign campaign, const messages::StartTask& start) {
   for (auto& [job, worker] : workers_) {
-    if (!worker.device || message.at("device") != *worker.device) continue;
-    if (!pools_.at(worker.pool).campaigns.contains(campaign)) continue;
-    // A card in quarantine is examined without a lease.
+    if (worker.device != start.device || !pools_.at(worker.pool).campaigns.contains(campaign)) continue;
+    // A card in quarantine is checked without a lease.
     const AllocationTable::Device& device = device_of(worker);
     if (device.lease ? device.lease->tenant != campaign : !device.health_problem) continue;
-    if (worker.remote_task)
-      callbacks_.send_to_campaign(
-          worker.remote_task->campaign,
-          {{"do", "errand"}, {"errand", worker.remote_task->name}, {"lost", "another run has begun"}});
-    worker.remote_task = {campaign, message.at("errand")};
+    if (const std::optional<RemoteTask>& before = worker.remote_task)
+      callbacks_.send_to_campaign(before->campaign, messages::TaskLost{before->name, "another run has begun"});
+    worker.remote_task = {campaign, start.task};
     return;
   }
-  callbacks_.send_to_campaign(campaign,
-                              {{"do", "errand"}, {"errand", message.at("errand")}, {"lost", "its job has ended"}});
+  callbacks_.send_to_campaign(campaign, messages::TaskLost{start.task, "its job has ended"});
 }
 
-void ClusterManager::handle_worker_message(Job job, const Json& message, Clock::time_point now) {
+void ClusterManager::handle_worker_message(Job job, const Message& message, Clock::time_point now) {
   const auto found = workers_.find(job);
   if (found == workers_.end()) return;  // Given up for lost: its run has gone to another.
   ClusterWorker& worker = found->second;
   Pool& pool = pools_.at(worker.pool);
   worker.last_heard = now;
-  const std::string what = base::text_member(message, "do");
-  if (message.contains("node")) worker.node = base::headline(base::text_member(message, "node"));
 
-  if (what == "ready" && !worker.device) {
+  if (const auto* ready = message.as<messages::WorkerReady>(); ready != nullptr && !worker.device) {
     pool.has_had_a_worker = true;
     pool.trouble.clear();
-    const std::string slurm_job = base::headline(base::text_member(message, "job"));
-    worker.device = allocator_.add_cluster_device(pool.cluster.backend, {worker.pool, worker.node, slurm_job}, now);
-  } else if (what == "here") {
+    worker.node = base::headline(ready->node);
+    worker.device = allocator_.add_cluster_device(pool.cluster.backend,
+                                                  {worker.pool, worker.node, base::headline(ready->job)}, now);
+  } else if (message.is<messages::Pong>()) {
     count_delay(worker, now);
     worker.owes_an_answer = false;
-  } else if (what == "unfit") {
-    const std::string why = fmt::format("on {}, {}", worker.node, base::text_member(message, "why"));
+  } else if (const auto* unfit = message.as<messages::WorkerUnfit>()) {
+    worker.node = base::headline(unfit->node);
+    const std::string why = fmt::format("on {}, {}", worker.node, unfit->why);
     exclude_node(worker, now);
     give_up(job, why);
     count_failure(pool, why, now);
-  } else if (what == "errand" && worker.remote_task && base::member(message, "errand") == worker.remote_task->name) {
+  } else if (message.task() != nullptr && worker.remote_task && *message.task() == worker.remote_task->name) {
     const Campaign campaign = worker.remote_task->campaign;
-    Json passed_on = message;
-    if (message.contains("end")) {
-      count_delay(worker, now);
-      passed_on["held_up_ms"] = std::exchange(worker.remote_task, std::nullopt)->held_up / 1ms;
-      pool.failures = 0;
-    }
-    callbacks_.send_to_campaign(campaign, passed_on);
+    if (!message.is<messages::TaskEnded>()) return callbacks_.send_to_campaign(campaign, message);
+    auto ended = message.get<messages::TaskEnded>();
+    count_delay(worker, now);
+    ended.result.outcome.held_up = 1ms * (std::exchange(worker.remote_task, std::nullopt)->held_up / 1ms);
+    pool.failures = 0;
+    callbacks_.send_to_campaign(campaign, ended);
   }
 }
 
 void ClusterManager::count_delay(ClusterWorker& worker, Clock::time_point now) {
-  if (worker.remote_task && worker.owes_an_answer && now - worker.last_called > kCallPeriod)
-    worker.remote_task->held_up += now - worker.last_called;
+  if (worker.remote_task && worker.owes_an_answer && now - worker.last_pinged > kPingPeriod)
+    worker.remote_task->held_up += now - worker.last_pinged;
 }
 
 void ClusterManager::handle_job_end(Job job, const std::string& why, Clock::time_point now) {
@@ -126,13 +118,13 @@ void ClusterManager::handle_job_end(Job job, const std::string& why, Clock::time
 
 void ClusterManager::count_failure(Pool& pool, const std::string& why, Clock::time_point now) {
   pool.rests_until = now + std::min<Clock::duration>(1s * (1 << std::min(pool.failures++, 10)), kLongestRest);
-  const bool is_news = std::exchange(pool.trouble, why) != why;
+  const bool is_new = std::exchange(pool.trouble, why) != why;
   const bool may_pass = pool.has_had_a_worker || base::contains(why, "Unable to contact slurm controller");
   for (const Campaign campaign : pool.campaigns) {
     if (!may_pass && pool.failures >= kFailuresBeforeRefusal) {
-      callbacks_.send_to_campaign(campaign, {{"do", "no_workers"}, {"why", why}});
-    } else if (may_pass && is_news) {
-      callbacks_.send_to_campaign(campaign, {{"do", "news"}, {"text", "a worker did not start; asking again: " + why}});
+      callbacks_.send_to_campaign(campaign, messages::NoWorkers{why});
+    } else if (may_pass && is_new) {
+      callbacks_.send_to_campaign(campaign, messages::Notice{"a worker did not start; asking again: " + why});
     }
   }
 }
@@ -140,12 +132,12 @@ void ClusterManager::count_failure(Pool& pool, const std::string& why, Clock::ti
 void ClusterManager::review(Clock::time_point now) {
   for (auto next = workers_.begin(); next != workers_.end();) {
     auto& [job, worker] = *next++;
-    look_after(job, worker, now);
+    review_worker(job, worker, now);
   }
   for (auto& [id, pool] : pools_) grow(id, pool, now);
 }
 
-void ClusterManager::look_after(Job job, ClusterWorker& worker, Clock::time_point now) {
+void ClusterManager::review_worker(Job job, ClusterWorker& worker, Clock::time_point now) {
   const Pool& pool = pools_.at(worker.pool);
   const Cluster& cluster = pool.cluster;
   if (!worker.device) {
@@ -163,11 +155,12 @@ void ClusterManager::look_after(Job job, ClusterWorker& worker, Clock::time_poin
     give_up(job, is_stuck ? "it cannot end its run" : fmt::format("silent for {} s", cluster.patience.count()));
   } else if (!device.lease && now - device.since >= cluster.idle) {
     if (device.health_problem) exclude_node(worker, now);
-    give_back(job, device.health_problem ? "its card is ill" : fmt::format("idle for {} s", cluster.idle.count()));
-  } else if (!worker.owes_an_answer && now - worker.last_called >= kCallPeriod) {
-    worker.last_called = now;
+    give_back(job,
+              device.health_problem ? "its card is unhealthy" : fmt::format("idle for {} s", cluster.idle.count()));
+  } else if (!worker.owes_an_answer && now - worker.last_pinged >= kPingPeriod) {
+    worker.last_pinged = now;
     worker.owes_an_answer = true;
-    callbacks_.send_to_worker(job, {{"do", "call"}});
+    callbacks_.send_to_worker(job, messages::Ping());
   }
 }
 
@@ -209,7 +202,7 @@ void ClusterManager::exclude_node(const ClusterWorker& worker, Clock::time_point
 
 void ClusterManager::give_back(Job job, const std::string& why) {
   const bool has_started = workers_.at(job).device.has_value();
-  if (has_started) callbacks_.send_to_worker(job, {{"do", "leave"}});
+  if (has_started) callbacks_.send_to_worker(job, messages::EndJob());
   remove(job, "given back to Slurm: " + why);
   callbacks_.end(job, has_started);
 }
@@ -219,13 +212,12 @@ void ClusterManager::give_up(Job job, const std::string& why) {
   callbacks_.end(job, false);
 }
 
-void ClusterManager::remove(Job job, const std::string& news) {
+void ClusterManager::remove(Job job, const std::string& notice) {
   const ClusterWorker worker = std::move(workers_.extract(job).mapped());
   if (!worker.device) return;
-  allocator_.remove_cluster_device(pools_.at(worker.pool).cluster.backend, *worker.device, news);
+  allocator_.remove_cluster_device(pools_.at(worker.pool).cluster.backend, *worker.device, notice);
   if (worker.remote_task)
-    callbacks_.send_to_campaign(worker.remote_task->campaign,
-                                {{"do", "errand"}, {"errand", worker.remote_task->name}, {"lost", news}});
+    callbacks_.send_to_campaign(worker.remote_task->campaign, messages::TaskLost{worker.remote_task->name, notice});
 }
 
 std::string ClusterManager::obstacle(Campaign campaign) const {

@@ -19,8 +19,8 @@ class ClusterManager {
     std::function<void(Job, const Cluster&, const std::set<std::string>& excluded_nodes)> start;
     /// A worker that `is_well` has been asked to leave, and needs no cancelling.
     std::function<void(Job, bool is_well)> end;
-    std::function<void(Job, const Json&)> send_to_worker;
-    std::function<void(Campaign, const Json&)> send_to_campaign;
+    std::function<void(Job, const Message&)> send_to_worker;
+    std::function<void(Campaign, const Message&)> send_to_campaign;
   };
 
   ClusterManager(DeviceAllocator& allocator, Callbacks callbacks)
@@ -29,9 +29,9 @@ class ClusterManager {
   /// Returns the pool for its terms with the allocator.
   int join(Campaign campaign, const Cluster& cluster);
   void leave(Campaign campaign, Clock::time_point now);
-  /// Returns false for a message that is not about a task.
-  bool handle_campaign_message(Campaign campaign, const Json& message, Clock::time_point now);
-  void handle_worker_message(Job job, const Json& message, Clock::time_point now);
+  /// Takes those that are about a task.
+  void handle_campaign_message(Campaign campaign, const Message& message, Clock::time_point now);
+  void handle_worker_message(Job job, const Message& message, Clock::time_point now);
   void handle_job_end(Job job, const std::string& why, Clock::time_point now);
   /// Call it several times a second.
   void review(Clock::time_point now);
@@ -63,7 +63,7 @@ class ClusterManager {
     std::optional<int> device;  ///< Nothing while its job is in Slurm's queue.
     std::string node;
     Clock::time_point last_heard;
-    Clock::time_point last_called;
+    Clock::time_point last_pinged;
     bool owes_an_answer = false;
     std::set<std::string> avoids;  ///< The nodes that were excluded when its job was submitted.
     std::optional<RemoteTask> remote_task;
@@ -72,14 +72,14 @@ class ClusterManager {
   size_t waiting(const Pool& pool) const;
   const AllocationTable::Device& device_of(const ClusterWorker& worker) const;
   void grow(int id, Pool& pool, Clock::time_point now);
-  void look_after(Job job, ClusterWorker& worker, Clock::time_point now);
+  void review_worker(Job job, ClusterWorker& worker, Clock::time_point now);
   static void count_delay(ClusterWorker& worker, Clock::time_point now);
-  void begin_task(Campaign campaign, const Json& message);
+  void begin_task(Campaign campaign, const messages::StartTask& start);
   void count_failure(Pool& pool, const std::string& why, Clock::time_point now);
   void exclude_node(const ClusterWorker& worker, Clock::time_point now);
   void give_back(Job job, const std::string& why);
   void give_up(Job job, const std::string& why);
-  void remove(Job job, const std::string& news);
+  void remove(Job job, const std::string& notice);
 
   DeviceAllocator& allocator_;
   Callbacks callbacks_;

@@ -7,25 +7,20 @@
 namespace opsmith::daemon {
 namespace {
 
-using End = sandbox::Outcome::End;
+using messages::RemoteWork;
 
 /// Slurm signals a job's processes one by one. If the jail was first, the worker is dead before this time is over.
 constexpr std::chrono::seconds kTimeForSlurmToEndUs(1);
 
-std::vector<fs::path> paths_in(const Json& list) {
-  const std::vector<std::string> names = list;
-  return {names.begin(), names.end()};
-}
-
-Json run_python(sandbox::Backend& backend, int device, const Json& task, int channel, const std::stop_token& stop) {
-  const sandbox::Access access{.readable = paths_in(task.at("readable")),
-                               .writable = paths_in(task.at("writable")),
-                               .channel = task.at("has_channel") ? channel : -1,
-                               .logging = task.at("logging")};
+sandbox::Outcome run_python(sandbox::Backend& backend, int device, const RemoteWork& work, int channel,
+                            const std::stop_token& stop) {
+  const sandbox::Access access{.readable = work.readable,
+                               .writable = work.writable,
+                               .channel = work.has_channel ? channel : -1,
+                               .logging = work.logging};
   sandbox::Outcome outcome;
   try {
-    outcome = backend.run_worker(device, task.at("worker"), task.at("arguments"), access,
-                                 std::chrono::seconds(task.at("seconds").get<int64_t>()), stop);
+    outcome = backend.run_worker(device, work.module, work.arguments, access, work.time_limit, stop);
   } catch (const sandbox::StoppedRun& stopped) {
     outcome = stopped.outcome;
   } catch (const base::Error&) {
@@ -33,23 +28,23 @@ Json run_python(sandbox::Backend& backend, int device, const Json& task, int cha
     throw;
   }
   if (!outcome.succeeded()) base::sleep_for(kTimeForSlurmToEndUs, stop);
-  return {{"how", outcome.end}, {"code", outcome.code}, {"output", outcome.output}};
+  return outcome;
 }
 
 }  // namespace
 
-Json RemoteBackend::ask(int device, Json task, const std::stop_token& stop, int channel) {
-  task["setup"] = setup_;
-  Json result = remote_tasks_.run(device, task, channel, stop);
-  if (result.contains("stopped")) throw base::Stopped();
+messages::RemoteResult RemoteBackend::ask(int device, RemoteWork work, const std::stop_token& stop, int channel) {
+  work.setup = setup_;
+  messages::RemoteResult result = remote_tasks_.run(device, work, channel, stop);
+  if (result.was_stopped) throw base::Stopped();
   return result;
 }
 
-void RemoteBackend::prove(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
-                          const sandbox::LeaseSource& leases, const std::stop_token& stop) {
+void RemoteBackend::check_first_worker(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable,
+                                       int tries, const sandbox::LeaseSource& leases, const std::stop_token& stop) {
   std::list<base::ScratchDir> marks;
-  Json task{{"kind", "prove"}, {"readable", readable}};
-  for (const fs::path& folder : shared) task["shared"].push_back(marks.emplace_back(folder, "shared-").path());
+  RemoteWork work{.kind = RemoteWork::Kind::first_check, .readable = readable};
+  for (const fs::path& folder : shared) work.writable.push_back(marks.emplace_back(folder, "shared-").path());
   std::stop_source waiting;
   const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
   const std::stop_callback on_refusal(remote_tasks_.refusal(), [&] { waiting.request_stop(); });
@@ -57,12 +52,11 @@ void RemoteBackend::prove(const std::vector<fs::path>& shared, const std::vector
   for (int losses = 0;;) {
     try {
       const std::shared_ptr<sandbox::Lease> lease = leases(waiting.get_token());
-      const Json result = ask(lease->device(), task, stop);
-      if (result.at("ailment").is_null()) return;
-      lease->quarantine(result.at("ailment"));
+      const messages::RemoteResult result = ask(lease->device(), work, stop);
+      if (!result.health_problem) return;
+      lease->quarantine(*result.health_problem);
       if (--tries > 0) continue;
-      throw base::Error("on {}, {}; mend the card, or try --sandbox process", base::text_member(result, "node"),
-                        base::text_member(result, "ailment"));
+      throw base::Error("on {}, {}; mend the card, or try --sandbox process", result.node, *result.health_problem);
     } catch (const sandbox::DeviceLost&) {
       if (++losses == sandbox::DeviceLost::kMostInARow) throw;
     } catch (const base::Stopped&) {
@@ -76,34 +70,29 @@ sandbox::Outcome RemoteBackend::run_worker(int device, const std::string& worker
                                            const std::vector<std::string>& arguments, sandbox::Access access,
                                            std::chrono::seconds time_limit, const std::stop_token& stop) {
   if (device == kNoDevice) return local_->run_worker(device, worker, arguments, std::move(access), time_limit, stop);
-  const Json result = ask(device,
-                          {{"kind", "run"},
-                           {"worker", worker},
-                           {"arguments", arguments},
-                           {"readable", access.readable},
-                           {"writable", access.writable},
-                           {"has_channel", access.channel >= 0},
-                           {"logging", access.logging},
-                           {"seconds", time_limit.count()}},
-                          stop, access.channel);
-  sandbox::Outcome outcome{result.at("how").get<End>(), result.at("code"), result.at("output"),
-                           std::chrono::milliseconds(result.at("held_up_ms").get<int64_t>())};
-  if (outcome.end == End::stopped) throw sandbox::StoppedRun(std::move(outcome));
+  const RemoteWork work{.readable = access.readable,
+                        .writable = access.writable,
+                        .module = worker,
+                        .arguments = arguments,
+                        .has_channel = access.channel >= 0,
+                        .logging = access.logging,
+                        .time_limit = time_limit};
+  sandbox::Outcome outcome = ask(device, work, stop, access.channel).outcome;
+  if (outcome.end == sandbox::Outcome::End::stopped) throw sandbox::StoppedRun(std::move(outcome));
   return outcome;
 }
 
 std::optional<std::string> RemoteBackend::check_device_health(int device, const std::stop_token& stop) {
-  const Json health_problem = ask(device, {{"kind", "examine"}}, stop).at("ailment");
-  return health_problem.is_null() ? std::nullopt : std::optional(health_problem.get<std::string>());
+  return ask(device, {RemoteWork::Kind::check_health}, stop).health_problem;
 }
 
 std::vector<std::string> RemoteBackend::find_foreign_processes(int device, const std::stop_token& stop) {
-  return ask(device, {{"kind", "strangers"}}, stop).at("strangers");
+  return ask(device, {RemoteWork::Kind::find_foreign_processes}, stop).foreign_processes;
 }
 
-void require_shared_files(const Json& task) {
-  for (const char* list : {"shared", "readable", "writable"}) {
-    for (const fs::path& path : paths_in(base::array_member(task, list))) {
+void require_shared_files(const RemoteWork& work) {
+  for (const std::vector<fs::path>* paths : {&work.writable, &work.readable}) {
+    for (const fs::path& path : *paths) {
       if (std::error_code absent; !fs::exists(path, absent))
         throw base::Error("{} is not the daemon's; it must be on a file system that the nodes share",
                           path.parent_path().native());
@@ -111,11 +100,12 @@ void require_shared_files(const Json& task) {
   }
 }
 
-Json do_task(sandbox::Backend& backend, int device, const Json& task, int channel, const std::stop_token& stop) {
-  if (task.at("kind") == "run") return run_python(backend, device, task, channel, stop);
-  if (task.at("kind") == "strangers") return {{"strangers", backend.find_foreign_processes(device, stop)}};
-  const std::optional<std::string> health_problem = backend.check_device_health(device, stop);
-  return {{"ailment", health_problem ? Json(*health_problem) : Json()}};
+messages::RemoteResult do_remote_work(sandbox::Backend& backend, int device, const RemoteWork& work, int channel,
+                                      const std::stop_token& stop) {
+  if (work.kind == RemoteWork::Kind::run_python) return {.outcome = run_python(backend, device, work, channel, stop)};
+  if (work.kind == RemoteWork::Kind::find_foreign_processes)
+    return {.foreign_processes = backend.find_foreign_processes(device, stop)};
+  return {.health_problem = backend.check_device_health(device, stop)};
 }
 
 }  // namespace opsmith::daemon

@@ -5,18 +5,18 @@
 
 namespace opsmith::daemon {
 
-/// Builds on this machine, and has a cluster's workers do all that needs a card. `do_task` is the workers' half.
+/// Builds on this machine, and has a cluster's workers do all that needs a card. `do_remote_work` is the workers' half.
 class RemoteBackend : public sandbox::Backend {
  public:
   /// `setup` tells a worker how to make a backend like `local`.
-  RemoteBackend(std::unique_ptr<sandbox::Backend> local, Json setup)
+  RemoteBackend(std::unique_ptr<sandbox::Backend> local, messages::WorkerSetup setup)
       : local_(std::move(local)), setup_(std::move(setup)) {}
 
   RemoteTaskClient& remote_tasks() { return remote_tasks_; }
   /// Waits for a worker, and throws unless it sees what we write in `shared`, has the `readable` files and can use its
   /// card. Up to `tries` cards may be unhealthy.
-  void prove(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
-             const sandbox::LeaseSource& leases, const std::stop_token& stop);
+  void check_first_worker(const std::vector<fs::path>& shared, const std::vector<fs::path>& readable, int tries,
+                          const sandbox::LeaseSource& leases, const std::stop_token& stop);
 
   std::string name() const override { return local_->name(); }
   std::string soc() const override { return local_->soc(); }
@@ -36,22 +36,17 @@ class RemoteBackend : public sandbox::Backend {
   std::vector<std::string> find_foreign_processes(int device, const std::stop_token& stop) override;
 
  private:
-  Json ask(int device, Json task, const std::stop_token& stop, int channel = -1);
+  messages::RemoteResult ask(int device, messages::RemoteWork work, const std::stop_token& stop, int channel = -1);
 
   std::unique_ptr<sandbox::Backend> local_;
-  Json setup_;
+  messages::WorkerSetup setup_;
   RemoteTaskClient remote_tasks_;
 };
 
-/// Whether a task's failure is its campaign's to hear, even if it looks like the node's fault.
-inline bool is_a_proof(const Json& task) {
-  return task.at("kind") == "prove";
-}
-
-/// Throws unless this machine sees the files that the task was sent with.
-void require_shared_files(const Json& task);
-
-/// Does on a worker what a `RemoteBackend` has asked. `channel` is for the jail, if the task has one.
-Json do_task(sandbox::Backend& backend, int device, const Json& task, int channel, const std::stop_token& stop);
+/// Throws unless this machine sees the files that the work was sent with.
+void require_shared_files(const messages::RemoteWork& work);
+/// Does on a cluster worker what a `RemoteBackend` has asked. `channel` is for the jail, if the work has one.
+messages::RemoteResult do_remote_work(sandbox::Backend& backend, int device, const messages::RemoteWork& work,
+                                      int channel, const std::stop_token& stop);
 
 }  // namespace opsmith::daemon

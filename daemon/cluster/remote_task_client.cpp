@@ -5,49 +5,45 @@
 
 namespace opsmith::daemon {
 
-bool RemoteTaskClient::handle(const Json& message) {
-  const std::string what = base::text_member(message, "do");
+bool RemoteTaskClient::handle(const Message& message) {
   const std::scoped_lock lock(mutex_);
-  if (what == "no_workers") {
-    reason_for_refusal_ = base::text_member(message, "why");
+  if (const auto* refusal = message.as<messages::NoWorkers>()) {
+    reason_for_refusal_ = refusal->why;
     refusal_.request_stop();
     return true;
   }
-  if (what != "errand") return false;
-  const auto found = under_way_.find(base::text_member(message, "errand"));
-  const std::shared_ptr<RemoteTask> remote_task = found == under_way_.end() ? nullptr : found->second.lock();
-  if (remote_task && (message.contains("end") || message.contains("lost"))) {
+  if (message.task() == nullptr) return false;
+  const auto found = under_way_.find(*message.task());
+  const std::shared_ptr<RemoteTask> task = found == under_way_.end() ? nullptr : found->second.lock();
+  if (task && (message.is<messages::TaskEnded>() || message.is<messages::TaskLost>())) {
     under_way_.erase(found);
-    remote_task->last_message = message;
-    remote_task->ending.request_stop();
-  } else if (remote_task) {
-    remote_task->relay.handle(message);
+    task->last_message = message;
+    task->ending.request_stop();
+  } else if (task) {
+    task->relay.handle(message);
   }
   return true;
 }
 
-Json RemoteTaskClient::run(int device, const Json& task, int channel, const std::stop_token& stop) {
+messages::RemoteResult RemoteTaskClient::run(int device, const messages::RemoteWork& work, int channel,
+                                             const std::stop_token& stop) {
   const std::string name = base::random_hex(8);
-  const auto send = [&](Json message) {
-    message.update({{"do", "errand"}, {"errand", name}});
-    send_to_coordinator_(message);
-  };
-  const std::shared_ptr<RemoteTask> remote_task(new RemoteTask{SocketRelay(SocketRelay::Side::judge, channel, send)});
+  const std::shared_ptr<RemoteTask> task(
+      new RemoteTask{SocketRelay(name, SocketRelay::Side::judge, channel, send_to_coordinator_)});
   {
     const std::scoped_lock lock(mutex_);
     std::erase_if(under_way_, [](const auto& each) { return each.second.expired(); });
-    under_way_[name] = remote_task;
+    under_way_[name] = task;
   }
-  send({{"device", device}, {"task", task}});
-  const std::stop_callback recall(stop, [&] { send({{"stop", true}}); });
-  remote_task->relay.carry(remote_task->ending.get_token());
+  send_to_coordinator_(messages::StartTask{name, device, work});
+  const std::stop_callback recall(stop, [&] { send_to_coordinator_(messages::StopTask{name}); });
+  task->relay.carry(task->ending.get_token());
 
-  const Json& last = remote_task->last_message;
-  if (last.contains("lost")) throw sandbox::DeviceLost("NPU {}: {}", device, base::text_member(last, "lost"));
-  remote_task->relay.deliver_rest(stop);
-  if (last.at("end").contains("error")) throw base::Error("{}", base::text_member(last.at("end"), "error"));
-  Json result = last.at("end");
-  result["held_up_ms"] = base::integer_member(last, "held_up_ms");
+  if (const auto* lost = task->last_message.as<messages::TaskLost>())
+    throw sandbox::DeviceLost("NPU {}: {}", device, lost->why);
+  task->relay.deliver_rest(stop);
+  messages::RemoteResult result = task->last_message.get<messages::TaskEnded>().result;
+  if (result.error) throw base::Error("{}", *result.error);
   return result;
 }
 

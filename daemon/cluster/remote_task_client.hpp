@@ -11,15 +11,15 @@ namespace opsmith::daemon {
 class RemoteTaskClient {
  public:
   /// Call it before the first task.
-  void connect(std::function<void(const Json&)> send_to_coordinator) {
+  void connect(std::function<void(const Message&)> send_to_coordinator) {
     send_to_coordinator_ = std::move(send_to_coordinator);
   }
   /// Returns false for a message that is not about tasks.
-  bool handle(const Json& message);
+  bool handle(const Message& message);
 
   /// Waits for the task's result, and relays `channel` meanwhile, unless that is -1. On `stop` the worker is asked to
   /// break off, and the result says how far it came. Throws CardLost, or an Error with the worker's words.
-  Json run(int device, const Json& task, int channel, const std::stop_token& stop);
+  messages::RemoteResult run(int device, const messages::RemoteWork& work, int channel, const std::stop_token& stop);
 
   /// Is stopped when Slurm has refused every worker so far.
   std::stop_token refusal() const { return refusal_.get_token(); }
@@ -29,10 +29,10 @@ class RemoteTaskClient {
   struct RemoteTask {
     SocketRelay relay;
     std::stop_source ending;
-    Json last_message;
+    Message last_message;
   };
 
-  std::function<void(const Json&)> send_to_coordinator_;
+  std::function<void(const Message&)> send_to_coordinator_;
   mutable std::mutex mutex_;
   std::map<std::string, std::weak_ptr<RemoteTask>> under_way_;
   std::stop_source refusal_;

@@ -14,23 +14,23 @@ class RemoteTaskRunner {
  public:
   struct Callbacks {
     /// From any thread.
-    std::function<void(const Json&)> send_to_coordinator;
+    std::function<void(const Message&)> send_to_coordinator;
     /// Throws if this node cannot be set up so.
-    std::function<sandbox::Backend&(const Json& setup)> backend_for;
+    std::function<sandbox::Backend&(const messages::WorkerSetup&)> backend_for;
   };
 
   RemoteTaskRunner(Node node, int card, Callbacks callbacks)
       : node_(std::move(node)), card_(card), callbacks_(std::move(callbacks)) {}
 
   /// Never waits for a task. A new one breaks off the one before.
-  void handle(const Json& message);
+  void handle(const Message& message);
 
  private:
   struct RemoteTask;
 
-  void run_task(RemoteTask& remote_task, const Json& task, const std::stop_token& stop);
-  Json do_beside_relay(sandbox::Backend& backend, RemoteTask& remote_task, const Json& task,
-                       const std::stop_token& stop) const;
+  void run_task(RemoteTask& task, const std::stop_token& stop);
+  messages::RemoteResult do_beside_relay(sandbox::Backend& backend, RemoteTask& task,
+                                         const std::stop_token& stop) const;
 
   Node node_;
   int card_;

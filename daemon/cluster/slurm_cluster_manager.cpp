@@ -5,14 +5,14 @@
 namespace opsmith::daemon {
 
 SlurmClusterManager::SlurmClusterManager(EventLoop& loop, DeviceAllocator& allocator,
-                                         std::function<void(Campaign, const Json&)> send_to_campaign)
+                                         std::function<void(Campaign, const Message&)> send_to_campaign)
     : ClusterManager(allocator,
                      {.start = [this](Job job, const auto& cluster, const auto& nodes) { start(job, cluster, nodes); },
                       .end =
                           [this](Job job, bool is_well) {
                             if (jobs_.contains(job)) jobs_.at(job).end(is_well);
                           },
-                      .send_to_worker = [this](Job job, const Json& message) { jobs_.at(job).send(message); },
+                      .send_to_worker = [this](Job job, const Message& message) { jobs_.at(job).send(message); },
                       .send_to_campaign = std::move(send_to_campaign)}),
       loop_(loop) {}
 
@@ -22,7 +22,7 @@ SlurmClusterManager::~SlurmClusterManager() {
 
 void SlurmClusterManager::start(Job job, const Cluster& cluster, const std::set<std::string>& excluded_nodes) {
   const SlurmJob::Events events{
-      .on_message = [this, job](const Json& message) { handle_worker_message(job, message, Clock::now()); },
+      .on_message = [this, job](const Message& message) { handle_worker_message(job, message, Clock::now()); },
       .on_exit = [this, job](const std::string& why) { handle_job_end(job, why, Clock::now()); },
       .on_gone = [this, job] { jobs_.erase(job); }};
   try {

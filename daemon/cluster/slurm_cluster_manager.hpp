@@ -9,7 +9,7 @@ namespace opsmith::daemon {
 class SlurmClusterManager : public ClusterManager {
  public:
   SlurmClusterManager(EventLoop& loop, DeviceAllocator& allocator,
-                      std::function<void(Campaign, const Json&)> send_to_campaign);
+                      std::function<void(Campaign, const Message&)> send_to_campaign);
   SlurmClusterManager(const SlurmClusterManager&) = delete;
   SlurmClusterManager& operator=(const SlurmClusterManager&) = delete;
   ~SlurmClusterManager();

@@ -49,9 +49,9 @@ SlurmJob::SlurmJob(EventLoop& loop, const Cluster& cluster, const std::set<std::
     : loop_(loop), cluster_(cluster), events_(std::move(events)), name_("opsmith-" + base::random_hex(6)) {
   auto [ours, theirs] = sandbox::make_socket_pair();
   const auto on_line = [this](const std::string& line) {
-    std::optional<Json> message;
+    std::optional<Message> message;
     try {
-      message = base::parse_json(line, "a worker's message");
+      message = messages::decode(line).message;
     } catch (const base::Error&) {
       return;  // A site's prologue may print, too.
     }

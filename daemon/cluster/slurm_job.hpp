@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "daemon/channel.hpp"
-#include "daemon/cluster/cluster.hpp"
+#include "daemon/service/messages.hpp"
 
 namespace opsmith::daemon {
 
@@ -16,7 +16,7 @@ class SlurmJob {
  public:
   /// All are called on the loop.
   struct Events {
-    std::function<void(const Json&)> on_message;
+    std::function<void(const Message&)> on_message;
     std::function<void(const std::string& why)> on_exit;
     /// After `end`: Slurm has been told, and dropping this will not wait.
     std::function<void()> on_gone;
@@ -27,7 +27,7 @@ class SlurmJob {
   SlurmJob& operator=(const SlurmJob&) = delete;
   ~SlurmJob();
 
-  void send(const Json& message) { channel_->send(base::dump(message)); }
+  void send(const Message& message) { channel_->send(encode(messages::Envelope{message})); }
   /// Returns at once. A worker that `is_leaving` gets a moment to complete its job; any other job is cancelled, again
   /// and again until Slurm answers or this is dropped.
   void end(bool is_leaving);

@@ -21,15 +21,19 @@ constexpr int kMostLastPieces = 32;
 
 }  // namespace
 
-SocketRelay::SocketRelay(Side side, int socket, std::function<void(Json)> send)
-    : side_(side), socket_(socket), send_(std::move(send)), wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+SocketRelay::SocketRelay(std::string task, Side side, int socket, std::function<void(const Message&)> send)
+    : task_(std::move(task)),
+      side_(side),
+      socket_(socket),
+      send_(std::move(send)),
+      wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_) base::throw_errno("make", "a descriptor");
 }
 
-void SocketRelay::handle(const Json& message) {
+void SocketRelay::handle(const Message& message) {
   const std::scoped_lock lock(mutex_);
-  if (message.contains("bytes")) undelivered_.push_back(message);
-  was_taken_ |= message.contains("taken");
+  if (const auto* piece = message.as<messages::TaskBytes>()) undelivered_.push_back(*piece);
+  was_taken_ |= message.is<messages::TaskBytesTaken>();
   ::eventfd_write(wake_.get(), 1);
 }
 
@@ -67,8 +71,8 @@ void SocketRelay::take_turn(bool may_send, const std::stop_token& until) {
 bool SocketRelay::send_piece() {
   const auto [bytes, file] = sandbox::receive_with_descriptor(socket_, kPieceBytes);
   if (bytes.empty()) return false;
-  Json piece{{"bytes", boost::algorithm::hex(bytes)}};
-  if (file && side_ == Side::judge) piece["file"] = fs::read_symlink(fmt::format("/proc/self/fd/{}", file.get()));
+  messages::TaskBytes piece{task_, boost::algorithm::hex(bytes)};
+  if (file && side_ == Side::judge) piece.file = fs::read_symlink(fmt::format("/proc/self/fd/{}", file.get()));
   std::unique_lock lock(mutex_);
   was_taken_ = false;
   lock.unlock();
@@ -78,15 +82,15 @@ bool SocketRelay::send_piece() {
 
 void SocketRelay::deliver_piece() {
   std::unique_lock lock(mutex_);
-  const Json piece = std::move(undelivered_.front());
+  const messages::TaskBytes piece = std::move(undelivered_.front());
   undelivered_.pop_front();
   lock.unlock();
-  const std::string path = side_ == Side::jail ? base::text_member(piece, "file") : "";
+  const std::string path = side_ == Side::jail ? piece.file : "";
   const base::Fd file(path.empty() ? -1 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!path.empty() && !file) base::throw_errno("read", path);
   // It fails only if nobody reads any more.
-  sandbox::send_with_descriptor(socket_, boost::algorithm::unhex(base::text_member(piece, "bytes")), file.get());
-  send_({{"taken", true}});
+  sandbox::send_with_descriptor(socket_, boost::algorithm::unhex(piece.hex), file.get());
+  send_(messages::TaskBytesTaken{task_});
 }
 
 }  // namespace opsmith::daemon

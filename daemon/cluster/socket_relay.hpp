@@ -6,7 +6,7 @@
 #include <stop_token>
 
 #include "base/fd.hpp"
-#include "base/json.hpp"
+#include "daemon/service/messages.hpp"
 
 namespace opsmith::daemon {
 
@@ -18,10 +18,10 @@ class SocketRelay {
   enum class Side { judge, jail };
 
   /// `socket` stays the caller's. It may be -1, for a run without a channel.
-  SocketRelay(Side side, int socket, std::function<void(Json)> send);
+  SocketRelay(std::string task, Side side, int socket, std::function<void(const Message&)> send);
 
   /// Takes a message from the other relay, on any thread, and never waits.
-  void handle(const Json& message);
+  void handle(const Message& message);
   /// Throws if a file cannot be opened here.
   void carry(const std::stop_token& until);
   /// For when the jail has ended: what it wrote last is sent without waiting, and then delivered.
@@ -33,12 +33,13 @@ class SocketRelay {
   bool send_piece();
   void deliver_piece();
 
+  std::string task_;
   Side side_;
   int socket_;
-  std::function<void(Json)> send_;
+  std::function<void(const Message&)> send_;
   base::Fd wake_;
   std::mutex mutex_;
-  std::deque<Json> undelivered_;
+  std::deque<messages::TaskBytes> undelivered_;
   bool was_taken_ = true;
 };
 

@@ -22,27 +22,21 @@ Json workloads_json(const Evaluation& result) {
 }  // namespace
 
 std::string results_page(const std::vector<Evaluation>& results) {
-  Json all{{"output", result_line(results)}, {"state", "finished"}, {"operators", Json::array()}};
-  int64_t passed = 0;
-  int64_t started_ms = INT64_MAX;
+  CampaignStatus status{.output = result_line(results), .state = CampaignState::finished, .started_ms = INT64_MAX};
+  Json workloads = Json::array();
   for (const Evaluation& result : results) {
     const Submission& submission = result.submission;
     const bool is_of_the_first_level = submission.level == results.front().submission.level;
-    all["operators"].push_back({{"id", all["operators"].size()},
-                                {"name", (is_of_the_first_level ? "" : submission.level + "/") + submission.op.name},
-                                {"status", name_of(result.verdict.status)},
-                                {"seconds", (result.ended_ms - result.started_ms) / 1000},
-                                {"ended_ms", result.ended_ms},
-                                {"verdict", to_json(result.verdict)},
-                                {"workloads", workloads_json(result)}});
-    all["backend"] = result.verdict.backend;
-    all["agent"] = "precision rule: " + result.verdict.precision_rule;
-    passed += result.verdict.passed() ? 1 : 0;
-    started_ms = std::min(started_ms, result.started_ms);
+    status.operators.push_back(
+        {{.id = static_cast<int>(status.operators.size()),
+          .name = (is_of_the_first_level ? "" : submission.level + "/") + submission.op.name,
+          .result = Result{.verdict = result.verdict, .started_ms = result.started_ms, .ended_ms = result.ended_ms}}});
+    workloads.push_back(workloads_json(result));
+    status.run.origin = {.agent = "precision rule: " + result.verdict.precision_rule,
+                         .backend = result.verdict.backend};
+    status.started_ms = std::min(status.started_ms, result.started_ms);
   }
-  all["started_ms"] = started_ms;
-  all["summary"] = {{"total", results.size()}, {"passed", passed}, {"failed", std::ssize(results) - passed}};
-  return report_page(all);
+  return report_page(status, nullptr, workloads);
 }
 
 }  // namespace opsmith::daemon

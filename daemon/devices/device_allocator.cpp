@@ -12,8 +12,8 @@ using namespace std::chrono_literals;
 
 constexpr AllocationTable::Pace kPaceOfDevices{.usual_lease = 10s, .patience = 10min};
 constexpr AllocationTable::Pace kPaceOfSlots{.usual_lease = 1h, .patience = 3h};
-constexpr Clock::duration kFirstExamination = 5s;
-constexpr Clock::duration kRarestExamination = 5min;
+constexpr Clock::duration kFirstHealthCheck = 5s;
+constexpr Clock::duration kRarestHealthCheck = 5min;
 /// Left for builds and runs.
 constexpr size_t kMemoryKeptFree = base::kGiB;
 /// About what Claude Code takes. It is set aside until a new agent has had time to take it.
@@ -33,89 +33,82 @@ DeviceAllocator::DeviceAllocator(int slots, Callbacks callbacks)
   for (int slot = 0; slot < slots; ++slot) slots_.device(slot);
 }
 
-AllocationTable& DeviceAllocator::tables(const std::string& backend) {
+AllocationTable& DeviceAllocator::table_for(const std::string& backend) {
   return tables_.try_emplace(backend, kPaceOfDevices).first->second;
 }
 
 void DeviceAllocator::join(Campaign campaign, const std::string& backend, const AllocationTable::Terms& terms) {
   backend_of_[campaign] = backend;
-  tables(backend).set_terms(campaign, terms);
+  table_for(backend).set_terms(campaign, terms);
   slots_.set_terms(campaign, {terms.priority, terms.share});
   for (const int device : terms.devices) {
-    if (tables(backend).device(device).is_drained)
-      callbacks_.send(campaign,
-                      {{"do", "news"}, {"device", device}, {"text", "drained; opsmith devices add would undo that"}});
+    if (table_for(backend).device(device).is_drained)
+      callbacks_.send(campaign, messages::Notice{"drained; opsmith devices add would undo that", device});
   }
 }
 
 void DeviceAllocator::leave(Campaign campaign, Clock::time_point now) {
   const auto backend = backend_of_.extract(campaign);
   if (!backend) return;
-  tables(backend.mapped()).remove(campaign, now);
+  table_for(backend.mapped()).remove(campaign, now);
   slots_.remove(campaign, now);
-  for (auto& [key, examination] : examinations_) {
-    if (examination.by == campaign) examination.by = 0;
+  for (auto& [key, check] : health_checks_) {
+    if (check.by == campaign) check.by = 0;
   }
-  lend(now);
+  grant_leases(now);
 }
 
-bool DeviceAllocator::handle(Campaign campaign, const Json& message, Clock::time_point now) {
-  const std::string what = base::text_member(message, "do");
+void DeviceAllocator::handle(Campaign campaign, const Message& message, Clock::time_point now) {
   const auto backend = backend_of_.find(campaign);
-  if (backend == backend_of_.end()) return false;
-  if (what == "request") {
-    AllocationTable& table = base::member(message, "seat") == true ? slots_ : tables(backend->second);
-    table.request({campaign, message.at("ticket"), base::text_member(message, "holder")}, now);
-  } else if (what == "release") {
-    release(campaign, message, now);
-  } else if (what == "examined") {
-    conclude_examination({backend->second, message.at("device")}, message.at("well"), now);
-  } else {
-    return false;
+  if (backend == backend_of_.end()) return;
+  if (const auto* request = message.as<messages::RequestLease>()) {
+    (request->is_slot ? slots_ : table_for(backend->second)).request({campaign, request->ticket, request->holder}, now);
+  } else if (const auto* given_back = message.as<messages::ReleaseLease>()) {
+    release(campaign, *given_back, now);
+  } else if (const auto* checked = message.as<messages::HealthChecked>()) {
+    conclude_health_check({backend->second, checked->device}, checked->is_healthy, now);
   }
-  lend(now);
-  return true;
+  grant_leases(now);
 }
 
-void DeviceAllocator::release(Campaign campaign, const Json& message, Clock::time_point now) {
+void DeviceAllocator::release(Campaign campaign, const messages::ReleaseLease& message, Clock::time_point now) {
   const std::string& backend = backend_of_.at(campaign);
-  if (slots_.withdraw(campaign, message.at("ticket"), now) && !recent_slots_.empty()) recent_slots_.pop_front();
-  const std::optional<int> device = tables(backend).withdraw(campaign, message.at("ticket"), now);
-  if (!device || !message.contains("ailment") || !tables(backend).devices().contains(*device)) return;
-  const std::string health_problem = base::text_member(message, "ailment");
-  tables(backend).device(*device).health_problem = health_problem;
-  examinations_[{backend, *device}] = {now + kFirstExamination, kFirstExamination};
-  notify_users({backend, *device}, "quarantined: " + health_problem);
+  if (slots_.withdraw(campaign, message.ticket, now) && !recent_slots_.empty()) recent_slots_.pop_front();
+  const std::optional<int> device = table_for(backend).withdraw(campaign, message.ticket, now);
+  if (!device || !message.health_problem || !table_for(backend).devices().contains(*device)) return;
+  table_for(backend).device(*device).health_problem = message.health_problem;
+  health_checks_[{backend, *device}] = {now + kFirstHealthCheck, kFirstHealthCheck};
+  notify_users({backend, *device}, "quarantined: " + *message.health_problem);
 }
 
-void DeviceAllocator::conclude_examination(const DeviceKey& key, bool is_well, Clock::time_point now) {
-  const auto found = examinations_.find(key);
-  if (found == examinations_.end()) return;
-  if (!is_well) {
-    const Clock::duration pause = std::min(2 * found->second.pause, kRarestExamination);
+void DeviceAllocator::conclude_health_check(const DeviceKey& key, bool is_healthy, Clock::time_point now) {
+  const auto found = health_checks_.find(key);
+  if (found == health_checks_.end()) return;
+  if (!is_healthy) {
+    const Clock::duration pause = std::min(2 * found->second.pause, kRarestHealthCheck);
     found->second = {now + pause, pause};
     return;
   }
-  examinations_.erase(found);
-  tables(key.first).device(key.second).health_problem.reset();
+  health_checks_.erase(found);
+  table_for(key.first).device(key.second).health_problem.reset();
   notify_users(key, "well again");
 }
 
 void DeviceAllocator::review(Clock::time_point now) {
-  for (auto& [key, examination] : examinations_) {
+  for (auto& [key, check] : health_checks_) {
     const std::vector<Campaign> users = users_of(key);
-    const bool is_drained = tables(key.first).device(key.second).is_drained;
-    if (examination.by != 0 || now < examination.due || users.empty() || is_drained) continue;
-    examination.by = users.front();
-    callbacks_.send(examination.by, {{"do", "examine"}, {"device", key.second}});
+    const bool is_drained = table_for(key.first).device(key.second).is_drained;
+    if (check.by != 0 || now < check.due || users.empty() || is_drained) continue;
+    check.by = users.front();
+    callbacks_.send(check.by, messages::CheckHealth{key.second});
   }
-  lend(now);
+  grant_leases(now);
 }
 
-void DeviceAllocator::lend(Clock::time_point now) {
+void DeviceAllocator::grant_leases(Clock::time_point now) {
   const auto announce = [this](const std::vector<AllocationTable::Grant>& grants) {
     for (const auto& [campaign, ticket, device] : grants)
-      callbacks_.send(campaign, {{"do", "grant"}, {"ticket", ticket}, {"device", device}});
+      callbacks_.send(campaign, messages::LeaseGranted{ticket, device});
     return grants.size();
   };
   for (auto& [backend, table] : tables_) announce(table.grant(now));
@@ -135,7 +128,7 @@ size_t DeviceAllocator::slots_that_memory_allows(Clock::time_point now) {
 }
 
 void DeviceAllocator::add(const std::string& backend, int device) {
-  if (std::exchange(tables(backend).device(device).is_drained, false))
+  if (std::exchange(table_for(backend).device(device).is_drained, false))
     notify_users({backend, device}, "in service again");
   for (const auto& [campaign, its_backend] : backend_of_) {
     if (its_backend == backend) give(campaign, device);
@@ -143,37 +136,31 @@ void DeviceAllocator::add(const std::string& backend, int device) {
 }
 
 void DeviceAllocator::give(Campaign campaign, int device) {
-  AllocationTable& table = tables(backend_of_.at(campaign));
+  AllocationTable& table = table_for(backend_of_.at(campaign));
   AllocationTable::Terms terms = table.terms(campaign);
   if (terms.pool != 0 || !terms.devices.insert(device).second) return;
   table.set_terms(campaign, terms);
-  callbacks_.send(campaign, {{"do", "added"}, {"device", device}});
+  callbacks_.send(campaign, messages::DeviceAdded{device});
 }
 
-void DeviceAllocator::drain(const std::string& backend, const std::vector<int>& devices) {
-  for (const int device : devices) {
-    if (!tables_.contains(backend) || !tables(backend).devices().contains(device))
-      throw base::Error("NPU {} is not in the table, so none was drained; see opsmith devices", device);
-  }
-  for (const int device : devices) {
-    if (!std::exchange(tables(backend).device(device).is_drained, true)) notify_users({backend, device}, "drained");
-  }
+void DeviceAllocator::drain(const std::string& backend, int device) {
+  if (!std::exchange(table_for(backend).device(device).is_drained, true)) notify_users({backend, device}, "drained");
 }
 
 int DeviceAllocator::add_cluster_device(const std::string& backend, const AllocationTable::Home& home,
                                         Clock::time_point now) {
   int device = kFirstWorker;
-  while (tables(backend).devices().contains(device)) ++device;
-  tables(backend).device(device) = {.home = home, .since = now};
+  while (table_for(backend).devices().contains(device)) ++device;
+  table_for(backend).device(device) = {.home = home, .since = now};
   notify_users({backend, device}, fmt::format("on {}, as Slurm job {}", home.node, home.job));
-  lend(now);
+  grant_leases(now);
   return device;
 }
 
-void DeviceAllocator::remove_cluster_device(const std::string& backend, int device, const std::string& news) {
-  notify_users({backend, device}, news);
-  examinations_.erase({backend, device});
-  tables(backend).remove_device(device);
+void DeviceAllocator::remove_cluster_device(const std::string& backend, int device, const std::string& notice) {
+  notify_users({backend, device}, notice);
+  health_checks_.erase({backend, device});
+  table_for(backend).remove_device(device);
 }
 
 std::vector<DeviceAllocator::Campaign> DeviceAllocator::users_of(const DeviceKey& key) const {
@@ -188,9 +175,8 @@ std::vector<DeviceAllocator::Campaign> DeviceAllocator::users_of(const DeviceKey
   return users;
 }
 
-void DeviceAllocator::notify_users(const DeviceKey& key, const std::string& news) {
-  for (const Campaign campaign : users_of(key))
-    callbacks_.send(campaign, {{"do", "news"}, {"device", key.second}, {"text", news}});
+void DeviceAllocator::notify_users(const DeviceKey& key, const std::string& notice) {
+  for (const Campaign campaign : users_of(key)) callbacks_.send(campaign, messages::Notice{notice, key.second});
 }
 
 std::string DeviceAllocator::obstacle(Campaign campaign) const {
@@ -204,37 +190,30 @@ std::string DeviceAllocator::obstacle(Campaign campaign) const {
   return is_memory_short_ && slots_.waiting(campaign) > 0 ? "memory is too short for a further agent" : "";
 }
 
-Json DeviceAllocator::describe(Clock::time_point now) const {
-  Json devices = Json::array();
-  size_t waiting = 0;
+std::vector<DeviceStatus> DeviceAllocator::devices(Clock::time_point now) const {
+  std::vector<DeviceStatus> all;
   for (const auto& [backend, table] : tables_) {
-    waiting += table.waiting();
     for (const auto& [id, device] : table.devices()) {
-      devices.push_back({{"id", id},
-                         {"backend", backend},
-                         {"node", device.home.pool != 0 ? Json(device.home.node) : Json()},
-                         {"job", device.home.pool != 0 ? Json(device.home.job) : Json()},
-                         {"state", state_of(device)},
-                         {"ailment", device.health_problem ? Json(*device.health_problem) : Json()},
-                         {"holder", device.lease ? Json(device.lease->holder) : Json()},
-                         {"campaign", device.lease ? Json(device.lease->tenant) : Json()},
-                         {"leases", device.leases},
-                         {"busy_seconds", device.busy_seconds(now)}});
+      all.push_back({id, backend, device.home.node, device.home.job, state_of(device), device.health_problem,
+                     device.lease ? std::optional(device.lease->holder) : std::nullopt,
+                     device.lease ? device.lease->tenant : 0, device.leases, device.busy_seconds(now)});
     }
   }
-  return {{"devices", std::move(devices)}, {"waiting", waiting}};
+  return all;
 }
 
-Json DeviceAllocator::leases(Clock::time_point now, int64_t now_ms) const {
+int64_t DeviceAllocator::waiting() const {
+  size_t count = 0;
+  for (const auto& [backend, table] : tables_) count += table.waiting();
+  return static_cast<int64_t>(count);
+}
+
+std::vector<LeaseSpan> DeviceAllocator::leases(Clock::time_point now, int64_t now_ms) const {
   const auto in_ms = [&](Clock::time_point time) { return now_ms - (now - time) / 1ms; };
-  Json all = Json::array();
+  std::vector<LeaseSpan> all;
   for (const auto& [backend, table] : tables_) {
     for (const auto& [device, holder, from, to] : table.leases(now))
-      all.push_back({{"device", device},
-                     {"backend", backend},
-                     {"holder", holder},
-                     {"from_ms", in_ms(from)},
-                     {"to_ms", in_ms(to)}});
+      all.push_back({device, backend, holder, in_ms(from), in_ms(to)});
   }
   return all;
 }

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "base/json.hpp"
 #include "daemon/devices/allocation_table.hpp"
+#include "daemon/service/messages.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,7 +17,7 @@ class DeviceAllocator {
   static constexpr int kFirstWorker = 1024;
 
   struct Callbacks {
-    std::function<void(Campaign, const Json&)> send;
+    std::function<void(Campaign, const Message&)> send;
     std::function<size_t()> free_memory;
   };
 
@@ -25,52 +25,53 @@ class DeviceAllocator {
 
   void join(Campaign campaign, const std::string& backend, const AllocationTable::Terms& terms);
   void leave(Campaign campaign, Clock::time_point now);
-  /// Returns false for a message that is not about leases.
-  bool handle(Campaign campaign, const Json& message, Clock::time_point now);
+  /// Takes RequestLease, ReleaseLease and HealthChecked.
+  void handle(Campaign campaign, const Message& message, Clock::time_point now);
   /// Gives out what has come free, and has unhealthy cards examined. Call it several times a second.
   void review(Clock::time_point now);
 
   /// Takes a card into service. It goes to every campaign of that backend, unless it has a cluster's.
   void add(const std::string& backend, int device);
   void give(Campaign campaign, int device);
-  /// Their leases run to their ends. Throws, and changes nothing, if the table lacks one of them.
-  void drain(const std::string& backend, const std::vector<int>& devices);
+  /// Its lease runs to its end.
+  void drain(const std::string& backend, int device);
 
   /// Enters a worker's card, under the lowest id that is free from kFirstWorker on, which it returns.
   int add_cluster_device(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now);
   /// It leaves the table when its lease, if any, has been given back.
-  void remove_cluster_device(const std::string& backend, int device, const std::string& news);
+  void remove_cluster_device(const std::string& backend, int device, const std::string& notice);
   const AllocationTable& table(const std::string& backend) const { return tables_.at(backend); }
 
   /// Why the campaign can get nothing of what it waits for, or empty.
   std::string obstacle(Campaign campaign) const;
-  /// `{"devices": [...], "waiting": N}`.
-  Json describe(Clock::time_point now) const;
+  std::vector<DeviceStatus> devices(Clock::time_point now) const;
+  /// How many requests for a device do.
+  int64_t waiting() const;
   /// The latest ones, by the clock on the wall, which shows `now_ms`.
-  Json leases(Clock::time_point now, int64_t now_ms) const;
+  std::vector<LeaseSpan> leases(Clock::time_point now, int64_t now_ms) const;
 
  private:
   using DeviceKey = std::pair<std::string, int>;
 
-  struct Examination {
+  struct HealthCheck {
     Clock::time_point due;
     Clock::duration pause;
     Campaign by = 0;  ///< While one is under way.
   };
 
-  AllocationTable& tables(const std::string& backend);
+  AllocationTable& table_for(const std::string& backend);
   std::vector<Campaign> users_of(const DeviceKey& key) const;
-  void notify_users(const DeviceKey& key, const std::string& news);
-  void release(Campaign campaign, const Json& message, Clock::time_point now);
-  void conclude_examination(const DeviceKey& key, bool is_well, Clock::time_point now);
-  void lend(Clock::time_point now);
+  void notify_users(const DeviceKey& key, const std::string& notice);
+  void release(Campaign campaign, const messages::ReleaseLease& message, Clock::time_point now);
+  void conclude_health_check(const DeviceKey& key, bool is_healthy, Clock::time_point now);
+  void grant_leases(Clock::time_point now);
   size_t slots_that_memory_allows(Clock::time_point now);
 
   Callbacks callbacks_;
   AllocationTable slots_;
   std::map<std::string, AllocationTable> tables_;
   std::map<Campaign, std::string> backend_of_;
-  std::map<DeviceKey, Examination> examinations_;
+  std::map<DeviceKey, HealthCheck> health_checks_;
   std::deque<Clock::time_point> recent_slots_;
   bool is_memory_short_ = false;
 };

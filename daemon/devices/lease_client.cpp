@@ -1,5 +1,7 @@
 #include "daemon/devices/lease_client.hpp"
 
+#include "base/log.hpp"
+
 namespace opsmith::daemon {
 
 LeaseClient::LeaseRequest::LeaseRequest(LeaseClient& lease_client, bool is_slot, const std::string& holder)
@@ -9,7 +11,7 @@ LeaseClient::LeaseRequest::LeaseRequest(LeaseClient& lease_client, bool is_slot,
     ticket_ = lease_client_.next_ticket_++;
     lease_client_.waiting_[ticket_] = this;
   }
-  lease_client_.callbacks_.send({{"do", "request"}, {"ticket", ticket_}, {"seat", is_slot}, {"holder", holder}});
+  lease_client_.callbacks_.send(messages::RequestLease{ticket_, is_slot, holder});
 }
 
 LeaseClient::LeaseRequest::~LeaseRequest() {
@@ -18,9 +20,7 @@ LeaseClient::LeaseRequest::~LeaseRequest() {
     lease_client_.waiting_.erase(ticket_);
   }
   reservation_.reset();
-  Json release{{"do", "release"}, {"ticket", ticket_}};
-  if (health_problem()) release["ailment"] = *health_problem();
-  lease_client_.callbacks_.send(release);
+  lease_client_.callbacks_.send(messages::ReleaseLease{ticket_, health_problem()});
 }
 
 bool LeaseClient::LeaseRequest::is_granted() const {
@@ -29,41 +29,47 @@ bool LeaseClient::LeaseRequest::is_granted() const {
 }
 
 std::shared_ptr<sandbox::Lease> LeaseClient::acquire(const std::string& holder, const std::stop_token& stop) {
-  const auto claim = std::make_shared<LeaseRequest>(*this, false, holder);
+  const auto request = std::make_shared<LeaseRequest>(*this, false, holder);
+  const auto asked = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
-  if (!granted_.wait(lock, stop, [&] { return claim->device() >= 0; })) throw base::Stopped();
-  return claim;
+  if (!granted_.wait(lock, stop, [&] { return request->device() >= 0; })) throw base::Stopped();
+  lock.unlock();
+  const base::LogScope scope(request->device());
+  base::log(base::LogLevel::debug, "leased after {} ms",
+            (std::chrono::steady_clock::now() - asked) / std::chrono::milliseconds(1));
+  return request;
 }
 
-bool LeaseClient::handle(const Json& message) {
-  const std::string what = base::text_member(message, "do");
-  const auto device = static_cast<int>(base::integer_member(message, "device"));
-  if (what == "grant") {
-    grant(message.at("ticket"), device);
-  } else if (what == "examine") {
-    examinations_[device] = std::jthread([this, device](const std::stop_token& stop) { examine(device, stop); });
+bool LeaseClient::handle(const Message& message) {
+  if (const auto* granted = message.as<messages::LeaseGranted>()) {
+    grant(granted->ticket, granted->device);
+  } else if (const auto* check = message.as<messages::CheckHealth>()) {
+    health_checks_[check->device] =
+        std::jthread([this, device = check->device](const std::stop_token& stop) { check_health(device, stop); });
+  } else {
+    return false;
   }
-  return what == "grant" || what == "examine";
+  return true;
 }
 
 void LeaseClient::grant(uint64_t ticket, int device) {
   std::unique_lock lock(mutex_);
-  const auto claim = waiting_.extract(ticket);
-  if (!claim) return;  // Its release is on the way.
-  claim.mapped()->device_ = device;
-  const bool is_slot = claim.mapped()->is_slot_;
+  const auto request = waiting_.extract(ticket);
+  if (!request) return;  // Its release is on the way.
+  request.mapped()->device_ = device;
+  const bool is_slot = request.mapped()->is_slot_;
   lock.unlock();
   is_slot ? callbacks_.on_slot() : granted_.notify_all();
 }
 
-void LeaseClient::examine(int device, const std::stop_token& stop) const {
-  bool is_well = false;
+void LeaseClient::check_health(int device, const std::stop_token& stop) const {
+  bool is_healthy = false;
   try {
-    is_well = callbacks_.has_recovered(device, stop);
+    is_healthy = callbacks_.has_recovered(device, stop);
   } catch (const std::exception&) {
-    is_well = false;  // What could not be examined has not been shown to be well.
+    is_healthy = false;  // What could not be checked has not been shown to be healthy.
   }
-  callbacks_.send({{"do", "examined"}, {"device", device}, {"well", is_well}});
+  callbacks_.send(messages::HealthChecked{device, is_healthy});
 }
 
 }  // namespace opsmith::daemon

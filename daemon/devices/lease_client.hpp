@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/json.hpp"
+#include "daemon/service/messages.hpp"
 #include "sandbox/execution/backend.hpp"
 
 namespace opsmith::daemon {
@@ -16,7 +16,7 @@ namespace opsmith::daemon {
 class LeaseClient {
  public:
   struct Callbacks {
-    std::function<void(const Json&)> send;
+    std::function<void(const Message&)> send;
     /// Called on a thread of its own, ever more rarely, for as long as a card is in quarantine.
     std::function<bool(int device, const std::stop_token&)> has_recovered;
     /// Called on the thread that calls `handle`.
@@ -47,18 +47,18 @@ class LeaseClient {
   std::unique_ptr<LeaseRequest> request_slot() { return std::make_unique<LeaseRequest>(*this, true, ""); }
 
   /// Returns false for a message that is not about leases.
-  bool handle(const Json& message);
+  bool handle(const Message& message);
 
  private:
   void grant(uint64_t ticket, int device);
-  void examine(int device, const std::stop_token& stop) const;
+  void check_health(int device, const std::stop_token& stop) const;
 
   Callbacks callbacks_;
   std::mutex mutex_;
   std::condition_variable_any granted_;
   uint64_t next_ticket_ = 1;
   std::map<uint64_t, LeaseRequest*> waiting_;
-  std::map<int, std::jthread> examinations_;
+  std::map<int, std::jthread> health_checks_;
 };
 
 }  // namespace opsmith::daemon

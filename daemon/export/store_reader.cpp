@@ -15,7 +15,7 @@ namespace {
 using trajectories::Snapshot;
 
 /// Of state.db: the latest that these queries were written for. Every earlier one has what they read.
-constexpr size_t kLatestStateFormat = 4;
+constexpr size_t kLatestStateFormat = 5;
 
 }  // namespace
 

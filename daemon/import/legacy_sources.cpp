@@ -1,14 +1,16 @@
 #include "daemon/import/legacy_sources.hpp"
 
+#include <sys/stat.h>
+
 #include <re2/re2.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/store/store_losses.hpp"
 #include "sandbox/candidates/candidate.hpp"
 #include "trajectories/datasets/dataset_folder.hpp"
-#include "trajectories/import/importers.hpp"
 
 namespace opsmith::daemon {
 
@@ -73,6 +75,30 @@ bool LegacySources::add_folder(const fs::path& folder) {
     }
   }
   return has_any;
+}
+
+std::vector<std::string> LegacySources::import_conversations(const fs::path& output,
+                                                             const trajectories::OnSession& on_session,
+                                                             const trajectories::OnWarning& on_warning) const {
+  const fs::path store = Plan{.output = output}.store_folder();
+  fs::create_directories(output);
+  if (::mkdir(store.c_str(), 0700) != 0 && errno != EEXIST) base::throw_errno("make", store.native());
+  trajectories::Recording recording(store / kRecordingFile);
+  std::vector<std::string> failures;
+  const auto go_on_after = [&](const auto& step) {
+    try {
+      step();
+    } catch (const base::Error& failure) {
+      failures.emplace_back(failure.what());
+    }
+  };
+  for (const fs::path& file : databases)
+    go_on_after([&] { trajectories::import_proxy_database(file, recording, on_session, on_warning); });
+  for (const auto& session : transcripts) {
+    const std::vector<fs::path> files(session.second.begin(), session.second.end());
+    go_on_after([&] { trajectories::import_transcripts(session.first, files, recording, on_session, on_warning); });
+  }
+  return failures;
 }
 
 }  // namespace opsmith::daemon

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
+#include "trajectories/import/importers.hpp"
 
 namespace opsmith::daemon {
 
@@ -17,6 +17,9 @@ struct LegacySources {
 
   /// Takes a file, or all that is under a folder. Throws if that is nothing.
   void add(const fs::path& source);
+  /// Takes the transcripts and databases into that output folder's recording. Returns why some could not be read.
+  std::vector<std::string> import_conversations(const fs::path& output, const trajectories::OnSession& on_session,
+                                                const trajectories::OnWarning& on_warning) const;
 
  private:
   bool add_file(const fs::path& file);

@@ -9,7 +9,9 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/import/batch_report.hpp"
-#include "daemon/reports/reports.hpp"
+#include "daemon/reports/report_files.hpp"
+#include "daemon/store/read_status.hpp"
+#include "daemon/store/status_json.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
 
 namespace opsmith::daemon {
@@ -93,9 +95,13 @@ std::string OldOutput::judge_one(const Task& task, const sandbox::Judge& judge, 
 
 OldOutput::Summary OldOutput::write_reports() {
   const base::FileLock alone = lock_folder(plan_.store_folder());
-  CampaignStatus campaign_status{output_.store().started_ms(), base::now_ms()};
-  for (StoredOperator& op : output_.store().operators()) campaign_status.operators.push_back({std::move(op)});
-  for (const ReportFile& file : kReportFiles) write_report_file(file, plan_, campaign_status);
+  const CampaignStatus status{.output = plan_.output,
+                              .run = RunInfo::of(plan_),
+                              .started_ms = output_.store().started_ms(),
+                              .ended_ms = base::now_ms(),
+                              .operators = read_operator_rows(output_.store(), {})};
+  output_.store().save_latest_run(base::dump(run_json(status.run)));
+  for (const ReportFile& file : kReportFiles) file.write(plan_, status);
 
   BatchReport report = BatchReport::of(folder_);
   Summary summary{"| Operator | The script's claim | The agent's claim | Verdict | Why |\n|---|---|---|---|---|\n"};

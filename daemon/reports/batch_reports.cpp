@@ -28,20 +28,20 @@ std::string table_row(const std::vector<std::string>& cells) {
   return "| " + base::join(cells, " | ") + " |\n";
 }
 
-std::vector<const OperatorRow*> finished_rows(const CampaignStatus& campaign_status) {
+std::vector<const OperatorRow*> finished_rows(const CampaignStatus& status) {
   std::vector<const OperatorRow*> rows;
-  for (const OperatorRow& row : campaign_status.operators) {
+  for (const OperatorRow& row : status.operators) {
     if (row.has_verdict()) rows.push_back(&row);
   }
   return rows;
 }
 
-std::string origin_bullets(const Plan& plan, const CampaignStatus& campaign_status) {
-  const Origin& origin = plan.origin;
-  const Tally tally = campaign_status.tally();
+std::string origin_bullets(const CampaignStatus& status) {
+  const Origin& origin = status.run.origin;
+  const Totals totals = status.totals();
   return fmt::format("- backend: {}\n- agent: {}\n{}- checks: {}\n", origin.backend, origin.agent,
                      origin.model.empty() ? "" : "- model: " + markdown_text(origin.model) + "\n",
-                     describe_checks(name_of(plan.criteria.checks), tally.passed_benchmark_checks, tally.total));
+                     describe_checks(status.run.checks, totals));
 }
 
 std::string compiled_cell(const sandbox::Verdict& verdict) {
@@ -59,30 +59,30 @@ std::string latency_cell(const sandbox::Verdict& verdict, sandbox::Latency sandb
 
 }  // namespace
 
-std::string batch_report(const Plan& plan, const CampaignStatus& campaign_status) {
+std::string batch_report(const Plan& plan, const CampaignStatus& status) {
   std::set<int> levels;
-  for (const OperatorRow& row : campaign_status.operators) levels.insert(row.level);
+  for (const OperatorRow& row : status.operators) levels.insert(row.level);
   const char* mode = plan.parallel ? "多 NPU 并行" : plan.jobs == 1 ? "单 NPU 串行" : "单 NPU 共享";
-  std::string text =
-      fmt::format("# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
-                  markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
-                  plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
-                  plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(campaign_status.started_ms),
-                  origin_bullets(plan, campaign_status));
+  std::string text = fmt::format(
+      "# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
+      markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
+      plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
+      plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(status.started_ms), origin_bullets(status));
   text += "| 算子ID | 文件 | 状态 | 耗时(s) |\n|--------|------|------|---------|\n";
-  std::vector<const OperatorRow*> rows = finished_rows(campaign_status);
+  std::vector<const OperatorRow*> rows = finished_rows(status);
   std::stable_sort(rows.begin(), rows.end(),
                    [](const auto* a, const auto* b) { return a->result->ended_ms < b->result->ended_ms; });
   for (const OperatorRow* row : rows) {
     text += table_row({std::to_string(row->id), markdown_text(row->name + ".py"),
                        row->result->verdict.passed() ? "✅ 成功" : "❌ 失败", std::to_string(row->seconds())});
   }
-  if (campaign_status.ended_ms == 0) return text;
+  if (status.ended_ms == 0) return text;
 
-  const Tally tally = campaign_status.tally();
-  text += fmt::format("\n## 汇总\n\n- 总数: {}\n- 成功: {}\n- 失败: {}\n", tally.total, tally.passed, tally.failed);
-  if (const int left = tally.total - tally.passed - tally.failed; left > 0) text += fmt::format("- 未完成: {}\n", left);
-  text += fmt::format("- 结束时间: {}\n", base::local_time(campaign_status.ended_ms));
+  const Totals totals = status.totals();
+  text += fmt::format("\n## 汇总\n\n- 总数: {}\n- 成功: {}\n- 失败: {}\n", totals.total, totals.passed, totals.failed);
+  if (const int left = totals.total - totals.passed - totals.failed; left > 0)
+    text += fmt::format("- 未完成: {}\n", left);
+  text += fmt::format("- 结束时间: {}\n", base::local_time(status.ended_ms));
   if (plan.parallel) {
     text += fmt::format("- 执行模式: {}\n- NPU 日志: npu_{}.log\n", mode,
                         plan.cluster ? "*" : fmt::to_string(fmt::join(plan.devices, ".log, npu_")));
@@ -90,12 +90,12 @@ std::string batch_report(const Plan& plan, const CampaignStatus& campaign_status
   return text;
 }
 
-std::string final_batch_report(const Plan& plan, const CampaignStatus& campaign_status) {
+std::string final_batch_report(const Plan& /*plan*/, const CampaignStatus& status) {
   std::string text = "## 📊 算子批量测试汇总报告\n\n";
   text += table_row({"Level", "Problem ID", "算子名称", "算子类型", "编译通过", "精度正确", "PyTorch 参考延迟",
                      "生成AscendC代码延迟", "加速比", "最终状态", "精度正确", "性能0.6x pytorch", "性能0.8x pytorch"});
   text += table_row(std::vector<std::string>(13, "---"));
-  for (const OperatorRow* row : finished_rows(campaign_status)) {
+  for (const OperatorRow* row : finished_rows(status)) {
     const sandbox::Verdict& verdict = row->result->verdict;
     const bool passed = verdict.passed();
     const auto reaches = [&](double target) {
@@ -109,11 +109,10 @@ std::string final_batch_report(const Plan& plan, const CampaignStatus& campaign_
                    verdict.speedup ? fmt::format("{:.2f}", *verdict.speedup) : "-",
                    passed ? "成功" : "失败 (" + row->status() + ")", passed ? "是" : "否", reaches(0.6), reaches(0.8)});
   }
-  text += '\n' + origin_bullets(plan, campaign_status);
-  if (const std::string rates = PassRates::of(campaign_status.operators).describe(plan.criteria.checks); !rates.empty())
+  text += '\n' + origin_bullets(status);
+  if (const std::string rates = PassRates::of(status.operators).describe(status.run.checks); !rates.empty())
     text += "- " + rates + '\n';
-  return campaign_status.spend().usage.total() > 0 ? text + "- spent: " + describe(campaign_status.spend()) + '\n'
-                                                   : text;
+  return status.totals().spend.usage.total() > 0 ? text + "- spent: " + describe(status.totals().spend) + '\n' : text;
 }
 
 }  // namespace opsmith::daemon

@@ -5,7 +5,7 @@
 namespace opsmith::daemon {
 
 /// The old script's two reports, with its headings and columns, filled from verdicts.
-std::string batch_report(const Plan& plan, const CampaignStatus& campaign_status);
-std::string final_batch_report(const Plan& plan, const CampaignStatus& campaign_status);
+std::string batch_report(const Plan& plan, const CampaignStatus& status);
+std::string final_batch_report(const Plan& plan, const CampaignStatus& status);
 
 }  // namespace opsmith::daemon

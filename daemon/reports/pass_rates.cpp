@@ -28,9 +28,9 @@ std::vector<std::string> first_and_last(const std::map<int, double>& pass_at) {
 
 }  // namespace
 
-std::string describe_checks(std::string_view checks, int64_t passed_benchmark_checks, int64_t total) {
+std::string describe_checks(std::string_view checks, const Totals& totals) {
   if (checks != name_of(sandbox::Checks::thorough)) return std::string(checks);
-  return fmt::format("{}; {} of {} pass benchmark checks", checks, passed_benchmark_checks, total);
+  return fmt::format("{}; {} of {} pass benchmark checks", checks, totals.passed_benchmark_checks, totals.total);
 }
 
 double pass_at_k(int samples, int passed, int k) {
@@ -71,13 +71,13 @@ PassRates PassRates::of(const std::vector<OperatorRow>& operators) {
   return rates;
 }
 
-std::string PassRates::describe(sandbox::Checks checks) const {
+std::string PassRates::describe(std::string_view checks) const {
   std::vector<std::string> parts = first_and_last(pass_at);
   parts.reserve(parts.size() + as_fast_as.size());
   for (const auto& [speedup, share] : as_fast_as) {
     parts.push_back(fmt::format("{:.1f}% of operators at {:g}x", 100 * share.of_operators, speedup));
   }
-  if (parts.empty() || checks == sandbox::Checks::benchmark) return base::join(parts, ", ");
+  if (parts.empty() || checks != name_of(sandbox::Checks::thorough)) return base::join(parts, ", ");
   return base::join(parts, ", ") + "; under benchmark checks, " + base::join(first_and_last(benchmark_pass_at), ", ");
 }
 

@@ -24,11 +24,11 @@ struct PassRates {
 
   static PassRates of(const std::vector<OperatorRow>& operators);
   /// For example "pass@1 50.0%, pass@4 75.0%". Beside thorough checks' rates, it gives benchmark checks'.
-  std::string describe(sandbox::Checks checks) const;
+  std::string describe(std::string_view checks) const;
 };
 
 /// For example "thorough; 2 of 3 pass benchmark checks".
-std::string describe_checks(std::string_view checks, int64_t passed_benchmark_checks, int64_t total);
+std::string describe_checks(std::string_view checks, const Totals& totals);
 
 /// The unbiased estimate from `passed` of `samples`: 1 - C(samples - passed, k) / C(samples, k).
 double pass_at_k(int samples, int passed, int k);

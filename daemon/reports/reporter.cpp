@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "base/time.hpp"
-#include "daemon/reports/reports.hpp"
-#include "daemon/store/claims.hpp"
+#include "daemon/reports/report_files.hpp"
 #include "daemon/store/failure_of.hpp"
+#include "daemon/store/read_status.hpp"
+#include "daemon/store/status_json.hpp"
+#include "daemon/web/page.hpp"
 
 namespace opsmith::daemon {
 
-Reporter::Reporter(const Plan& plan, SharedStatus& campaign_status, OutputFolder& output,
-                   std::function<void(const std::string&)> tell)
-    : plan_(plan), campaign_status_(campaign_status), output_(output), tell_(std::move(tell)) {}
+Reporter::Reporter(const Plan& plan, SharedStatus& status, OutputFolder& output,
+                   std::function<void(const std::string&)> warn)
+    : plan_(plan), status_(status), output_(output), warn_(std::move(warn)) {}
 
 void Reporter::start() {
   write();
@@ -33,7 +35,7 @@ void Reporter::publish(const std::string& key) {
 
 void Reporter::finish() {
   writing_ = {};
-  write();
+  write(true);
 }
 
 void Reporter::keep_writing(const std::stop_token& stop) {
@@ -54,29 +56,26 @@ void Reporter::keep_writing(const std::stop_token& stop) {
   }
 }
 
-void Reporter::write() {
-  CampaignStatus campaign_status = campaign_status_.snapshot();
+void Reporter::write(bool is_last) {
+  CampaignStatus status = status_.snapshot();
   publish_results();
-  note("the reports", failure_of([&] { write_reports(std::move(campaign_status)); }));
+  note("the reports", failure_of([&] { write_reports(std::move(status), is_last); }));
   if (!failures_.empty()) refresh();  // All is derived from the store, so nothing is lost meanwhile.
 }
 
-void Reporter::write_reports(CampaignStatus campaign_status) {
+void Reporter::write_reports(CampaignStatus status, bool is_last) {
   const base::FileLock alone = lock_folder(plan_.store_folder());
-  const bool was_alone = std::exchange(is_alone_, living_claims(plan_.store_folder()).size() <= 1);
-  if (output_.store().has_changed_elsewhere() || !is_alone_ || !was_alone) read_other_runs();
-  if (others_) {
-    std::erase_if(campaign_status.operators, [](const OperatorRow& row) { return !row.selected; });
-    campaign_status.operators.insert(campaign_status.operators.end(), others_->begin(), others_->end());
-    std::ranges::sort(campaign_status.operators, {},
-                      [](const OperatorRow& row) { return std::tie(row.level, row.id, row.name); });
+  add_other_runs(status);
+  const auto write_one = [&](const char* name, const std::function<void()>& step) {
+    status.run.unwritten = status_.read([](const CampaignStatus& now) { return now.run.unwritten; });
+    note(name, failure_of(step));
+  };
+  if (is_last) {
+    status.state = status.state_at_rest();
+    write_one(kReportFile, [&] { base::write_atomically(plan_.output / kReportFile, report_page(status)); });
   }
-  if (!is_alone_) campaign_status.ended_ms = 0;
-  // results.json comes last, so that it can name the others' failures.
-  for (const ReportFile& report : kReportFiles) {
-    campaign_status.unwritten = campaign_status_.read([](const CampaignStatus& now) { return now.unwritten; });
-    note(report.name, failure_of([&] { write_report_file(report, plan_, campaign_status); }));
-  }
+  for (const ReportFile& report : kReportFiles) write_one(report.name, [&] { report.write(plan_, status); });
+  write_one("the run", [&] { output_.store().save_latest_run(base::dump(run_json(status.run))); });
 }
 
 void Reporter::note(const std::string& what, const std::string& failure) {
@@ -86,12 +85,11 @@ void Reporter::note(const std::string& what, const std::string& failure) {
     refresh();
   } else {
     const bool is_known = std::ranges::any_of(failures_, [&](const auto& other) { return other.second == failure; });
-    if (!is_known) tell_(fmt::format("warning: {}. The store has it all, and the write is tried again", failure));
+    if (!is_known) warn_(fmt::format("{}. The store has it all, and the write is tried again", failure));
     failures_[what] = failure;
   }
-  campaign_status_.update([&](CampaignStatus& campaign_status) {
-    campaign_status.unwritten = failures_.empty() ? "" : failures_.begin()->second;
-  });
+  status_.update(
+      [&](CampaignStatus& status) { status.run.unwritten = failures_.empty() ? "" : failures_.begin()->second; });
 }
 
 void Reporter::publish_results() {
@@ -101,24 +99,23 @@ void Reporter::publish_results() {
     keys.merge(std::exchange(to_publish_, {}));
   }
   for (const std::string& key : keys) note(key, output_.publish(key));
-  for (const std::string& warning : output_.take_warnings()) tell_("warning: " + warning);
+  for (const std::string& warning : output_.take_warnings()) warn_(warning);
 }
 
-void Reporter::read_other_runs() {
-  std::set<std::string> mine;
-  for (const PlannedOperator& op : plan_.operators) mine.insert(op.key);
-  const std::vector<Claim> claims = living_claims(plan_.store_folder());
-  const std::multimap<std::string, int64_t> open = output_.store().open_attempts();
-  others_.emplace();
-  for (const StoredOperator& stored : output_.store().operators()) {
-    if (mine.contains(stored.name)) continue;
-    OperatorRow& row = others_->emplace_back(OperatorRow{stored});
-    const bool is_claimed =
-        std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(row.name); });
-    if (!is_claimed || !open.contains(row.name)) continue;
-    row.running = static_cast<int>(open.count(row.name));
-    row.running_since_ms = open.find(row.name)->second;
+void Reporter::add_other_runs(CampaignStatus& status) {
+  const std::vector<Claim> living = living_claims(plan_.store_folder());
+  const bool was_alone = std::exchange(is_alone_, living.size() <= 1);
+  if (output_.store().has_changed_elsewhere() || !is_alone_ || !was_alone) {
+    std::set<std::string> mine;
+    for (const PlannedOperator& op : plan_.operators) mine.insert(op.key);
+    others_ = read_operator_rows(output_.store(), living);
+    std::erase_if(*others_, [&](const OperatorRow& row) { return mine.contains(row.name); });
   }
+  if (!is_alone_) status.ended_ms = 0;
+  if (!others_) return;
+  std::erase_if(status.operators, [](const OperatorRow& row) { return !row.selected; });
+  status.operators.insert(status.operators.end(), others_->begin(), others_->end());
+  std::ranges::sort(status.operators, {}, [](const OperatorRow& row) { return std::tie(row.level, row.id, row.name); });
 }
 
 }  // namespace opsmith::daemon

@@ -14,8 +14,7 @@ namespace opsmith::daemon {
 /// What cannot be written is said at once, and tried again; it holds up nothing else.
 class Reporter {
  public:
-  Reporter(const Plan& plan, SharedStatus& campaign_status, OutputFolder& output,
-           std::function<void(const std::string&)> tell);
+  Reporter(const Plan& plan, SharedStatus& status, OutputFolder& output, std::function<void(const std::string&)> warn);
 
   /// Writes them before it returns, so that a run killed at its first attempt leaves a folder that can be read.
   void start();
@@ -23,21 +22,21 @@ class Reporter {
   void refresh();
   /// Also shows that operator's results, before any report names them.
   void publish(const std::string& key);
-  /// Writes them once more, and never again. The status says what could not be written.
+  /// Writes them once more, with report.html, and never again. The status says what could not be written.
   void finish();
 
  private:
   void keep_writing(const std::stop_token& stop);
-  void write();
+  void write(bool is_last = false);
   void publish_results();
-  void write_reports(CampaignStatus campaign_status);
+  void write_reports(CampaignStatus status, bool is_last);
   void note(const std::string& what, const std::string& failure);
-  void read_other_runs();
+  void add_other_runs(CampaignStatus& status);
 
   const Plan& plan_;
-  SharedStatus& campaign_status_;
+  SharedStatus& status_;
   OutputFolder& output_;
-  std::function<void(const std::string&)> tell_;
+  std::function<void(const std::string&)> warn_;
   std::map<std::string, std::string> failures_;     ///< By operator or file.
   std::optional<std::vector<OperatorRow>> others_;  ///< Once another process has written to the store.
   bool is_alone_ = true;

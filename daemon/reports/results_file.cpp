@@ -1,84 +1,127 @@
 #include "daemon/reports/results_file.hpp"
 
-#include "base/json_outline.hpp"
+#include <algorithm>
+
 #include "base/text.hpp"
-#include "daemon/reports/reports.hpp"
-#include "daemon/store/claims.hpp"
+#include "daemon/reports/pass_rates.hpp"
+#include "daemon/store/status_json.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-std::vector<Claim> claims_in(const fs::path& output) {
-  const fs::path store = Plan{.output = output}.store_folder();
-  if (::access(store.c_str(), W_OK) != 0) return {};  // A copy, in which nothing runs.
-  const base::FileLock alone = lock_folder(store);
-  return living_claims(store);
+OrderedJson sample_json(const StoredSample& sample) {
+  const sandbox::Verdict* verdict = sample.result && !sample.due ? &sample.result->verdict : nullptr;
+  const char* without_verdict = sample.cancelled ? "CANCELLED" : "PENDING";
+  return {{"sample", sample.number},
+          {"status", verdict != nullptr ? name_of(verdict->status) : without_verdict},
+          {"passed_benchmark_checks", sample.passed_benchmark_checks()},
+          {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()}};
 }
 
-// A run that was killed could not say that its operators had stopped.
-void correct_for_dead_runs(Json& results, const std::vector<Claim>& claims) {
-  Json& summary = results["summary"];
-  for (Json& op : results["operators"]) {
-    if (base::text_member(op, "status") != "RUNNING") continue;
-    const std::string name = base::text_member(op, "name");
-    if (std::ranges::any_of(claims, [&](const Claim& claim) { return claim.levels.contains(name); })) continue;
-    const auto add = [&](const char* count, int64_t more) {
-      summary[count] = base::integer_member(summary, count) + more;
-    };
-    const bool has_passed = base::integer_member(op, "passed_samples") > 0;
-    op["status"] = has_passed ? "PASSED" : "PENDING";
-    add("running", -1);
-    add(has_passed ? "passed" : "pending", 1);
-    if (has_passed) add("passed_benchmark_checks", 1);
+OrderedJson operator_json(const OperatorRow& row, const RunInfo& run) {
+  OrderedJson samples = OrderedJson::array();
+  for (const StoredSample& sample : row.samples) samples.push_back(sample_json(sample));
+  return {{"id", row.id},
+          {"name", row.name},
+          {"level", row.level},
+          {"status", row.status()},
+          {"passed_samples", row.passed_samples()},
+          {"passed_benchmark_checks", row.passed_benchmark_checks()},
+          {"attempts", row.attempts + row.running},
+          {"rounds", row.rounds()},
+          {"seconds", row.seconds()},
+          {"ended_ms", row.has_verdict() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
+          {"model", (row.result ? row.result->origin : run.origin).model},
+          {"spend", spend_json(row.spend)},
+          {"samples", std::move(samples)},
+          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}};
+}
+
+OrderedJson by_k(const std::map<int, double>& pass_at) {
+  OrderedJson chances = OrderedJson::object();
+  for (const auto& [k, chance] : pass_at) chances[std::to_string(k)] = chance;
+  return chances;
+}
+
+int small_member(const Json& json, const char* key) {
+  return static_cast<int>(base::integer_member(json, key));
+}
+
+StoredSample parse_sample(const Json& json) {
+  const std::string name = base::text_member(json, "status");
+  const std::optional<sandbox::Status> status = sandbox::parse_status(name);
+  StoredSample sample{.number = small_member(json, "sample"), .due = !status, .cancelled = name == "CANCELLED"};
+  if (!status) return sample;
+  Result& result = sample.result.emplace();
+  result.verdict.status = *status;
+  if (const Json& speedup = base::member(json, "speedup"); speedup.is_number())
+    result.verdict.speedup = speedup.get<double>();
+  result.passed_benchmark_checks = result.verdict.passed() || base::member(json, "passed_benchmark_checks") == true;
+  return sample;
+}
+
+OperatorRow parse_operator(const Json& json) {
+  OperatorRow row{
+      {small_member(json, "level"), small_member(json, "id"), json.at("name"), small_member(json, "attempts")}};
+  row.spend = parse_spend(base::member(json, "spend"));
+  for (const Json& sample : base::array_member(json, "samples")) row.samples.push_back(parse_sample(sample));
+  if (row.samples.empty()) row.samples.push_back(parse_sample(json));
+  row.due = std::ranges::any_of(row.samples, &StoredSample::due);
+  row.cancelled = std::ranges::any_of(row.samples, &StoredSample::cancelled);
+  if (const Json& verdict = base::member(json, "verdict"); verdict.is_object()) {
+    const int64_t ended_ms = base::integer_member(json, "ended_ms");
+    // A file that a script has merged or trimmed may lack parts of a verdict.
+    Json whole = to_json(sandbox::Verdict{});
+    whole["status"] = json.at("status");
+    whole.update(verdict, true);
+    row.result = {.verdict = sandbox::parse_verdict(base::dump(whole)),
+                  .rounds = small_member(json, "rounds"),
+                  .started_ms = ended_ms - 1000 * base::integer_member(json, "seconds"),
+                  .ended_ms = ended_ms,
+                  .origin = {.model = base::text_member(json, "model")}};
+  } else if (!row.due || row.passed_samples() > 0) {
+    throw base::Error("{} has no verdict", base::headline(row.name));
   }
-}
-
-fs::path results_file_at(const fs::path& place) {
-  fs::path file = fs::is_directory(place) ? place / kResultsFile : place;
-  if (!fs::exists(file)) throw base::Error("there is no {}; give a campaign's output folder", file.native());
-  return file;
-}
-
-/// Needs only the name, the status and the passed samples of each operator.
-void bring_up_to_date(Json& results, const fs::path& place, const fs::path& file) {
-  const auto is_operator = [](const Json& op) {
-    return base::member(op, "name").is_string() && base::member(op, "status").is_string();
-  };
-  if (!base::member(results, "summary").is_object() || !base::member(results, "operators").is_array() ||
-      !std::ranges::all_of(results["operators"], is_operator)) {
-    throw base::Error("{} is not the results.json of a campaign", file.native());
-  }
-  const std::vector<Claim> claims = claims_in(file.parent_path());
-  correct_for_dead_runs(results, claims);
-  if (!results.contains("checks")) results["checks"] = name_of(sandbox::Checks::benchmark);
-  results["output"] = place.native();
-  results["state"] = !claims.empty() ? "running" : has_work_left(results["summary"]) ? "interrupted" : "finished";
+  return row;
 }
 
 }  // namespace
 
-bool has_work_left(const Json& summary) {
-  return std::ranges::any_of(std::array{"pending", "running", "samples_left"},
-                             [&](const char* count) { return base::integer_member(summary, count) > 0; });
+OrderedJson summary_json(const CampaignStatus& status) {
+  const PassRates rates = PassRates::of(status.operators);
+  OrderedJson summary = totals_json(status.totals());
+  summary["pass_at_k"] = by_k(rates.pass_at);
+  summary["pass_at_k_benchmark_checks"] = by_k(rates.benchmark_pass_at);
+  OrderedJson& shares = summary["share_at_speedup"];
+  for (const auto& [speedup, share] : rates.as_fast_as)
+    shares[fmt::format("{:g}", speedup)] = {{"operators", share.of_operators}, {"samples", share.of_samples}};
+  return summary;
 }
 
-bool has_results(const fs::path& output) {
-  return fs::exists(output / kResultsFile) && fs::exists(Plan{.output = output}.store_folder());
-}
-
-Json read_results(const fs::path& place) {
-  const fs::path file = results_file_at(place);
-  Json results = base::parse_json(base::without_bom(base::read_file(file)), file.native());
-  bring_up_to_date(results, place, file);
+OrderedJson results_json(const CampaignStatus& status) {
+  OrderedJson results = run_json(status.run);
+  results["started_ms"] = status.started_ms;
+  results["summary"] = summary_json(status);
+  OrderedJson& operators = results["operators"] = OrderedJson::array();
+  for (const OperatorRow& row : status.operators) operators.push_back(operator_json(row, status.run));
   return results;
 }
 
-std::string dump_results(const fs::path& place, const Json& more) {
-  const fs::path file = results_file_at(place);
-  return base::edit_json_file(file, {"operators", {"name", "status", "passed_samples"}}, [&](Json& results) {
-    bring_up_to_date(results, place, file);
-    results.update(more);
-  });
+CampaignStatus read_results_file(const fs::path& place) {
+  const fs::path file = fs::is_directory(place) ? place / kResultsFile : place;
+  if (!fs::exists(file)) throw base::Error("there is no {}; give a campaign's output folder", file.native());
+  const Json results = base::parse_json(base::without_bom(base::read_file(file)), file.native());
+  CampaignStatus status{.output = place, .run = parse_run(results)};
+  status.started_ms = base::integer_member(results, "started_ms");
+  try {
+    if (!base::member(results, "summary").is_object() || !base::member(results, "operators").is_array())
+      throw base::Error("it lacks a summary or a list of operators");
+    for (const Json& op : results.at("operators")) status.operators.push_back(parse_operator(op));
+  } catch (const std::exception& failure) {
+    throw base::Error("{} is not the results.json of a campaign: {}", file.native(), failure.what());
+  }
+  status.state = status.state_at_rest();
+  return status;
 }
 
 }  // namespace opsmith::daemon

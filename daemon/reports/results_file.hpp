@@ -1,20 +1,18 @@
 #pragma once
 
-#include "base/files.hpp"
 #include "base/json.hpp"
+#include "daemon/store/campaign_status.hpp"
 
 namespace opsmith::daemon {
 
-/// By the summary of a results.json.
-bool has_work_left(const Json& summary);
+inline constexpr const char* kResultsFile = "results.json";
 
-/// Whether a campaign has written its results there.
-bool has_results(const fs::path& output);
+/// Its `summary`.
+OrderedJson summary_json(const CampaignStatus& status);
+OrderedJson results_json(const CampaignStatus& status);
 
-/// An output folder's results.json, or such a file itself, with `output` and a `state`: running, interrupted or
-/// finished. Operators whose run has died are PENDING, unless a sample has passed. Throws if it is not opsmith's.
-Json read_results(const fs::path& place);
-/// The same as one line of JSON, with `more` members. Far quicker than a dump of the above.
-std::string dump_results(const fs::path& place, const Json& more);
+/// Reads such a file, or that of a folder, for where there is no store. Nothing in it counts as running. Throws if it
+/// is not opsmith's.
+CampaignStatus read_results_file(const fs::path& place);
 
 }  // namespace opsmith::daemon

@@ -7,7 +7,8 @@
 
 namespace opsmith::daemon {
 
-Runner::Runner(const fs::path& program, const Invocation& invocation, base::Fd connection, Events events) {
+CampaignProcess::CampaignProcess(const fs::path& program, const Invocation& invocation, base::Fd connection,
+                                 std::function<void(const sandbox::Outcome&)> on_exit) {
   sandbox::Command command{
       {"/bin/sh", "-c", fmt::format(R"(umask {:o} && exec "$0" run "$@")", invocation.umask), program},
       invocation.environment,
@@ -17,13 +18,7 @@ Runner::Runner(const fs::path& program, const Invocation& invocation, base::Fd c
   command.environment[kCoordinatorVariable] = std::to_string(connection.get());
 
   watching_ = std::jthread([this, command, connection = std::move(connection),
-                            events = std::move(events)](const std::stop_token& stop) mutable {
-    std::string partial;
-    const auto on_output = [&](std::string_view text) {
-      partial += text;
-      for (size_t end = 0; (end = partial.find('\n')) != std::string::npos; partial.erase(0, end + 1))
-        events.on_line(partial.substr(0, end));
-    };
+                            on_exit = std::move(on_exit)](const std::stop_token& stop) mutable {
     const auto on_start = [&](int pid) {
       connection.close();
       pid_ = pid;
@@ -33,17 +28,18 @@ Runner::Runner(const fs::path& program, const Invocation& invocation, base::Fd c
     try {
       if (!fs::is_directory(command.directory))
         throw base::Error("its working directory, {}, is gone", command.directory.native());
-      outcome = sandbox::run_process(command, {.stop = stop, .on_output = on_output, .on_start = on_start});
+      outcome = sandbox::run_process(command, {.stop = stop, .on_start = on_start});
     } catch (const std::exception& failure) {
-      events.on_line(std::string(kErrorPrefix) + failure.what());
+      connection.close();
+      outcome.output = failure.what();
     }
     pid_ = -1;
     pid_.notify_all();
-    events.on_exit(outcome);
+    on_exit(outcome);
   });
 }
 
-void Runner::signal(int number) const {
+void CampaignProcess::signal(int number) const {
   pid_.wait(0);
   if (const int pid = pid_; pid > 0) ::kill(pid, number);
 }

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "daemon/service/notifier.hpp"
+#include "daemon/service/service_status.hpp"
 
 namespace opsmith::daemon {
 
@@ -16,10 +17,10 @@ struct Invocation {
   fs::path directory;
   sandbox::Environment environment;
   int umask = 022;
-
-  Json to_json() const;
-  static Invocation from_json(const Json& json);
 };
+
+void to_json(Json& json, const Invocation& invocation);
+void from_json(const Json& json, Invocation& invocation);
 
 /// What a coordinator knows of a campaign, whether or not it runs.
 struct CampaignRecord {
@@ -30,12 +31,11 @@ struct CampaignRecord {
   Invocation invocation;
   std::string until;  ///< Its `--until`, with a date.
   std::string keys;   ///< A digest of its endpoints and keys.
-  /// starting, running, finished, stopped, cancelled, interrupted or failed.
-  std::string state = "starting";
+  CampaignState state = CampaignState::starting;
   bool is_paused = false;
   int exit_code = 0;
-  std::string complaint;  ///< Why it failed.
-  Json summary = Json::object();
+  std::string error;  ///< Why it failed.
+  std::optional<CampaignProgress> progress;
   /// Read from disk, so that its environment is a guess until the digest has confirmed it.
   bool lacks_keys = false;
   std::vector<std::string> kept_arguments;  ///< The invocation's without any secret, for the disk.
@@ -44,7 +44,7 @@ struct CampaignRecord {
   std::set<int> added_devices;
   bool is_held_over = false;  ///< It was running, and a daemon that resumes nothing has come between.
 
-  bool is_live() const { return state == "starting" || state == "running"; }
+  bool is_live() const { return state == CampaignState::starting || state == CampaignState::running; }
 };
 
 /// What outlasts a daemon.

@@ -1,9 +1,13 @@
 #include "daemon/service/coordinator.hpp"
 
+#include <csignal>
+
 #include "base/error.hpp"
 #include "base/headroom.hpp"
+#include "base/log.hpp"
 #include "base/time.hpp"
 #include "daemon/service/control_socket.hpp"
+#include "daemon/store/status_json.hpp"
 #include "sandbox/jail/descriptors.hpp"
 
 namespace opsmith::daemon {
@@ -19,19 +23,19 @@ Coordinator::Coordinator(EventLoop& loop, Settings settings)
     : loop_(loop),
       settings_(std::move(settings)),
       allocator_(settings_.slots,
-                 {.send = [this](int campaign, const Json& message) { send(active_.at(campaign).peer, message); },
+                 {.send = [this](int campaign, const Message& message) { send(active_.at(campaign).peer, message); },
                   .free_memory = [] { return base::available_memory(); }}),
       cluster_(loop, allocator_,
-               [this](int campaign, const Json& message) {
+               [this](int campaign, const Message& message) {
                  if (active_.contains(campaign)) send(active_.at(campaign).peer, message);
                }),
-      notifier_(settings_.log) {
+      notifier_([this](const std::string& text) { warn(text); }) {
   if (!settings_.registry_file.empty())
     registry_ = load_registry(settings_.registry_file, sandbox::current_environment());
   for (const int device : settings_.devices) allocator_.add(settings_.backend, device);
   for (const auto& [backend, device] : registry_.drained) {
     allocator_.add(backend, device);
-    allocator_.drain(backend, {device});
+    allocator_.drain(backend, device);
   }
   loop_.post([this] { review(); });
 }
@@ -70,91 +74,106 @@ Coordinator::Peer Coordinator::admit(base::Fd socket, bool is_trusted) {
 
 void Coordinator::receive(Peer peer, const std::string& line) {
   int64_t number = 0;
-  std::optional<Json> answer;
+  std::optional<Message> reply;
   try {
-    const Json message = base::parse_json(line, "a request");
-    number = base::integer_member(message, "number");
-    if (bool& is_trusted = connections_.at(peer).is_trusted; !is_trusted) {
-      is_trusted = base::text_member(message, "token") == token_;
-      return is_trusted ? void() : drop(peer);
+    const messages::Envelope envelope = messages::decode(line);
+    Connection& connection = connections_.at(peer);
+    if (!connection.is_trusted) {
+      const auto* hello = envelope.message.as<messages::Hello>();
+      connection.is_trusted = hello != nullptr && hello->token == token_;
+      return connection.is_trusted ? void() : drop(peer);
     }
-    answer = serve(peer, message);
+    number = envelope.number;
+    reply = serve_client({peer, number}, envelope.message);
   } catch (const std::exception& failure) {
     if (number == 0) return drop(peer);
-    answer = Json{{"error", failure.what()}};
+    reply = messages::Failure{failure.what()};
   }
-  if (!answer || number == 0) return;
-  (*answer)["answers"] = number;
-  send(peer, *answer);
+  if (reply && number != 0) send(peer, *reply, number);
 }
 
-std::optional<Json> Coordinator::serve(Peer peer, const Json& message) {
-  const std::string what = base::text_member(message, "do");
-  const int campaign = connections_.at(peer).campaign;
-  if (allocator_.handle(campaign, message, Clock::now())) return std::nullopt;
-  if (cluster_.handle_campaign_message(campaign, message, Clock::now())) return std::nullopt;
-  if (what == "status") return status();
-  if (what == "leases") return Json{{"leases", allocator_.leases(Clock::now(), base::now_ms())}};
-  if (what == "defaults") return Json{{"cluster_flags", settings_.cluster_flags}, {"checks", settings_.checks}};
-  if (what == "submit") return submit(peer, message);
-  if (what == "order") return take_order(peer, message);
-  if (what == "devices") return change_devices(message);
-  if (what == "join") return join(peer, message);
+std::optional<Message> Coordinator::serve_client(messages::ReturnAddress from, const Message& message) {
+  using namespace messages;
+  if (message.is<GetStatus>()) return status();
+  if (message.is<GetLeases>()) return Leases{allocator_.leases(Clock::now(), base::now_ms())};
+  if (message.is<GetDefaults>()) return Defaults{settings_.cluster_flags, settings_.checks};
+  if (const auto* request = message.as<Submit>()) return submit(from.peer, *request);
+  if (const auto* request = message.as<Join>()) return join(from.peer, *request);
+  if (const auto* command = message.as<Command>()) return take_command(from, *command);
+  if (const auto* unreadable = message.as<Failure>()) return *unreadable;
 
-  if (what == "stop") {
+  if (const auto* change = message.as<ChangeDevice>()) {
+    change_device(*change);
+  } else if (const auto* interrupt = message.as<Interrupt>()) {
+    if (const auto found = active_.find(interrupt->campaign); found != active_.end() && found->second.process)
+      found->second.process->signal(interrupt->signal == SIGINT ? SIGINT : SIGTERM);
+  } else if (message.is<Stop>()) {
     shut_down();
-  } else if (what == "glance" && campaign != 0) {
-    registry_.campaigns.at(campaign).summary = message.at("glance");
-  } else if (what == "answer" && campaign != 0) {
-    active_.at(campaign).unanswered_orders.erase({message.at("to"), message.at("answer").at("answers")});
-    send(message.at("to"), message.at("answer"));
-  } else if (what == "end" && campaign != 0) {
-    if (!active_.at(campaign).runner) conclude(registry_.campaigns.at(campaign), message.at("exit_code"));
   } else {
-    throw base::Error("the daemon does not know '{}'; restart it, so that it is of this version", what);
+    return serve_campaign(connections_.at(from.peer).campaign, message);
   }
-  return Json::object();
+  return Done();
+}
+
+std::optional<Message> Coordinator::serve_campaign(int id, const Message& message) {
+  using namespace messages;
+  if (id == 0) throw base::Error("only a running campaign can send that");
+  if (const auto* progress = message.as<ProgressUpdate>()) {
+    registry_.campaigns.at(id).progress = progress->progress;
+  } else if (const auto* line = message.as<OutputLine>()) {
+    pass_on(id, *line);
+  } else if (const auto* answer = message.as<CommandAnswer>()) {
+    active_.at(id).unanswered_commands.erase(answer->to);
+    send(answer->to.peer, answer->is_refusal ? Message(Failure{answer->text}) : CommandResult{answer->text},
+         answer->to.number);
+  } else if (const auto* leave = message.as<Leave>()) {
+    if (!active_.at(id).process) conclude(registry_.campaigns.at(id), leave->exit_code);
+  } else if (message.task() != nullptr) {
+    cluster_.handle_campaign_message(id, message, Clock::now());
+  } else {
+    allocator_.handle(id, message, Clock::now());
+  }
+  return Done();
 }
 
 void Coordinator::drop(Peer peer) {
   const auto connection = connections_.extract(peer);
   if (!connection) return;
-  take_devices_from(connection.mapped().campaign);
+  const int campaign = connection.mapped().campaign;
+  take_devices_from(campaign);
   for (auto& [id, active] : active_) active.followers.erase(peer);
+  if (active_.contains(campaign)) handle_exit(campaign);
 }
 
-void Coordinator::send(Peer peer, const Json& message) {
+void Coordinator::send(Peer peer, const Message& message, int64_t answers) {
   if (const auto found = connections_.find(peer); found != connections_.end())
-    found->second.channel->send(base::dump(message));
+    found->second.channel->send(encode(messages::Envelope{message, 0, answers}));
 }
 
-// A campaign joins when it has passed all its checks.
-Json Coordinator::join(Peer peer, const Json& message) {
+messages::Joined Coordinator::join(Peer peer, const messages::Join& request) {
   int& id = connections_.at(peer).campaign;
   if (id == 0) id = ::getpid();  // It is this process's own.
-  CampaignRecord& entry = registry_.campaigns[id];
+  CampaignRecord& record = registry_.campaigns[id];
   ActiveCampaign& active = active_[id];
-  entry.id = id;
-  entry.state = "running";
-  entry.complaint.clear();
-  entry.output = message.at("output");
-  entry.invocation.arguments = message.at("arguments");
-  entry.kept_arguments = message.at("kept_arguments");
-  entry.until = message.at("until");
-  entry.keys = message.at("keys");
-  entry.lacks_keys = false;
+  record.id = id;
+  record.state = CampaignState::running;
+  record.error.clear();
+  record.output = request.output;
+  record.invocation.arguments = request.arguments;
+  record.kept_arguments = request.kept_arguments;
+  record.until = request.until;
+  record.keys = request.keys;
+  record.lacks_keys = false;
+  record.notify_target = request.notify_target;
   active.peer = peer;
   active.has_joined = true;
-  entry.notify_target = NotifyTarget::from_json(message.at("audience"));
-  if (!active.runner) entry.invocation = {{}, ".", sandbox::current_environment()};
-  const Json& cluster = base::member(message, "cluster");
-  const int pool = cluster.is_null() ? 0 : cluster_.join(id, Cluster::from_json(cluster));
-  allocator_.join(id, message.at("backend"),
-                  {message.at("priority"), message.at("share"), message.at("devices"), pool});
-  for (const int device : entry.added_devices) allocator_.give(id, device);
+  if (!active.process) record.invocation = {{}, ".", sandbox::current_environment()};
+  const int pool = request.cluster ? cluster_.join(id, *request.cluster) : 0;
+  allocator_.join(id, request.backend, {request.priority, request.share, request.devices, pool});
+  for (const int device : record.added_devices) allocator_.give(id, device);
   save();
-  for (const Peer follower : active.followers) send(follower, {{"do", "accepted"}});
-  return {{"paused", entry.is_paused}};
+  for (const Peer follower : active.followers) send(follower, messages::CampaignAccepted());
+  return {record.is_paused};
 }
 
 void Coordinator::take_devices_from(int campaign) {
@@ -181,32 +200,38 @@ void Coordinator::review() {
   loop_.set_alarm(now + kCoordinatorReviewPeriod, [this] { review(); });
 }
 
-void Coordinator::watch_for_stall(const CampaignRecord& entry, ActiveCampaign& active) {
-  std::string reason = base::text_member(entry.summary, "paused");
-  if (reason.empty()) reason = obstacle(entry.id);
-  if (reason.empty() || entry.is_paused || !active.has_joined) {
+void Coordinator::watch_for_stall(const CampaignRecord& record, ActiveCampaign& active) {
+  std::string reason = record.progress ? record.progress->run.pause : "";
+  if (reason.empty()) reason = obstacle(record.id);
+  if (reason.empty() || record.is_paused || !active.has_joined) {
     active.stalled_since.reset();
     return active.told_of_stall.clear();
   }
   if (!active.stalled_since) active.stalled_since = Clock::now();
-  for (const NotifyTarget* notify_target : {&entry.notify_target, &std::as_const(settings_.notify_target)}) {
-    const bool is_news = Clock::now() - *active.stalled_since >= std::chrono::seconds(notify_target->after_seconds);
-    if (is_news && active.told_of_stall.insert(notify_target).second)
-      notify(*notify_target, "stalled", entry, "has stalled: " + reason);
+  for (const NotifyTarget* target : {&record.notify_target, &std::as_const(settings_.notify_target)}) {
+    const bool is_long = Clock::now() - *active.stalled_since >= std::chrono::seconds(target->after_seconds);
+    if (is_long && active.told_of_stall.insert(target).second)
+      notify(*target, "stalled", record, "has stalled: " + reason);
   }
 }
 
-void Coordinator::notify(const NotifyTarget& notify_target, const char* event, const CampaignRecord& entry,
+void Coordinator::notify(const NotifyTarget& target, const char* event, const CampaignRecord& record,
                          const std::string& text) {
-  NotifyTarget placed = notify_target;
-  if (&notify_target == &entry.notify_target)
-    std::tie(placed.environment, placed.directory) = std::tie(entry.invocation.environment, entry.invocation.directory);
-  notifier_.tell(placed, {{"event", event},
-                          {"text", fmt::format("opsmith: the campaign in {} {}", entry.output, text)},
-                          {"campaign", entry.id},
-                          {"output", entry.output},
-                          {"state", entry.state},
-                          {"summary", base::member(entry.summary, "summary")}});
+  NotifyTarget placed = target;
+  if (&target == &record.notify_target)
+    std::tie(placed.environment, placed.directory) =
+        std::tie(record.invocation.environment, record.invocation.directory);
+  notifier_.notify(placed, {{"event", event},
+                            {"text", fmt::format("opsmith: the campaign in {} {}", record.output, text)},
+                            {"campaign", record.id},
+                            {"output", record.output},
+                            {"state", name_of(record.state)},
+                            {"summary", record.progress ? totals_json(record.progress->totals) : OrderedJson()}});
+}
+
+void Coordinator::warn(const std::string& text) const {
+  base::log(base::LogLevel::warn, "{}", text);
+  settings_.warn(text);
 }
 
 }  // namespace opsmith::daemon

@@ -21,9 +21,9 @@ class Coordinator {
   struct Settings {
     int slots = DeviceAllocator::kMostSlots;
     NotifyTarget notify_target;
-    /// Gets the coordinator's own events, and its complaints from any thread.
-    std::function<void(const std::string&)> log;
-
+    /// Both get lines that are also logged; the second from any thread.
+    std::function<void(const std::string&)> print = [](const std::string&) {};
+    std::function<void(const std::string&)> warn = [](const std::string&) {};
     /// The rest is for the daemon.
     fs::path program;
     fs::path registry_file;
@@ -62,14 +62,15 @@ class Coordinator {
   /// A campaign that is starting or running.
   struct ActiveCampaign {
     Peer peer = 0;
-    std::unique_ptr<Runner> runner;
+    std::unique_ptr<CampaignProcess> process;  ///< Null for the campaign that this coordinator is embedded in.
+    std::optional<sandbox::Outcome> exit;      ///< Kept until all that the process has sent is read.
     bool has_joined = false;
     bool is_cancelled = false;
     int crashes = 0;
     std::optional<CampaignRecord> before;  ///< What stands again if this start is refused.
     std::set<Peer> followers;
-    std::deque<std::string> latest_lines;
-    std::set<std::pair<Peer, int64_t>> unanswered_orders;
+    std::deque<messages::OutputLine> latest_lines;
+    std::set<messages::ReturnAddress> unanswered_commands;
     std::optional<Clock::time_point> stalled_since;
     std::set<const NotifyTarget*> told_of_stall;
   };
@@ -78,33 +79,35 @@ class Coordinator {
   void stop_listening();
   Peer admit(base::Fd socket, bool is_trusted);
   void receive(Peer peer, const std::string& line);
-  std::optional<Json> serve(Peer peer, const Json& message);
+  /// These two return the reply, unless that comes later.
+  std::optional<Message> serve_client(messages::ReturnAddress from, const Message& message);
+  std::optional<Message> serve_campaign(int id, const Message& message);
   void drop(Peer peer);
-  void send(Peer peer, const Json& message);
-  Json join(Peer peer, const Json& message);
+  void send(Peer peer, const Message& message, int64_t answers = 0);
+  messages::Joined join(Peer peer, const messages::Join& request);
   void take_devices_from(int campaign);
   std::string obstacle(int campaign) const;
   void review();
-  void watch_for_stall(const CampaignRecord& entry, ActiveCampaign& active);
-  void notify(const NotifyTarget& notify_target, const char* event, const CampaignRecord& entry,
-              const std::string& text);
+  void watch_for_stall(const CampaignRecord& record, ActiveCampaign& active);
+  void notify(const NotifyTarget& target, const char* event, const CampaignRecord& record, const std::string& text);
+  void warn(const std::string& text) const;
 
-  // hub_orders.cpp: what clients ask.
-  Json status() const;
-  Json describe(const CampaignRecord& entry) const;
-  CampaignRecord& entry_named_in(const Json& message);
-  std::optional<Json> take_order(Peer peer, const Json& order);
-  Json order_while_starting(CampaignRecord& entry, const std::string& order);
-  Json order_after_end(Peer peer, CampaignRecord& entry, const Json& order);
-  Json change_devices(const Json& order);
+  // coordinator_commands.cpp: what clients ask.
+  ServiceStatus status() const;
+  CampaignListing listing_of(const CampaignRecord& record) const;
+  std::optional<Message> take_command(messages::ReturnAddress from, const messages::Command& command);
+  messages::CommandResult command_while_starting(int id, const messages::Command& command);
+  messages::CommandResult command_after_end(Peer peer, CampaignRecord& record, const messages::Command& command);
+  void change_device(const messages::ChangeDevice& change);
 
-  // hub_campaigns.cpp: starting and ending them.
-  Json submit(Peer peer, const Json& message);
-  void launch(CampaignRecord& entry, const Invocation& invocation);
-  void launch_again(CampaignRecord& entry);
-  void pass_on_line(int id, const std::string& line);
-  void on_exit(int id, const sandbox::Outcome& outcome);
-  void conclude(CampaignRecord& entry, int exit_code);
+  // coordinator_campaigns.cpp: starting and ending them.
+  messages::Submitted submit(Peer peer, const messages::Submit& request);
+  void launch(CampaignRecord& record, const Invocation& invocation);
+  void launch_again(CampaignRecord& record);
+  void pass_on(int id, const messages::OutputLine& line);
+  void handle_exit(int id);
+  void conclude(CampaignRecord& record, int exit_code);
+  void announce(int id, const std::string& text) const;
   void save();
   fs::path log_of(int id) const;
 

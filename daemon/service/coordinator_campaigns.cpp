@@ -18,141 +18,145 @@ constexpr int kMostRestarts = 3;
 constexpr size_t kLinesForANewFollower = 20;
 constexpr size_t kEndedCampaignsKept = 100;
 
-const char* state_after(int exit_code) {
-  if (exit_code == kExitDone || exit_code == kExitFailed) return "finished";
-  if (exit_code == kExitUndecided) return "stopped";
-  return exit_code > exit_code_for_signal(0) ? "interrupted" : "failed";
+CampaignState state_after(int exit_code) {
+  if (exit_code == kExitDone || exit_code == kExitFailed) return CampaignState::finished;
+  if (exit_code == kExitUndecided) return CampaignState::stopped;
+  return exit_code > exit_code_for_signal(0) ? CampaignState::interrupted : CampaignState::failed;
 }
 
-std::string outcome_in_words(const CampaignRecord& entry) {
-  const Json& summary = base::member(entry.summary, "summary");
-  const std::string why = entry.complaint.empty() ? base::text_member(entry.summary, "stopped") : entry.complaint;
-  return fmt::format("has ended ({}{}): {} of {} passed", entry.state, why.empty() ? "" : ": " + why,
-                     base::integer_member(summary, "passed"), base::integer_member(summary, "total"));
+std::string outcome_in_words(const CampaignRecord& record) {
+  const CampaignProgress progress = record.progress.value_or(CampaignProgress());
+  const std::string& why = record.error.empty() ? progress.run.halt : record.error;
+  return fmt::format("has ended ({}{}): {} of {} passed", name_of(record.state), why.empty() ? "" : ": " + why,
+                     progress.totals.passed, progress.totals.total);
 }
 
 }  // namespace
 
-Json Coordinator::submit(Peer peer, const Json& message) {
+messages::Submitted Coordinator::submit(Peer peer, const messages::Submit& request) {
   if (settings_.program.empty() || is_shutting_down_)
     throw base::Error("the daemon is stopping; try again in a moment");
-  const std::string identity = message.at("identity");
-  const auto known =
-      std::ranges::find_if(registry_.campaigns, [&](const auto& each) { return each.second.identity == identity; });
+  const auto known = std::ranges::find_if(registry_.campaigns,
+                                          [&](const auto& each) { return each.second.identity == request.identity; });
   const int id = known != registry_.campaigns.end() ? known->first
                  : registry_.campaigns.empty()      ? 1
                                                     : registry_.campaigns.rbegin()->first + 1;
   const bool was_running = active_.contains(id);
-  if (was_running && message.at("repeats") == true)
+  if (was_running && request.repeats)
     throw base::Error("that is campaign {0}, which is running; use opsmith retry {0}, or cancel it first", id);
 
   if (!was_running) {
-    Invocation invocation = Invocation::from_json(message.at("invocation"));
-    if (message.at("names_devices") == false && !settings_.devices.empty())
+    Invocation invocation = request.invocation;
+    if (!request.names_devices && !settings_.devices.empty())
       invocation.arguments.push_back(fmt::format("--npu-list={}", fmt::join(settings_.devices, ",")));
     if (known != registry_.campaigns.end()) active_[id].before = known->second;
-    CampaignRecord& entry = registry_.campaigns[id] = {id, identity, message.at("output"), invocation};
-    launch(entry, invocation);
+    CampaignRecord& record = registry_.campaigns[id] = {id, request.identity, request.output, invocation};
+    launch(record, invocation);
   }
   ActiveCampaign& active = active_.at(id);
   active.followers.insert(peer);
-  for (const std::string& line : active.latest_lines) send(peer, {{"do", "line"}, {"text", line}});
-  if (active.has_joined) send(peer, {{"do", "accepted"}});
-  return {{"campaign", id}, {"was_running", was_running}, {"log", log_of(id).native()}};
+  for (const messages::OutputLine& line : active.latest_lines) send(peer, line);
+  if (active.has_joined) send(peer, messages::CampaignAccepted());
+  return {id, was_running, log_of(id)};
 }
 
 void Coordinator::restore() {
-  for (auto& [id, entry] : registry_.campaigns) {
-    if (!entry.is_live() && !entry.is_held_over) continue;
+  for (auto& [id, record] : registry_.campaigns) {
+    if (!record.is_live() && !record.is_held_over) continue;
     if (settings_.is_on_demand) {
-      entry.is_held_over = true;
-      entry.state = "interrupted";
-      entry.exit_code = exit_code_for_signal(SIGTERM);
+      record.is_held_over = true;
+      record.state = CampaignState::interrupted;
+      record.exit_code = exit_code_for_signal(SIGTERM);
     } else {
-      launch_again(entry);
+      launch_again(record);
     }
   }
 }
 
-void Coordinator::launch_again(CampaignRecord& entry) {
-  Invocation invocation = entry.invocation;
-  if (!entry.until.empty()) invocation.arguments.push_back("--until=" + entry.until);
-  if (entry.lacks_keys) invocation.environment[kExpectedKeysVariable] = entry.keys;
+void Coordinator::launch_again(CampaignRecord& record) {
+  Invocation invocation = record.invocation;
+  if (!record.until.empty()) invocation.arguments.push_back("--until=" + record.until);
+  if (record.lacks_keys) invocation.environment[kExpectedKeysVariable] = record.keys;
   invocation.arguments.emplace_back("--restarted");
-  launch(entry, invocation);
+  launch(record, invocation);
 }
 
-void Coordinator::launch(CampaignRecord& entry, const Invocation& invocation) {
-  const int id = entry.id;
+void Coordinator::launch(CampaignRecord& record, const Invocation& invocation) {
+  const int id = record.id;
   auto [ours, theirs] = sandbox::make_socket_pair();
   ActiveCampaign& active = active_[id];
   active.peer = admit(std::move(ours), true);
   active.has_joined = false;
   connections_.at(active.peer).campaign = id;
-  active.runner = std::make_unique<Runner>(
-      settings_.program, invocation, std::move(theirs),
-      Runner::Events{
-          .on_line =
-              [this, id, log = log_of(id)](const std::string& line) {
-                base::append_rotating(log, line);
-                loop_.post([this, id, line] { pass_on_line(id, line); });
-              },
-          .on_exit = [this, id](const sandbox::Outcome& outcome) { loop_.post([=, this] { on_exit(id, outcome); }); }});
-  entry.state = "starting";
-  entry.is_held_over = false;
-  entry.complaint.clear();
-  settings_.log(fmt::format("campaign {} starts, in {}", id, entry.output));
+  active.process = std::make_unique<CampaignProcess>(settings_.program, invocation, std::move(theirs),
+                                                     [this, id](const sandbox::Outcome& outcome) {
+                                                       loop_.post([this, id, outcome] {
+                                                         active_.at(id).exit = outcome;
+                                                         handle_exit(id);
+                                                       });
+                                                     });
+  record.state = CampaignState::starting;
+  record.is_held_over = false;
+  record.error.clear();
+  announce(id, "starts, in " + record.output);
 }
 
-void Coordinator::pass_on_line(int id, const std::string& line) {
+void Coordinator::pass_on(int id, const messages::OutputLine& line) {
+  base::append_rotating(log_of(id), line.text);
   ActiveCampaign& active = active_.at(id);
   active.latest_lines.push_back(line);
   if (active.latest_lines.size() > kLinesForANewFollower) active.latest_lines.pop_front();
-  for (const Peer follower : active.followers) send(follower, {{"do", "line"}, {"text", line}});
-  if (line.starts_with(kErrorPrefix) && !line.substr(kErrorPrefix.size()).starts_with("warning"))
-    registry_.campaigns.at(id).complaint = line.substr(kErrorPrefix.size());
+  for (const Peer follower : active.followers) send(follower, line);
+  if (line.kind == messages::OutputLine::Kind::error)
+    registry_.campaigns.at(id).error = line.text.substr(line.text.starts_with(kErrorPrefix) ? kErrorPrefix.size() : 0);
 }
 
-void Coordinator::on_exit(int id, const sandbox::Outcome& outcome) {
-  CampaignRecord& entry = registry_.campaigns.at(id);
+// Called when the process has ended and when its connection has, which may come in either order.
+void Coordinator::handle_exit(int id) {
+  CampaignRecord& record = registry_.campaigns.at(id);
   ActiveCampaign& active = active_.at(id);
-  drop(active.peer);
-  if (outcome.end == sandbox::Outcome::End::exited) return conclude(entry, outcome.code);
-  if (outcome.code == SIGINT || outcome.code == SIGTERM) return conclude(entry, exit_code_for_signal(outcome.code));
+  if (!active.exit || connections_.contains(active.peer)) return;
+  const sandbox::Outcome outcome = *std::exchange(active.exit, std::nullopt);
+  const auto report = [&](const std::string& text) {
+    base::log(base::LogLevel::error, {.campaign = std::to_string(id)}, text);
+    pass_on(id, {messages::OutputLine::Kind::error, std::string(kErrorPrefix) + base::headline(text, 2000)});
+  };
+  if (const std::string_view said = base::trim(outcome.output); !said.empty() && !outcome.succeeded())
+    report(base::replace_all(said, "\n", " "));
+  if (outcome.end == sandbox::Outcome::End::exited) return conclude(record, outcome.code);
+  if (outcome.code == SIGINT || outcome.code == SIGTERM) return conclude(record, exit_code_for_signal(outcome.code));
 
   const bool tries_again =
       active.has_joined && !active.is_cancelled && !is_shutting_down_ && ++active.crashes <= kMostRestarts;
-  const std::string line = fmt::format("{}the campaign's process {}{}", kErrorPrefix, outcome.describe_end(),
-                                       tries_again ? ", and is started again" : "");
-  base::append_rotating(log_of(id), line);
-  pass_on_line(id, line);
-  tries_again ? launch_again(entry) : conclude(entry, kExitUndecided);
+  report(
+      fmt::format("the campaign's process {}{}", outcome.describe_end(), tries_again ? ", and is started again" : ""));
+  tries_again ? launch_again(record) : conclude(record, kExitUndecided);
 }
 
-void Coordinator::conclude(CampaignRecord& entry, int exit_code) {
-  take_devices_from(entry.id);
-  const ActiveCampaign active = std::move(active_.extract(entry.id).mapped());
+void Coordinator::conclude(CampaignRecord& record, int exit_code) {
+  take_devices_from(record.id);
+  const ActiveCampaign active = std::move(active_.extract(record.id).mapped());
   if (connections_.contains(active.peer)) connections_.at(active.peer).campaign = 0;
-  for (const auto& [asker, number] : active.unanswered_orders)
-    send(asker, {{"answers", number}, {"error", "the campaign has just ended; see opsmith status"}});
-  for (const Peer follower : active.followers) send(follower, {{"do", "ended"}, {"exit_code", exit_code}});
+  for (const auto& [asker, number] : active.unanswered_commands)
+    send(asker, messages::Failure{"the campaign has just ended; see opsmith status"}, number);
+  for (const Peer follower : active.followers) send(follower, messages::CampaignEnded{exit_code});
 
-  if (active.before && entry.keys.empty()) {
-    entry = *active.before;
+  if (active.before && record.keys.empty()) {
+    record = *active.before;
     return save();
   }
-  const std::string state = active.is_cancelled ? "cancelled" : state_after(exit_code);
-  if (is_shutting_down_ && state == "interrupted") return save();  // It stays on the registry as running.
-  entry.state = state;
-  entry.exit_code = exit_code;
-  entry.is_paused = false;
-  entry.summary["running"] = Json::array();
-  const std::string text = outcome_in_words(entry);
-  if (active.runner) settings_.log(fmt::format("campaign {} {}", entry.id, text));
-  if (entry.keys.empty()) return void(registry_.campaigns.erase(entry.id));  // Refused, as its submitter has been told.
-  for (const NotifyTarget* notify_target :
-       {&std::as_const(entry.notify_target), &std::as_const(settings_.notify_target)})
-    notify(*notify_target, "ended", entry, text);
+  const CampaignState state = active.is_cancelled ? CampaignState::cancelled : state_after(exit_code);
+  if (is_shutting_down_ && state == CampaignState::interrupted) return save();  // It stays on the registry as running.
+  record.state = state;
+  record.exit_code = exit_code;
+  record.is_paused = false;
+  if (record.progress) record.progress->running.clear();
+  const std::string text = outcome_in_words(record);
+  if (active.process) announce(record.id, text);
+  if (record.keys.empty())
+    return void(registry_.campaigns.erase(record.id));  // Refused, as its submitter has been told.
+  for (const NotifyTarget* target : {&std::as_const(record.notify_target), &std::as_const(settings_.notify_target)})
+    notify(*target, "ended", record, text);
 
   for (auto old = registry_.campaigns.begin();
        old != registry_.campaigns.end() && registry_.campaigns.size() - active_.size() > kEndedCampaignsKept;)
@@ -163,7 +167,13 @@ void Coordinator::conclude(CampaignRecord& entry, int exit_code) {
 void Coordinator::shut_down() {
   if (settings_.program.empty()) throw base::Error("this is a campaign, and no daemon; use opsmith cancel");
   is_shutting_down_ = true;
-  for (const auto& [id, active] : active_) active.runner->signal(SIGTERM);
+  for (const auto& [id, active] : active_) active.process->signal(SIGTERM);
+}
+
+void Coordinator::announce(int id, const std::string& text) const {
+  const std::string line = fmt::format("campaign {} {}", id, text);
+  base::log(base::LogLevel::info, {.campaign = std::to_string(id)}, line);
+  settings_.print(line);
 }
 
 // On a full disk it is tried again at each review.
@@ -173,7 +183,7 @@ void Coordinator::save() {
     save_registry(settings_.registry_file, registry_);
     is_registry_stale_ = false;
   } catch (const base::Error& failure) {
-    if (!std::exchange(is_registry_stale_, true)) settings_.log(fmt::format("warning: {}", failure.what()));
+    if (!std::exchange(is_registry_stale_, true)) warn(failure.what());
   }
 }
 

@@ -18,7 +18,7 @@ std::unique_ptr<CoordinatorClient> CoordinatorClient::connect(const fs::path& so
   base::Fd connection = connect_privately(socket);
   if (!connection) return nullptr;
   auto client = std::make_unique<CoordinatorClient>(std::move(connection));
-  client->tell({{"token", control_token()}});
+  client->send(messages::Hello{control_token()});
   return client;
 }
 
@@ -27,10 +27,11 @@ CoordinatorClient::CoordinatorClient(base::Fd connection, std::function<void()> 
         read_messages();
         if (closing.stop_requested()) return;
         if (on_lost_) on_lost_();
-        deliver({{"do", "lost"}});
+        deliver({messages::Disconnected()});
         const std::scoped_lock lock(asking_);
         is_lost_ = true;
-        for (auto& [number, answer] : std::exchange(unanswered_, {})) answer.set_value({{"error", kCoordinatorIsGone}});
+        for (auto& [number, answer] : std::exchange(unanswered_, {}))
+          answer.set_value(messages::Failure{kCoordinatorIsGone});
       }) {}
 
 CoordinatorClient::~CoordinatorClient() {
@@ -48,8 +49,8 @@ void CoordinatorClient::listen(Listener listener) {
 }
 
 // A failure is the reader's to notice.
-void CoordinatorClient::tell(const Json& message) {
-  const std::string line = base::dump(message) + '\n';
+void CoordinatorClient::write(const messages::Envelope& envelope) {
+  const std::string line = encode(envelope) + '\n';
   const std::scoped_lock lock(writing_);
   for (std::string_view rest = line; !rest.empty();) {
     const ssize_t count = ::send(connection_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -58,19 +59,18 @@ void CoordinatorClient::tell(const Json& message) {
   }
 }
 
-Json CoordinatorClient::ask(Json request, std::chrono::seconds patience) {
+Message CoordinatorClient::await_reply(const Message& request, std::chrono::seconds time_limit) {
   std::unique_lock lock(asking_);
   if (is_lost_) throw base::Error("{}", kCoordinatorIsGone);
-  request["number"] = next_number_;
-  std::future<Json> coming = unanswered_[next_number_++].get_future();
+  const int64_t number = next_number_++;
+  std::future<Message> coming = unanswered_[number].get_future();
   lock.unlock();
-  tell(request);
-  if (coming.wait_for(patience) != std::future_status::ready)
-    throw base::Error("the daemon has not answered for {} s", patience.count());
-  Json answer = coming.get();
-  if (answer.contains("error")) throw base::Error("{}", base::text_member(answer, "error"));
-  answer.erase("answers");
-  return answer;
+  write({request, number});
+  if (coming.wait_for(time_limit) != std::future_status::ready)
+    throw base::Error("the daemon has not answered for {} s", time_limit.count());
+  Message reply = coming.get();
+  if (const auto* failure = reply.as<messages::Failure>()) throw base::Error("{}", failure->error);
+  return reply;
 }
 
 void CoordinatorClient::read_messages() {
@@ -80,19 +80,18 @@ void CoordinatorClient::read_messages() {
     if (count < 0 && errno != EINTR) return;
     unread.append(buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
     for (size_t end = 0; (end = unread.find('\n')) != std::string::npos; unread.erase(0, end + 1))
-      deliver(base::parse_json(std::string_view(unread).substr(0, end), "the daemon's message"));
+      deliver(messages::decode(std::string_view(unread).substr(0, end)));
   }
 }
 
-void CoordinatorClient::deliver(const Json& message) {
-  if (message.contains("answers")) {
+void CoordinatorClient::deliver(const messages::Envelope& envelope) {
+  if (envelope.answers != 0) {
     const std::scoped_lock lock(asking_);
-    if (auto waiting = unanswered_.extract(base::integer_member(message, "answers")))
-      waiting.mapped().set_value(message);
+    if (auto waiting = unanswered_.extract(envelope.answers)) waiting.mapped().set_value(envelope.message);
     return;
   }
   const std::scoped_lock lock(listening_);
-  if (listener_) listener_(message);
+  if (listener_) listener_(envelope.message);
 }
 
 }  // namespace opsmith::daemon

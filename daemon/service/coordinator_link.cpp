@@ -20,8 +20,8 @@ std::unique_ptr<CoordinatorClient> inherited_coordinator_link() {
   return std::make_unique<CoordinatorClient>(base::Fd(descriptor), [] { ::_exit(kExitUndecided); });
 }
 
-EmbeddedCoordinator::EmbeddedCoordinator(bool listens, std::function<void(const std::string&)> log)
-    : coordinator_(loop_, {.log = std::move(log)}) {
+EmbeddedCoordinator::EmbeddedCoordinator(bool listens, std::function<void(const std::string&)> warn)
+    : coordinator_(loop_, {.warn = std::move(warn)}) {
   if (listens) coordinator_.listen(own_campaign_socket());
   link_.emplace(coordinator_.connect());
   running_ = std::jthread([this] { loop_.run(); });

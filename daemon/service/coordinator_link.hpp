@@ -15,8 +15,8 @@ std::unique_ptr<CoordinatorClient> inherited_coordinator_link();
 /// The coordinator of a campaign that runs without the daemon, on a thread of its own.
 class EmbeddedCoordinator {
  public:
-  /// `opsmith status` and the orders reach it if it `listens`.
-  EmbeddedCoordinator(bool listens, std::function<void(const std::string&)> log);
+  /// `opsmith status` and the commands reach it if it `listens`.
+  EmbeddedCoordinator(bool listens, std::function<void(const std::string&)> warn);
   ~EmbeddedCoordinator();
 
   CoordinatorClient& link() { return *link_; }

@@ -7,7 +7,6 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "daemon/service/campaign_process.hpp"
 #include "daemon/service/control_socket.hpp"
 #include "sandbox/installation.hpp"
 
@@ -30,14 +29,13 @@ std::unique_ptr<CoordinatorClient> start_daemon(const std::vector<std::string>& 
                            sandbox::current_environment(),
                            fs::current_path()};
   command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
-  const std::string complaint(base::trim(sandbox::run_process(command, {}).output));
+  const std::string error(base::trim(sandbox::run_process(command, {}).output));
   constexpr int kLooks = 20;
   for (int look = 0; look < kLooks; ++look) {
     if (auto daemon = CoordinatorClient::connect(daemon_socket())) return daemon;
     base::sleep_for(std::chrono::milliseconds(50), {});
   }
-  throw base::Error("the daemon did not start: {}",
-                    complaint.substr(complaint.starts_with(kErrorPrefix) ? kErrorPrefix.size() : 0));
+  throw base::Error("the daemon did not start: {}", base::replace_all(error, "opsmith: ", ""));
 }
 
 void report_readiness() {

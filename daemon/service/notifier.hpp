@@ -16,18 +16,19 @@ struct NotifyTarget {
   int64_t after_seconds = 60;  ///< A shorter stall is no news.
   sandbox::Environment environment;
   fs::path directory = "/";
-
-  Json to_json() const;
-  static NotifyTarget from_json(const Json& json);
 };
 
-/// Tells targets, in the background. Dropping it waits until they have been told, or given up on.
+/// Without its environment and directory.
+void to_json(Json& json, const NotifyTarget& target);
+void from_json(const Json& json, NotifyTarget& target);
+
+/// Notifies targets, in the background. Dropping it waits until they have been told, or given up on.
 class Notifier {
  public:
   /// `on_error` may be called on any thread.
   explicit Notifier(std::function<void(const std::string&)> on_error) : on_error_(std::move(on_error)) {}
 
-  void tell(const NotifyTarget& notify_target, const Json& event);
+  void notify(const NotifyTarget& notify_target, const Json& event);
 
  private:
   std::function<void(const std::string&)> on_error_;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "daemon/service/coordinator_client.hpp"
@@ -13,15 +11,11 @@ class RunningCoordinators {
  public:
   struct Member {
     std::unique_ptr<CoordinatorClient> client;
-    Json status;
+    ServiceStatus status;
     bool is_daemon = false;
   };
-
-  struct Listed {
-    CoordinatorClient* coordinator;
-    Json campaign;
-
-    bool is_live() const { return campaign.at("exit_code").is_null(); }
+  struct Listed : CampaignListing {
+    CoordinatorClient* coordinator = nullptr;
   };
 
   /// Removes the sockets of campaigns that were killed.
@@ -29,10 +23,13 @@ class RunningCoordinators {
 
   const std::vector<Member>& members() const { return members_; }
   std::vector<Listed> campaigns() const;
-  /// Those of that output folder: the running ones, and then the others, the latest first.
-  std::vector<Listed> in_folder(const fs::path& output) const;
-  /// The same, unless `name` is a campaign's number.
+  /// The campaign whose number is `name`. Failing that, those of that output folder: the running ones, and then the
+  /// others, the latest first.
   std::vector<Listed> named(const std::string& name, const fs::path& output) const;
+
+  /// Adds the devices, or drains them, in every table of that backend. Throws, and changes nothing, if a device to
+  /// drain is in none.
+  void change_devices(const std::string& backend, const std::vector<int>& devices, bool drains) const;
 
  private:
   std::vector<Member> members_;

@@ -1,11 +1,28 @@
 #include "daemon/store/campaign_status.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::daemon {
+namespace {
+
+constexpr std::array<std::string_view, 8> kStateNames{"starting", "running",   "paused",      "finished",
+                                                      "stopped",  "cancelled", "interrupted", "failed"};
+
+}  // namespace
+
+std::string name_of(CampaignState state) {
+  return std::string(kStateNames.at(static_cast<size_t>(state)));
+}
+
+CampaignState parse_campaign_state(const std::string& name) {
+  const auto* const found = std::ranges::find(kStateNames, name);
+  if (found == kStateNames.end()) throw base::Error("'{}' is not a state of a campaign", base::headline(name));
+  return static_cast<CampaignState>(found - kStateNames.begin());
+}
 
 bool OperatorRow::passed_benchmark_checks() const {
   return std::ranges::any_of(samples, &StoredSample::passed_benchmark_checks);
@@ -22,26 +39,21 @@ int64_t OperatorRow::seconds() const {
   return (has_verdict() ? result->length_ms() : running > 0 ? base::now_ms() - running_since_ms : 0) / 1000;
 }
 
-Tally CampaignStatus::tally(bool selected_only) const {
-  Tally tally;
+Totals CampaignStatus::totals(bool selected_only) const {
+  Totals totals;
   for (const OperatorRow& row : operators) {
+    totals.spend += row.spend;
     if (selected_only && !row.selected) continue;
-    ++tally.total;
-    for (const StoredSample& sample : row.samples) tally.samples_left += sample.due && !sample.cancelled ? 1 : 0;
+    ++totals.total;
+    for (const StoredSample& sample : row.samples) totals.samples_left += sample.due && !sample.cancelled ? 1 : 0;
     if (row.has_verdict()) {
-      ++(row.result->verdict.passed() ? tally.passed : tally.failed);
-      tally.passed_benchmark_checks += row.passed_benchmark_checks() ? 1 : 0;
+      ++(row.result->verdict.passed() ? totals.passed : totals.failed);
+      totals.passed_benchmark_checks += row.passed_benchmark_checks() ? 1 : 0;
     } else {
-      ++(row.running > 0 ? tally.running : row.cancelled ? tally.cancelled : tally.pending);
+      ++(row.running > 0 ? totals.running : row.cancelled ? totals.cancelled : totals.pending);
     }
   }
-  return tally;
-}
-
-agents::Spend CampaignStatus::spend() const {
-  agents::Spend sum;
-  for (const OperatorRow& row : operators) sum += row.spend;
-  return sum;
+  return totals;
 }
 
 std::string describe(const agents::Spend& spend) {

@@ -9,6 +9,12 @@
 
 namespace opsmith::daemon {
 
+enum class CampaignState { starting, running, paused, finished, stopped, cancelled, interrupted, failed };
+std::string name_of(CampaignState state);
+/// Throws if it names none.
+CampaignState parse_campaign_state(const std::string& name);
+
+/// An operator as the store has it, with the work that a living run is doing on it.
 struct OperatorRow : StoredOperator {
   bool selected = false;  ///< By this run's flags; other rows are from earlier runs.
   int running = 0;        ///< How many of its samples are.
@@ -18,6 +24,8 @@ struct OperatorRow : StoredOperator {
 
   /// Whether its best sample's verdict is its status. One pass is enough, whatever becomes of the other samples.
   bool has_verdict() const { return is_settled() || (running == 0 && passed_samples() > 0); }
+  /// Null unless `has_verdict`.
+  const sandbox::Verdict* verdict() const { return has_verdict() ? &result->verdict : nullptr; }
   bool passed_benchmark_checks() const;
   /// The verdict's status, or PENDING, RUNNING or CANCELLED.
   std::string status() const;
@@ -26,7 +34,7 @@ struct OperatorRow : StoredOperator {
   int64_t seconds() const;
 };
 
-struct Tally {
+struct Totals {
   int total = 0;
   int passed = 0;
   int failed = 0;  ///< Every other final status.
@@ -35,49 +43,65 @@ struct Tally {
   int cancelled = 0;
   int passed_benchmark_checks = 0;  ///< Of those that passed or failed.
   int samples_left = 0;             ///< Running, or still to run.
+  agents::Spend spend;              ///< Always of the whole output folder, as its budget is.
+
+  bool has_work_left() const { return pending + running + samples_left > 0; }
 };
 
-/// A campaign as it stands. Reports and the coordinator are told this.
-struct CampaignStatus {
-  int64_t started_ms = 0;
-  int64_t ended_ms = 0;  ///< 0 while it runs.
-  std::vector<OperatorRow> operators;
-  std::vector<agents::EndpointStatus> endpoints;
+/// What only the run itself knows. The store keeps that of the latest run.
+struct RunInfo {
+  Origin origin;
+  std::string checks;  ///< Empty if they are not known yet.
+  fs::path benchmark;
   std::string pause;      ///< Why agents cannot work just now, if they cannot.
   std::string halt;       ///< Why no further attempt starts, if none does.
   std::string unwritten;  ///< Why a result or a report cannot be written, if one cannot.
+  std::vector<agents::EndpointStatus> endpoints;
 
-  Tally tally(bool selected_only = false) const;
-  agents::Spend spend() const;
+  static RunInfo of(const Plan& plan) { return {plan.origin, name_of(plan.criteria.checks), plan.benchmark}; }
+};
+
+/// The one view of a campaign. results.json, `opsmith status`, the reports, the API and the page only render it.
+struct CampaignStatus {
+  fs::path output;
+  CampaignState state = CampaignState::starting;
+  RunInfo run;
+  int64_t started_ms = 0;
+  int64_t ended_ms = 0;  ///< Only the run that has just ended knows this.
+  std::vector<OperatorRow> operators;
+
+  Totals totals(bool selected_only = false) const;
+  /// Its state once no run is at work in it.
+  CampaignState state_at_rest() const {
+    return totals().has_work_left() ? CampaignState::interrupted : CampaignState::finished;
+  }
 };
 
 /// For example "12 turns, 1.3M tokens, cost 0.42".
 std::string describe(const agents::Spend& spend);
 
-/// The status, for several threads.
+/// A run's own status, for several threads. The run reloads a row from the store whenever it has changed there.
 class SharedStatus {
  public:
   template <typename Change>
   void update(Change change) {
     const std::scoped_lock lock(mutex_);
-    change(campaign_status_);
+    change(status_);
   }
-
   template <typename Look>
   auto read(Look look) const {
     const std::scoped_lock lock(mutex_);
-    return look(campaign_status_);
+    return look(status_);
   }
-
   /// A copy, so that a slow reader delays nobody.
   CampaignStatus snapshot() const {
     const std::scoped_lock lock(mutex_);
-    return campaign_status_;
+    return status_;
   }
 
  private:
   mutable std::mutex mutex_;
-  CampaignStatus campaign_status_;
+  CampaignStatus status_;
 };
 
 }  // namespace opsmith::daemon

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/resume.hpp"
-#include "daemon/reports/reports.hpp"
+#include "daemon/reports/report_files.hpp"
 #include "daemon/store/failure_of.hpp"
 #include "daemon/store/store_losses.hpp"
 #include "sandbox/candidates/solution.hpp"
@@ -92,11 +92,10 @@ void OutputFolder::clear_up_after_dead_runs(const std::vector<Claim>& living,
       if (std::ranges::count(living, scratch.filename().native(), &Claim::run) == 0) base::remove_tree(scratch);
     }
   }
-  const std::multimap<std::string, int64_t> open = store_->open_attempts();
   for (const StoredOperator& op : stored) {
     if (std::ranges::any_of(living, [&](const Claim& claim) { return claim.levels.contains(op.name); })) continue;
-    if (open.contains(op.name)) store_->mark_interrupted(op.name);
-    if (open.contains(op.name) || needs_publishing(op) || store_->is_dataset_due(op.name)) publish(op.name);
+    if (op.open.count > 0) store_->mark_interrupted(op.name);
+    if (op.open.count > 0 || needs_publishing(op) || store_->is_dataset_due(op.name)) publish(op.name);
   }
 }
 

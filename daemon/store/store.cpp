@@ -82,14 +82,17 @@ StoredOperator Store::find(const std::string& name) {
 
 std::vector<StoredOperator> Store::select(const char* condition, const std::string& value) {
   base::Statement row = database_.query(fmt::format(R"(
-    SELECT level, id, name,
-           (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished' AND status != 'INFRA_ERROR')
-    FROM operator o WHERE {} ORDER BY level, id, name)",
+    SELECT o.level, o.id, o.name,
+           (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished' AND status != 'INFRA_ERROR'),
+           count(a.id), max((SELECT count(*) + 1 FROM round WHERE attempt = a.id)), min(a.started_ms + a.idle_ms)
+    FROM operator o LEFT JOIN attempt a ON a.operator = o.name AND a.state = 'running'
+    WHERE {} GROUP BY o.name ORDER BY o.level, o.id, o.name)",
                                                     condition),
                                         value);
   std::vector<StoredOperator> operators;
   while (row.next()) {
     operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3)});
+    if (small(row, 4) > 0) operators.back().open = {small(row, 4), small(row, 5), row.integer(6)};
     add_samples(operators.back());
     operators.back().spend = spend_where("operator", operators.back().name);
   }
@@ -97,13 +100,13 @@ std::vector<StoredOperator> Store::select(const char* condition, const std::stri
 }
 
 void Store::add_samples(StoredOperator& op) {
-  base::Statement row = database_.query(R"(
+  base::Statement row = database_.frequent_query(R"(
     SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id),
            a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published,
            a.idle_ms, s.cancelled, s.due IS 'anew',
            EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND instr(verdict, '"passes_benchmark_checks":true'))
     FROM sample s LEFT JOIN attempt a ON a.id = s.result WHERE s.operator = ? ORDER BY s.number)",
-                                        op.name);
+                                                 op.name);
   while (row.next()) {
     StoredSample& sample = op.samples.emplace_back(StoredSample{small(row, 0), row.integer(1) != 0});
     op.due |= sample.due;
@@ -133,11 +136,11 @@ void Store::add_samples(StoredOperator& op) {
 
 template <typename Value>
 agents::Spend Store::spend_where(const char* column, const Value& value) {
-  base::Statement row = database_.query(fmt::format(R"(
+  base::Statement row = database_.frequent_query(fmt::format(R"(
     SELECT sum(turns), sum(input), sum(output), sum(cache_read), sum(cache_write), max(estimated), sum(nano_cost)
     FROM spend JOIN attempt a ON a.id = spend.attempt WHERE a.{} = ?)",
-                                                    column),
-                                        value);
+                                                             column),
+                                                 value);
   row.next();
   return {row.integer(0),
           {row.integer(1), row.integer(2), row.integer(3), row.integer(4), row.integer(5) != 0},
@@ -157,6 +160,19 @@ std::set<std::string> Store::answering_endpoints() {
   base::Statement row = database_.query("SELECT DISTINCT endpoint FROM spend WHERE turns > 0");
   while (row.next()) names.insert(row.text(0));
   return names;
+}
+
+std::optional<std::string> Store::latest_run() {
+  const std::scoped_lock lock(mutex_);
+  if (!database_.query("SELECT 1 FROM sqlite_master WHERE name = 'latest_run'").next()) return std::nullopt;
+  base::Statement row = database_.query("SELECT info FROM latest_run");
+  return row.next() ? std::optional(row.text(0)) : std::nullopt;
+}
+
+void Store::save_latest_run(const std::string& json) {
+  const std::scoped_lock lock(mutex_);
+  database_.execute("INSERT INTO latest_run VALUES (1, ?1) ON CONFLICT (id) DO UPDATE SET info = ?1 WHERE info != ?1",
+                    json);
 }
 
 bool Store::has_changed_elsewhere() {
@@ -233,14 +249,6 @@ void Store::cancel(const std::set<std::string>& keys) {
     database_.execute("UPDATE sample SET cancelled = 1 WHERE operator = ? AND due IS NOT NULL", key);
   }
   transaction.commit();
-}
-
-std::multimap<std::string, int64_t> Store::open_attempts() {
-  const std::scoped_lock lock(mutex_);
-  std::multimap<std::string, int64_t> open;
-  base::Statement row = database_.query("SELECT operator, started_ms + idle_ms FROM attempt WHERE state = 'running'");
-  while (row.next()) open.emplace(row.text(0), row.integer(1));
-  return open;
 }
 
 void Store::mark_interrupted(const std::string& key, int64_t attempt) {

@@ -63,6 +63,13 @@ struct StoredSample {
 };
 
 struct StoredOperator {
+  /// Those that have been neither finished nor marked interrupted. Their run may have died.
+  struct OpenAttempts {
+    int count = 0;
+    int round = 0;  ///< That of the one which has come furthest.
+    int64_t since_ms = 0;
+  };
+
   int level = 0;
   int id = 0;
   std::string name;              ///< Its key.
@@ -72,6 +79,7 @@ struct StoredOperator {
   std::vector<StoredSample> samples;
   agents::Spend spend;     ///< Of all its attempts, whatever came of them.
   bool cancelled = false;  ///< Whether any sample is.
+  OpenAttempts open;
 
   std::string own_name() const { return name.substr(name.rfind('/') + 1); }
   bool is_settled() const { return result && !due; }
@@ -115,6 +123,9 @@ class Store {
   int64_t started_ms();
   /// The names of the endpoints that have ever given a reply.
   std::set<std::string> answering_endpoints();
+  /// The RunInfo that was saved last, as JSON. A store of a format before 5 has none.
+  std::optional<std::string> latest_run();
+  void save_latest_run(const std::string& json);
   /// Whether another process has written since this was last asked.
   bool has_changed_elsewhere();
 
@@ -126,8 +137,6 @@ class Store {
   /// Their samples are not to run. Where a retry was due, the earlier result stands again.
   void cancel(const std::set<std::string>& keys);
 
-  /// When each attempt that has been neither finished nor marked interrupted started, by operator.
-  std::multimap<std::string, int64_t> open_attempts();
   /// Marks the operator's open attempts, or that one, as cut off. A pass among their rounds becomes the result, and
   /// finishes an attempt that was not going to optimise it.
   void mark_interrupted(const std::string& key, int64_t attempt = 0);

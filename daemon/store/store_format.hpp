@@ -77,7 +77,9 @@ inline constexpr std::string_view kFormat4 = R"(
   CREATE TABLE lost (attempt INTEGER NOT NULL)  -- the highest id of a state.db that this one took the place of
 )";
 
-inline constexpr std::array kMigrations{kFormat1, kFormat2, kFormat3, kFormat4};
+inline constexpr std::string_view kFormat5 = "CREATE TABLE latest_run (id INTEGER PRIMARY KEY, info TEXT NOT NULL)";
+
+inline constexpr std::array kMigrations{kFormat1, kFormat2, kFormat3, kFormat4, kFormat5};
 /// The earliest format that a read-only Store can show.
 inline constexpr size_t kEarliestShownFormat = 3;
 

@@ -5,93 +5,88 @@
 
 #include <map>
 
-#include "base/text.hpp"
+#include "base/hash.hpp"
 #include "base/time.hpp"
-#include "sandbox/judge/verdict.hpp"
+#include "daemon/reports/results_file.hpp"
+#include "daemon/store/status_json.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-using base::integer_member;
-using base::member;
-using base::text_member;
-
 constexpr int64_t kFewestAlike = 5;
 
-Json row_of(const Json& op) {
-  const std::optional<sandbox::Status> status = sandbox::parse_status(text_member(op, "status"));
-  static const Json kNone;
-  const Json& verdict = status ? member(op, "verdict") : kNone;  // One that waits for a rerun still has its old one.
-  const Json& speedup = member(verdict, "speedup");
-  return {{"name", op.at("name")},
-          {"id", integer_member(op, "id")},
-          {"level", integer_member(op, "level")},
-          {"status", op.at("status")},
-          {"gist", status ? sandbox::gist({.status = *status, .message = text_member(verdict, "message")}) : ""},
-          {"passed", integer_member(member(verdict, "cases"), "passed")},
-          {"total", integer_member(member(verdict, "cases"), "total")},
-          {"rounds", integer_member(op, "rounds")},
-          {"seconds", integer_member(op, "seconds")},
-          {"speedup", speedup.is_number() ? speedup : Json()},
-          {"ended_ms", member(op, "ended_ms").is_number() ? op.at("ended_ms") : Json()}};
+Json row_json(const OperatorRow& row) {
+  const sandbox::Verdict* verdict = row.verdict();
+  const sandbox::CaseCounts cases = verdict != nullptr ? verdict->cases : sandbox::CaseCounts();
+  return {{"name", row.name},
+          {"id", row.id},
+          {"level", row.level},
+          {"status", row.status()},
+          {"gist", verdict != nullptr ? sandbox::gist(*verdict) : ""},
+          {"passed", cases.passed},
+          {"total", cases.total},
+          {"rounds", row.rounds()},
+          {"seconds", row.seconds()},
+          {"speedup", verdict != nullptr && verdict->speedup ? Json(*verdict->speedup) : Json()},
+          {"ended_ms", verdict != nullptr ? Json(row.result->ended_ms) : Json()}};
 }
 
 // Wrong numbers read alike whatever their cause, so they are left out.
-std::string find_common_error(const Json& rows, int64_t finished) {
+std::string find_common_error(const std::vector<OperatorRow>& rows, int64_t finished) {
   static const RE2 kParticulars(R"(\S*[/\d]\S*)");
-  std::map<std::string, std::pair<int64_t, const Json*>> alike;
-  for (const Json& row : rows) {
-    std::string kind = row.at("gist");
-    if (kind.empty() || row.at("status") == "PASSED" || row.at("status") == "INCORRECT_NUMERICAL") continue;
+  std::map<std::string, std::pair<int64_t, const sandbox::Verdict*>> alike;
+  for (const OperatorRow& row : rows) {
+    const sandbox::Verdict* verdict = row.verdict();
+    if (verdict == nullptr || verdict->passed() || verdict->status == sandbox::Status::incorrect_numerical) continue;
+    std::string kind = sandbox::gist(*verdict);
+    if (kind.empty()) continue;
     RE2::GlobalReplace(&kind, kParticulars, "");
     auto& [count, example] = alike[kind];
     ++count;
-    example = &row;
+    example = verdict;
   }
   const auto most = std::ranges::max_element(alike, {}, [](const auto& each) { return each.second.first; });
   if (most == alike.end() || most->second.first < std::max(kFewestAlike, finished / 4)) return "";
   const auto& [count, example] = most->second;
-  return fmt::format("{} × {}: {}", count, text_member(*example, "status"), text_member(*example, "gist"));
+  return fmt::format("{} × {}: {}", count, name_of(example->status), sandbox::gist(*example));
 }
 
 // Null where the mean says nothing: before the first verdict, and when only overdue attempts are left.
-Json seconds_left(const Json& in_coordinator, double mean_seconds) {
-  const int64_t at_once = integer_member(in_coordinator, "attempts_running");
-  if (at_once == 0) return nullptr;
+Json seconds_left(const CampaignProgress& progress, double mean_seconds) {
+  if (progress.attempts_running == 0 || progress.running.empty()) return nullptr;
   const int64_t now_ms = base::now_ms();
-  double work = mean_seconds * static_cast<double>(integer_member(in_coordinator, "attempts_queued"));
+  double work = mean_seconds * progress.attempts_queued;
   double longest = work > 0 ? mean_seconds : 0;
-  for (const Json& row : base::array_member(in_coordinator, "running")) {
-    const double rest = mean_seconds - static_cast<double>(now_ms - integer_member(row, "since_ms")) / 1000;
+  for (const RunningOperator& op : progress.running) {
+    const double rest = mean_seconds - static_cast<double>(now_ms - op.since_ms) / 1000;
     work += std::max(0.0, rest);
     longest = std::max(longest, rest);
   }
   if (work == 0) return nullptr;
-  const auto seconds = static_cast<int64_t>(std::max(work / static_cast<double>(at_once), longest));
-  const int64_t until_ms = integer_member(in_coordinator, "until_ms", INT64_MAX);
+  const auto seconds = static_cast<int64_t>(std::max(work / progress.attempts_running, longest));
+  const int64_t until_ms = progress.until_ms > 0 ? progress.until_ms : INT64_MAX;
   return std::max<int64_t>(0, std::min(seconds, (until_ms - now_ms) / 1000));
 }
 
-Json alerts_of(const Json& campaign, const Json& devices, const std::string& common_error) {
+Json alerts_of(const CampaignListing& listing, const RunInfo& run, const std::vector<DeviceStatus>& devices,
+               const std::string& common_error) {
   Json alerts = Json::array();
   const auto add = [&](const char* kind, const std::string& text) {
     if (!text.empty()) alerts.push_back({{"kind", kind}, {"text", text}});
   };
-  const std::string state = campaign.at("state");
-  add("failed", text_member(campaign, "complaint"));
-  add("stopped", text_member(campaign, "stopped"));
-  add("unwritten", text_member(campaign, "unwritten"));
-  if (state == "interrupted" && alerts.empty()) add("interrupted", "the same command resumes it");
-  if (state == "running" || state == "paused") {
-    add("paused", text_member(campaign, "paused"));
-    add("waiting", text_member(campaign, "waits_because"));
-    for (const Json& endpoint : campaign.at("endpoints")) {
-      if (const std::string fault = text_member(endpoint, "fault"); !fault.empty())
-        add("provider", text_member(endpoint, "name") + ": " + fault);
+  add("failed", listing.error);
+  add("stopped", run.halt);
+  add("unwritten", run.unwritten);
+  if (listing.state == CampaignState::interrupted && alerts.empty()) add("interrupted", "the same command resumes it");
+  if (listing.state == CampaignState::running || listing.state == CampaignState::paused) {
+    add("paused", run.pause);
+    add("waiting", listing.waits_because);
+    for (const agents::EndpointStatus& endpoint : run.endpoints) {
+      if (!endpoint.fault.empty()) add("provider", endpoint.name + ": " + endpoint.fault);
     }
-    for (const Json& device : devices) {
-      if (device.at("state") == "quarantined" && device.at("backend") == campaign.at("backend"))
-        add("card", fmt::format("NPU {}: {}", integer_member(device, "id"), text_member(device, "ailment")));
+    for (const DeviceStatus& device : devices) {
+      if (device.health_problem && device.backend == run.origin.backend)
+        add("card", fmt::format("NPU {}: {}", device.id, *device.health_problem));
     }
   }
   add("common_error", common_error);
@@ -100,36 +95,44 @@ Json alerts_of(const Json& campaign, const Json& devices, const std::string& com
 
 }  // namespace
 
-Overview::Overview(const Json& results) {
+Overview::Overview(const CampaignStatus& status)
+    : output(status.output),
+      state(status.state),
+      run(status.run),
+      started_ms(status.started_ms),
+      summary(summary_json(status)) {
   int64_t finished = 0;
-  for (const Json& op : base::array_member(results, "operators")) {
-    rows.push_back(row_of(op));
-    if (rows.back().at("ended_ms").is_null()) continue;
-    mean_seconds += (rows.back().at("seconds").get<double>() - mean_seconds) / static_cast<double>(++finished);
+  std::string changes = name_of(state);
+  for (const OperatorRow& row : status.operators) {
+    rows.push_back(row_json(row));
+    changes += fmt::format("{} {} {} {}\n", row.name, row.status(), row.rounds(), row.attempts);
+    if (row.has_verdict())
+      mean_seconds += (static_cast<double>(row.seconds()) - mean_seconds) / static_cast<double>(++finished);
   }
-  common_error = find_common_error(rows, finished);
-
-  head = {{"id", 1}, {"revision", ""}, {"takes_orders", false}, {"running", Json::array()}};
-  for (const char* key : {"output", "benchmark", "state", "backend", "agent", "model", "checks"})
-    head[key] = text_member(results, key);
-  for (const char* key : {"paused", "stopped", "unwritten", "summary"}) head[key] = member(results, key);
-  for (const char* key : {"total", "passed", "failed", "running", "pending", "cancelled"})
-    head["summary"][key] = integer_member(head["summary"], key);
-  head["started_ms"] = integer_member(results, "started_ms");
-  head["endpoints"] = base::array_member(results, "endpoints");
+  revision = base::digest({changes});
+  common_error = find_common_error(status.operators, finished);
 }
 
-Json Overview::campaign(const Json& in_coordinator, const Json& devices) const {
-  Json campaign = head;
-  for (const char* key : {"id", "output", "state", "backend", "agent", "model", "checks", "paused", "stopped",
-                          "unwritten", "running", "endpoints", "complaint", "waits_because", "until_ms"}) {
-    if (in_coordinator.contains(key)) campaign[key] = in_coordinator.at(key);
-  }
-  // The file is not rewritten for each reply of the model.
-  if (!campaign.at("running").empty()) campaign["summary"]["spend"] = in_coordinator.at("summary").at("spend");
-  campaign["takes_orders"] = !in_coordinator.is_null();
-  campaign["seconds_left"] = seconds_left(campaign.at("running").empty() ? Json() : in_coordinator, mean_seconds);
-  campaign["alerts"] = alerts_of(campaign, devices, common_error);
+Json Overview::campaign(const CampaignListing* listing, const std::vector<DeviceStatus>& devices) const {
+  const CampaignListing listed = listing != nullptr ? *listing : CampaignListing{.id = 1, .state = state};
+  const CampaignProgress progress = listed.progress.value_or(CampaignProgress{.run = run});
+  Json campaign = run_json(progress.run);
+  campaign.update({{"id", listed.id},
+                   {"output", output.native()},
+                   {"benchmark", run.benchmark.native()},
+                   {"state", name_of(listed.state)},
+                   {"started_ms", started_ms},
+                   {"revision", revision},
+                   {"summary", summary},
+                   {"running", progress.running},
+                   {"complaint", text_or_null(listed.error)},
+                   {"waits_because", text_or_null(listed.waits_because)},
+                   {"until_ms", progress.until_ms > 0 ? Json(progress.until_ms) : Json()},
+                   {"takes_orders", listing != nullptr},
+                   {"seconds_left", seconds_left(progress, mean_seconds)},
+                   {"alerts", alerts_of(listed, progress.run, devices, common_error)}});
+  // A large store is read less often than the model replies.
+  if (!progress.running.empty()) campaign["summary"]["spend"] = spend_json(progress.totals.spend);
   return campaign;
 }
 

@@ -22,12 +22,12 @@ std::string live_page() {
   return page_with(nullptr);
 }
 
-std::string report_page(const Json& results, const Json& comparison) {
-  Overview overview(results);
-  for (size_t index = 0; Json& row : overview.rows) {
-    const Json& op = results.at("operators").at(index++);
-    row["verdict"] = base::member(op, "verdict");
-    if (op.contains("workloads")) row["workloads"] = op.at("workloads");
+std::string report_page(const CampaignStatus& status, const Json& comparison, const Json& workloads) {
+  Overview overview(status);
+  for (size_t index = 0; index < status.operators.size(); ++index) {
+    const std::optional<Result>& result = status.operators[index].result;
+    overview.rows[index]["verdict"] = result ? Json(to_json(result->verdict)) : Json();
+    if (!workloads.is_null()) overview.rows[index]["workloads"] = workloads.at(index);
   }
   return page_with(
       {{"campaign", overview.campaign()}, {"operators", std::move(overview.rows)}, {"comparison", comparison}});

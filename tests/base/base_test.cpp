@@ -4,7 +4,6 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
-#include "base/json_outline.hpp"
 #include "base/marks.hpp"
 #include "base/sqlite.hpp"
 #include "base/text.hpp"
@@ -97,28 +96,6 @@ TEST(Marks, AreFoundInEitherCaseAndByClass) {
   EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 0), 2);
   EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 3), 12);
   EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 13), std::string::npos);
-}
-
-using JsonOutlines = InFolder;
-
-TEST_F(JsonOutlines, GiveTheTextOfAWholeParseEditAndDump) {
-  const auto edit = [](Json& value) {
-    value["list"][1]["state"] = "changed";
-    value["more"] = value["z"]["b"];
-  };
-  for (const std::string number :
-       {"-1", "2.0", "1e-7", "0.1234567890123456", "18446744073709551615", "1234567890123456789012"}) {
-    const std::string item =
-        R"({"y": [true, null, {}, [], {"b": 0, "b": 1, "a\n": "算\"\u001b\\"}], "state": "s", "x": )" + number + '}';
-    const std::string text = R"({"z": {"b": 1, "a": 0.5}, "list": [)" + join({item, item, "3"}, ", ") + "]}";
-    Json whole = Json::parse(text);
-    edit(whole);
-    write_file(at("it"), text);
-    EXPECT_EQ(edit_json_file(at("it"), {"list", {"state"}}, edit), dump(whole));
-  }
-  write_file(at("it"), "{");
-  EXPECT_THAT(error_of([&] { return edit_json_file(at("it"), {"list", {}}, edit); }),
-              HasSubstr("it is not valid JSON"));
 }
 
 using Sqlite = InFolder;

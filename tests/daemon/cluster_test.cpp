@@ -15,6 +15,8 @@ namespace opsmith::daemon {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace messages;
+using testing::Field;
 
 class ClusterManagerTest : public testing::Test {
  protected:
@@ -28,52 +30,46 @@ class ClusterManagerTest : public testing::Test {
     allocator_.leave(campaign, now_);
     cluster_.leave(campaign, now_);
   }
-  void request(int ticket, int campaign = 1) {
-    allocator_.handle(campaign, {{"do", "request"}, {"ticket", ticket}}, now_);
-  }
-  void release(int ticket, int campaign = 1) {
-    allocator_.handle(campaign, {{"do", "release"}, {"ticket", ticket}}, now_);
-  }
+  void request(uint64_t ticket, int campaign = 1) { allocator_.handle(campaign, RequestLease{ticket}, now_); }
+  void release(uint64_t ticket, int campaign = 1) { allocator_.handle(campaign, ReleaseLease{ticket}, now_); }
   void arrive(int job, const std::string& node = "n1") {
-    cluster_.handle_worker_message(job, {{"do", "ready"}, {"node", node}, {"job", std::to_string(job)}}, now_);
+    cluster_.handle_worker_message(job, WorkerReady{node, std::to_string(job)}, now_);
   }
   void send_task(int device, const std::string& name, int campaign = 1) {
-    cluster_.handle_campaign_message(campaign, {{"do", "errand"}, {"errand", name}, {"device", device}, {"task", 0}},
-                                     now_);
+    cluster_.handle_campaign_message(campaign, StartTask{name, device}, now_);
   }
-  void end_task(int job, const std::string& name) {
-    cluster_.handle_worker_message(job, {{"do", "errand"}, {"errand", name}, {"end", "a result"}}, now_);
-  }
+  void end_task(int job, const std::string& name) { cluster_.handle_worker_message(job, TaskEnded{name}, now_); }
   /// Workers answer, unless they are silent.
   void pass(std::chrono::seconds time) {
     for (const auto until = now_ + time; now_ < until; now_ += 1s) {
       for (const int job : std::exchange(called_, {})) {
-        if (!silent_.contains(job)) cluster_.handle_worker_message(job, {{"do", "here"}}, now_);
+        if (!silent_.contains(job)) cluster_.handle_worker_message(job, Pong(), now_);
       }
       cluster_.review(now_);
     }
   }
-  /// The values of `key` in what campaigns were told since the last call.
-  std::vector<Json> told(const char* key) {
-    std::vector<Json> values;
-    for (const Json& message : std::exchange(mail_, {})) {
-      if (message.contains(key)) values.push_back(message.at(key));
+  /// The messages of one kind that campaigns were sent since the last call.
+  template <typename Kind>
+  std::vector<Kind> sent() {
+    std::vector<Kind> found;
+    for (const Message& message : std::exchange(mail_, {})) {
+      if (message.is<Kind>()) found.push_back(*message.as<Kind>());
     }
-    return values;
+    return found;
   }
-  Json devices() const { return allocator_.describe(now_).at("devices"); }
+  std::vector<DeviceStatus> devices() const { return allocator_.devices(now_); }
 
   Clock::time_point now_;
-  std::vector<Json> mail_;
+  std::vector<Message> mail_;
   std::map<int, std::set<std::string>> jobs_;  ///< With the nodes that each avoids.
   std::set<int> called_;
   std::set<int> silent_;
-  DeviceAllocator allocator_{1, {.send = [this](int, const Json& message) { mail_.push_back(message); }}};
+  DeviceAllocator allocator_{1, {.send = [this](int, const Message& message) { mail_.push_back(message); }}};
   ClusterManager cluster_{allocator_,
                           {.start = [this](int job, const Cluster&, const auto& excluded) { jobs_[job] = excluded; },
                            .end = [this](int job, bool) { jobs_.erase(job); },
-                           .send_to_worker = [this](int job, const Json&) { called_.insert(job); },
-                           .send_to_campaign = [this](int, const Json& message) { mail_.push_back(message); }}};
+                           .send_to_worker = [this](int job, const Message&) { called_.insert(job); },
+                           .send_to_campaign = [this](int, const Message& message) { mail_.push_back(message); }}};
 };
 
 TEST_F(ClusterManagerTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
@@ -83,7 +79,7 @@ TEST_F(ClusterManagerTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
   send_task(1024, "first");
   silent_.insert(1);
   pass(62s);
-  EXPECT_THAT(told("lost"), ElementsAre("lost: silent for 60 s"));
+  EXPECT_THAT(sent<TaskLost>(), ElementsAre(Field(&TaskLost::why, "lost: silent for 60 s")));
 
   release(1);
   request(2);
@@ -95,16 +91,16 @@ TEST_F(ClusterManagerTest, RefusesTheLateResultOfAWorkerThatWasGivenUp) {
   end_task(1, "second");
   arrive(1);
   end_task(2, "first");
-  EXPECT_THAT(told("end"), testing::IsEmpty());
+  EXPECT_THAT(sent<TaskEnded>(), testing::IsEmpty());
   end_task(2, "second");
-  EXPECT_THAT(told("end"), ElementsAre("a result"));
+  EXPECT_THAT(sent<TaskEnded>(), ElementsAre(Field(&TaskEnded::task, "second")));
   EXPECT_EQ(devices().size(), 1);
 }
 
 TEST_F(ClusterManagerTest, AQueuedJobAvoidsANodeOnlyForAWhile) {
   request(1);
   pass(1s);
-  cluster_.handle_worker_message(1, {{"do", "unfit"}, {"node", "n1"}, {"why", "no Python"}}, now_);
+  cluster_.handle_worker_message(1, WorkerUnfit{"n1", "no Python"}, now_);
   pass(590s);
   EXPECT_THAT(jobs_, ElementsAre(testing::Pair(2, ElementsAre("n1"))));
   EXPECT_EQ(cluster_.obstacle(1), "Slurm has given it no worker: on n1, no Python; n1 is avoided for now");
@@ -123,7 +119,7 @@ TEST_F(ClusterManagerTest, SaysForHowLongATaskWasHeldUp) {
     pass(std::chrono::seconds(seconds));
     silent_.clear();
     end_task(1, "run");
-    EXPECT_NEAR(told("held_up_ms").at(0).get<double>(), 1000 * seconds, 1000);
+    EXPECT_NEAR(sent<TaskEnded>().at(0).result.outcome.held_up.count(), 1000 * seconds, 1000);
   }
 }
 
@@ -134,7 +130,7 @@ TEST_F(ClusterManagerTest, GivesUpAtTheStartOnARefusalButNotOnAnOutage) {
       pass(61s);
       cluster_.handle_job_end(jobs_.begin()->first, why, now_);
     }
-    EXPECT_EQ(told("why").empty(), why[0] == 'U');
+    EXPECT_EQ(sent<NoWorkers>().empty(), why[0] == 'U');
   }
 }
 
@@ -161,14 +157,14 @@ TEST_F(ClusterManagerTest, SharesWorkersButOnlyUnderALease) {
   allocator_.add("emulator", 1);
   request(1);
   pass(1s);
-  EXPECT_THAT(told("ticket"), testing::IsEmpty());
+  EXPECT_THAT(sent<LeaseGranted>(), testing::IsEmpty());
   arrive(1);
   send_task(1024, "stolen", 2);
-  EXPECT_EQ(told("lost").size(), 1);
+  EXPECT_EQ(sent<TaskLost>().size(), 1);
 
   request(1, 2);
   leave(1);
-  EXPECT_THAT(told("device"), ElementsAre(1024));
+  EXPECT_THAT(sent<LeaseGranted>(), ElementsAre(Field(&LeaseGranted::device, 1024)));
   leave(2);
   EXPECT_THAT(jobs_, testing::IsEmpty());
 }
@@ -185,43 +181,43 @@ TEST_F(ClusterManagerTest, WaitsOutAnOutageOnceItHasHadAWorker) {
     pass(1s);
   }
   EXPECT_LT(refusals, 80);
-  EXPECT_THAT(told("why"), testing::IsEmpty());
+  EXPECT_THAT(sent<NoWorkers>(), testing::IsEmpty());
   EXPECT_EQ(cluster_.obstacle(1), "Slurm has given it no worker: no controller");
   pass(60s);
   arrive(jobs_.begin()->first);
-  EXPECT_THAT(told("ticket"), ElementsAre(2));
+  EXPECT_THAT(sent<LeaseGranted>(), ElementsAre(Field(&LeaseGranted::ticket, 2)));
 }
 
-TEST_F(ClusterManagerTest, EndsEachErrandOnceWhateverBefallsItsWorker) {
+TEST_F(ClusterManagerTest, EndsEachTaskOnceWhateverHappensToItsWorker) {
   std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): so that a failure comes again.
   std::map<std::string, int> endings;
-  std::map<std::string, int> ticket_of;
+  std::map<std::string, uint64_t> ticket_of;
   for (int step = 1; step < 4000 || !ticket_of.empty() || !jobs_.empty(); ++step) {
-    ASSERT_LT(step, 20000) << "an errand or a job never ends";
+    ASSERT_LT(step, 20000) << "a task or a job never ends";
     if (step < 4000 && random() % 20 == 0) request(step);
     const int job = jobs_.empty() ? 0 : std::next(jobs_.begin(), static_cast<int>(random() % jobs_.size()))->first;
     const unsigned luck = random() % 100;
     if (luck == 0) silent_.insert(job);
     if (luck == 1) cluster_.handle_job_end(job, "pre-empted", now_);
-    if (luck == 2) cluster_.handle_worker_message(job, {{"do", "unfit"}}, now_);
+    if (luck == 2) cluster_.handle_worker_message(job, WorkerUnfit(), now_);
     if (luck > 50 && !silent_.contains(job)) arrive(job);
     for (const auto& [name, ticket] : ticket_of) {
       if (luck > 70 && !silent_.contains(job)) end_task(job, name);
     }
     pass(1s);
     ASSERT_LE(jobs_.size(), 3);
-    for (const Json& message : std::exchange(mail_, {})) {
-      if (message.at("do") == "grant") {
-        ticket_of[message.at("ticket").dump()] = message.at("ticket");
-        send_task(message.at("device"), message.at("ticket").dump());
-      } else if (message.at("do") == "errand") {
-        ASSERT_EQ(++endings[message.at("errand")], 1);
-        release(ticket_of.extract(message.at("errand")).mapped());
+    for (const Message& message : std::exchange(mail_, {})) {
+      if (const auto* granted = message.as<LeaseGranted>()) {
+        ticket_of[std::to_string(granted->ticket)] = granted->ticket;
+        send_task(granted->device, std::to_string(granted->ticket));
+      } else if (const std::string* task = message.task()) {
+        ASSERT_EQ(++endings[*task], 1);
+        release(ticket_of.extract(*task).mapped());
       }
     }
   }
   EXPECT_GT(endings.size(), 100);
-  EXPECT_EQ(devices(), Json::array());
+  EXPECT_TRUE(devices().empty());
 }
 
 /// A node's backend, whose jail is a function of its channel.
@@ -245,9 +241,9 @@ class ScriptedNode : public sandbox::Backend {
 class RemoteTaskTest : public InFolder {
  protected:
   RemoteTaskTest() {
-    remote_.remote_tasks().connect([this](const Json& message) {
+    remote_.remote_tasks().connect([this](const Message& message) {
       const std::scoped_lock lock(mutex_);
-      runner_.handle(message);
+      runner_.handle(decode(encode({message})).message);
     });
   }
 
@@ -263,13 +259,12 @@ class RemoteTaskTest : public InFolder {
   ScriptedNode node_;
   RemoteBackend remote_{std::make_unique<ScriptedNode>(), {}};
   std::mutex mutex_;
-  RemoteTaskRunner runner_{{"n1", "7"},
-                           0,
-                           {.send_to_coordinator =
-                                [this](const Json& message) {
-                                  remote_.remote_tasks().handle(base::parse_json(base::dump(message), "a message"));
-                                },
-                            .backend_for = [this](const Json&) -> sandbox::Backend& { return node_; }}};
+  RemoteTaskRunner runner_{
+      {"n1", "7"},
+      0,
+      {.send_to_coordinator =
+           [this](const Message& message) { remote_.remote_tasks().handle(decode(encode({message})).message); },
+       .backend_for = [this](const WorkerSetup&) -> sandbox::Backend& { return node_; }}};
 };
 
 TEST_F(RemoteTaskTest, CarriesAnyBytesBothWaysAndFilesOnlyToTheJail) {
@@ -303,7 +298,7 @@ TEST_F(RemoteTaskTest, TheFirstCheckNamesAFolderThatIsNotShared) {
     return std::make_shared<sandbox::Lease>(0);
   };
   EXPECT_EQ(
-      error_of([&] { remote_.prove({at("shared"), at("local")}, {}, 1, leases, {}); }),
+      error_of([&] { remote_.check_first_worker({at("shared"), at("local")}, {}, 1, leases, {}); }),
       "on n1, " + at("local").native() + " is not the daemon's; it must be on a file system that the nodes share");
 }
 

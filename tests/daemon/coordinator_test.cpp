@@ -1,9 +1,8 @@
 #include <thread>
 
 #include "base/headroom.hpp"
-#include "base/log.hpp"
 #include "base/time.hpp"
-#include "daemon/service/campaign_registry.hpp"
+#include "daemon/service/messages.hpp"
 #include "daemon/web/overview.hpp"
 #include "sandbox/execution/build_pool.hpp"
 #include "tests/support.hpp"
@@ -17,27 +16,52 @@ TEST_F(CoordinatorFiles, TheRegistryKeepsPathsAndModelsButNoKey) {
   const Invocation invocation{{"--base-url=http://me:secret@host"}, "/", {{"PATH", "/theirs"}, {"MY_KEY", "secret"}}};
   CampaignRegistry registry;
   registry.campaigns[7] = {.id = 7, .invocation = invocation, .keys = "digest", .kept_arguments = {"clean"}};
-  save_registry(at("roster"), registry);
-  EXPECT_NE(load_registry(at("roster"), {}).campaigns.at(7).keys, "digest") << "what was redacted must not be run";
-  EXPECT_THAT(base::read_file(at("roster")), Not(HasSubstr("secret")));
+  save_registry(at("campaigns.json"), registry);
+  EXPECT_NE(load_registry(at("campaigns.json"), {}).campaigns.at(7).keys, "digest")
+      << "what was redacted must not be run";
+  EXPECT_THAT(base::read_file(at("campaigns.json")), Not(HasSubstr("secret")));
   const Invocation loaded =
-      load_registry(at("roster"), {{"PATH", "/ours"}, {"MY_KEY", "ours"}}).campaigns.at(7).invocation;
+      load_registry(at("campaigns.json"), {{"PATH", "/ours"}, {"MY_KEY", "ours"}}).campaigns.at(7).invocation;
   EXPECT_THAT(loaded.arguments, ElementsAre("clean"));
   EXPECT_EQ(loaded.environment, (sandbox::Environment{{"PATH", "/theirs"}, {"MY_KEY", "ours"}}));
 
-  base::write_file(at("roster"), R"({"format": 2})");
-  EXPECT_THAT(error_of([&] { load_registry(at("roster"), {}); }), HasSubstr("use a newer opsmith"));
+  base::write_file(at("campaigns.json"), R"({"format": 2})");
+  EXPECT_THAT(error_of([&] { load_registry(at("campaigns.json"), {}); }), HasSubstr("use a newer opsmith"));
+}
+
+TEST(Messages, EachKindComesBackAsItWasSent) {
+  const auto expect_round_trip = [](const Message& message) {
+    const std::string line = encode(messages::Envelope{message, 3, 4});
+    EXPECT_EQ(encode(messages::decode(line)), line);
+  };
+  [&]<typename... Kinds>(messages::List<Kinds...>) { (expect_round_trip(Kinds()), ...); }(messages::AllKinds());
+
+  const CampaignProgress progress{
+      .run = {{"claude", "m", "cann"}, "thorough", "/b", "why", "", "", {{"e", "m", "429", 9, 1, 2}}},
+      .totals = {.total = 5, .passed = 2, .spend = {3, {1, 2, 3, 4, true}, 0.25}},
+      .running = {{"3_Add", 2, "judging", 7}},
+      .until_ms = 99};
+  expect_round_trip(
+      ServiceStatus{.campaigns = {{.id = 1, .pid = 8, .exit_code = 0, .error = "算", .progress = progress}},
+                    .devices = {{1024, "cann", "n1", "7", "leased", "hot", "3_Add", 1, 2, 0.5}}});
+}
+
+TEST(Messages, AnotherVersionCanBeStoppedAndIsNamedOtherwise) {
+  EXPECT_EQ(encode(messages::Envelope{messages::Stop(), 1}), R"({"do":"stop","number":1})");
+  EXPECT_TRUE(messages::decode(R"({"answers": 1})").message.is<messages::Done>());
+  for (const char* line : {R"({"answers": 1, "error": "unknown"})", R"({"do": "glance"})", R"({"do": "join"})"})
+    EXPECT_THAT(messages::decode(line).message.get<messages::Failure>().error, HasSubstr("another version"));
 }
 
 TEST(Overview, TimeLeftIsNeverLessThanTheLongestAttemptsAndSpendIsLive) {
-  const Overview overview(
-      Json::parse(R"({"operators": [{"name": "a", "status": "PASSED", "seconds": 3600, "ended_ms": 1}]})"));
+  const Overview overview({.operators = {{{.name = "a", .result = Result{.ended_ms = 3'600'000}}}}});
   const auto look = [&](int queued, const std::vector<int64_t>& seconds_so_far) {
-    Json in_coordinator{{"attempts_queued", queued}, {"attempts_running", seconds_so_far.size()}};
-    in_coordinator["summary"]["spend"]["tokens"] = 7;
+    CampaignProgress progress{.attempts_running = static_cast<int>(seconds_so_far.size()), .attempts_queued = queued};
+    progress.totals.spend.usage.input = 7;
     for (const int64_t seconds : seconds_so_far)
-      in_coordinator["running"].push_back({{"since_ms", base::now_ms() - 1000 * seconds}});
-    return overview.campaign(in_coordinator);
+      progress.running.push_back({.since_ms = base::now_ms() - 1000 * seconds});
+    const CampaignListing listing{.progress = progress};
+    return overview.campaign(&listing);
   };
   EXPECT_NEAR(look(0, {3590, 3590, 600}).at("seconds_left").get<double>(), 3000, 60);
   EXPECT_NEAR(look(10, {0, 3600}).at("seconds_left").get<double>(), 19800, 60);

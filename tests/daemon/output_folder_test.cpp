@@ -5,6 +5,7 @@
 #include "daemon/export/export_job.hpp"
 #include "daemon/reports/reporter.hpp"
 #include "daemon/reports/results_file.hpp"
+#include "daemon/store/read_status.hpp"
 #include "daemon/store/store_format.hpp"
 #include "tests/support.hpp"
 
@@ -86,14 +87,19 @@ class Outputs : public InFolder {
 
   /// Writes the reports as a run does, and returns results.json.
   Json report() {
-    SharedStatus campaign_status;
-    campaign_status.update([&](CampaignStatus& it) {
+    SharedStatus status;
+    status.update([&](CampaignStatus& it) {
+      it = {.output = plan_.output, .run = RunInfo::of(plan_), .started_ms = store().started_ms()};
       for (const StoredOperator& op : store().operators()) it.operators.push_back({op, true});
     });
-    Reporter reporter(plan_, campaign_status, *output_, [&](const std::string& line) { told_.push_back(line); });
+    Reporter reporter(plan_, status, *output_, [&](const std::string& line) { told_.push_back(line); });
     reporter.finish();
     reporter.finish();
-    return read_results(plan_.output);
+    Json written = Json::parse(base::read_file(plan_.output / kResultsFile));
+    EXPECT_EQ(Json(results_json(read_status(plan_.output))), written) << "the store gives another status";
+    EXPECT_EQ(Json(results_json(read_status(plan_.output / kResultsFile))), written)
+        << "the file reads back as another";
+    return written;
   }
 
   /// Turns both databases into what format 3 would have held.
@@ -311,7 +317,7 @@ TEST_F(Outputs, OnePassingSampleMakesAPassWhateverBecomesOfTheOthers) {
     EXPECT_EQ(results["summary"]["passed"], 1);
     EXPECT_EQ(results["summary"]["pass_at_k"]["1"], 1);
     EXPECT_EQ(results["operators"][0]["samples"][1]["status"], is_cancelled ? "CANCELLED" : "PENDING");
-    EXPECT_EQ(has_work_left(results["summary"]), !is_cancelled);
+    EXPECT_EQ(read_status(plan_.output).totals().has_work_left(), !is_cancelled);
   }
 }
 
@@ -327,6 +333,32 @@ TEST_F(Outputs, ARoundThatFailedOnlyThoroughChecksCountsTowardsTheBenchmarksRate
   EXPECT_THAT(base::read_file(at("out/batch_report.md")), HasSubstr("checks: thorough; 1 of 2 pass benchmark checks"));
   EXPECT_THAT(base::read_file(at("out/final_batch_report.md")),
               HasSubstr("pass@1 0.0%; under benchmark checks, pass@1 50.0%"));
+}
+
+TEST_F(Outputs, StatusComesFromTheStoreAndOnlyALivingRunsAttemptsAreRunning) {
+  attempt(0, {verdict(Status::passed)}, "right");
+  report();
+  base::write_file(plan_.output / kResultsFile, "{");
+  Result open = output_->begin_attempt({plan_.operators[1]});
+  store().add_round(open.attempt, 1, {{}, verdict(Status::crash)}, "exited", true);
+  const auto shown = [&] {
+    const CampaignStatus status = read_status(plan_.output);
+    const OperatorRow& second = status.operators.at(1);
+    return fmt::format("{} {}: {}, {} in round {}", status.run.origin.model, name_of(status.state),
+                       status.operators.at(0).status(), second.status(), second.rounds());
+  };
+  EXPECT_EQ(shown(), "m running: PASSED, RUNNING in round 2");
+  output_.reset();
+  EXPECT_EQ(shown(), "m interrupted: PASSED, PENDING in round 0");
+}
+
+TEST_F(Outputs, AVerdictIsShownOnlyOnceItsFilesAreWritten) {
+  Result result = output_->begin_attempt({plan_.operators[0]});
+  result.verdict = verdict(Status::crash);
+  store().finish_attempt("1_A", result);
+  EXPECT_EQ(read_status(plan_.output).operators.at(0).status(), "RUNNING");
+  output_->publish("1_A");
+  EXPECT_EQ(read_status(plan_.output).operators.at(0).status(), "CRASH");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "daemon/campaign/until.hpp"
 #include "daemon/devices/allocation_table.hpp"
 #include "daemon/devices/lease_client.hpp"
+#include "daemon/devices/local_leases.hpp"
 #include "daemon/service/coordinator_link.hpp"
 #include "tests/support.hpp"
 
@@ -120,12 +121,11 @@ TEST(Scheduling, UntilIsTheNextSuchTimeOrTheDatedOne) {
     EXPECT_THAT(error_of([&] { read(bad); }), HasSubstr("--until")) << bad;
 }
 
-TEST(Scheduling, ThreadsShareAHubsCardsAndAStoppedWaiterLeaksNothing) {
+TEST(Scheduling, ThreadsShareACoordinatorsDevicesAndAStoppedWaiterLeaksNothing) {
   EmbeddedCoordinator coordinator(false, [](const std::string&) {});
-  LeaseClient pool({.send = [&](const Json& message) { coordinator.link().tell(message); }});
-  coordinator.link().listen([&](const Json& message) { pool.handle(message); });
-  coordinator.link().ask(Json::parse(R"({"do": "join", "output": "", "arguments": [], "kept_arguments": [], "until": "",
-      "keys": "", "audience": {}, "backend": "emulator", "priority": 0, "share": 1, "devices": [0, 1]})"));
+  LeaseClient pool({.send = [&](const Message& message) { coordinator.link().send(message); }});
+  coordinator.link().listen([&](const Message& message) { pool.handle(message); });
+  coordinator.link().ask(messages::Join{.backend = "emulator", .devices = {0, 1}});
   std::array<std::atomic<int>, 2> holders{};
   std::vector<std::jthread> users(8);
   for (std::jthread& user : users) {
@@ -148,6 +148,17 @@ TEST(Scheduling, ThreadsShareAHubsCardsAndAStoppedWaiterLeaksNothing) {
   const int freed = std::exchange(first, nullptr)->device();
   EXPECT_EQ(pool.acquire("third", {})->device(), freed);
   coordinator.link().listen({});
+}
+
+TEST(Scheduling, WithoutACoordinatorUnhealthyDevicesAreSkippedUntilNoneIsLeft) {
+  const sandbox::LeaseSource leases = local_leases({3, 5});
+  std::shared_ptr<sandbox::Lease> first = leases({});
+  const int unhealthy = first->device();
+  std::exchange(first, nullptr)->quarantine("no heartbeat");
+  first = leases({});
+  EXPECT_EQ(first->device() + unhealthy, 8);
+  std::jthread waiting([&] { EXPECT_THAT(error_of([&] { leases({}); }), HasSubstr("is unhealthy: no heartbeat")); });
+  std::exchange(first, nullptr)->quarantine("no heartbeat");
 }
 
 }  // namespace

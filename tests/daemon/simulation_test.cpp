@@ -18,7 +18,7 @@ class Night {
       : random_(seed),
         cards_(up_to(4)),
         slots_(up_to(12)),
-        allocator_(slots_, {.send = [this](int id, const Json& message) { mail_.emplace_back(id, message); },
+        allocator_(slots_, {.send = [this](int id, const Message& message) { mail_.emplace_back(id, message); },
                             .free_memory = [this] { return is_memory_short_ ? 0 : 64 * base::kGiB; }}) {
     for (int id = up_to(4); id > 0; --id) {
       Tenant& tenant = tenants_[id];
@@ -29,7 +29,7 @@ class Night {
     }
   }
 
-  void play() {
+  void run() {
     constexpr auto kCalmFrom = 2h;
     const auto is_busy = [](const auto& each) { return !each.second.scheduler->jobs().empty(); };
     for (; std::ranges::any_of(tenants_, is_busy) && !testing::Test::HasFailure(); now_ += 20s) {
@@ -45,10 +45,10 @@ class Night {
 
  private:
   struct Work {
-    int slot = 0;
+    uint64_t slot = 0;
     int runs_left = 0;
     Clock::time_point until;
-    int ticket = 0;  ///< While it wants or has a card.
+    uint64_t ticket = 0;  ///< While it wants or has a card.
     int card = -1;
   };
 
@@ -57,12 +57,12 @@ class Night {
     size_t jobs = 1;
     std::vector<int> times_finished;
     std::optional<Scheduler> scheduler;
-    std::set<int> slots_asked;
+    std::set<uint64_t> slots_asked;
     std::map<Scheduler::Job, Work> running;
   };
 
   int up_to(int most) { return 1 + static_cast<int>(random_() % static_cast<unsigned>(most)); }
-  void say(int id, const Json& message) { ASSERT_TRUE(allocator_.handle(id, message, now_)); }
+  void say(int id, const Message& message) { allocator_.handle(id, message, now_); }
 
   /// As after a crash: only what has finished is remembered.
   void start(int id) {
@@ -84,7 +84,7 @@ class Night {
       allocator_.leave(id, now_);
       start(id);
     } else if (dice == 2) {
-      allocator_.drain("cann", {card});
+      allocator_.drain("cann", card);
       drained_.insert(card);
     } else if (dice == 3) {
       add(card);
@@ -113,22 +113,22 @@ class Night {
       if (work.card >= 0) {
         give_back(id, work);
       } else if (work.runs_left > 0) {
-        say(id, {{"do", "request"}, {"ticket", work.ticket = ++tickets_}});
+        say(id, messages::RequestLease{work.ticket = ++tickets_});
       } else {
-        say(id, {{"do", "release"}, {"ticket", work.slot}});
+        say(id, messages::ReleaseLease{work.slot});
         ++tenant.times_finished[job];
         tenant.scheduler->finish(job);
         tenant.running.erase(job);
       }
     }
     while (tenant.slots_asked.size() < tenant.scheduler->startable())
-      say(id, {{"do", "request"}, {"seat", true}, {"ticket", *tenant.slots_asked.insert(++tickets_).first}});
+      say(id, messages::RequestLease{*tenant.slots_asked.insert(++tickets_).first, true});
   }
 
   void give_back(int id, Work& work) {
-    Json release{{"do", "release"}, {"ticket", work.ticket}};
+    messages::ReleaseLease release{work.ticket};
     if (broken_.contains(work.card)) {
-      release["ailment"] = "broken";
+      release.health_problem = "broken";
       quarantined_.insert(work.card);
     }
     work = {work.slot, work.runs_left - (broken_.contains(work.card) ? 0 : 1), now_ + 1min * up_to(up_to(up_to(40)))};
@@ -138,15 +138,16 @@ class Night {
   void read_mail() {
     for (; !mail_.empty(); mail_.pop_front()) {
       const auto [id, message] = mail_.front();
-      const int device = message.at("device");
-      if (message.at("do") == "grant") take(tenants_.at(id), message.at("ticket"), device);
-      if (message.at("do") != "examine") continue;
-      if (!broken_.contains(device)) quarantined_.erase(device);
-      say(id, {{"do", "examined"}, {"device", device}, {"well", !broken_.contains(device)}});
+      if (const auto* granted = message.as<messages::LeaseGranted>())
+        take(tenants_.at(id), granted->ticket, granted->device);
+      const auto* check = message.as<messages::CheckHealth>();
+      if (check == nullptr) continue;
+      if (!broken_.contains(check->device)) quarantined_.erase(check->device);
+      say(id, messages::HealthChecked{check->device, !broken_.contains(check->device)});
     }
   }
 
-  void take(Tenant& tenant, int ticket, int card) {
+  void take(Tenant& tenant, uint64_t ticket, int card) {
     if (tenant.slots_asked.erase(ticket) > 0) {
       tenant.running[tenant.scheduler->start_next()] = {ticket, up_to(3), now_};
       size_t running = 0;
@@ -185,26 +186,26 @@ class Night {
   DeviceAllocator allocator_;
   Clock::time_point now_;
   std::map<int, Tenant> tenants_;
-  std::deque<std::pair<int, Json>> mail_;
+  std::deque<std::pair<int, Message>> mail_;
   std::set<int> drained_, broken_, quarantined_;
   bool is_memory_short_ = false;
-  int tickets_ = 0;
+  uint64_t tickets_ = 0;
 };
 
 TEST(Simulation, NoCardHasTwoHoldersNothingStarvesAndEachJobFinishesOnce) {
   for (unsigned seed = 0; seed < 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Night(seed).play();
+    Night(seed).run();
   }
 }
 
 TEST(Simulation, ShortMemoryAdmitsOneAttemptAndSaysSo) {
   size_t memory = 0;
   int granted = 0;
-  DeviceAllocator allocator(10, {.send = [&](int, const Json&) { ++granted; }, .free_memory = [&] { return memory; }});
+  DeviceAllocator allocator(10,
+                            {.send = [&](int, const Message&) { ++granted; }, .free_memory = [&] { return memory; }});
   allocator.join(1, "emulator", {});
-  for (int ticket = 1; ticket <= 8; ++ticket)
-    allocator.handle(1, {{"do", "request"}, {"seat", true}, {"ticket", ticket}}, {});
+  for (uint64_t ticket = 1; ticket <= 8; ++ticket) allocator.handle(1, messages::RequestLease{ticket, true}, {});
   EXPECT_EQ(granted, 1);
   EXPECT_THAT(allocator.obstacle(1), HasSubstr("memory"));
   memory = 2 * base::kGiB;

@@ -1,37 +1,14 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "agents/drivers/driver.hpp"
 #include "daemon/cli/flags.hpp"
-#include "daemon/config.hpp"
+#include "daemon/setup/agent_options.hpp"
 
 namespace opsmith::daemon {
 
 /// The flags that choose an agent and its model.
-struct AgentFlags {
-  std::string kind;
-  std::string command;
-  std::string claude_program;
-  bool text_mode = false;
-  size_t disk_bytes = 0;
-  sandbox::Environment environment;  ///< With that of `--env-file`.
-  Config config;
-  agents::Provider provider;
-
+struct AgentFlags : AgentOptions {
   static void declare(Flags& flags);
   static AgentFlags read(const Flags& flags);
-
-  /// Throws if the agent's program is missing.
-  std::unique_ptr<agents::Driver> make_driver() const;
-  /// Throws if the agent needs a model, and there is no endpoint to ask.
-  void require_provider() const;
 };
-
-/// The files that may hold the user's keys.
-std::vector<fs::path> files_with_keys(const Config& config);
-/// For a command that takes no `--config`.
-std::vector<fs::path> files_with_keys();
 
 }  // namespace opsmith::daemon

@@ -90,7 +90,7 @@ void declare_effort_flags(Flags& flags) {
   flags.value("--max-pause", "SECONDS", "Stop when no endpoint has worked for this long (86400)");
 }
 
-void read_effort_flags(const Flags& flags, AgentFlags& agent, Plan& plan) {
+void read_effort_flags(const Flags& flags, AgentOptions& agent, Plan& plan) {
   const auto seconds = [&](const char* name, int64_t otherwise, int least) {
     return std::chrono::seconds(flags.number(name, static_cast<int>(otherwise), least, kMostSeconds));
   };

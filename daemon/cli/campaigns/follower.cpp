@@ -4,7 +4,6 @@
 
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
-#include "daemon/service/campaign_process.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -25,22 +24,20 @@ Invocation invocation_of(Arguments arguments) {
 }  // namespace
 
 Follower::Follower(CoordinatorClient& daemon) : daemon_(daemon) {
-  daemon_.listen([this](const Json& message) { loop_.post([this, message] { handle(message); }); });
+  daemon_.listen([this](const Message& message) { loop_.post([this, message] { handle(message); }); });
 }
 
-void Follower::handle(const Json& message) {
-  const std::string what = base::text_member(message, "do");
-  if (what == "line") {
-    const std::string line = base::text_member(message, "text");
-    line.starts_with(kErrorPrefix) ? console_.print_error(line) : console_.print(line);
-  } else if (what == "ended") {
-    exit_code_ = message.at("exit_code");
-  } else if (what == "lost") {
+void Follower::handle(const Message& message) {
+  if (const auto* line = message.as<messages::OutputLine>()) {
+    console_.print(line->text, line->kind);
+  } else if (const auto* ended = message.as<messages::CampaignEnded>()) {
+    exit_code_ = ended->exit_code;
+  } else if (message.is<messages::Disconnected>()) {
     console_.stop_progress();
     print_error("the daemon has gone away, and the campaign with it. The same command resumes it");
     exit_code_ = kExitUndecided;
   }
-  if (exit_code_ || (what == "accepted" && stops_at_acceptance_)) loop_.stop();
+  if (exit_code_ || (message.is<messages::CampaignAccepted>() && stops_at_acceptance_)) loop_.stop();
 }
 
 std::optional<int> Follower::await_acceptance() {
@@ -51,11 +48,10 @@ std::optional<int> Follower::await_acceptance() {
 
 int Follower::await_end(int campaign, bool is_ours) {
   loop_.on_interrupt([&](int signal) {
-    if (is_ours)
-      return daemon_.tell({{"do", "order"}, {"order", "interrupt"}, {"campaign", campaign}, {"signal", signal}});
-    handle({{"do", "ended"}, {"exit_code", exit_code_for_signal(signal)}});
+    is_ours ? daemon_.send(messages::Interrupt{campaign, signal})
+            : handle(messages::CampaignEnded{exit_code_for_signal(signal)});
   });
-  console_.start_progress([this] { return daemon_.ask({{"do", "status"}}); }, campaign);
+  console_.start_progress(daemon_, campaign);
   loop_.run();
   console_.stop_progress();
   return *exit_code_;
@@ -67,22 +63,15 @@ int submit_campaign(CoordinatorClient& daemon, const RunFlags& run, Arguments ar
   if (base::parse_json(base::dump(paths), "the command line") != paths)
     throw base::Error("the daemon takes only UTF-8, and a flag or the working directory has something else; rename it");
   Follower follower(daemon);
-  const Json answer = daemon.ask({{"do", "submit"},
-                                  {"identity", identity_of(run.plan)},
-                                  {"output", run.plan.output.native()},
-                                  {"repeats", run.plan.repeat != Plan::Repeat::nothing},
-                                  {"names_devices", run.names_devices},
-                                  {"invocation", invocation.to_json()}});
-  const int id = answer.at("campaign");
-  const bool was_running = answer.at("was_running");
+  const auto [id, was_running, log] = daemon.ask(messages::Submit{
+      identity_of(run.plan), run.plan.output, run.plan.repeat != Plan::Repeat::nothing, run.names_devices, invocation});
   if (was_running) {
     Console().print(fmt::format("That is campaign {}, which is running already, with the flags that it was given.{}",
                                 id, run.detach ? "" : " Ctrl-C leaves it running."));
   }
   if (!run.detach) return follower.await_end(id, !was_running);
   if (const std::optional<int> exit_code = follower.await_acceptance()) return *exit_code;
-  Console().print(fmt::format("Campaign {0} runs in the daemon. See opsmith status {0}, and {1}", id,
-                              base::text_member(answer, "log")));
+  Console().print(fmt::format("Campaign {0} runs in the daemon. See opsmith status {0}, and {1}", id, log));
   return kExitDone;
 }
 

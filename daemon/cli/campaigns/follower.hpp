@@ -21,7 +21,7 @@ class Follower {
   int await_end(int campaign, bool is_ours);
 
  private:
-  void handle(const Json& message);
+  void handle(const Message& message);
 
   CoordinatorClient& daemon_;
   EventLoop loop_;

@@ -3,51 +3,45 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/exit_codes.hpp"
-#include "daemon/reports/reports.hpp"
-#include "daemon/reports/results_file.hpp"
-#include "daemon/web/comparison.hpp"
+#include "daemon/reports/comparison.hpp"
+#include "daemon/reports/report_files.hpp"
+#include "daemon/store/read_status.hpp"
 #include "daemon/web/page.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-std::string standing_line(const Json& results) {
-  const std::string model = base::text_member(results, "model");
-  return fmt::format("{}: {} (backend: {}{})", base::text_member(results, "output"),
-                     summary_text(results.at("summary")), base::text_member(results, "backend"),
-                     model.empty() ? "" : ", model: " + model);
+std::string outcome_line(const CampaignStatus& status) {
+  const Origin& origin = status.run.origin;
+  return fmt::format("{}: {} (backend: {}{})", status.output.native(), totals_text(status.totals()), origin.backend,
+                     origin.model.empty() ? "" : ", model: " + origin.model);
 }
 
-void print_comparison(const Json& baseline, const Json& results, const Json& comparison) {
+void print_comparison(const CampaignStatus& baseline, const CampaignStatus& other, const Comparison& comparison) {
   Console console;
-  console.print("Baseline " + standing_line(baseline));
-  console.print("Compared " + standing_line(results));
-  for (const Json& change : comparison.at("changes")) {
-    const auto said = [&](const char* key) { return base::text_member(change, key); };
-    console.print(fmt::format("{:10} {:28} {}{}", said("kind"), said("name"), said("before"),
-                              said("after").empty() ? "" : " -> " + said("after")));
-  }
-  console.print(fmt::format("{} among the {} that both have",
-                            base::count_of(comparison.at("regressions"), "regression"),
-                            base::count_of(comparison.at("compared"), "operator")));
+  console.print("Baseline " + outcome_line(baseline));
+  console.print("Compared " + outcome_line(other));
+  for (const auto& [name, kind, before, after] : comparison.changes)
+    console.print(fmt::format("{:10} {:28} {}{}", kind, name, before, after.empty() ? "" : " -> " + after));
+  console.print(fmt::format("{} among the {} that both have", base::count_of(comparison.regressions(), "regression"),
+                            base::count_of(comparison.compared, "operator")));
 }
 
 int compare(const Flags& flags, const std::string& baseline_name, const std::string& name) {
-  const Json baseline = read_results(typed_path(baseline_name, "the baseline"));
-  const Json results = read_results(typed_path(name, "the campaign"));
-  const Json comparison = compare_results(baseline, results, flags.number("--tolerance", 5, 0, 100) / 100.0);
-  if (comparison.at("compared") == 0) throw base::Error("{} and {} have no operator in common", baseline_name, name);
-  if (base::member(baseline, "backend") != base::member(results, "backend"))
-    print_error("warning: their verdicts are from different backends");
-  if (baseline.at("checks") != results.at("checks"))
-    print_error(fmt::format("warning: the baseline's checks are {}, and the other's {}",
-                            base::text_member(baseline, "checks"), base::text_member(results, "checks")));
+  const CampaignStatus baseline = read_status(typed_path(baseline_name, "the baseline"));
+  const CampaignStatus other = read_status(typed_path(name, "the campaign"));
+  const Comparison comparison(baseline, other, flags.number("--tolerance", 5, 0, 100) / 100.0);
+  if (comparison.compared == 0) throw base::Error("{} and {} have no operator in common", baseline_name, name);
+  if (baseline.run.origin.backend != other.run.origin.backend)
+    print_warning("their verdicts are from different backends");
+  if (baseline.run.checks != other.run.checks)
+    print_warning(
+        fmt::format("the baseline's checks are {}, and the other's {}", baseline.run.checks, other.run.checks));
   if (flags.has("--html"))
-    base::write_atomically(typed_path(flags.text("--html"), "--html"), report_page(results, comparison));
-  flags.has("--json") ? fmt::print("{}\n", base::dump(comparison)) : print_comparison(baseline, results, comparison);
-  if (comparison.at("regressions") != 0) return kExitFailed;
-  const auto is_undecided = [](const Json& change) { return change.at("kind") == "undecided"; };
-  return std::ranges::any_of(comparison.at("changes"), is_undecided) ? kExitUndecided : kExitDone;
+    base::write_atomically(typed_path(flags.text("--html"), "--html"), report_page(other, comparison.json()));
+  flags.has("--json") ? fmt::print("{}\n", base::dump(comparison.json()))
+                      : print_comparison(baseline, other, comparison);
+  return comparison.regressions() > 0 ? kExitFailed : comparison.count("undecided") > 0 ? kExitUndecided : kExitDone;
 }
 
 }  // namespace
@@ -70,11 +64,11 @@ int report_command(Arguments arguments) {
   if (flags.has("--json")) throw base::Error("--json is for a comparison; for one campaign, use opsmith status --json");
 
   const fs::path place = typed_path(flags.text("A"), "the campaign");
-  const Json results = read_results(place);
+  const CampaignStatus status = read_status(place);
   const fs::path file = flags.has("--html") ? typed_path(flags.text("--html"), "--html")
                                             : (fs::is_directory(place) ? place : place.parent_path()) / kReportFile;
-  base::write_atomically(file, report_page(results));
-  Console().print(standing_line(results) + ". See " + file.native());
+  base::write_atomically(file, report_page(status));
+  Console().print(outcome_line(status) + ". See " + file.native());
   return kExitDone;
 }
 

@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/selection.hpp"
 #include "daemon/campaign/until.hpp"
+#include "daemon/cli/campaigns/agent_flags.hpp"
 #include "daemon/cli/campaigns/cluster_flags.hpp"
 #include "daemon/cli/campaigns/effort_flags.hpp"
 #include "daemon/cli/campaigns/notify_flags.hpp"
+#include "daemon/cli/judging/judge_flags.hpp"
+#include "daemon/setup/backends.hpp"
 #include "daemon/store/store.hpp"
 
 namespace opsmith::daemon {
@@ -129,8 +133,8 @@ void read_devices(const Flags& flags, RunFlags& run) {
   Plan& plan = run.plan;
   plan.parallel = flags.has("--npu-list") && !(flags.text("--npu-list").empty() && flags.has("--npu"));
   if (plan.parallel && flags.has("--npu")) run.warnings.emplace_back("--npu is ignored, because --npu-list is given");
-  plan.devices = run.judging.read_devices(flags, plan.parallel ? "--npu-list" : "--npu");
-  const bool may_drive_cards = run.hosts_project && run.judging.backend == "cann";
+  plan.devices = JudgeFlags::read_devices(flags, run.judging.backend, plan.parallel ? "--npu-list" : "--npu");
+  const bool may_drive_cards = run.hosts_project && plan.measures_speed;
   plan.pinned = flags.has("--device-mode") ? flags.choice("--device-mode", {"lease", "pin"}) == "pin" : may_drive_cards;
   const int jobs_a_device = plan.parallel && !plan.pinned ? kAgentsADevice : 1;
   plan.jobs = flags.number("--jobs", static_cast<int>(plan.devices.size()) * jobs_a_device, 1, kMostJobs);
@@ -246,12 +250,16 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   declare(flags);
   if (!flags.parse(arguments)) return std::nullopt;
 
+  base::log_level_from_environment();
   RunFlags run;
   read_operators(flags, run);
   read_output(flags, run.plan);
   read_agent(flags, run);
   std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
-  run.judging = JudgeFlags::read(flags, default_checks(flags, run), cluster.has_value());
+  const JudgeFlags judging = JudgeFlags::read(flags, default_checks(flags, run), cluster.has_value());
+  run.judging = static_cast<const JudgeOptions&>(judging);
+  run.backend_notice = judging.backend_notice;
+  run.plan.measures_speed = find_backend(judging.backend).uses_cards;
   cluster ? read_cluster(flags, run, *cluster) : read_devices(flags, run);
   read_schedule(flags, run);
   run.resuming_arguments = daemon::resuming_arguments(arguments);
@@ -261,7 +269,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
                    (run.agent.text_mode ? " text" : "");
   if (run.judging.settings.precision != sandbox::Precision::standard)
     run.plan.setup += name_of(run.judging.settings.precision);
-  if (run.plan.optimize_rounds > 0 && run.judging.backend != "cann") {
+  if (run.plan.optimize_rounds > 0 && !run.plan.measures_speed) {
     run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
   }
   if (flags.has("--http")) run.http = HttpAccess::parse(flags.text("--http"));

@@ -1,79 +1,82 @@
-#include <cstdio>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "daemon/cli/campaigns/status_text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
 #include "daemon/reports/results_file.hpp"
 #include "daemon/service/running_coordinators.hpp"
+#include "daemon/store/read_status.hpp"
+#include "daemon/store/status_json.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-Json overview(const RunningCoordinators& coordinators) {
-  Json all{{"daemon", nullptr}, {"campaigns", Json::array()}, {"devices", Json::array()}};
-  for (const RunningCoordinators::Member& coordinator : coordinators.members()) {
-    if (coordinator.is_daemon)
-      all["daemon"] = {{"pid", coordinator.status.at("pid")}, {"page", coordinator.status.at("page")}};
-    for (const char* list : {"campaigns", "devices"})
-      all[list].insert(all[list].end(), coordinator.status.at(list).begin(), coordinator.status.at(list).end());
+using Listed = RunningCoordinators::Listed;
+
+Json listings_json(const std::vector<Listed>& campaigns) {
+  return std::vector<CampaignListing>(campaigns.begin(), campaigns.end());
+}
+
+std::string status_of_all(const RunningCoordinators& coordinators, bool as_json) {
+  const ServiceStatus* daemon = nullptr;
+  std::vector<DeviceStatus> devices;
+  for (const RunningCoordinators::Member& member : coordinators.members()) {
+    if (member.is_daemon) daemon = &member.status;
+    devices.insert(devices.end(), member.status.devices.begin(), member.status.devices.end());
   }
-  return all;
+  const std::vector<Listed> campaigns = coordinators.campaigns();
+  if (as_json) {
+    const Json about = daemon != nullptr ? Json{{"pid", daemon->pid}, {"page", text_or_null(daemon->page)}} : Json();
+    return base::dump(Json{{"daemon", about}, {"campaigns", listings_json(campaigns)}, {"devices", devices}}) + '\n';
+  }
+  std::string text = daemon == nullptr ? "No daemon is running.\n" : fmt::format("Daemon: process {}\n", daemon->pid);
+  if (daemon != nullptr && !daemon->page.empty()) text += "Status page: " + daemon->page + '\n';
+  for (const Listed& campaign : campaigns) text += campaign_text(campaign);
+  if (campaigns.empty()) text += "No campaign is running. For an earlier one, give its output folder.\n";
+  return text + devices_text(devices);
 }
 
-std::string overview_text(const Json& all) {
-  const Json& daemon = all.at("daemon");
-  std::string text = daemon.is_null() ? "No daemon is running.\n" : "Daemon: process " + daemon.at("pid").dump() + '\n';
-  if (const std::string page = base::text_member(daemon, "page"); !page.empty()) text += "Status page: " + page + '\n';
-  for (const Json& campaign : all.at("campaigns")) text += campaign_text(campaign);
-  if (all.at("campaigns").empty()) text += "No campaign is running. For an earlier one, give its output folder.\n";
-  return text + devices_text(all.at("devices"));
-}
-
-std::string folder_text(const Json& results) {
+std::string operators_text(const CampaignStatus& status) {
   std::string text;
-  for (const Json& op : base::array_member(results, "operators")) {
-    if (base::member(op, "status") == "PENDING") continue;
-    const std::string line = fmt::format(
-        "{:28} {:20} {:>7}  {}", base::headline(base::text_member(op, "name")),
-        base::headline(base::text_member(op, "status")), base::clock_time(base::integer_member(op, "seconds")),
-        base::headline(base::text_member(base::member(op, "verdict"), "message"), 120));
+  for (const OperatorRow& row : status.operators) {
+    if (row.status() == "PENDING") continue;
+    const std::string line =
+        fmt::format("{:28} {:20} {:>7}  {}", base::headline(row.name), row.status(), base::clock_time(row.seconds()),
+                    row.result ? base::headline(row.result->verdict.message, 120) : "");
     text.append(base::trim(line)).push_back('\n');
   }
-  for (const Json& campaign : results.at("campaigns")) text += campaign_text(campaign);
-  if (results.at("campaigns").empty()) text += checks_and_trouble_text(results, "");
-  return text + fmt::format("{}: {}; {} (backend: {})\n", base::headline(base::text_member(results, "output"), 1000),
-                            base::text_member(results, "state"), summary_text(base::member(results, "summary")),
-                            base::headline(base::text_member(results, "backend")));
+  return text;
 }
 
-std::string folder_status(const RunningCoordinators& coordinators, const std::string& name, bool as_json) {
-  fs::path output = typed_path(name, "OUTPUT");
-  const std::vector<RunningCoordinators::Listed> campaigns = coordinators.named(name, output);
-  if (!campaigns.empty()) output = campaigns.front().campaign.at("output").get<std::string>();
-  if (campaigns.empty() && !has_results(output))
+std::string status_of_one(const RunningCoordinators& coordinators, const std::string& name, bool as_json) {
+  constexpr int kMostListed = 1000;
+  const fs::path typed = typed_path(name, "OUTPUT");
+  const std::vector<Listed> campaigns = coordinators.named(name, typed);
+  const fs::path output = campaigns.empty() ? typed : campaigns.front().output;
+  if (campaigns.empty() && !is_campaign_folder(output))
     throw base::Error("{} is neither a campaign's number nor its output folder; see opsmith status", name);
 
-  Json listed{{"campaigns", Json::array()}};
-  for (const RunningCoordinators::Listed& each : campaigns) listed["campaigns"].push_back(each.campaign);
-  if (as_json && has_results(output)) return dump_results(output, listed) + '\n';
-  Json results = has_results(output) ? read_results(output) : Json{{"output", output.native()}, {"state", "starting"}};
-  results.update(listed);
-  return as_json ? base::dump(results) + '\n' : folder_text(results);
-}
-
-// Nobody reads thousands of lines, and their file is slow to parse.
-bool print_if_large(const RunningCoordinators& coordinators, const std::string& name) {
-  constexpr int64_t kMostListed = 1000;
-  std::string text;
-  int64_t operators = 0;
-  for (const RunningCoordinators::Listed& each : coordinators.named(name, typed_path(name, "OUTPUT"))) {
-    text += campaign_text(each.campaign);
-    if (each.is_live()) operators += base::integer_member(base::member(each.campaign, "summary"), "total");
+  std::string of_campaigns;
+  int live_operators = 0;
+  for (const Listed& each : campaigns) {
+    of_campaigns += campaign_text(each);
+    if (each.is_live() && each.progress) live_operators += each.progress->totals.total;
   }
-  if (operators > kMostListed) fmt::print("{}For each operator, add --json.\n", text);
-  return operators > kMostListed;
+  // Nobody reads thousands of lines.
+  if (!as_json && live_operators > kMostListed) return of_campaigns + "For each operator, add --json.\n";
+
+  const CampaignStatus status = is_campaign_folder(output) ? read_status(output) : CampaignStatus{.output = output};
+  if (as_json) {
+    OrderedJson json = results_json(status);
+    json.update(
+        {{"output", output.native()}, {"state", name_of(status.state)}, {"campaigns", listings_json(campaigns)}});
+    return base::dump(json) + '\n';
+  }
+  const Totals totals = status.totals();
+  return operators_text(status) + (campaigns.empty() ? checks_and_trouble_text(status.run, totals, "") : of_campaigns) +
+         fmt::format("{}: {}; {} (backend: {})\n", base::headline(output.native(), 1000), name_of(status.state),
+                     totals_text(totals), base::headline(status.run.origin.backend));
 }
 
 }  // namespace
@@ -88,12 +91,7 @@ int status_command(Arguments arguments) {
   const bool is_for_one = flags.has("OUTPUT") || flags.has("--output");
   const std::string name = flags.text("--output", flags.text("OUTPUT"));
   const bool as_json = flags.has("--json");
-  if (is_for_one && !as_json && print_if_large(coordinators, name)) return kExitDone;
-  const std::string text = is_for_one ? folder_status(coordinators, name, as_json)
-                           : as_json  ? base::dump(overview(coordinators)) + '\n'
-                                      : overview_text(overview(coordinators));
-  // fmt would first copy it, and it may have megabytes.
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) base::throw_errno("write", "the status");
+  fmt::print("{}", is_for_one ? status_of_one(coordinators, name, as_json) : status_of_all(coordinators, as_json));
   return kExitDone;
 }
 

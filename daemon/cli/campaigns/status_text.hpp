@@ -1,17 +1,15 @@
 #pragma once
 
-#include <string>
+#include "daemon/service/service_status.hpp"
 
-#include "base/json.hpp"
-
+// Lines that are safe for a terminal.
 namespace opsmith::daemon {
 
-// What coordinators answer, in lines that are safe for a terminal.
-std::string campaign_text(const Json& campaign);
-std::string devices_text(const Json& devices);
+std::string campaign_text(const CampaignListing& campaign);
+std::string devices_text(const std::vector<DeviceStatus>& devices);
 /// For example "3 of 10 passed, 1 failed, 6 pending".
-std::string summary_text(const Json& summary);
-/// Of a campaign or its results.json: a line for its checks, and one if a file cannot be written.
-std::string checks_and_trouble_text(const Json& campaign, const char* indent);
+std::string totals_text(const Totals& totals);
+/// A line for the run's checks, and one if a file cannot be written.
+std::string checks_and_trouble_text(const RunInfo& run, const Totals& totals, const char* indent);
 
 }  // namespace opsmith::daemon

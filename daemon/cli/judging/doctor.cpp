@@ -1,82 +1,20 @@
-#include "agents/gateway/side_requests.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/campaigns/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
-#include "daemon/cli/judging/doctor_devices.hpp"
-#include "daemon/cli/judging/doctor_operators.hpp"
-#include "daemon/cli/machine.hpp"
-#include "daemon/cli/one_device.hpp"
+#include "daemon/cli/judging/judge_flags.hpp"
+#include "daemon/doctor/all_checks.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/interruptible.hpp"
+#include "daemon/setup/backends.hpp"
+#include "sandbox/cann/cards.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-std::string start_agent(const AgentFlags& agent, sandbox::ExecutionContext& execution, const std::stop_token& stop) {
-  const auto driver = agent.make_driver();
-  const sandbox::Outcome outcome =
-      execution.run({driver->version_command()}, {.readable = driver->files()}, std::chrono::seconds(60), stop);
-  if (!outcome.succeeded())
-    throw base::Error("in a jail, it {}: {}", outcome.describe_end(), base::headline(outcome.output));
-  return base::headline(outcome.output);
-}
-
-std::string ask_provider(const AgentFlags& agent, const std::stop_token& stop) {
-  agent.require_provider();
-  const agents::Provider& provider = agent.provider;
-  if (provider.model.empty()) throw base::Error("no model is named, so none can be asked");
-  std::vector<std::string> lines;
-  bool all_answer = true;
-  for (const agents::Endpoint& endpoint : provider.endpoints) {
-    try {
-      agents::ask_briefly(endpoint, provider.model, stop);
-      lines.push_back(fmt::format("{} answers at {}", endpoint.model_for(provider.model), endpoint.name));
-    } catch (const base::Error& failure) {
-      lines.push_back(
-          provider.without_secrets((provider.endpoints.size() > 1 ? endpoint.name + ": " : "") + failure.what()));
-      all_answer = false;
-    }
-  }
-  if (!all_answer) throw base::Error("{}", base::join(lines, "\n"));
-  return base::join(lines, "\n");
-}
-
-void examine_all(DoctorReport& report, const JudgeFlags& judging, const AgentFlags& agent,
-                 const std::vector<int>& devices, bool with_fault, const std::stop_token& stop) {
-  const bool on_cards = judging.backend == "cann";
-  bool ready = report.check("python", "give --python the Python that has PyTorch and, on a card host, torch_npu", [&] {
-    const sandbox::Python python = sandbox::Python::find(judging.python, sandbox::Installation::locate());
-    return fmt::format("{} ({})", python.executable().native(), python.versions());
-  });
-  if (on_cards) {
-    ready &= report.check("toolkit", "install the CANN toolkit, or set ASCEND_HOME_PATH",
-                          [] { return sandbox::Toolkit::find().root.native(); });
-    check_cards(report);
-  }
-  if (agent.kind != "command" || agent.provider.is_configured()) {
-    report.check("provider", "check --base-url, --model, --protocol and the key, or the endpoints in --config",
-                 [&] { return ask_provider(agent, stop); });
-  }
-
-  std::optional<Machine> machine;
-  const auto open_machine = [&] {
-    return machine.emplace(judging, Machine::Site{devices, files_with_keys(agent.config)}).sandbox_choice();
-  };
-  if (!ready || !report.check("sandbox", "mend the cause above; no other check can run without a jail", open_machine))
-    return;
-  for (const std::string& warning : machine->warnings())
-    report.warn("sandbox", warning, "allow bubblewrap, or run as root on Linux 5.13 or later");
-  report.check("agent", "npm install -g @anthropic-ai/claude-code, or give --claude-bin, or --agent anthropic",
-               [&] { return start_agent(agent, machine->execution(), stop); });
-  if (on_cards) {
-    report.check("runtime", "update CANN; until then, a kernel that hangs holds its card until --eval-timeout", [&] {
-      if (!machine->card_health().has_kernel_time_limit)
-        throw base::Error("the runtime takes no time limit for kernels");
-      return machine->card_health().soc + ", with a time limit for kernels";
-    });
-  }
-  for (const int device : devices) check_device(report, *machine, device, with_fault, stop);
-  if (on_cards) check_cpu_operators(report, *machine, devices, stop);
+void print_check(const DoctorReport::Check& check) {
+  const std::string text = check.advice.empty() ? check.detail : check.detail + "\nWhat to do: " + check.advice;
+  fmt::print("{:8}{}: {}\n", check.status, check.name, base::replace_all(base::printable(text), "\n", "\n        "));
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -93,17 +31,22 @@ int doctor_command(Arguments arguments) {
 
   const JudgeFlags judging = JudgeFlags::read(flags, sandbox::Checks::benchmark);
   const AgentFlags agent = AgentFlags::read(flags);
-  std::vector<int> devices = judging.read_devices(flags, "--npu-list");
-  if (judging.backend == "cann" && !flags.has("--npu-list")) {
+  std::vector<int> devices = JudgeFlags::read_devices(flags, judging.backend, "--npu-list");
+  if (find_backend(judging.backend).uses_cards && !flags.has("--npu-list")) {
     devices.clear();
     for (const sandbox::Card& card : sandbox::find_cards()) devices.push_back(card.id);
   }
   if (!flags.has("--json")) fmt::print("{}\n", judging.backend_notice);
 
-  DoctorReport report(flags.has("--json"));
-  const int interruption = run_interruptibly(
-      [&](const std::stop_token& stop) { examine_all(report, judging, agent, devices, flags.has("--fault"), stop); });
-  return interruption != 0 ? exit_code_for_signal(interruption) : report.finish(judging.backend);
+  DoctorReport report(flags.has("--json") ? nullptr : print_check);
+  const int interruption = run_interruptibly([&](const std::stop_token& stop) {
+    run_all_checks(report, judging, agent, devices, flags.has("--fault"), stop);
+  });
+  if (interruption != 0) return exit_code_for_signal(interruption);
+  fmt::print("{}\n", flags.has("--json")   ? report.json(judging.backend)
+                     : report.has_failed() ? "Some checks failed."
+                                           : "Every check passed.");
+  return report.has_failed() ? kExitFailed : kExitDone;
 }
 
 }  // namespace opsmith::daemon

@@ -1,10 +1,10 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "daemon/cli/campaigns/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/judging/trace_flags.hpp"
-#include "daemon/cli/one_device.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/interruptible.hpp"
+#include "daemon/setup/agent_options.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -3,8 +3,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/id_list.hpp"
+#include "daemon/cli/console.hpp"
+#include "daemon/setup/backends.hpp"
 #include "sandbox/cann/cards.hpp"
-#include "sandbox/cann/toolkit.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -21,13 +22,6 @@ sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks)
   return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
           static_cast<sandbox::Precision>(rule - rules.begin()),
           flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks, flags.has("--precheck")};
-}
-
-bool has_toolkit() try {
-  sandbox::Toolkit::find();
-  return true;
-} catch (const base::Error&) {
-  return false;
 }
 
 }  // namespace
@@ -47,35 +41,29 @@ void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
 }
 
 std::string JudgeFlags::read_backend(const Flags& flags, bool has_cluster) {
-  const std::string chosen = flags.choice("--backend", {"auto", "cann", "emulator"});
-  const bool has_cards = !sandbox::find_cards().empty();
-  if (has_cluster && (chosen == "cann" || (chosen == "auto" && has_toolkit()))) return "cann";
-  if (chosen == "cann" && !has_cards) {
-    throw base::Error(
-        "--backend cann: there is no /dev/davinci<N>; give the container its cards, or use --backend emulator");
-  }
-  return has_cards && chosen != "emulator" ? "cann" : "emulator";
+  std::vector<std::string> choices = backend_names();
+  choices.insert(choices.begin(), "auto");
+  return choose_backend(flags.choice("--backend", choices), has_cluster).name;
 }
 
 JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has_cluster) {
-  const bool on_cards = read_backend(flags, has_cluster) == "cann";
-  if (on_cards && has_cluster && flags.text("--soc").empty())
+  const BackendType& backend = find_backend(read_backend(flags, has_cluster));
+  if (backend.uses_cards && has_cluster && flags.text("--soc").empty())
     throw base::Error(
         "--cluster: kernels are built here, for cards that are elsewhere; name them, as in --soc Ascend910B3");
-  const bool is_chosen = base::lower_case(flags.text("--backend")) == "emulator";
-  return {.backend = on_cards ? "cann" : "emulator",
-          .backend_notice = on_cards
-                                ? "Backend: cann"
-                                : fmt::format("Backend: emulator{}. Kernels run on the CPU, and no speed is measured.",
-                                              is_chosen ? "" : ", because this machine has no Ascend device"),
-          .fell_to_the_emulator = !on_cards && !is_chosen,
-          .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
-          .python = flags.text("--python"),
-          .soc = flags.text("--soc"),
-          .settings = read_settings(flags, checks)};
+  const bool is_fallback = !backend.uses_cards && base::lower_case(flags.text("--backend")) != backend.name;
+  return {{.backend = backend.name,
+           .fell_to_the_emulator = is_fallback,
+           .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
+           .python = flags.text("--python"),
+           .soc = flags.text("--soc"),
+           .settings = read_settings(flags, checks),
+           .announce = print_error},
+          fmt::format("Backend: {}{}{}", backend.name, is_fallback ? ", because this machine has no Ascend device" : "",
+                      backend.uses_cards ? "" : ". Kernels run on the CPU, and no speed is measured.")};
 }
 
-std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& flag) const {
+std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& backend, const std::string& flag) {
   const IdList ids = IdList::parse(flags.text(flag, "0"), flag);
   const int highest = ids.ranges().back().last;
   if (highest > kHighestDeviceId)
@@ -85,7 +73,7 @@ std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string&
     throw base::Error("--npu takes one device; for several, use --npu-list {}", ids.to_string());
   }
   const std::vector<sandbox::Card> cards = sandbox::find_cards();
-  if (backend == "cann" && highest >= static_cast<int>(cards.size())) {
+  if (find_backend(backend).uses_cards && highest >= static_cast<int>(cards.size())) {
     std::vector<std::string> known;
     known.reserve(cards.size());
     for (const sandbox::Card& card : cards)

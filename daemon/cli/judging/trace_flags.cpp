@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
-#include "daemon/cli/one_device.hpp"
 #include "daemon/dataset/result_tables.hpp"
+#include "daemon/devices/local_leases.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -51,7 +51,7 @@ TraceFlags TraceFlags::read(const Flags& flags, bool always_traces) {
   TraceFlags read{JudgeFlags::read(flags, sandbox::Checks::benchmark)};
   if (flags.has("--timeout"))
     read.judging.settings.run_time_limit = std::chrono::seconds(flags.number("--timeout", 0, 1, 10'000'000));
-  read.devices = read.judging.read_devices(flags, flags.has("--npu-ids") ? "--npu-ids" : "--npu");
+  read.devices = JudgeFlags::read_devices(flags, read.judging.backend, flags.has("--npu-ids") ? "--npu-ids" : "--npu");
   if (flags.has("--limit")) read.limit = flags.number("--limit", 0, 1, 1'000'000'000);
   read.resume = flags.has("--resume");
   if (always_traces || read.resume || flags.has("--output"))
@@ -62,7 +62,7 @@ TraceFlags TraceFlags::read(const Flags& flags, bool always_traces) {
                       read.traces.native());
   }
   for (const auto& [flag, reason] : kWithoutEffect) {
-    if (flags.has(flag)) print_error(fmt::format("warning: {} has no effect: {}", flag, reason));
+    if (flags.has(flag)) print_warning(fmt::format("{} has no effect: {}", flag, reason));
   }
   return read;
 }
@@ -70,7 +70,7 @@ TraceFlags TraceFlags::read(const Flags& flags, bool always_traces) {
 std::unique_ptr<TraceFile> TraceFlags::open_traces() const {
   if (traces.empty()) return nullptr;
   auto file = std::make_unique<TraceFile>(traces, resume);
-  for (const std::string& warning : file->warnings()) print_error("warning: " + warning);
+  for (const std::string& warning : file->warnings()) print_warning(warning);
   return file;
 }
 
@@ -79,7 +79,7 @@ Evaluator TraceFlags::evaluator(Machine& machine, TraceFile* file) const {
                                      {{"opsmith", OPSMITH_VERSION},
                                       {"python", machine.execution().python.versions()},
                                       {"precision_rule", name_of(judging.settings.precision)}}};
-  return {machine.judge(), leases_of(devices), environment, limit, file};
+  return {machine.judge(), local_leases(devices), environment, limit, file};
 }
 
 void TraceFlags::write_reports(const std::vector<Evaluation>& results) const {
@@ -89,7 +89,7 @@ void TraceFlags::write_reports(const std::vector<Evaluation>& results) const {
 
 void warn_about_sandbox(Machine& machine) {
   if (machine.execution().jail->name() != "bwrap") print_error("Sandbox: " + machine.sandbox_choice());
-  for (const std::string& warning : machine.warnings()) print_error("warning: " + warning);
+  for (const std::string& warning : machine.warnings()) print_warning(warning);
 }
 
 }  // namespace opsmith::daemon

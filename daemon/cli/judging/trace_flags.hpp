@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "daemon/cli/machine.hpp"
 #include "daemon/dataset/submission.hpp"
+#include "daemon/setup/machine.hpp"
 
 namespace opsmith::daemon {
 

@@ -186,7 +186,7 @@ int close_diagnosis(Flags& flags, Arguments arguments) {
 
 skills::Library read_library(const skills::KnowledgePaths& knowledge) {
   skills::Library library = knowledge.library();
-  for (const std::string& fault : library.faults()) print_error("warning: left out " + fault);
+  for (const std::string& fault : library.faults()) print_warning("left out " + fault);
   return library;
 }
 

@@ -64,7 +64,7 @@ int diagnose_command(Arguments arguments) {
     if (!flags.has("--no-summary"))
       summary = skills::DiagnosisStore(knowledge).summarise(diagnosis, base::headline(base::join(logs, " "), 500));
   } catch (const std::exception& failure) {
-    print_error(fmt::format("warning: no summary was kept: {}", failure.what()));
+    print_warning(fmt::format("no summary was kept: {}", failure.what()));
   }
   if (flags.has("--json")) {
     OrderedJson json = skills::to_json(diagnosis);

@@ -41,7 +41,7 @@ int install_skills(Flags& flags, Arguments arguments) {
   const skills::Changes changes = skills::install(shipped_skills(), folder, flags.has("--force"));
   fmt::print("Installed {} skills and sub-agents in {}\n", changes.done.size(), folder.native());
   for (const std::string& name : changes.left) fmt::print("Kept your own {}; --force would replace it\n", name);
-  if (!base::find_program("opsmith")) print_error("warning: the skills call opsmith, which is not on your PATH");
+  if (!base::find_program("opsmith")) print_warning("the skills call opsmith, which is not on your PATH");
   return kExitDone;
 }
 

@@ -3,80 +3,21 @@
 #include "base/text_file.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
-#include "trajectories/datasets/dataset_file.hpp"
+#include "trajectories/datasets/dataset_checker.hpp"
 #include "trajectories/datasets/dataset_folder.hpp"
-#include "trajectories/samples/check_report.hpp"
-#include "trajectories/samples/statistics.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-using trajectories::Checked;
-
-class Checker {
- public:
-  Checker(trajectories::CheckOptions options, fs::path report_file, bool prints)
-      : report(!report_file.empty() || !prints),
-        options_(std::move(options)),
-        report_file_(std::move(report_file)),
-        prints_(prints) {}
-
-  void check(const fs::path& path) {
-    trajectories::for_each_group(path, [this](const std::vector<fs::path>& files) {
-      if (!fs::is_directory(files[0])) return check_files(files);
-      if (fs::exists(files[0] / "agent_dataset")) check(files[0] / "agent_dataset");
-    });
+void print_findings(const trajectories::Checked& checked) {
+  constexpr size_t kMostShown = 10;
+  for (size_t i = 0; i < checked.findings.size() && i <= kMostShown; ++i) {
+    const trajectories::Finding& finding = checked.findings[i];
+    const std::string text = i == kMostShown ? fmt::format("and {} more", checked.findings.size() - i)
+                                             : (finding.is_warning ? "warning: " : "") + finding.describe();
+    fmt::print("{}\n", base::headline(checked.place() + ": " + text, 2000));
   }
-
-  trajectories::CheckReport report;
-  trajectories::Statistics statistics;
-  size_t unchecked = 0;
-  std::string first_unchecked;  ///< Where it is, and in which format.
-
-  size_t checked() const { return report.passed() + report.failed(); }
-
- private:
-  void check_files(const std::vector<fs::path>& files) {
-    trajectories::GroupCheck run(options_);
-    for (const fs::path& file : files) {
-      if (std::error_code absent; fs::equivalent(file, report_file_, absent))
-        throw base::Error("-o {} is one of the files to check; give the report another name or place", file.native());
-      trajectories::read_dataset_file(file, [&](trajectories::Record& record) {
-        if (!record.other_format.empty()) {
-          if (++unchecked == 1)
-            first_unchecked =
-                fmt::format("{} is in the {} format", Checked{file, record.number}.place(), record.other_format);
-          return;
-        }
-        const bool is_trajectory = record.kind == trajectories::Record::Kind::trajectory;
-        if (is_trajectory) statistics.add(record.sample);
-        // The samples of one file have no names that would join them.
-        trajectories::GroupCheck alone(options_);
-        (record.number == 0 ? run : alone)
-            .add({file, record.number, std::move(record.findings)}, is_trajectory ? &record.sample : nullptr);
-        conclude(alone);
-      });
-    }
-    conclude(run);
-  }
-
-  void conclude(trajectories::GroupCheck& group) {
-    constexpr size_t kMostShown = 10;
-    for (const Checked& checked : group.finish()) {
-      report.add(checked);
-      for (size_t i = 0; prints_ && i < checked.findings.size() && i <= kMostShown; ++i) {
-        const trajectories::Finding& finding = checked.findings[i];
-        const std::string text = i == kMostShown ? fmt::format("and {} more", checked.findings.size() - i)
-                                                 : (finding.is_warning ? "warning: " : "") + finding.describe();
-        fmt::print("{}\n", base::headline(checked.place() + ": " + text, 2000));
-      }
-    }
-  }
-
-  trajectories::CheckOptions options_;
-  fs::path report_file_;
-  bool prints_;
-};
+}
 
 trajectories::CheckOptions read_check_options(const Flags& flags) {
   trajectories::CheckOptions options{flags.has("--one-sub-agent"), flags.has("--success-phrase")};
@@ -88,7 +29,7 @@ trajectories::CheckOptions read_check_options(const Flags& flags) {
   return options;
 }
 
-void print_summary(const Checker& checker) {
+void print_summary(const trajectories::DatasetChecker& checker) {
   const trajectories::CheckReport& report = checker.report;
   fmt::print("{}: {} passed{}, {} failed\n", base::count_of(checker.checked(), "sample"), report.passed(),
              report.warned() > 0 ? fmt::format(" ({} with warnings)", report.warned()) : "", report.failed());
@@ -119,7 +60,8 @@ int check_command(Arguments arguments) {
 
   if (!flags.has("PATH")) throw base::Error("name a file or a folder to check; see opsmith check --help");
   const fs::path report_file = flags.has("--output") ? typed_path(flags.text("--output"), "-o") : fs::path();
-  Checker checker(read_check_options(flags), report_file, !flags.has("--json"));
+  trajectories::DatasetChecker checker(read_check_options(flags), report_file,
+                                       flags.has("--json") ? nullptr : print_findings);
   const trajectories::CheckReport& report = checker.report;
   for (const std::string& path : flags.texts("PATH")) {
     const size_t before = checker.checked() + checker.unchecked;

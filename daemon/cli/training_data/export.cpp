@@ -9,6 +9,7 @@
 #include "daemon/config.hpp"
 #include "daemon/exit_codes.hpp"
 #include "daemon/export/documents.hpp"
+#include "daemon/setup/backends.hpp"
 #include "sandbox/operators/operator.hpp"
 
 namespace opsmith::daemon {
@@ -130,7 +131,7 @@ ExportCriteria read_filter(const Flags& flags, const std::string& format) {
                         .takes_stale = flags.has("--include-stale"),
                         .validation_share = read_share(flags)};
   if (flags.has("--verdict") || format == "cleaned") filter.statuses = read_statuses(flags);
-  if (flags.has("--backend")) filter.backend = flags.choice("--backend", {"cann", "emulator"});
+  if (flags.has("--backend")) filter.backend = flags.choice("--backend", backend_names());
   if (flags.has("--checks")) filter.checks = flags.choice("--checks", {"thorough", "benchmark"});
   for (const std::string& soc : listed_words(flags, "--soc")) filter.socs.insert(base::lower_case(soc));
   if (flags.has("--max-skipped")) filter.max_skipped = flags.number("--max-skipped", 0, 0, kMost);
@@ -242,12 +243,11 @@ int export_command(Arguments arguments) {
   } else {
     format == "preference" ? export_preferences(job, benchmark) : export_trajectories(job, options);
   }
-  for (const std::string& warning : job.warnings) print_error("warning: " + warning);
+  for (const std::string& warning : job.warnings) print_warning(warning);
   for (const std::string& name : job.filter.criteria().excluded_benchmarks) {
     if (!job.filter.benchmarks().contains(name))
-      print_error(fmt::format(
-          "warning: --exclude-benchmark {}: no run is known to be of it; give its folder, to go by its operators",
-          name));
+      print_warning(fmt::format(
+          "--exclude-benchmark {}: no run is known to be of it; give its folder, to go by its operators", name));
   }
   if (job.folder.count() == 0) {
     throw base::Error("there is nothing to export{}",

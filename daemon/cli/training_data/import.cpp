@@ -1,18 +1,16 @@
-#include <sys/stat.h>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
-#include "daemon/cli/campaigns/agent_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/judging/trace_flags.hpp"
-#include "daemon/cli/one_device.hpp"
+#include "daemon/devices/local_leases.hpp"
 #include "daemon/exit_codes.hpp"
 #include "daemon/export/store_reader.hpp"
 #include "daemon/import/batch_report.hpp"
 #include "daemon/import/legacy_sources.hpp"
 #include "daemon/import/old_output.hpp"
-#include "daemon/store/store_losses.hpp"
+#include "daemon/interruptible.hpp"
+#include "daemon/setup/agent_options.hpp"
 #include "trajectories/export/manifest.hpp"
 #include "trajectories/import/importers.hpp"
 
@@ -37,10 +35,6 @@ fs::path checked_output(const Flags& flags) {
 /// Returns false if a file could not be read.
 bool import_conversations(const LegacySources& sources, const fs::path& output) {
   if (sources.databases.empty() && sources.transcripts.empty()) return true;
-  const fs::path store = output / ".opsmith";
-  fs::create_directories(output);
-  if (::mkdir(store.c_str(), 0700) != 0 && errno != EEXIST) base::throw_errno("make", store.native());
-  trajectories::Recording recording(store / kRecordingFile);
   size_t added = 0;
   size_t known = 0;
   const trajectories::OnSession on_session = [&](const trajectories::ImportedSession& session, bool is_new) {
@@ -50,26 +44,11 @@ bool import_conversations(const LegacySources& sources, const fs::path& output) 
                                                     base::count_of(session.weight / 2, "turn")),
                                         300));
   };
-  const trajectories::OnWarning on_warning = [](const std::string& text) { print_error("warning: " + text); };
-  bool has_read_all = true;
-  const auto go_on_after = [&](const auto& step) {
-    try {
-      step();
-    } catch (const base::Error& failure) {
-      print_error(failure.what());
-      has_read_all = false;
-    }
-  };
-  for (const fs::path& file : sources.databases)
-    go_on_after([&] { trajectories::import_proxy_database(file, recording, on_session, on_warning); });
-  for (const auto& session : sources.transcripts)
-    go_on_after([&] {
-      trajectories::import_transcripts(session.first, {session.second.begin(), session.second.end()}, recording,
-                                       on_session, on_warning);
-    });
+  const std::vector<std::string> failures = sources.import_conversations(output, on_session, print_warning);
+  for (const std::string& failure : failures) print_error(failure);
   fmt::print("Imported {}{}\n", base::count_of(added, "session"),
              known > 0 ? fmt::format("; {} there already", known) : "");
-  return has_read_all;
+  return failures.empty();
 }
 
 Plan plan_for_old_output(const Flags& flags, const fs::path& folder, const fs::path& output,
@@ -90,7 +69,7 @@ Plan plan_for_old_output(const Flags& flags, const fs::path& folder, const fs::p
           find_level(benchmark, parse_level(flags.text("--level", report.level)), "--benchmark-dir").parent_path()),
       .output = output,
       .origin = {kImportedAgent, "", judging.backend},
-      .devices = judging.read_devices(flags, flags.has("--npu-list") ? "--npu-list" : "--npu"),
+      .devices = JudgeFlags::read_devices(flags, judging.backend, flags.has("--npu-list") ? "--npu-list" : "--npu"),
       .parallel = flags.has("--npu-list")};
   std::set<std::string> names;
   for (const fs::path& op : operator_folders(folder)) names.insert(op.filename());
@@ -102,7 +81,7 @@ Plan plan_for_old_output(const Flags& flags, const fs::path& folder, const fs::p
     throw base::Error("no operator of {} is in that level of {}; give --benchmark-dir and --level", folder.native(),
                       benchmark.native());
   for (const std::string& name : names)
-    print_error(fmt::format("warning: {} is left out: the benchmark has no such operator", name));
+    print_warning(fmt::format("{} is left out: the benchmark has no such operator", name));
   return plan;
 }
 
@@ -115,9 +94,9 @@ int import_old_output(const Flags& flags, const fs::path& folder, Plan& plan, co
   warn_about_sandbox(machine);
   plan.criteria = Criteria::of(machine.judge().verdict(sandbox::Status::passed, ""));
   OldOutput old(folder, plan);
-  for (const std::string& warning : old.warnings()) print_error("warning: " + warning);
+  for (const std::string& warning : old.warnings()) print_warning(warning);
   const int interruption = run_interruptibly([&](const std::stop_token& stop) {
-    old.judge(machine.judge(), leases_of(plan.devices), stop, [](const std::string& line) {
+    old.judge(machine.judge(), local_leases(plan.devices), stop, [](const std::string& line) {
       fmt::print("{}\n", line);
       std::fflush(stdout);
     });
