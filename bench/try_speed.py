@@ -2,7 +2,7 @@
 
 Usage: try_speed.py EARLIER_PROGRAM BENCHMARK, where the first is built from bc45c22 and the second is NPUKernelBench's
 folder. Each figure is that of a campaign's second try of one candidate, summed over all the campaign's processes.
-The targets are a ratio of 1/3 for a pass, 1/10 for a bug in a small case, and eight caches within 16 GiB.
+The targets are a ratio of 1/3 for a pass and 1/10 for a bug in a small case.
 """
 
 from __future__ import annotations
