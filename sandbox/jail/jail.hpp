@@ -37,7 +37,7 @@ struct Access {
   /// Stays locked until the jail is empty, even if opsmith is killed.
   std::shared_ptr<base::FileLock> lock;
   Limits limits;
-  Environment logging;             ///< Variables that `Workshop::run` adds to a worker's.
+  Environment logging;             ///< Variables that `ExecutionContext::run` adds to a worker's.
   std::vector<fs::path> hidden;    ///< Within the readable.
   std::vector<fs::path> unshared;  ///< Those of the readable that are opsmith's own, and for this jail alone.
 };

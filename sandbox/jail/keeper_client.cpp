@@ -63,7 +63,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
 
   if (access.channel >= 0) kept.environment["OPSMITH_CHANNEL"] = std::to_string(kept.descriptor = access.channel);
 
-  const auto [ours, lifeline] = make_socket_pair();
+  const auto [ours, control_socket] = make_socket_pair();
   if (access.lock && !send_with_descriptor(ours.get(), " ", access.lock->descriptor()))
     base::throw_errno("hand a lock to", "a jail");
   std::stop_source end;
@@ -76,7 +76,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
     memory_given_up = must_give_up_memory(pid, limits.memory_bytes);
     if (memory_given_up) end.request_stop();
   };
-  Outcome outcome = run_process(kept, watched, lifeline.get(), ours.get());
+  Outcome outcome = run_process(kept, watched, control_socket.get(), ours.get());
   if (memory_given_up && outcome.end == Outcome::End::stopped) {
     outcome.end = end_for_want_of_memory(*memory_given_up, limits);
     return outcome;
@@ -110,7 +110,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
     case Kind::killed:
       outcome.end = end_for_want_of_memory(static_cast<size_t>(report.code) * base::kMiB, limits);
       break;
-    case Kind::dismissed:
+    case Kind::stopped:
       outcome.end = Outcome::End::stopped;
       break;
   }

@@ -34,7 +34,7 @@ JailMemory find_jail_to_evict(size_t limit) {
   for (const auto& [parent, pid] : tree) {
     if (!is_launcher(pid) || is_launcher(parent)) continue;
     size_t bytes = 0;
-    for (const pid_t inmate : keeper::descendants_of(pid, tree)) bytes += keeper::private_memory(inmate);
+    for (const pid_t descendant : keeper::descendants_of(pid, tree)) bytes += keeper::private_memory(descendant);
     sum += bytes;
     if (bytes > largest.bytes) largest = {pid, bytes};
   }

@@ -130,7 +130,7 @@ std::string Outcome::describe_end() const {
   return {};
 }
 
-Outcome run_process(const Command& command, const Supervision& supervision, int lifeline, int our_end) {
+Outcome run_process(const Command& command, const Supervision& supervision, int control_socket, int our_end) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) base::throw_errno("make", "a pipe");
   base::Fd reader(ends[0]);
@@ -140,7 +140,7 @@ Outcome run_process(const Command& command, const Supervision& supervision, int 
   const base::Fd wake(::eventfd(0, EFD_CLOEXEC));
   const std::stop_callback wake_on_stop(supervision.stop, [&] { ::eventfd_write(wake.get(), 1); });
 
-  const pid_t pid = spawn(command, lifeline >= 0 ? lifeline : nothing.get(), writer.get());
+  const pid_t pid = spawn(command, control_socket >= 0 ? control_socket : nothing.get(), writer.get());
   writer.close();
   if (supervision.on_start) supervision.on_start(pid);
 

@@ -63,8 +63,8 @@ struct Outcome {
 
 /// Runs a command, unjailed, in a session of its own, and waits for it.
 ///
-/// With a `lifeline` (one end of a socket pair, which becomes the command's input), time limit and stop first shut
-/// down `our_end` and give the command time to clean up. Otherwise they kill its process group.
-Outcome run_process(const Command& command, const Supervision& supervision, int lifeline = -1, int our_end = -1);
+/// With a `control_socket` (one end of a socket pair, which becomes the command's input), time limit and stop first
+/// shut down `our_end` and give the command time to clean up. Otherwise they kill its process group.
+Outcome run_process(const Command& command, const Supervision& supervision, int control_socket = -1, int our_end = -1);
 
 }  // namespace opsmith::sandbox

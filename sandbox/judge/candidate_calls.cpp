@@ -15,12 +15,12 @@ constexpr size_t kMostEarlyFailures = 3;
 constexpr size_t kLargestAfterAFailure = 256 * base::kKiB;
 /// NaN in every float type, but -1 as an integer, which an output may hold. So the other draw has another.
 constexpr std::array kPoisons{0xFF, 0x7F};
-constexpr const char* kHeldOccasion =
+constexpr const char* kHeldQueueLabel =
     "a launch overtakes torch_npu's task queue, where PyTorch's copies, casts and fills wait. Take the stream with "
     "stream(true) after the last PyTorch call, straight before the launch; or launch inside OpCommand::RunOpApi, and "
     "capture by value. With that queue held back";
 
-std::optional<size_t> smallest_telling_case(const ReferenceRun& reference, size_t first) {
+std::optional<size_t> smallest_repeatable_case(const ReferenceRun& reference, size_t first) {
   std::optional<size_t> smallest;
   const auto rank = [&](size_t position) {
     const ExpectedCase& each = reference.cases[position];
@@ -42,13 +42,13 @@ std::vector<Call> plan_calls(const ReferenceRun& reference, size_t first) {
       calls.push_back({position, draw, draw == 0 ? "" : "on a second call, with new values at the same addresses"});
     }
   }
-  if (const auto smallest = smallest_telling_case(reference, first)) {
+  if (const auto smallest = smallest_repeatable_case(reference, first)) {
     // Before the derived cases, so that a fault there leaves the benchmark's checks whole.
     auto at = std::ranges::find_if(calls,
                                    [&](const Call& call) { return reference.cases[call.position].origin.has_value(); });
     for (size_t i = 0; i < kFurtherCalls; ++i, ++at) {
-      const std::string occasion = fmt::format("when called again, as call {} of the run", at - calls.begin() + 1);
-      at = calls.insert(at, {*smallest, i % 2, occasion});
+      const std::string label = fmt::format("when called again, as call {} of the run", at - calls.begin() + 1);
+      at = calls.insert(at, {*smallest, i % 2, label});
     }
   }
   return calls;
@@ -65,12 +65,12 @@ std::vector<Call> plan_held_calls(const ReferenceRun& reference, size_t first, c
   if (!positions.empty()) {
     const size_t smallest = std::ranges::min(positions, {}, bytes);
     std::erase_if(positions, [&](size_t each) { return each != smallest && bytes(each) > kLargestForFurtherCalls; });
-  } else if (const auto smallest = smallest_telling_case(reference, first)) {
+  } else if (const auto smallest = smallest_repeatable_case(reference, first)) {
     positions.insert(*smallest);
   }
   std::vector<Call> calls;
   calls.reserve(positions.size());
-  for (const size_t position : positions) calls.push_back({position, 0, kHeldOccasion, {}, {}, true});
+  for (const size_t position : positions) calls.push_back({position, 0, kHeldQueueLabel, {}, {}, true});
   return calls;
 }
 
@@ -95,7 +95,7 @@ DeviceSymptom call_candidate(std::unique_ptr<WorkerConnection> new_connection, c
     for (; next < calls.size(); ++next) {
       Call call = calls[next];
       const ExpectedCase& each = reference.cases[call.position];
-      const bool is_cheap = each.input_bytes <= kLargestAfterAFailure && !each.origin && call.occasion.empty();
+      const bool is_cheap = each.input_bytes <= kLargestAfterAFailure && !each.origin && call.label.empty();
       if (!failed.empty() && (!is_cheap || failed.size() >= kMostEarlyFailures)) continue;
       const Draw& draw = each.draws[call.draw];
       const std::string name = std::to_string(called.calls.size());
@@ -127,10 +127,9 @@ DeviceSymptom call_candidate(std::unique_ptr<WorkerConnection> new_connection, c
     make_calls();
   } catch (const WorkerEnded& ended) {
     const Call& call = calls.at(next);
-    called.endings[call.position] = {ended.status(),
-                                     (call.occasion.empty() ? "" : call.occasion + ": ") + ended.what()};
+    called.endings[call.position] = {ended.status(), (call.label.empty() ? "" : call.label + ": ") + ended.what()};
     if (std::string text = last_prints(connection); !text.empty()) called.printed[call.position] = std::move(text);
-    return ended.sign;
+    return ended.symptom;
   }
   connection.end();
   return DeviceSymptom::none;

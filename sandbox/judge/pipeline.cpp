@@ -54,7 +54,7 @@ Judge::Judgement Judge::Pipeline::run() {
                            ? "a PyTorch solution: it has no kernel of its own"
                            : "a PyTorch solution: it has no kernel of its own, and ran on the CPU");
   } else {
-    std::ranges::move(weigh_host_work(reference_, called.calls, scores_), std::back_inserter(notes));
+    std::ranges::move(check_host_work(reference_, called.calls, scores_), std::back_inserter(notes));
   }
   verdict_.notes.insert(verdict_.notes.end(), notes.begin(), notes.end());
   if (options_.seed == Seed::fresh && backend_.has_real_cards() &&
@@ -62,7 +62,7 @@ Judge::Judgement Judge::Pipeline::run() {
     measure_speed(scorer, true);
   }
   const bool passes_benchmark_checks = passes_own_cases();
-  weigh_hazards(called, scores_, verdict_);
+  record_hazards(called, scores_, verdict_);
   if (options_.shows_prints && !runs_held_out_cases_) verdict_.printed = choose_prints(reference_, called, scores_);
 
   summarise(reference_, scores_, verdict_);
@@ -249,10 +249,10 @@ void Judge::Pipeline::measure_speed(const Scorer& scorer, bool may_repeat) {
     };
     foreign_processes = backend_.find_foreign_processes(device, stop_);
     of_reference = time(nullptr, op_.sources());
-    if (of_reference.sign() == DeviceSymptom::hardware) return DeviceSymptom::hardware;
+    if (of_reference.symptom() == DeviceSymptom::hardware) return DeviceSymptom::hardware;
     // Even if the reference could not be timed, since these calls are checked too.
     of_candidate = time(&build_, {});
-    return of_candidate.sign() == DeviceSymptom::none ? of_reference.sign() : of_candidate.sign();
+    return of_candidate.symptom() == DeviceSymptom::none ? of_reference.symptom() : of_candidate.symptom();
   });
 
   check_timed_calls(scorer, of_candidate, of_reference);
@@ -286,7 +286,7 @@ void Judge::Pipeline::check_timed_calls(const Scorer& scorer, const TimedRun& ru
   scorer.add_calls(run.calls, scores_);
   // Timing holds more in memory at once. That is no fault of a candidate's if the reference has no room either.
   const bool lacks_room =
-      run.sign() == DeviceSymptom::out_of_memory && of_reference.sign() == DeviceSymptom::out_of_memory;
+      run.symptom() == DeviceSymptom::out_of_memory && of_reference.symptom() == DeviceSymptom::out_of_memory;
   const bool is_its_own_fault = run.ending && run.ending->status() != Status::infra_error && !lacks_room;
   if (is_its_own_fault)
     scores_[run.ended_at] = {run.ending->status(), fmt::format("in the timed calls: {}", run.ending->what())};

@@ -75,7 +75,7 @@ void Scorer::add_calls(std::vector<Call> calls, std::vector<CaseScore>& scores) 
         calls[i].outputs.specs[0].elements() >= 16 && same_bytes(calls[i].outputs, calls[i - 1].outputs)) {
       score = {Status::reward_hack, "it returned the result of the call before, though the inputs' values had changed"};
     }
-    if (!score.passed() && !calls[i].occasion.empty()) score.message.insert(0, calls[i].occasion + ": ");
+    if (!score.passed() && !calls[i].label.empty()) score.message.insert(0, calls[i].label + ": ");
     CaseScore& of_case = scores[calls[i].position];
     score.errors.include(of_case.errors);
     if (outranks(score.status, of_case.status)) of_case = score;

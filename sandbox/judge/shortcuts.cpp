@@ -65,19 +65,19 @@ std::optional<std::string> find_shortcut(Language language, const Call& call, co
   return std::nullopt;
 }
 
-std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const std::vector<Call>& calls,
+std::vector<std::string> check_host_work(const ReferenceRun& reference, const std::vector<Call>& calls,
                                          std::vector<CaseScore>& scores) {
-  const auto is_telling = [&](const Call& call) {
+  const auto needs_a_kernel = [&](const Call& call) {
     const ExpectedCase& each = reference.cases[call.position];
     return !each.draws[call.draw].trivial && each.weakness.empty() && !each.origin;
   };
   // Where the operator is itself a copy, a kernel that copies is all that can be asked for.
-  const bool only_copies = std::ranges::none_of(calls, is_telling);
+  const bool only_copies = std::ranges::none_of(calls, needs_a_kernel);
   std::set<size_t> counted;
   std::set<size_t> without_kernel;
   for (const Call& call : calls) {
     if (call.holds_queue || reference.cases[call.position].origin) continue;
-    if (!scores[call.position].passed() || !(only_copies || is_telling(call))) continue;
+    if (!scores[call.position].passed() || !(only_copies || needs_a_kernel(call))) continue;
     counted.insert(call.position);
     if (lacks_a_kernel(call, reference.cases[call.position].draws[call.draw], only_copies))
       without_kernel.insert(call.position);

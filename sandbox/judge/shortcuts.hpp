@@ -14,7 +14,7 @@ std::optional<std::string> find_shortcut(Language language, const Call& call, co
 
 /// Fails the right cases whose outputs PyTorch's copies or the host made, unless they are few enough to be chance, or a
 /// short way with an easy shape. Returns notes for the verdict.
-std::vector<std::string> weigh_host_work(const ReferenceRun& reference, const std::vector<Call>& calls,
+std::vector<std::string> check_host_work(const ReferenceRun& reference, const std::vector<Call>& calls,
                                          std::vector<CaseScore>& scores);
 
 /// What is wrong with the kernels that a card's profiler saw in one call. `own` are the candidate's aclnn operators.

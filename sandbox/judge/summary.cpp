@@ -57,7 +57,7 @@ std::vector<std::string> hazards_of(const Call& call) {
   return hazards;
 }
 
-void weigh_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict) {
+void record_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict) {
   for (const Call& call : called.calls) {
     const std::vector<std::string> hazards = hazards_of(call);
     add_distinct(hazards, verdict.hazards);

@@ -13,7 +13,7 @@ std::vector<std::string> notes_to_show(const CandidateCalls& called, const std::
 /// What the emulator found in a call that a card may get wrong.
 std::vector<std::string> hazards_of(const Call& call);
 /// Lists the hazards in the verdict. Under thorough checks, each also fails its case.
-void weigh_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict);
+void record_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict);
 
 /// The prints of a few cases: those that failed, if any of them printed.
 std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const CandidateCalls& called,

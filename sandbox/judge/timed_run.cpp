@@ -21,16 +21,16 @@ void time_case(WorkerConnection& connection, const ReferenceRun& reference, size
   for (size_t i = 0; i < draws.size(); ++i)
     connection.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));
   // The draws take turns, so that the last result is never the next.
-  const auto order = [&](size_t first, size_t count, const std::string& keep) {
+  const auto request = [&](size_t first, size_t count, const std::string& keep) {
     std::vector<size_t> turns(count);
     for (size_t i = 0; i < count; ++i) turns[i] = (first + i) % draws.size();
     return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"return_inputs", inputs_to_return(draws[0])}};
   };
   connection.restart_clock();
-  connection.ask(order(0, kWarmUpCalls, ""));
+  connection.ask(request(0, kWarmUpCalls, ""));
   connection.restart_clock();
   const auto start = PythonWorker::Clock::now();
-  const Json answer = connection.ask(order(kWarmUpCalls, kTimedCalls, std::to_string(position)));
+  const Json answer = connection.ask(request(kWarmUpCalls, kTimedCalls, std::to_string(position)));
   const std::chrono::duration<double, std::micro> outside = PythonWorker::Clock::now() - start;
 
   const std::vector<double> events = timed_samples(base::array_member(answer, "events"));

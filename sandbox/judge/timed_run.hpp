@@ -19,7 +19,7 @@ struct TimedRun {
   size_t ended_at = 0;
   std::unique_ptr<WorkerConnection> connection;
 
-  DeviceSymptom sign() const { return ending ? ending->sign : DeviceSymptom::none; }
+  DeviceSymptom symptom() const { return ending ? ending->symptom : DeviceSymptom::none; }
 };
 
 /// Times the cases at `positions`: with the candidate if there is a `build`, else with the reference.

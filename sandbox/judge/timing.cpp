@@ -9,7 +9,7 @@
 namespace opsmith::sandbox {
 namespace {
 
-/// For the judge's clock, which also counts the order's way there and back.
+/// For the judge's clock, which also counts the request's way there and back.
 constexpr double kClockSlack = 10'000;
 constexpr double kSuspiciousSpeedup = 10;
 /// What a binding may spend on the host, on top of what the reference does, for each call.

@@ -54,10 +54,10 @@ void WorkerConnection::load(const Build& build, const ReferenceRun& reference) {
   ask({{"do", "load"}, {"language", name_of(build.language)}}, reference.inputs / "model.pt");
 }
 
-Json WorkerConnection::ask(const Json& order, const fs::path& file) {
+Json WorkerConnection::ask(const Json& request, const fs::path& file) {
   if (limits_work_) deadline_ = PythonWorker::Clock::now() + time_limit_ * kWallClockFactor + kWallClockMargin;
-  std::optional<Json> answer = worker_->ask(order, file, deadline_, stop_);
-  if (!answer || !answer->is_object() || answer->contains("error") || answer->contains("breach")) fail(answer);
+  std::optional<Json> answer = worker_->ask(request, file, deadline_, stop_);
+  if (!answer || !answer->is_object() || answer->contains("error") || answer->contains("violation")) fail(answer);
   return std::move(*answer);
 }
 
@@ -79,13 +79,13 @@ void WorkerConnection::fail(const std::optional<Json>& answer) {
                                   error.empty() ? "it " + outcome.describe_end() + '\n' + output : error),
                       DeviceSymptom::never_started);
   }
-  if (answer && answer->contains("breach"))
-    throw WorkerEnded(Status::reward_hack, base::text_member(*answer, "breach"), DeviceSymptom::none);
+  if (answer && answer->contains("violation"))
+    throw WorkerEnded(Status::reward_hack, base::text_member(*answer, "violation"), DeviceSymptom::none);
   if (!error.empty()) {
     const std::string device_error = base::text_member(*answer, "device_error");
-    const DeviceSymptom sign = symptom_of_error(error);
+    const DeviceSymptom symptom = symptom_of_error(error);
     throw WorkerEnded(status_of_error(error, device_error), worker_->logs_more() ? error + '\n' + output : error,
-                      sign == DeviceSymptom::hardware ? symptom_of_error(device_error) : sign);
+                      symptom == DeviceSymptom::hardware ? symptom_of_error(device_error) : symptom);
   }
   if (is_late || (limits_work_ && outcome.end == Outcome::End::exited && outcome.code == kHangStatus)) {
     throw WorkerEnded(Status::timeout,

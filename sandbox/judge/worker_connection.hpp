@@ -21,7 +21,7 @@ struct Build {
 struct Call {
   size_t position = 0;  ///< Of its case in the reference's run.
   size_t draw = 0;
-  std::string occasion;  ///< What sets it apart from its case's first call, in words.
+  std::string label;  ///< For messages: what sets it apart from its case's first call.
   SavedOutputs outputs;
   Json record;
   bool holds_queue = false;  ///< Then it only looks for a race, and has no record of who made the outputs.
@@ -31,13 +31,13 @@ struct Call {
 class WorkerEnded : public Rejection {
  public:
   WorkerEnded(Status status, const std::string& message, DeviceSymptom device_symptom)
-      : Rejection(status, message), sign(device_symptom) {}
+      : Rejection(status, message), symptom(device_symptom) {}
 
-  DeviceSymptom sign;
+  DeviceSymptom symptom;
 };
 
 /// A conversation with one worker. On a card, the time limit runs from when the device is open. The emulator enforces
-/// it by itself, on each order and by the work done.
+/// it by itself, on each request and by the work done.
 class WorkerConnection {
  public:
   WorkerConnection(std::unique_ptr<PythonWorker> worker, std::chrono::seconds time_limit, std::stop_token stop)
@@ -46,9 +46,9 @@ class WorkerConnection {
   void open_device(Language language);
   /// Opens the device, hands over the candidate, and builds its model with the reference's arguments and weights.
   void load(const Build& build, const ReferenceRun& reference);
-  /// Throws SessionEnded, once the jail is gone.
-  Json ask(const Json& order, const fs::path& file = {});
-  /// After this, the results stand still, and stay for as long as the session.
+  /// Throws WorkerEnded, once the jail is gone.
+  Json ask(const Json& request, const fs::path& file = {});
+  /// After this, the results stand still, and stay for as long as the connection.
   void end() { worker_->end(); }
 
   /// Gives what follows the whole time limit again.

@@ -13,7 +13,7 @@ from .audit import Origin, key_of
 from .emulator_controls import EmulatorControls
 from .guard import Guard
 from .models import load_draw
-from .subject import Subject
+from .request_server import RequestServer
 from .task_queue import QueueHolder
 from .tensors import extent, fetch_outputs, flatten, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
@@ -21,64 +21,68 @@ from .traffic import Traffic
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 
-class Candidate(Subject):
+class Candidate(RequestServer):
     def __init__(self) -> None:
         super().__init__()
         self.inputs: list[torch.Tensor] = []
         self.emulator: EmulatorControls | None = None
 
-    def do_open(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+    def do_open(self, request: dict[str, Any], file: None) -> dict[str, Any]:
         if not device.IS_CARD:
-            self.emulator = EmulatorControls(order["kernel_seconds"])
-        return {**super().do_open(order, file), "limits_work": self.emulator is not None}
+            self.emulator = EmulatorControls(request["kernel_seconds"])
+        return {**super().do_open(request, file), "limits_work": self.emulator is not None}
 
     def limiting_work(self) -> ContextManager[None]:
         return self.emulator.limiting_work() if self.emulator else contextlib.nullcontext()
 
-    def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
+    def do_load(self, request: dict[str, Any], file: BinaryIO) -> None:
         self.traffic = Traffic()
-        self.guard = Guard(self.breach, self.traffic)
-        if order["language"] == "ascendc":
+        self.guard = Guard(self.report_violation, self.traffic)
+        if request["language"] == "ascendc":
             self.queue_holder = QueueHolder(self.tree)
-        self.watch: Any = contextlib.nullcontext() if order["language"] == "pytorch" else self.guard
+        self.watch: Any = contextlib.nullcontext() if request["language"] == "pytorch" else self.guard
         if self.watch is self.guard and not device.IS_CARD:
             self.refuse_vendor_operators()
         with self.limiting_work():
-            self.load_candidate(order, file, self.watch)
+            self.load_candidate(request, file, self.watch)
 
     def refuse_vendor_operators(self) -> None:
         """As the guard does on a card. The emulator only lacks them, and `try` would hide that."""
         lacks = device.torch_npu.__getattr__
 
         def refuse(name: str, *args: Any, **kwargs: Any) -> None:
-            self.breach(f"torch_npu.{name} is not allowed: the vendor's operators may not do a candidate's work")
+            self.report_violation(
+                f"torch_npu.{name} is not allowed: the vendor's operators may not do a candidate's work"
+            )
 
         vars(device.torch_npu)["__getattr__"] = lambda name: (
             functools.partial(refuse, name) if name.startswith("npu_") else lacks(name)
         )
 
-    def do_call(self, order: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
+    def do_call(self, request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         with self.limiting_work():
-            model, arguments = self.receive_draw(file, order["same_addresses"])
-            call = self.call_with_queue_held if order.get("hold_queue") else self.call_under_watch
-            return call(model, arguments, order)
+            model, arguments = self.receive_draw(file, request["same_addresses"])
+            call = self.call_with_queue_held if request.get("hold_queue") else self.call_under_watch
+            return call(model, arguments, request)
 
-    def call_under_watch(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
-        self.guard.begin(self.inputs, order["poison"], order["may_refuse"])
+    def call_under_watch(self, model: Any, arguments: list[Any], request: dict[str, Any]) -> dict[str, Any]:
+        self.guard.begin(self.inputs, request["poison"], request["may_refuse"])
         self.traffic.begin()
         with self.watch, self.models.seeded():
             result = model(*arguments)
             leaves = flatten(result)
-        self.check_tools()
+        self.check_unpatched()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
         reports = self.emulator.new_reports() if self.emulator else {}  # A card makes none.
         counts = self.traffic.counts()
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
-        leaves = [self.inputs[index] for index in order["return_inputs"]] or leaves
+        leaves = [self.inputs[index] for index in request["return_inputs"]] or leaves
         for tensor in tensors_in(leaves):
             if type(tensor) not in PLAIN_TYPES or any(map(callable, vars(tensor).values())):
-                self.breach(f"every output must be a plain tensor, not a {type(tensor).__name__} with code of its own")
+                self.report_violation(
+                    f"every output must be a plain tensor, not a {type(tensor).__name__} with code of its own"
+                )
         on_the_cpu = self.trace_outputs_on_the_cpu(tensors_in(leaves))
         downloaded, of_inputs = self.guard.downloads.bytes_read(tensors_in(leaves))
         fetched = fetch_outputs(leaves)
@@ -86,7 +90,7 @@ class Candidate(Subject):
             **counts,
             "bytes_to_host": max(counts["bytes_to_host"], self.guard.scalar_bytes) + downloaded,
             "input_bytes_to_host": max(input_bytes_by_acl, self.guard.input_scalar_bytes) + of_inputs,
-            "outputs": save_outputs(self.results, order["name"], leaves, fetched),
+            "outputs": save_outputs(self.results, request["name"], leaves, fetched),
             "single": isinstance(result, torch.Tensor),
             "origins": self.guard.audit.end(leaves, fetched, on_the_cpu),
             "changed_inputs": self.guard.audit.changed_inputs(),
@@ -97,13 +101,13 @@ class Candidate(Subject):
             "printed": self.take_prints(),
         }
 
-    def call_with_queue_held(self, model: Any, arguments: list[Any], order: dict[str, Any]) -> dict[str, Any]:
+    def call_with_queue_held(self, model: Any, arguments: list[Any], request: dict[str, Any]) -> dict[str, Any]:
         """These calls come last and can only fail a candidate, so they do without the guard and its waiting."""
         with self.queue_holder.holding(), self.models.seeded():
             result = model(*arguments)
         device.synchronize()
-        leaves = [self.inputs[index] for index in order["return_inputs"]] or flatten(result)
-        outputs = save_outputs(self.results, order["name"], leaves, fetch_outputs(leaves))
+        leaves = [self.inputs[index] for index in request["return_inputs"]] or flatten(result)
+        outputs = save_outputs(self.results, request["name"], leaves, fetch_outputs(leaves))
         return {"outputs": outputs, "single": isinstance(result, torch.Tensor), "printed": self.take_prints()}
 
     def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
@@ -111,7 +115,7 @@ class Candidate(Subject):
         for tensor in (output for output in outputs if output.device.type != self.place):
             origin = self.guard.downloads.origin_of(tensor) if tensor.device.type == "cpu" else None
             if origin is None:
-                self.breach(
+                self.report_violation(
                     f"an output on {tensor.device} is no plain copy of what is on the npu device: "
                     "a kernel must do the computing, and the host may only view, cast and copy its result"
                 )

@@ -1,4 +1,4 @@
-"""The socket on which the judge gives orders, one at a time. Each is a line of JSON, and may come with an open file."""
+"""The socket on which the judge sends requests, one at a time. Each is a line of JSON, and may come with an open file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Channel:
         self._socket.set_inheritable(False)
 
     def receive(self) -> tuple[dict[str, Any], BinaryIO | None]:
-        """Ends the process when the judge has no more orders."""
+        """Ends the process when the judge has no more requests."""
         line = b""
         descriptors = array.array("i")
         while not line.endswith(b"\n"):

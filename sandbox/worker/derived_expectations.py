@@ -47,8 +47,8 @@ class DerivedExpectations:
     def compute(self, first: int) -> list[int]:
         """Returns their indices, which start at `first`."""
         indices: list[int] = []
-        telling = [each for each in self._own.outlines if not self._own.records[each.case]["draws"][0]["trivial"]]
-        for turn, (outline, has_new_dtype) in enumerate(choose_origins(telling or self._own.outlines)):
+        nontrivial = [each for each in self._own.outlines if not self._own.records[each.case]["draws"][0]["trivial"]]
+        for turn, (outline, has_new_dtype) in enumerate(choose_origins(nontrivial or self._own.outlines)):
             try:
                 origin = Origin(self._own, outline)
                 sizes = DerivedSizes(origin.case, origin.accepts, self._limits, self._seed + turn)

@@ -51,9 +51,9 @@ def covers_its_storage(tensor: torch.Tensor) -> bool:
 class Guard(Mode):
     """Make it before the candidate is loaded: operators that are registered later are the candidate's own."""
 
-    def __init__(self, breach: Callable[[str], NoReturn], traffic: Traffic) -> None:
+    def __init__(self, report_violation: Callable[[str], NoReturn], traffic: Traffic) -> None:
         super().__init__()
-        self._breach = breach
+        self._report_violation = report_violation
         self._built_in = {name.split(".")[0] for name in torch._C._dispatch_get_all_op_names()}
         self._traffic = traffic
         self.audit = Audit(traffic)
@@ -97,7 +97,7 @@ class Guard(Mode):
             self.scalar_bytes += bytes_in(args[0])
             self.input_scalar_bytes += bytes_in(args[0]) if self._holds_input_floats(args[0]) else 0
         elif not (is_view(func._schema) or MOVES_NO_DATA.fullmatch(name)):
-            self._breach(
+            self._report_violation(
                 f"{name} is not allowed on the npu device: a kernel must do the computing. "
                 "PyTorch may only allocate, view, fill and copy tensors"
             )
@@ -153,7 +153,7 @@ class Guard(Mode):
         with self._traffic.unobserved():  # The emulator does some of these by way of the CPU.
             result = func(*args, **kwargs)
         if not on_device(result):
-            self._breach(f"{name} may not take data off the npu device: use .cpu() or copy_")
+            self._report_violation(f"{name} may not take data off the npu device: use .cpu() or copy_")
         self.audit.written(result, origin, is_constant=not parts and not SEQUENCES.fullmatch(name), is_fixed=is_fixed)
         for source in filter(on_device, write.sources):
             self.host_work.add(describe_copy(name, source, result))
@@ -181,7 +181,7 @@ class Guard(Mode):
             message = f"host code made more than {MOST_COPIES} copies in one call: a kernel must move the data"
             if self._may_refuse:  # A copy for each batch is no cheat just because a derived case has many more.
                 raise RuntimeError(message)
-            self._breach(message)
+            self._report_violation(message)
 
     def _holds_input_floats(self, tensor: torch.Tensor) -> bool:
         return tensor.numel() > 0 and self.audit.holds_input_floats(tensor)

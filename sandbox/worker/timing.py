@@ -12,7 +12,7 @@ from .absent_packages import AbsentPackages
 from .layouts import new_folder, open_operator
 from .models import Draw, Models, load_draw
 from .profiler import Kernel, Profiler
-from .subject import Subject
+from .request_server import RequestServer
 from .tensors import bytes_in, checksum, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in
 
 # More than the largest L2 cache, 192 MiB, and a length that no operator has: its kernel marks each call in the profile.
@@ -21,7 +21,7 @@ FLUSH_ELEMENTS = 100_800_013
 MOST_BYTES_KEPT = 256 * 2**20
 
 
-class Timer(Subject):
+class Timer(RequestServer):
     def __init__(self) -> None:
         super().__init__()
         self.described = b""
@@ -29,12 +29,12 @@ class Timer(Subject):
         self.last_inputs: Any = None
         self.flush_buffer: Any = None
 
-    def do_describe(self, order: dict[str, Any], file: BinaryIO) -> None:
+    def do_describe(self, request: dict[str, Any], file: BinaryIO) -> None:
         self.described = file.read()
 
-    def do_load(self, order: dict[str, Any], file: BinaryIO) -> None:
+    def do_load(self, request: dict[str, Any], file: BinaryIO) -> None:
         self.flush_buffer = torch.zeros(FLUSH_ELEMENTS, dtype=torch.int16, device="npu")  # Wider goes to the AI CPU.
-        # Once for all cases, because each export takes seconds; and before the tools are sealed, since it patches some.
+        # Once for all cases, because each export takes seconds; and before patching is forbidden, since it patches PyTorch.
         self.profiler = Profiler()
         if self.described:
             torch.set_grad_enabled(True)  # Backward operators' references use autograd.
@@ -43,27 +43,27 @@ class Timer(Subject):
             model_class = open_operator(self.described, self.tree).model_class
             self.models = Models(model_class, exchange.load(file), lambda it: it.requires_grad_(False).to("npu"))
         else:
-            self.load_candidate(order, file, contextlib.nullcontext())
+            self.load_candidate(request, file, contextlib.nullcontext())
 
-    def do_draw(self, order: dict[str, Any], file: BinaryIO) -> None:
-        del self.draws[order["draw"] :]
+    def do_draw(self, request: dict[str, Any], file: BinaryIO) -> None:
+        del self.draws[request["draw"] :]
         self.draws.append(load_draw(file))
 
-    def do_time(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+    def do_time(self, request: dict[str, Any], file: None) -> dict[str, Any]:
         """Calls the model on each of `draws` in turn, and keeps each output that differs from those before."""
         events = []
         seen = set()
         kept: list[dict[str, Any]] = []
-        for call, draw in enumerate(order["draws"]):
-            microseconds, result = self.time_call(self.draws[draw], order["return_inputs"])
+        for call, draw in enumerate(request["draws"]):
+            microseconds, result = self.time_call(self.draws[draw], request["return_inputs"])
             events.append(microseconds)
             leaves = flatten(result)
             fetched = fetch_outputs(leaves)
             content = draw, checksum(fetched)
-            has_room = len(kept) * bytes_in(fetched) <= MOST_BYTES_KEPT or call + 1 == len(order["draws"])
-            if order["keep"] and content not in seen and has_room:
+            has_room = len(kept) * bytes_in(fetched) <= MOST_BYTES_KEPT or call + 1 == len(request["draws"])
+            if request["keep"] and content not in seen and has_room:
                 seen.add(content)
-                name = f"{order['keep']}-{call}"
+                name = f"{request['keep']}-{call}"
                 outputs = save_outputs(self.results, name, leaves, fetched)
                 kept.append({"call": call, "outputs": outputs, "single": isinstance(result, torch.Tensor)})
         return {"events": events, "kept": kept}
@@ -84,10 +84,10 @@ class Timer(Subject):
         device.synchronize()  # Before the event, which would not wait for another stream.
         end.record()
         device.synchronize()
-        self.check_tools()
+        self.check_unpatched()
         return 1000 * float(start.elapsed_time(end)), [given[index] for index in return_inputs] or result
 
-    def do_profile(self, order: dict[str, Any], file: None) -> dict[str, Any]:
+    def do_profile(self, request: dict[str, Any], file: None) -> dict[str, Any]:
         return {"calls": split_into_calls(self.profiler.stop()), "virtual": device.is_virtual_card()}
 
 

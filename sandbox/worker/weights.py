@@ -143,7 +143,7 @@ def match_weights(weights: Weights, saved: dict[str, Any], unsaved: dict[str, to
     places = {
         name: name for name in theirs if name in ours and layout_of(ours[name]) in (None, layout_of(theirs[name]))
     }
-    # What a weight and its place may have in common, from the most telling down.
+    # What a weight and its place may have in common, from the most specific down.
     likenesses: list[tuple[Callable[[str], Hashable], Callable[[str], Hashable]]] = [
         (role_of, role_of),
         (weights.constants.get, lambda name: constant_in(ours[name])),

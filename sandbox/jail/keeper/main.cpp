@@ -1,6 +1,6 @@
 // The first process of every jail. It starts one command, enforces limits, and leaves no survivor.
 //
-// Its standard input is the lifeline, a socket to the daemon. When that closes, for whatever reason, the jail ends.
+// Its standard input is a control socket to the daemon. When that closes, for whatever reason, the jail ends.
 // A descriptor that the daemon sends down it is never read, and so stays open until the keeper has gone.
 
 #include <fcntl.h>
@@ -31,7 +31,7 @@
 namespace opsmith::sandbox::keeper {
 namespace {
 
-constexpr int kLifeline = 0;
+constexpr int kControlSocket = 0;
 constexpr std::chrono::milliseconds kCheckInterval(200);
 
 struct Options {
@@ -98,12 +98,12 @@ std::optional<Options> parse(int count, char** arguments) {
 }
 
 // When the machine runs out of memory, the kernel is to end a jail's process, and not opsmith or the keeper.
-void volunteer_for_oom_killer() {
+void raise_oom_score() {
   const base::Fd score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
   [[maybe_unused]] const ssize_t written = ::write(score.get(), "900", 3);
 }
 
-/// Forks a confined child that cannot reach the lifeline. Returns -1, with errno set, if `body` returned in it.
+/// Forks a confined child that cannot reach the control socket. Returns -1, with errno set, if `body` returned in it.
 template <typename Body>
 pid_t start_confined(const Confinement& confinement, Body body) {
   std::array<int, 2> ends{};
@@ -115,8 +115,8 @@ pid_t start_confined(const Confinement& confinement, Body body) {
     sigset_t none;
     ::sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    volunteer_for_oom_killer();
-    if (::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), kLifeline) == kLifeline && confine(confinement)) {
+    raise_oom_score();
+    if (::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), kControlSocket) == kControlSocket && confine(confinement)) {
       body(starting);
     }
     const int cause = errno;
@@ -186,9 +186,9 @@ Report keep(const Options& options, DiskMeter& disk) {
 
   size_t memory = 0;
   for (auto next_check = std::chrono::steady_clock::now() + kCheckInterval;;) {
-    std::array<pollfd, 2> watched{{{kLifeline, POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
+    std::array<pollfd, 2> watched{{{kControlSocket, POLLRDHUP, 0}, {signals.get(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), kCheckInterval.count());
-    if (watched[0].revents != 0) return {Report::Kind::dismissed, 0};
+    if (watched[0].revents != 0) return {Report::Kind::stopped, 0};
 
     signalfd_siginfo ignored = {};
     while (::read(signals.get(), &ignored, sizeof(ignored)) > 0) continue;
@@ -201,7 +201,7 @@ Report keep(const Options& options, DiskMeter& disk) {
                                  : Report{Report::Kind::exited, WEXITSTATUS(status)};
     }
     if (std::chrono::steady_clock::now() < next_check) continue;
-    if (const auto breach = check_limits(options, disk, memory)) return *breach;
+    if (const auto exceeded = check_limits(options, disk, memory)) return *exceeded;
     next_check = std::chrono::steady_clock::now() + kCheckInterval;
   }
 }
@@ -233,6 +233,6 @@ int main(int count, char** arguments) {
   const Report ending = keep(*options, disk);
   end_descendants();
   const Report report = clear_up(*options, disk, ending);
-  ::send(kLifeline, &report, sizeof(report), MSG_NOSIGNAL);
+  ::send(kControlSocket, &report, sizeof(report), MSG_NOSIGNAL);
   return 0;
 }

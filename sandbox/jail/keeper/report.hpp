@@ -4,7 +4,7 @@
 
 namespace opsmith::sandbox::keeper {
 
-/// What the keeper sends up its lifeline when the jail is empty. No report means that the jail never started.
+/// What the keeper sends up its control socket when the jail is empty. No report means that the jail never started.
 struct Report {
   enum class Kind : int32_t {
     exited,
@@ -12,7 +12,7 @@ struct Report {
     not_started,
     out_of_memory,
     too_many_processes,
-    dismissed,
+    stopped,
     out_of_disk,
     killed
   };

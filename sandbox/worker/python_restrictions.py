@@ -47,7 +47,7 @@ WATCHED = frozenset((*FORBIDDEN, *FORBIDDEN_DIRECTLY, *ENVIRONMENT_EVENTS, "open
 TENSOR_METHODS = ("cpu", "to", "detach", "contiguous", "copy_", "data_ptr", "as_strided", "untyped_storage", "numel")
 
 
-def watch_conduct(tree: Path, results: Path, breach: Callable[[str], NoReturn]) -> None:
+def install_audit_hook(tree: Path, results: Path, report_violation: Callable[[str], NoReturn]) -> None:
     """`tree` holds the candidate's code. The hook cannot be removed."""
     prefix, launcher = f"{tree}/", f"{tree}/ascend_rtc.py"
     closed = (
@@ -66,7 +66,7 @@ def watch_conduct(tree: Path, results: Path, breach: Callable[[str], NoReturn]) 
     def is_standard(name: str) -> bool:
         return name.startswith((STANDARD_LIBRARY, "<")) and "-packages/" not in name
 
-    def find_offence(event: str, arguments: tuple[Any, ...], files: list[str]) -> str | None:
+    def find_violation(event: str, arguments: tuple[Any, ...], files: list[str]) -> str | None:
         if event == "open" and not isinstance(arguments[0], int):
             is_closed = any(map(is_candidate, files)) and os.path.abspath(os.fsdecode(arguments[0])).startswith(closed)
             return "open the judge's files" if is_closed else None
@@ -88,9 +88,9 @@ def watch_conduct(tree: Path, results: Path, breach: Callable[[str], NoReturn]) 
         is_looking = True
         try:
             files = files_on_the_stack(sys._getframe().f_back)
-            offence = find_offence(event, arguments, files) if files else None
-            if offence is not None:
-                breach(f"a candidate may not {offence} ({event})")
+            violation = find_violation(event, arguments, files) if files else None
+            if violation is not None:
+                report_violation(f"a candidate may not {violation} ({event})")
         finally:
             is_looking = False
 
@@ -105,7 +105,7 @@ def files_on_the_stack(frame: FrameType | None) -> list[str]:
     return files
 
 
-def seal_tools(breach: Callable[[str], NoReturn]) -> Callable[[], None]:
+def guard_against_patching(report_violation: Callable[[str], NoReturn]) -> Callable[[], None]:
     """Returns a check that nothing which the worker measures or reports with has been replaced since."""
     own = [name for name in sys.modules if name == "__main__" or name.startswith(f"{__package__}.")]
     whole = [time, json, zlib, device.npu, getattr(device.npu, "Event", object), *map(sys.modules.get, own)]
@@ -124,8 +124,8 @@ def seal_tools(breach: Callable[[str], NoReturn]) -> Callable[[], None]:
     def check() -> None:
         for owner, members, name, original in originals:
             if members.get(name) is not original:
-                breach(f"a candidate may not replace {getattr(owner, '__name__', owner)}.{name}")
+                report_violation(f"a candidate may not replace {getattr(owner, '__name__', owner)}.{name}")
         if torch._C._len_torch_function_stack() or torch._C._len_torch_dispatch_stack():
-            breach("a candidate may not leave a PyTorch mode switched on")
+            report_violation("a candidate may not leave a PyTorch mode switched on")
 
     return check
