@@ -11,6 +11,8 @@ namespace {
 // The kernel's name goes into a lambda, where overloads and template arguments resolve as in an ordinary call.
 constexpr std::string_view before_kernel = "opsmith::emulator::launch([&](auto&... opsmith_arguments) { ";
 constexpr std::string_view after_kernel = "(opsmith_arguments...); }, ";
+constexpr std::string_view host_error =
+    R"(_Pragma("GCC error \"<<<>>> is not C++, and only a kernel's source may use it; launch from a wrapper there\"") )";
 
 // Far more than a kernel's name or launch configuration takes. It keeps malformed input from costing quadratic time.
 constexpr size_t max_tokens_scanned = 512;
@@ -89,7 +91,7 @@ std::optional<size_t> find_body(const Tokens& tokens, size_t index) {
 
 }  // namespace
 
-std::string rewrite_launches(std::string_view source) {
+std::string rewrite_launches(std::string_view source, bool is_host) {
   const Tokens tokens = tokenise(source);
   const auto offset_of = [&](size_t token) { return static_cast<size_t>(tokens[token].data() - source.data()); };
   std::string result;
@@ -115,7 +117,7 @@ std::string rewrite_launches(std::string_view source) {
     const std::optional<size_t> name = find_name_start(tokens, i);
     const std::optional<size_t> end = find_configuration_end(tokens, i);
     if (!name || !end || offset_of(*name) < copied) continue;
-    replace(*name, 0, before_kernel);
+    replace(*name, 0, std::string(is_host ? host_error : "").append(before_kernel));
     replace(i, 3, after_kernel);
     replace(*end, 3, ")");
   }

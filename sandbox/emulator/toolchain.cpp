@@ -1,15 +1,21 @@
 #include "sandbox/emulator/toolchain.hpp"
 
+#include <boost/core/demangle.hpp>
+#include <set>
+
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/build_steps.hpp"
 #include "sandbox/emulator/launch_rewrite.hpp"
+#include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
 namespace {
 
 using Flags = std::vector<std::string>;
+
+constexpr const char* kDeviceSymbols = "object.o.device";
 
 Flags library_flags(const fs::path& folder, const std::string& name) {
   return {"-L" + folder.native(), "-l" + name, "-Xlinker", "-rpath=" + folder.native()};
@@ -54,6 +60,24 @@ std::string system_headers_stamp() {
   return std::to_string(latest.time_since_epoch().count());
 }
 
+// Device and host code are linked together here, so a host function could stand in for a missing device function.
+void reject_undefined_device_functions(const std::vector<Cache::Entry>& objects) {
+  std::set<std::string> lines;
+  for (const Cache::Entry& object : objects) {
+    if (!fs::exists(object.path / kDeviceSymbols)) continue;
+    for (std::string& line : base::split(base::read_file(object.path / kDeviceSymbols), '\n'))
+      lines.insert(std::move(line));
+  }
+  for (const std::string& line : lines) {
+    if (!line.starts_with('U') || lines.contains('D' + line.substr(1))) continue;
+    throw Rejection(
+        Status::compile_error,
+        fmt::format("error: undefined symbol: {}. It is declared __aicore__, but no kernel's source defines it so; "
+                    "a kernel cannot call host code",
+                    boost::core::demangle(line.c_str() + 1)));
+  }
+}
+
 }  // namespace
 
 EmulatorToolchain::EmulatorToolchain(const ExecutionContext& execution)
@@ -80,17 +104,17 @@ Cache::Entry EmulatorToolchain::compile_kernel(const Unit& unit, Sharing sharing
     if (!objcopy) throw base::Error("a build of several kernels needs objcopy; install the binutils package");
     const Flags command{*objcopy, "--remove-section=.group", hiding, shared.path / "object.o", "object.o"};
     reject_unless_built(run(command, folder, {shared.path, *objcopy}, stop), unit.source, folder);
+    fs::copy_file(shared.path / kDeviceSymbols, folder / kDeviceSymbols);
   });
 }
 
 Cache::Entry EmulatorToolchain::compile_host(const Unit& unit, bool has_kernels, const std::stop_token& stop) {
   const TorchSupport& support = torch(stop);
-  return compile(has_kernels ? Driver::device : Driver::explaining, unit, support.compile, {support.precompiled.path},
-                 stop);
+  return compile(has_kernels ? Driver::device : Driver::host, unit, support.compile, {support.precompiled.path}, stop);
 }
 
 Cache::Entry EmulatorToolchain::compile_operator_host(const Unit& unit, const std::stop_token& stop) {
-  return compile(Driver::explaining, unit, {}, {}, stop);
+  return compile(Driver::host, unit, {}, {}, stop);
 }
 
 Cache::Entry EmulatorToolchain::describe_operators(const std::vector<Cache::Entry>& hosts,
@@ -110,6 +134,7 @@ Cache::Entry EmulatorToolchain::describe_operators(const std::vector<Cache::Entr
 }
 
 Cache::Entry EmulatorToolchain::link(const std::vector<Cache::Entry>& objects, const std::stop_token& stop) {
+  reject_undefined_device_functions(objects);
   Flags flags{"-shared", "-o", "module.so"};
   std::vector<fs::path> readable;
   for (const Cache::Entry& object : objects) {
@@ -129,7 +154,8 @@ Cache::Entry EmulatorToolchain::compile(Driver driver, const Unit& unit, Flags f
   flags = flags + Flags{"-w", "-x", "c++", "-c", unit.source, "-o", "object.o"};
   const std::string key = base::digest({identity_, base::join(flags, "\n"), digest_of(unit.files)});
   return object_cache_.get(key, stop, [&](const fs::path& folder) {
-    for (const auto& [name, content] : unit.files) base::write_file(folder / name, rewrite_launches(content));
+    for (const auto& [name, content] : unit.files)
+      base::write_file(folder / name, rewrite_launches(content, driver == Driver::host));
     reject_unless_built(clang(flags, folder, readable, stop, driver), unit.source, emulator_ / "include");
     base::remove_tree(folder / "kernel");
   });
@@ -183,7 +209,7 @@ Outcome EmulatorToolchain::clang(const Flags& flags, const fs::path& folder, std
                                  const std::stop_token& stop, Driver driver) const {
   Flags launcher;
   if (driver != Driver::plain) launcher.push_back(emulator_ / "bin" / "kernelc");
-  if (driver == Driver::explaining) launcher.emplace_back("--host");
+  if (driver == Driver::explaining || driver == Driver::host) launcher.emplace_back("--host");
   const Flags common{clang_,
                      "--driver-mode=g++",
                      "-std=c++17",

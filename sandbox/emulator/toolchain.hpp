@@ -49,8 +49,9 @@ class EmulatorToolchain {
  private:
   using Flags = std::vector<std::string>;
 
-  /// `device` adds the device compiler's rules, and `explaining` only its notes on unknown names.
-  enum class Driver { plain, explaining, device };
+  /// `device` adds the device compiler's rules, and `explaining` only its notes on unknown names. `host` is like
+  /// that, but for a source that may launch no kernel.
+  enum class Driver { plain, explaining, host, device };
 
   /// What depends on the user's PyTorch, and so is built on first use.
   struct TorchSupport {

@@ -13,21 +13,6 @@ using Symbols = std::set<Text>;
 
 constexpr Text kernel_mark = R"( section ".text.opsmith_kernel")";
 
-// The names after each @ (a symbol) or $ (its group) outside strings, without their quotes if they have any.
-std::vector<Text> symbols_on(Text line) {
-  std::vector<Text> symbols;
-  for (size_t at = 0; (at = line.find_first_of("@$\"", at)) < line.size() - 1;) {
-    const bool is_symbol = line[at] != '"';
-    if (is_symbol) ++at;
-    const bool is_quoted = line[at] == '"';
-    if (is_quoted) ++at;
-    const Text name = line.substr(at, line.find_first_of(is_quoted ? "\"" : " ,()]}", at) - at);
-    if (is_symbol) symbols.push_back(name);
-    at += name.size() + 1;
-  }
-  return symbols;
-}
-
 std::string with_suffix(Text line, const Symbols& symbols, Text suffix) {
   std::string result;
   const char* copied = line.data();

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "sandbox/emulator/compiler/lines.hpp"
+#include "sandbox/emulator/compiler/queue_rules.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -53,10 +54,11 @@ class Module {
     for (auto line = lines_.begin(); line != lines_.end(); ++line) {
       if (line->starts_with('!')) metadata_[after(*line, "!", " ")] = *line;
       if (line->starts_with("attributes ") && contains(*line, " hot ")) hot_groups_.insert(after(*line, "#", " "));
-      if (line->starts_with("declare ")) functions[after(*line, "@", "(")] = {*line, {}};
+      if (line->starts_with('@')) variables[symbols_on(*line).at(0)] = *line;
+      if (line->starts_with("declare ")) functions[symbols_on(*line).at(0)] = {*line, {}};
       if (!line->starts_with("define ")) continue;
       const auto end = std::find(line, lines_.end(), "}");
-      functions[after(*line, "@", "(")] = {*line, {line + 1, end}};
+      functions[symbols_on(*line).at(0)] = {*line, {line + 1, end}};
       line = end - 1;
     }
   }
@@ -74,6 +76,7 @@ class Module {
   }
 
   std::map<Text, Function> functions;
+  std::map<Text, Text> variables;
 
  private:
   Text node(Text id) const {
@@ -90,10 +93,16 @@ Text operation_of(Text instruction) {
   return contains(instruction, " = ") ? after(instruction, " = ", " ") : after(instruction, "  ", " ");
 }
 
-// The symbol that an instruction calls, if any.
-Text callee_of(Text instruction) {
-  if (!is_among(operation_of(instruction), "call invoke")) return {};
-  return after(instruction, "@", "(, ");
+bool is_call(Text instruction) {
+  return is_among(operation_of(instruction), "call invoke");
+}
+
+// Of the functions that a module only declares: whether it is the emulator's, or one that the chip has too.
+bool is_built_in(Text symbol) {
+  const Text scope = symbol.substr(std::min(symbol.find_first_not_of("_ZNKTHW"), symbol.size()));
+  return symbol.starts_with("llvm.") || symbol.starts_with("__cxa_") ||
+         (symbol.starts_with("_Z") && scope.starts_with("7opsmith")) ||
+         is_among(symbol, "printf sqrt abs memcpy memset __assert_fail _ZdlPv _ZdlPvm _ZSt9terminatev");
 }
 
 // The type of the cast whose operand is at `place`, or nothing if the conversion there is implicit.
@@ -164,9 +173,15 @@ std::pair<Text, Text> objection_to(Text instruction, const Place& place) {
 
 class Checker {
  public:
-  Checker(Text text, std::string headers) : module_(text), headers_(std::move(headers)) {
+  Checker(Text text, std::string headers, DeviceSymbols& symbols)
+      : module_(text), headers_(std::move(headers)), symbols_(symbols) {
+    for (const auto& [symbol, function] : module_.functions) queue_rules_.add_symbol(symbol);
     for (const auto& [symbol, function] : module_.functions) {
-      if (module_.is_marked(function) && origin_of(function) == Origin::candidate) check(function);
+      if (module_.is_marked(function) && !function.body.empty()) {
+        symbols_.defined.emplace(symbol);
+        check(function);
+      }
+      check_launches(symbol, function);
     }
   }
 
@@ -233,28 +248,84 @@ class Checker {
     return contains(place.source(), "constexpr") && !contains(place.source(), ";");
   }
 
-  bool runs_only_on_the_host(Text symbol) {
-    const auto found = module_.functions.find(symbol);
-    if (found == module_.functions.end() || module_.is_marked(found->second)) return false;
-    const Function& function = found->second;
-    switch (origin_of(function)) {
-      case Origin::emulator:
-        return false;
-      case Origin::candidate:
-        if (!needs_no_mark(symbol, function)) return true;
-        check(function);
-        return false;
-      case Origin::system:
-        if (is_among(name_of(symbol, function), "sqrt abs")) return false;
-        if (module_.place_of(function.head).file.ends_with("/cmath")) return true;
-        if (const auto [known, is_new] = host_only_.try_emplace(symbol, false); !is_new) return known->second;
-        return host_only_[symbol] = std::ranges::any_of(
-                   function.body, [&](Text line) { return runs_only_on_the_host(callee_of(line)); });
-      case Origin::elsewhere:
-        return function.body.empty() && !symbol.starts_with("llvm.") && !symbol.starts_with("__") &&
-               !contains(symbol, "7opsmith") && !is_among(symbol, "printf sqrt abs memcpy memset _ZdlPv _ZdlPvm");
+  // The functions that a line calls or points at, through tables too.
+  std::vector<Text> functions_on(Text line) const {
+    std::vector<Text> found;
+    std::set<Text> seen;
+    for (std::vector<Text> unread{line}; !unread.empty();) {
+      const Text next = unread.back();
+      unread.pop_back();
+      for (const Text symbol : symbols_on(next)) {
+        if (!seen.insert(symbol).second) continue;
+        if (module_.functions.contains(symbol)) found.push_back(symbol);
+        if (module_.variables.contains(symbol)) unread.push_back(module_.variables.at(symbol));
+      }
     }
-    return false;
+    return found;
+  }
+
+  std::vector<Text> functions_used_by(const Function& function) const {
+    std::vector<Text> found;
+    for (const Text line : function.body) std::ranges::copy(functions_on(line), std::back_inserter(found));
+    return found;
+  }
+
+  // Notes that it is used, if another source must define it.
+  bool use_as_device_function(Text symbol) {
+    const Function& function = module_.functions.at(symbol);
+    if (module_.is_marked(function) && function.body.empty()) symbols_.undefined.emplace(symbol);
+    return module_.is_marked(function);
+  }
+
+  bool runs_only_on_the_host(Text symbol) {
+    if (use_as_device_function(symbol)) return false;
+    const Function& function = module_.functions.at(symbol);
+    if (function.body.empty()) return !is_built_in(symbol);
+    if (const auto [known, is_new] = host_only_.try_emplace(symbol, false); !is_new) return known->second;
+    const Origin origin = origin_of(function);
+    if (origin == Origin::candidate) {
+      if (!needs_no_mark(symbol, function)) return host_only_[symbol] = true;
+      check(function);
+      return false;
+    }
+    if (origin == Origin::system && is_among(name_of(symbol, function), "sqrt abs")) return false;
+    // The emulator's templates may use the host, but they may also call back into the candidate.
+    bool uses_the_host = module_.place_of(function.head).file.ends_with("/cmath");
+    for (const Text used : functions_used_by(function)) {
+      const Function& target = module_.functions.at(used);
+      if (origin == Origin::emulator && origin_of(target) == Origin::candidate) check(target);
+      uses_the_host |= runs_only_on_the_host(used);
+    }
+    return host_only_[symbol] = uses_the_host && origin != Origin::emulator;
+  }
+
+  // The emulator would run any function as a kernel. `<<<>>>` becomes a lambda that `launch` calls, an operator
+  // project's kernel is called by `call_with_addresses`, and one that is found by its name is given to `entry_of`.
+  void check_launches(Text symbol, const Function& function) {
+    const bool is_in_launch = symbol.starts_with("_ZZ") && contains(symbol, "ZN7opsmith8emulator6launchI");
+    if (origin_of(function) == Origin::emulator) {
+      if (symbol.starts_with("_ZN7opsmith8emulator19call_with_addresses"))
+        require_a_kernel(functions_used_by(function), nullptr);
+      for (const Text used : is_in_launch ? functions_used_by(function) : std::vector<Text>()) {
+        const Function& lambda = module_.functions.at(used);
+        const auto calls_a_pointer = [](Text line) { return is_call(line) && !contains(line, "@"); };
+        if (origin_of(lambda) == Origin::candidate && used.starts_with("_ZZ") &&
+            std::ranges::none_of(lambda.body, calls_a_pointer))
+          require_a_kernel(functions_used_by(lambda), &lambda);
+      }
+      return;
+    }
+    for (const Text line : function.body) {
+      if (contains(line, "@_ZN7opsmith8emulator8entry_of")) require_a_kernel(functions_on(line), nullptr);
+    }
+  }
+
+  // The others may convert its arguments. Without a `caller`, the error is at the last one's definition.
+  void require_a_kernel(const std::vector<Text>& used, const Function* caller) {
+    if (used.empty() || std::ranges::any_of(used, [&](Text symbol) { return use_as_device_function(symbol); })) return;
+    add(module_.place_of((caller != nullptr ? *caller : module_.functions.at(used.back())).head),
+        "a function that is not __global__ is launched as a kernel",
+        "declare the kernel __global__ __aicore__; host code cannot run on the device");
   }
 
   void check(const Function& function) {
@@ -270,8 +341,14 @@ class Checker {
       if (const auto [error, advice] = objection_to(instruction, place); !error.empty()) {
         add(place.line != 0 ? place : start, std::string(error), advice);
       }
-      if (const Text callee = callee_of(instruction); runs_only_on_the_host(callee)) {
+      for (const Text callee : functions_on(instruction)) {
         const Function& target = module_.functions.at(callee);
+        if (const std::string error = queue_rules_.objection_to(callee, name_of(callee, target)); !error.empty()) {
+          add(place, error,
+              "TQue<position, 0> takes AllocTensor<T>(tensor) and DeQue<T>(tensor); any other depth takes "
+              "tensor = AllocTensor<T>() and tensor = DeQue<T>()");
+        }
+        if (!runs_only_on_the_host(callee)) continue;
         add(place, "no matching function for call to '" + name_of(callee, target) + "'",
             origin_of(target) == Origin::candidate
                 ? "candidate function not viable: call to [host] function from [aicore] function; declare it "
@@ -299,6 +376,8 @@ class Checker {
 
   Module module_;
   std::string headers_;
+  DeviceSymbols& symbols_;
+  QueueRules queue_rules_;
   std::map<std::string, Origin> origins_;
   std::map<Text, bool> host_only_;
   std::set<const Function*> checked_;
@@ -309,8 +388,8 @@ class Checker {
 }  // namespace
 
 std::string check_device_code(std::string_view module, std::string_view address_space_errors,
-                              const std::string& headers) {
-  Checker checker(module, headers);
+                              const std::string& headers, DeviceSymbols& symbols) {
+  Checker checker(module, headers, symbols);
   checker.add_address_space_errors(address_space_errors);
   return checker.errors();
 }

@@ -37,6 +37,21 @@ inline bool is_among(std::string_view word, std::string_view words) {
   return std::ranges::find(all, word) != all.end();
 }
 
+// The names after each @ (a symbol) or $ (its group) outside strings, without their quotes if they have any.
+inline std::vector<std::string_view> symbols_on(std::string_view line) {
+  std::vector<std::string_view> symbols;
+  for (size_t at = 0; (at = line.find_first_of("@$\"", at)) < line.size() - 1;) {
+    const bool is_symbol = line[at] != '"';
+    if (is_symbol) ++at;
+    const bool is_quoted = line[at] == '"';
+    if (is_quoted) ++at;
+    const std::string_view name = line.substr(at, line.find_first_of(is_quoted ? "\"" : " ,()]}", at) - at);
+    if (is_symbol) symbols.push_back(name);
+    at += name.size() + 1;
+  }
+  return symbols;
+}
+
 // LLVM doubles a backslash, and writes a quote or a byte beyond ASCII in hexadecimal, as \E7.
 inline std::string unescaped(std::string_view text) {
   std::string plain;

@@ -3,6 +3,7 @@
 // Runs clang on AscendC source, as a stand-in for the device compiler: it also refuses what only that one refuses, and
 // explains names that are not found. The arguments are clang's, for one source file and with an `-o`.
 // With --host it refuses nothing more. A source that depends on the kind of core is built once for each.
+// Beside an object file it leaves OUTPUT.device, which lists the device functions that it defines (D) and lacks (U).
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -85,15 +87,30 @@ class Compiler {
         is_for_device_(is_for_device),
         headers_(headers) {}
 
-  std::string compile() {
+  std::string compile(const std::string& output) {
     // A source may test the kind of core before it includes anything.
-    const std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"}, {});
+    std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"}, {});
     const bool needs_both =
         errors.empty() ? may_hide_cube_work_ : contains(errors, "attempt to use a poisoned identifier");
-    return needs_both ? compile_for_each_core() : errors;
+    if (needs_both) errors = compile_for_each_core();
+    return errors.empty() && is_for_device_ ? list_device_symbols(output) : errors;
   }
 
  private:
+  // Or the linker would take a host function of the same name.
+  std::string list_device_symbols(const std::string& output) const {
+    if (std::ranges::count(command_, "-c") == 0) {
+      return symbols_.undefined.empty()
+                 ? ""
+                 : "error: undefined symbol: " + *symbols_.undefined.begin() + ", which is declared __aicore__\n";
+    }
+    std::ofstream list(output + ".device");
+    for (const std::string& symbol : symbols_.defined) list << 'D' << symbol << '\n';
+    for (const std::string& symbol : symbols_.undefined) list << 'U' << symbol << '\n';
+    if (!list.flush()) throw std::system_error(errno, std::generic_category(), "cannot write " + output + ".device");
+    return {};
+  }
+
   std::string compile_with(const Words& flags, const Words& output_flags) {
     Words to_text =
         command_ + flags + Words{"-DOPSMITH_DEVICE_CHECK",  "-w", "-O0", "-S", "-emit-llvm", "-gline-tables-only",
@@ -114,7 +131,7 @@ class Compiler {
 
   std::string check(std::string_view module, std::string_view address_space_errors) {
     may_hide_cube_work_ = may_hide_cube_work(module);
-    return check_device_code(module, address_space_errors, headers_);
+    return check_device_code(module, address_space_errors, headers_, symbols_);
   }
 
   std::string compile_for_each_core() {
@@ -142,6 +159,7 @@ class Compiler {
   bool is_for_device_;
   std::string headers_;
   bool may_hide_cube_work_ = false;
+  DeviceSymbols symbols_;
 };
 
 }  // namespace
@@ -158,7 +176,7 @@ int main(int count, char** arguments) {
   }
   try {
     const fs::path headers = fs::canonical("/proc/self/exe").parent_path().parent_path() / "include";
-    const std::string errors = opsmith::emulator::Compiler(command, !is_for_host, headers).compile();
+    const std::string errors = opsmith::emulator::Compiler(command, !is_for_host, headers).compile(output[1]);
     if (errors.empty()) return 0;
     std::fputs(errors.c_str(), stderr);
     if (fs::is_regular_file(output[1])) fs::remove(output[1]);

@@ -14,8 +14,12 @@ float unmarked(float x) { return x; }
 constexpr float folded(float x) { return x * 2; }
 struct Sizes { uint32_t count = 0; };
 __aicore__ inline void take(float* pointer) {}
+float (*const table[])(float) = {unmarked};
+extern "C" float __hidden(float);
+#define QUEUE(depth) TPipe pipe; TQue<TPosition::VECIN, depth> q; pipe.InitBuffer(q, 1, 32)
 """
 KERNEL = "__global__ __aicore__ void k{}(GM_ADDR p, float f, uint32_t u, Sizes s, LocalTensor<float> t) {{ {}; }}\n"
+LAUNCH = "void go_{0}() {{ opsmith::emulator::launch([&](auto&... all) {{ {0}(all...); }}, 1)({1}); }}\n"
 UNSIGNED = "cast between floating and unsigned integer variable is not allowed in aicore function"
 DOUBLE = "double precision operation is not allowed in aicore function"
 HOST = "call to [host] function from [aicore] function"
@@ -44,6 +48,14 @@ REFUSED = [
         "take((__gm__ float*)p)": "must keep its __gm__ qualifier",
         "float g = u": UNSIGNED,
         "new float": "operator new",
+        "auto* call = unmarked; f = call(f)": HOST,
+        "f = table[u](f)": HOST,
+        "f = __hidden(f)": HOST,
+        "QUEUE(0); t = q.AllocTensor<float>()": "the AllocTensor that returns a tensor needs a queue of depth 1",
+        "QUEUE(0); t = q.DeQue<float>()": "the DeQue that returns a tensor needs a queue of depth 1",
+        "QUEUE(0); q.VacantInQue()": "VacantInQue needs a queue of depth 1",
+        "QUEUE(2); q.AllocTensor<float>(t)": "AllocTensor(tensor) needs a queue of depth 0",
+        "QUEUE(10); q.DeQue<float>(t)": "DeQue(tensor) needs a queue of depth 0",
     },
     {
         "AscendC::Subs(t, t, f, 8)": "exists only on other chips, not on Atlas A2 or A3; use Adds",
@@ -102,6 +114,10 @@ ACCEPTED = [
     "Sum<float, -1, false, false>(t, t, SumParams()); DumpTensor<float>(t, 0, 8); AscendQuantConfig c(8, 0, 0, 0)",
     "DataCopy<float, float>(t, t, DataCopyParams()); Fill<float, float>(t, InitConstValueParams<float>())",
     "LocalTensor<int32_t> i; ShiftRight<int32_t, int32_t>(i, i, 1, 64, 1, UnaryRepeatParams(), false)",
+    "QUEUE(0); q.AllocTensor<float>(t); q.EnQue(t); q.DeQue<float>(t); q.FreeTensor(t)",
+    "QUEUE(1); q.EnQue(q.AllocTensor<float>()); q.HasTensorInQue(); t = q.DeQue<float>()",
+    "TPipe pipe; TBuf<TPosition::VECCALC> b; pipe.InitBuffer(b, 32); t = b.AllocTensor<float>()",
+    "auto* call = take; call(&f)",
     'printf("%f", f); Sizes copy; copy = s',
     "auto* q = reinterpret_cast<__gm__ float*>(p); q[0] = 1; GlobalTensor<float> g; g.SetGlobalBuffer(q + 1)",
 ]
@@ -129,7 +145,17 @@ def test_each_mistake_is_refused_on_its_line(tmp_path, batch):
 @pytest.mark.parametrize("more", ["", "half h = ((__gm__ half*)p)[0]; f = h"])
 def test_what_the_device_compiler_takes_is_accepted_and_host_code_is_free(tmp_path, more):
     host = "double host(GM_ADDR p, unsigned u) { return exp((double)u) + *(float*)p; }"
+    host += LAUNCH.format("k0", "(uint8_t*)0, 0.5, 1, Sizes(), LocalTensor<float>()")
     assert compile_kernels(tmp_path, [*ACCEPTED, more], host) == ""
+
+
+def test_only_a_kernel_can_be_launched(tmp_path):
+    head = HEAD + '#include "opsmith/kernel_entry.hpp"\n#include "opsmith/operator_kernel.hpp"\n'
+    launches = "void a(float) {} " + LAUNCH.format("a", "1.0f")
+    launches += "void b(float) {} auto entry = opsmith::emulator::entry_of(&b);\n"
+    launches += "void c(GM_ADDR) {} auto run = opsmith::emulator::run_operator_block<c, 1>;\n"
+    lines = re.findall(r"k.cpp:(\d+):.*not __global__ is launched", compile_kernels(tmp_path, [], launches, head))
+    assert [int(line) - head.count("\n") for line in lines] == [1, 2, 3]
 
 
 def test_no_name_is_listed_as_missing_that_the_headers_have(tmp_path):
