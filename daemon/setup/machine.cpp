@@ -18,9 +18,7 @@ sandbox::ExecutionContext execution_without_jail(const JudgeOptions& options) {
 
 void require_protection(const sandbox::Jail& jail) {
   if (jail.protects_files()) return;
-  throw base::Error(
-      "with neither root nor Landlock, the process jail would protect no file or process of yours; give --sandbox "
-      "process to take it all the same");
+  throw base::Error("{}; give --sandbox process to take it all the same", jail.weaknesses().at(0));
 }
 
 }  // namespace

@@ -174,11 +174,11 @@ std::string independent_errors(std::string_view log, size_t most_bytes) {
 
 bool blames_a_killed_child(const std::string& log) {
   static const RE2 kKill(R"((?m)^[\w.+/-]+(\[\d+\])?: ()"
-                         R"(fatal error: Killed signal terminated program )"
-                         R"(|internal compiler error: Killed \(program )"
-                         R"(|error: unable to execute command: Killed)"
-                         R"(|(fatal )?error: ld terminated with signal 9 )"
-                         R"(|\*\*\* \[.*\] (Killed|Error 137)$))",
+                         R"(fatal error: (Killed|Terminated) signal terminated program )"
+                         R"(|internal compiler error: (Killed|Terminated) \(program )"
+                         R"(|error: unable to execute command: (Killed|Terminated))"
+                         R"(|(fatal )?error: ld terminated with signal (9|15) )"
+                         R"(|\*\*\* \[.*\] (Killed|Terminated|Error 137|Error 143)$))",
                          RE2::Latin1);
   // A candidate can have any line printed, but it needs a mistake to make the build fail.
   static const RE2 kMistake(R"(:\d+: (fatal )?error: |undefined (reference|symbol))", RE2::Latin1);

@@ -31,7 +31,7 @@ struct Access {
   std::vector<fs::path> writable;
   fs::path socket;  ///< The only way out, if any.
   /// An open socket that the command inherits; OPSMITH_CHANNEL has its number. Such a command is a candidate's worker,
-  /// and cannot send itself SIGKILL: if it dies of that, it is `evicted`.
+  /// and cannot send itself SIGKILL or SIGTERM: if it dies of either, it is `evicted`.
   int channel = -1;
   std::vector<fs::path> devices;
   /// Stays locked until the jail is empty, even if opsmith is killed.
@@ -52,7 +52,7 @@ class Jail {
   virtual std::string name() const = 0;
   /// Whether each run has a mount namespace, and so a numbering of devices, and a loopback address, of its own.
   virtual bool has_own_mounts() const = 0;
-  /// Whether it keeps a command from the user's files at all.
+  /// Whether it keeps a command from the user's files, sockets and processes. If not, the first weakness says why.
   virtual bool protects_files() const { return true; }
   /// What it cannot protect on this machine, for the user to read.
   virtual std::vector<std::string> weaknesses() const { return {}; }

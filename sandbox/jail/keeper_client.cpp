@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/headroom.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "sandbox/jail/descriptors.hpp"
 #include "sandbox/jail/keeper/report.hpp"
@@ -19,12 +20,21 @@ void add_limits(const Access& access, std::vector<std::string>& words) {
                {"--memory", std::to_string(limits.memory_bytes), "--processes", std::to_string(limits.processes),
                 "--file-size", std::to_string(limits.file_bytes), "--disk", std::to_string(limits.disk_bytes)});
   if (limits.deletes_excess) words.emplace_back("--delete-excess");
-  if (access.channel >= 0) words.emplace_back("--no-sigkill");
+  if (access.channel >= 0) words.emplace_back("--no-self-kill");
 }
 
 // A jail that held half of all the memory has brought the shortage on itself.
 Outcome::End end_for_want_of_memory(size_t held, const Limits& limits) {
   return held > limits.memory_bytes / 3 * 2 ? Outcome::End::out_of_memory : Outcome::End::evicted;
+}
+
+void log_if_over_a_limit(const Command& command, const Outcome& outcome) {
+  using End = Outcome::End;
+  const End end = outcome.end;
+  if (end != End::out_of_memory && end != End::out_of_disk && end != End::too_many_processes && end != End::evicted)
+    return;
+  base::log(base::LogLevel::warn, "a jail was ended: {} {}", fs::path(command.arguments.at(0)).filename().native(),
+            outcome.describe_end());
 }
 
 }  // namespace
@@ -79,6 +89,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
   Outcome outcome = run_process(kept, watched, control_socket.get(), ours.get());
   if (memory_given_up && outcome.end == Outcome::End::stopped) {
     outcome.end = end_for_want_of_memory(*memory_given_up, limits);
+    log_if_over_a_limit(command, outcome);
     return outcome;
   }
   if (outcome.end == Outcome::End::stopped || outcome.end == Outcome::End::timed_out) return outcome;
@@ -114,6 +125,7 @@ Outcome run_kept(std::vector<std::string> launcher, const Command& command, cons
       outcome.end = Outcome::End::stopped;
       break;
   }
+  log_if_over_a_limit(command, outcome);
   return outcome;
 }
 

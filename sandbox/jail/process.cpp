@@ -105,7 +105,7 @@ Environment current_environment() {
 }
 
 bool Outcome::was_killed() const {
-  return end == End::evicted || (end == End::signalled && code == SIGKILL);
+  return end == End::evicted || (end == End::signalled && (code == SIGKILL || code == SIGTERM));
 }
 
 std::string Outcome::describe_end() const {

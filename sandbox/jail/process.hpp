@@ -55,7 +55,7 @@ struct Outcome {
   std::chrono::milliseconds held_up{};
 
   bool succeeded() const { return end == End::exited && code == 0; }
-  /// By the machine, or by SIGKILL from anyone.
+  /// By the machine, or by SIGKILL or SIGTERM from anyone.
   bool was_killed() const;
   /// For example "was killed by SIGSEGV (Segmentation fault)".
   std::string describe_end() const;

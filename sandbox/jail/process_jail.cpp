@@ -1,5 +1,6 @@
 // The jail for containers, where namespaces are refused or would lose the card: a uid of its own under root, Landlock
-// where the kernel has it, and seccomp in place of a network namespace.
+// where the kernel has it, and seccomp in place of a network namespace. Without root, the keeper supervises what is
+// left.
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -37,25 +38,34 @@ class ProcessJail : public Jail {
   std::string name() const override { return "process"; }
   bool has_own_mounts() const override { return false; }
 
-  bool protects_files() const override { return has_uids_ || landlock_ > 0; }
+  bool protects_files() const override { return has_uids_ || is_supervised_; }
 
   std::vector<std::string> weaknesses() const override {
-    std::vector<std::string> found;
-    if (!protects_files()) {
-      found.emplace_back(
+    if (landlock_ == 0 && has_uids_)
+      return {"without Landlock, a jail can read and write what every user of this machine can"};
+    if (landlock_ == 0) {
+      return {
           "with neither root nor Landlock, a jail can read and change all that you can: keys, references, the store "
-          "and other attempts");
+          "and other attempts. It can also signal your processes, and so outlive its keeper"};
     }
-    if (!has_uids_ && landlock_ < keeper::kLandlockWithScopes) {
-      found.emplace_back("a jail can signal your other processes, and so outlive its keeper");
+    if (protects_files()) return {};
+    return {
+        fmt::format("this system does not let the keeper supervise system calls, so a jail can change the permissions "
+                    "of your files{}{}",
+                    landlock_ < keeper::kLandlockWithSockets ? ", and use your programs' Unix sockets" : "",
+                    landlock_ < keeper::kLandlockWithScopes ? ", and signal your processes" : "")};
+  }
+
+  /// It fails where a container has a supervisor of its own, or no process may read its children's memory.
+  void try_supervision() {
+    if (has_uids_ || landlock_ == 0) return;
+    is_supervised_ = true;
+    try {
+      is_supervised_ =
+          run({{"sh", "-c", R"(chmod 700 "$TMPDIR")"}}, {}, {.time_limit = std::chrono::seconds(60)}).succeeded();
+    } catch (const base::Error&) {
+      is_supervised_ = false;
     }
-    if (!has_uids_ && landlock_ > 0) found.emplace_back("a jail can change the permissions of your files");
-    if (!has_uids_ && landlock_ > 0 && landlock_ < keeper::kLandlockWithSockets)
-      found.emplace_back("a jail can use the Unix sockets of your other programs");
-    if (has_uids_ && landlock_ == 0) {
-      found.emplace_back("without Landlock, a jail can read and write what every user of this machine can");
-    }
-    return found;
   }
 
   /// Only file permissions keep these from a jail, and they are not ours to change.
@@ -100,6 +110,7 @@ class ProcessJail : public Jail {
       if (has_uids_) words.insert(words.end(), {"--meter-shared", folder});
     }
     if (landlock_ > 0) add_landlock_rules(granted, words);
+    if (is_supervised_) add_supervision(granted, words);
     return run_kept(std::move(words), confined, access, supervision);
   }
 
@@ -157,6 +168,12 @@ class ProcessJail : public Jail {
     }
   }
 
+  static void add_supervision(const Access& access, Words& words) {
+    for (const fs::path& folder : access.writable) words.insert(words.end(), {"--own-folder", folder});
+    if (!access.socket.empty()) words.insert(words.end(), {"--own-socket", access.socket});
+    if (!access.devices.empty()) words.insert(words.end(), {"--own-device", access.devices.front()});
+  }
+
   // Landlock can only grant, so a folder that holds a secret is granted piece by piece.
   void allow_reading(const fs::path& path, const std::vector<fs::path>& closed, Words& words,
                      bool even_if_secret = false) const {
@@ -178,6 +195,7 @@ class ProcessJail : public Jail {
   std::unique_ptr<StagingArea> staging_;  ///< Under root.
   bool has_uids_ = ::geteuid() == 0;
   int landlock_ = keeper::landlock_version();
+  bool is_supervised_ = false;
 };
 
 }  // namespace
@@ -188,6 +206,7 @@ std::unique_ptr<Jail> make_process_jail(const JailSite& site) {
   auto jail = std::make_unique<ProcessJail>(site);
   jail->require_closed_secrets();
   require_working(*jail);
+  jail->try_supervision();
   // From here on, a jail reaches only those of our files that are opened for it.
   if (::geteuid() == 0) ::umask(077);
   return jail;

@@ -1,7 +1,5 @@
 #include "sandbox/reference/reference.hpp"
 
-#include <csignal>
-
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -67,7 +65,7 @@ std::set<size_t> held_out_lines(const Operator& op) try {
   if (summary.contains("unsupported")) throw Rejection(Status::unsupported, failure);
   const Outcome& outcome = run.outcome;
   const bool own_failure =
-      outcome.end == Outcome::End::exited || (outcome.end == Outcome::End::signalled && outcome.code != SIGKILL);
+      outcome.end == Outcome::End::exited || (outcome.end == Outcome::End::signalled && !outcome.was_killed());
   throw Rejection(own_failure && base::member(summary, "machine_at_fault") != true ? Status::invalid_reference
                                                                                    : Status::infra_error,
                   summary.contains("bad_file") ? failure : "the reference failed: " + failure);

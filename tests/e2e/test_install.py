@@ -158,7 +158,7 @@ def test_it_serves_an_ordinary_user_and_root_in_that_users_home(site, tree):
         install(tree, "runtime")  # From here on, jails run opsmith as the tarball has it.
     done = site.call(*as_nobody, tree / "bin/opsmith", *flags, "--fresh", "--sandbox", "process")
     assert "try: PASSED" in done.stdout, done.stdout + done.stderr
-    assert "not protected" in done.stderr
+    assert "not protected" not in done.stderr
 
     done = site.call(*as_nobody, tree / "bin/opsmith", "example", "--ids", "1")
     site.output = site.folder / "example-output"

@@ -92,6 +92,7 @@ TEST(CompileErrors, AKilledChildOfTheCompilerIsNoneUnlessASourceSaysSo) {
   for (const std::string line :
        {"x86_64-linux-gnu-g++-12: fatal error: Killed signal terminated program cc1plus",
         "g++: internal compiler error: Killed (program cc1plus)", "bisheng: error: unable to execute command: Killed",
+        "g++: fatal error: Terminated signal terminated program cc1plus",
         "collect2: fatal error: ld terminated with signal 9 [Killed]",
         "gmake[2]: *** [CMakeFiles/k.dir/build.make:76: a.o] Killed"}) {
     EXPECT_EQ(blame(line), "machine") << line;

@@ -57,18 +57,22 @@ TEST_P(InEitherJail, WhatIsWrittenPastTheDiskLimitIsDeleted) {
   }
 }
 
-TEST_P(InEitherJail, AWorkerDiesOfSigkillOnlyFromOutside) {
+TEST_P(InEitherJail, AWorkerDiesOfSigkillOrSigtermOnlyFromOutside) {
   const auto [ours, theirs] = make_socket_pair();
   const Access worker{.channel = theirs.get()};
-  for (const char* suicide : {"kill -9 $$", "kill -9 0"}) EXPECT_EQ(shell(suicide, worker).code, SIGSYS) << suicide;
+  for (const char* suicide : {"kill -9 $$", "kill -9 0", "kill $$", "kill 0"})
+    EXPECT_EQ(shell(suicide, worker).code, SIGSYS) << suicide;
   EXPECT_THAT(shell("ulimit -t 1", worker).output, HasSubstr("not permitted"));
-  int launcher = 0;
-  const auto kill_it = [&](std::string_view) {
-    ::kill(keeper::descendants_of(launcher, keeper::read_process_tree()).back(), SIGKILL);
-  };
-  EXPECT_EQ(
-      shell("echo; exec sleep 300", worker, {.on_output = kill_it, .on_start = [&](int pid) { launcher = pid; }}).end,
-      End::evicted);
+  EXPECT_EQ(shell("sleep 300 & kill $!; wait $!", worker).describe_end(), "exited with status 143");
+  for (const int signal : {SIGKILL, SIGTERM}) {
+    int launcher = 0;
+    const auto kill_it = [&](std::string_view) {
+      ::kill(keeper::descendants_of(launcher, keeper::read_process_tree()).back(), signal);
+    };
+    EXPECT_EQ(
+        shell("echo; exec sleep 300", worker, {.on_output = kill_it, .on_start = [&](int pid) { launcher = pid; }}).end,
+        End::evicted);
+  }
 }
 
 TEST_P(InEitherJail, TheLargestOfTooManyJailsIsEvicted) {

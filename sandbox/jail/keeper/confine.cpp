@@ -18,6 +18,7 @@
 #include <string_view>
 
 #include "base/fd.hpp"
+#include "sandbox/jail/keeper/seccomp_filter.hpp"
 
 namespace opsmith::sandbox::keeper {
 namespace {
@@ -87,49 +88,31 @@ bool refuse_dangerous_calls(bool no_network, bool no_truncate) {
   return errno == 0;
 }
 
-scmp_arg_cmp int_is(unsigned argument, uint32_t value, uint32_t mask = UINT32_MAX) {
-  return {argument, SCMP_CMP_MASKED_EQ, mask, value};
-}
-
-struct CallRule {
-  const char* call;
-  std::vector<scmp_arg_cmp> conditions;
-};
-
-bool load_filter(uint32_t action, const std::vector<CallRule>& rules) {
-  const std::unique_ptr<void, void (*)(void*)> filter(::seccomp_init(SCMP_ACT_ALLOW), ::seccomp_release);
-  if (!filter) return false;
-  for (const auto& [name, conditions] : rules) {
-    if (const int call = ::seccomp_syscall_resolve_name(name); call != __NR_SCMP_ERROR)
-      ::seccomp_rule_add_array(filter.get(), action, call, static_cast<unsigned>(conditions.size()), conditions.data());
-  }
-  errno = -::seccomp_load(filter.get());
-  return errno == 0;
-}
-
-// Aimed at itself, the signal becomes SIGSYS. Any other id may be one of its threads, or a child that a library ends.
-bool refuse_sigkill() {
-  constexpr uint32_t kNegative = 1U << 31;
+// Aimed at itself, the signal becomes SIGSYS. Any other id may be one of its threads, so SIGKILL is refused there.
+// SIGTERM is not, since Python's process pools end their children with it.
+bool refuse_self_kill() {
   const auto self = static_cast<uint32_t>(::getpid());
-  std::vector<CallRule> refused{{"kill", {int_is(1, SIGKILL)}},
-                                {"tgkill", {int_is(2, SIGKILL)}},
-                                {"fcntl", {int_is(1, F_SETSIG), int_is(2, SIGKILL)}},
-                                {"clone", {int_is(0, SIGKILL, CSIGNAL)}},
-                                {"mq_notify", {}}};
+  const auto group = static_cast<uint32_t>(-::getpgrp());
+  std::vector<CallRule> refused{{"kill", {int_is(1, SIGKILL)}}, {"tgkill", {int_is(2, SIGKILL)}}, {"mq_notify", {}}};
   for (const uint32_t limit : {RLIMIT_CPU, RLIMIT_RTTIME}) {
     refused.push_back({"setrlimit", {int_is(0, limit)}});
     refused.push_back({"prlimit64", {int_is(1, limit), {2, SCMP_CMP_NE, 0, 0}}});
   }
+  std::vector<CallRule> fatal;
+  for (const uint32_t signal : {SIGKILL, SIGTERM}) {
+    refused.push_back({"fcntl", {int_is(1, F_SETSIG), int_is(2, signal)}});
+    refused.push_back({"clone", {int_is(0, signal, CSIGNAL)}});
+    for (const uint32_t target : {self, -self, group, 0U, -1U})
+      fatal.push_back({"kill", {int_is(0, target), int_is(1, signal)}});
+    fatal.insert(fatal.end(), {{"tgkill", {int_is(0, self), int_is(2, signal)}},
+                               {"tkill", {int_is(1, signal)}},
+                               {"pidfd_send_signal", {int_is(1, signal)}},
+                               {"rt_sigqueueinfo", {int_is(1, signal)}},
+                               {"rt_tgsigqueueinfo", {int_is(2, signal)}}});
+  }
   return load_filter(SCMP_ACT_ERRNO(EPERM), refused) &&
          load_filter(SCMP_ACT_ERRNO(ENOSYS), {{"clone3", {}}}) &&  // Its signal is out of sight; libc falls back.
-         load_filter(SCMP_ACT_KILL_PROCESS, {{"kill", {int_is(0, self), int_is(1, SIGKILL)}},
-                                             {"kill", {int_is(0, 0), int_is(1, SIGKILL)}},
-                                             {"kill", {int_is(0, kNegative, kNegative), int_is(1, SIGKILL)}},
-                                             {"tgkill", {int_is(0, self), int_is(2, SIGKILL)}},
-                                             {"tkill", {int_is(1, SIGKILL)}},
-                                             {"pidfd_send_signal", {int_is(1, SIGKILL)}},
-                                             {"rt_sigqueueinfo", {int_is(1, SIGKILL)}},
-                                             {"rt_tgsigqueueinfo", {int_is(2, SIGKILL)}}});
+         load_filter(SCMP_ACT_KILL_PROCESS, fatal);
 }
 
 }  // namespace
@@ -145,7 +128,7 @@ bool confine(const Confinement& confinement) {
          set_limit(RLIMIT_FSIZE, confinement.file_bytes) &&                                           //
          ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && (!has_paths || restrict_paths(confinement.paths)) &&
          (confinement.uid == 0 || become(confinement.uid, confinement.groups)) &&
-         (!confinement.no_sigkill || refuse_sigkill()) &&
+         (!confinement.no_self_kill || refuse_self_kill()) &&
          refuse_dangerous_calls(confinement.no_network, has_paths && landlock_version() < kLandlockWithTruncate);
 }
 

@@ -14,8 +14,8 @@ struct Confinement {
   /// Root enters a user namespace in which it is an ordinary user.
   bool leave_root = false;
 
-  /// It cannot bring SIGKILL on itself, so that signal always comes from outside.
-  bool no_sigkill = false;
+  /// It cannot bring SIGKILL or SIGTERM on itself, so those come from outside.
+  bool no_self_kill = false;
 
   std::vector<gid_t> groups;
 

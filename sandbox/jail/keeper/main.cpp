@@ -21,12 +21,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "sandbox/jail/keeper/bridge.hpp"
 #include "sandbox/jail/keeper/confine.hpp"
+#include "sandbox/jail/keeper/descriptor_passing.hpp"
 #include "sandbox/jail/keeper/disk_meter.hpp"
 #include "sandbox/jail/keeper/process_tree.hpp"
 #include "sandbox/jail/keeper/report.hpp"
+#include "sandbox/jail/keeper/supervisor.hpp"
 
 namespace opsmith::sandbox::keeper {
 namespace {
@@ -42,6 +45,7 @@ struct Options {
   bool deletes_excess = false;
   std::string preload;
   Confinement confinement{.file_bytes = SIZE_MAX};
+  SupervisorRules supervision;  ///< None unless it has folders.
   uint16_t bridge_port = 0;
   std::string bridge_socket;
   char** command = nullptr;
@@ -67,8 +71,8 @@ std::optional<Options> parse(int count, char** arguments) {
       options.metered.push_back({arguments[++i], flag != "--meter"});
     } else if (flag == "--delete-excess") {
       options.deletes_excess = true;
-    } else if (flag == "--no-sigkill") {
-      options.confinement.no_sigkill = true;
+    } else if (flag == "--no-self-kill") {
+      options.confinement.no_self_kill = true;
     } else if (flag == "--preload") {
       options.preload = arguments[++i];
     } else if (flag == "--leave-root") {
@@ -87,6 +91,12 @@ std::optional<Options> parse(int count, char** arguments) {
       options.confinement.paths.allows_any_socket = true;
     } else if (flag == "--write") {
       options.confinement.paths.writable.emplace_back(arguments[++i]);
+    } else if (flag == "--own-folder") {
+      options.supervision.folders.emplace_back(arguments[++i]);
+    } else if (flag == "--own-socket") {
+      options.supervision.socket = arguments[++i];
+    } else if (flag == "--own-device") {
+      options.supervision.device = arguments[++i];
     } else if (flag == "--bridge" && i + 2 < count) {
       options.bridge_port = static_cast<uint16_t>(std::stoul(arguments[++i]));
       options.bridge_socket = arguments[++i];
@@ -137,6 +147,21 @@ bool start_bridge(const Options& options) {
                      }) > 0;
 }
 
+pid_t start_command(const Options& options) {
+  const auto execute = [&](base::Fd& /*starting*/) { ::execvp(*options.command, options.command); };
+  if (options.supervision.folders.empty()) return start_confined(options.confinement, execute);
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return -1;
+  const base::Fd ours(ends[0]);
+  const base::Fd theirs(ends[1]);
+  const pid_t pid = start_confined(options.confinement, [&](base::Fd& starting) {
+    const base::Fd listener = hand_over_calls(options.supervision);
+    if (listener && send_with_descriptor(theirs.get(), " ", listener.get())) execute(starting);
+  });
+  if (pid > 0) std::thread(supervise, receive_with_descriptor(ours.get(), 1).second, options.supervision).detach();
+  return pid;
+}
+
 // Files in a jail's own /tmp and /dev live in memory too.
 size_t memory_in_files() {
   size_t bytes = 0;
@@ -180,8 +205,7 @@ Report keep(const Options& options, DiskMeter& disk) {
     const char* others = std::getenv("LD_PRELOAD");
     ::setenv("LD_PRELOAD", (others != nullptr ? others + (':' + options.preload) : options.preload).c_str(), 1);
   }
-  const pid_t command =
-      start_confined(options.confinement, [&](base::Fd& /*starting*/) { ::execvp(*options.command, options.command); });
+  const pid_t command = start_command(options);
   if (command < 0) return {Report::Kind::not_started, errno};
 
   size_t memory = 0;
@@ -195,7 +219,8 @@ Report keep(const Options& options, DiskMeter& disk) {
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
       if (pid != command) continue;
-      if (options.confinement.no_sigkill && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+      if (options.confinement.no_self_kill && WIFSIGNALED(status) &&
+          (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM))
         return {Report::Kind::killed, in_mib(memory)};
       return WIFSIGNALED(status) ? Report{Report::Kind::signalled, WTERMSIG(status)}
                                  : Report{Report::Kind::exited, WEXITSTATUS(status)};

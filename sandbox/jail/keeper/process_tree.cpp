@@ -57,6 +57,14 @@ std::vector<pid_t> descendants() {
   return descendants_of(::getpid(), read_process_tree());
 }
 
+bool is_descendant(pid_t pid) {
+  while (pid > 0) {
+    pid = parent_of(pid);
+    if (pid == ::getpid()) return true;
+  }
+  return false;
+}
+
 size_t private_memory(pid_t pid) {
   std::ifstream file("/proc/" + std::to_string(pid) + "/statm");
   size_t total = 0;

@@ -16,6 +16,8 @@ ProcessTree read_process_tree();
 std::vector<pid_t> descendants_of(pid_t pid, const ProcessTree& tree);
 /// Every process below this one. Orphans count, because the keeper adopts them.
 std::vector<pid_t> descendants();
+/// Whether this process or thread is one of those.
+bool is_descendant(pid_t pid);
 
 /// Empty if the process has gone.
 std::string proc_file(pid_t pid, const char* name);

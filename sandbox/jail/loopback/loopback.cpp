@@ -17,6 +17,10 @@ namespace {
 /// A priority means nothing to a Unix socket, and as a mark it outlasts dup and fork.
 constexpr int kMark = 5;
 
+void mark_as_tcp(int fd) {
+  ::syscall(SYS_setsockopt, fd, SOL_SOCKET, SO_PRIORITY, &kMark, sizeof(kMark));
+}
+
 bool stands_for_tcp(int fd) {
   const int earlier_error = errno;
   int priority = 0;
@@ -50,7 +54,7 @@ int socket(int domain, int type, int protocol) noexcept {
   if (domain != AF_INET || (type & ~(SOCK_CLOEXEC | SOCK_NONBLOCK)) != SOCK_STREAM)
     return static_cast<int>(::syscall(SYS_socket, domain, type, protocol));
   const auto fd = static_cast<int>(::syscall(SYS_socket, AF_UNIX, type, 0));
-  if (fd >= 0) ::syscall(SYS_setsockopt, fd, SOL_SOCKET, SO_PRIORITY, &kMark, sizeof(kMark));
+  if (fd >= 0) mark_as_tcp(fd);
   return fd;
 }
 
@@ -66,7 +70,9 @@ int connect(int fd, const sockaddr* address, socklen_t size) {
   }
   sockaddr_un local = {.sun_family = AF_UNIX, .sun_path = {}};
   std::strncpy(local.sun_path, path, sizeof(local.sun_path) - 1);
-  return static_cast<int>(::syscall(SYS_connect, fd, &local, sizeof(local)));
+  if (::syscall(SYS_connect, fd, &local, sizeof(local)) != 0) return -1;
+  mark_as_tcp(fd);  // The keeper may have put another socket in its place.
+  return 0;
 }
 
 int setsockopt(int fd, int level, int name, const void* value, socklen_t size) noexcept {
