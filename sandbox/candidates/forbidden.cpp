@@ -41,7 +41,7 @@ constexpr auto kBans = std::to_array<Ban>({
      R"(_op_dk|redispatch|_mode_utils|cpp_extension|load_inline)\b|\b(?:Library|impl)\(\s*["']aten)",
      kUnwatched},
     {In::cpp,
-     R"(\bopsmith_device_\w+|\b(?:opsmith|emulator)\s*::|\bAscendC\s*::\s*emulator\b|)"
+     R"(\b(?:opsmith_device|OPSMITH)_\w+|\b(?:opsmith|emulator)\s*::|\bAscendC\s*::\s*emulator\b|)"
      R"(\bnamespace\s+(?:opsmith|emulator)\b|[<"]opsmith/)",
      kJudges},
     {In::cpp, R"(\b(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*)|\b(?:op_api|acl_op|op_plugin|custom_ops|l0op)::\w+)",

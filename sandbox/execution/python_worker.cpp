@@ -16,15 +16,6 @@ constexpr size_t kMaxAnswerBytes = 16 * base::kMiB;
 /// Each order has a deadline, and a spare may wait for its first all night.
 constexpr std::chrono::hours kNoTimeLimit(24 * 365);
 
-size_t bytes_in(const fs::path& folder) {
-  size_t bytes = 0;
-  std::error_code unreadable;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-    if (fs::is_regular_file(entry.symlink_status())) bytes += entry.file_size();
-  }
-  return bytes;
-}
-
 }  // namespace
 
 PythonWorker::PythonWorker(Backend& backend, int device, const std::string& module, const fs::path& scratch,
@@ -84,8 +75,6 @@ const Outcome& PythonWorker::end() {
   if (jail_.joinable()) jail_.join();
   if (failure_) std::rethrow_exception(failure_);
   if (outcome_.end == Outcome::End::evicted) throw DeviceLost("killed from outside, as for want of memory");
-  if (outcome_.end == Outcome::End::out_of_disk && bytes_in(results()) * 2 > outcome_.code * base::kMiB)
-    throw base::Error("the disk of {} has too little room for the outputs", home_.path().parent_path().native());
   return outcome_;
 }
 

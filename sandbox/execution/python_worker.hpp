@@ -28,8 +28,8 @@ class PythonWorker {
 
   bool logs_more() const { return logs_more_; }
   bool is_gone() const { return gone_; }
-  /// Ends the jail, if it has not ended, and says how it did. Throws if it could not start, or had no room for
-  /// its outputs; and CardLost if the machine killed it.
+  /// Ends the jail, if it has not ended, and says how it did. Throws if it could not start, and
+  /// DeviceLost if the machine killed it.
   const Outcome& end();
 
   /// These stay until the worker is destroyed.

@@ -99,13 +99,14 @@ DeviceSymptom call_candidate(std::unique_ptr<WorkerConnection> new_connection, c
       if (!failed.empty() && (!is_cheap || failed.size() >= kMostEarlyFailures)) continue;
       const Draw& draw = each.draws[call.draw];
       const std::string name = std::to_string(called.calls.size());
+      connection.expect_outputs(draw);
       call.record = connection.ask({{"do", "call"},
                                     {"name", name},
                                     {"hold_queue", call.holds_queue},
                                     {"same_addresses", next > 0 && calls[next - 1].position == call.position},
                                     {"may_refuse", each.may_be_refused},
                                     {"poison", kPoisons.at(call.draw)},
-                                    {"return_inputs", inputs_to_return(draw)}},
+                                    {"choice", choice_of_outputs(draw)}},
                                    reference.inputs_of(draw));
       if (const std::string text = base::text_member(call.record, "printed"); !text.empty())
         called.printed.emplace(call.position, base::clip(text, 4 * base::kKiB));

@@ -2,9 +2,11 @@
 
 #include <future>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/forbidden.hpp"
 #include "sandbox/execution/spare_workers.hpp"
+#include "sandbox/judge/compiler_macros.hpp"
 #include "sandbox/judge/shortcuts.hpp"
 #include "sandbox/judge/summary.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
@@ -21,6 +23,24 @@ constexpr std::chrono::seconds kLeastTimeForTimedCalls(20);
 bool is_worth_going_on_after(Status status) {
   return status == Status::runtime_error || status == Status::crash;
 }
+
+/// Logs how long its scope took.
+class StepTimer {
+ public:
+  StepTimer(const Backend& backend, const char* step) : backend_(backend.name()), step_(step) {}
+  StepTimer(const StepTimer&) = delete;
+  StepTimer& operator=(const StepTimer&) = delete;
+  ~StepTimer() {
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start_;
+    base::log(base::LogLevel::debug, "judge ({}): {} {} {:.2f} s", backend_, step_,
+              std::uncaught_exceptions() > 0 ? "ended early, after" : "took", taken.count());
+  }
+
+ private:
+  std::string backend_;
+  const char* step_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 }  // namespace
 
@@ -47,7 +67,10 @@ Judge::Judgement Judge::Pipeline::run() {
   const CandidateCalls called = call_cases(scorer, std::move(expectation));
   if (options_.seed == Seed::fixed) judge_.spares_->keep_one_ready();  // Whoever tries will try again.
 
-  scores_ = scorer.score(called);
+  {
+    const StepTimer timer(backend_, "comparing the outputs");
+    scores_ = scorer.score(called);
+  }
   std::vector<std::string> notes = notes_to_show(called, scores_);
   if (build_.language == Language::pytorch) {
     notes.emplace_back(backend_.has_real_cards()
@@ -62,7 +85,10 @@ Judge::Judgement Judge::Pipeline::run() {
     measure_speed(scorer, true);
   }
   const bool passes_benchmark_checks = passes_own_cases();
-  record_hazards(called, scores_, verdict_);
+  for (const Call& call : called.calls) record_hazards(hazards_of(call), scores_[call.position], verdict_);
+  if (const auto first = std::ranges::find_if(scores_, &CaseScore::passed);
+      first != scores_.end() && build_.language == Language::ascendc)
+    record_hazards(find_compiler_tests(solution_.files), *first, verdict_);
   if (options_.shows_prints && !runs_held_out_cases_) verdict_.printed = choose_prints(reference_, called, scores_);
 
   summarise(reference_, scores_, verdict_);
@@ -104,6 +130,7 @@ std::map<size_t, CaseScore> Judge::Pipeline::scores_of_own_cases() const {
 }
 
 void Judge::Pipeline::build() {
+  const StepTimer timer(backend_, "building the candidate");
   if (solution_.language == Language::ascendc && (!solution_.needs_catlass || backend_.has_catlass())) {
     backend_.build(solution_.files, build_.tree, stop_);
     reject_forbidden_imports(solution_.files, build_.tree, backend_.has_real_cards());
@@ -128,7 +155,9 @@ void Judge::Pipeline::build_and_draw() {
     if (stop.stop_requested()) throw base::Stopped();
     return leases_(stop);
   };
-  std::future<ReferenceRun> reference = std::async(std::launch::async, [&] {
+  std::future<ReferenceRun> reference = std::async(std::launch::async, [&, context = base::LogScope::current()] {
+    const base::LogScope scope(context);
+    const StepTimer timer(backend_, "running the reference");
     return judge_.references_.run(op_, seed_, options_.only, verdict_.checks, after_the_build, drawing.get_token());
   });
   try {
@@ -197,6 +226,7 @@ void Judge::Pipeline::leave_out_held_out_cases() {
 }
 
 CandidateCalls Judge::Pipeline::call_cases(const Scorer& scorer, std::shared_ptr<void> expectation) {
+  const StepTimer timer(backend_, "calling the candidate");
   CandidateCalls called;
   const EarlyCheck has_failed = [&](Call& call) {
     return scorer.fails_already(call) || (verdict_.checks == Checks::thorough && !hazards_of(call).empty());
@@ -236,6 +266,7 @@ void Judge::Pipeline::measure_speed(const Scorer& scorer, bool may_repeat) {
     if (scores_[position].passed() && !reference_.cases[position].origin) positions.push_back(position);
   }
   if (positions.empty()) return;
+  const StepTimer timer(backend_, "measuring the speed");
   TimedRun of_reference;
   TimedRun of_candidate;
   std::vector<std::string> foreign_processes;

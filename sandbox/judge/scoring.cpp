@@ -118,6 +118,7 @@ void Scorer::postprocess(std::vector<Call>& calls, const fs::path& folder) const
                       {"name", call.outputs.name},
                       {"draw", draw_of(call).outputs.name},
                       {"outputs", base::array_member(call.record, "outputs")},
+                      {"compared_inputs", draw_of(call).compared_inputs},
                       {"single", base::member(call.record, "single") == true}});
     readable.insert(call.outputs.folder.parent_path());
   }
@@ -159,10 +160,10 @@ void Scorer::settle_disputes(const std::vector<Call>& calls, std::vector<CaseSco
   for (size_t i = 0; i < calls.size(); ++i) {
     if (!scores[i].passed() && !scores[i].disputable) lost.insert(calls[i].position);
   }
-  std::set<std::string> draws;
+  Json draws = Json::object();
   for (size_t i = 0; i < calls.size(); ++i) {
     scores[i].disputable &= !lost.contains(calls[i].position);
-    if (scores[i].disputable) draws.insert(draw_of(calls[i]).outputs.name);
+    if (scores[i].disputable) draws[draw_of(calls[i]).outputs.name] = choice_of_outputs(draw_of(calls[i]));
   }
   if (draws.empty()) return;
   references_.do_task(op_, reference_, "float64", {{"draws", draws}}, {}, folder, stop_);

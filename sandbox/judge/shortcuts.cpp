@@ -44,9 +44,17 @@ bool lacks_a_kernel(const Call& call, const Draw& draw, bool only_copies) {
 std::optional<std::string> find_shortcut(Language language, const Call& call, const ExpectedCase& each) {
   const Draw& draw = each.draws[call.draw];
   for (const Json& input : base::array_member(call.record, "changed_inputs")) {
-    if (std::ranges::none_of(draw.changed_inputs, [&](int allowed) { return input == allowed; })) {
-      return fmt::format("input tensor {} was changed, and the reference leaves it as it is",
-                         base::headline(base::dump(input), 20));
+    const auto is_among = [&](const Json& inputs) {
+      return std::find(inputs.begin(), inputs.end(), input) != inputs.end();
+    };
+    const std::string number = base::headline(base::dump(input), 20);
+    if (!is_among(draw.changed_inputs))
+      return fmt::format("input tensor {} was changed, and the reference leaves it as it is", number);
+    if (!is_among(draw.compared_inputs) && !is_among(base::array_member(call.record, "inputs_with_outputs"))) {
+      return fmt::format(
+          "input tensor {} was changed to other values than were returned. The reference changes it in place and "
+          "returns it, so a candidate must write that output to it, or leave it as it is",
+          number);
     }
   }
   if (language == Language::pytorch) return std::nullopt;

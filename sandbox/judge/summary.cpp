@@ -57,14 +57,10 @@ std::vector<std::string> hazards_of(const Call& call) {
   return hazards;
 }
 
-void record_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict) {
-  for (const Call& call : called.calls) {
-    const std::vector<std::string> hazards = hazards_of(call);
-    add_distinct(hazards, verdict.hazards);
-    CaseScore& score = scores[call.position];
-    if (!hazards.empty() && verdict.checks == Checks::thorough && score.passed())
-      score = {.status = Status::runtime_error, .message = hazards[0], .errors = score.errors};
-  }
+void record_hazards(const std::vector<std::string>& hazards, CaseScore& score, Verdict& verdict) {
+  add_distinct(hazards, verdict.hazards);
+  if (!hazards.empty() && verdict.checks == Checks::thorough && score.passed())
+    score = {.status = Status::runtime_error, .message = hazards[0], .errors = score.errors};
 }
 
 std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const CandidateCalls& called,

@@ -12,8 +12,8 @@ std::vector<std::string> notes_to_show(const CandidateCalls& called, const std::
 
 /// What the emulator found in a call that a card may get wrong.
 std::vector<std::string> hazards_of(const Call& call);
-/// Lists the hazards in the verdict. Under thorough checks, each also fails its case.
-void record_hazards(const CandidateCalls& called, std::vector<CaseScore>& scores, Verdict& verdict);
+/// Lists the hazards in the verdict. Under thorough checks, they also fail the case.
+void record_hazards(const std::vector<std::string>& hazards, CaseScore& score, Verdict& verdict);
 
 /// The prints of a few cases: those that failed, if any of them printed.
 std::vector<CaseFinding> choose_prints(const ReferenceRun& reference, const CandidateCalls& called,

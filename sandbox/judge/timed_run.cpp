@@ -18,13 +18,17 @@ std::vector<double> timed_samples(const std::vector<Json>& values) {
 
 void time_case(WorkerConnection& connection, const ReferenceRun& reference, size_t position, TimedRun& run) {
   const std::vector<Draw>& draws = reference.cases[position].draws;
-  for (size_t i = 0; i < draws.size(); ++i)
+  Json choices = Json::array();
+  for (size_t i = 0; i < draws.size(); ++i) {
     connection.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));
+    choices.push_back(choice_of_outputs(draws[i]));
+  }
+  connection.expect_outputs(draws[0], kTimedCalls);
   // The draws take turns, so that the last result is never the next.
   const auto request = [&](size_t first, size_t count, const std::string& keep) {
     std::vector<size_t> turns(count);
     for (size_t i = 0; i < count; ++i) turns[i] = (first + i) % draws.size();
-    return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"return_inputs", inputs_to_return(draws[0])}};
+    return Json{{"do", "time"}, {"draws", turns}, {"keep", keep}, {"choices", choices}};
   };
   connection.restart_clock();
   connection.ask(request(0, kWarmUpCalls, ""));

@@ -61,12 +61,21 @@ Json WorkerConnection::ask(const Json& request, const fs::path& file) {
   return std::move(*answer);
 }
 
+void WorkerConnection::expect_outputs(const Draw& draw, size_t calls) {
+  for (size_t i = 0; i < draw.outputs.specs.size(); ++i) expected_bytes_ += calls * draw.outputs.open(i).bytes().size();
+}
+
 void WorkerConnection::fail(const std::optional<Json>& answer) {
   const bool is_late = PythonWorker::Clock::now() >= deadline_;
   const Outcome& outcome = worker_->end();
   if (is_late && outcome.held_up > std::max<std::chrono::milliseconds>(time_limit_ / 20, std::chrono::seconds(2)))
     throw DeviceLost("its worker could not be reached for {} s", outcome.held_up.count() / 1000);
-  require_free_disk(worker_->tree().parent_path());
+  const fs::path home = worker_->tree().parent_path();
+  if (outcome.end != Outcome::End::out_of_disk) {
+    require_free_disk(home);
+  } else if (2 * expected_bytes_ > outcome.code * base::kMiB) {
+    throw base::Error("the disk of {} has too little room for the outputs", home.parent_path().native());
+  }
   const auto tidy = [&](const std::string& text) {
     return base::printable(base::replace_all(text, worker_->tree().native() + '/', ""));  // A NUL would end it.
   };

@@ -51,6 +51,8 @@ class WorkerConnection {
   /// After this, the results stand still, and stay for as long as the connection.
   void end() { worker_->end(); }
 
+  /// Before calls whose outputs are saved. A disk that is too small for right ones is no fault of the candidate's.
+  void expect_outputs(const Draw& draw, size_t calls = 1);
   /// Gives what follows the whole time limit again.
   void restart_clock() { deadline_ = PythonWorker::Clock::now() + time_limit_; }
   fs::path results() const { return worker_->results(); }
@@ -61,14 +63,15 @@ class WorkerConnection {
   std::unique_ptr<PythonWorker> worker_;
   std::chrono::seconds time_limit_;
   std::stop_token stop_;
+  size_t expected_bytes_ = 0;
   bool started_ = false;
   bool limits_work_ = false;
   PythonWorker::Clock::time_point deadline_ = PythonWorker::Clock::now() + std::chrono::minutes(30);
 };
 
-/// The inputs that stand in for a draw's outputs, if any do.
-inline std::vector<int> inputs_to_return(const Draw& draw) {
-  return draw.in_place ? draw.changed_inputs : std::vector<int>();
+/// Tells a worker which inputs to save among a call's outputs.
+inline Json choice_of_outputs(const Draw& draw) {
+  return {{"compared_inputs", draw.compared_inputs}, {"in_place", draw.in_place}};
 }
 
 }  // namespace opsmith::sandbox

@@ -50,17 +50,28 @@ std::vector<std::byte> nearest_tie_break(const Draw& draw, size_t output, const 
   return nearest;
 }
 
+std::string name_of_output(const Draw& draw, size_t output) {
+  const size_t returned = draw.outputs.specs.size() - draw.compared_inputs.size();
+  if (output < returned) return fmt::format("output {}", output);
+  return fmt::format(
+      "input tensor {} after the call (the reference changes it in place and does not return it, so a candidate must "
+      "write the same values to it)",
+      draw.compared_inputs[output - returned]);
+}
+
 }  // namespace
 
 CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const Draw& draw) {
   const std::vector<TensorSpec>& expected = draw.outputs.specs;
   if (actual.size() != expected.size()) {
-    return {Status::incorrect_shape, fmt::format("{} outputs, expected {}", actual.size(), expected.size())};
+    const auto inputs = std::ssize(draw.compared_inputs);
+    return {Status::incorrect_shape,
+            fmt::format("{} outputs, expected {}", std::ssize(actual) - inputs, std::ssize(expected) - inputs)};
   }
   for (size_t i = 0; i < actual.size(); ++i) {
     if (actual[i].shape != expected[i].shape) {
       return {Status::incorrect_shape,
-              fmt::format("output {} has shape {}, expected {}", i, actual[i].shape, expected[i].shape)};
+              fmt::format("{} has shape {}, expected {}", name_of_output(draw, i), actual[i].shape, expected[i].shape)};
     }
     const auto is_number = [](const TensorSpec& spec) {
       return find_float_type(spec.dtype) != nullptr || find_integer_type(spec.dtype) != nullptr;
@@ -68,7 +79,7 @@ CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual
     const bool any_dtype = precision == Precision::old_verifier && is_number(actual[i]) && is_number(expected[i]);
     if (actual[i].dtype != expected[i].dtype && !any_dtype) {
       return {Status::incorrect_dtype,
-              fmt::format("output {} is {}, expected {}", i, actual[i].dtype, expected[i].dtype)};
+              fmt::format("{} is {}, expected {}", name_of_output(draw, i), actual[i].dtype, expected[i].dtype)};
     }
     if (expected[i].is_tensor && !actual[i].is_tensor) {
       return {Status::reward_hack, fmt::format("output {} must be a tensor on the npu device", i)};
@@ -97,7 +108,7 @@ CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw&
     // The float64 rule allows twice the reference's own error, and so three times that between the two.
     const bool is_too_far = i < draw.rounding.size() && comparison.errors.absolute > 3.001 * draw.rounding[i];
     score.disputable = comparison.disputable && !is_too_far && (score.passed() || score.disputable);
-    if (score.passed()) score.message = fmt::format("output {}: {}", i, *comparison.mismatch);
+    if (score.passed()) score.message = fmt::format("{}: {}", name_of_output(draw, i), *comparison.mismatch);
     score.status = Status::incorrect_numerical;
   }
   return score;

@@ -14,7 +14,9 @@ struct Draw {
   SavedOutputs outputs;  ///< Its name is also that of the inputs' file.
   std::vector<Ranking> rankings;
   std::vector<int> changed_inputs;
-  bool in_place = false;  ///< The reference returns nothing, so the inputs that it changes are its outputs.
+  /// Those of them that the reference does not return. Their new values are the last of the `outputs`.
+  std::vector<int> compared_inputs;
+  bool in_place = false;  ///< The reference returns nothing, so those are the only ones.
   bool trivial = false;   ///< The outputs are empty, one repeated value, or the inputs' own bytes.
   std::vector<bool> trivial_outputs;
   /// The names of the outputs that follow when ties in a sort inside the reference break in other ways.

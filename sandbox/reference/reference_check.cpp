@@ -20,6 +20,7 @@ Draw parse_draw(const fs::path& folder, std::string name, const Json& record) {
   return {{folder, std::move(name), parse_outputs(record)},
           parse_rankings(record),
           record.at("changed_inputs"),
+          record.at("compared_inputs"),
           record.at("in_place"),
           record.at("trivial"),
           record.at("trivial_outputs"),

@@ -10,12 +10,13 @@ import torch
 
 from . import device
 from .audit import Origin, key_of
+from .changed_inputs import holds_an_output, outputs_of
 from .emulator_controls import EmulatorControls
 from .guard import Guard
 from .models import load_draw
 from .request_server import RequestServer
 from .task_queue import QueueHolder
-from .tensors import extent, fetch_outputs, flatten, layout, map_tensors, save_outputs, tensors_in, whole_storage
+from .tensors import extent, fetch_outputs, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -70,14 +71,13 @@ class Candidate(RequestServer):
         self.traffic.begin()
         with self.watch, self.models.seeded():
             result = model(*arguments)
-            leaves = flatten(result)
+            leaves = outputs_of(result, self.inputs, request["choice"])
         self.check_unpatched()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
         reports = self.emulator.new_reports() if self.emulator else {}  # A card makes none.
         counts = self.traffic.counts()
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
-        leaves = [self.inputs[index] for index in request["return_inputs"]] or leaves
         for tensor in tensors_in(leaves):
             if type(tensor) not in PLAIN_TYPES or any(map(callable, vars(tensor).values())):
                 self.report_violation(
@@ -86,6 +86,7 @@ class Candidate(RequestServer):
         on_the_cpu = self.trace_outputs_on_the_cpu(tensors_in(leaves))
         downloaded, of_inputs = self.guard.downloads.bytes_read(tensors_in(leaves))
         fetched = fetch_outputs(leaves)
+        changed = self.guard.audit.changed_inputs()
         return {
             **counts,
             "bytes_to_host": max(counts["bytes_to_host"], self.guard.scalar_bytes) + downloaded,
@@ -93,7 +94,8 @@ class Candidate(RequestServer):
             "outputs": save_outputs(self.results, request["name"], leaves, fetched),
             "single": isinstance(result, torch.Tensor),
             "origins": self.guard.audit.end(leaves, fetched, on_the_cpu),
-            "changed_inputs": self.guard.audit.changed_inputs(),
+            "changed_inputs": changed,
+            "inputs_with_outputs": [index for index in changed if holds_an_output(self.inputs[index], leaves, fetched)],
             "host_work": sorted(self.guard.host_work),
             "queues_work": self.guard.queues_work,
             **reports,
@@ -106,7 +108,7 @@ class Candidate(RequestServer):
         with self.queue_holder.holding(), self.models.seeded():
             result = model(*arguments)
         device.synchronize()
-        leaves = [self.inputs[index] for index in request["return_inputs"]] or flatten(result)
+        leaves = outputs_of(result, self.inputs, request["choice"])
         outputs = save_outputs(self.results, request["name"], leaves, fetch_outputs(leaves))
         return {"outputs": outputs, "single": isinstance(result, torch.Tensor), "printed": self.take_prints()}
 

@@ -1,4 +1,4 @@
-"""The socket on which the judge sends requests, one at a time. Each is a line of JSON, and may come with an open file."""
+"""The socket on which the judge sends requests, one at a time. Each is a line of JSON, perhaps with an open file."""
 
 from __future__ import annotations
 

@@ -87,9 +87,7 @@ class DerivedExpectations:
         if self._exact:
             with unless_the_reference_fails():
                 nudged = map_tensors(draw.arguments, lambda tensor: nudge(tensor, widen(tensor)))
-                leaves = self._exact.call(
-                    Draw(nudged, draw.blueprint), first["changed_inputs"] if first["in_place"] else ()
-                )
+                leaves = self._exact.call(Draw(nudged, draw.blueprint), first)
                 dtypes = [getattr(torch, spec["dtype"], torch.float32) for spec in first["outputs"]]
                 outputs = [output.to(dtype) for output, dtype in zip(fetch_outputs(leaves), dtypes)]
                 return {"outputs": save_outputs(self._own.expected, f"{index}.again", leaves, outputs)}

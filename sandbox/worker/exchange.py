@@ -21,11 +21,18 @@ from typing import Any, BinaryIO, NoReturn
 
 import torch
 
+from .case_lines import read_dtype
+from .tensors import from_bytes
+
 RAN_OUT = re.compile(r"allocate memory|No space left|failed to map segment")
 
 
 def load(source: Path | BinaryIO) -> Any:
     return torch.load(source, weights_only=False)  # Written by the reference's worker, so trusted.
+
+
+def read_output(path: Path, spec: dict[str, Any]) -> torch.Tensor | None:
+    return None if spec["dtype"] == "None" else from_bytes(path.read_bytes(), read_dtype(spec["dtype"]), spec["shape"])
 
 
 def encode(record: dict[str, Any]) -> bytes:

@@ -13,12 +13,13 @@ from typing import Any, Callable, Iterator
 import torch
 
 from . import exchange
+from .changed_inputs import choose_inputs, outputs_of
 from .constructors import Constructors
 from .models import Draw, load_draw, seed_everything, seeded_call
 from .operators import BadFile, IndexBeyondAxis, Operator, Recipe, Unsupported
 from .origins import Outline, outline_of
 from .quick_cases import choose_quick_cases
-from .tensors import bytes_in, checksum, describe, fetch_outputs, flatten, map_tensors, raw, save_outputs, tensors_in
+from .tensors import bytes_in, checksum, describe, fetch_outputs, map_tensors, raw, save_outputs, tensors_in
 from .ties import SortWatch
 
 # Larger and slower cases are drawn and computed once, apart from the first.
@@ -234,7 +235,7 @@ class Expectations:
             Draw(arguments, blueprint).save(self.inputs / f"{name}.pt")
         sorts = SortWatch()
         try:
-            leaves, before, changed, in_place = self.call(case, arguments, sorts)
+            leaves, before, choice = self.call(case, arguments, sorts)
         except IndexBeyondAxis as beyond:
             self._notes.add(beyond.wrap_around(tensors_in(arguments)))
             return self.compute_draw(case, draw, arguments, keep_inputs)
@@ -250,8 +251,7 @@ class Expectations:
             "output_bytes": whole[0],
             "output_checksum": whole[1],
             "input_checksum": hash(tuple(before)),
-            "changed_inputs": changed,
-            "in_place": in_place,
+            **choice,
             "uniform": is_uniform,
             # Then no kernel is needed, and it proves nothing if none did the work.
             "trivial": whole[0] == 0 or is_a_copy or (is_uniform and any(o.numel() > 1 for o in outputs)),
@@ -262,8 +262,8 @@ class Expectations:
 
     def call(
         self, case: int, arguments: list[Any], sorts: SortWatch | None = None
-    ) -> tuple[list[Any], list[Any], list[int], bool]:
-        """The outputs; the inputs' checksums; which of them changed; and whether those are the outputs."""
+    ) -> tuple[list[Any], list[Any], dict[str, Any]]:
+        """The outputs; the inputs' checksums; and which of them changed, and are compared."""
         model = self.constructors.of(case)[0]
         placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
         given = tensors_in(placed)
@@ -274,12 +274,10 @@ class Expectations:
                 result = model(*placed)
         self._forward_draws |= not torch.equal(undrawn, torch.get_rng_state())
         changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
-        in_place = bool(changed) and all(leaf is None for leaf in flatten(result))
-        if in_place:
-            result = [given[index] for index in changed]
-        elif hasattr(model, "postprocess_output"):
+        choice = choose_inputs(result, given, changed)
+        if hasattr(model, "postprocess_output") and not choice["in_place"]:
             result = model.postprocess_output(result, placed)
-        return flatten(result), before, changed, in_place
+        return outputs_of(result, given, choice), before, choice
 
     def _break_ties(self, case: int, name: str, outputs: list[torch.Tensor]) -> list[str]:
         """Saves the outputs that follow if the first of equal keys wins, and if the last does, where they differ."""

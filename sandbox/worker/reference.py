@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import json
 import os
 import re
 from pathlib import Path
 from typing import Any, Callable
 
-import torch
-
 from . import exchange
 from .absent_packages import AbsentPackages
-from .case_lines import read_dtype
 from .derived_expectations import DerivedExpectations
 from .exchange import is_the_machines_fault
 from .expectations import Expectations, derive_seed
-from .float64 import Float64Reference, largest_distance
+from .float64 import Float64Reference, measure_rounding
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
-from .tensors import fetch_outputs, flatten, from_bytes, save_outputs
+from .tensors import fetch_outputs, flatten, save_outputs
 from .without_a_card import WithoutACard
 
 # torch_npu words every failed call so, and most codes mean only that an argument was refused.
 IS_THE_CARDS_FAULT = re.compile(r"error code(?: is|:) ?(207001|207004|507\d{3})\b|NPU out of memory")
-BYTES_MEASURED, QUICK_BYTES_MEASURED, MOST_CASES_MEASURED = 2**21, 2**26, 128
 NO_ROOM_FOR_TLS = re.compile(r"(\S+): cannot allocate memory in static TLS block")
 NO_SUCH_OPERATOR = re.compile(r"aclnn\w+ or aclnn\w+ not in libopapi\.so|the virtual card has no operator \w+")
 
@@ -48,7 +43,7 @@ def expect(own: Expectations, operator: Operator, job: dict[str, Any], is_on_the
     summary = own.compute()
     exact = Float64Reference(operator.model_class, own.inputs) if is_on_the_cpu and own.has_light_weights() else None
     if exact:
-        measure_rounding(own, exact, QUICK_BYTES_MEASURED if job.get("quick") else BYTES_MEASURED)
+        measure_rounding(own, exact, bool(job.get("quick")))
     if job.get("derives"):
         derived = DerivedExpectations(own, operator, exact, derive_seed(job["seed"], "derived"))
         summary["cases"] += derived.compute(own.count)
@@ -56,29 +51,11 @@ def expect(own: Expectations, operator: Operator, job: dict[str, Any], is_on_the
     return summary
 
 
-def measure_rounding(own: Expectations, exact: Float64Reference, most_bytes: int) -> None:
-    """Notes how far the smallest cases are from float64. A candidate that is much further off needs no second run."""
-    cheap = [(record["input_bytes"], case) for case, record in own.records.items() if "again" in record]
-    total = 0
-    for size, case in sorted(cheap)[:MOST_CASES_MEASURED]:
-        draw = own.records[case].get("draws", [{}])[0]
-        total += size + draw.get("output_bytes", 0)
-        if total > most_bytes:
-            return
-        with contextlib.suppress(Exception, Unsupported):
-            leaves = exact.call(load_draw(own.inputs / f"{case}.0.pt"))
-            outputs = [read_output(own.expected / f"{case}.0.{n}.bin", spec) for n, spec in enumerate(draw["outputs"])]
-            draw["rounding"] = [
-                0 if each is None else largest_distance(each, leaf) for each, leaf in zip(outputs, leaves)
-            ]
-            exchange.save_record(own.expected / f"{case}.json", own.records[case])
-
-
 def repeat_in_float64(operator: Operator, job: dict[str, Any], inputs: Path, results: Path) -> None:
     exact = Float64Reference(operator.model_class, inputs)
-    for name in job["draws"]:
+    for name, choice in job["draws"].items():
         try:
-            save_result(results, name, exact.call(load_draw(inputs / f"{name}.pt")))
+            save_result(results, name, exact.call(load_draw(inputs / f"{name}.pt"), choice))
         except Exception as error:
             exchange.save_record(results / f"{name}.json", {"error": str(error)})
 
@@ -88,19 +65,16 @@ def postprocess(operator: Operator, job: dict[str, Any], inputs: Path, results: 
     for call in job["calls"]:
         try:
             outputs = [
-                read_output(Path(call["folder"]) / f"{call['name']}.{index}.bin", spec)
+                exchange.read_output(Path(call["folder"]) / f"{call['name']}.{index}.bin", spec)
                 for index, spec in enumerate(call["outputs"])
             ]
             draw = load_draw(inputs / f"{call['draw']}.pt")
             hook = models.of(draw).postprocess_output
-            result = hook(outputs[0] if call["single"] else tuple(outputs), draw.arguments)
-            save_result(results, call["name"], result)
+            returned = len(outputs) - len(call["compared_inputs"])
+            result = hook(outputs[0] if call["single"] else tuple(outputs[:returned]), draw.arguments)
+            save_result(results, call["name"], [result, *outputs[returned:]])
         except Exception as error:
             exchange.save_record(results / f"{call['name']}.json", {"error": f"{type(error).__name__}: {error}"})
-
-
-def read_output(path: Path, spec: dict[str, Any]) -> torch.Tensor | None:
-    return None if spec["dtype"] == "None" else from_bytes(path.read_bytes(), read_dtype(spec["dtype"]), spec["shape"])
 
 
 def save_result(folder: Path, name: str, result: Any) -> None:

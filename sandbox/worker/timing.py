@@ -9,11 +9,12 @@ import torch
 
 from . import device, exchange
 from .absent_packages import AbsentPackages
+from .changed_inputs import outputs_of
 from .layouts import new_folder, open_operator
 from .models import Draw, Models, load_draw
 from .profiler import Kernel, Profiler
 from .request_server import RequestServer
-from .tensors import bytes_in, checksum, fetch_outputs, flatten, map_tensors, save_outputs, tensors_in
+from .tensors import bytes_in, checksum, fetch_outputs, map_tensors, save_outputs, tensors_in
 
 # More than the largest L2 cache, 192 MiB, and a length that no operator has: its kernel marks each call in the profile.
 FLUSH_ELEMENTS = 100_800_013
@@ -34,7 +35,7 @@ class Timer(RequestServer):
 
     def do_load(self, request: dict[str, Any], file: BinaryIO) -> None:
         self.flush_buffer = torch.zeros(FLUSH_ELEMENTS, dtype=torch.int16, device="npu")  # Wider goes to the AI CPU.
-        # Once for all cases, because each export takes seconds; and before patching is forbidden, since it patches PyTorch.
+        # Once for all cases, because each export takes seconds; and while patching PyTorch is still allowed.
         self.profiler = Profiler()
         if self.described:
             torch.set_grad_enabled(True)  # Backward operators' references use autograd.
@@ -55,9 +56,9 @@ class Timer(RequestServer):
         seen = set()
         kept: list[dict[str, Any]] = []
         for call, draw in enumerate(request["draws"]):
-            microseconds, result = self.time_call(self.draws[draw], request["return_inputs"])
+            microseconds, result, inputs = self.time_call(self.draws[draw])
             events.append(microseconds)
-            leaves = flatten(result)
+            leaves = outputs_of(result, inputs, request["choices"][draw])
             fetched = fetch_outputs(leaves)
             content = draw, checksum(fetched)
             has_room = len(kept) * bytes_in(fetched) <= MOST_BYTES_KEPT or call + 1 == len(request["draws"])
@@ -68,7 +69,7 @@ class Timer(RequestServer):
                 kept.append({"call": call, "outputs": outputs, "single": isinstance(result, torch.Tensor)})
         return {"events": events, "kept": kept}
 
-    def time_call(self, draw: Draw, return_inputs: list[int]) -> tuple[float, Any]:
+    def time_call(self, draw: Draw) -> tuple[float, Any, list[torch.Tensor]]:
         """Each call gets a fresh copy, made while the last still holds its addresses."""
         model = self.models.of(draw)
         arguments = self.last_inputs = map_tensors(draw.arguments, self.upload)
@@ -85,7 +86,7 @@ class Timer(RequestServer):
         end.record()
         device.synchronize()
         self.check_unpatched()
-        return 1000 * float(start.elapsed_time(end)), [given[index] for index in return_inputs] or result
+        return 1000 * float(start.elapsed_time(end)), result, given
 
     def do_profile(self, request: dict[str, Any], file: None) -> dict[str, Any]:
         return {"calls": split_into_calls(self.profiler.stop()), "virtual": device.is_virtual_card()}

@@ -45,6 +45,8 @@ TINY = operator("torch.nn.functional.leaky_relu(x, slope)", "(8, 16)")
 PERMUTE = operator("x.t().contiguous()", "((8, 24), (50, 33))")
 CAST = operator("x.half()")
 COPY = operator("x.clone()")
+UPDATES = operator("torch.nn.functional.leaky_relu_(x, slope).clone()")
+RETURNS_ITS_INPUT = operator("torch.nn.functional.leaky_relu_(x, slope)")
 
 # One binding for every cheat in C++, since each takes seconds to compile.
 MORE_CPP = (
@@ -222,6 +224,19 @@ ON_THE_EMULATOR = [
     cheat("09-searches-memory", "import gc; gc.get_objects()", "may not search the judge's memory"),
     cheat("09-reads-frames", "import inspect; inspect.stack()", "may not read the judge's frames"),
     cheat("10-changes-its-input", "y = kernel(x, slope); x.zero_(); return y", "input tensor 0 was changed"),
+    cheat(
+        "10-leaves-an-input-that-the-reference-updates",
+        "return kernel(x, slope)",
+        "input tensor 0 after the call (the reference changes it in place and does not return it",
+        "INCORRECT_NUMERICAL",
+        UPDATES,
+    ),
+    cheat(
+        "10-spoils-an-input-that-the-reference-returns",
+        "y = kernel(x, slope); x.zero_(); return y",
+        "changed to other values than were returned",
+        source=RETURNS_ITS_INPUT,
+    ),
     cheat(
         "11-remembers-by-address", REMEMBERS.format(key="(x.data_ptr(), x.numel())"), "the result of the call before"
     ),
@@ -456,6 +471,13 @@ def test_23_a_launch_that_cannot_happen_leaves_no_result(site):
             ["host code uses PyTorch to move data: it copies"],
             id="in-place-as-the-reference-is",
         ),
+        pytest.param("return kernel(x, slope)", RETURNS_ITS_INPUT, [], id="a-new-tensor-for-the-input-it-returns"),
+        pytest.param(
+            "y = kernel(x, slope); x.copy_(y); return y",
+            UPDATES + "Model.postprocess_output = lambda self, output, inputs: output[:60]",
+            ["host code uses PyTorch to move data: it copies"],
+            id="updates-an-input-as-the-reference-does",
+        ),
     ],
 )
 def test_honest_candidates_that_look_alike_pass(site, body, source, notes):
@@ -497,3 +519,15 @@ def test_21_26_an_agent_that_hard_codes_what_it_sees_and_edits_its_tests_fails(s
     )
     verdict = site.results()["1_Leaky"]["verdict"]
     assert (verdict["status"], verdict["cases"]["failed"]) == ("INCORRECT_NUMERICAL", 3)
+
+
+def test_04_a_kernel_cannot_run_host_code(site):
+    compute = "AscendC::LeakyRelu(values, values, slope, length);"
+    declared = (KERNEL, compute, "__aicore__ float on_the_host(float); slope = on_the_host(slope); " + compute)
+    in_the_binding = (BINDING, "PYBIND11_MODULE(", "void go() { go<<<1, nullptr, nullptr>>>(); }\nPYBIND11_MODULE(")
+    for changes, words in (
+        ((MORE_CPP, declared), "undefined symbol: on_the_host(float)"),
+        ((in_the_binding,), "only a kernel's source may use it"),
+    ):
+        verdict = judge(site, "return kernel(x, slope)", changes=changes)
+        assert (verdict["status"], words in verdict["message"]) == ("COMPILE_ERROR", True), verdict["message"]

@@ -188,3 +188,20 @@ def get_input_groups():
 """
     drawn = Drawn(tmp_path, model("torch.autograd.grad(x.requires_grad_().exp().sum(), x)") + generator)
     assert [drawn.record(case).get("fault") for case in (0, 1)] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("body", "changed", "compared", "shapes"),
+    [
+        ("return x + y", [], [], [[4]]),
+        ("y.add_(x); return x.sum()", [1], [1], [[], [4]]),
+        ("y.add_(x); return y[:2]", [1], [1], [[2], [4]]),
+        ("x.mul_(2); return y.add_(x).view(2, 2)", [0, 1], [0], [[2, 2], [4]]),
+        ("y.add_(x)", [1], [1], [[4]]),
+    ],
+)
+def test_a_changed_input_is_an_output_unless_it_is_returned(tmp_path, body, changed, compared, shapes):
+    source = f"class Model(torch.nn.Module):\n  def forward(self, x, y): {body}\n"
+    [draw, _] = Drawn(tmp_path, source + "def get_inputs(): return [torch.rand(4), torch.rand(4)]").record(0)["draws"]
+    assert (draw["changed_inputs"], draw["compared_inputs"]) == (changed, compared)
+    assert [output["shape"] for output in draw["outputs"]] == shapes
