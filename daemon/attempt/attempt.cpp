@@ -1,39 +1,52 @@
 #include "daemon/attempt/attempt.hpp"
 
-#include "base/text.hpp"
-#include "base/time.hpp"
+#include <boost/hana/functional/overload.hpp>
+
+#include "base/json.hpp"
 #include "daemon/attempt/speed.hpp"
+#include "daemon/exit_codes.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
-using agents::RequestFailure;
-using sandbox::Outcome;
-using sandbox::Status;
-using sandbox::Verdict;
+using base::LogLevel;
+using Policy = AttemptPolicy;
+using Trigger = AttemptJudge::Trigger;
 
-/// For rounds that a failing card spoiled. An agent that ruins every card must still end.
-constexpr int kSpareRounds = 3;
+/// Where an attempt that was cut off under store format 3 has its best try.
+constexpr const char* kTriedFolder = "tried";
 
-std::string last_words(const Outcome& outcome) {
-  return base::clip(base::trim(outcome.output), base::kKiB);
+/// They would spell out the held-out cases, of which the feedback names only the first that fail.
+sandbox::Verdict without_lists_of_cases(sandbox::Verdict verdict) {
+  verdict.failures.resize(std::min(verdict.failures.size(), FailureDiagnoser::kFailuresShown));
+  verdict.skips = verdict.weak_cases = verdict.refusals = {};
+  return verdict;
 }
 
 }  // namespace
 
 Attempt::Attempt(const AttemptTools& tools, Task task, AttemptEvents events)
     : tools_(tools),
-      op_(std::move(task.op)),
-      sample_(task.sample),
+      task_(std::move(task)),
       events_(std::move(events)),
       traffic_(tools.agent_resources.gateway.pool(), tools.plan.attempt_budget, tools.campaign_account),
-      diagnoser_(find_knowledge(), op_, tools.agent_resources.profile.skill_names()) {}
+      policy_({.rounds = tools.plan.rounds,
+               .optimize_rounds = tools.plan.optimises() ? tools.plan.optimize_rounds : 0,
+               .target_speedup = tools.plan.target_speedup,
+               .stall_limit = tools.agent_resources.stall_limit,
+               .longest_pause = tools.agent_resources.gateway.provider().longest_pause,
+               .has_provider = tools.agent_resources.gateway.provider().is_configured(),
+               .agent_remembers = tools.agent_resources.driver.remembers(),
+               .is_hosted_project = tools.agent_resources.project.has_value(),
+               .agent_drives_card = tools.agent_resources.drives_cards(),
+               .make_verdict = std::bind_front(&sandbox::Judge::verdict, &tools.judge)}) {}
 
 void Attempt::end_agent(Limit limit, const std::string& reason) {
   {
     const std::scoped_lock lock(mutex_);
-    if (ending_) return;
-    ending_ = {limit, reason};
+    if (limit_) return;
+    limit_ = {limit, reason};
+    base::log(LogLevel::info, log_context_, "limit reached: " + reason);
   }
   if (limit == Limit::campaign || limit == Limit::no_endpoint) events_.on_halt(reason);
   agent_stop_.request_stop();
@@ -44,50 +57,213 @@ void Attempt::interrupt() {
   agent_stop_.request_stop();
 }
 
+template <typename Event, typename... Values>
+void Attempt::tell_policy(Event event, Values&&... values) {
+  Policy::Conditions now{.now = std::chrono::steady_clock::now(),
+                         .is_interrupted = stop_.stop_requested(),
+                         .disk_was_full = tools_.disks.has_been_full_since(round_began_ms_),
+                         .heard_round = progress().heard_round,
+                         .spent_budget = traffic_.account.exhausted(),
+                         .spent_campaign_budget = traffic_.campaign.exhausted()};
+  if (const std::scoped_lock lock(mutex_); limit_) now.limit = limit_;
+  policy_.observe(std::move(now));
+  (policy_.*event)(std::forward<Values>(values)...);
+}
+
 Result Attempt::run() {
-  begin_or_take_up();
+  start_or_resume();
+  const base::LogScope scope(log_context_);
   try {
-    result_.verdict = verdict_or_failure();
-    pinned_.reset();
-    // The interruption itself, or the disk, may have broken a step.
-    if (result_.verdict.status == Status::infra_error && stop_.stop_requested()) throw base::Stopped();
-    if (result_.verdict.undecided() && tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
+    try {
+      perform_actions();
+    } catch (const base::Stopped&) {
+      throw;
+    } catch (const std::exception& failure) {
+      base::log(LogLevel::error, "a step of the attempt failed: {}", failure.what());
+      tell_policy(&Policy::on_failure, failure.what());
+      perform_actions();
+    }
   } catch (const base::Stopped&) {
-    mark_interrupted();
+    base::log(LogLevel::info, "the attempt is suspended in round {}, and can be resumed", round_.number);
+    judge_.release_device();
+    store().note_progress(result_.attempt, progress());
+    store().mark_interrupted(task_.op.key, result_.attempt);
+    folder_.reset();
     throw;
   }
+  judge_.release_device();
   result_.ended_ms = base::now_ms();
-  tools_.output.store().finish_attempt(op_.key, result_);
+  store().finish_attempt(task_.op.key, result_);
   folder_.reset();
   return result_;
 }
 
-void Attempt::begin_or_take_up() {
-  Store& store = tools_.output.store();
-  if (const std::string changes = store.changes_since_cut_off({op_, sample_}, tools_.plan); !changes.empty())
+void Attempt::start_or_resume() {
+  const base::LogScope scope(log_context_);
+  if (const std::string changes = store().changes_since_cut_off(task_, tools_.plan); !changes.empty())
     events_.on_notice(-1, "starts again, and not from its interrupted attempt: " + changes);
-  std::optional<Unfinished> unfinished = store.reopen_attempt({op_, sample_}, tools_.plan);
-  result_ = unfinished ? unfinished->result : tools_.output.begin_attempt({op_, sample_});
-  folder_ = tools_.output.attempt_folder(op_.key, result_.attempt);
-  if (!unfinished) return;
-  is_taken_up_ = has_earlier_work_ = true;
-  round_ = result_.rounds;
-  progress_ = unfinished->progress;
-  earlier_verdicts_ = std::move(unfinished->verdicts);
-  traffic_.account.carry_over(unfinished->spend);
-  if (result_.best_round > 0)
-    best_ = {store.candidate(result_.attempt, result_.best_round), earlier_verdicts_.at(result_.best_round - 1)};
-  best_try_ = std::move(unfinished->best_try);
-  if (!best_try_ && fs::exists(folder() / kTriedFolder))
-    best_try_ = {sandbox::read_candidate(folder() / kTriedFolder), tools_.judge.verdict(Status::passed, "")};
-  events_.on_notice(-1, fmt::format("goes on where it was interrupted, after {}", base::count_of(round_, "round")));
+  std::optional<Unfinished> earlier = store().reopen_attempt(task_, tools_.plan);
+  result_ = earlier ? earlier->result : tools_.output.begin_attempt(task_);
+  folder_ = tools_.output.attempt_folder(task_.op.key, result_.attempt);
+  {
+    const std::scoped_lock lock(mutex_);
+    log_context_.attempt = result_.attempt;
+    base::log(LogLevel::info, log_context_, "the attempt's folder is " + folder_->path().native());
+  }
+  if (!earlier) return policy_.on_started();
+  progress_ = earlier->progress;
+  traffic_.account.carry_over(earlier->spend);
+  if (const fs::path tried = folder_->path() / kTriedFolder; !earlier->best_try && fs::exists(tried))
+    earlier->best_try = {sandbox::read_candidate(tried), tools_.judge.verdict(sandbox::Status::passed, "")};
+  policy_.on_resumed(*std::move(earlier), store().candidate(result_.attempt, result_.best_round));
 }
 
-void Attempt::mark_interrupted() {
-  pinned_.reset();
-  tools_.output.store().note_progress(result_.attempt, progress());
-  tools_.output.store().mark_interrupted(op_.key, result_.attempt);
-  folder_.reset();
+void Attempt::perform_actions() {
+  const std::stop_token stop = stop_.get_token();
+  std::optional<agents::Agent> agent;  // Here, since an agent that an exception destroys keeps its files for later.
+  const auto perform = boost::hana::overload(
+      [&](Policy::CheckReference) {
+        events_.on_activity(round_.number, "checking the reference");
+        const auto leases = std::bind_front(&LeaseClient::acquire, &tools_.devices, task_.op.key);
+        tell_policy(&Policy::on_reference_checked, tools_.judge.check_reference(task_.op, leases, stop));
+      },
+      [&](Policy::SetUpAgent) { set_up_agent(agent); },
+      [&](Policy::StartRound) {
+        base::log(LogLevel::info, "round {} starts{}", round_.number, policy_.has_passed() ? ", for speed" : "");
+        round_began_ms_ = base::now_ms();
+        if (policy_.has_passed()) agent->show_best(policy_.best()->candidate);
+      },
+      [&](Policy::RunAgent how) { tell_policy(&Policy::on_agent_ended, run_agent(*agent, how)); },
+      [&](Policy::SaveAgentEnd) {
+        progress_.ended_round = round_.number;
+        store().note_progress(result_.attempt, progress());
+      },
+      [&](Policy::JudgeWorkspace) {
+        const std::string what = fmt::format("round {}", round_.number);
+        Judgement left = judge_.judge(workspace(), {sandbox::Seed::fresh}, Trigger::round, what, stop);
+        tell_policy(&Policy::on_workspace_judged, timed_like_the_best(std::move(left), stop));
+      },
+      [&](Policy::JudgeBestTry) {
+        const std::string what = fmt::format("round {}, its best try", round_.number);
+        Judgement tried = judge_.judge_again(policy_.best_try()->candidate, Trigger::round, what, stop);
+        tell_policy(&Policy::on_best_try_judged, timed_like_the_best(std::move(tried), stop));
+      },
+      [&](Policy::WaitForProvider) { wait_for_provider(); },
+      [&](Policy::CheckCard) { tell_policy(&Policy::on_card_checked, judge_.has_agents_card_failed(stop)); },
+      [&](Policy::SaveRound) { save_round(); },
+      [&](const Policy::Notify& notice) { events_.on_notice(-1, notice.text); },
+      [&](const Policy::EndAgent& end) { end_agent(end.limit, end.reason); },
+      [&](const Policy::Finish& finish) { result_.verdict = finish.verdict; },
+      [](Policy::Suspend until) {
+        if (until == Policy::Suspend::until_disk_has_room) throw OutOfDisk();
+        throw base::Stopped();
+      });
+  while (const std::optional<Policy::Action> action = policy_.take_action()) std::visit(perform, *action);
+}
+
+void Attempt::set_up_agent(std::optional<agents::Agent>& agent) {
+  judge_.prepare(traffic_.activity, stop_.get_token());
+  const auto on_charge = [this, &agent](const agents::Charge& charge) {
+    if (const std::scoped_lock lock(mutex_); charge.spend.turns > 0) {
+      progress_.session = agent->session();
+      progress_.heard_round = round_.number;
+    }
+    store().add_charge(result_.attempt, charge, progress());
+    events_.on_spend(charge.spend);
+  };
+  agent.emplace(tools_.agent_resources, task_.op, folder_->path(), traffic_,
+                agents::GatewayHooks{.attempt = result_.attempt,
+                                     .session = progress_.session,
+                                     .on_try = std::bind_front(&Attempt::answer_try, this),
+                                     .on_charge = on_charge,
+                                     .on_request_failure = std::bind_front(&Attempt::on_request_failure, this)},
+                stop_.get_token());
+  agent_started_ = std::chrono::steady_clock::now();
+  events_.on_agent_started(std::chrono::milliseconds(progress_.used_ms));
+  std::error_code unreadable;
+  tell_policy(&Policy::on_agent_ready, fs::exists(fs::symlink_status(workspace() / sandbox::kModelFile, unreadable)));
+}
+
+agents::RoundReport Attempt::run_agent(agents::Agent& agent, Policy::RunAgent how) {
+  using enum Policy::RunAgent;
+  events_.on_activity(round_.number, "agent at work");
+  const int card = judge_.card_for_agent(stop_.get_token());
+  const std::stop_token end = agent_stop_.get_token();
+  if (how == in_new_conversation) agent.forget_conversation();
+  agents::RoundReport report = how == start_round    ? agent.run_round(round_.goal, round_.values, card, end)
+                               : how == rejoin_round ? agent.rejoin_round(round_.goal, round_.values, card, end)
+                                                     : agent.go_on(card, end);
+  if (report.outcome.succeeded())
+    base::log(LogLevel::info, "the agent is done, after {} replies", report.traffic.replies);
+  // If it filled the disk, there is room again, and it has only itself to blame.
+  if (report.outcome.end == sandbox::Outcome::End::out_of_disk) round_began_ms_ = base::now_ms() + 1;
+  return report;
+}
+
+void Attempt::wait_for_provider() {
+  const std::string& reason = round_.report.traffic.request_failure.reason;
+  base::log(LogLevel::info, "waits {} ms before the agent goes on: {}", round_.wait.count(), reason);
+  events_.on_pause(reason);
+  events_.on_activity(round_.number, "paused");
+  const agents::ActivityMonitor::Wait not_its_time(traffic_.activity, agents::ActivityMonitor::Wait::For::provider);
+  base::sleep_for(round_.wait, agent_stop_.get_token());
+  tell_policy(&Policy::on_waited);
+}
+
+void Attempt::save_round() {
+  events_.on_pause("");
+  store().add_round(result_.attempt, round_.number, round_.judgement, round_.agent_end, round_.is_best);
+  result_.rounds = round_.number;
+  if (round_.is_best) result_.best_round = round_.number;
+  base::remove_tree(folder_->path() / kTriedFolder);
+  tell_policy(&Policy::on_round_saved);
+}
+
+void Attempt::on_request_failure(const agents::RequestFailure& failure) {
+  using Kind = agents::RequestFailure::Kind;
+  const base::LogScope scope(log_context_);
+  if (failure.kind == Kind::attempt_budget) return end_agent(Limit::budget, failure.reason);
+  if (failure.kind == Kind::campaign_budget) return end_agent(Limit::campaign, failure.reason);
+  if (failure.kind == Kind::no_endpoint) return end_agent(Limit::no_endpoint, failure.reason);
+  events_.on_notice(-1, (failure.kind == Kind::repetition ? "" : "provider: ") + failure.reason);
+}
+
+agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const std::stop_token& stop) try {
+  const base::LogScope scope(log_context_);
+  if (tools_.agent_resources.drives_cards())
+    return {kExitBadInput, "there is no opsmith try here: you hold the card yourself"};
+  const std::optional<int> number = request.case_number;
+  // Only a fresh seed is timed. It runs the held-out cases too, so nothing that they print may be shown.
+  const bool is_timed = !number && policy_.has_passed();
+  const sandbox::Judge::Options options{.seed = is_timed ? sandbox::Seed::fresh : sandbox::Seed::fixed,
+                                        .case_number = number,
+                                        .shows_prints = !is_timed,
+                                        .stops_early = true};
+  const std::string what = number ? fmt::format("try of case {}", *number) : "try";
+  const Judgement tried = timed_like_the_best(
+      judge_.judge(workspace(), options, number ? Trigger::one_case : Trigger::agent_try, what, stop), stop);
+  if (!number && policy_.is_best_try(tried.verdict)) {
+    store().keep_best_try(result_.attempt, round_.number, tried);
+    policy_.on_best_try_saved(tried);
+  }
+  events_.on_activity(round_.number, "agent at work");
+  return {exit_code_for(tried.verdict), timed_feedback(tried.verdict),
+          base::dump(to_json(is_timed ? without_lists_of_cases(tried.verdict) : tried.verdict), 2)};
+} catch (const sandbox::NoSuchCase& refusal) {
+  events_.on_activity(round_.number, "agent at work");
+  return {kExitBadInput, refusal.what()};
+}
+
+Attempt::Judgement Attempt::timed_like_the_best(Judgement judgement, const std::stop_token& stop) {
+  if (!policy_.best()) return judgement;
+  const auto again = [&](const Judgement& each, const char* what) {
+    return [&, what] { return judge_.judge_again(each.candidate, Trigger::agent_try, what, stop).verdict; };
+  };
+  sandbox::Verdict best = policy_.best()->verdict;
+  time_alike({judgement.verdict, again(judgement, "timed again")},
+             {best, again(*policy_.best(), "the best version, timed again")});
+  policy_.on_best_timed_again(std::move(best));
+  return judgement;
 }
 
 Progress Attempt::progress() {
@@ -98,178 +274,6 @@ Progress Attempt::progress() {
     progress.used_ms += std::chrono::duration_cast<std::chrono::milliseconds>(used).count();
   }
   return progress;
-}
-
-Verdict Attempt::verdict_or_failure() {
-  try {
-    return work();
-  } catch (const base::Stopped&) {
-    throw;
-  } catch (const std::exception& failure) {
-    if (tools_.disks.has_been_full_since(began_ms_)) throw OutOfDisk();
-    if (!best_ || !best_->verdict.passed()) return tools_.judge.verdict(Status::infra_error, failure.what());
-    best_->verdict.notes.push_back(fmt::format("optimisation broke off: {}", failure.what()));
-    return best_->verdict;
-  }
-}
-
-Verdict Attempt::work() {
-  const std::stop_token stop = stop_.get_token();
-  events_.on_activity(round_, "checking the reference");
-  const auto leases = [this](const std::stop_token& gone) { return tools_.devices.acquire(op_.key, gone); };
-  if (const auto fault = best_ ? std::nullopt : tools_.judge.check_reference(op_, leases, stop)) return *fault;
-  if (tools_.plan.pinned) {
-    events_.on_activity(round_, "waiting for an NPU");
-    tools_.agent_resources.drives_cards() ? void(device_for_agent(stop)) : void(lease(stop));
-  }
-
-  agents::Agent agent(tools_.agent_resources, op_, folder(), traffic_, hooks(), stop);
-  agent_ = &agent;
-  agent_started_ = std::chrono::steady_clock::now();
-  events_.on_agent_started(std::chrono::milliseconds(progress_.used_ms));
-  Verdict verdict = best_ && best_->verdict.passed() ? best_->verdict : make_right(agent);
-  if (!verdict.passed()) return verdict;
-  make_fast(agent);
-  return best_->verdict;
-}
-
-agents::GatewayHooks Attempt::hooks() {
-  return {.attempt = result_.attempt,
-          .session = progress_.session,
-          .on_try = std::bind_front(&Attempt::answer_try, this),
-          .on_charge =
-              [this](const agents::Charge& charge) {
-                if (const std::scoped_lock lock(mutex_); charge.spend.turns > 0) {
-                  progress_.session = agent_->session();
-                  progress_.heard_round = round_;
-                }
-                tools_.output.store().add_charge(result_.attempt, charge, progress());
-                events_.on_spend(charge.spend);
-              },
-          .on_request_failure =
-              [this](const RequestFailure& request_failure) {
-                if (request_failure.kind == RequestFailure::Kind::attempt_budget)
-                  return end_agent(Limit::budget, request_failure.reason);
-                if (request_failure.kind == RequestFailure::Kind::campaign_budget)
-                  return end_agent(Limit::campaign, request_failure.reason);
-                if (request_failure.kind == RequestFailure::Kind::no_endpoint)
-                  return end_agent(Limit::no_endpoint, request_failure.reason);
-                events_.on_notice(-1, (request_failure.kind == RequestFailure::Kind::repetition ? "" : "provider: ") +
-                                          request_failure.reason);
-              }};
-}
-
-Verdict Attempt::make_right(agents::Agent& agent) {
-  const std::stop_token stop = stop_.get_token();
-  std::string feedback(round_ > 0 ? base::trim(sandbox::feedback(earlier_verdicts_.back())) : "");
-  int last_round = tools_.plan.rounds;
-  std::vector<std::string> notes;
-  bool was_cut_short = false;
-  while (round_ == 0 || (round_ < last_round && may_go_on())) {
-    const Round round =
-        play(agent, round_ == 0 ? agents::RoundGoal::task : agents::RoundGoal::retry, {{"feedback", feedback}});
-    const Verdict& verdict = round.judgement.verdict;
-    if (tools_.agent_resources.project && round_ == 1 && progress_.heard_round + round.report.traffic.requests == 0 &&
-        !ending()) {
-      return tools_.judge.verdict(Status::infra_error, "no request of the agent's reached the gateway; it " +
-                                                           round.agent_end + ": " + last_words(round.report.outcome));
-    }
-    if (verdict.passed() || verdict.status == Status::infra_error || verdict.status == Status::invalid_reference) {
-      return verdict;
-    }
-    if (const auto outage = find_outage(round)) return tools_.judge.verdict(Status::infra_error, *outage);
-    if (!round.report.outcome.succeeded() || round.report.hit_a_limit())
-      notes.push_back(fmt::format("in round {}, the agent {}", round_, round.agent_end));
-    was_cut_short = round.was_cut_short();
-    feedback = base::trim(sandbox::feedback(verdict));
-    if (round.report.hit_a_limit()) feedback += "\nThat round " + round.agent_end + ".";
-    if (!ending() && tools_.agent_resources.drives_cards() &&
-        (lease(stop)->device() != round.device || pinned_device_is_unhealthy(stop))) {
-      last_round = std::min(last_round + 1, tools_.plan.rounds + kSpareRounds);
-      feedback += "\nYour card failed during that round, which therefore does not count. You have another card now.";
-    }
-  }
-
-  Verdict verdict = best_->verdict;
-  // A limit that passed while the last round was being judged has cost it nothing.
-  const std::optional<Ending> end = was_cut_short || round_ < last_round ? ending() : std::nullopt;
-  if (end && (end->limit == Limit::campaign || end->limit == Limit::no_endpoint)) throw base::Stopped();
-  if (end && end->limit == Limit::time && verdict.status == Status::no_candidate) {
-    return tools_.judge.verdict(Status::timeout, fmt::format("the agent was ended with no candidate: {}", end->reason));
-  }
-  if (end && (notes.empty() || !notes.back().ends_with(end->reason))) notes.push_back(end->reason);
-  verdict.notes.insert(verdict.notes.end(), notes.begin(), notes.end());
-  return verdict;
-}
-
-// A failure that is not the model's must not count against it, nor stay when the campaign is resumed.
-std::optional<std::string> Attempt::find_outage(const Round& round) {
-  const agents::Traffic& traffic = round.report.traffic;
-  const std::optional<Ending> end = ending();
-  if (end && end->limit == Limit::campaign) return std::nullopt;
-  if (end && end->limit == Limit::no_endpoint) return "the agent lost its model: " + end->reason;
-  if (traffic.request_failure.kind == RequestFailure::Kind::passing ||
-      traffic.request_failure.kind == RequestFailure::Kind::refusal) {
-    return "the agent lost its model: " + traffic.request_failure.reason;
-  }
-  const Outcome& outcome = round.report.outcome;
-  const bool died =
-      outcome.end == Outcome::End::signalled || (outcome.end == Outcome::End::exited && outcome.code != 0);
-  if (died && traffic.requests + traffic.tries + progress_.heard_round == 0 && round_ == 1 &&
-      round.judgement.verdict.status == Status::no_candidate) {
-    return fmt::format("the agent {} before it asked its model anything: {}", outcome.describe_end(),
-                       last_words(outcome));
-  }
-  return std::nullopt;
-}
-
-void Attempt::make_fast(agents::Agent& agent) {
-  const Plan& plan = tools_.plan;
-  if (!plan.optimises()) return;
-  const auto since_the_pass = earlier_verdicts_.end() - std::ranges::find_if(earlier_verdicts_, &Verdict::passed);
-  const std::string goal = plan.target_speedup > 0
-                               ? fmt::format("The target is {:g}x the reference's speed.", plan.target_speedup)
-                               : "Only a gain beyond the timing's noise counts.";
-  std::string feedback = sandbox::feedback(best_->verdict) + timing_table(best_->verdict);
-  for (auto number = std::max<ptrdiff_t>(since_the_pass, 1); number <= plan.optimize_rounds && may_go_on(); ++number) {
-    if (plan.target_speedup > 0 && best_->verdict.speedup.value_or(0) >= plan.target_speedup) return;
-    agent.show_best(best_->candidate);
-    const Round round = play(agent, agents::RoundGoal::optimize,
-                             {{"feedback", std::string(base::trim(feedback))},
-                              {"goal", goal},
-                              {"optimize_round", std::to_string(number)},
-                              {"optimize_rounds", std::to_string(plan.optimize_rounds)}});
-    if (const auto outage = find_outage(round))
-      return best_->verdict.notes.push_back("optimisation broke off: " + *outage);
-    feedback = speed_feedback(round);
-    if (round.report.hit_a_limit()) feedback += "\nThat round " + round.agent_end + ".";
-    events_.on_notice(-1, fmt::format("round {}: {}", round_, round.is_best ? "the best so far" : "no gain"));
-  }
-}
-
-std::string Attempt::speed_feedback(const Round& round) const {
-  const Verdict& left = round.of_workspace;
-  std::string text = sandbox::feedback(left) + timing_table(left);
-  if (round.is_best && left.speedup == best_->verdict.speedup) return text + "That is your best so far.";
-  if (left.timing && best_->verdict.timing) {
-    text += fmt::format("That is no gain, where one must exceed {:.1f}% of noise. ",
-                        100 * noise_between(left, best_->verdict));
-  }
-  if (best_->verdict.speedup) text += fmt::format("Your best version stands, at {:.2f}x.\n", *best_->verdict.speedup);
-  return left.timing ? text : text + timing_table(best_->verdict);
-}
-
-std::optional<Attempt::Ending> Attempt::ending() {
-  const std::scoped_lock lock(mutex_);
-  return ending_;
-}
-
-bool Attempt::may_go_on() {
-  if (const std::string own = traffic_.account.exhausted(); !own.empty())
-    end_agent(Limit::budget, "the attempt's " + own + " is spent");
-  if (const std::string all = traffic_.campaign.exhausted(); !all.empty())
-    end_agent(Limit::campaign, "the campaign's " + all + " is spent");
-  return !ending();
 }
 
 }  // namespace opsmith::daemon

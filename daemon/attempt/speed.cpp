@@ -33,11 +33,30 @@ bool is_timed(const Verdict& verdict) {
   return verdict.speedup && verdict.timing && !verdict.timing->cases.empty();
 }
 
-}  // namespace
-
+/// The share by which two timed verdicts' speeds must differ for that to be more than noise.
 double noise_between(const Verdict& one, const Verdict& other) {
   return std::max(kLeastNoise, 2 * std::hypot(error_of_speedup(one), error_of_speedup(other)));
 }
+
+/// The slowest case against the reference comes first.
+std::string timing_table(const Verdict& verdict) {
+  constexpr size_t kMostRows = 64;
+  if (!is_timed(verdict)) return "";
+  const auto ratio = [](const CaseTiming& row) { return row.reference.median_us / row.candidate.median_us; };
+  std::vector<CaseTiming> rows = verdict.timing->cases;
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](const CaseTiming& a, const CaseTiming& b) { return ratio(a) < ratio(b); });
+  std::string text = fmt::format("Microseconds a call, by the {}; cases count from 1 in the operator's order:\n",
+                                 verdict.timing->method);
+  for (size_t i = 0; i < std::min(rows.size(), kMostRows); ++i) {
+    text += fmt::format("case {}: yours {:.1f} (spread {:.0f}%), reference {:.1f}, {:.2f}x\n", rows[i].number,
+                        rows[i].candidate.median_us, 100 * rows[i].candidate.spread, rows[i].reference.median_us,
+                        ratio(rows[i]));
+  }
+  return rows.size() > kMostRows ? text + fmt::format("and {} faster cases\n", rows.size() - kMostRows) : text;
+}
+
+}  // namespace
 
 bool improves_on(const Verdict& challenger, const Verdict& best) {
   if (!best.passed() || !challenger.passed()) return challenger.at_least_as_good_as(best);
@@ -65,21 +84,17 @@ void time_alike(const Retimable& one, const Retimable& other) {
   }
 }
 
-std::string timing_table(const Verdict& verdict) {
-  constexpr size_t kMostRows = 64;
-  if (!is_timed(verdict)) return "";
-  const auto ratio = [](const CaseTiming& row) { return row.reference.median_us / row.candidate.median_us; };
-  std::vector<CaseTiming> rows = verdict.timing->cases;
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](const CaseTiming& a, const CaseTiming& b) { return ratio(a) < ratio(b); });
-  std::string text = fmt::format("Microseconds a call, by the {}; cases count from 1 in the operator's order:\n",
-                                 verdict.timing->method);
-  for (size_t i = 0; i < std::min(rows.size(), kMostRows); ++i) {
-    text += fmt::format("case {}: yours {:.1f} (spread {:.0f}%), reference {:.1f}, {:.2f}x\n", rows[i].number,
-                        rows[i].candidate.median_us, 100 * rows[i].candidate.spread, rows[i].reference.median_us,
-                        ratio(rows[i]));
-  }
-  return rows.size() > kMostRows ? text + fmt::format("and {} faster cases\n", rows.size() - kMostRows) : text;
+std::string timed_feedback(const Verdict& verdict) {
+  return sandbox::feedback(verdict) + timing_table(verdict);
+}
+
+std::string speed_feedback(const Verdict& left, const Verdict& best, bool is_best_round) {
+  std::string text = timed_feedback(left);
+  if (is_best_round && left.speedup == best.speedup) return text + "That is your best so far.";
+  if (left.timing && best.timing)
+    text += fmt::format("That is no gain, where one must exceed {:.1f}% of noise. ", 100 * noise_between(left, best));
+  if (best.speedup) text += fmt::format("Your best version stands, at {:.2f}x.\n", *best.speedup);
+  return left.timing ? text : text + timing_table(best);
 }
 
 }  // namespace opsmith::daemon

@@ -7,9 +7,6 @@
 
 namespace opsmith::daemon {
 
-/// The share by which two timed verdicts' speeds must differ for that to be more than noise.
-double noise_between(const sandbox::Verdict& one, const sandbox::Verdict& other);
-
 /// Whether `challenger` should take the place of `best`. Among passes, only one that is faster beyond the noise does;
 /// among failures, one that got as far.
 bool improves_on(const sandbox::Verdict& challenger, const sandbox::Verdict& best);
@@ -26,7 +23,10 @@ struct Retimable {
 /// If they are timed differently, times again the one that lacks a profile and, if it still does, the other.
 void time_alike(const Retimable& one, const Retimable& other);
 
-/// The cases' times as an agent reads them, the slowest against the reference first. Empty if there are none.
-std::string timing_table(const sandbox::Verdict& verdict);
+/// The verdict as an agent reads it, with its cases' times if it has any.
+std::string timed_feedback(const sandbox::Verdict& verdict);
+
+/// The same for what an optimisation round left in the workspace, and how that compares with the best version.
+std::string speed_feedback(const sandbox::Verdict& left, const sandbox::Verdict& best, bool is_best_round);
 
 }  // namespace opsmith::daemon
