@@ -13,8 +13,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 option(OPSMITH_TESTS "Build the unit tests" OFF)
 set(OPSMITH_SANITIZE "" CACHE STRING "Sanitizers for the rooms, such as address,undefined")
-string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
-option(OPSMITH_UNITY "Compile each folder as one unit: quicker from clean, slower after an edit" ${is_release})
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  set(default_unity room)
+endif()
+set(OPSMITH_UNITY "${default_unity}" CACHE STRING
+    "What is compiled as one unit: room, folder or OFF. Larger is quicker from clean, and slower after an edit")
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -1,10 +1,19 @@
 # The program finds this folder beside itself, in the build tree and when installed.
 set(OPSMITH_RESOURCES ${PROJECT_BINARY_DIR}/lib/opsmith)
 
-# compile_by_folder(<target>): one compilation for each folder of a room, with the folders below it, so that the heavy
-# headers are read once for all its files. A file's private names must therefore be unique in its folder.
+# compile_as_one(<target>...): with OPSMITH_UNITY=room, one compilation for each target, so that the heavy headers and
+# their templates are compiled once. A file's private names must therefore be unique in its target.
+function(compile_as_one)
+  if(OPSMITH_UNITY STREQUAL room)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()
+
+# compile_by_folder(<target>): the same; but with OPSMITH_UNITY=folder, one compilation for each folder of a room, with
+# the folders below it.
 function(compile_by_folder target)
-  if(NOT OPSMITH_UNITY)
+  compile_as_one(${target})
+  if(NOT OPSMITH_UNITY OR OPSMITH_UNITY STREQUAL room)
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

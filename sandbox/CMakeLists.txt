@@ -10,6 +10,7 @@ set_target_properties(opsmith_copy_log PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${OPS
 
 file(GLOB keeper_sources CONFIGURE_DEPENDS jail/keeper/*.cpp)
 add_executable(opsmith-keeper ${keeper_sources})
+compile_as_one(opsmith-keeper)
 target_link_libraries(opsmith-keeper PRIVATE PkgConfig::SECCOMP Threads::Threads)
 set_target_properties(opsmith-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
 

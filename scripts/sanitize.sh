@@ -15,7 +15,7 @@ export OPSMITH_BUILD=$PWD/build/sanitize-$1
 shift
 
 scripts/setup.sh --dev
-cmake -S . -B "$OPSMITH_BUILD" -G Ninja --log-level=WARNING -DOPSMITH_TESTS=ON -DOPSMITH_UNITY=ON \
+cmake -S . -B "$OPSMITH_BUILD" -G Ninja --log-level=WARNING -DOPSMITH_TESTS=ON -DOPSMITH_UNITY=folder \
   -DCMAKE_BUILD_TYPE=Sanitize -DOPSMITH_SANITIZE=$sanitizers >/dev/null
 cmake --build "$OPSMITH_BUILD" --parallel "$(nproc)"
 ln -sfn ../tools "$OPSMITH_BUILD/tools"

@@ -8,6 +8,7 @@ target_link_options(acl_options INTERFACE -fno-sanitize=all)
 # The virtual card shares these.
 add_library(acl_objects OBJECT binaries.cpp errors.cpp events.cpp float16.cpp memory.cpp)
 add_library(acl_rtc_objects OBJECT compiler.cpp programs.cpp ../kernel_search.cpp ../launch_rewrite.cpp ../tokens.cpp)
+compile_as_one(acl_objects acl_rtc_objects)
 target_link_libraries(acl_objects PUBLIC acl_options opsmith_emulator)
 target_link_libraries(acl_rtc_objects PUBLIC acl_options)
 

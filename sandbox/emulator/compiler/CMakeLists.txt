@@ -3,6 +3,7 @@ add_executable(kernelc main.cpp api_names.cpp core_builds.cpp device_rules.cpp q
 target_compile_options(kernelc PRIVATE -fno-sanitize=all)
 target_link_options(kernelc PRIVATE -fno-sanitize=all)
 set_target_properties(kernelc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/emulator/bin)
+compile_as_one(kernelc)
 configure_file(real_names.txt ${OPSMITH_RESOURCES}/emulator/real_names.txt COPYONLY)
 
 # Each of the toolkit's smaller headers leads to the emulator's whole one. kernelc searches this folder last, since

@@ -67,7 +67,7 @@ int64_t reserve(const Call& call, Memory memory, int64_t count, int64_t bytes, R
   return address;
 }
 
-Pipeline& pipeline() {
+Pipeline& own_pipeline() {
   return current_core().storage->pipeline;
 }
 
@@ -177,7 +177,7 @@ LocalRef allocate_tensor(const Call& call, Queue& queue) {
     if (queue.states[index] != State::free) continue;
     queue.states[index] = State::held;
     queue.next_to_allocate = index + 1;
-    pipeline().wait(queue.route.from, queue.handovers[index]);
+    own_pipeline().wait(queue.route.from, queue.handovers[index]);
     return buffer_at(queue, index);
   }
   fault(call, "found no free buffer: the queue has ", queue.buffer_count, ", of which ", queue.queued_count,
@@ -192,7 +192,7 @@ void enqueue_tensor(const Call& call, Queue& queue, const LocalRef& tensor, Pipe
           ". DeQue first, or raise the depth in TQue<position, depth>");
   }
   queue.states[index] = State::queued;
-  queue.handovers[index] = pipeline().signal(producer);
+  queue.handovers[index] = own_pipeline().signal(producer);
   queue.queued[queue.queued_count++] = static_cast<uint8_t>(index);
 }
 
@@ -206,7 +206,7 @@ LocalRef dequeue_tensor(const Call& call, Queue& queue, const LocalRef& wanted, 
   const int index = *taken;
   std::copy(taken + 1, end, taken);
   --queue.queued_count;
-  pipeline().wait(consumer, queue.handovers[index]);
+  own_pipeline().wait(consumer, queue.handovers[index]);
   queue.states[index] = State::held;
   return buffer_at(queue, index);
 }
@@ -214,7 +214,7 @@ LocalRef dequeue_tensor(const Call& call, Queue& queue, const LocalRef& wanted, 
 void free_tensor(const Call& call, Queue& queue, const LocalRef& tensor) {
   const int index = held_index(call, queue, tensor);
   queue.states[index] = State::free;
-  queue.handovers[index] = pipeline().signal(queue.route.to);
+  queue.handovers[index] = own_pipeline().signal(queue.route.to);
 }
 
 LocalRef slice_buffer(const Call& call, const Queue& queue, int64_t offset, int64_t bytes) {

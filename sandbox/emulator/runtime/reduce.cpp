@@ -77,7 +77,7 @@ Operand bind_source(const Call& call, Lanes& lanes, const Strided& src) {
   return lanes.bind("src", src);
 }
 
-int64_t record_bytes(ReduceOrder order, DType type) {
+int64_t result_bytes(ReduceOrder order, DType type) {
   if (order == ReduceOrder::ORDER_ONLY_INDEX) return sizeof(uint32_t);
   return size_of(type) * (order == ReduceOrder::ORDER_ONLY_VALUE ? 1 : 2);
 }
@@ -107,7 +107,7 @@ void reduce_all(const Call& call, Reduction reduction, const LocalRef& dst, cons
   if (lanes.empty()) return;
   const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
   const Operand in = bind_source(call, lanes, src);
-  uint8_t* const out = vector_output(call, "dst", dst, record_bytes(order, type), size_of(type));
+  uint8_t* const out = vector_output(call, "dst", dst, result_bytes(order, type), size_of(type));
   const bool is_sum = reduction == Reduction::sum;
   if (!is_sum || extent.form != Extent::Form::count) {
     vector_bytes(call, "the work tensor", work, lanes.repeats() * (is_sum ? 1 : 2) * size_of(type));
@@ -139,7 +139,7 @@ void reduce_repeats(const Call& call, Reduction reduction, const LocalRef& dst, 
   Lanes lanes(call, extent, dst.type);
   if (lanes.empty()) return;
   if (dst_stride < 0) fault(call, "got a negative stride for dst");
-  const int64_t record = record_bytes(order, dst.type);
+  const int64_t record = result_bytes(order, dst.type);
   const Operand in = bind_source(call, lanes, src);
   uint8_t* const out = vector_output(call, "dst", dst, {record, dst_stride * record, lanes.repeats()}, record);
   Result total{identity_of(reduction)};
