@@ -8,6 +8,13 @@ fail() {
   exit 1
 }
 
+# Keeps the other scripts from building in this folder until the calling shell ends. The lock is on descriptor 9.
+lock_build() {
+  mkdir -p "$1"
+  exec 9>"$1/build.lock"
+  flock 9
+}
+
 has_pytorch() {
   "$1" -c 'import importlib.util, sys; sys.exit(importlib.util.find_spec("torch") is None)' 2>/dev/null
 }

@@ -10,7 +10,7 @@ packages=(
   bubblewrap ca-certificates ccache clang cmake g++ make ninja-build pkg-config python3 python3-dev python3-venv
 )
 mapfile -t -O "${#packages[@]}" packages <packaging/libraries.txt
-dev_packages=(chromium iproute2 libgmock-dev libgtest-dev munge slurm-client slurmctld slurmd zsh)
+dev_packages=(chromium iproute2 munge slurm-client slurmctld slurmd zsh)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 shellcheck) # Debian 12 has LLVM 22 in its security suite.
 python_tools=(jsonschema==4.26.0 mypy==1.20.0 playwright==1.66.1 pytest==9.1.1 pytest-xdist==3.8.0 ruff==0.16.9)
 node_tools=(@anthropic-ai/claude-code@2.1.358 @eslint/js@10.0.1 eslint@10.17.0 typescript@7.1.2)
@@ -49,21 +49,34 @@ install_dev_tools() {
 }
 
 configure=()
+tools=() # The build does without these.
 case "${1:-}" in
   "") ;;
   --dev | --lint)
-    packages+=("${dev_packages[@]}")
-    [[ $1 == --dev ]] || packages+=("${lint_packages[@]}")
-    command -v npm >/dev/null || packages+=(npm)
+    packages+=(libgmock-dev libgtest-dev)
+    tools+=("${dev_packages[@]}")
+    [[ $1 == --dev ]] || tools+=("${lint_packages[@]}")
+    command -v npm >/dev/null || tools+=(npm)
     configure=(-DOPSMITH_TESTS=ON)
     ;;
   *) fail "usage: scripts/setup.sh [--dev | --lint]" ;;
 esac
 
-mkdir -p build
+lock_build build
 install_packages "${packages[@]}" "${@:2}"
-install_pytorch
-if [[ -n ${1:-} ]]; then install_dev_tools; fi
 say "Building build/opsmith"
 cmake -S . -B build -G Ninja --log-level=WARNING "${configure[@]}" >/dev/null
-cmake --build build --parallel "$(nproc)"
+# The other installs mostly wait for the network, so they go on beside the build.
+ninja -C build -j "$(nproc)" 9>&- &
+building=$!
+trap 'kill "$building" 2>/dev/null || true' EXIT
+{
+  install_pytorch
+  if [[ -n ${1:-} ]]; then
+    install_packages "${tools[@]}"
+    install_dev_tools
+  fi
+} 9>&-
+wait "$building"
+# Jails cannot write bytecode, so each Python worker would compile these again.
+"$(project_python)" -m compileall -q build/lib/opsmith/python

@@ -16,10 +16,8 @@ shift
 
 install() {
   cd "$root"
-  mkdir -p "$build"
-  exec 9>"$build/virtual-card.lock"
-  flock 9
   if [[ ! -x $build/opsmith ]] || ! has_pytorch "$(project_python)"; then scripts/setup.sh; fi
+  lock_build "$build"
   cmake --build "$build" --target all virtual_card >"$build/virtual-card.log" || fail "$(<"$build/virtual-card.log")"
   "$(project_python)" -B sandbox/emulator/virtual_card/install.py "$build"
 }
