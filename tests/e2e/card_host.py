@@ -35,7 +35,9 @@ class Machine:
         for card in CARDS:
             self.set_card(card)
         site.backend = "auto"
-        site.environment.update(card_variables(cann), OPSMITH_ASCEND_ROOT=str(self.root))
+        variables = card_variables(cann)
+        packages = ":".join(filter(None, [variables["PYTHONPATH"], site.environment["PYTHONPATH"]]))
+        site.environment.update(variables, OPSMITH_ASCEND_ROOT=str(self.root), PYTHONPATH=packages)
 
     def set_card(self, physical_id, **settings):
         node = self.dev / f"davinci{physical_id}"

@@ -1,4 +1,6 @@
 import contextlib
+import itertools
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,12 +18,22 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("browser"))
 
 
+def claim_reused_folder():
+    """For a benchmark: opsmith caches a reference's results by path and content, so tests then share them."""
+    paths = (Path(tempfile.gettempdir(), f"opsmith-test-{os.getpid()}-{number}") for number in itertools.count())
+    folder = next(path for path in paths if not path.exists()).resolve()
+    folder.mkdir()
+    folder.chmod(0o755)
+    return folder
+
+
 @contextlib.contextmanager
 def new_site():
     # Not pytest's own folder, which a jail with a uid of its own could not pass through.
     folder = Path(tempfile.mkdtemp(prefix="opsmith-test-")).resolve()
     folder.chmod(0o755)
-    site = Site(folder)
+    reused = claim_reused_folder()
+    site = Site(folder, reused / "基准 测试")
     yield site
     for process in site.started:
         process.kill()
@@ -30,6 +42,7 @@ def new_site():
         site.call("serve", "--stop")
     # A killed daemon's campaigns take a moment to follow it.
     wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not folder.exists())
+    shutil.rmtree(reused)
 
 
 @pytest.fixture

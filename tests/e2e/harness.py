@@ -1,6 +1,7 @@
 """Runs the built opsmith as a user would, with nothing of this machine's environment."""
 
 import fcntl
+import importlib.metadata
 import json
 import os
 import shutil
@@ -37,6 +38,8 @@ HANG = "setsid flock lock bash -c 'trap \"\" TERM INT; touch hanging; sleep 3000
 WAIT = "touch waiting; until [ -e go ]; do sleep 0.05; done"
 
 SLOW_TESTS = "OPSMITH_SLOW_TESTS" in os.environ
+QUICK_IMPORTS = str(ROOT / "tests/e2e/site-packages")
+IMPORTS_QUICKLY = not SLOW_TESTS and importlib.metadata.version("torch").startswith("2.13.")
 slow = pytest.mark.skipif(not SLOW_TESTS, reason="it is slow; set OPSMITH_SLOW_TESTS=1")
 needs_other_uids = pytest.mark.skipif(
     os.geteuid() != 0
@@ -60,12 +63,12 @@ def workload(shape, axes=None, tolerance=None, **inputs):
 
 
 class Site:
-    """One user's folder: a home, a benchmark and an output."""
+    """One user's folder, with a home and an output, and a benchmark."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, benchmark):
         self.folder = folder
         self.program = BUILD / "opsmith"
-        self.benchmark = folder / "基准 测试"
+        self.benchmark = benchmark
         self.output = folder / "out 输出"
         self.environment = {
             "PATH": "/usr/bin:/bin",
@@ -73,6 +76,7 @@ class Site:
             "OPSMITH_CACHE": str(BUILD / "cache"),
             "OPSMITH_PYTHON": sys.executable,
             "PYTHONUSERBASE": site.getuserbase(),
+            "PYTHONPATH": QUICK_IMPORTS if IMPORTS_QUICKLY else "",
             **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         }
         self.backend = "emulator"
@@ -80,6 +84,9 @@ class Site:
         self.popen_options = {}
         self.started = []
         (folder / "home").mkdir()
+
+    def import_all_of_pytorch(self):
+        self.environment["PYTHONPATH"] = self.environment["PYTHONPATH"].replace(QUICK_IMPORTS, "").strip(":")
 
     def add_operator(self, name, source=LEAKY_RELU_OPERATOR, level=1):
         path = self.benchmark / f"level{level}" / f"{name}.py"

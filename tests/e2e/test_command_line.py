@@ -93,6 +93,7 @@ def test_default_jobs(site):
     ],
 )
 def test_bad_input_gets_one_line_and_starts_nothing(site, flags, words):
+    site.benchmark = site.folder / "基准 测试"
     site.add_operators(2)
     done = site.run("--ids", "1", *flags)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)

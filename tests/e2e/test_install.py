@@ -132,6 +132,7 @@ def test_the_tarballs_tree_runs_on_its_own_libraries_and_keeps_them_to_itself(si
 @pytest.mark.skipif(os.geteuid() != 0, reason="it acts as an ordinary user and as root")
 @slow
 def test_it_serves_an_ordinary_user_and_root_in_that_users_home(site, tree):
+    site.benchmark = site.folder / "benchmark"
     site.folder.chmod(0o700)
     os.chown(site.folder, NOBODY, NOBODY)
     os.chown(site.folder / "home", NOBODY, NOBODY)
