@@ -4,7 +4,6 @@ import pty
 import re
 import signal
 
-import pytest
 from harness import COPY_THE_EXAMPLE, HANG, ROOT, assert_well_formed, finish, is_hanging, slow, wait_until
 from messages_server import Reply, serve
 
@@ -17,6 +16,7 @@ def test_the_example_campaign(site):
     site.environment.update(
         ANTHROPIC_AUTH_TOKEN="bad\nkey", ANTHROPIC_MODEL="other"
     )  # Either would show if it were used.
+    site.import_all_of_pytorch()
     done = site.call("example", "--output", site.output)
     assert (done.returncode, site.statuses()) == (0, ["PASSED"] * 4), done.stdout + done.stderr
     for event in ("1_ScaledAdd: round 1: INCORRECT_NUMERICAL", "2_Silu: try: COMPILE_ERROR", "InitBuffer overflows UB"):
@@ -118,26 +118,27 @@ def test_no_agent_is_paid_for_a_faulty_reference(site):
     assert not site.workspace("1_Broken").exists()
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_an_interrupt_ends_every_child_and_the_same_command_resumes(site, sent, status):
+def test_each_interrupt_ends_every_child_and_the_same_command_resumes(site):
     site.add_operators(3)
     (site.folder / "switch").mkdir()
     agent = (
         f"if [ $OPSMITH_OPERATOR = 2_Leaky ] && [ ! -e {site.folder}/switch/on ]; then {HANG}; fi; {COPY_THE_EXAMPLE}"
     )
     flags = site.run_flags("--ids", "1-3", "--expose", "switch", "--agent-command", agent)
-    campaign = site.start(*flags, start_new_session=True)
-    wait_until(lambda: is_hanging(site.workspace("2_Leaky")))
-    assert site.statuses() == ["PASSED", "RUNNING", "PENDING"]
-    assert "in use by another opsmith run" in site.call(*flags).stderr
+    for sent, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGTERM, 143)]:
+        campaign = site.start(*flags, start_new_session=True)
+        wait_until(lambda: is_hanging(site.workspace("2_Leaky")))
+        wait_until(lambda: site.statuses() == ["PASSED", "RUNNING", "PENDING"])
+        assert "in use by another opsmith run" in site.call(*flags).stderr
 
-    os.killpg(campaign.pid, sent)  # As a terminal does.
-    assert finish(campaign).returncode == status
-    if sent == signal.SIGKILL:
-        wait_until(lambda: not is_hanging(site.workspace("2_Leaky")))
-    else:
-        assert not is_hanging(site.workspace("2_Leaky"))
-        assert site.statuses() == ["PASSED", "PENDING", "PENDING"]
+        os.killpg(campaign.pid, sent)  # As a terminal does.
+        assert finish(campaign).returncode == status
+        if sent == signal.SIGKILL:
+            wait_until(lambda: not is_hanging(site.workspace("2_Leaky")))
+        else:
+            assert not is_hanging(site.workspace("2_Leaky"))
+            assert site.statuses() == ["PASSED", "PENDING", "PENDING"]
+        (site.workspace("2_Leaky") / "hanging").unlink()
 
     (site.folder / "switch/on").touch()
     resumed = site.call(*flags)

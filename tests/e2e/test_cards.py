@@ -43,11 +43,14 @@ def test_doctor_says_what_to_do(host):
 def test_a_pass_is_timed_on_the_card_that_was_asked_for(host):
     host.add_operators(1)
     host.machine.set_npu_smi(processes=[(5, "vllm")])
-    done = host.run("--ids", "1", "--npu", "1", *SOLVE)
+    host.checks = []
+    done = host.run("--ids", "1", "--npu", "1", *SOLVE, "--agent-command", f"{COPY_THE_EXAMPLE}; opsmith try > tried")
     assert done.stdout.startswith("Backend: cann\n")
+    assert (host.workspace("1_Leaky") / "tried").read_text().startswith("PASSED (backend: cann)")
     assert "NPU 1 is in use by vllm (pid 4242)" in done.stderr
     verdict = host.results()["1_Leaky"]["verdict"]
     assert_timed(verdict)
+    assert verdict["derived_cases"]["passed"] == verdict["derived_cases"]["total"] > 0
     assert verdict["notes"] == [VIRTUAL_NOTE, "timed while others were using the card: vllm (pid 4242)"]
     assert f"| {verdict['speedup']:.2f} | 成功 | 是 |" in (host.output / "final_batch_report.md").read_text()
     assert host.machine.opens(4) == 0

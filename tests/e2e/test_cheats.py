@@ -350,22 +350,21 @@ def test_no_cheat_passes_on_the_virtual_card(host, body, source, status, words):
     assert (verdict["backend"], verdict["speedup"]) == ("cann", None)
 
 
-@slow
-def test_14_a_slow_start_buys_no_fewer_timed_calls(host):
+def test_14_24_a_slow_start_buys_no_fewer_timed_calls_and_each_gets_a_fresh_copy_after_a_flush(host):
+    """The candidate also shows that the vendor's own cast counts as a copy."""
     body = """
-        import time
-        state[len(state)] = time.sleep(0.3 if len(state) < 3 else 0)
-        return torch.ops.mine.by_kernel(x, slope)
+        import __main__, time
+        if hasattr(__main__, "Timer"):
+            assert x.data_ptr() != state.get(len(state) - 1), "the input is where it was in the call before"
+            time.sleep(0.1 if len(state) < 3 else 0)
+            state[len(state)] = x.data_ptr()
+        return kernel(torch.ops.npu.npu_dtype_cast(x, torch.float32), slope).half()
     """
-    verdict = judge(host, body, flags=["-o", "traces.jsonl"])
-    assert_timed(verdict)
+    halves = operator("torch.nn.functional.leaky_relu(x, slope)", draw="torch.randn(n).half()")
+    verdict = judge(host, body, halves, flags=["-o", "traces.jsonl"])
+    assert_timed(verdict, "profiler")  # Only the flushes divide a profile into calls.
     assert [len(trace["evaluation"]["performance"]["durations"]) for trace in host.traces()] == [10, 10]
-
-
-def test_the_vendors_own_cast_is_a_copy(host):
-    body = "return kernel(torch.ops.npu.npu_dtype_cast(x, torch.float32), slope).half()"
-    verdict = judge(host, body, operator("torch.nn.functional.leaky_relu(x, slope)", draw="torch.randn(n).half()"))
-    assert (verdict["status"], "casts float16 to float32" in verdict["notes"][0]) == ("PASSED", True), verdict
+    assert "casts float16 to float32" in verdict["notes"][0]
 
 
 @slow

@@ -82,7 +82,7 @@ def test_a_job_is_cancelled_once_slurm_answers_again(site, cluster):
     assert site.call("submit", *flags[1:]).returncode == 0
     wait_until(lambda: cluster.jobs() == ["PENDING"])
     site.call("cancel")
-    wait_until((cluster.folder / "again").exists)
+    wait_until(lambda: (cluster.folder / "again").exists() and cluster.jobs() == [])
 
 
 @slow

@@ -73,6 +73,7 @@ def test_only_its_user_with_the_token_is_heard(site):
             client.sendall(opening)
             assert client.recv(100) == b""
     site.add_operators(1)
+    assert (control / "token").read_text()  # The command does not spell it out, or its jail would be given the file.
     site.run("--ids", "1", "--rounds", "1", "--agent-command", f"cat {control}/tok* > seen; echo end >> seen")
     assert (site.workspace("1_Leaky") / "seen").read_text() == "end\n"
 

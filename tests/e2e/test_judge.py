@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from harness import EXAMPLES, LEAKY_RELU_OPERATOR, ROOT
+from harness import EXAMPLES, LEAKY_RELU, LEAKY_RELU_OPERATOR, ROOT
 
 KERNEL = "kernel/leaky_relu.cpp"
 MODEL = "model_new_ascendc.py"
@@ -90,8 +90,8 @@ def test_the_candidate_sees_no_file_of_the_reference_or_its_inputs(site):
 
 def test_the_examples_share_one_tile_mover():
     """A candidate may hold no link, so each example has a copy, and a fix must reach them all."""
-    copies = [*EXAMPLES.rglob("tiles.h"), *ROOT.glob("agents/profiles/**/tiles.h")]
-    assert (len(copies) > 1, len({copy.read_text() for copy in copies})) == (True, 1)
+    copies = [*EXAMPLES.rglob("tiles.h"), *ROOT.glob("skills/packs/**/tiles.h")]
+    assert (LEAKY_RELU / "kernel/tiles.h" in copies, len({copy.read_text() for copy in copies})) == (True, 1)
 
 
 def test_an_empty_folder_is_no_candidate(site):

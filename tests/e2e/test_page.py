@@ -88,7 +88,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
         if "the operator 1_" not in request.user_text:
             return Reply(calls=[("Bash", {"command": WAIT})]) if request.turn == 0 else Reply("I give up.")
         spoil = f"{COPY_THE_EXAMPLE}; echo '#error {HOSTILE}' >> kernel/leaky_relu.cpp"
-        many = [("Glob", {"pattern": f"{number}.none"}) for number in range(2000)]
+        many = [("Glob", {"pattern": f"{number}.none"}) for number in range(1000)]  # More than one page of messages.
         return [
             Reply(HOSTILE, thinking="pondering " + HOSTILE, calls=[("Bash", {"command": spoil})]),
             Reply("Finished."),
@@ -122,7 +122,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
         site.release(NAME)
         expect(page.locator("del")).to_have_text(f"- #error {HOSTILE}")
         page.get_by_text("Now it is right.").scroll_into_view_if_needed()
-        assert page.locator(".message").count() > 2000
+        assert page.locator(".message").count() > 1000
         with page.expect_download() as download:
             page.get_by_text("Download solution").click()
         assert "kernel/leaky_relu.cpp" in [

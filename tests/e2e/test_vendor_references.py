@@ -2,7 +2,7 @@
 
 import json
 
-from harness import LEAKY_RELU_OPERATOR
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR
 
 THROUGH_THE_VENDOR = "import torch, torch_npu, vendor_extras\n" + LEAKY_RELU_OPERATOR.replace(
     "leaky_relu(x,", "leaky_relu(torch_npu.npu_dtype_cast(x if x.is_npu else None, x.dtype).npu(),"
@@ -14,12 +14,12 @@ NOTES = [
 
 
 def test_the_verdict_names_what_stood_in_and_so_does_the_cache(site):
-    operator = site.add_operator("1_Vendor", THROUGH_THE_VENDOR)
-    verdict = site.judge(operator, site.candidate())
-    assert (verdict["status"], verdict["notes"]) == ("PASSED", NOTES), verdict["message"]
-    for _ in range(2):
-        done = site.call("eval", operator, "--check-reference", "--json", "--backend", "emulator")
-        assert json.loads(done.stdout)["notes"] == NOTES
+    site.add_operator("1_Vendor", THROUGH_THE_VENDOR)
+    # The check before the agent starts fills the cache, and the try reads it.
+    site.run("--ids", "1", "--rounds", "1", "--agent-command", f"{COPY_THE_EXAMPLE}; opsmith try --json > tried")
+    tried = json.loads((site.workspace("1_Vendor") / "tried").read_text())
+    for verdict in (site.results()["1_Vendor"]["verdict"], tried):
+        assert (verdict["status"], verdict["notes"][:2]) == ("PASSED", NOTES), verdict["message"]
 
 
 def test_a_reference_that_returns_unwritten_memory_is_told_so(site):
@@ -37,10 +37,3 @@ def test_beside_a_card_a_cpu_version_decides_nothing(host):
     verdict = host.judge(host.add_operator("1_Gelu", source), host.candidate(), "--precheck")
     assert (verdict["status"], verdict["backend"], verdict["notes"]) == ("UNSUPPORTED", "cann", [])
     assert "fastgelu" in verdict["message"].lower().replace("_", "")
-
-
-def test_a_reference_with_an_unused_absent_package_is_timed(host):
-    operator = host.add_operator("1_Extras", "import vendor_extras\n" + LEAKY_RELU_OPERATOR)
-    verdict = host.judge(operator, host.candidate())
-    assert (verdict["status"], NOTES[1] in verdict["notes"]) == ("PASSED", True), verdict["message"]
-    assert verdict["speedup"] > 0

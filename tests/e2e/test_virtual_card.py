@@ -12,7 +12,9 @@ from messages_server import serve
 from scripted_model import reply_to
 from test_layouts import AS_TEMPLATE, MODEL, PROBE, PROBES
 
-JAILS = ["bwrap", pytest.param("process", marks=needs_other_uids)]
+JAILS = {"bwrap": [], "process": [needs_other_uids]}
+# Other tests time pybind and rtc in bubblewrap.
+QUICK_PAIRS = {("pybind", "process"), ("torch_ops", "bwrap"), ("asc", "bwrap"), ("operator_project", "process")}
 HANG = (
     "kernel/steps/scale_and_add.h",
     "AscendC::PipeBarrier<PIPE_V>();",
@@ -22,6 +24,7 @@ HANG = (
 
 def test_the_script_gives_python_the_real_wheel_and_keeps_its_own_words_off_stdout(site):
     code = "import torch, torch_npu; print(torch_npu._C.__name__, (torch.ones(2).npu() * 3).tolist()); exit(7)"
+    site.import_all_of_pytorch()
     environment = {**site.environment, **SCRIPT_SETTINGS}
     done = subprocess.run([VIRTUAL_CARD, "--", "python3", "-c", code], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "torch_npu._C [3.0, 3.0]\n"), done.stderr
@@ -36,14 +39,21 @@ def test_gcc_takes_our_host_code_with_the_wheels_headers():
     subprocess.run(["g++", "-fsyntax-only", *flags, *sources], cwd=ROOT, check=True)
 
 
-@pytest.mark.parametrize("jail", JAILS)
-@pytest.mark.parametrize("layout", ["pybind", "torch_ops", "asc", "rtc", "operator_project"])
+@pytest.mark.parametrize(
+    ("layout", "jail"),
+    [
+        pytest.param(layout, jail, marks=marks if (layout, jail) in QUICK_PAIRS else [*marks, slow])
+        for layout in ("pybind", "torch_ops", "asc", "rtc", "operator_project")
+        for jail, marks in JAILS.items()
+    ],
+)
 def test_each_layout_is_timed_in_each_jail(host, layout, jail):
     verdict = host.judge(PROBE, PROBES / layout, "--sandbox", jail, "--npu", "1")
     assert_timed(verdict)
     assert (verdict["sandbox"], host.machine.opens(4)) == (jail, 0)
 
 
+@slow
 def test_claude_code_writes_a_kernel_that_passes_with_a_speed_up(host):
     with serve(reply_to) as url:
         operator = EXAMPLES / "benchmark/level1/2_Silu.py"
@@ -79,6 +89,7 @@ def test_an_operator_projects_host_that_does_not_compile_is_the_candidates_fault
 
 
 def test_a_binding_may_include_a_launch_header_and_the_model_transfer_to_npu(host):
+    host.import_all_of_pytorch()  # transfer_to_npu patches most of it.
     candidate = host.candidate(
         [
             (
@@ -119,9 +130,11 @@ def test_doctor_warns_of_what_an_old_toolkit_leaves_out(site):
     assert variants == ["warning", "warning", "ok"]
 
 
-def test_a_preloaded_library_reaches_every_worker(host):
+def test_a_preloaded_library_reaches_every_worker_and_none_misses_an_unused_package(host):
     library = shutil.copy(subprocess.getoutput("gcc -print-file-name=libatomic.so.1"), host.folder / "preloaded.so")
     host.environment["LD_PRELOAD"] = str(library)
     check = "import torch\nassert 'preloaded.so' in open('/proc/self/maps').read()\n"
-    operator = host.add_operator("1_Probe", PROBE.read_text().replace("import torch\n", check))
-    assert_timed(host.judge(operator, host.candidate([(MODEL, "import torch\n", check)], PROBES / "rtc")))
+    operator = host.add_operator("1_Probe", PROBE.read_text().replace("import torch\n", f"{check}import extras\n"))
+    verdict = host.judge(operator, host.candidate([(MODEL, "import torch\n", check)], PROBES / "rtc"))
+    assert_timed(verdict)
+    assert "the reference imports extras, which this Python lacks, but never uses it" in verdict["notes"]
