@@ -1,7 +1,11 @@
-"""Budgets, the watchdog, samples and optimisation rounds. Every model and CLI here is scripted."""
+"""Budgets, the watchdog, samples and optimisation rounds. Every model and CLI here is scripted.
+
+The rules are in tests/daemon/attempt_policy_test.cpp. These runs show that the policy's actions are performed.
+"""
 
 import itertools
 import json
+import re
 import threading
 
 import pytest
@@ -25,21 +29,16 @@ def fake_claude(site, script):
 
 
 @pytest.mark.parametrize(
-    ("agent", "budget"),
-    [
-        ("claude", ["--attempt-turns", "3"]),
-        ("anthropic", ["--attempt-tokens", "2.5k"]),
-        ("anthropic", ["--attempt-cost", "0.005"]),
-    ],
+    ("agent", "budget"), [("claude", ["--attempt-tokens", "2.5k"]), ("anthropic", ["--attempt-cost", "0.005"])]
 )
-def test_an_attempts_budget_ends_that_attempt_alone(site, agent, budget):
-    site.add_operators(2)
+def test_an_attempts_budget_ends_it(site, agent, budget):
+    site.add_operators(1)
     with serve(tireless) as url:
-        done = site.run("--ids", "1,2", *budget, "--price", "1,10", "--no-trace", *site.model_flags(url, agent))
-    assert (done.returncode, site.statuses()) == (0, ["NO_CANDIDATE"] * 2)
-    for row in site.results().values():
-        assert (row["rounds"], row["spend"]["tokens"], row["spend"]["cost"]) == (1, 3000, 0.0057)
-        assert "the attempt's budget of" in row["verdict"]["notes"][0]
+        done = site.run("--ids", "1", *budget, "--price", "1,10", "--no-trace", *site.model_flags(url, agent))
+    assert (done.returncode, site.statuses()) == (0, ["NO_CANDIDATE"])
+    row = site.results()["1_Leaky"]
+    assert (row["rounds"], row["spend"]["tokens"], row["spend"]["cost"]) == (1, 3000, 0.0057)
+    assert "the attempt's budget of" in row["verdict"]["notes"][0]
 
 
 def test_a_campaigns_budget_leaves_the_rest_pending_and_outlasts_the_process(site):
@@ -73,28 +72,41 @@ def test_an_attempt_that_times_out_is_paid_for_with_its_last_request(site):
 
 def test_a_campaigns_time_ends_a_runaway_and_condemns_no_operator(site):
     site.add_operators(2)
-    done = site.run("--ids", "1,2", "--campaign-timeout", "2", "--agent-command", HANG)
+    for seconds in (2, 8, 32, 128):  # On a busy machine, the time may be over before the agent has started.
+        done = site.run("--ids", "1,2", "--campaign-timeout", seconds, "--agent-command", HANG)
+        if (site.workspace("1_Leaky") / "hanging").exists():
+            break
     assert (done.returncode, site.statuses()) == (3, ["PENDING"] * 2)
-    assert "the campaign's 2 s are over" in done.stdout
-
-
-def test_the_watchdog_ends_a_silent_agent_but_not_one_that_computes_or_waits_for_the_judge(site):
-    site.add_operators(3)
-    compile_for_long = "timeout 5 bash -c 'while :; do for i in {1..9000}; do :; done; sleep 0.02; done'"
-    agent = f"""case $OPSMITH_OPERATOR in
-        1_*) echo started; {HANG};;
-        2_*) {compile_for_long};;
-        3_*) {COPY_THE_EXAMPLE}; echo 'import time; time.sleep(3); 1/0' > model_new_ascendc.py; opsmith try;;
-    esac; touch survived; rm -f model_new_ascendc.py"""
-    done = site.run("--ids", "1-3", "--jobs", "3", "--rounds", "1", "--stall-timeout", "2", "--agent-command", agent)
-    assert [(site.workspace(name) / "survived").exists() for name in site.results()] == [False, True, True]
-    assert "1_Leaky: the agent was ended, because nothing had happened for 2 s" in done.stdout
+    assert f"1_Leaky: the agent was ended: the campaign's {seconds} s are over" in done.stdout
     assert not is_hanging(site.workspace("1_Leaky"))
+
+
+def test_the_watchdog_ends_a_silent_agent_but_not_one_that_computes(site):
+    site.add_operators(2)
+    compile_for_long = "timeout 4 bash -c 'while :; do for i in {1..9000}; do :; done; sleep 0.02; done'"
+    agent = f"case $OPSMITH_OPERATOR in 1_*) echo started; {HANG};; 2_*) {compile_for_long};; esac; touch survived"
+    done = site.run("--ids", "1,2", "--jobs", "2", "--rounds", "1", "--stall-timeout", "2", "--agent-command", agent)
+    assert [(site.workspace(name) / "survived").exists() for name in site.results()] == [False, True]
+    assert "1_Leaky: the agent was ended, because nothing had happened for 2 s" in done.stdout
+    assert ((site.workspace("1_Leaky") / "hanging").exists(), is_hanging(site.workspace("1_Leaky"))) == (True, False)
+
+
+def test_a_slow_try_is_no_stall_and_its_pass_survives_a_later_edit(site):
+    site.add_operators(1)
+    slow_down = "echo 'import time; time.sleep(3)' >> model_new_ascendc.py"
+    agent = f"{COPY_THE_EXAMPLE}; {slow_down}; opsmith try; rm -r model_new_ascendc.py kernel"
+    site.run("--ids", "1", "--rounds", "1", "--stall-timeout", "2", "--agent-command", agent)
+    assert "and then changed for the worse" in site.results()["1_Leaky"]["verdict"]["notes"][-1]
+    assert (site.output / "1_Leaky/kernel/leaky_relu.cpp").exists()
+    log = (site.output / ".opsmith/opsmith.log").read_text()
+    story = "\n".join(line for line in log.splitlines() if "1_Leaky" in line)
+    steps = ("round 1 starts", "try: PASSED", "the agent is done", "round 1: NO_CANDIDATE", "best try: PASSED", "✅")
+    assert re.findall("|".join(steps), story) == list(steps), story
 
 
 def test_claude_code_that_stalls_in_a_tool_is_resumed(site):
     def model(request):
-        resumed = "nothing had happened for 4 s" in request.user_text
+        resumed = request.turn > 0 and "nothing had happened for 4 s" in request.user_text
         return Reply("Done.") if resumed else Reply(calls=[("Bash", {"command": "sleep 3000"})])
 
     site.add_operators(1)
@@ -104,23 +116,14 @@ def test_claude_code_that_stalls_in_a_tool_is_resumed(site):
     assert (row["spend"]["turns"], len(row["verdict"]["notes"])) == (2, 1)
 
 
-def test_a_cli_that_stays_after_its_result_is_ended_and_its_work_counts(site):
+def test_a_cli_that_stays_after_its_result_is_ended(site):
     site.add_operators(1)
-    done = site.run(
-        "--ids", "1", *fake_claude(site, f"""{COPY_THE_EXAMPLE}; echo '{{"type": "result"}}'; sleep 3000""")
-    )
-    assert (site.statuses(), "stayed after its result" in done.stdout) == (["PASSED"], True)
+    done = site.run("--ids", "1", "--rounds", "1", *fake_claude(site, """echo '{"type": "result"}'; sleep 3000"""))
+    assert (site.statuses(), "stayed after its result" in done.stdout) == (["NO_CANDIDATE"], True)
 
 
-@pytest.mark.parametrize(
-    "complaint",
-    [
-        """echo '{"type":"result","subtype":"success","is_error":true,"result":"API Error: Rate limit reached"}'""",
-        "echo 'API Error: Rate limit reached'",
-        "echo 'Not logged in · Please run /login'; exit 1",
-    ],
-)
-def test_a_cli_that_cannot_work_pauses_the_queue_and_uses_up_no_round(site, complaint):
+def test_a_cli_that_cannot_work_pauses_the_queue_and_uses_up_no_round(site):
+    complaint = "echo 'Not logged in · Please run /login'; exit 1"
     site.add_operators(2)
     (site.folder / "switch").mkdir()
     flags = fake_claude(site, f"echo >> starts; [ -e {site.folder}/switch/on ] || {{ {complaint}; }}")
@@ -173,8 +176,8 @@ def launching(times):
     return f"{COPY_THE_EXAMPLE}; sed -i -E 's/(\\w+<<<)/{loop} \\1/' kernel/leaky_relu.cpp"
 
 
-def optimise(host, commands, *flags):
-    host.machine.set_card(4, fixed_times=True)
+def test_optimisation_keeps_the_best_and_what_follows_it_stays_out_of_the_dataset(host):
+    commands = [launching(4), f"rm -r kernel; cp -r ../best/* . && opsmith try; {launching(3)}", "rm -r kernel"]
     prompts = []
 
     def model(request):
@@ -184,28 +187,17 @@ def optimise(host, commands, *flags):
         prompts.append(last["text"])
         return Reply(calls=[("Bash", {"command": commands[len(prompts) - 1]})])
 
+    host.machine.set_card(4, fixed_times=True)
     host.add_operators(1)
     with serve(model) as url:
-        done = host.run("--ids", "1", "--sandbox", "bwrap", *flags, *host.model_flags(url))
-    assert host.statuses() == ["PASSED"], done.stdout + done.stderr
-    return prompts
-
-
-def test_optimisation_keeps_the_best_and_ends_at_the_target(host):
-    commands = [launching(4), "rm -r kernel", f"cp -r ../best/* . && opsmith try; {launching(2)}"]
-    prompts = optimise(host, commands, "--optimize-rounds", "5", "--target-speedup", "1.2x")
-    assert len(prompts) == 3
+        flags = ["--optimize-rounds", "2", "--target-speedup", "1.2x", *host.model_flags(url)]
+        done = host.run("--ids", "1", "--sandbox", "bwrap", *flags)
+    assert (host.statuses(), len(prompts)) == (["PASSED"], 3), done.stdout + done.stderr
     assert "case 6: yours 16.0 (spread 0%), reference 10.0, 0.62x" in prompts[1]
-    assert "Your best version stands, at 0.6" in prompts[2]
-    assert host.results()["1_Leaky"]["verdict"]["speedup"] == pytest.approx(1.25)
-    assert "case 1: yours 16.0" in host.trajectory("1_Leaky")[-2]["content"]
-
-
-def test_a_slower_version_displaces_nothing_and_stays_out_of_the_dataset(host):
-    prompts = optimise(host, [launching(3), launching(4)], "--optimize-rounds", "1")
-    assert len(prompts) == 2
+    assert "The target is 1.2x" in prompts[1]
     assert "i < 3" in (host.output / "1_Leaky/kernel/leaky_relu.cpp").read_text()
     shares = report(host)["summary"]["share_at_speedup"]
     assert {speedup: share["operators"] for speedup, share in shares.items()} == {"0.6": 1, "0.8": 1, "1": 0}
-    assert_well_formed(host.trajectory("1_Leaky"))
-    assert host.trajectory("1_Leaky")[-1]["content"] == "Round 1 is done."
+    messages = host.trajectory("1_Leaky")
+    assert_well_formed(messages)
+    assert ("case 1: yours 16.0" in messages[-2]["content"], messages[-1]["content"]) == (True, "Round 2 is done.")

@@ -23,8 +23,9 @@ def test_a_hostile_agent_costs_only_its_own_attempt(site):
         "2_Fifo": "mkfifo model_new_ascendc.py",
         "3_Huge": "mkdir kernel; touch model_new_ascendc.py; truncate -s 20G kernel/big.cpp",
         "4_Storm": "for n in $(seq 600); do sleep 1000 & done; wait",
-        # What it leaves running would spoil its work, if that were still alive when the judge looks.
-        "5_Loud": f"head -c 80M /dev/zero; {COPY_THE_EXAMPLE}; (tail --pid=$$ -f /dev/null; rm -r kernel) &",
+        # Its second round can take the lock only if what the first left running is dead.
+        "5_Loud": "if mkdir once; then head -c 80M /dev/zero; exec 9> lock; flock 9; setsid sleep 1000 & "
+        "else flock -n lock touch alone; fi",
     }
     for name in deeds:
         site.add_operator(name)
@@ -32,7 +33,8 @@ def test_a_hostile_agent_costs_only_its_own_attempt(site):
     done = site.run("--ids", "all", "--npu-list", "0", "--rounds", "2", "--agent-command", agent)
 
     verdicts = [row["verdict"] for row in site.results().values()]
-    assert (done.returncode, [verdict["status"] == "PASSED" for verdict in verdicts]) == (0, [False] * 4 + [True])
+    assert (done.returncode, verdicts[4]["status"], verdicts[4]["notes"]) == (0, "NO_CANDIDATE", [])
+    assert (site.workspace("5_Loud") / "alone").exists()
     for verdict, words in zip(verdicts, ("link", "regular", "larger", "too many processes")):
         assert words in json.dumps(verdict)
     assert outside.read_text() == "untouched"
@@ -46,7 +48,7 @@ def test_an_agent_cannot_fill_the_disk_and_one_that_others_fill_pauses_the_campa
         pytest.skip("it needs to mount a small disk")
     site.add_operators(1)
     agent = f"""if [ $OPSMITH_ROUND = 1 ]; then yes > run.log
-        elif mkdir once; then cat > prompt; {WAIT}; else {COPY_THE_EXAMPLE}; fi"""
+        elif mkdir once; then cat > prompt; {WAIT}; else exit 7; fi"""
     program, site.program = site.program, shutil.which("unshare")
     flags = site.run_flags("--ids", "1", "--rounds", "2", "--agent-command", agent)
     campaign = site.start(*on_a_small_disk, program, *flags)
@@ -66,7 +68,7 @@ def test_an_agent_cannot_fill_the_disk_and_one_that_others_fill_pauses_the_campa
     wait_until(lambda: site.statuses() == ["PENDING"])
     (site.output / "filler").unlink()
     said = campaign.stdout.read()
-    assert (finish(campaign).returncode, "resumed" in said, "1 of 1 passed" in said) == (0, True, True), said
+    assert (finish(campaign).returncode, "resumed" in said, "exited with status 7" in said) == (0, True, True), said
 
 
 def test_a_worker_that_the_machine_kills_runs_again_and_one_that_kills_itself_has_crashed(site):
@@ -142,7 +144,7 @@ def test_kills_of_daemon_and_agents_provider_faults_and_a_dying_card_lose_nothin
         daemon = host.serve()
         for moment in ("started", "the agent", "quarantined", "✅"):
             follower = host.start(*flags)
-            any(moment in line for line in follower.stdout)
+            assert any(moment in line for line in follower.stdout), moment
             daemon.kill()
             finish(daemon)
             note_what_is_finished()
