@@ -5,8 +5,8 @@
 
 #include "agents/gateway/account.hpp"
 #include "agents/gateway/activity_monitor.hpp"
-#include "agents/gateway/model_request.hpp"
 #include "agents/gateway/repetition.hpp"
+#include "agents/gateway/transfer.hpp"
 #include "agents/providers/pool.hpp"
 
 namespace opsmith::agents {
@@ -22,7 +22,7 @@ struct AttemptTraffic {
   ActivityMonitor activity;
   std::mutex mutex;
   /// By endpoint and sub-agent. Guarded by the mutex.
-  std::map<std::pair<std::string, std::string>, Memory> memories;
+  std::map<std::pair<std::string, std::string>, EndpointQuirks> quirks;
   std::map<std::string, Repetition> repetitions;  ///< By sub-agent. Likewise.
 };
 

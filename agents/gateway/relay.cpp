@@ -96,8 +96,8 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
   Pool::Turn turn = pool_.take(traffic_.affinity, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
   const Endpoint& endpoint = turn.endpoint();
   std::unique_lock lock(traffic_.mutex);
-  Memory& memory = traffic_.memories[{endpoint.name, caller_.agent}];
-  Transfer transfer(call_, request, endpoint, memory, is_a_turn());
+  EndpointQuirks& quirks = traffic_.quirks[{endpoint.name, caller_.agent}];
+  Transfer transfer(call_, request, endpoint, quirks, is_a_turn());
   lock.unlock();
 
   const int64_t started_ms = base::now_ms();
@@ -112,7 +112,7 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
   const bool is_final = fault && is_the_requests_fault(*fault, request, turn);
   if (!transfer.message().is_null()) turn.succeeded();
   lock.lock();
-  memory.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
+  quirks.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
   if (is_a_turn() && !transfer.message().is_null()) traffic_.repetitions[caller_.agent].note_reply(transfer.message());
   lock.unlock();
   hooks_.on_try_ended(request,
@@ -141,9 +141,8 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
     hooks_.on_outcome({RequestFailure::Kind::passing, fault->text});
   } else {
     lock.lock();
-    request.show_to(memory.dialect, endpoint);
-    memory.translated = {};
-    if (memory.dialect.learn_from(*fault) && may_try_again) return false;
+    request.show_to(quirks.dialect, endpoint);
+    if (quirks.dialect.learn_from(*fault) && may_try_again) return false;
     lock.unlock();
     last_fault_ = fault->text;
     if (may_try_again && deserves_another_try(*fault, request, turn)) return false;

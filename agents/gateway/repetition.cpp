@@ -6,6 +6,7 @@ namespace opsmith::agents {
 namespace {
 
 constexpr size_t kLongestCycle = 4;
+constexpr size_t kLaps = Repetition::kMostTimes + 1;  // The first is no repeat.
 
 }  // namespace
 
@@ -22,16 +23,13 @@ void Repetition::note_reply(const Json& message) {
 }
 
 bool Repetition::is_stuck(const ModelRequest& request) {
-  Step step{std::exchange(unanswered_calls_, 0)};
+  const Step step{std::exchange(unanswered_calls_, 0), request.latest_results()};
   if (step.calls == 0) return false;
-  // Only then, since parsing would delay every request.
-  if (std::ranges::count(steps_, step.calls, &Step::calls) > 0)
-    step.results = std::hash<std::string>()(request.latest_results());
   steps_.push_front(step);
-  if (steps_.size() > kLongestCycle * kMostTimes) steps_.pop_back();
-  for (size_t cycle = 1; cycle * kMostTimes <= steps_.size(); ++cycle) {
+  if (steps_.size() > kLongestCycle * kLaps) steps_.pop_back();
+  for (size_t cycle = 1; cycle * kLaps <= steps_.size(); ++cycle) {
     const auto second_lap = steps_.begin() + static_cast<ptrdiff_t>(cycle);
-    if (!std::equal(second_lap, steps_.begin() + static_cast<ptrdiff_t>(cycle * kMostTimes), steps_.begin())) continue;
+    if (!std::equal(second_lap, steps_.begin() + static_cast<ptrdiff_t>(cycle * kLaps), steps_.begin())) continue;
     steps_.clear();
     return true;
   }

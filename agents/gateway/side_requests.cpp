@@ -11,8 +11,8 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
       base::dump(
           Json{{"model", model}, {"max_tokens", 16}, {"messages", {{{"role", "user"}, {"content", "Say OK."}}}}}),
       Protocol::anthropic);
-  for (Memory memory;;) {
-    const ModelRequest::Outbound outbound = request.for_endpoint(endpoint, memory);
+  for (Dialect dialect;;) {
+    const ModelRequest::Outbound outbound = request.for_endpoint(endpoint, dialect);
     const auto [status, headers, body] =
         post_and_wait({.url = endpoint.chat_url(),
                        .route = endpoint.route,
@@ -25,7 +25,7 @@ void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::
     reply->finish();
     if (!reply->message().is_null()) return;
     const Fault fault = classify(status, headers, reply->error(), reply->error_body());
-    if (!memory.dialect.learn_from(fault)) throw base::Error("{}", fault.text);
+    if (!dialect.learn_from(fault)) throw base::Error("{}", fault.text);
   }
 }
 

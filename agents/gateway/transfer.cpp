@@ -72,14 +72,14 @@ std::unique_ptr<trajectories::Reply> make_reply(Protocol protocol, int status, c
   return std::make_unique<trajectories::AnthropicReply>(status, type);
 }
 
-Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory,
+Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, EndpointQuirks& quirks,
                    bool is_a_turn)
     : call_(call),
       request_(request),
       endpoint_(endpoint),
       secrets_(endpoint.secrets()),
-      outbound_(request.for_endpoint(endpoint, memory)),
-      holds_reply_(memory.holds_replies),
+      outbound_(request.for_endpoint(endpoint, quirks.dialect)),
+      holds_reply_(quirks.holds_replies),
       needs_vetting_(is_a_turn) {}
 
 const Json& Transfer::message() const {

@@ -10,6 +10,13 @@
 
 namespace opsmith::agents {
 
+/// What one thread of a conversation has learnt about one endpoint.
+struct EndpointQuirks {
+  Dialect dialect;
+  /// Once a reply was of no use, the agent gets none before it is whole, so that it can be repaired or asked for again.
+  bool holds_replies = false;
+};
+
 /// One try of a request at one endpoint. The agent gets nothing until the reply has begun, so that up to there
 /// another try can take this one's place unseen.
 class Transfer {
@@ -22,7 +29,8 @@ class Transfer {
   };
 
   /// Throws an Error if the request cannot be put in the endpoint's terms. A turn's reply must say or do something.
-  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, Memory& memory, bool is_a_turn);
+  Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& endpoint, EndpointQuirks& quirks,
+           bool is_a_turn);
 
   void run(const std::stop_token& stop, const Hooks& hooks);
 

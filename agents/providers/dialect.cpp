@@ -28,7 +28,8 @@ bool turn_on(bool& flag) {
 
 }  // namespace
 
-void Dialect::fit(Json& request, const Endpoint& endpoint, size_t messages) {
+void Dialect::fit(Json& request, const Endpoint& endpoint) {
+  const size_t messages = member(request, "messages").size();
   if (messages < std::exchange(sent_messages_, messages)) output_cap_ = 0, unsigned_before_ = 0;  // It was compacted.
 
   const char* limit_name = request.contains("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";

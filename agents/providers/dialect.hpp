@@ -17,11 +17,8 @@ class Dialect {
   /// Whether a Messages request may go as it is.
   bool is_plain() const { return output_cap_ == 0 && unsigned_before_ == 0; }
 
-  /// Fits a request, which is in the endpoint's protocol, to the endpoint. `messages` is the length of its whole
-  /// history, of which it may hold only the end.
-  void fit(Json& request, const Endpoint& endpoint, size_t messages);
-  /// Changes whenever chat messages that were fitted before would now be fitted differently.
-  int history_rule() const { return demands_reasoning_ ? 2 : has_reasoned_ ? 1 : 0; }
+  /// Fits a request, which is in the endpoint's protocol, to the endpoint.
+  void fit(Json& request, const Endpoint& endpoint);
   /// Returns whether the request that was last fitted is worth fitting and sending again.
   bool learn_from(const Fault& fault);
 

@@ -146,6 +146,21 @@ TEST_F(Relaying, SwapsTheTokenForTheKeyAndRecords) {
   EXPECT_EQ(pass().close().replies, 1);
 }
 
+TEST(ModelRequests, KeepTheOrderOfTheirKeysWhenOnlyTheModelChanges) {
+  const ModelRequest request(R"({"tools":[{"z":1,"a":2}],"model":"m","messages":[]})", Protocol::anthropic);
+  Dialect dialect;
+  EXPECT_EQ(request.for_endpoint({}, dialect).changed_body, std::nullopt);
+  EXPECT_EQ(request.for_endpoint({.model = "n"}, dialect).changed_body,
+            R"({"tools":[{"z":1,"a":2}],"model":"n","messages":[]})");
+}
+
+TEST(ModelRequests, TellAChatEndpointsReplyWhichCallIdsAreTaken) {
+  const ModelRequest request(R"({"messages": [{"role": "assistant", "content": [{"type": "tool_use", "id": "0"}]}]})",
+                             Protocol::anthropic);
+  Dialect dialect;
+  EXPECT_THAT(request.for_endpoint({.protocol = Protocol::openai}, dialect).asked.call_ids, ElementsAre("0"));
+}
+
 TEST_F(Relaying, AnEndpointsModelReplacesOnlyTheRequestsOwnMember) {
   const Json asked{{"a", {{"model", "inner"}}}, {"b", "\\\"model\": \"x\\"}, {"messages", {"}"}}, {"model", "m"}};
   serve([&](HttpCall& call, Json request) {
@@ -537,37 +552,6 @@ TEST_F(Relaying, TokensAreCountedByTheEndpointOrEstimated) {
   });
   EXPECT_EQ(post(kRequest, "/v1/messages/count_tokens").body, R"({"input_tokens":5})");
   EXPECT_EQ(post(kRequest, "/v1/messages/count_tokens").body, R"({"input_tokens":16})");
-}
-
-TEST(Translating, WhatIsRememberedChangesNothing) {
-  const Endpoint endpoint{.protocol = Protocol::openai};
-  for (unsigned seed = 0; seed < 20; ++seed) {
-    std::mt19937 random(seed);
-    Json request{{"model", "m"}, {"messages", Json::array()}, {"tools", {{{"name", "F"}, {"input_schema", {}}}}}};
-    Json& messages = request["messages"];
-    Memory memory;
-    size_t most_remembered = 0;
-    for (int step = 0; step < 40; ++step) {
-      const std::string text = std::to_string(random());
-      const Json call{{"type", "tool_use"}, {"id", text}, {"name", "F"}};
-      const Json thought{{"type", "thinking"}, {"thinking", text}};
-      const unsigned change = random() % 16;
-      if (change == 0 && !messages.empty()) messages.erase(random() % messages.size());
-      if (change == 1 && !messages.empty())
-        messages[random() % messages.size()] = {{"role", "user"}, {"content", text}};
-      if (change == 2) request["system"] = text;
-      if (change == 3) messages.push_back({{"role", "assistant"}, {"content", {thought, call}}});
-      if (change > 3 && change < 9) messages.push_back({{"role", "assistant"}, {"content", Json::array({call})}});
-      if (change >= 9) messages.push_back({{"role", change == 9 ? "system" : "user"}, {"content", text}});
-
-      const ModelRequest asked(request.dump(seed % 2 == 0 ? -1 : 1), Protocol::anthropic);
-      Json whole = trajectories::to_chat_request(request);
-      Dialect(memory.dialect).fit(whole, endpoint, messages.size());
-      ASSERT_EQ(Json::parse(*asked.for_endpoint(endpoint, memory).changed_body), whole) << seed;
-      most_remembered = std::max(most_remembered, memory.translated.messages);
-    }
-    EXPECT_GT(most_remembered, 10);
-  }
 }
 
 class Budgeting : public Relaying, public testing::WithParamInterface<Budget> {};
