@@ -96,20 +96,20 @@ void Statement::bind(int index, Blob value) {
         sqlite3_bind_blob64(statement_.get(), index, never_null(value.bytes), value.bytes.size(), SQLITE_TRANSIENT));
 }
 
-Database::Database(const fs::path& path, const std::vector<std::string_view>& migrations)
+Database::Database(const fs::path& path, const Schema& schema)
     : Database(created_private(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
   const bool is_remote = is_on_a_network(path);
   // A connection that is alone reads a write-ahead log without shared memory.
   if (is_remote && is_in_wal_mode(database_.get())) run_script("PRAGMA locking_mode = EXCLUSIVE");
-  const bool is_old = version(migrations.size()) < migrations.size();
+  const bool is_old = version(schema) < schema.latest_version();
   run_script(is_remote ? "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; PRAGMA user_version"
                        : "PRAGMA journal_mode = WAL");
   run_script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   if (!is_old) return;
   Transaction transaction(*this);
   // Read again, since another process may have been migrating too.
-  for (size_t from = version(migrations.size()); from < migrations.size(); ++from)
-    run_script(fmt::format("{}; PRAGMA user_version = {}", migrations[from], from + 1));
+  for (size_t next = std::max(version(schema) + 1, schema.first_version); next <= schema.latest_version(); ++next)
+    run_script(fmt::format("{}; PRAGMA user_version = {}", schema.scripts[next - schema.first_version], next));
   transaction.commit();
 }
 
@@ -147,13 +147,22 @@ Database Database::read_only(const fs::path& path) {
   return database;
 }
 
-size_t Database::version(size_t latest) {
+size_t Database::version(const Schema& schema) {
   Statement row = query("PRAGMA user_version");
   row.next();
   const auto found = static_cast<size_t>(row.integer(0));
-  if (found <= latest) return found;
-  throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith",
-              sqlite3_db_filename(database_.get(), "main"), found, latest);
+  const char* file = sqlite3_db_filename(database_.get(), "main");
+  if (found > schema.latest_version()) {
+    throw Error("{} has format version {}, and this opsmith reads up to {}; use a newer opsmith", file, found,
+                schema.latest_version());
+  }
+  if (found > 0 && found < schema.first_version) {
+    throw Error(
+        "{} has format version {}, from before the first release, and this opsmith reads from {} on; use another "
+        "folder",
+        file, found, schema.first_version);
+  }
+  return found;
 }
 
 void Database::run_script(const std::string& sql) {

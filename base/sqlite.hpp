@@ -40,17 +40,25 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
 };
 
+/// The formats of one kind of file. Their versions are SQLite's `user_version`.
+struct Schema {
+  size_t first_version = 1;
+  /// The first creates the tables of `first_version`, and each further one migrates them to the next version.
+  std::vector<std::string_view> scripts;
+
+  size_t latest_version() const { return first_version + scripts.size() - 1; }
+};
+
 /// One connection, for one thread at a time. A commit is on disk when it returns.
 class Database {
  public:
-  /// A new file is private to its owner.
-  /// `migrations[n]` takes the format from version n to n + 1. A file of a later version is refused, untouched.
-  Database(const fs::path& path, const std::vector<std::string_view>& migrations);
+  /// Creates the file, private to its owner, or migrates it. Throws as `version` does, and leaves that file untouched.
+  Database(const fs::path& path, const Schema& schema);
   /// Changes nothing in the file, whatever its format.
   static Database read_only(const fs::path& path);
 
-  /// Of its format. Throws if that is later than `latest`.
-  size_t version(size_t latest);
+  /// Of its format, or 0 for an empty file. Throws if the schema has no such version.
+  size_t version(const Schema& schema);
 
   template <typename... Values>
   Statement query(std::string_view sql, const Values&... values) {

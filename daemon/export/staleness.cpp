@@ -44,7 +44,7 @@ Staleness::Current Staleness::read_current(const std::string& key, int level) {
   }
   fs::path path = benchmark_ / fmt::format("level{}", level) / fs::path(key).filename();
   if (std::error_code absent; !fs::is_directory(path, absent)) path += ".py";
-  if (state_.version(kMigrations.size()) >= 4) {
+  if (state_.version(kStateSchema) >= 4) {
     base::Statement due = state_.query(
         "SELECT file, fingerprint, precision_rule, checks = 'thorough', soc FROM operator WHERE name = ? AND file NOT "
         "NULL",

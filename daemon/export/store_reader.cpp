@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/import/batch_report.hpp"
+#include "daemon/store/store_format.hpp"
 #include "daemon/store/store_losses.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
 #include "trajectories/samples/samples_of_log.hpp"
@@ -13,9 +14,6 @@ namespace opsmith::daemon {
 namespace {
 
 using trajectories::Snapshot;
-
-/// Of state.db: the latest that these queries were written for. Every earlier one has what they read.
-constexpr size_t kLatestStateFormat = 5;
 
 }  // namespace
 
@@ -49,7 +47,7 @@ StoreReader::StoreReader(const fs::path& output)
     : store_(output / ".opsmith"), benchmark_(BatchReport::of(output).benchmark) {
   if (::access(store_.c_str(), R_OK | X_OK) != 0) base::throw_errno("read", store_.native());
   if (fs::exists(Store::file_in(store_))) state_.emplace(base::Database::read_only(Store::file_in(store_)));
-  if (state_ && state_->version(kLatestStateFormat) == 0) state_.reset();
+  if (state_ && state_->version(kStateSchema) == 0) state_.reset();
   if (state_) staleness_.emplace(*state_, benchmark_);
   if (!lacks_recording(store_)) recording_.emplace(store_ / kRecordingFile, trajectories::Recording::ReadOnly());
 }

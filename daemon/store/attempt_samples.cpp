@@ -25,7 +25,7 @@ trajectories::PassingRound read_passing_round(base::Database& state, int64_t att
                                   .was_changed = std::ranges::count(verdict.notes, kChangedAfterTry) > 0,
                                   .started_ms = earlier.integer(0),
                                   .follows_a_pass = earlier.integer(1) != 0};
-  if (!pass.was_changed || state.version(kMigrations.size()) < 4) return pass;
+  if (!pass.was_changed || state.version(kStateSchema) < 4) return pass;
   base::Statement tried = state.query("SELECT ended_ms FROM best_try WHERE attempt = ? AND round = ?", attempt, round);
   if (tried.next()) pass.tried_ms = tried.integer(0);
   return pass;

@@ -48,22 +48,19 @@ int StoredOperator::passed_samples() const {
       samples, [](const StoredSample& sample) { return sample.is_finished() && sample.result->verdict.passed(); }));
 }
 
-Store::Store(const fs::path& store_folder)
-    : database_(file_in(store_folder), {kMigrations.begin(), kMigrations.end()}) {
+Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), kStateSchema) {
   has_changed_elsewhere();
 }
 
 Store::Store(const fs::path& store_folder, ReadOnly) : database_(base::Database::read_only(file_in(store_folder))) {
-  const size_t version = database_.version(kMigrations.size());
-  if (version == 0) throw base::Error("{} is empty; restore it from a copy", file_in(store_folder).native());
-  if (version < kEarliestShownFormat)
-    throw base::Error("{} is of an earlier format; the campaign's command brings it up to date", store_folder.native());
+  if (database_.version(kStateSchema) == 0)
+    throw base::Error("{} is empty; restore it from a copy", file_in(store_folder).native());
 }
 
 bool Store::predates_thorough_checks(const fs::path& store_folder) {
   if (!fs::exists(file_in(store_folder))) return false;
   base::Database database = base::Database::read_only(file_in(store_folder));
-  const size_t version = database.version(kMigrations.size());
+  const size_t version = database.version(kStateSchema);
   const char* query = version < 4 ? "SELECT 1 FROM attempt"
                                   : "SELECT 1 FROM attempt WHERE checks IS NULL AND NOT EXISTS "
                                     "(SELECT 1 FROM operator WHERE checks = 'thorough')";

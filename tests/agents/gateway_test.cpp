@@ -115,7 +115,7 @@ class Relaying : public InFolder {
     return response;
   }
 
-  trajectories::Exchange latest() { return recording_.load(recording_.list(7).back().id); }
+  trajectories::Exchange latest() { return trajectories::stored_exchanges(at("recording.db")).back(); }
 
   std::atomic<int> calls_ = 0;
   std::mutex mutex_;
@@ -194,7 +194,7 @@ TEST_P(RelayingEither, StreamsBytesBeforeTheProviderHasFinished) {
   std::once_flag once;
   EXPECT_THAT(post(kStreamed, "/v1/messages", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body,
               HasSubstr("message_stop"));
-  EXPECT_TRUE(recording_.list(7).at(0).answered);
+  EXPECT_NE(recording_.read(7).entries.at(0).reply, 0);
   EXPECT_EQ(latest().protocol, GetParam());
 }
 

@@ -100,23 +100,25 @@ TEST(Marks, AreFoundInEitherCaseAndByClass) {
 
 using Sqlite = InFolder;
 
-TEST_F(Sqlite, MigratesOlderFilesAndLeavesNewerOnesUntouched) {
+TEST_F(Sqlite, MigratesOlderFilesAndLeavesThoseOfUnknownVersionsUntouched) {
   const std::string_view first = "CREATE TABLE t (a)";
-  Database(at("db"), {first}).execute("INSERT INTO t VALUES (?)", "'); DROP TABLE t; --");
+  Database(at("db"), {3, {first}}).execute("INSERT INTO t VALUES (?)", "'); DROP TABLE t; --");
   {
-    Database database(at("db"), {first, "ALTER TABLE t ADD b DEFAULT 7"});
+    Database database(at("db"), {3, {first, "ALTER TABLE t ADD b DEFAULT 7"}});
     Statement row = database.query("SELECT a, b FROM t");
     ASSERT_TRUE(row.next());
     EXPECT_EQ(row.text(0), "'); DROP TABLE t; --");
     EXPECT_EQ(row.integer(1), 7);
   }
   const std::string before = read_file(at("db"));
-  EXPECT_THAT(error_of([&] { return Database(at("db"), {first}); }), HasSubstr("format version 2"));
+  EXPECT_THAT(error_of([&] { return Database(at("db"), {3, {first}}); }), HasSubstr("format version 4"));
+  EXPECT_THAT(error_of([&] { return Database(at("db"), {5, {first}}); }),
+              HasSubstr("db has format version 4, from before"));
   EXPECT_EQ(read_file(at("db")), before);
 }
 
 TEST_F(Sqlite, AFrequentQueryStartsAfreshAndSeesLaterWrites) {
-  Database writer(at("db"), {"CREATE TABLE t (a); INSERT INTO t VALUES (1), (2)"});
+  Database writer(at("db"), {1, {"CREATE TABLE t (a); INSERT INTO t VALUES (1), (2)"}});
   Database reader = Database::read_only(at("db"));
   const auto first_above = [&](int64_t least) {
     Statement row = reader.frequent_query("SELECT a FROM t WHERE a > ?", least);
@@ -129,7 +131,7 @@ TEST_F(Sqlite, AFrequentQueryStartsAfreshAndSeesLaterWrites) {
 }
 
 TEST_F(Sqlite, AnUncommittedTransactionLeavesNothing) {
-  Database database(at("db"), {"CREATE TABLE t (a)"});
+  Database database(at("db"), {1, {"CREATE TABLE t (a)"}});
   {
     const Transaction transaction(database);
     database.execute("INSERT INTO t VALUES (1)");

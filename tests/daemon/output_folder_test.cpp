@@ -107,7 +107,7 @@ class Outputs : public InFolder {
     output_.reset();
     const fs::path old = at("old.db");
     {
-      base::Database state(old, {kMigrations.begin(), kMigrations.begin() + 3});
+      base::Database state(old, {3, {kFormat3}});
       state.execute("PRAGMA foreign_keys = OFF");
       state.execute("ATTACH ? AS new", Store::file_in(plan_.store_folder()).native());
       for (const char* table : {"operator", "attempt", "round", "source", "sample"}) {
@@ -119,7 +119,7 @@ class Outputs : public InFolder {
       for (const char* table : {"attempt", "round"})
         state.execute(
             fmt::format("UPDATE main.{} SET verdict = json_remove(verdict, '$.checks', '$.soc', '$.hazards')", table));
-      base::Database recording(plan_.store_folder() / "recording.db", {"", "", "", ""});
+      base::Database recording(plan_.store_folder() / "recording.db", {4, {""}});
       for (const char* step : {"DROP TABLE attempt", "ALTER TABLE exchange DROP sources", "PRAGMA user_version = 3"})
         recording.execute(step);
     }

@@ -2,6 +2,7 @@
 
 #include "daemon/campaign/selection.hpp"
 #include "daemon/store/output_folder.hpp"
+#include "daemon/store/store_format.hpp"
 #include "tests/support.hpp"
 
 namespace opsmith::daemon {
@@ -118,41 +119,10 @@ TEST_F(Resuming, MoreSamplesAreAddedAndFewerLeaveNoneWaiting) {
   EXPECT_EQ(output_->store().find("2_Failed").samples.size(), 1);
 }
 
-TEST_F(Resuming, AStoreOfTheFirstFormatKeepsItsResults) {
-  output_.reset();
-  base::remove_tree(plan_.output);
-  fs::create_directories(plan_.store_folder());
-  {
-    base::Database old(Store::file_in(plan_.store_folder()), {R"(
-      CREATE TABLE operator (name TEXT PRIMARY KEY, level, id, enrolled_ms, result, due);
-      CREATE TABLE attempt (id INTEGER PRIMARY KEY, operator, fingerprint, agent, model, backend, setup, state,
-                            started_ms, ended_ms, verdict, best_round, published DEFAULT 0);
-      CREATE TABLE round (attempt, number, status, verdict, agent_end, ended_ms);
-      CREATE TABLE source (attempt, round, path, content))"});
-    const auto verdict = [](Status status) { return base::dump(to_json(sandbox::Verdict{status})); };
-    for (const auto& [id, status] :
-         {std::pair<int64_t, Status>{1, Status::passed}, {3, Status::infra_error}, {4, Status::passed}}) {
-      const sandbox::Operator& op = plan_.operators[id - 1];
-      old.execute("INSERT INTO operator VALUES (?1, 1, ?2, 1, ?2, NULL)", op.name, id);
-      old.execute("INSERT INTO attempt VALUES (?, ?, ?, 'claude', 'm', 'emulator', '', 'finished', 1, 2, ?, 1, 0)", id,
-                  op.name, op.fingerprint(), verdict(status));
-      old.execute("INSERT INTO round VALUES (?, 1, ?, ?, '', 2)", id, name_of(status), verdict(status));
-    }
-    old.execute("UPDATE operator SET result = NULL, due = 'anew' WHERE id = 4");
-    old.execute("UPDATE attempt SET state = 'running', verdict = NULL, best_round = NULL WHERE id = 4");
-  }
-  EXPECT_THAT(to_run(), ElementsAre(2, 3));
-  EXPECT_EQ(output_->store().find("1_Passed").attempts, 1);
-  EXPECT_EQ(output_->store().find("3_Spoiled").attempts, 0);
-  EXPECT_EQ(output_->store().find("4_Open").result->best_round, 1);
-}
-
 TEST_F(Resuming, ALaterFormatIsRefusedUntouched) {
   output_.reset();
   const fs::path file = Store::file_in(plan_.store_folder());
-  {
-    const base::Database later(file, std::vector<std::string_view>(99, "SELECT 1"));
-  }
+  base::Database(file, kStateSchema).execute("PRAGMA user_version = 99");
   const std::string before = base::read_file(file);
   EXPECT_THAT(error_of([&] { to_run(); }), HasSubstr("format version 99"));
   EXPECT_EQ(base::read_file(file), before);

@@ -143,10 +143,10 @@ def test_a_dry_run_leaves_an_earlier_store_as_it_is(site):
     flags = ["--checks", "benchmark", "--rounds", "1", "--agent-command", "true"]
     site.run("--ids", "1", *flags)
     store = site.output / ".opsmith/state.db"
-    for version, words in [(3, "1 finished earlier"), (0, "Would run 1_")]:
+    for version, code, words in [(3, 0, "1 finished earlier"), (2, 1, "format version 2"), (0, 0, "Would run 1_")]:
         with contextlib.closing(sqlite3.connect(store)) as database:
             database.execute(f"PRAGMA user_version = {version}")
         before = store.read_bytes()
         done = site.run("--ids", "1,2", "--dry-run", *flags)
-        assert (done.returncode, words in done.stdout + done.stderr) == (0, True), done.stderr
+        assert (done.returncode, words in done.stdout + done.stderr) == (code, True), done.stderr
         assert store.read_bytes() == before

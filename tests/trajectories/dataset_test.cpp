@@ -1,6 +1,7 @@
 #include <random>
 
 #include "tests/support.hpp"
+#include "tests/trajectories/stored_exchanges.hpp"
 #include "trajectories/datasets/agent_dataset.hpp"
 #include "trajectories/samples/rules.hpp"
 #include "trajectories/samples/samples_of_log.hpp"
@@ -266,7 +267,7 @@ TEST_F(Dataset, AMessageIsStoredOnceAsReplyAsHistoryAndWithItsCacheMark) {
   const Log log = recording_.read(1);
   EXPECT_EQ(log.histories.size(), 3);
   EXPECT_EQ(log.values.size(), 6);  // With the system prompt and the tools.
-  EXPECT_EQ(recording_.load(1).reply, reply);
+  EXPECT_EQ(stored_exchanges(at("recording.db")).at(0).reply, reply);
   EXPECT_EQ(samples_of(log).at(0).usage.total(), 9);
 }
 
@@ -275,29 +276,6 @@ TEST_F(Dataset, TheNewestSessionKeepsTheName) {
   record({.session = "new-2", .purpose = "main"}, {"u"}, "second");
   EXPECT_THAT(contents("3_Add_aug00.json"), ElementsAre("S", "u", "second"));
   EXPECT_THAT(contents("3_Add__old_aug00.json"), ElementsAre("S", "u", "first"));
-}
-
-TEST_F(Dataset, ARecordingOfTheFirstFormatIsReadAndAddedTo) {
-  record(main_, {"u"}, "a");
-  {
-    base::Database old(at("recording.db"), {"", "", "", ""});
-    old.execute("DROP TABLE attempt");
-    old.execute("DROP TABLE snapshot");
-    old.execute("DROP TABLE imported");
-    old.execute(
-        "CREATE TABLE first AS SELECT "
-        "id, attempt, protocol, session, agent, parent_agent, agent_type, purpose, after_compaction, "
-        "system, tools, parameters, history, message_count, reply, status, error, started_ms, ended_ms FROM exchange");
-    old.execute("DROP TABLE exchange");
-    old.execute("ALTER TABLE first RENAME TO exchange");
-    old.execute("PRAGMA user_version = 1");
-  }
-  EXPECT_EQ(samples_of(Recording(at("recording.db"), Recording::ReadOnly()).read(1)).at(0).messages.at(2).content, "a");
-  Recording migrated(at("recording.db"));
-  EXPECT_EQ(migrated.load(1).request["messages"].size(), 1);
-  EXPECT_EQ(migrated.load(1).endpoint, "");
-  migrated.add(1, {.caller = main_, .request = {{"messages", Json::array()}}, .endpoint = "e"});
-  EXPECT_EQ(migrated.list(1).size(), 2);
 }
 
 TEST_F(Dataset, BranchingHistoriesAllComeBackWhole) {
@@ -309,10 +287,10 @@ TEST_F(Dataset, BranchingHistoriesAllComeBackWhole) {
     recording_.add(1, {.caller = main_, .request = request});
     requests.push_back(request);
   }
-  const std::vector<ExchangeSummary> recorded = recording_.list(1);
+  const std::vector<Exchange> recorded = stored_exchanges(at("recording.db"));
   ASSERT_EQ(recorded.size(), 60);
-  for (size_t i = 0; i < recorded.size(); ++i) EXPECT_EQ(recording_.load(recorded[i].id).request, requests[i + 1]);
-  EXPECT_TRUE(recording_.list(2).empty());
+  for (size_t i = 0; i < recorded.size(); ++i) EXPECT_EQ(recorded[i].request, requests[i + 1]);
+  EXPECT_TRUE(recording_.read(2).entries.empty());
 }
 
 }  // namespace

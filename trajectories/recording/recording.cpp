@@ -9,7 +9,8 @@
 namespace opsmith::trajectories {
 namespace {
 
-constexpr std::string_view kFormat1 = R"(
+// A reply's content is stored as the message that the next request will repeat.
+constexpr std::string_view kFormat3 = R"(
   CREATE TABLE value (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, zstd_json BLOB NOT NULL);
   CREATE TABLE history (
     id INTEGER PRIMARY KEY,
@@ -23,18 +24,10 @@ constexpr std::string_view kFormat1 = R"(
     system INTEGER NOT NULL REFERENCES value, tools INTEGER NOT NULL REFERENCES value,
     parameters INTEGER NOT NULL REFERENCES value, history INTEGER NOT NULL, message_count INTEGER NOT NULL,
     reply INTEGER NOT NULL,       -- 0 when none arrived
-    status INTEGER NOT NULL, error TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL);
-  CREATE INDEX exchange_by_attempt ON exchange (attempt, started_ms)
-)";
-
-constexpr std::string_view kFormat2 = R"(
-  ALTER TABLE exchange ADD endpoint TEXT NOT NULL DEFAULT '';
-  ALTER TABLE exchange ADD model TEXT NOT NULL DEFAULT ''
-)";
-
-// A reply's content is stored as the message that the next request will repeat.
-constexpr std::string_view kFormat3 = R"(
-  ALTER TABLE exchange ADD envelope BLOB NOT NULL DEFAULT '';  -- the rest of the reply, packed
+    status INTEGER NOT NULL, error TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL,
+    endpoint TEXT NOT NULL DEFAULT '', model TEXT NOT NULL DEFAULT '',
+    envelope BLOB NOT NULL DEFAULT '');  -- the rest of the reply, packed
+  CREATE INDEX exchange_by_attempt ON exchange (attempt, started_ms);
   CREATE TABLE snapshot (
     attempt INTEGER NOT NULL, kind INTEGER NOT NULL, files INTEGER NOT NULL REFERENCES value,
     note INTEGER NOT NULL REFERENCES value, at_ms INTEGER NOT NULL);
@@ -50,7 +43,7 @@ constexpr std::string_view kFormat4 = R"(
     id INTEGER PRIMARY KEY, operator TEXT NOT NULL, level INTEGER NOT NULL, started_ms INTEGER NOT NULL)
 )";
 
-const std::vector<std::string_view> kFormats{kFormat1, kFormat2, kFormat3, kFormat4};
+const base::Schema kSchema{.first_version = 3, .scripts = {kFormat3, kFormat4}};
 
 // Each is stored twice, in its row and in an index, and most messages are small.
 std::string short_digest(const std::vector<std::string_view>& parts) {
@@ -92,10 +85,10 @@ RecordedAttempt read_attempt(const base::Statement& row) {
 
 }  // namespace
 
-Recording::Recording(const fs::path& file) : database_(file, kFormats), version_(kFormats.size()) {}
+Recording::Recording(const fs::path& file) : database_(file, kSchema), version_(kSchema.latest_version()) {}
 
 Recording::Recording(const fs::path& file, ReadOnly)
-    : database_(base::Database::read_only(file)), version_(database_.version(kFormats.size())) {}
+    : database_(base::Database::read_only(file)), version_(database_.version(kSchema)) {}
 
 void Recording::add(int64_t attempt, Exchange exchange) {
   const std::scoped_lock lock(mutex_);
@@ -187,63 +180,15 @@ Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, con
   return tip;
 }
 
-std::vector<ExchangeSummary> Recording::list(int64_t attempt) {
-  const std::scoped_lock lock(mutex_);
-  std::vector<ExchangeSummary> summaries;
-  base::Statement row = database_.query(
-      "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, id, message_count, reply, "
-      "started_ms "
-      "FROM exchange WHERE attempt = ? ORDER BY started_ms, id",
-      attempt);
-  while (row.next())
-    summaries.push_back({row.integer(6), read_caller(row), row.integer(7), row.integer(8) != 0, row.integer(9)});
-  return summaries;
-}
-
-Exchange Recording::load(int64_t id) {
-  const std::scoped_lock lock(mutex_);
-  base::Statement row = database_.query(
-      fmt::format(
-          "SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, parameters, "
-          "history, "
-          "reply, status, error, started_ms, ended_ms, protocol, endpoint, model, {} FROM exchange WHERE id = ?",
-          envelope_column()),
-      id);
-  if (!row.next()) throw base::Error("there is no recorded exchange {}", id);
-
-  Json request = load_value(row.integer(8));
-  if (Json system = load_value(row.integer(6)); !system.is_null()) request["system"] = std::move(system);
-  if (Json tools = load_value(row.integer(7)); !tools.is_null()) request["tools"] = std::move(tools);
-  request["messages"] = Json::array();
-  base::Statement step = database_.query(
-      "WITH RECURSIVE path AS (SELECT * FROM history WHERE id = ? "
-      "UNION ALL SELECT history.* FROM history JOIN path ON history.id = path.previous) "
-      "SELECT message FROM path ORDER BY id",
-      row.integer(9));
-  while (step.next()) request["messages"].push_back(load_value(step.integer(0)));
-  Json reply = row.integer(10) != 0 ? load_value(row.integer(10)) : Json();
-  if (!row.text(18).empty()) reply.update(Json::parse(unpack(row.text(18))));
-  return {.caller = read_caller(row),
-          .request = std::move(request),
-          .reply = std::move(reply),
-          .status = static_cast<int>(row.integer(11)),
-          .error = row.text(12),
-          .started_ms = row.integer(13),
-          .ended_ms = row.integer(14),
-          .protocol = row.text(15) == name_of(Protocol::openai) ? Protocol::openai : Protocol::anthropic,
-          .endpoint = row.text(16),
-          .model = row.text(17)};
-}
-
 Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
   const std::scoped_lock lock(mutex_);
   Log log;
   if (version_ == 0) return log;
   base::Statement row = database_.frequent_query(
       fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
-                  "reply, {}, status, started_ms, ended_ms, {}, {} FROM exchange "
+                  "reply, envelope, status, started_ms, ended_ms, model, {} FROM exchange "
                   "WHERE attempt = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms, id",
-                  envelope_column(), version_ >= 2 ? "model" : "''", version_ >= 4 ? "sources" : "''"),
+                  version_ >= 4 ? "sources" : "''"),
       attempt, from_ms, until_ms);
   const auto add_value = [&](int64_t id) {
     if (id != 0 && !log.values.contains(id)) log.values[id] = load_text(id);
@@ -269,7 +214,7 @@ Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
 std::vector<Snapshot> Recording::snapshots(int64_t attempt, Snapshot::Kind kind) {
   const std::scoped_lock lock(mutex_);
   std::vector<Snapshot> found;
-  if (version_ < 3) return found;
+  if (version_ == 0) return found;
   base::Statement row =
       database_.query("SELECT files, note, at_ms FROM snapshot WHERE attempt = ? AND kind = ? ORDER BY rowid", attempt,
                       static_cast<int64_t>(kind));
@@ -284,7 +229,7 @@ std::vector<Snapshot> Recording::snapshots(int64_t attempt, Snapshot::Kind kind)
 std::vector<ImportedSession> Recording::imported() {
   const std::scoped_lock lock(mutex_);
   std::vector<ImportedSession> sessions;
-  if (version_ < 3) return sessions;
+  if (version_ == 0) return sessions;
   base::Statement row = database_.query("SELECT * FROM imported ORDER BY started_ms, session");
   while (row.next()) {
     sessions.push_back({row.integer(0), row.text(1), row.text(2), static_cast<int>(row.integer(3)), row.text(4),
@@ -301,7 +246,7 @@ std::string Recording::benchmark_of_imported(int64_t attempt) {
 
 std::string Recording::model_of(int64_t attempt) {
   const std::scoped_lock lock(mutex_);
-  if (version_ < 2) return "";
+  if (version_ == 0) return "";
   base::Statement row = database_.frequent_query(
       "SELECT model FROM exchange WHERE attempt = ? AND purpose = 'main' AND reply != 0 ORDER BY started_ms DESC, id "
       "DESC",

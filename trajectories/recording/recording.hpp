@@ -39,14 +39,6 @@ struct Exchange {
   std::string sources;  ///< A digest of the agent's sources as it asked. Empty if that is not known.
 };
 
-struct ExchangeSummary {
-  int64_t id = 0;
-  Caller caller;
-  int64_t message_count = 0;
-  bool answered = false;
-  int64_t started_ms = 0;
-};
-
 /// One attempt's exchanges as they are stored. Numbers name values and histories, and 0 is none.
 struct Log {
   struct Entry {
@@ -145,9 +137,6 @@ class Recording {
   std::vector<RecordedAttempt> attempts();
   /// None for an attempt that was recorded before format 4.
   std::optional<RecordedAttempt> find_attempt(int64_t id);
-  /// In the order in which they started.
-  std::vector<ExchangeSummary> list(int64_t attempt);
-  Exchange load(int64_t id);
   /// Only the requests that started in that time.
   Log read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
   std::vector<Snapshot> snapshots(int64_t attempt, Snapshot::Kind kind);
@@ -163,7 +152,6 @@ class Recording {
   Tip store_history(Json& messages, Tip tip);
   std::string load_text(int64_t id);
   Json load_value(int64_t id) { return Json::parse(load_text(id)); }
-  const char* envelope_column() const { return version_ >= 3 ? "envelope" : "''"; }
 
   std::mutex mutex_;
   base::Database database_;
