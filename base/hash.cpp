@@ -5,21 +5,14 @@
 
 #include <array>
 #include <memory>
-#include <span>
+#include <random>
 
+#include <fmt/format.h>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include "base/error.hpp"
 
 namespace opsmith::base {
-namespace {
-
-std::string to_hex(std::span<const unsigned char> bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : bytes) hex.append({kDigits[byte >> 4], kDigits[byte & 15]});
-  return hex;
-}
-
-}  // namespace
 
 std::string digest(const std::vector<std::string_view>& parts) {
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
@@ -31,23 +24,21 @@ std::string digest(const std::vector<std::string_view>& parts) {
   }
   std::array<unsigned char, 32> sum{};
   EVP_DigestFinal_ex(context.get(), sum.data(), nullptr);
-  return to_hex(sum);
+  return fmt::format("{:02x}", fmt::join(sum, ""));
 }
 
 std::string random_hex(size_t bytes) {
   std::vector<unsigned char> random(bytes);
   if (::getentropy(random.data(), random.size()) != 0) throw_errno("read", "random bytes");
-  return to_hex(random);
+  return fmt::format("{:02x}", fmt::join(random, ""));
 }
 
 uint32_t random_seed() {
-  return static_cast<uint32_t>(std::stoul(random_hex(4), nullptr, 16));
+  return std::random_device()();
 }
 
 std::string random_uuid() {
-  const std::string hex = random_hex(15);
-  return fmt::format("{}-{}-4{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3), hex.substr(15, 3),
-                     hex.substr(18));
+  return boost::uuids::to_string(boost::uuids::random_generator()());
 }
 
 }  // namespace opsmith::base

@@ -6,15 +6,12 @@
 #include <array>
 #include <deque>
 
-#include "base/marks.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::base {
 namespace {
 
 constexpr size_t kShortestRandom = 16;
-
-// A new form or name needs its start in `has_a_suspect`.
 
 /// The first group is the secret. None may hold a quote, or end inside an escape.
 constexpr std::array kSecretForms{
@@ -143,20 +140,6 @@ re2::StringPiece assigned_secret(const std::string& text, const Groups& groups, 
                                                                                                 : re2::StringPiece();
 }
 
-/// Whether `any`, which joins the patterns above, is in the text. It is tried only where one of them may start.
-bool has_a_suspect(const std::string& text, const RE2& any) {
-  static const Marks kStarts{"sk-?", "gh?_", "gith", "glpa", "xox?", "pypi", "aiza", "hf_?", "npm_", "akia", "asia",
-                             "eyj?", "opsm", "####", "bear", "auth", "?://", "://?", "sshp", "priv", "api?", "acce",
-                             "secr", "refr", "sess", "pass", "?tok", "toke", "_key", "-key", "key?", "_ak?", "_sk?"};
-  constexpr int kMostTries = 64;  // Each may read far, so many would take quadratic time.
-  int tries = 0;
-  for (size_t at = 0; (at = kStarts.find(text, at)) != std::string::npos; ++at) {
-    if (++tries > kMostTries) return any.Match(text, at, text.size(), RE2::UNANCHORED, nullptr, 0);
-    if (any.Match(text, at, text.size(), RE2::ANCHOR_START, nullptr, 0)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 size_t black_out_secrets(Rewriting& page) {
@@ -174,7 +157,7 @@ size_t black_out_secrets(Rewriting& page) {
                              "|"),
                         RE2::Latin1);
   const std::string& text = page.text();
-  if (!has_a_suspect(text, kAny)) return 0;
+  if (!RE2::PartialMatch(text, kAny)) return 0;
   size_t count = 0;
   for (const RE2& form : kForms) {
     count += black_out(page, form, [&](const Groups& groups) {

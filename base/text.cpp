@@ -1,9 +1,11 @@
 #include "base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string.hpp>
+#include <boost/locale/utf.hpp>
 #include <cstdlib>
 
 namespace opsmith::base {
@@ -24,18 +26,10 @@ bool is_continuation(char byte) {
 
 /// The length of the printable character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7F) || lead == '\n' || lead == '\t' ? 1 : 0;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if (!is_continuation(text[i])) return 0;
-    code = code << 6 | (text[i] & 0x3F);
-  }
-  const char32_t lowest = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
-  return code >= lowest && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+  const char* end = text.data();
+  const char32_t code = boost::locale::utf::utf_traits<char>::decode(end, text.data() + text.size());
+  const bool is_control = (code < 0x20 && code != '\n' && code != '\t') || (code >= 0x7F && code < 0xA0);
+  return is_control || !boost::locale::utf::is_valid_codepoint(code) ? 0 : end - text.data();
 }
 
 size_t character_start(std::string_view text, size_t at) {
@@ -59,27 +53,16 @@ std::string_view trim(std::string_view text) {
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    parts.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
+  boost::split(parts, text, [&](char letter) { return letter == separator; });
   return parts;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < parts.size(); ++i) text.append(i > 0 ? separator : "").append(parts[i]);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
+  return boost::replace_all_copy(std::string(text), from, to);
 }
 
 bool contains(std::string_view text, std::string_view part) {
@@ -91,9 +74,7 @@ std::string_view without_bom(std::string_view text) {
 }
 
 std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  boost::to_lower(text, std::locale::classic());
   return text;
 }
 

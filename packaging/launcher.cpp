@@ -27,7 +27,7 @@ int main(int count, char** arguments) {
   std::vector<char*> command{loader.data(), option.data(), runtime.data(), program.data()};
   if (count > 0) command.insert(command.end(), arguments + 1, arguments + count);
   command.push_back(nullptr);
-  ::execv(command[0], command.data());
+  ::execv(command[0], command.data());  // No child: the program takes over this process, its id and its signals.
   std::fprintf(stderr, "opsmith: cannot run %s: %s; keep the unpacked tree whole, and link to its bin/opsmith\n",
                command[0], std::strerror(errno));
   return 1;

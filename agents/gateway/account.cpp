@@ -8,11 +8,7 @@ namespace opsmith::agents {
 
 Spend& Spend::operator+=(const Spend& more) {
   turns += more.turns;
-  usage.input += more.usage.input;
-  usage.output += more.usage.output;
-  usage.cache_read += more.usage.cache_read;
-  usage.cache_write += more.usage.cache_write;
-  usage.estimated |= more.usage.estimated;
+  usage += more.usage;
   cost += more.cost;
   return *this;
 }

@@ -4,7 +4,6 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
-#include "base/marks.hpp"
 #include "base/sqlite.hpp"
 #include "base/text.hpp"
 #include "tests/support.hpp"
@@ -89,13 +88,6 @@ TEST(Paths, WithinGoesByWholeNames) {
   EXPECT_TRUE(is_within("/a/b", "/a/b"));
   EXPECT_FALSE(is_within("/a/bc", "/a/b"));
   EXPECT_FALSE(is_within("/a", "/a/b"));
-}
-
-TEST(Marks, AreFoundInEitherCaseAndByClass) {
-  const Marks marks{"key?", "##.#"};
-  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 0), 2);
-  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 3), 12);
-  EXPECT_EQ(marks.find("a KeY= 0g.1 0F.a key", 13), std::string::npos);
 }
 
 using Sqlite = InFolder;

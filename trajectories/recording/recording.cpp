@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/hex.hpp>
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "trajectories/recording/packing.hpp"
@@ -47,10 +48,7 @@ const base::Schema kSchema{.first_version = 3, .scripts = {kFormat3, kFormat4}};
 
 // Each is stored twice, in its row and in an index, and most messages are small.
 std::string short_digest(const std::vector<std::string_view>& parts) {
-  const std::string hex = base::digest(parts);
-  std::string bytes(16, '\0');
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(std::stoi(hex.substr(2 * i, 2), nullptr, 16));
-  return bytes;
+  return boost::algorithm::unhex(base::digest(parts).substr(0, 32));
 }
 
 // Only on blocks: inside a tool's input, that key would be the model's own word.

@@ -32,7 +32,8 @@ fs::path emulator_folder() {
   return fs::canonical(library.dli_fname).parent_path().parent_path();
 }
 
-// `launcher` comes before clang on the command line.
+// `launcher` comes before clang on the command line. Not through Boost.Process: this is loaded into the user's Python,
+// where it may use only the standard library, and must not fork that process's threads and memory.
 bool run_clang(const Words& launcher, Words words, const fs::path& log) {
   const char* chosen = std::getenv("OPSMITH_CLANG");
   words = launcher + Words{chosen == nullptr ? "clang++" : chosen, "--driver-mode=g++"} + words;

@@ -30,6 +30,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// Not through Boost.Process: kernelc is also built for older systems, with only the standard library.
 class Clang {
  public:
   Clang(Words words, const Words& more) {
