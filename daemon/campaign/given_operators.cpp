@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "daemon/campaign/selection.hpp"
 #include "sandbox/candidates/candidate.hpp"
-#include "sandbox/operators/sibling_files.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -22,12 +22,8 @@ constexpr const char* kUnfinished = "cut off in a tool call (--include-unfinishe
 
 std::unique_ptr<trajectories::Format> make_format(trajectories::ExportFolder& folder,
                                                   const TrajectoryOptions& options) {
-  if (options.format == "agent_dataset") return make_agent_dataset_format(folder, options.collection);
-  if (options.format == "atif") return make_atif_format(folder, options.collection);
-  if (options.format == "shards") return make_shards_format(folder);
-  if (options.format == "cleaned") return make_cleaned_format(folder);
-  if (options.format == "sharegpt") return make_sharegpt_format(folder);
-  return options.format == "swift" ? make_swift_format(folder) : make_trl_format(folder);
+  return std::ranges::find(trajectories::trajectory_formats(), options.format, &trajectories::FormatEntry::name)
+      ->make(folder, options.collection);
 }
 
 std::vector<std::string_view> words_of(const TrainingSample& sample) {

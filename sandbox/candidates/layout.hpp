@@ -7,6 +7,7 @@
 
 namespace opsmith::sandbox {
 
+/// How the backends build a layout.
 enum class LayoutKind {
   pybind,     ///< `kernel/pybind11.cpp` is the binding, and every other `kernel/*.cpp` is a kernel.
   torch_ops,  ///< `kernel/op_host/*.cpp`, `kernel/op_kernel/*.cpp` and `kernel/register.cpp`, called by `torch.ops`.

@@ -8,12 +8,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
 #include "sandbox/candidates/source_text.hpp"
 #include "sandbox/operators/case_file.hpp"
-#include "sandbox/operators/input_order.hpp"
-#include "sandbox/operators/sibling_files.hpp"
+#include "sandbox/operators/format.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -86,64 +84,12 @@ bool shows_cases(const fs::path& path, const std::string& content, const std::ve
                              [&](const std::string& line) { return base::contains(text, without_spaces(line)); });
 }
 
-std::string as_python(const Operator& op) {
-  const OrderedJson definition = base::parse_python_json(base::read_text_file(op.file, kMaxOperatorFileBytes));
-  if (!definition.contains("reference") || !definition.contains("inputs")) {
-    throw base::Error("{} has no reference or no inputs", op.file.native());
-  }
-  std::vector<std::string> names;
-  std::vector<std::string> arguments;
-  for (const auto& [name, keyword] : input_order(definition)) {
-    names.push_back(RE2::FullMatch(name, R"([A-Za-z_]\w*)") ? name : fmt::format("input{}", names.size()));
-    arguments.push_back(keyword.empty() ? names.back() : keyword + '=' + names.back());
-  }
-  return fmt::format(
-      "{0}\n\n\nimport torch\n\n\n"
-      "# Called by position. Each line of workload.jsonl is a case; an input that a line leaves out is None.\n"
-      "class Model(torch.nn.Module):\n    def forward(self, {1}):\n        return run({2})\n",
-      base::trim(definition["reference"].get<std::string>()), base::join(names, ", "), base::join(arguments, ", "));
-}
-
-// What lies in a home or a working directory, or has a plain word such as `api` for a prefix, may be anything.
-bool is_among_other_files(const Operator& op) {
-  const fs::path folder = op.file.parent_path();
-  if (!op.is_definition()) return op.name == op.bare_name();
-  std::error_code absent;
-  return !is_level_folder(folder.parent_path()) &&
-         (base::is_within(fs::current_path(absent), folder) ||
-          base::is_within(fs::canonical(base::environment_variable("HOME"), absent), folder));
-}
-
 // A finished solution or an earlier result would be an answer key, and more cases would be the held-out ones.
 bool is_for_the_agent(const Operator& op, const fs::path& path) {
   const std::string name = path.filename();
-  const bool is_beside = path.parent_path() == op.file.parent_path();
   if (is_editor_or_os_file(name) || name == "__pycache__" || path.extension() == ".safetensors") return false;
   if (std::error_code closed; fs::exists(path / ".opsmith", closed)) return false;  // An output folder.
-  if (!is_beside) return true;
-  if (is_among_other_files(op)) return name == op.name + ".md" || (op.is_definition() && name == "README.md");
-  if (op.is_definition()) {
-    static const RE2 kNotDocuments(R"((solution|workload|traces|result|verdict).*|config\.json|main\.py|model_new.*)");
-    return path != op.file && !RE2::FullMatch(name, kNotDocuments);
-  }
-  const bool has_its_name =
-      name == op.name || (name.starts_with(op.name) && base::contains("._-", name.substr(op.name.size(), 1)));
-  return has_its_name && path.extension() != ".py" && !base::contains(name, ".json");
-}
-
-/// The files that the solution beside a definition takes from its folder.
-std::set<fs::path> solution_sources(const Operator& op) {
-  std::set<fs::path> paths;
-  const fs::path file = op.file.parent_path() / "solution.json";
-  if (!op.is_definition() || !fs::is_regular_file(file)) return paths;
-  const OrderedJson solution = base::parse_python_json(base::read_text_file(file, kMaxDocumentBytes));
-  if (!solution.contains("sources")) return paths;
-  for (const OrderedJson& source : solution["sources"]) {
-    if (source.contains("path") && source["path"].is_string()) {
-      paths.insert((file.parent_path() / source["path"].get<std::string>()).lexically_normal());
-    }
-  }
-  return paths;
+  return path.parent_path() != op.file.parent_path() || op.format().is_document(op, path);
 }
 
 Files own_files(const Operator& op, const SplitCases& cases) {
@@ -152,13 +98,13 @@ Files own_files(const Operator& op, const SplitCases& cases) {
     if (file != op.case_file) files[file.filename()] = base::read_file(file);
   }
   for (const std::string& name : case_file_names(op)) files[name] = case_file_text(op, cases.visible);
-  if (op.is_definition()) files[op.name + ".py"] = as_python(op);
+  files[op.name + ".py"] = op.format().as_python(op);
   return files;
 }
 
 void add_documents(const Operator& op, const std::vector<std::string>& held_out, Files& files) {
   const fs::path folder = op.file.parent_path();
-  const std::set<fs::path> answers = solution_sources(op);
+  const std::set<fs::path> answers = op.format().solution_files(op);
   size_t bytes = 0;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     // A link may lead to anything of the user's.

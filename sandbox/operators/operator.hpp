@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,8 @@ namespace opsmith::sandbox {
 
 inline constexpr size_t kMaxOperatorFileBytes = 16 * base::kMiB;
 inline constexpr size_t kMaxCases = 10'000;
+
+class OperatorFormat;
 
 struct CaseLine {
   size_t number = 0;
@@ -24,7 +25,8 @@ struct Operator {
   fs::path file;       ///< The `.py` or the definition. Absolute.
   fs::path case_file;  ///< A numbered operator may have none.
 
-  bool is_definition() const { return file.extension() != ".py"; }
+  const OperatorFormat& format() const;
+  bool is_definition() const;
   /// The name without its number.
   std::string bare_name() const;
 
@@ -32,9 +34,7 @@ struct Operator {
   std::vector<fs::path> files() const;
   /// Without blank ones, whatever the file's encoding and line ends.
   std::vector<CaseLine> case_lines() const;
-  /// The safetensors files that its workloads name, by those names; missing ones are left out.
-  std::map<std::string, fs::path> data_files() const;
-  /// What a jail needs to run it: its folder, since it may import a neighbour, and its files, which may be links.
+  /// What a jail needs to run it: its folder, since it may import a sibling, and its files, which may be links.
   std::vector<fs::path> sources() const;
   /// Changes when the content of one of those files does.
   std::string fingerprint() const;
@@ -42,6 +42,9 @@ struct Operator {
 
 /// Ascending by id, then by name. Folders without a number count on from the highest, in name order, ignoring case.
 std::vector<Operator> list_operators(const fs::path& level_folder);
+
+/// Whether it is named as a benchmark's levels are, such as `level1`.
+bool is_level_folder(const fs::path& folder);
 
 /// Any `.py`, a definition, or a folder with one. The id is 0 if its name has none.
 Operator open_operator(const fs::path& path);

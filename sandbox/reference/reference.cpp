@@ -2,12 +2,9 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 #include "sandbox/execution/worker_run.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
-#include "sandbox/operators/case_file.hpp"
-#include "sandbox/operators/input_order.hpp"
-#include "sandbox/operators/sibling_files.hpp"
+#include "sandbox/operators/format.hpp"
 #include "sandbox/reference/reference_check.hpp"
 
 namespace opsmith::sandbox {
@@ -28,22 +25,10 @@ ReferenceRun open_run(const fs::path& folder, std::shared_ptr<void> owner) {
 
 /// The worker gets the text of the operator's files decoded, so that one reader knows every way of saving them.
 std::string describe_for_worker(const Operator& op) try {
-  const std::vector<CaseLine> cases = op.case_lines();
   Json lines = Json::array();
-  for (const auto& [number, text] : cases) lines.push_back({number, text});
-  Json description{{"file", op.file},
-                   {"neighbours", sibling_files_of(op)},
-                   {"cases_name", op.case_file.filename()},
-                   {"case_files", case_file_names(op)},
-                   {"cases", op.is_definition() ? "" : case_file_text(op, cases)},
-                   {"lines", std::move(lines)},
-                   {"data", op.data_files()}};
-  if (op.is_definition()) {
-    const std::string definition = base::read_text_file(op.file, kMaxOperatorFileBytes);
-    description["definition"] = definition;
-    for (const auto& [name, keyword] : input_order(base::parse_python_json(definition)))
-      description["input_order"].push_back(Json::array({name, keyword}));
-  }
+  for (const auto& [number, text] : op.case_lines()) lines.push_back({number, text});
+  Json description = op.format().describe_for_worker(op);
+  description.update({{"file", op.file}, {"cases_name", op.case_file.filename()}, {"lines", std::move(lines)}});
   return base::dump(description);
 } catch (const base::Error& failure) {
   throw Rejection(Status::invalid_reference, failure.what());

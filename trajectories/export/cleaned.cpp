@@ -77,7 +77,7 @@ class CleanedFormat : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> make_cleaned_format(ExportFolder& folder) {
+std::unique_ptr<Format> make_cleaned_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<CleanedFormat>(folder);
 }
 

@@ -8,6 +8,19 @@
 
 namespace opsmith::trajectories {
 
+const std::vector<FormatEntry>& trajectory_formats() {
+  static const std::vector<FormatEntry> kFormats{
+      {"agent_dataset", make_agent_dataset_format},
+      {"shards", make_shards_format},
+      {"cleaned", make_cleaned_format},
+      {"sharegpt", make_sharegpt_format},
+      {"swift", make_swift_format},
+      {"trl", make_trl_format},
+      {"atif", make_atif_format},
+  };
+  return kFormats;
+}
+
 OrderedJson Format::about(const Run& run, const TrainingSample& sample, const Placing& placing) {
   const Usage& usage = sample.usage;
   OrderedJson entry = to_json(run.provenance);

@@ -68,12 +68,17 @@ std::string file_name_of(const Provenance& provenance);
 /// `{"name": ..., "arguments": {...}}`
 std::string call_json(const ToolCall& call);
 
-std::unique_ptr<Format> make_agent_dataset_format(ExportFolder& folder, const std::string& collection);
-std::unique_ptr<Format> make_shards_format(ExportFolder& folder);
-std::unique_ptr<Format> make_cleaned_format(ExportFolder& folder);
-std::unique_ptr<Format> make_sharegpt_format(ExportFolder& folder);
-std::unique_ptr<Format> make_swift_format(ExportFolder& folder);
-std::unique_ptr<Format> make_trl_format(ExportFolder& folder);
-std::unique_ptr<Format> make_atif_format(ExportFolder& folder, const std::string& collection);
+using MakeFormat = std::unique_ptr<Format>(ExportFolder& folder, const std::string& collection);
+
+/// Each format has a file here, and a row in `trajectory_formats`.
+MakeFormat make_agent_dataset_format, make_shards_format, make_cleaned_format, make_sharegpt_format, make_swift_format,
+    make_trl_format, make_atif_format;
+
+struct FormatEntry {
+  std::string name;  ///< For `--format`.
+  MakeFormat* make = nullptr;
+};
+
+const std::vector<FormatEntry>& trajectory_formats();
 
 }  // namespace opsmith::trajectories

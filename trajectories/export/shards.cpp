@@ -44,7 +44,7 @@ class ShardsFormat : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> make_shards_format(ExportFolder& folder) {
+std::unique_ptr<Format> make_shards_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<ShardsFormat>(folder);
 }
 

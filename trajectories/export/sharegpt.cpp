@@ -61,7 +61,7 @@ class SharegptFormat : public RowFormat {
 
 }  // namespace
 
-std::unique_ptr<Format> make_sharegpt_format(ExportFolder& folder) {
+std::unique_ptr<Format> make_sharegpt_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<SharegptFormat>(folder);
 }
 

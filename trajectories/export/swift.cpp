@@ -39,7 +39,7 @@ class SwiftFormat : public RowFormat {
 
 }  // namespace
 
-std::unique_ptr<Format> make_swift_format(ExportFolder& folder) {
+std::unique_ptr<Format> make_swift_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<SwiftFormat>(folder);
 }
 

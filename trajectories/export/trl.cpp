@@ -52,7 +52,7 @@ class TrlFormat : public RowFormat {
 
 }  // namespace
 
-std::unique_ptr<Format> make_trl_format(ExportFolder& folder) {
+std::unique_ptr<Format> make_trl_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<TrlFormat>(folder);
 }
 

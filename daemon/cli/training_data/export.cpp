@@ -17,9 +17,17 @@ namespace {
 
 constexpr int kMostVariants = 999;
 
+std::vector<std::string> export_format_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(trajectories::trajectory_formats(), std::back_inserter(names),
+                         &trajectories::FormatEntry::name);
+  names.insert(names.end(), {"ascendc", "preference"});  // Of kernels, and not of trajectories.
+  return names;
+}
+
 void declare_export_flags(Flags& flags) {
   flags.repeatable("SOURCE", "OUTPUT", "");
-  flags.value("--format", "NAME", "agent_dataset, shards, cleaned, sharegpt, swift, trl, atif, ascendc or preference");
+  flags.value("--format", "NAME", base::join(export_format_names(), ", "));
   flags.value("--to", "DIR", "A new folder, or an earlier export to replace");
   flags.repeatable("--verdict", "LIST", "Statuses to take, or failed, or any (PASSED; for cleaned, any)");
   flags.value("--backend", "NAME", "Only verdicts of cann, or of the emulator");
@@ -218,8 +226,7 @@ int export_command(Arguments arguments) {
   if (!flags.parse(arguments)) return kExitDone;
 
   flags.required("--format");
-  const std::string format = flags.choice(
-      "--format", {"agent_dataset", "shards", "cleaned", "sharegpt", "swift", "trl", "atif", "ascendc", "preference"});
+  const std::string format = flags.choice("--format", export_format_names());
   refuse_what_does_not_apply(flags, format);
   if (!flags.has("SOURCE") && !flags.has("--docs"))
     throw base::Error("name a campaign's output folder; see opsmith export --help");
