@@ -58,6 +58,7 @@ Agent::Agent(const AgentResources& agent_resources, const sandbox::Operator& op,
       hooks_(std::move(hooks)),
       values_(agent_resources.values),
       has_conversation_(!hooks_.session.empty()) {
+  traffic_.log_context = base::LogScope::current();
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
   const fs::path copies = resources_.project ? home() / "operator" : workspace();
   const std::map<std::string, std::string> agent_task_files = sandbox::agent_task_files(op);
@@ -132,7 +133,8 @@ RoundReport Agent::work(const std::string& prompt_template, int device, const st
   const Traffic& traffic = report.traffic;
   if (traffic.request_failure.kind != RequestFailure::Kind::repetition) return report;
   const bool is_stopped = std::exchange(was_told_of_repetition_, true) || !resources_.driver.remembers();
-  log(fmt::format("\n[opsmith: {}, and is {}]\n", traffic.request_failure.reason, is_stopped ? "stopped" : "told so"));
+  save_output(
+      fmt::format("\n[opsmith: {}, and is {}]\n", traffic.request_failure.reason, is_stopped ? "stopped" : "told so"));
   if (is_stopped) return report;
   RoundReport rest = work(kStopRepeating, device, stop);
   rest.traffic.requests += traffic.requests;
@@ -206,20 +208,27 @@ RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Acc
     traffic_.activity.note_life();
     words.read(text);
     watchdog.set_finished(words.has_finished());
-    log(text);
+    save_output(text);
   };
   report.outcome = resources_.execution.jail->run(
       command, access, {.stop = end.get_token(), .on_output = on_output, .on_start = [&](int pid) { jail_pid = pid; }});
   watching = {};
+  if (report.finding == Watchdog::Finding::stalled)
+    base::log(base::LogLevel::warn, "the agent did nothing for {} s, and is ended", resources_.stall_limit.count());
+  if (report.finding == Watchdog::Finding::lingering)
+    base::log(base::LogLevel::debug, "the agent stayed after its result, and is ended");
   report.traffic = pass.close();
   const std::string complaint = words.complaint(report.traffic.requests > 0);
-  if (report.traffic.request_failure.kind == RequestFailure::Kind::none && !complaint.empty()) {
-    report.traffic.request_failure = {RequestFailure::Kind::passing, "the agent says: " + complaint};
-  }
+  const auto note_transient_failure = [&](const std::string& reason) {
+    base::log(base::LogLevel::warn, "{}", reason);
+    report.traffic.request_failure = {RequestFailure::Kind::passing, reason};
+  };
+  if (report.traffic.request_failure.kind == RequestFailure::Kind::none && !complaint.empty())
+    note_transient_failure("the agent says: " + complaint);
   if (report.outcome.end == sandbox::Outcome::End::evicted) {
-    report.traffic.request_failure = {RequestFailure::Kind::passing, "the machine is short of memory"};
+    note_transient_failure("the machine is short of memory");
   } else if (report.outcome.was_killed() && ++kills_ <= kMostKills) {
-    report.traffic.request_failure = {RequestFailure::Kind::passing, "the agent was killed, as for want of memory"};
+    note_transient_failure("the agent was killed, as for want of memory");
   }
   return report;
 }
@@ -260,7 +269,7 @@ sandbox::Environment Agent::environment(const std::string& token) {
   return variables;
 }
 
-void Agent::log(std::string_view output) {
+void Agent::save_output(std::string_view output) {
   if (logged_bytes_ > kMaxLogBytes) return;
   logged_bytes_ += output.size();
   try {

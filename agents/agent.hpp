@@ -96,7 +96,7 @@ class Agent {
                         const std::stop_token& stop);
   RoundReport run_turn(const std::string& prompt_template, bool resume, int device, const std::stop_token& stop);
   sandbox::Environment environment(const std::string& token);
-  void log(std::string_view output);
+  void save_output(std::string_view output);
 
   const AgentResources& resources_;
   fs::path folder_;

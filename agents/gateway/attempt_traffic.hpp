@@ -8,6 +8,7 @@
 #include "agents/gateway/repetition.hpp"
 #include "agents/gateway/transfer.hpp"
 #include "agents/providers/pool.hpp"
+#include "base/log.hpp"
 
 namespace opsmith::agents {
 
@@ -20,6 +21,7 @@ struct AttemptTraffic {
   Account account;
   Account& campaign;
   ActivityMonitor activity;
+  base::LogContext log_context;  ///< For the threads that serve its requests. Set before the first.
   std::mutex mutex;
   /// By endpoint and sub-agent. Guarded by the mutex.
   std::map<std::pair<std::string, std::string>, EndpointQuirks> quirks;

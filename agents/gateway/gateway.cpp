@@ -65,6 +65,7 @@ void Gateway::handle(HttpCall& call) {
     }
   }
   if (!client) return refuse(call, 401, "this is opsmith's gateway, which serves only its own agents");
+  const base::LogScope scope(client->attempt_traffic->log_context);
   // No other route is passed on: the real key may be good for much else, such as files and batches.
   std::string route = call.method + ' ' + call.target;
   if (route.ends_with("?beta=true")) route.resize(route.find('?'));
@@ -144,6 +145,7 @@ void Gateway::record(Client& client, const ModelRequest& request, trajectories::
     }
   } catch (const std::exception& error) {
     failure = std::string("cannot record the conversation: ") + error.what();
+    base::log(base::LogLevel::error, "{}", failure);
   }
   const std::scoped_lock lock(client.mutex);
   client.traffic.replies += static_cast<int>(charge.spend.turns);

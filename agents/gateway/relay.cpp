@@ -55,7 +55,10 @@ void Relay::run(Protocol protocol) {
                                   Repetition::kMostTimes)});
     }
     ActivityMonitor::Wait wait(traffic_.activity, ActivityMonitor::Wait::For::provider);
-    while (open_accounts() && !try_once(request, wait)) wait.failed();
+    for (int tries = 1; open_accounts() && !try_once(request, wait); ++tries) {
+      wait.failed();
+      base::log(base::LogLevel::info, "the model request is sent again, as try {}", tries + 1);
+    }
   } catch (const NoEndpointLeft& failure) {
     give_up(kStopAsking, {provider_.is_configured() ? RequestFailure::Kind::no_endpoint : RequestFailure::Kind::refusal,
                           failure.what()});
@@ -65,6 +68,7 @@ void Relay::run(Protocol protocol) {
       hooks_.on_outcome({RequestFailure::Kind::passing, last_fault_.empty() ? "no endpoint was free" : last_fault_});
     }
   } catch (const base::Error& failure) {
+    base::log(base::LogLevel::warn, "the gateway refuses a malformed request: {}", failure.what());
     refuse(call_, kMalformed, failure.what());
   }
 }
@@ -109,6 +113,10 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
                 .on_ended = [&](const trajectories::Usage& usage,
                                 bool answered) { charged = charge(endpoint, transfer.model(), usage, answered); }});
   const std::optional<Fault>& fault = transfer.fault();
+  base::log(base::LogLevel::debug, "model request: endpoint={} model={} status={} tokens_in={} tokens_out={} ms={}",
+            endpoint.name, transfer.model(), transfer.status(), charged.spend.usage.prompt(),
+            charged.spend.usage.output, base::now_ms() - started_ms);
+  if (fault) base::log(base::LogLevel::warn, "provider fault at {}: {}", endpoint.name, fault->describe());
   const bool is_final = fault && is_the_requests_fault(*fault, request, turn);
   if (!transfer.message().is_null()) turn.succeeded();
   lock.lock();
@@ -133,6 +141,7 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
   } else if (!fault) {
     if (!wait.is_suspect()) return true;
     wait.failed();
+    base::log(base::LogLevel::warn, "the agent gave up on {}, which fell silent", endpoint.name);
     hooks_.on_outcome({RequestFailure::Kind::passing, endpoint.name + " fell silent"});
   } else if (!is_final) {
     wait.failed();
@@ -203,6 +212,7 @@ std::string Relay::probe(const Endpoint& endpoint, const ModelRequest& request) 
 }
 
 void Relay::give_up(int status, const RequestFailure& request_failure) {
+  base::log(base::LogLevel::warn, "the gateway refuses a request: {}", request_failure.reason);
   hooks_.on_outcome(request_failure);
   refuse(call_, status, request_failure.reason);
 }

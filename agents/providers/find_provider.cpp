@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::agents {
@@ -167,6 +168,7 @@ void collect_secrets(const ProviderChoice& choice, const Environment& all, Provi
       for (const std::string& secret : endpoint.secrets()) secrets.insert(secret);
     }
   }
+  std::ranges::for_each(secrets, base::hide_from_log);
   provider.secrets.assign(secrets.rbegin(), secrets.rend());  // A key goes before one that is its start.
 }
 

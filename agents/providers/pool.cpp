@@ -68,7 +68,7 @@ void Pool::Turn::succeeded() {
   if (!state.fault) pool_.paused_since_.reset();
   if (!was_unhealthy || state.fault) return;
   lock.unlock();
-  pool_.on_news(endpoint_->name + " answers again");
+  pool_.report(base::LogLevel::info, endpoint_->name + " answers again");
 }
 
 void Pool::Turn::failed(const Fault& fault) {
@@ -77,14 +77,17 @@ void Pool::Turn::failed(const Fault& fault) {
   const bool is_another_kind = !state.fault || state.fault->kind != fault.kind;
   const Clock::time_point now = Clock::now();
   if (!pool_.balancer_.fail(ticket_, fault, now)) return;
-  if (!pool_.paused_since_ && pool_.balancer_.all_are_down()) pool_.paused_since_ = now;
+  if (!pool_.paused_since_ && pool_.balancer_.all_are_down()) {
+    pool_.paused_since_ = now;
+    base::log(base::LogLevel::warn, "no endpoint works, so model requests wait");
+  }
   if (!is_another_kind) return;
   std::string line =
       fmt::format("{}: {}; next try in {}", endpoint_->name, fault.describe(),
                   base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.rests_until - now).count()));
   if (fault.kind == Kind::rate_limit) line += fmt::format(", then {} at once", static_cast<int>(state.limit));
   lock.unlock();
-  pool_.on_news(line);
+  pool_.report(base::LogLevel::warn, line);
 }
 
 Pool::Pool(const Provider& provider)
@@ -125,6 +128,11 @@ Pool::Turn Pool::take(Affinity& affinity, const std::function<bool()>& is_unwant
   return {affinity, ticket};
 }
 
+void Pool::report(base::LogLevel level, const std::string& line) const {
+  base::log(level, "{}", line);
+  on_news(line);
+}
+
 void Pool::grant() {
   const Clock::time_point now = Clock::now();
   for (Waiter& waiter : waiters_) {
@@ -146,6 +154,7 @@ void Pool::replace_refused_keys() {
     } catch (const base::Error&) {
       continue;  // It may be half written.
     }
+    std::ranges::for_each(keys, base::hide_from_log);
     const auto unused =
         std::find_if(keys.begin(), keys.end(), [&](const std::string& key) { return !keys_seen_.contains(key); });
     if (unused == keys.end()) continue;
@@ -154,6 +163,8 @@ void Pool::replace_refused_keys() {
     keys_seen_.insert(*unused);
     endpoints_[index] = std::move(renewed);
     balancer_.end_rest(index);
+    base::log(base::LogLevel::info, "{} takes a new key from {}", endpoints_[index]->name,
+              endpoints_[index]->key_file.native());
   }
 }
 

@@ -10,6 +10,7 @@
 #include "agents/providers/endpoint_status.hpp"
 #include "agents/providers/load_balancer.hpp"
 #include "agents/providers/provider.hpp"
+#include "base/log.hpp"
 
 namespace opsmith::agents {
 
@@ -67,7 +68,7 @@ class Pool {
 
   explicit Pool(const Provider& provider);
 
-  /// Gets a line for each change in an endpoint's health. Set it before the first request.
+  /// Gets a line for each change in an endpoint's health, which is also logged. Set it before the first request.
   std::function<void(const std::string&)> on_news = [](const std::string&) {};
 
   /// These have answered in an earlier run, so one that is not there is waited for: it may be starting after a reboot.
@@ -88,6 +89,7 @@ class Pool {
     std::condition_variable granted;
   };
 
+  void report(base::LogLevel level, const std::string& line) const;
   void grant();
   void replace_refused_keys();
   void throw_if_hopeless();

@@ -81,7 +81,7 @@ CampaignRun::CampaignRun(RunOptions& run, CoordinatorClient* daemon, Output outp
     for (const std::string& warning : warnings) base::log(base::LogLevel::warn, "{}", warning);
   }
 
-  resources_.machine.execution().announce = [print = output.print_event](const std::string& line) {
+  resources_.machine.execution().on_wait = [print = output.print_event](const std::string& line) {
     base::log(base::LogLevel::info, "{}", line);
     print(line);
   };

@@ -13,7 +13,7 @@ namespace {
 sandbox::ExecutionContext execution_without_jail(const JudgeOptions& options) {
   const auto installation = sandbox::Installation::locate();
   return {installation, sandbox::cache_root(), sandbox::Python::find(options.python, installation), nullptr,
-          options.announce};
+          options.on_wait};
 }
 
 void require_protection(const sandbox::Jail& jail) {

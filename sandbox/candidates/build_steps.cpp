@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/compile_errors.hpp"
 
@@ -16,6 +17,7 @@ std::string digest_of(const Candidate& files) {
 }
 
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder) {
+  base::log(base::LogLevel::debug, "build of {}: the tool {}", what, outcome.describe_end());
   if (outcome.succeeded()) return;
   if (outcome.end == Outcome::End::out_of_disk || base::contains(outcome.output, "No space left on device"))
     throw base::Error("the disk is full");

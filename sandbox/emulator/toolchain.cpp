@@ -176,7 +176,7 @@ EmulatorToolchain::TorchSupport EmulatorToolchain::build_torch_support(const std
       base::digest({compiler_identity_, system_headers_stamp(), header.native(), base::read_file(header),
                     base::read_file(execution_.installation.worker() / "build_flags.py")});
   Cache::Entry precompiled = support_cache_.get(key, stop, [&](const fs::path& folder) {
-    execution_.announce(
+    execution_.report_wait(
         "compiling the emulator's support for this PyTorch; this happens once, and takes about a minute");
     require_support(execution_.run_on_a_core(execution_.python.worker("build_flags", {folder / "flags.json"}),
                                              {.writable = {folder}}, kBuildTimeLimit, stop),

@@ -8,7 +8,9 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -67,7 +69,10 @@ Cache::Entry Cache::get(const std::string& key, const std::stop_token& stop,
     const auto making = base::FileLock::acquire(lock_path(key, "make"), stop);
     if (!fs::exists(entry.path)) {
       const base::ScratchDir partial(folder_, key + ".partial-");
+      const int64_t started_ms = base::now_ms();
       make(partial.path());
+      base::log(base::LogLevel::debug, "cache miss: made {} in {} ms", entry.path.native(),
+                base::now_ms() - started_ms);
       flush_files(partial.path());
       fs::rename(partial.path(), entry.path);
       evict_least_recently_used();
@@ -99,6 +104,7 @@ void Cache::evict_least_recently_used() const {
       std::error_code vanished;
       fs::rename(path, doomed, vanished);
       base::remove_tree(doomed);
+      base::log(base::LogLevel::debug, "cache is full: evicted {}, of {} KiB", path.native(), bytes / base::kKiB);
       total -= bytes;
     }
   }

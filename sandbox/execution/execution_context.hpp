@@ -5,6 +5,7 @@
 #include <memory>
 #include <thread>
 
+#include "base/log.hpp"
 #include "sandbox/execution/build_pool.hpp"
 #include "sandbox/execution/python.hpp"
 #include "sandbox/installation.hpp"
@@ -25,14 +26,20 @@ struct ExecutionContext {
   fs::path cache;
   Python python;
   std::unique_ptr<Jail> jail;
-  /// Tells the user about a wait that they would otherwise wonder at.
-  std::function<void(const std::string&)> announce = [](const std::string&) {};
+  /// Gets the lines of `report_wait`.
+  std::function<void(const std::string&)> on_wait = [](const std::string&) {};
   std::unique_ptr<BuildPool> cores = std::make_unique<BuildPool>(cache / "build-pool");
+
+  /// Logs, and tells the user about, a wait that they would otherwise wonder at.
+  void report_wait(const std::string& line) const {
+    base::log(base::LogLevel::info, "{}", line);
+    on_wait(line);
+  }
 
   /// Takes the lock by which opsmith's processes share a card.
   base::FileLock lock_device(const fs::path& lock, int device, const std::stop_token& stop) const {
     return base::FileLock::acquire_in_turn(
-        lock, stop, [&] { announce(fmt::format("waiting for NPU {}, which another opsmith is using", device)); });
+        lock, stop, [&] { report_wait(fmt::format("waiting for NPU {}, which another opsmith is using", device)); });
   }
 
   /// Runs a command in a jail that has Python, once a core is free. One that is killed runs again.

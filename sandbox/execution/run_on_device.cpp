@@ -13,6 +13,7 @@ void on_a_sound_card(Backend& backend, const LeaseSource& leases, const std::sto
   constexpr int kMostFalseStarts = 3;
   for (int spoiled = 0, false_starts = 0; spoiled < kMostCardsSpoiled;) {
     const std::shared_ptr<Lease> lease = leases(stop);
+    const base::LogScope scope(lease->device());
     lease->reserve(backend, stop);
     const DeviceSymptom sign = work(lease->device());
     if (sign == DeviceSymptom::none || !backend.has_real_cards()) return;
@@ -20,6 +21,7 @@ void on_a_sound_card(Backend& backend, const LeaseSource& leases, const std::sto
                                                           ? "the runtime reported a lost heartbeat or a memory fault"
                                                           : backend.check_device_health(lease->device(), stop);
     if (health_problem) {
+      base::log(base::LogLevel::warn, "the card is unhealthy, and is quarantined: {}", *health_problem);
       lease->quarantine(*health_problem);
       if (sign != DeviceSymptom::never_started) ++spoiled;
       continue;
@@ -50,6 +52,7 @@ void run_on_device(Backend& backend, const LeaseSource& leases, const std::stop_
     try {
       return on_a_sound_card(backend, leases, stop, work);
     } catch (const DeviceLost& loss) {
+      base::log(base::LogLevel::warn, "the device was lost during a run, which does not count: {}", loss.what());
       if (losses == DeviceLost::kMostInARow)
         throw base::Error("{} workers in a row were lost during this run; the last was {}", losses, loss.what());
     }

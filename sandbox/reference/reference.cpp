@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "sandbox/execution/worker_run.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
 #include "sandbox/operators/format.hpp"
@@ -11,6 +12,7 @@ namespace opsmith::sandbox {
 namespace {
 
 constexpr size_t kCacheBytes = 16 * base::kGiB;
+constexpr int64_t kNoticeableMs = 30'000;
 
 ReferenceRun open_run(const fs::path& folder, std::shared_ptr<void> owner) {
   const Json summary = read_record(folder / "expected", "summary").value();
@@ -92,6 +94,7 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
 
 void References::compute(const Operator& op, const Json& job, const fs::path& folder, const LeaseSource& leases,
                          const std::stop_token& stop) const {
+  const int64_t started_ms = base::now_ms();
   const fs::path inputs = folder / "inputs";
   const fs::path expected = folder / "expected";
   const std::string description = describe_for_worker(op);
@@ -125,6 +128,8 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
       return run.sign();
     });
   }
+  const int64_t ms = base::now_ms() - started_ms;
+  base::log(ms < kNoticeableMs ? base::LogLevel::debug : base::LogLevel::info, "the reference ran in {} ms", ms);
   if (const auto failure = run.failure()) reject_reference(run, *failure);
   require_free_disk(folder);
   check_cases(expected);

@@ -554,6 +554,25 @@ TEST_F(Relaying, TokensAreCountedByTheEndpointOrEstimated) {
   EXPECT_EQ(post(kRequest, "/v1/messages/count_tokens").body, R"({"input_tokens":16})");
 }
 
+TEST_F(Relaying, TheLogTellsOfFaultsAndRefusalsUnderTheAttemptsName) {
+  serve([&](HttpCall& call, const Json&) {
+    calls_ == 1 ? fail(call, 503, "busy", {{"retry-after-ms", "1"}}) : call.respond(200, kJson, kMessage);
+  });
+  budget_.turns = 1;
+  pass();
+  traffic_->log_context = {.op = "3_Add", .attempt = 7};
+  base::open_log(at("log"), base::LogLevel::debug);
+  post();
+  post();
+  base::open_log({}, base::LogLevel::error);
+  const std::vector<std::string> lines = base::split(base::trim(base::read_file(at("log"))), '\n');
+  EXPECT_THAT(lines, testing::Each(HasSubstr("operator=3_Add attempt=7")));
+  EXPECT_THAT(lines, ElementsAre(HasSubstr("status=503"), HasSubstr("provider fault at e1: outage (HTTP 503: busy)"),
+                                 HasSubstr("next try in"), HasSubstr("as try 2"),
+                                 HasSubstr("endpoint=e1 model=m status=200 tokens_in=70 tokens_out=30 ms="),
+                                 HasSubstr("e1 answers again"), HasSubstr("budget of 1 turn is spent")));
+}
+
 class Budgeting : public Relaying, public testing::WithParamInterface<Budget> {};
 INSTANTIATE_TEST_SUITE_P(Units, Budgeting,
                          testing::Values(Budget{.tokens = 150}, Budget{.cost = 0.0005}, Budget{.turns = 2}));

@@ -58,7 +58,7 @@ JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has
            .python = flags.text("--python"),
            .soc = flags.text("--soc"),
            .settings = read_settings(flags, checks),
-           .announce = print_error},
+           .on_wait = print_error},
           fmt::format("Backend: {}{}{}", backend.name, is_fallback ? ", because this machine has no Ascend device" : "",
                       backend.uses_cards ? "" : ". Kernels run on the CPU, and no speed is measured.")};
 }
