@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "agents/drivers/last_words.hpp"
+#include "agents/drivers/cli_output_parser.hpp"
 #include "agents/gateway/gateway_client.hpp"
 #include "agents/snapshots.hpp"
 #include "base/hash.hpp"
@@ -49,14 +49,14 @@ std::vector<fs::path> AgentResources::readable() const {
   return paths;
 }
 
-Agent::Agent(const AgentResources& agent_resources, const sandbox::Operator& op, fs::path folder,
+Agent::Agent(const AgentResources& resources, const sandbox::Operator& op, fs::path folder,
              AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop)
-    : resources_(agent_resources),
+    : resources_(resources),
       folder_(std::move(folder)),
       lock_(std::make_shared<base::FileLock>(base::FileLock::acquire(folder_ / "lock", stop))),
       traffic_(attempt_traffic),
       hooks_(std::move(hooks)),
-      values_(agent_resources.values),
+      values_(resources.values),
       has_conversation_(!hooks_.session.empty()) {
   traffic_.log_context = base::LogScope::current();
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
@@ -132,7 +132,7 @@ RoundReport Agent::work(const std::string& prompt_template, int device, const st
   RoundReport report = start_or_resume(prompt_template, device, stop);
   const Traffic& traffic = report.traffic;
   if (traffic.request_failure.kind != RequestFailure::Kind::repetition) return report;
-  const bool is_stopped = std::exchange(was_told_of_repetition_, true) || !resources_.driver.remembers();
+  const bool is_stopped = std::exchange(was_told_of_repetition_, true) || !resources_.driver.can_resume();
   save_output(
       fmt::format("\n[opsmith: {}, and is {}]\n", traffic.request_failure.reason, is_stopped ? "stopped" : "told so"));
   if (is_stopped) return report;
@@ -145,7 +145,7 @@ RoundReport Agent::work(const std::string& prompt_template, int device, const st
 
 RoundReport Agent::start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop) {
   try {
-    if (has_conversation_ && !prompt_template.empty() && resources_.driver.remembers()) {
+    if (has_conversation_ && !prompt_template.empty() && resources_.driver.can_resume()) {
       RoundReport report = run_turn(prompt_template, true, device, stop);
       if (report.traffic.requests > 0 || !resources_.driver.found_no_conversation(report.outcome)) return report;
     }
@@ -160,8 +160,8 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
   // An agent may have locked itself out of its own folders.
   for (const fs::path& folder : {workspace(), home()})
     fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
-  Gateway::Pass pass(resources_.gateway, traffic_, hooks_);
-  sandbox::Command command{{}, environment(pass.token()), workspace()};
+  Gateway::Registration registration(resources_.gateway, traffic_, hooks_);
+  sandbox::Command command{{}, environment(registration.token()), workspace()};
   sandbox::Access access{.readable = resources_.readable(),
                          .writable = {workspace(), home()},
                          .socket = resources_.gateway.socket(),
@@ -182,19 +182,19 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
                                  resources_.project ? mirror() : fs::path()});
   command.arguments = started.arguments;
   command.environment.insert(started.environment.begin(), started.environment.end());
-  RoundReport report = supervise(command, access, pass, stop);
+  RoundReport report = supervise(command, access, registration, stop);
   has_conversation_ = resume || report.traffic.replies > 0;
   has_read_prompt_ |= has_conversation_ && report.traffic.requests > 0;
   return report;
 }
 
-RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
-                             const std::stop_token& stop) {
+RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Access& access,
+                             Gateway::Registration& registration, const std::stop_token& stop) {
   RoundReport report;
   std::stop_source end;
   const std::stop_callback when_stopped(stop, [&] { end.request_stop(); });
   std::atomic<int> jail_pid = -1;
-  traffic_.activity.note_life();
+  traffic_.activity.note_activity();
   Watchdog watchdog(traffic_.activity, resources_.stall_limit, [&] { return cpu_time_below(jail_pid); });
   std::jthread watching([&](const std::stop_token& over) {
     while (report.finding == Watchdog::Finding::none && base::sleep_for(kWatchPeriod, over)) {
@@ -203,11 +203,11 @@ RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Acc
     end.request_stop();
   });
 
-  LastWords words;
+  CliOutputParser parser;
   const auto on_output = [&](std::string_view text) {
-    traffic_.activity.note_life();
-    words.read(text);
-    watchdog.set_finished(words.has_finished());
+    traffic_.activity.note_activity();
+    parser.read(text);
+    watchdog.set_finished(parser.has_finished());
     save_output(text);
   };
   report.outcome = resources_.execution.jail->run(
@@ -217,14 +217,14 @@ RoundReport Agent::supervise(const sandbox::Command& command, const sandbox::Acc
     base::log(base::LogLevel::warn, "the agent did nothing for {} s, and is ended", resources_.stall_limit.count());
   if (report.finding == Watchdog::Finding::lingering)
     base::log(base::LogLevel::debug, "the agent stayed after its result, and is ended");
-  report.traffic = pass.close();
-  const std::string complaint = words.complaint(report.traffic.requests > 0);
+  report.traffic = registration.close();
+  const std::string access_error = parser.access_error(report.traffic.requests > 0);
   const auto note_transient_failure = [&](const std::string& reason) {
     base::log(base::LogLevel::warn, "{}", reason);
-    report.traffic.request_failure = {RequestFailure::Kind::passing, reason};
+    report.traffic.request_failure = {RequestFailure::Kind::transient, reason};
   };
-  if (report.traffic.request_failure.kind == RequestFailure::Kind::none && !complaint.empty())
-    note_transient_failure("the agent says: " + complaint);
+  if (report.traffic.request_failure.kind == RequestFailure::Kind::none && !access_error.empty())
+    note_transient_failure("the agent says: " + access_error);
   if (report.outcome.end == sandbox::Outcome::End::evicted) {
     note_transient_failure("the machine is short of memory");
   } else if (report.outcome.was_killed() && ++kills_ <= kMostKills) {

@@ -41,7 +41,7 @@ struct RoundReport {
   Traffic traffic;
   Watchdog::Finding finding = Watchdog::Finding::none;  ///< Why the watchdog ended it, if it did.
 
-  /// Whether it was ended for something that the model should hear of, and not do again.
+  /// Whether it was ended for something that the model should be told of, and not do again.
   bool hit_a_limit() const {
     return finding == Watchdog::Finding::stalled || traffic.request_failure.kind == RequestFailure::Kind::repetition ||
            outcome.end == sandbox::Outcome::End::out_of_disk;
@@ -56,8 +56,8 @@ class Agent {
  public:
   /// Makes the agent's workspace and home in `folder`, where its log goes too, or takes over those that are there.
   /// If `hooks` name a session, that conversation goes on.
-  Agent(const AgentResources& agent_resources, const sandbox::Operator& op, fs::path folder,
-        AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop);
+  Agent(const AgentResources& resources, const sandbox::Operator& op, fs::path folder, AttemptTraffic& attempt_traffic,
+        GatewayHooks hooks, const std::stop_token& stop);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
@@ -66,11 +66,11 @@ class Agent {
   fs::path workspace() const { return workspace_in(folder_); }
 
   /// Starts the agent or, after the first round, resumes it. Nothing of it is left running on return.
-  /// `values` are for the prompt. `device` is the card that it drives, if its crew does.
+  /// `values` are for the prompt. `device` is the card that it drives, if `drives_cards`.
   RoundReport run_round(RoundGoal goal, const Profile::Values& values, int device, const std::stop_token& stop);
   /// The same for a round that was cut off when the agent had already answered its prompt.
   RoundReport rejoin_round(RoundGoal goal, const Profile::Values& values, int device, const std::stop_token& stop);
-  /// Takes up the latest round again, after a failed request.
+  /// Continues the latest round, after a failed request.
   RoundReport go_on(int device, const std::stop_token& stop);
 
   /// Its next turn starts a new conversation, in the same workspace.
@@ -92,8 +92,8 @@ class Agent {
   void set_goal(RoundGoal goal, const Profile::Values& values);
   RoundReport work(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
-  RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access, Gateway::Pass& pass,
-                        const std::stop_token& stop);
+  RoundReport supervise(const sandbox::Command& command, const sandbox::Access& access,
+                        Gateway::Registration& registration, const std::stop_token& stop);
   RoundReport run_turn(const std::string& prompt_template, bool resume, int device, const std::stop_token& stop);
   sandbox::Environment environment(const std::string& token);
   void save_output(std::string_view output);

@@ -38,7 +38,7 @@ Watchdog::Finding Watchdog::check(Clock::time_point now) {
   if (std::chrono::abs(cpu_time_() - start.cpu_time) * kBusyShare < now - start.when) {
     return finished_ ? Finding::lingering : Finding::stalled;
   }
-  activity_.note_life(now);
+  activity_.note_activity(now);
   return Finding::none;
 }
 

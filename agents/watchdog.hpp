@@ -18,7 +18,7 @@ class Watchdog {
   /// `cpu_time` is that of all the agent's processes. A `limit` of 0 never finds a stall.
   Watchdog(ActivityMonitor& activity, std::chrono::seconds limit, std::function<std::chrono::milliseconds()> cpu_time);
 
-  /// From any thread: whether the agent's latest words were that it has finished.
+  /// From any thread: whether the agent's latest output said that it has finished.
   void set_finished(bool finished) { finished_ = finished; }
   Finding check(Clock::time_point now);
 

@@ -99,8 +99,8 @@ void log(LogLevel level, const LogContext& context, std::string_view text) noexc
   // Keys go before the text is cut, which could leave half of one.
   std::string safe(trim(text));
   for (const std::string& secret : state.secrets) safe = replace_all(safe, secret, kRedacted);
-  Rewriting redacted(std::move(safe));
-  black_out_secrets(redacted);
+  TextRewriter redacted(std::move(safe));
+  redact_secrets(redacted);
   safe = clip(std::move(redacted).finish(), kMostLogTextBytes);
   const std::string& campaign = context.campaign.empty() ? state.campaign : context.campaign;
   const std::string line =

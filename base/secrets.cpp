@@ -73,18 +73,18 @@ bool stands_for_a_secret(re2::StringPiece value) {
 
 /// `choose` is given the groups of each match. It returns the part that is a secret, or an empty one.
 template <typename Choose>
-size_t black_out(Rewriting& page, const RE2& pattern, const Choose& choose) {
-  const std::string& text = page.text();
+size_t redact_matches(TextRewriter& rewriter, const RE2& pattern, const Choose& choose) {
+  const std::string& text = rewriter.text();
   size_t count = 0;
   Groups groups;
   for (size_t at = 0; pattern.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), groups.size());) {
     const re2::StringPiece secret = choose(groups);
     at = secret.empty() ? groups[0].data() - text.data() + 1 : secret.data() + secret.size() - text.data();
     if (secret.empty()) continue;
-    page.replace(secret.data() - text.data(), secret.size(), kRedacted);
+    rewriter.replace(secret.data() - text.data(), secret.size(), kRedacted);
     ++count;
   }
-  page.apply();
+  rewriter.apply();
   return count;
 }
 
@@ -142,7 +142,7 @@ re2::StringPiece assigned_secret(const std::string& text, const Groups& groups, 
 
 }  // namespace
 
-size_t black_out_secrets(Rewriting& page) {
+size_t redact_secrets(TextRewriter& rewriter) {
   static const RE2 kSurelyAssigned(assignment_to(kNameOfASecret, R"([^\s"\\]{6})"), RE2::Latin1);
   static const RE2 kMaybeAssigned(assignment_to(kUnsureName, R"([\w+/=.~%-]{16})"), RE2::Latin1);
   static const RE2 kUser(kUserInAUrl, RE2::Latin1);
@@ -156,20 +156,22 @@ size_t black_out_secrets(Rewriting& page) {
                               kSurelyAssigned.pattern(), kMaybeAssigned.pattern()},
                              "|"),
                         RE2::Latin1);
-  const std::string& text = page.text();
+  const std::string& text = rewriter.text();
   if (!RE2::PartialMatch(text, kAny)) return 0;
   size_t count = 0;
   for (const RE2& form : kForms) {
-    count += black_out(page, form, [&](const Groups& groups) {
-      const bool is_whole = groups[0].data() != groups[1].data() || page.starts_a_word(groups[0].data() - text.data());
+    count += redact_matches(rewriter, form, [&](const Groups& groups) {
+      const bool is_whole =
+          groups[0].data() != groups[1].data() || rewriter.starts_a_word(groups[0].data() - text.data());
       return is_whole && !stands_for_a_secret(groups[1]) ? groups[1] : re2::StringPiece();
     });
   }
-  count += black_out(page, kUser,
-                     [](const Groups& groups) { return looks_random(groups[1]) ? groups[1] : re2::StringPiece(); });
-  count += black_out(page, kSurelyAssigned, [&](const Groups& groups) { return assigned_secret(text, groups, true); });
-  return count +
-         black_out(page, kMaybeAssigned, [&](const Groups& groups) { return assigned_secret(text, groups, false); });
+  count += redact_matches(
+      rewriter, kUser, [](const Groups& groups) { return looks_random(groups[1]) ? groups[1] : re2::StringPiece(); });
+  count += redact_matches(rewriter, kSurelyAssigned,
+                          [&](const Groups& groups) { return assigned_secret(text, groups, true); });
+  return count + redact_matches(rewriter, kMaybeAssigned,
+                                [&](const Groups& groups) { return assigned_secret(text, groups, false); });
 }
 
 }  // namespace opsmith::base

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "base/rewriting.hpp"
+#include "base/text_rewriter.hpp"
 
 namespace opsmith::base {
 
@@ -15,6 +15,6 @@ inline constexpr const char* kNameOfASecret =
     R"((?i:(?:api|access|secret|private|auth|refresh|session)[_-]?(?:key|token)|secret|passw(?:or)?d)|_TOKEN|["']token\\?["']|[?&]token)";
 
 /// Replaces what has the form of a key, a token or a password, and returns how many. Text that is JSON stays JSON.
-size_t black_out_secrets(Rewriting& page);
+size_t redact_secrets(TextRewriter& rewriter);
 
 }  // namespace opsmith::base

@@ -24,7 +24,7 @@ class CommandDriver : public Driver {
 
   std::vector<fs::path> files() const override { return files_named_in(command_line_); }
   std::vector<std::string> version_command() const override { return {"bash", "--version"}; }
-  bool remembers() const override { return false; }
+  bool can_resume() const override { return false; }
 
   // The prompt reaches the shell only as a variable's value, never as code.
   sandbox::Command command(const Turn& turn) const override {

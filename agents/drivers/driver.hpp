@@ -11,7 +11,7 @@ namespace opsmith::agents {
 
 /// The prompt of a turn that goes on with a round.
 constexpr const char* kGoOn = "The connection to the model was lost for a while. Go on from where you were.";
-/// The same, after the gateway has stopped a model that went round in a circle.
+/// The same, after the gateway has stopped a model that kept repeating itself.
 constexpr const char* kStopRepeating =
     "You have repeated the same tool calls many times, with the same results each time. Repeating them will change "
     "nothing. Try something different, or say what stops you; if you go on like this, the round ends.";
@@ -39,7 +39,7 @@ class Driver {
   virtual std::vector<std::string> version_command() const = 0;
 
   /// Whether it can resume a conversation at all.
-  virtual bool remembers() const { return true; }
+  virtual bool can_resume() const { return true; }
   /// Whether a resumed turn failed for want of a conversation to resume.
   virtual bool found_no_conversation(const sandbox::Outcome& /*outcome*/) const { return false; }
 };

@@ -11,8 +11,8 @@ ActivityMonitor::Wait::Wait(ActivityMonitor& activity, For what, Clock::time_poi
 
 ActivityMonitor::Wait::~Wait() {
   const std::scoped_lock lock(activity_.mutex_);
-  activity_.last_life_ = Clock::now();
-  if (wait_->is_lost_time) activity_.add_lost_time(wait_->since, activity_.last_life_);
+  activity_.last_activity_ = Clock::now();
+  if (wait_->is_lost_time) activity_.add_lost_time(wait_->since, activity_.last_activity_);
   activity_.waits_.erase(wait_);
 }
 
@@ -22,9 +22,9 @@ void ActivityMonitor::Wait::sent(Clock::time_point now) {
   *wait_ = {false, true, now, now};
 }
 
-void ActivityMonitor::Wait::heard(Clock::time_point now) {
+void ActivityMonitor::Wait::received(Clock::time_point now) {
   const std::scoped_lock lock(activity_.mutex_);
-  wait_->last_heard = now;
+  wait_->last_received = now;
 }
 
 void ActivityMonitor::Wait::failed() {
@@ -37,14 +37,14 @@ bool ActivityMonitor::Wait::is_suspect() const {
   return wait_->is_suspect(Clock::now());
 }
 
-void ActivityMonitor::note_life(Clock::time_point now) {
+void ActivityMonitor::note_activity(Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
-  last_life_ = now;
+  last_activity_ = now;
 }
 
 ActivityMonitor::Clock::duration ActivityMonitor::quiet_for(Clock::time_point now) const {
   const std::scoped_lock lock(mutex_);
-  return waits_.empty() ? now - last_life_ : Clock::duration();
+  return waits_.empty() ? now - last_activity_ : Clock::duration();
 }
 
 ActivityMonitor::Clock::duration ActivityMonitor::lost_time(Clock::time_point now) const {

@@ -18,9 +18,9 @@ class ActivityMonitor {
     bool is_lost_time;
     bool may_fall_silent = false;
     Clock::time_point since;
-    Clock::time_point last_heard;
+    Clock::time_point last_received;
 
-    bool is_suspect(Clock::time_point now) const { return may_fall_silent && now - last_heard > kSuspectSilence; }
+    bool is_suspect(Clock::time_point now) const { return may_fall_silent && now - last_received > kSuspectSilence; }
   };
 
  public:
@@ -36,7 +36,7 @@ class ActivityMonitor {
 
     /// A request has gone out. From here the time is the agent's own, unless `failed` follows.
     void sent(Clock::time_point now = Clock::now());
-    void heard(Clock::time_point now = Clock::now());
+    void received(Clock::time_point now = Clock::now());
     void failed();
     bool is_suspect() const;
 
@@ -45,7 +45,7 @@ class ActivityMonitor {
     std::list<PendingWait>::iterator wait_;
   };
 
-  void note_life(Clock::time_point now = Clock::now());
+  void note_activity(Clock::time_point now = Clock::now());
   Clock::duration quiet_for(Clock::time_point now = Clock::now()) const;
   /// Spent in queues, in outages and on requests that failed. It falls again if a silent request is answered after all.
   Clock::duration lost_time(Clock::time_point now = Clock::now()) const;
@@ -55,7 +55,7 @@ class ActivityMonitor {
 
   mutable std::mutex mutex_;
   std::list<PendingWait> waits_;
-  Clock::time_point last_life_ = Clock::now();
+  Clock::time_point last_activity_ = Clock::now();
   Clock::duration lost_{};
   Clock::time_point lost_until_;  ///< Sub-agents wait side by side, and a moment is lost only once.
 };

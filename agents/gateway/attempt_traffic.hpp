@@ -25,7 +25,7 @@ struct AttemptTraffic {
   std::mutex mutex;
   /// By endpoint and sub-agent. Guarded by the mutex.
   std::map<std::pair<std::string, std::string>, EndpointQuirks> quirks;
-  std::map<std::string, Repetition> repetitions;  ///< By sub-agent. Likewise.
+  std::map<std::string, RepetitionDetector> repetitions;  ///< By sub-agent. Likewise.
 };
 
 }  // namespace opsmith::agents

@@ -29,7 +29,7 @@ struct Gateway::Client {
   std::string recording_failure;
 };
 
-Gateway::Pass::Pass(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks)
+Gateway::Registration::Registration(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks)
     : gateway_(gateway), token_("opsmith-" + base::random_hex(24)), client_(std::make_shared<Client>()) {
   client_->attempt_traffic = &attempt_traffic;
   client_->hooks = std::move(hooks);
@@ -37,7 +37,7 @@ Gateway::Pass::Pass(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHo
   gateway_.clients_[token_] = client_;
 }
 
-Traffic Gateway::Pass::close() {
+Traffic Gateway::Registration::close() {
   {
     const std::scoped_lock lock(gateway_.mutex_);
     gateway_.clients_.erase(token_);
@@ -97,15 +97,15 @@ void Gateway::answer_try(HttpCall& call, Client& client) {
   }
   const ActivityMonitor::Wait wait(client.attempt_traffic->activity, ActivityMonitor::Wait::For::judge);
   // Models often give a command too little time. Nobody waits for that try, and it must not hold up the next.
-  std::stop_source unwanted;
-  const std::stop_callback when_closed(client.stop.get_token(), [&] { unwanted.request_stop(); });
+  std::stop_source cancelled;
+  const std::stop_callback when_closed(client.stop.get_token(), [&] { cancelled.request_stop(); });
   const std::jthread watcher([&](const std::stop_token& answered) {
     while (base::sleep_for(std::chrono::milliseconds(100), answered)) {
-      if (call.client_has_gone()) unwanted.request_stop();
+      if (call.client_has_gone()) cancelled.request_stop();
     }
   });
-  const auto turn = client.one_try_at_a_time.take(unwanted.get_token());
-  const TryAnswer answer = client.hooks.on_try(request, unwanted.get_token());
+  const auto slot = client.one_try_at_a_time.take(cancelled.get_token());
+  const TryAnswer answer = client.hooks.on_try(request, cancelled.get_token());
   call.respond(
       200, {{"content-type", "application/json"}},
       base::dump(Json{{"exit_code", answer.exit_code}, {"feedback", answer.feedback}, {"verdict", answer.verdict}}));
@@ -123,10 +123,10 @@ void Gateway::relay(HttpCall& call, Client& client, Protocol protocol) {
     exchange.sources = sources;
     record(client, request, std::move(exchange), charge);
   };
-  const auto on_outcome = [&](const RequestFailure& request_failure) {
+  const auto on_outcome = [&](const RequestFailure& failure) {
     const std::scoped_lock guard(client.mutex);
-    client.traffic.request_failure = request_failure;
-    if (!request_failure.reason.empty()) client.hooks.on_request_failure(request_failure);
+    client.traffic.request_failure = failure;
+    if (!failure.reason.empty()) client.hooks.on_request_failure(failure);
   };
   Relay(provider_, pool_, *client.attempt_traffic, call, client.stop.get_token(), {on_try_ended, on_outcome})
       .run(protocol);

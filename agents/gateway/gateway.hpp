@@ -46,22 +46,22 @@ struct Traffic {
   RequestFailure request_failure;
 };
 
-/// The one door out of every agent's jail. It holds the keys, keeps the budgets, records the conversation and takes
+/// The only way out of every agent's jail. It holds the keys, keeps the budgets, records the conversation and takes
 /// `opsmith try`.
 class Gateway {
   struct Client;
 
  public:
-  /// Lets the bearer of a token in.
-  class Pass {
+  /// Admits one agent's requests, by a token of its own.
+  class Registration {
    public:
-    Pass(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks);
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass() { close(); }
+    Registration(Gateway& gateway, AttemptTraffic& attempt_traffic, GatewayHooks hooks);
+    Registration(const Registration&) = delete;
+    Registration& operator=(const Registration&) = delete;
+    ~Registration() { close(); }
 
     const std::string& token() const { return token_; }
-    /// Voids the token, stops the calls made with it, and waits until they are recorded.
+    /// Revokes the token, stops the calls made with it, and waits until they are recorded.
     Traffic close();
 
    private:
@@ -72,7 +72,7 @@ class Gateway {
 
   explicit Gateway(Provider provider);
 
-  /// Call before the first pass is made. Without it, nothing is recorded.
+  /// Call before the first registration. Without it, nothing is recorded.
   void record_into(trajectories::Recording& recording) { recording_ = &recording; }
   trajectories::Recording* recording() const { return recording_; }
   void listen_on_loopback(uint16_t port) { server_.listen_on_loopback(port); }

@@ -143,16 +143,15 @@ void HttpClient::post(const Post& post) {
   if (!transfer.head_delivered) throw base::Error("the response ended within its headers");
 }
 
-ShortAnswer post_and_wait(Post post, std::chrono::seconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+ShortAnswer post_and_wait(Post post, std::chrono::seconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   ShortAnswer answer;
   post.on_head = [&](int status, const Headers& headers) { answer = {status, headers}; };
   post.on_data = [&](std::string_view bytes) {
     if (answer.body.append(bytes).size() > base::kMiB) throw base::Error("the answer is over 1 MiB");
   };
   post.on_tick = [&] {
-    if (std::chrono::steady_clock::now() > deadline)
-      throw base::Error("no whole answer came in {} s", patience.count());
+    if (std::chrono::steady_clock::now() > deadline) throw base::Error("no whole answer came in {} s", timeout.count());
   };
   HttpClient().post(post);
   return answer;

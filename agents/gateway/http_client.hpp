@@ -32,7 +32,7 @@ struct ShortAnswer {
 };
 
 /// Posts without the callbacks. Throws an Error also if the answer takes longer, or is over 1 MiB.
-ShortAnswer post_and_wait(Post post, std::chrono::seconds patience);
+ShortAnswer post_and_wait(Post post, std::chrono::seconds timeout);
 
 /// Keeps its connection between calls. For one thread at a time.
 class HttpClient {

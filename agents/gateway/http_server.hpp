@@ -22,7 +22,7 @@ class HttpCall {
   std::string target;
   Headers headers;
 
-  /// Separate, so that a stranger's body is never read. Answers 413 and throws if it is too large.
+  /// Separate, so that an unknown client's body is never read. Answers 413 and throws if it is too large.
   virtual std::string read_body() = 0;
 
   /// Unlike the rest, this may be called from any thread.

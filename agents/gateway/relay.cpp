@@ -11,10 +11,10 @@ namespace {
 /// Claude Code stops at this status. On a 400 it would rewrite its history and try again.
 constexpr int kStopAsking = 402;
 constexpr int kMalformed = 422;
-constexpr int kServerErrorsBeforeDoubt = 4;
+constexpr int kServerErrorsBeforeProbe = 4;
 constexpr int kMostBadReplies = 4;
 /// Of an error's text. The rest may name the request.
-constexpr size_t kTellingBytes = 32;
+constexpr size_t kComparedErrorBytes = 32;
 
 trajectories::Caller identify(const HttpCall& call) {
   const auto claude = [&](const char* name) { return header(call.headers, std::string("x-claude-code-") + name); };
@@ -52,7 +52,7 @@ void Relay::run(Protocol protocol) {
       return give_up(kStopAsking,
                      {RequestFailure::Kind::repetition,
                       fmt::format("the model repeated the same tool calls, with the same results, {} times",
-                                  Repetition::kMostTimes)});
+                                  RepetitionDetector::kMostTimes)});
     }
     ActivityMonitor::Wait wait(traffic_.activity, ActivityMonitor::Wait::For::provider);
     for (int tries = 1; open_accounts() && !try_once(request, wait); ++tries) {
@@ -63,9 +63,9 @@ void Relay::run(Protocol protocol) {
     give_up(kStopAsking, {provider_.is_configured() ? RequestFailure::Kind::no_endpoint : RequestFailure::Kind::refusal,
                           failure.what()});
   } catch (const base::Stopped&) {
-    // Unless its round was ended, the agent has run out of patience.
+    // Unless its round was ended, the agent has timed out.
     if (!stop_.stop_requested() || !pool_.status().pause.empty()) {
-      hooks_.on_outcome({RequestFailure::Kind::passing, last_fault_.empty() ? "no endpoint was free" : last_fault_});
+      hooks_.on_outcome({RequestFailure::Kind::transient, last_fault_.empty() ? "no endpoint was free" : last_fault_});
     }
   } catch (const base::Error& failure) {
     base::log(base::LogLevel::warn, "the gateway refuses a malformed request: {}", failure.what());
@@ -97,8 +97,9 @@ bool Relay::open_accounts() {
 }
 
 bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
-  Pool::Turn turn = pool_.take(traffic_.affinity, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
-  const Endpoint& endpoint = turn.endpoint();
+  Pool::Permit permit =
+      pool_.take(traffic_.affinity, [&] { return stop_.stop_requested() || call_.client_has_gone(); });
+  const Endpoint& endpoint = permit.endpoint();
   std::unique_lock lock(traffic_.mutex);
   EndpointQuirks& quirks = traffic_.quirks[{endpoint.name, caller_.agent}];
   Transfer transfer(call_, request, endpoint, quirks, is_a_turn());
@@ -108,8 +109,8 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
   Charge charged;
   wait.sent();
   transfer.run(stop_,
-               {.on_begun = [&] { turn.accepted(); },
-                .on_progress = [&] { wait.heard(); },
+               {.on_begun = [&] { permit.accepted(); },
+                .on_progress = [&] { wait.received(); },
                 .on_ended = [&](const trajectories::Usage& usage,
                                 bool answered) { charged = charge(endpoint, transfer.model(), usage, answered); }});
   const std::optional<Fault>& fault = transfer.fault();
@@ -117,8 +118,8 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
             endpoint.name, transfer.model(), transfer.status(), charged.spend.usage.prompt(),
             charged.spend.usage.output, base::now_ms() - started_ms);
   if (fault) base::log(base::LogLevel::warn, "provider fault at {}: {}", endpoint.name, fault->describe());
-  const bool is_final = fault && is_the_requests_fault(*fault, request, turn);
-  if (!transfer.message().is_null()) turn.succeeded();
+  const bool is_final = fault && is_the_requests_fault(*fault, request, permit);
+  if (!transfer.message().is_null()) permit.succeeded();
   lock.lock();
   quirks.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
   if (is_a_turn() && !transfer.message().is_null()) traffic_.repetitions[caller_.agent].note_reply(transfer.message());
@@ -142,21 +143,21 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
     if (!wait.is_suspect()) return true;
     wait.failed();
     base::log(base::LogLevel::warn, "the agent gave up on {}, which fell silent", endpoint.name);
-    hooks_.on_outcome({RequestFailure::Kind::passing, endpoint.name + " fell silent"});
+    hooks_.on_outcome({RequestFailure::Kind::transient, endpoint.name + " fell silent"});
   } else if (!is_final) {
     wait.failed();
     last_fault_ = fault->text;
     if (may_try_again) return false;
-    hooks_.on_outcome({RequestFailure::Kind::passing, fault->text});
+    hooks_.on_outcome({RequestFailure::Kind::transient, fault->text});
   } else {
     lock.lock();
     request.show_to(quirks.dialect, endpoint);
     if (quirks.dialect.learn_from(*fault) && may_try_again) return false;
     lock.unlock();
     last_fault_ = fault->text;
-    if (may_try_again && deserves_another_try(*fault, request, turn)) return false;
-    const bool is_own_doing = fault->kind == Fault::Kind::context_full;
-    hooks_.on_outcome({is_own_doing ? RequestFailure::Kind::none : RequestFailure::Kind::refusal, fault->text});
+    if (may_try_again && deserves_another_try(*fault, request, permit)) return false;
+    const bool is_context_full = fault->kind == Fault::Kind::context_full;
+    hooks_.on_outcome({is_context_full ? RequestFailure::Kind::none : RequestFailure::Kind::refusal, fault->text});
   }
   transfer.conclude();
   return true;
@@ -171,7 +172,7 @@ Charge Relay::charge(const Endpoint& endpoint, const std::string& model, const t
 }
 
 // If it is the endpoint's, the pool is told.
-bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn) {
+bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Permit& permit) {
   if (fault.kind == Fault::Kind::bad_reply) return ++bad_replies_ == kMostBadReplies;
   // A side request for a model that the endpoint lacks says nothing about the campaign's.
   const bool is_for_another_model =
@@ -182,39 +183,39 @@ bool Relay::is_the_requests_fault(const Fault& fault, const ModelRequest& reques
     return true;
   }
   // A request that crashes the server every time would be taken for an outage, and pause the campaign for good.
-  if (fault.status == 500 && fault.kind == Fault::Kind::outage && ++server_errors_ >= kServerErrorsBeforeDoubt) {
-    if (endpoint_is_well_) return true;
-    if (probe(turn.endpoint(), request).empty()) {
-      endpoint_is_well_ = true;
-      turn.succeeded();
+  if (fault.status == 500 && fault.kind == Fault::Kind::outage && ++server_errors_ >= kServerErrorsBeforeProbe) {
+    if (endpoint_is_healthy_) return true;
+    if (probe(permit.endpoint(), request).empty()) {
+      endpoint_is_healthy_ = true;
+      permit.succeeded();
       return false;
     }
     server_errors_ = 0;
   }
-  turn.failed(fault);
+  permit.failed(fault);
   return false;
 }
 
 // Some proxies give 400 for their own troubles. An endpoint that refuses any question in the same words is out.
-bool Relay::deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Turn& turn) {
-  if (refusal.kind != Fault::Kind::bad_request || endpoint_is_well_ || !turn.endpoint_has_answered()) return false;
-  endpoint_is_well_ = !probe(turn.endpoint(), request).starts_with(refusal.text.substr(0, kTellingBytes));
+bool Relay::deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Permit& permit) {
+  if (refusal.kind != Fault::Kind::bad_request || endpoint_is_healthy_ || !permit.endpoint_has_answered()) return false;
+  endpoint_is_healthy_ = !probe(permit.endpoint(), request).starts_with(refusal.text.substr(0, kComparedErrorBytes));
   refusal.kind = Fault::Kind::outage;
-  if (!endpoint_is_well_) turn.failed(refusal);
+  if (!endpoint_is_healthy_) permit.failed(refusal);
   return true;
 }
 
 std::string Relay::probe(const Endpoint& endpoint, const ModelRequest& request) const try {
-  ask_briefly(endpoint, request.model(), stop_);
+  probe_endpoint(endpoint, request.model(), stop_);
   return "";
 } catch (const std::exception& failure) {
   return failure.what();
 }
 
-void Relay::give_up(int status, const RequestFailure& request_failure) {
-  base::log(base::LogLevel::warn, "the gateway refuses a request: {}", request_failure.reason);
-  hooks_.on_outcome(request_failure);
-  refuse(call_, status, request_failure.reason);
+void Relay::give_up(int status, const RequestFailure& failure) {
+  base::log(base::LogLevel::warn, "the gateway refuses a request: {}", failure.reason);
+  hooks_.on_outcome(failure);
+  refuse(call_, status, failure.reason);
 }
 
 }  // namespace opsmith::agents

@@ -13,12 +13,12 @@ namespace opsmith::agents {
 struct RequestFailure {
   enum class Kind {
     none,
-    passing,  ///< It may simply ask again.
-    refusal,  ///< This request will not be answered.
+    transient,  ///< It may simply ask again.
+    refusal,    ///< This request will not be answered.
     no_endpoint,
     attempt_budget,
     campaign_budget,
-    repetition,  ///< The model goes round in a circle.
+    repetition,  ///< The model keeps repeating its tool calls.
   };
 
   Kind kind = Kind::none;
@@ -51,11 +51,11 @@ class Relay {
   /// Returns whether the request is settled.
   bool try_once(const ModelRequest& request, ActivityMonitor::Wait& wait);
   Charge charge(const Endpoint& endpoint, const std::string& model, const trajectories::Usage& usage, bool answered);
-  bool is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Turn& turn);
-  bool deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Turn& turn);
+  bool is_the_requests_fault(const Fault& fault, const ModelRequest& request, Pool::Permit& permit);
+  bool deserves_another_try(Fault refusal, const ModelRequest& request, Pool::Permit& permit);
   /// How the endpoint fails a short test question; empty if it answers.
   std::string probe(const Endpoint& endpoint, const ModelRequest& request) const;
-  void give_up(int status, const RequestFailure& request_failure);
+  void give_up(int status, const RequestFailure& failure);
 
   const Provider& provider_;
   Pool& pool_;
@@ -67,7 +67,7 @@ class Relay {
   std::vector<Account*> open_accounts_;
   int server_errors_ = 0;
   int bad_replies_ = 0;
-  bool endpoint_is_well_ = false;
+  bool endpoint_is_healthy_ = false;
   std::string last_fault_;
 };
 

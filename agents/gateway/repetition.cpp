@@ -6,11 +6,11 @@ namespace opsmith::agents {
 namespace {
 
 constexpr size_t kLongestCycle = 4;
-constexpr size_t kLaps = Repetition::kMostTimes + 1;  // The first is no repeat.
+constexpr size_t kLaps = RepetitionDetector::kMostTimes + 1;  // The first is no repeat.
 
 }  // namespace
 
-void Repetition::note_reply(const Json& message) {
+void RepetitionDetector::note_reply(const Json& message) {
   std::string calls;
   for (const Json& block : base::array_member(message, "content")) {
     if (base::text_member(block, "type") != "tool_use") continue;
@@ -22,7 +22,7 @@ void Repetition::note_reply(const Json& message) {
   if (calls.empty()) steps_.clear();
 }
 
-bool Repetition::is_stuck(const ModelRequest& request) {
+bool RepetitionDetector::is_stuck(const ModelRequest& request) {
   const Step step{std::exchange(unanswered_calls_, 0), request.latest_results()};
   if (step.calls == 0) return false;
   steps_.push_front(step);

@@ -7,7 +7,7 @@
 namespace opsmith::agents {
 
 /// Sees when one thread of a conversation makes the same few tool calls, with the same results, again and again.
-class Repetition {
+class RepetitionDetector {
  public:
   static constexpr size_t kMostTimes = 8;
 

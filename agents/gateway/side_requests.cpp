@@ -6,7 +6,7 @@
 
 namespace opsmith::agents {
 
-void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop) {
+void probe_endpoint(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop) {
   const ModelRequest request(
       base::dump(
           Json{{"model", model}, {"max_tokens", 16}, {"messages", {{{"role", "user"}, {"content", "Say OK."}}}}}),
@@ -33,7 +33,7 @@ void count_tokens(HttpCall& call, const Pool& pool, const AttemptTraffic& attemp
                   const std::stop_token& stop) {
   std::string body = call.read_body();
   int64_t count = trajectories::estimate_tokens(body.size());
-  const std::shared_ptr<const Endpoint> endpoint = pool.home_of(attempt_traffic.affinity);
+  const std::shared_ptr<const Endpoint> endpoint = pool.preferred_endpoint(attempt_traffic.affinity);
   if (endpoint && endpoint->protocol == Protocol::anthropic) {
     try {
       Json request = base::parse_json(body, "the request");

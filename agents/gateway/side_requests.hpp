@@ -9,7 +9,7 @@
 namespace opsmith::agents {
 
 /// Asks for a word or two. Throws an Error unless they come.
-void ask_briefly(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop);
+void probe_endpoint(const Endpoint& endpoint, const std::string& model, const std::stop_token& stop);
 
 /// Answers `count_tokens` from the conversation's endpoint, or else with an estimate.
 void count_tokens(HttpCall& call, const Pool& pool, const AttemptTraffic& attempt_traffic, const std::stop_token& stop);

@@ -15,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// For a server that keeps its response open after the reply's last event.
-constexpr auto kLongestEpilogue = 1s;
-constexpr auto kLookPeriod = 200ms;
+constexpr auto kLongestWaitAfterReply = 1s;
+constexpr auto kCheckPeriod = 200ms;
 constexpr int kBadGateway = 502;
 constexpr const char* kUnparsedCall =
     "the server's tool-call parser left a call in the reply's text; start it with this model's parser (for vLLM, "
@@ -57,7 +57,7 @@ const char* error_type(int status) {
                          : "api_error";
 }
 
-std::string words_for_agent(const Fault& fault) {
+std::string message_for_agent(const Fault& fault) {
   const bool needs_saying = fault.kind == Fault::Kind::context_full && !base::contains(fault.text, kPromptIsTooLong);
   return needs_saying ? fmt::format("{}: {}", kPromptIsTooLong, fault.text) : fault.text;
 }
@@ -80,7 +80,7 @@ Transfer::Transfer(HttpCall& call, const ModelRequest& request, const Endpoint& 
       secrets_(endpoint.secrets()),
       outbound_(request.for_endpoint(endpoint, quirks.dialect)),
       holds_reply_(quirks.holds_replies),
-      needs_vetting_(is_a_turn) {}
+      needs_validation_(is_a_turn) {}
 
 const Json& Transfer::message() const {
   static const Json kNone;
@@ -142,7 +142,7 @@ void Transfer::read_data(std::string_view bytes) {
   note_progress();
   validate_message();
   if (!message().is_null()) end();
-  if (holds_reply_ || is_mended_ || progress_ == 0 || !reply_->error().empty()) return;
+  if (holds_reply_ || is_repaired_ || progress_ == 0 || !reply_->error().empty()) return;
   flush(message().is_null() ? settled_bytes(unsent_) : std::string::npos);
 }
 
@@ -161,9 +161,9 @@ void Transfer::read_lines(std::string lines) {
 
 void Transfer::validate_message() {
   using trajectories::has_call_markup;
-  if (message().is_null() || !std::exchange(needs_vetting_, false)) return;
+  if (message().is_null() || !std::exchange(needs_validation_, false)) return;
   const std::string reason = base::text_member(message(), "stop_reason");
-  if (reason == "max_tokens" || reason == "model_context_window_exceeded") return;  // The agent has a cure for those.
+  if (reason == "max_tokens" || reason == "model_context_window_exceeded") return;  // The agent handles those.
   const Json& content = base::member(message(), "content");
   const std::string text = trajectories::joined_blocks(content, "text");
   if (trajectories::says_nothing(message())) {
@@ -173,9 +173,9 @@ void Transfer::validate_message() {
   if (!has_call_markup(trajectories::without_reasoning(text))) return;
   const Json tools = base::array_member(request_.as_messages(), "tools");
   if (tools.empty()) return;
-  Json mended = trajectories::with_calls_parsed(message(), tools);
-  is_mended_ = !mended.is_null() && !stream_begun_;
-  is_mended_ ? reply_->replace_message(std::move(mended)) : reply_->reject(kUnparsedCall);
+  Json repaired = trajectories::with_calls_parsed(message(), tools);
+  is_repaired_ = !repaired.is_null() && !stream_begun_;
+  is_repaired_ ? reply_->replace_message(std::move(repaired)) : reply_->reject(kUnparsedCall);
 }
 
 void Transfer::note_progress() {
@@ -188,11 +188,11 @@ void Transfer::note_progress() {
 // Keep-alives are bytes but no progress, and can go on for ever.
 void Transfer::tick() {
   const Clock::time_point now = Clock::now();
-  if (now - last_look_ < kLookPeriod) return;
-  last_look_ = now;
+  if (now - last_check_ < kCheckPeriod) return;
+  last_check_ = now;
   if (call_.client_has_gone()) throw base::Stopped();
   const bool is_over = reply_ && (!reply_->message().is_null() || !reply_->error().empty());
-  if (now - last_progress_ > (is_over ? kLongestEpilogue : endpoint_.longest_silence)) {
+  if (now - last_progress_ > (is_over ? kLongestWaitAfterReply : endpoint_.longest_silence)) {
     throw base::Error("no progress for {} s", endpoint_.longest_silence.count());
   }
 }
@@ -222,7 +222,7 @@ void Transfer::end() {
 void Transfer::conclude() {
   if (agent_has_left_) return;
   if (fault_) return send_fault();
-  const bool is_rewritten = !is_verbatim() || is_mended_;
+  const bool is_rewritten = !is_verbatim() || is_repaired_;
   const bool is_for_a_chat_client = is_rewritten && request_.protocol() == Protocol::openai;
   if (!(is_rewritten ? request_.streams() : reply_->streamed())) {
     if (is_rewritten)
@@ -232,7 +232,7 @@ void Transfer::conclude() {
   if (is_for_a_chat_client) {
     unsent_ =
         fmt::format("data: {}\n\ndata: [DONE]\n\n", base::dump(trajectories::to_chat_completion(message(), true)));
-  } else if (is_mended_) {
+  } else if (is_repaired_) {
     unsent_ = trajectories::as_event_stream(message());
   }
   flush();
@@ -242,12 +242,12 @@ void Transfer::conclude() {
 void Transfer::send_fault() {
   const bool is_full = fault_->kind == Fault::Kind::context_full;
   const int status = is_full ? 400 : fault_->status;
-  if (!stream_begun_) return refuse(call_, status, words_for_agent(*fault_));
+  if (!stream_begun_) return refuse(call_, status, message_for_agent(*fault_));
   if (was_cut_) return;
   // A chat client would take an abort, or a stream that just ends, for a whole reply.
   if (!is_verbatim() || reply_->is_rejected() || request_.protocol() == Protocol::openai) {
     unsent_ = fmt::format("event: error\ndata: {}\n\n",
-                          trajectories::anthropic_error(error_type(status), words_for_agent(*fault_)));
+                          trajectories::anthropic_error(error_type(status), message_for_agent(*fault_)));
   }
   flush();
   call_.end_stream();

@@ -66,8 +66,8 @@ class Transfer {
   std::vector<std::string> secrets_;
   ModelRequest::Outbound outbound_;
   bool holds_reply_;
-  bool needs_vetting_;
-  bool is_mended_ = false;
+  bool needs_validation_;
+  bool is_repaired_ = false;
   const Hooks* hooks_ = nullptr;
   int status_ = 0;
   Headers headers_;
@@ -77,7 +77,7 @@ class Transfer {
   std::string unsent_;
   size_t progress_ = 0;
   Clock::time_point last_progress_ = Clock::now();
-  Clock::time_point last_look_ = Clock::now();
+  Clock::time_point last_check_ = Clock::now();
   bool stream_begun_ = false;
   bool ended_ = false;
   bool was_cut_ = false;

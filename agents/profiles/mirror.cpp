@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMaxBytes = base::kGiB;
 constexpr size_t kMaxFiles = 100'000;
 
-const std::map<fs::path, std::string_view> kScriptsWithoutACard{
+const std::map<fs::path, std::string_view> kReplacementScripts{
     {"evaluate_ascendc.sh",
      "#!/usr/bin/env bash\n"
      "if opsmith try; then echo 'Result: pass'; else echo 'Result: fail'; exit 1; fi\n"},
@@ -44,14 +44,14 @@ std::vector<fs::path> list_files(const HostedProject& project) {
   size_t entries = 0;
   // Under a strict umask all files are closed, and that says nothing of any.
   std::error_code absent;
-  const bool modes_tell = !sandbox::is_private(fs::status(project.folder / ".claude/CLAUDE.md", absent));
+  const bool modes_are_meaningful = !sandbox::is_private(fs::status(project.folder / ".claude/CLAUDE.md", absent));
   constexpr auto kOptions =
       fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
   for (fs::recursive_directory_iterator entry(project.folder, kOptions), end; entry != end; ++entry) {
     const std::string name = entry->path().filename();
     std::error_code broken;
     const fs::path real = fs::canonical(entry->path(), broken);
-    const bool is_closed = modes_tell && !base::is_within(entry->path(), project.folder / ".claude") &&
+    const bool is_closed = modes_are_meaningful && !base::is_within(entry->path(), project.folder / ".claude") &&
                            sandbox::is_private(entry->status(absent));
     const bool is_private =
         is_closed || name == ".git" || name == ".ssh" || name == ".credentials.json" || name.starts_with(".env");
@@ -100,8 +100,8 @@ void HostedProject::mirror_into(const fs::path& target, const Provider& provider
     std::string content = base::read_file(folder / name, kMaxBytes);
     if (name == ".claude/settings.json" || name == ".claude/settings.local.json")
       content = settings_without_keys(content, name);
-    if (shares_cards && kScriptsWithoutACard.contains(name.filename()))
-      content = kScriptsWithoutACard.at(name.filename());
+    if (shares_cards && kReplacementScripts.contains(name.filename()))
+      content = kReplacementScripts.at(name.filename());
     if (provider.without_secrets(content) != content) continue;
     base::write_file(target / name, content);
     fs::permissions(target / name, fs::status(folder / name).permissions() & fs::perms::owner_exec,

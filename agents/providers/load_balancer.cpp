@@ -10,56 +10,57 @@ using Kind = Fault::Kind;
 using namespace std::chrono_literals;
 
 /// Up to these, waiting is cheaper than filling another endpoint's cache.
-constexpr auto kLongestWaitAtHome = 20s;
-constexpr int kMostFailuresAtHome = 2;
+constexpr auto kLongestWaitBeforeFailover = 20s;
+constexpr int kMostFailuresBeforeFailover = 2;
 
-bool is_lasting(Kind kind) {
+bool is_persistent(Kind kind) {
   return kind == Kind::quota || kind == Kind::bad_key || kind == Kind::not_found;
 }
 
-std::chrono::milliseconds rest_after(const Fault& fault, int failures) {
+std::chrono::milliseconds backoff_after(const Fault& fault, int failures) {
   if (fault.retry_after > 0ms) return fault.retry_after;
   const int factor = 1 << std::min(failures - 1, 10);
-  return is_lasting(fault.kind) ? std::min<std::chrono::milliseconds>(10s * factor, 10min)
-                                : std::min<std::chrono::milliseconds>(250ms * factor, 1min);
+  return is_persistent(fault.kind) ? std::min<std::chrono::milliseconds>(10s * factor, 10min)
+                                   : std::min<std::chrono::milliseconds>(250ms * factor, 1min);
 }
 
 bool has_room(const LoadBalancer::EndpointState& state, LoadBalancer::TimePoint now) {
-  return now >= state.rests_until && !state.probing && state.in_flight < static_cast<int>(state.limit);
+  return now >= state.backoff_until && !state.probing && state.in_flight < static_cast<int>(state.limit);
 }
 
 }  // namespace
 
-LoadBalancer::LoadBalancer(const std::vector<int>& concurrency) : eras_(concurrency.size()) {
+LoadBalancer::LoadBalancer(const std::vector<int>& concurrency) : generations_(concurrency.size()) {
   for (const int given : concurrency) {
     const int most = given > 0 ? given : kMostAtOnce;
     states_.push_back({most, static_cast<double>(most)});
   }
 }
 
-std::optional<LoadBalancer::Ticket> LoadBalancer::take(const Home& home, TimePoint now) {
+std::optional<LoadBalancer::Ticket> LoadBalancer::take(const Preferred& preferred, TimePoint now) {
   const auto load = [&](size_t index) {
-    return std::tuple(index != home, (states_[index].conversations + states_[index].in_flight) / states_[index].limit);
+    return std::tuple(index != preferred,
+                      (states_[index].conversations + states_[index].in_flight) / states_[index].limit);
   };
-  const bool stays = home && !states_.at(*home).is_down;
+  const bool stays = preferred && !states_.at(*preferred).is_down;
   std::optional<size_t> chosen;
   for (size_t index = 0; index < states_.size(); ++index) {
-    if ((stays && index != home) || !has_room(states_[index], now)) continue;
+    if ((stays && index != preferred) || !has_room(states_[index], now)) continue;
     if (!chosen || load(index) < load(*chosen)) chosen = index;
   }
   if (!chosen) return std::nullopt;
   EndpointState& state = states_[*chosen];
   ++state.in_flight;
-  state.probing = state.on_probation;
-  return Ticket{*chosen, eras_[*chosen]};
+  state.probing = state.needs_probe;
+  return Ticket{*chosen, generations_[*chosen]};
 }
 
-void LoadBalancer::accept(const Ticket& ticket, Home& home) {
+void LoadBalancer::accept(const Ticket& ticket, Preferred& preferred) {
   EndpointState& state = states_.at(ticket.endpoint_index);
   state.was_reached = true;
-  if (is_current(ticket)) state.on_probation = state.probing = state.is_down = false;
-  leave(home);
-  home = ticket.endpoint_index;
+  if (is_current(ticket)) state.needs_probe = state.probing = state.is_down = false;
+  unassign(preferred);
+  preferred = ticket.endpoint_index;
   ++state.conversations;
 }
 
@@ -69,26 +70,27 @@ void LoadBalancer::succeed(const Ticket& ticket) {
   if (!is_current(ticket)) return;
   state.fault.reset();
   state.failures = 0;
-  state.on_probation = state.probing = state.is_down = false;
+  state.needs_probe = state.probing = state.is_down = false;
   state.limit = std::min<double>(state.most, state.limit + 1 / state.limit);
 }
 
 bool LoadBalancer::fail(const Ticket& ticket, const Fault& fault, TimePoint now) {
   EndpointState& state = states_.at(ticket.endpoint_index);
   state.was_reached |= fault.kind != Kind::unreachable;
-  const bool is_worse = is_lasting(fault.kind) && state.fault && !is_lasting(state.fault->kind);
+  const bool is_worse = is_persistent(fault.kind) && state.fault && !is_persistent(state.fault->kind);
   if (!is_current(ticket) && !is_worse) {
-    state.rests_until = std::max(state.rests_until, now + fault.retry_after);
+    state.backoff_until = std::max(state.backoff_until, now + fault.retry_after);
     return false;
   }
-  ++eras_[ticket.endpoint_index];
-  const std::chrono::milliseconds rest = rest_after(fault, ++state.failures);
+  ++generations_[ticket.endpoint_index];
+  const std::chrono::milliseconds backoff = backoff_after(fault, ++state.failures);
   if (fault.kind == Kind::rate_limit) state.limit = std::max(1.0, std::min<double>(state.limit, state.in_flight) / 2);
   state.fault = fault;
-  state.rests_until = std::max(state.rests_until, now + rest);
-  state.on_probation = true;
+  state.backoff_until = std::max(state.backoff_until, now + backoff);
+  state.needs_probe = true;
   state.probing = false;
-  state.is_down = is_lasting(fault.kind) || rest > kLongestWaitAtHome || state.failures > kMostFailuresAtHome;
+  state.is_down =
+      is_persistent(fault.kind) || backoff > kLongestWaitBeforeFailover || state.failures > kMostFailuresBeforeFailover;
   return true;
 }
 
@@ -98,9 +100,9 @@ void LoadBalancer::release(const Ticket& ticket) {
   if (is_current(ticket)) state.probing = false;
 }
 
-void LoadBalancer::leave(Home& home) {
-  if (home) --states_.at(*home).conversations;
-  home.reset();
+void LoadBalancer::unassign(Preferred& preferred) {
+  if (preferred) --states_.at(*preferred).conversations;
+  preferred.reset();
 }
 
 bool LoadBalancer::all_are_down() const {

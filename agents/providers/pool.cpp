@@ -25,7 +25,7 @@ int64_t wall_time_ms(LoadBalancer::TimePoint when) {
   return base::now_ms() + std::chrono::ceil<std::chrono::milliseconds>(when - std::chrono::steady_clock::now()).count();
 }
 
-// Waiting rides out an outage, but would hide a wrong key or address until morning.
+// Waiting outlasts an outage, but would hide a wrong key or address until morning.
 bool is_misconfigured(const LoadBalancer::EndpointState& state, const Endpoint& endpoint) {
   if (!state.is_down || state.has_answered) return false;
   if (state.fault->kind == Kind::bad_key) return endpoint.key_file.empty();
@@ -36,31 +36,31 @@ bool is_misconfigured(const LoadBalancer::EndpointState& state, const Endpoint& 
 
 Pool::Affinity::~Affinity() {
   const std::scoped_lock lock(pool_.mutex_);
-  pool_.balancer_.leave(home_);
+  pool_.balancer_.unassign(preferred_);
 }
 
-Pool::Turn::Turn(Affinity& affinity, LoadBalancer::Ticket ticket)
+Pool::Permit::Permit(Affinity& affinity, LoadBalancer::Ticket ticket)
     : pool_(affinity.pool_), affinity_(affinity), ticket_(ticket), endpoint_(pool_.endpoints_[ticket.endpoint_index]) {}
 
-Pool::Turn::~Turn() {
+Pool::Permit::~Permit() {
   const std::scoped_lock lock(pool_.mutex_);
   pool_.balancer_.release(ticket_);
   pool_.grant();
 }
 
-bool Pool::Turn::endpoint_has_answered() const {
+bool Pool::Permit::endpoint_has_answered() const {
   const std::scoped_lock lock(pool_.mutex_);
   const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
   return state.has_answered || state.answered_in_earlier_run;
 }
 
-void Pool::Turn::accepted() {
+void Pool::Permit::accepted() {
   const std::scoped_lock lock(pool_.mutex_);
-  pool_.balancer_.accept(ticket_, affinity_.home_);
+  pool_.balancer_.accept(ticket_, affinity_.preferred_);
   pool_.grant();
 }
 
-void Pool::Turn::succeeded() {
+void Pool::Permit::succeeded() {
   std::unique_lock lock(pool_.mutex_);
   const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
   const bool was_unhealthy = state.fault && (state.fault->kind != Kind::rate_limit || state.failures > 1);
@@ -71,7 +71,7 @@ void Pool::Turn::succeeded() {
   pool_.report(base::LogLevel::info, endpoint_->name + " answers again");
 }
 
-void Pool::Turn::failed(const Fault& fault) {
+void Pool::Permit::failed(const Fault& fault) {
   std::unique_lock lock(pool_.mutex_);
   const LoadBalancer::EndpointState& state = pool_.balancer_.endpoint_states()[ticket_.endpoint_index];
   const bool is_another_kind = !state.fault || state.fault->kind != fault.kind;
@@ -84,7 +84,7 @@ void Pool::Turn::failed(const Fault& fault) {
   if (!is_another_kind) return;
   std::string line =
       fmt::format("{}: {}; next try in {}", endpoint_->name, fault.describe(),
-                  base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.rests_until - now).count()));
+                  base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.backoff_until - now).count()));
   if (fault.kind == Kind::rate_limit) line += fmt::format(", then {} at once", static_cast<int>(state.limit));
   lock.unlock();
   pool_.report(base::LogLevel::warn, line);
@@ -105,14 +105,14 @@ void Pool::expect_answers_from(const std::set<std::string>& names) {
   }
 }
 
-Pool::Turn Pool::take(Affinity& affinity, const std::function<bool()>& is_unwanted) {
+Pool::Permit Pool::take(Affinity& affinity, const std::function<bool()>& is_cancelled) {
   std::unique_lock lock(mutex_);
   if (endpoints_.empty()) throw NoEndpointLeft("opsmith was given no model endpoint and no key");
   const auto waiter = waiters_.emplace(waiters_.end(), affinity);
   try {
     for (grant(); !waiter->ticket; waiter->granted.wait_for(lock, kReviewPeriod)) {
-      if (is_unwanted()) throw base::Stopped();
-      throw_if_hopeless();
+      if (is_cancelled()) throw base::Stopped();
+      throw_if_no_endpoint_left();
       if (Clock::now() < next_review_) continue;
       next_review_ = Clock::now() + kReviewPeriod;
       replace_refused_keys();
@@ -130,14 +130,14 @@ Pool::Turn Pool::take(Affinity& affinity, const std::function<bool()>& is_unwant
 
 void Pool::report(base::LogLevel level, const std::string& line) const {
   base::log(level, "{}", line);
-  on_news(line);
+  on_health_change(line);
 }
 
 void Pool::grant() {
   const Clock::time_point now = Clock::now();
   for (Waiter& waiter : waiters_) {
     if (waiter.ticket) continue;
-    waiter.ticket = balancer_.take(waiter.affinity.home_, now);
+    waiter.ticket = balancer_.take(waiter.affinity.preferred_, now);
     if (waiter.ticket) waiter.granted.notify_one();
   }
 }
@@ -162,13 +162,13 @@ void Pool::replace_refused_keys() {
     renewed->use_key(*unused);
     keys_seen_.insert(*unused);
     endpoints_[index] = std::move(renewed);
-    balancer_.end_rest(index);
+    balancer_.end_backoff(index);
     base::log(base::LogLevel::info, "{} takes a new key from {}", endpoints_[index]->name,
               endpoints_[index]->key_file.native());
   }
 }
 
-void Pool::throw_if_hopeless() {
+void Pool::throw_if_no_endpoint_left() {
   if (!balancer_.all_are_down()) return;
   bool all_misconfigured = true;
   for (size_t index = 0; index < endpoints_.size(); ++index) {
@@ -190,10 +190,11 @@ std::string Pool::describe_faults() const {
   return base::join(faults, "; ");
 }
 
-std::shared_ptr<const Endpoint> Pool::home_of(const Affinity& affinity) const {
+std::shared_ptr<const Endpoint> Pool::preferred_endpoint(const Affinity& affinity) const {
   const std::scoped_lock lock(mutex_);
-  const size_t home = affinity.home_.value_or(0);
-  return home < endpoints_.size() && !balancer_.endpoint_states()[home].fault ? endpoints_[home] : nullptr;
+  const size_t preferred = affinity.preferred_.value_or(0);
+  return preferred < endpoints_.size() && !balancer_.endpoint_states()[preferred].fault ? endpoints_[preferred]
+                                                                                        : nullptr;
 }
 
 PoolStatus Pool::status() const {
@@ -203,7 +204,7 @@ PoolStatus Pool::status() const {
     const LoadBalancer::EndpointState& state = balancer_.endpoint_states()[index];
     status.endpoints.push_back({endpoints_[index]->name, endpoints_[index]->model_for(model_),
                                 state.fault ? state.fault->describe() : "",
-                                state.fault ? wall_time_ms(state.rests_until) : 0, state.in_flight,
+                                state.fault ? wall_time_ms(state.backoff_until) : 0, state.in_flight,
                                 state.limit < LoadBalancer::kMostAtOnce ? static_cast<int>(state.limit) : 0});
   }
   if (!endpoints_.empty() && balancer_.all_are_down()) status.pause = "no endpoint works: " + describe_faults();

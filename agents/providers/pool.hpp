@@ -25,7 +25,7 @@ struct PoolStatus {
   std::string pause;  ///< Why no endpoint works, if none does.
 };
 
-/// The endpoints and their rota, for many threads. Requests get their turns in the order in which they came.
+/// The endpoints and their load balancer, for many threads. Requests get their permits in the order in which they came.
 class Pool {
  public:
   /// Keeps a conversation on one endpoint.
@@ -39,15 +39,15 @@ class Pool {
    private:
     friend class Pool;
     Pool& pool_;
-    LoadBalancer::Home home_;
+    LoadBalancer::Preferred preferred_;
   };
 
   /// The right to send one request.
-  class Turn {
+  class Permit {
    public:
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn();
+    Permit(const Permit&) = delete;
+    Permit& operator=(const Permit&) = delete;
+    ~Permit();
 
     const Endpoint& endpoint() const { return *endpoint_; }
     /// In this run or an earlier one.
@@ -58,7 +58,7 @@ class Pool {
 
    private:
     friend class Pool;
-    Turn(Affinity& affinity, LoadBalancer::Ticket ticket);
+    Permit(Affinity& affinity, LoadBalancer::Ticket ticket);
 
     Pool& pool_;
     Affinity& affinity_;
@@ -69,15 +69,15 @@ class Pool {
   explicit Pool(const Provider& provider);
 
   /// Gets a line for each change in an endpoint's health, which is also logged. Set it before the first request.
-  std::function<void(const std::string&)> on_news = [](const std::string&) {};
+  std::function<void(const std::string&)> on_health_change = [](const std::string&) {};
 
   /// These have answered in an earlier run, so one that is not there is waited for: it may be starting after a reboot.
   void expect_answers_from(const std::set<std::string>& names);
 
-  /// Waits for as long as it takes. Throws Stopped once `is_unwanted`, and NoEndpointLeft.
-  Turn take(Affinity& affinity, const std::function<bool()>& is_unwanted);
-  /// For a side request, which takes no turn. Null unless the conversation has an endpoint that works.
-  std::shared_ptr<const Endpoint> home_of(const Affinity& affinity) const;
+  /// Waits for as long as it takes. Throws Stopped once `is_cancelled`, and NoEndpointLeft.
+  Permit take(Affinity& affinity, const std::function<bool()>& is_cancelled);
+  /// For a side request, which needs no permit. Null unless the conversation has an endpoint that works.
+  std::shared_ptr<const Endpoint> preferred_endpoint(const Affinity& affinity) const;
   PoolStatus status() const;
 
  private:
@@ -92,7 +92,7 @@ class Pool {
   void report(base::LogLevel level, const std::string& line) const;
   void grant();
   void replace_refused_keys();
-  void throw_if_hopeless();
+  void throw_if_no_endpoint_left();
   std::string describe_faults() const;
 
   std::chrono::seconds longest_pause_;

@@ -36,7 +36,7 @@ Attempt::Attempt(const AttemptTools& tools, Task task, AttemptEvents events)
                .stall_limit = tools.agent_resources.stall_limit,
                .longest_pause = tools.agent_resources.gateway.provider().longest_pause,
                .has_provider = tools.agent_resources.gateway.provider().is_configured(),
-               .agent_remembers = tools.agent_resources.driver.remembers(),
+               .agent_remembers = tools.agent_resources.driver.can_resume(),
                .is_hosted_project = tools.agent_resources.project.has_value(),
                .agent_drives_card = tools.agent_resources.drives_cards(),
                .make_verdict = std::bind_front(&sandbox::Judge::verdict, &tools.judge)}) {}

@@ -22,7 +22,7 @@ constexpr int kMostRefusals = 20;
 constexpr int kMostFreshStarts = 3;
 
 bool was_turned_away(const agents::Traffic& traffic) {
-  return traffic.request_failure.kind == Fault::passing || traffic.request_failure.kind == Fault::refusal;
+  return traffic.request_failure.kind == Fault::transient || traffic.request_failure.kind == Fault::refusal;
 }
 
 bool was_cut_short(const agents::RoundReport& report) {
@@ -137,7 +137,7 @@ void AttemptPolicy::after_judging() {
   const bool passes = round_.judgement.verdict.passed();
   if (round_.agent_runs == 0) return passes || had_agent_ended_ ? end_round() : run_agent();
   if ((passes && !has_passed()) || must_agent_stop() || !was_turned_away(round_.report.traffic)) return end_round();
-  round_.report.traffic.request_failure.kind == Fault::passing ? wait_for_provider() : retry_after_refusal();
+  round_.report.traffic.request_failure.kind == Fault::transient ? wait_for_provider() : retry_after_refusal();
 }
 
 // An agent that stopped for want of its model keeps its round, and its place, so that the queue does not drain.

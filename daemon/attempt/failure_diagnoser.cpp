@@ -113,8 +113,8 @@ void FailureDiagnoser::follow(sandbox::Judge::Judgement& judgement, Trigger trig
       if (failure.is_open) continue;
       diagnosis_store_.learn(failure.summary, failure.mended.empty()
                                                   ? ""
-                                                  : skills::curing_change(failure.sources, failure.mended,
-                                                                          judgement.candidate, failure.findings.error));
+                                                  : skills::fixing_diff(failure.sources, failure.mended,
+                                                                        judgement.candidate, failure.findings.error));
     }
     return;
   }

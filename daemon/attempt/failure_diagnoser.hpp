@@ -5,8 +5,8 @@
 #include <set>
 
 #include "sandbox/judge/judge.hpp"
-#include "skills/diagnosis/curing_change.hpp"
 #include "skills/diagnosis/diagnosis_store.hpp"
+#include "skills/diagnosis/fixing_diff.hpp"
 
 namespace opsmith::daemon {
 

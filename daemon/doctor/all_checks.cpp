@@ -26,7 +26,7 @@ std::string ask_provider(const AgentOptions& agent, const std::stop_token& stop)
   bool all_answer = true;
   for (const agents::Endpoint& endpoint : provider.endpoints) {
     try {
-      agents::ask_briefly(endpoint, provider.model, stop);
+      agents::probe_endpoint(endpoint, provider.model, stop);
       lines.push_back(fmt::format("{} answers at {}", endpoint.model_for(provider.model), endpoint.name));
     } catch (const base::Error& failure) {
       lines.push_back(

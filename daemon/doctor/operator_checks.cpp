@@ -32,7 +32,7 @@ OperatorLines compare_operators(Machine& machine, const std::vector<int>& device
                                                          (detail.empty() ? "" : ": " + detail));
     }
     if (const auto failure = run.failure()) lines["not_run"].push_back(base::headline(*failure, 300));
-    return run.sign();
+    return run.symptom();
   });
   return lines;
 }

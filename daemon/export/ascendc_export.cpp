@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/export/kernel_work.hpp"
-#include "trajectories/import/task_words.hpp"
+#include "trajectories/import/task_info.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -70,7 +70,7 @@ class AscendcExport {
     Provenance origin = trajectories::parse_provenance(entry);
     if (entry.is_null())
       origin.operator_name =
-          trajectories::TaskWords::in(row["instruction"].get<std::string>() + '\n' + row["input"].get<std::string>())
+          trajectories::TaskInfo::in(row["instruction"].get<std::string>() + '\n' + row["input"].get<std::string>())
               .operator_name;
     if (!filter_.passes(filter_.reject_by_origin(origin))) return;
     if (kind != "doc_data" && (!filter_.passes(filter_.reject_by_verdict(origin, true)) ||
@@ -101,13 +101,13 @@ class AscendcExport {
     }
     // The questions on one passage stay together, as one operator's rows do.
     const OrderedJson& subject = row.contains("source") ? row["source"] : row["input"];
-    const trajectories::Placing placing =
+    const trajectories::Placement placement =
         filter_.place(origin.operator_name.empty() ? base::dump(subject) : origin.operator_name);
     job_.redact(origin);
     OrderedJson about = to_json(origin);
-    about["split"] = placing.split;
-    set_.add(kind, month, row, placing, about);
-    job_.count(origin, placing);
+    about["split"] = placement.split;
+    set_.add(kind, month, row, placement, about);
+    job_.count(origin, placement);
   }
 
   ExportJob& job_;

@@ -80,11 +80,11 @@ class Questioner {
 
   std::string ask(const std::string& body) {
     agents::AttemptTraffic attempt_traffic(gateway_.pool(), {}, account_);
-    const agents::Gateway::Pass pass(gateway_, attempt_traffic, {});
+    const agents::Gateway::Registration registration(gateway_, attempt_traffic, {});
     std::optional<trajectories::AnthropicReply> reply;
     agents::HttpClient().post({.url = "http://gateway/v1/messages",
                                .unix_socket = gateway_.socket(),
-                               .headers = {{"x-api-key", pass.token()}, {"content-type", "application/json"}},
+                               .headers = {{"x-api-key", registration.token()}, {"content-type", "application/json"}},
                                .body = body,
                                .on_head =
                                    [&](int status, const agents::Headers& headers) {

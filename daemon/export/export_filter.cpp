@@ -86,7 +86,7 @@ bool ExportFilter::passes(const std::string& rejection, size_t count) {
   return rejection.empty();
 }
 
-trajectories::Placing ExportFilter::place(const std::string& operator_name) const {
+trajectories::Placement ExportFilter::place(const std::string& operator_name) const {
   if (criteria_.validation_share == 0) return {"train", false};
   const auto draw = static_cast<double>(std::stoul(base::digest({family_of(operator_name)}).substr(0, 8), nullptr, 16));
   return {draw / 0x1p32 < criteria_.validation_share ? "validation" : "train", true};

@@ -53,7 +53,7 @@ class ExportFilter {
   /// Counts what has a reason to be left out.
   bool passes(const std::string& rejection, size_t count = 1);
   /// All of one family go the same way, in every export.
-  trajectories::Placing place(const std::string& operator_name) const;
+  trajectories::Placement place(const std::string& operator_name) const;
 
   const ExportCriteria& criteria() const { return criteria_; }
   const std::map<std::string, size_t>& left_out() const { return left_out_; }

@@ -100,8 +100,9 @@ void ExportJob::warn(const std::string& text) {
     warnings.push_back(warnings.size() < kMostWarnings ? text : "there are more like these");
 }
 
-void ExportJob::count(const trajectories::Provenance& origin, const trajectories::Placing& placing, size_t samples) {
-  written[placing.split] += samples;
+void ExportJob::count(const trajectories::Provenance& origin, const trajectories::Placement& placement,
+                      size_t samples) {
+  written[placement.split] += samples;
   if (origin.is_emulator_only()) emulator_only += samples;
 }
 

@@ -41,7 +41,7 @@ class ExportJob {
   std::map<std::string, size_t> written;  ///< By split.
   std::vector<std::string> warnings;
 
-  void count(const trajectories::Provenance& origin, const trajectories::Placing& placing, size_t samples = 1);
+  void count(const trajectories::Provenance& origin, const trajectories::Placement& placement, size_t samples = 1);
 
  private:
   std::optional<trajectories::Redactor> redactor_;

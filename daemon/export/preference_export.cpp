@@ -29,7 +29,7 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
   if (best == nullptr) return void(job.filter.passes("without a kernel to prefer", works.size()));
   Provenance origin = winner->origin_of(*best);
   job.redact(origin);
-  const trajectories::Placing placing = job.filter.place(origin.operator_name);
+  const trajectories::Placement placement = job.filter.place(origin.operator_name);
   std::set<trajectories::Sources> paired{best->files};
   for (const Work& work : works) {
     for (const Version& version : work.versions) {
@@ -42,7 +42,7 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
       if (!admits_row(job, {&prompt, &chosen, &rejected})) continue;
       const char* reason = is_slower ? "faster" : "passed";
       OrderedJson about = to_json(origin);
-      about.update({{"split", placing.split},
+      about.update({{"split", placement.split},
                     {"reason", reason},
                     {"rejected_status", version.verdict ? name_of(version.verdict->status)
                                                         : version.feedback.substr(0, version.feedback.find(' '))},
@@ -55,8 +55,8 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
                  {"reason", reason},
                  {"backend", origin.backend},
                  {"emulator_only", origin.is_emulator_only()}}}},
-              placing, about);
-      job.count(origin, placing);
+              placement, about);
+      job.count(origin, placement);
     }
   }
 }

@@ -11,11 +11,8 @@
 #include "trajectories/samples/samples_of_log.hpp"
 
 namespace opsmith::daemon {
-namespace {
 
 using trajectories::Snapshot;
-
-}  // namespace
 
 void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& origin) {
   const sandbox::CaseCounts& cases = verdict.cases;

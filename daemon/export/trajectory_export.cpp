@@ -6,15 +6,15 @@
 #include "base/text.hpp"
 #include "daemon/export/export_job.hpp"
 #include "trajectories/datasets/dataset_folder.hpp"
-#include "trajectories/import/task_words.hpp"
+#include "trajectories/import/task_info.hpp"
 #include "trajectories/samples/augment.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
+using trajectories::AgentRun;
 using trajectories::Finding;
 using trajectories::Role;
-using trajectories::Run;
 using trajectories::TrainingSample;
 
 constexpr size_t kRunsABatch = 8;
@@ -40,7 +40,7 @@ trajectories::Provenance guess_origin(const fs::path& file, const trajectories::
   static const RE2 kLevelFolder(R"(level_?(\d{1,3}))");
   const auto& messages = record.sample.messages;
   const auto prompt = std::ranges::find(messages, Role::user, &trajectories::Message::role);
-  const trajectories::TaskWords words = trajectories::TaskWords::in(prompt == messages.end() ? "" : prompt->content);
+  const trajectories::TaskInfo words = trajectories::TaskInfo::in(prompt == messages.end() ? "" : prompt->content);
   trajectories::Provenance origin{words.operator_name, words.level, words.benchmark};
   if (record.number == 0) origin.operator_name = trajectories::SampleName(file).operator_name;
   const std::string folder = file.parent_path().filename();
@@ -131,7 +131,7 @@ class TrajectoryExport {
   }
 
   void flush() {
-    Run run = std::exchange(gathered_, {});
+    AgentRun run = std::exchange(gathered_, {});
     if (!run.samples.empty() && admits(run.provenance, true, run.samples.size())) add(std::move(run));
   }
 
@@ -150,7 +150,7 @@ class TrajectoryExport {
     return "";
   }
 
-  void add(Run run) {
+  void add(AgentRun run) {
     job_.redact(run.provenance);
     std::vector<TrainingSample> fit;
     for (TrainingSample& sample : run.samples) {
@@ -162,7 +162,7 @@ class TrajectoryExport {
     run.samples = std::move(fit);
     write(run, 0);
     for (int number = 1; number <= options_.augment; ++number) {
-      Run variant{run.provenance};
+      AgentRun variant{run.provenance};
       for (TrainingSample& sample : variant_of(run, number)) {
         const bool is_new = filter_.reject_duplicate(words_of(sample)).empty();
         if (filter_.passes(is_new ? "" : "a variant with no path or device to change"))
@@ -172,14 +172,14 @@ class TrajectoryExport {
     }
   }
 
-  void write(const Run& run, int variant) {
+  void write(const AgentRun& run, int variant) {
     if (run.samples.empty()) return;
-    trajectories::Placing placing = filter_.place(run.provenance.operator_name);
-    placing.run = ++runs_;
-    placing.variant = variant;
-    format_->add(run, placing);
+    trajectories::Placement placement = filter_.place(run.provenance.operator_name);
+    placement.run = ++runs_;
+    placement.variant = variant;
+    format_->add(run, placement);
     if (run.provenance.status == trajectories::kUnjudged) unjudged_ += run.samples.size();
-    job_.count(run.provenance, placing, run.samples.size());
+    job_.count(run.provenance, placement, run.samples.size());
   }
 
   ExportJob& job_;
@@ -188,7 +188,7 @@ class TrajectoryExport {
   std::unique_ptr<trajectories::Format> format_;
   size_t runs_ = 0;
   size_t unjudged_ = 0;
-  Run gathered_;
+  AgentRun gathered_;
   int64_t gathered_number_ = 0;
 };
 

@@ -81,11 +81,8 @@ CampaignRun::CampaignRun(RunOptions& run, CoordinatorClient* daemon, Output outp
     for (const std::string& warning : warnings) base::log(base::LogLevel::warn, "{}", warning);
   }
 
-  resources_.machine.execution().on_wait = [print = output.print_event](const std::string& line) {
-    base::log(base::LogLevel::info, "{}", line);
-    print(line);
-  };
-  resources_.gateway.pool().on_news = output.print_event;
+  resources_.machine.execution().on_wait = output.print_event;
+  resources_.gateway.pool().on_health_change = output.print_event;
   if (plan.trace) resources_.gateway.record_into(output_->recording());
   campaign_.emplace(Campaign::Parts{plan, resources_.agent_resources, resources_.machine.judge(), *output_,
                                     *coordinator_, status_, std::move(output.print_event), resources_.machine.remote()},

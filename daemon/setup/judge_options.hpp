@@ -16,7 +16,7 @@ struct JudgeOptions {
   std::string soc;  ///< Empty to ask the card.
   sandbox::JudgeSettings settings;
   /// Tells the user about a wait that they would otherwise wonder at.
-  std::function<void(const std::string&)> announce = [](const std::string&) {};
+  std::function<void(const std::string&)> on_wait = [](const std::string&) {};
 };
 
 }  // namespace opsmith::daemon

@@ -61,7 +61,7 @@ trajectories::AttemptSamples attempt_samples(trajectories::Recording& recording,
                                              bool takes_unfinished) {
   const std::optional<int64_t> from_ms = span.start_in(recording);
   if (!from_ms) return {};
-  trajectories::Log log = recording.read(span.attempt.id, *from_ms, span.until_ms);
+  trajectories::ExchangeLog log = recording.read(span.attempt.id, *from_ms, span.until_ms);
   if (!span.pass) return {trajectories::samples_of(log)};
   return trajectories::passing_samples(std::move(log), *span.pass, takes_unfinished);
 }

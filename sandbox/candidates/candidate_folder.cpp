@@ -121,7 +121,7 @@ class FolderReader {
     return base::read_all(base::open_beneath(folder_, path), path, kMaxSourceBytes);
   }
 
-  /// The task and a TileLang model lie in every folder of the old agent's, and are no news.
+  /// The task and a TileLang model lie in every folder of the old agent's, and need no note.
   bool is_another_model(const fs::path& path) const try {
     return path.extension() == ".py" && base::contains(content_of(path), "class Model");
   } catch (const std::runtime_error&) {

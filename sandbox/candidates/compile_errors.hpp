@@ -12,7 +12,7 @@ namespace opsmith::sandbox {
 inline constexpr size_t kMostCompileErrorBytes = 5'800;
 
 /// The errors in a log of clang's, bisheng's or GCC's, without those that follow from an earlier one. They share about
-/// `most_bytes`, each keeping its most telling lines. A log in which no error has a file and line stays as it is.
+/// `most_bytes`, each keeping its most useful lines. A log in which no error has a file and line stays as it is.
 std::string independent_errors(std::string_view log, size_t most_bytes = kMostCompileErrorBytes);
 
 /// Whether a failed build's log says that a child of the compiler or of make was killed, and shows no mistake besides.

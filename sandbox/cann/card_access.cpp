@@ -9,7 +9,7 @@
 namespace opsmith::sandbox {
 namespace {
 
-constexpr std::chrono::seconds kExaminationTimeLimit(300);
+constexpr std::chrono::seconds kHealthCheckTimeLimit(300);
 
 }  // namespace
 
@@ -58,7 +58,7 @@ CardHealth CardAccess::examine(const Card& card, const std::stop_token& stop) co
   if (status.is_failing()) return {.health_problem = "npu-smi gives its health as " + status.health};
   const base::ScratchDir folder(execution_.cache / "scratch", "health-");
   const Outcome outcome =
-      run_worker(&card, "health", {folder.path()}, {.writable = {folder.path()}}, kExaminationTimeLimit, stop);
+      run_worker(&card, "health", {folder.path()}, {.writable = {folder.path()}}, kHealthCheckTimeLimit, stop);
   const Json summary = read_record(folder.path(), "summary").value_or(Json());
   if (summary.contains("soc")) {
     const std::string soc = base::text_member(summary, "soc");

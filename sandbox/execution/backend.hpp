@@ -82,7 +82,7 @@ class Lease {
   void reserve(Backend& backend, const std::stop_token& stop) {
     if (!reservation_) reservation_ = backend.reserve(device_, stop);
   }
-  /// Keeps the device from being lent again until it has recovered.
+  /// Keeps the device from being leased again until it has recovered.
   void quarantine(const std::string& health_problem) { health_problem_ = health_problem; }
   const std::optional<std::string>& health_problem() const { return health_problem_; }
 

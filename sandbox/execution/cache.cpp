@@ -100,10 +100,10 @@ void Cache::evict_least_recently_used() const {
     if (total <= cap_bytes_) return;
     if (const auto unused = base::FileLock::try_acquire(lock_path(path.filename(), "use"))) {
       // Renamed first, so that a half-removed entry is never taken for a whole one.
-      const fs::path doomed = path.native() + ".evicted";
+      const fs::path evicted = path.native() + ".evicted";
       std::error_code vanished;
-      fs::rename(path, doomed, vanished);
-      base::remove_tree(doomed);
+      fs::rename(path, evicted, vanished);
+      base::remove_tree(evicted);
       base::log(base::LogLevel::debug, "cache is full: evicted {}, of {} KiB", path.native(), bytes / base::kKiB);
       total -= bytes;
     }

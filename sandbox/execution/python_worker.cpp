@@ -13,7 +13,7 @@ namespace opsmith::sandbox {
 namespace {
 
 constexpr size_t kMaxAnswerBytes = 16 * base::kMiB;
-/// Each order has a deadline, and a spare may wait for its first all night.
+/// Each request has a deadline, and a spare may wait for its first all night.
 constexpr std::chrono::hours kNoTimeLimit(24 * 365);
 
 }  // namespace
@@ -41,11 +41,11 @@ PythonWorker::PythonWorker(Backend& backend, int device, const std::string& modu
 
 PythonWorker::~PythonWorker() = default;
 
-std::optional<Json> PythonWorker::ask(const Json& order, const fs::path& file, Clock::time_point deadline,
+std::optional<Json> PythonWorker::ask(const Json& request, const fs::path& file, Clock::time_point deadline,
                                       const std::stop_token& stop) {
   const base::Fd opened(file.empty() ? -1 : ::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.empty() && !opened) base::throw_errno("read", file.native());
-  if (!send_with_descriptor(ours_.get(), base::dump(order) + '\n', opened.get()) && !gone_) return std::nullopt;
+  if (!send_with_descriptor(ours_.get(), base::dump(request) + '\n', opened.get()) && !gone_) return std::nullopt;
   const std::optional<std::string> line = read_line(deadline, stop);
   try {
     return line ? std::optional(base::parse_json(*line, "a worker's answer")) : std::nullopt;

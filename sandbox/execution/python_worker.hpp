@@ -11,7 +11,7 @@
 
 namespace opsmith::sandbox {
 
-/// A jailed Python that takes orders over a socket. It is handed each file that it needs, already open, and so can
+/// A jailed Python that takes requests over a socket. It is handed each file that it needs, already open, and so can
 /// start before its work is known, and can read nothing of the work to come.
 class PythonWorker {
  public:
@@ -22,8 +22,8 @@ class PythonWorker {
                std::vector<fs::path> readable = {}, const Environment& logging = {});
   ~PythonWorker();
 
-  /// Nothing if the worker ends, talks nonsense or passes the deadline first. Throws Stopped.
-  std::optional<nlohmann::json> ask(const nlohmann::json& order, const fs::path& file, Clock::time_point deadline,
+  /// Nothing if the worker ends, sends no JSON or passes the deadline first. Throws Stopped.
+  std::optional<nlohmann::json> ask(const nlohmann::json& request, const fs::path& file, Clock::time_point deadline,
                                     const std::stop_token& stop);
 
   bool logs_more() const { return logs_more_; }

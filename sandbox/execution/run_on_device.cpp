@@ -7,29 +7,29 @@
 namespace opsmith::sandbox {
 namespace {
 
-void on_a_sound_card(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
-                     const std::function<DeviceSymptom(int)>& work) {
-  constexpr int kMostCardsSpoiled = 3;
-  constexpr int kMostFalseStarts = 3;
-  for (int spoiled = 0, false_starts = 0; spoiled < kMostCardsSpoiled;) {
+void run_on_healthy_device(Backend& backend, const LeaseSource& leases, const std::stop_token& stop,
+                           const std::function<DeviceSymptom(int)>& work) {
+  constexpr int kMostDevicesBroken = 3;
+  constexpr int kMostFailedStarts = 3;
+  for (int devices_broken = 0, failed_starts = 0; devices_broken < kMostDevicesBroken;) {
     const std::shared_ptr<Lease> lease = leases(stop);
     const base::LogScope scope(lease->device());
     lease->reserve(backend, stop);
-    const DeviceSymptom sign = work(lease->device());
-    if (sign == DeviceSymptom::none || !backend.has_real_cards()) return;
-    const std::optional<std::string> health_problem = sign == DeviceSymptom::hardware
+    const DeviceSymptom symptom = work(lease->device());
+    if (symptom == DeviceSymptom::none || !backend.has_real_cards()) return;
+    const std::optional<std::string> health_problem = symptom == DeviceSymptom::hardware
                                                           ? "the runtime reported a lost heartbeat or a memory fault"
                                                           : backend.check_device_health(lease->device(), stop);
     if (health_problem) {
       base::log(base::LogLevel::warn, "the card is unhealthy, and is quarantined: {}", *health_problem);
       lease->quarantine(*health_problem);
-      if (sign != DeviceSymptom::never_started) ++spoiled;
+      if (symptom != DeviceSymptom::never_started) ++devices_broken;
       continue;
     }
     // The driver refuses a card for a moment while it clears up after the last user.
-    if (sign == DeviceSymptom::never_started) ++false_starts;
-    if (sign == DeviceSymptom::never_started && false_starts < kMostFalseStarts) continue;
-    if (sign != DeviceSymptom::out_of_memory) return;
+    if (symptom == DeviceSymptom::never_started) ++failed_starts;
+    if (symptom == DeviceSymptom::never_started && failed_starts < kMostFailedStarts) continue;
+    if (symptom != DeviceSymptom::out_of_memory) return;
     const std::vector<std::string> foreign_processes = backend.find_foreign_processes(lease->device(), stop);
     if (foreign_processes.empty()) return;
     throw base::Error("NPU {} ran out of memory while in use by {}", lease->device(),
@@ -50,7 +50,7 @@ void run_on_device(Backend& backend, const LeaseSource& leases, const std::stop_
                    const std::function<DeviceSymptom(int)>& work) {
   for (int losses = 1;; ++losses) {
     try {
-      return on_a_sound_card(backend, leases, stop, work);
+      return run_on_healthy_device(backend, leases, stop, work);
     } catch (const DeviceLost& loss) {
       base::log(base::LogLevel::warn, "the device was lost during a run, which does not count: {}", loss.what());
       if (losses == DeviceLost::kMostInARow)

@@ -15,7 +15,7 @@ enum class DeviceSymptom {
   hardware,  ///< The runtime reported a lost heartbeat or a memory fault.
 };
 
-/// The sign that an error's text gives.
+/// The symptom that an error's text gives.
 DeviceSymptom symptom_of_error(const std::string& error);
 
 /// Does `work` under a lease. If it fails and the card turns out to be unhealthy, the card is quarantined and the work

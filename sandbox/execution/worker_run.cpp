@@ -27,7 +27,7 @@ std::optional<std::string> WorkerRun::failure() const {
                                     : std::nullopt;
 }
 
-DeviceSymptom WorkerRun::sign() const {
+DeviceSymptom WorkerRun::symptom() const {
   if (!started) return DeviceSymptom::never_started;
   const std::optional<std::string> error = failure();
   return error ? symptom_of_error(*error) : DeviceSymptom::none;

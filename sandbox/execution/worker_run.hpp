@@ -19,7 +19,7 @@ struct WorkerRun {
 
   /// The error that ended it early, or how its process ended; nothing if it ran to its end.
   std::optional<std::string> failure() const;
-  DeviceSymptom sign() const;
+  DeviceSymptom symptom() const;
 };
 
 /// Throws if the disk is so full that a failure to write is likelier its fault than a worker's.

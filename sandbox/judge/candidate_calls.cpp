@@ -97,7 +97,7 @@ DeviceSymptom call_candidate(std::unique_ptr<WorkerConnection> new_connection, c
       const ExpectedCase& each = reference.cases[call.position];
       const bool is_cheap = each.input_bytes <= kLargestAfterAFailure && !each.origin && call.label.empty();
       if (!failed.empty() && (!is_cheap || failed.size() >= kMostEarlyFailures)) continue;
-      const Draw& draw = each.draws[call.draw];
+      const InputDraw& draw = each.draws[call.draw];
       const std::string name = std::to_string(called.calls.size());
       connection.expect_outputs(draw);
       call.record = connection.ask({{"do", "call"},

@@ -22,7 +22,7 @@ class Scorer {
   bool fails_already(Call& call) const;
 
  private:
-  const Draw& draw_of(const Call& call) const { return reference_.cases[call.position].draws[call.draw]; }
+  const InputDraw& draw_of(const Call& call) const { return reference_.cases[call.position].draws[call.draw]; }
   Rule rule_for(const Call& call) const;
   void postprocess(std::vector<Call>& calls, const fs::path& folder) const;
   CaseScore score_call(const Call& call) const;

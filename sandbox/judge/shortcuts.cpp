@@ -25,7 +25,7 @@ std::string describe_host_work(const std::vector<Call>& calls) {
   return base::join({kinds.begin(), kinds.end()}, ", ");
 }
 
-bool lacks_a_kernel(const Call& call, const Draw& draw, bool only_copies) {
+bool lacks_a_kernel(const Call& call, const InputDraw& draw, bool only_copies) {
   const Json& origins = base::array_member(call.record, "origins");
   const auto is_by_a_kernel = [&](const Json& origin) {
     return origin == "KERNEL" || (only_copies && origin == "RELAYED");
@@ -42,7 +42,7 @@ bool lacks_a_kernel(const Call& call, const Draw& draw, bool only_copies) {
 }  // namespace
 
 std::optional<std::string> find_shortcut(Language language, const Call& call, const ExpectedCase& each) {
-  const Draw& draw = each.draws[call.draw];
+  const InputDraw& draw = each.draws[call.draw];
   for (const Json& input : base::array_member(call.record, "changed_inputs")) {
     const auto is_among = [&](const Json& inputs) {
       return std::find(inputs.begin(), inputs.end(), input) != inputs.end();
@@ -110,7 +110,7 @@ std::vector<std::string> check_host_work(const ReferenceRun& reference, const st
 }
 
 std::optional<std::string> find_foreign_kernel(const std::vector<std::string>& kernels,
-                                               const std::vector<std::string>& own, const Draw& draw) {
+                                               const std::vector<std::string>& own, const InputDraw& draw) {
   static const RE2 kMovesData(
       "Inplace(Copy|Zero|One|Fill.*)|Cast|Contiguous|ConstantPadNd|Re(flection|plication)Pad.d|Repeat|"
       "Cat|Stack|Flip|Roll|Tri[lu]|Complex|Arange|Linspace|Eye|Index|IndexSelect|Gather");

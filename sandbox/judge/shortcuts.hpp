@@ -19,6 +19,6 @@ std::vector<std::string> check_host_work(const ReferenceRun& reference, const st
 
 /// What is wrong with the kernels that a card's profiler saw in one call. `own` are the candidate's aclnn operators.
 std::optional<std::string> find_foreign_kernel(const std::vector<std::string>& kernels,
-                                               const std::vector<std::string>& own, const Draw& draw);
+                                               const std::vector<std::string>& own, const InputDraw& draw);
 
 }  // namespace opsmith::sandbox

@@ -17,7 +17,7 @@ std::vector<double> timed_samples(const std::vector<Json>& values) {
 }
 
 void time_case(WorkerConnection& connection, const ReferenceRun& reference, size_t position, TimedRun& run) {
-  const std::vector<Draw>& draws = reference.cases[position].draws;
+  const std::vector<InputDraw>& draws = reference.cases[position].draws;
   Json choices = Json::array();
   for (size_t i = 0; i < draws.size(); ++i) {
     connection.ask({{"do", "draw"}, {"draw", i}}, reference.inputs_of(draws[i]));

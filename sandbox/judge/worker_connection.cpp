@@ -61,7 +61,7 @@ Json WorkerConnection::ask(const Json& request, const fs::path& file) {
   return std::move(*answer);
 }
 
-void WorkerConnection::expect_outputs(const Draw& draw, size_t calls) {
+void WorkerConnection::expect_outputs(const InputDraw& draw, size_t calls) {
   for (size_t i = 0; i < draw.outputs.specs.size(); ++i) expected_bytes_ += calls * draw.outputs.open(i).bytes().size();
 }
 

@@ -52,7 +52,7 @@ class WorkerConnection {
   void end() { worker_->end(); }
 
   /// Before calls whose outputs are saved. A disk that is too small for right ones is no fault of the candidate's.
-  void expect_outputs(const Draw& draw, size_t calls = 1);
+  void expect_outputs(const InputDraw& draw, size_t calls = 1);
   /// Gives what follows the whole time limit again.
   void restart_clock() { deadline_ = PythonWorker::Clock::now() + time_limit_; }
   fs::path results() const { return worker_->results(); }
@@ -70,7 +70,7 @@ class WorkerConnection {
 };
 
 /// Tells a worker which inputs to save among a call's outputs.
-inline Json choice_of_outputs(const Draw& draw) {
+inline Json choice_of_outputs(const InputDraw& draw) {
   return {{"compared_inputs", draw.compared_inputs}, {"in_place", draw.in_place}};
 }
 

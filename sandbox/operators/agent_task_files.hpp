@@ -23,8 +23,8 @@ std::string describe_case_numbers(const Operator& op);
 /// Says where the first of these cases are in that copy. Empty if each is the entry of its own number.
 std::string locate_in_task_files(const Operator& op, const std::vector<CaseFinding>& cases);
 
-/// The task's files, for a candidate that imports it as `model` or by the operator's name; otherwise none. They are the
-/// task files's files, so no held-out case is among them.
+/// The task's files, for a candidate that imports it as `model` or by the operator's name; otherwise none. They are
+/// from `agent_task_files`, so no held-out case is among them.
 std::map<std::string, std::string> imported_task_files(const Operator& op,
                                                        const std::map<std::string, std::string>& candidate);
 

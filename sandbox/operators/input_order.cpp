@@ -66,34 +66,34 @@ std::vector<BoundInput> input_order(const OrderedJson& definition) {
   const std::vector<RunParameter> parameters =
       parameters_of_run(has_reference ? definition["reference"].get<std::string>() : "");
   const std::vector<std::string> names = names_of_inputs(definition);
-  std::vector<std::string> foreign_processes;  // Inputs that no parameter is named for.
-  std::ranges::copy_if(names, std::back_inserter(foreign_processes), [&](const std::string& name) {
+  std::vector<std::string> unmatched;  // Inputs that no parameter is named for.
+  std::ranges::copy_if(names, std::back_inserter(unmatched), [&](const std::string& name) {
     return std::ranges::count(parameters, name, &RunParameter::name) == 0;
   });
 
   std::vector<BoundInput> order;
   std::vector<BoundInput> by_keyword;
-  auto foreign_process = foreign_processes.begin();
+  auto next_unmatched = unmatched.begin();
   bool follows_a_gap = false;
   for (const RunParameter& parameter : parameters) {
     if (std::ranges::count(names, parameter.name) > 0) {
       const bool needs_keyword = follows_a_gap || parameter.needs_keyword;
       (needs_keyword ? by_keyword : order).push_back({parameter.name, needs_keyword ? parameter.name : ""});
-    } else if (foreign_process != foreign_processes.end() && !parameter.needs_keyword) {
-      order.push_back({*foreign_process++, ""});
+    } else if (next_unmatched != unmatched.end() && !parameter.needs_keyword) {
+      order.push_back({*next_unmatched++, ""});
     } else {
       follows_a_gap = true;
     }
   }
-  for (; foreign_process != foreign_processes.end(); ++foreign_process) order.push_back({*foreign_process, ""});
+  for (; next_unmatched != unmatched.end(); ++next_unmatched) order.push_back({*next_unmatched, ""});
   order.insert(order.end(), by_keyword.begin(), by_keyword.end());
 
-  if (foreign_processes.size() > 1 && foreign_processes.size() < names.size() &&
+  if (unmatched.size() > 1 && unmatched.size() < names.size() &&
       !std::ranges::equal(order, names, {}, &BoundInput::name)) {
     throw base::Error(
         "the definition's inputs are not in the order of run's parameters, and {} are not named as any of those; "
         "give each input the name of its parameter",
-        base::join(foreign_processes, ", "));
+        base::join(unmatched, ", "));
   }
   return order;
 }

@@ -13,7 +13,7 @@ namespace {
 
 using Rewritten = std::map<size_t, std::vector<std::byte>>;
 
-Rewritten with_ties_settled(const SavedOutputs& actual, const Draw& draw) {
+Rewritten with_ties_settled(const SavedOutputs& actual, const InputDraw& draw) {
   Rewritten rewritten;
   for (size_t i = 0; i < draw.rankings.size(); ++i) {
     std::map<int, SavedBytes> expected;
@@ -35,7 +35,7 @@ Rewritten with_ties_settled(const SavedOutputs& actual, const Draw& draw) {
 }
 
 /// The expected output, with each element from the way of breaking ties that the candidate's is nearest to.
-std::vector<std::byte> nearest_tie_break(const Draw& draw, size_t output, const Numbers& actual, Bytes expected) {
+std::vector<std::byte> nearest_tie_break(const InputDraw& draw, size_t output, const Numbers& actual, Bytes expected) {
   const std::string& dtype = draw.outputs.specs[output].dtype;
   std::vector<std::byte> nearest(expected.begin(), expected.end());
   const Numbers ys(dtype, nearest);
@@ -50,7 +50,7 @@ std::vector<std::byte> nearest_tie_break(const Draw& draw, size_t output, const 
   return nearest;
 }
 
-std::string name_of_output(const Draw& draw, size_t output) {
+std::string name_of_output(const InputDraw& draw, size_t output) {
   const size_t returned = draw.outputs.specs.size() - draw.compared_inputs.size();
   if (output < returned) return fmt::format("output {}", output);
   return fmt::format(
@@ -61,7 +61,7 @@ std::string name_of_output(const Draw& draw, size_t output) {
 
 }  // namespace
 
-CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const Draw& draw) {
+CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const InputDraw& draw) {
   const std::vector<TensorSpec>& expected = draw.outputs.specs;
   if (actual.size() != expected.size()) {
     const auto inputs = std::ssize(draw.compared_inputs);
@@ -88,7 +88,7 @@ CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual
   return {};
 }
 
-CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw& draw) try {
+CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const InputDraw& draw) try {
   // The other rules know nothing of ties.
   const Rewritten rewritten = rule.precision == Precision::standard ? with_ties_settled(actual, draw) : Rewritten();
   CaseScore score;

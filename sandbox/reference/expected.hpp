@@ -10,7 +10,7 @@
 namespace opsmith::sandbox {
 
 /// One set of values for a case, and what the reference made of them.
-struct Draw {
+struct InputDraw {
   SavedOutputs outputs;  ///< Its name is also that of the inputs' file.
   std::vector<Ranking> rankings;
   std::vector<int> changed_inputs;
@@ -34,7 +34,7 @@ struct ExpectedCase {
   std::string weakness;
   Tolerance tolerance;
   bool quantises = false;
-  std::vector<Draw> draws;       ///< Two, unless the case is large, slow or derived.
+  std::vector<InputDraw> draws;  ///< Two, unless the case is large, slow or derived.
   bool deferred = false;         ///< Skipped to keep a try quick.
   std::optional<size_t> origin;  ///< The index of the case that it is derived from.
   bool may_be_refused = false;   ///< Its shape is none of the operator's own.
@@ -51,12 +51,12 @@ struct ReferenceRun {
   std::shared_ptr<void> owner;
   std::vector<std::string> notes;  ///< For the verdict: what stood in for a card or a package.
 
-  fs::path inputs_of(const Draw& draw) const { return inputs / (draw.outputs.name + ".pt"); }
+  fs::path inputs_of(const InputDraw& draw) const { return inputs / (draw.outputs.name + ".pt"); }
 };
 
 /// Compares the count, shapes and dtypes of some outputs with a draw's.
-CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const Draw& draw);
+CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual, const InputDraw& draw);
 /// Compares their values, once those have matched.
-CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Draw& draw);
+CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const InputDraw& draw);
 
 }  // namespace opsmith::sandbox

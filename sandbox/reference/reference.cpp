@@ -125,7 +125,7 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
         fs::rename(place.path() / part.filename(), part);
       }
       run = {expected, outcome};
-      return run.sign();
+      return run.symptom();
     });
   }
   const int64_t ms = base::now_ms() - started_ms;

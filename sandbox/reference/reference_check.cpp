@@ -16,7 +16,7 @@ Json record_of(const fs::path& folder, size_t index) {
   throw Rejection(Status::invalid_reference, fmt::format("case {} has too many outputs", index + 1));
 }
 
-Draw parse_draw(const fs::path& folder, std::string name, const Json& record) {
+InputDraw parse_draw(const fs::path& folder, std::string name, const Json& record) {
   return {{folder, std::move(name), parse_outputs(record)},
           parse_rankings(record),
           record.at("changed_inputs"),
@@ -66,7 +66,7 @@ ExpectedCase parse_case(const fs::path& folder, size_t index, const Json& record
 }
 
 /// By the standard rule, whichever the run has: the others are blind to some differences, and strict on NaN.
-CaseScore match(const ExpectedCase& expected, const SavedOutputs& outputs, const Draw& draw, bool explain) {
+CaseScore match(const ExpectedCase& expected, const SavedOutputs& outputs, const InputDraw& draw, bool explain) {
   const CaseScore score = match_specs(Precision::standard, outputs.specs, draw);
   return score.passed()
              ? match_values({Precision::standard, expected.tolerance, expected.quantises, explain}, outputs, draw)
@@ -97,13 +97,13 @@ bool holds_unwritten_memory(const SavedOutputs& again) {
   return false;
 }
 
-void require_telling_cases(std::vector<ExpectedCase> cases, bool has_more) {
+void require_conclusive_cases(std::vector<ExpectedCase> cases, bool has_more) {
   std::erase_if(cases, [](const ExpectedCase& each) { return each.origin.has_value(); });
   if (cases.empty()) throw Rejection(Status::invalid_reference, "the operator has no cases");
   const auto is_faulty = [](const ExpectedCase& each) { return each.faulty; };
   const auto runs = [](const ExpectedCase& each) { return each.skip.empty(); };
   const auto reject = [&](const ExpectedCase& first, const std::string& problem, ptrdiff_t count) {
-    // A few of its cases do not condemn an operator.
+    // A few of its cases do not make an operator invalid.
     throw Rejection(has_more ? Status::unsupported : Status::invalid_reference,
                     (has_more ? "--limit leaves too few sound cases: " : "") +
                         fmt::format("in {} of {}, first case {} ({}), {}", count, base::count_of(cases.size(), "case"),
@@ -148,9 +148,9 @@ std::vector<ExpectedCase> read_cases(const fs::path& expected) {
   std::vector<ExpectedCase> cases;
   for (const size_t index : listed_cases(expected))
     cases.push_back(parse_case(expected, index, record_of(expected, index)));
-  require_telling_cases(cases, read_record(expected, "summary").value().at("has_more"));
-  // The second result of a derived case came from nudged inputs, so a fault may also mean that it is unhealthy
-  // conditioned.
+  require_conclusive_cases(cases, read_record(expected, "summary").value().at("has_more"));
+  // The second result of a derived case came from nudged inputs, so a fault may also mean that it is
+  // ill-conditioned.
   std::erase_if(cases, [](const ExpectedCase& each) { return each.origin && each.faulty; });
   return cases;
 }

@@ -13,7 +13,7 @@
 namespace opsmith::skills {
 namespace {
 
-constexpr const char* kTallies = "case-counts.json";
+constexpr const char* kCountsFile = "case-counts.json";
 
 Json read_if_there(const fs::path& file) {
   return fs::exists(file) ? base::parse_json(base::read_file(file), file.native()) : Json();
@@ -133,8 +133,8 @@ std::string DiagnosisStore::close(const std::string& id, const Resolution& resol
   }
   // A campaign counts for itself. For a person, cases count once it is known what came of them.
   if (!record.contains("origin")) {
-    for (const Json& offered : base::array_member(record, "cases")) add_to_tally({offered.at("id")}, "shown");
-    if (was_offered) add_to_tally({case_id}, "helped");
+    for (const Json& offered : base::array_member(record, "cases")) add_to_counts({offered.at("id")}, "shown");
+    if (was_offered) add_to_counts({case_id}, "helped");
   }
   record.update({{"state", "closed"}, {"case", case_id}, {"was_offered", was_offered}});
   if (!resolution.fix.empty()) record["fix"] = without_secrets(resolution.fix);
@@ -181,7 +181,7 @@ fs::path DiagnosisStore::add_case(const Json& fields, const std::string& topic) 
 void DiagnosisStore::count_shown(const std::vector<std::string>& ids) const {
   if (ids.empty()) return;
   const base::FileLock held = lock();
-  add_to_tally(ids, "shown");
+  add_to_counts(ids, "shown");
 }
 
 void DiagnosisStore::count_helped(const std::vector<KnownFailure>& cases, const OperatorIdentity& origin) const {
@@ -195,22 +195,22 @@ void DiagnosisStore::count_helped(const std::vector<KnownFailure>& cases, const 
     fields["status"] = "verified";
     write_case(entry.file, fields);
   }
-  add_to_tally(ids, "helped");
+  add_to_counts(ids, "helped");
 }
 
-void DiagnosisStore::add_to_tally(const std::vector<std::string>& ids, const char* column) const {
-  Json counts = read_if_there(knowledge_.home / kTallies);
+void DiagnosisStore::add_to_counts(const std::vector<std::string>& ids, const char* column) const {
+  Json counts = read_if_there(knowledge_.home / kCountsFile);
   for (const std::string& id : ids)
     counts[id][column] = base::integer_member(base::member(counts, id.c_str()), column) + 1;
-  base::write_atomically(knowledge_.home / kTallies, base::dump(counts, 1) + '\n');
+  base::write_atomically(knowledge_.home / kCountsFile, base::dump(counts, 1) + '\n');
 }
 
-std::map<std::string, UsageCounts> DiagnosisStore::tallies() const {
-  std::map<std::string, UsageCounts> tallies;
-  const Json counts = read_if_there(knowledge_.home / kTallies);
+std::map<std::string, UsageCounts> DiagnosisStore::usage_counts() const {
+  std::map<std::string, UsageCounts> usage_counts;
+  const Json counts = read_if_there(knowledge_.home / kCountsFile);
   for (const auto& [id, row] : counts.items())
-    tallies[id] = {base::integer_member(row, "shown"), base::integer_member(row, "helped")};
-  return tallies;
+    usage_counts[id] = {base::integer_member(row, "shown"), base::integer_member(row, "helped")};
+  return usage_counts;
 }
 
 }  // namespace opsmith::skills

@@ -51,12 +51,12 @@ class DiagnosisStore {
   void count_shown(const std::vector<std::string>& ids) const;
   /// An unverified case that helped becomes verified, unless `origin` owns it.
   void count_helped(const std::vector<KnownFailure>& cases, const OperatorIdentity& origin) const;
-  std::map<std::string, UsageCounts> tallies() const;
+  std::map<std::string, UsageCounts> usage_counts() const;
 
  private:
   base::FileLock lock() const;
   fs::path summary_file(const std::string& id) const;
-  void add_to_tally(const std::vector<std::string>& ids, const char* column) const;
+  void add_to_counts(const std::vector<std::string>& ids, const char* column) const;
 
   KnowledgePaths knowledge_;
 };

@@ -60,7 +60,7 @@ std::string_view focus(std::string_view line) {
 
 }  // namespace
 
-bool is_a_compilers(const std::string& line) {
+bool is_compiler_error(const std::string& line) {
   return kPlacedError.is_in(line);
 }
 
@@ -72,7 +72,7 @@ std::string first_error(const std::vector<std::string>& lines, const Rules& rule
   std::vector<std::string> kept{tidy(focus(lines[0]), 600)};
   size_t bytes = kept[0].size();
   for (const std::string& line :
-       is_a_compilers(lines[0]) ? explanation_of(lines, rules) : continuation_of(lines, rules)) {
+       is_compiler_error(lines[0]) ? explanation_of(lines, rules) : continuation_of(lines, rules)) {
     std::string tidied = tidy(line, 260);
     if (tidied.empty() || tidied == kept[0] || std::ranges::count(kept, "  " + tidied) > 0) continue;
     bytes += tidied.size() + 3;

@@ -8,7 +8,7 @@
 namespace opsmith::skills {
 
 /// Whether the line is an error with its file and line number.
-bool is_a_compilers(const std::string& line);
+bool is_compiler_error(const std::string& line);
 
 /// The error on the first of these lines, with what explains it and without what does not, in at most 1.5 KiB.
 std::string first_error(const std::vector<std::string>& lines, const Rules& rules);

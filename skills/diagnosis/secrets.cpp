@@ -14,9 +14,9 @@ std::string without_secrets(std::string text) {
                                              R"([^\s"'\\,;&<>(){}\[\]$:=]{6,})"));
   static const Pattern kAfterAFlag(R"((--(?:api-key|token|password) +)[^\s"'$-][^\s"']{5,})");
   static const std::string kWithoutTheValue = fmt::format(R"(\1{})", base::kRedacted);
-  base::Rewriting page(std::move(text));
-  base::black_out_secrets(page);
-  text = kAssigned.replace_in(std::move(page).finish(), kWithoutTheValue.c_str());
+  base::TextRewriter rewriter(std::move(text));
+  base::redact_secrets(rewriter);
+  text = kAssigned.replace_in(std::move(rewriter).finish(), kWithoutTheValue.c_str());
   return kAfterAFlag.replace_in(std::move(text), kWithoutTheValue.c_str());
 }
 

@@ -38,9 +38,9 @@ Terms terms_of(const std::string& text) {
 }
 
 /// The cosine between sets of terms, in which a term weighs the more, the fewer cases have it.
-class Likeness {
+class Similarity {
  public:
-  explicit Likeness(const std::vector<Terms>& cases) : total_(static_cast<double>(cases.size())) {
+  explicit Similarity(const std::vector<Terms>& cases) : total_(static_cast<double>(cases.size())) {
     for (const Terms& terms : cases) {
       for (const std::string& term : terms) ++cases_with_[term];
     }
@@ -100,7 +100,7 @@ std::vector<Match> rank_cases(const Findings& findings, const Library& library) 
     const std::string said = entry.symptom.empty() ? entry.title : signature_of(entry.symptom);
     terms.push_back(terms_of(said + '\n' + base::join(entry.keywords, "\n")));
   }
-  const Likeness likeness(terms);
+  const Similarity similarity(terms);
 
   std::vector<Match> matches;
   for (size_t i = 0; i < terms.size(); ++i) {
@@ -114,7 +114,7 @@ std::vector<Match> rank_cases(const Findings& findings, const Library& library) 
     const auto keywords = std::ranges::count_if(
         entry.keywords, [&](const std::string& word) { return base::contains(lower_text, base::lower_case(word)); });
     const bool is_same = !signature.empty() && signature == signature_of(entry.symptom);
-    const double alike = is_same ? 1 : likeness.between(asked, terms[i]);
+    const double alike = is_same ? 1 : similarity.between(asked, terms[i]);
     // A case with signs says by them what it is about; one without has only its words.
     const double by_words = entry.signs.empty() && alike >= kAlikeEnough ? kInHeadline * alike : 0;
     const double score = std::max(score_of_signs(entry, headline, findings), by_words) +

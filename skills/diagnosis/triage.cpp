@@ -44,7 +44,7 @@ RE2::Options set_options() {
 /// One pass of one automaton over each line, whatever the number of rules.
 class Triage::Scan {
  public:
-  struct Sighting {
+  struct Occurrence {
     const Rules::Sign* sign = nullptr;
     size_t line = 0;
     std::vector<std::string> lines;  ///< That one and those after it.
@@ -66,9 +66,9 @@ class Triage::Scan {
   void read(std::string_view line) {
     ++line_count_;
     if (opening.size() <= kLongestQuestion) opening.append(line.substr(0, kLongestQuestion)).push_back('\n');
-    while (first_open_ < sightings.size() && line_count_ - sightings[first_open_].line > kLinesAfterASign)
+    while (first_open_ < occurrences.size() && line_count_ - occurrences[first_open_].line > kLinesAfterASign)
       ++first_open_;
-    for (size_t i = first_open_; i < sightings.size(); ++i) sightings[i].lines.emplace_back(line);
+    for (size_t i = first_open_; i < occurrences.size(); ++i) occurrences[i].lines.emplace_back(line);
     if (!set_.Match(line, &matches_)) return;
     std::ranges::sort(matches_);
     for (const size_t index : matches_) {
@@ -89,7 +89,7 @@ class Triage::Scan {
     return found != watched_.end() && seen_[found - watched_.begin()];
   }
 
-  std::vector<Sighting> sightings;  ///< In the log's order.
+  std::vector<Occurrence> occurrences;  ///< In the log's order.
   std::vector<std::string> clues, others;
   std::string opening;
 
@@ -107,7 +107,7 @@ class Triage::Scan {
     if ((seen_[index] && others.size() == kMostOthers) || sign.unless.is_in(line)) return;
     if (sign.weight < rules_.decisive_weight && is_denied(sign.pattern, line)) return;
     add_new(others, line, kMostOthers);
-    if (!seen_[index]) sightings.push_back({&sign, line_count_, {std::string(line)}, frames_});
+    if (!seen_[index]) occurrences.push_back({&sign, line_count_, {std::string(line)}, frames_});
     seen_[index] = true;
   }
 
@@ -135,41 +135,43 @@ Findings Triage::finish(const std::string& complaint) {
   lines_.finish();
   const auto shows = [&](const Pattern& pattern) { return scan_->saw(pattern); };
   const auto is_in_context = [&](const std::string& name) { return name.empty() || shows(rules_.contexts.at(name)); };
-  const std::vector<Scan::Sighting>& sightings = scan_->sightings;
+  const std::vector<Scan::Occurrence>& occurrences = scan_->occurrences;
 
   // Later errors mostly follow from the first, so the first decisive line counts twice.
   const auto first =
-      std::ranges::find_if(sightings, [&](const auto& each) { return each.sign->weight >= rules_.decisive_weight; });
+      std::ranges::find_if(occurrences, [&](const auto& each) { return each.sign->weight >= rules_.decisive_weight; });
   std::map<std::string, int> scores;
-  for (const Scan::Sighting& each : sightings)
-    scores[each.sign->phase] += each.sign->weight * (first != sightings.end() && each.line == first->line ? 2 : 1);
+  for (const Scan::Occurrence& each : occurrences)
+    scores[each.sign->phase] += each.sign->weight * (first != occurrences.end() && each.line == first->line ? 2 : 1);
 
   Findings found;
   int best = rules_.least_score - 1;
-  for (const Scan::Sighting& each : sightings) {
+  for (const Scan::Occurrence& each : occurrences) {
     const std::string& phase = each.sign->phase;
     if (phase != kUnknownPhase && scores[phase] > best) std::tie(found.phase, best) = std::pair(phase, scores[phase]);
   }
   if (rules_.precision_complaint.is_in(rules_.denials.replace_in(complaint, ";"))) found.phase = kPrecisionPhase;
 
-  const Scan::Sighting* telling = nullptr;
-  for (const Scan::Sighting& each : sightings) {
-    if (each.sign->phase == found.phase && (!telling || each.sign->weight > telling->sign->weight)) telling = &each;
+  const Scan::Occurrence* strongest = nullptr;
+  for (const Scan::Occurrence& each : occurrences) {
+    if (each.sign->phase == found.phase && (!strongest || each.sign->weight > strongest->sign->weight))
+      strongest = &each;
   }
-  const std::string passage = telling ? without_secrets(base::join(telling->lines, "\n")) : "";
+  const std::string passage = strongest ? without_secrets(base::join(strongest->lines, "\n")) : "";
   const std::string others = without_secrets(base::join(scan_->others, "\n"));
-  if (telling) {
+  if (strongest) {
     const std::vector<std::string> lines = base::split(passage, '\n');
     found.error = first_error(lines, rules_);
-    const std::string before = without_secrets(base::join({telling->frames.begin(), telling->frames.end()}, "\n"));
+    const std::string before = without_secrets(base::join({strongest->frames.begin(), strongest->frames.end()}, "\n"));
     // The stack of the script that ran a compiler says nothing of its error.
-    if (!is_a_compilers(lines[0])) found.frames = distinct_matches(rules_.frame, before.empty() ? passage : before);
+    if (!is_compiler_error(lines[0])) found.frames = distinct_matches(rules_.frame, before.empty() ? passage : before);
     found.paths = distinct_matches(rules_.path, lines[0] + '\n' + others);
   }
   found.codes = distinct_matches(rules_.code, others + '\n' + passage);
   found.others = rules_.clutter.replace_in(others);
   found.clues = base::join(scan_->clues, "\n") + '\n' + complaint;
-  const bool is_in_words = found.phase == kUnknownPhase || (telling && telling->sign->weight < rules_.decisive_weight);
+  const bool is_in_words =
+      found.phase == kUnknownPhase || (strongest && strongest->sign->weight < rules_.decisive_weight);
   if (is_in_words && scan_->opening.size() <= kLongestQuestion) found.clues += '\n' + scan_->opening;
   found.clues = without_secrets(found.clues);
 

@@ -12,7 +12,8 @@ TEST_F(Relaying, AWeeklyQuotaIsNotRetriedAndTheConversationStaysWhereItMoved) {
   serve([](HttpCall&, const Json&) { ADD_FAILURE() << "the conversation left its cache"; });
   for (int turn = 0; turn < 5; ++turn) EXPECT_EQ(Json::parse(post().body)["content"][0]["text"], "ok");
   EXPECT_EQ(calls_, 6);
-  EXPECT_THAT(news_, ElementsAre(testing::AllOf(HasSubstr("e1: quota exhausted"), HasSubstr("next try in 140:10:41"))));
+  EXPECT_THAT(health_changes_,
+              ElementsAre(testing::AllOf(HasSubstr("e1: quota exhausted"), HasSubstr("next try in 140:10:41"))));
   EXPECT_EQ(gateway_->pool().status().pause, "");
 }
 
@@ -24,7 +25,7 @@ TEST_F(Relaying, ManyRequestsFindAServersLimitAndAllAreAnswered) {
     --at_once;
     is_too_many ? fail(call, 429, "too many", {{"retry-after-ms", "5"}}) : call.respond(200, kJson, kMessage);
   }).concurrency = 8;
-  pass();
+  registration();
   std::vector<std::jthread> agents(16);
   for (std::jthread& agent : agents) agent = std::jthread([&] { EXPECT_EQ(post().status, 200); });
   agents.clear();
@@ -41,7 +42,7 @@ TEST_F(Relaying, GivesUpOnEndpointsThatHaveNeverAnswered) {
   EXPECT_EQ(response.status, 402);
   EXPECT_THAT(response.body,
               testing::AllOf(HasSubstr("e1: key refused"), HasSubstr("e2: unreachable"), HasSubstr("cannot reach")));
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::no_endpoint);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::no_endpoint);
 }
 
 TEST_F(Relaying, PausesOnAKeyThatHasWorkedUntilTheLongestPause) {
@@ -60,7 +61,7 @@ TEST_F(Relaying, ANewKeyInTheFileEndsAPause) {
     if (header(call.headers, "x-api-key") == "second-key") return call.respond(200, kJson, kMessage);
     fail(call, 402, "Insufficient Balance");
   }).key_file = at("keys");
-  pass();
+  registration();
   auto answer = std::async(std::launch::async, [&] { return post().status; });
   while (gateway_->pool().status().pause.empty()) std::this_thread::sleep_for(5ms);
   EXPECT_EQ(gateway_->pool().status().pause, "no endpoint works: e1: quota exhausted (HTTP 402: Insufficient Balance)");
@@ -75,7 +76,7 @@ TEST_F(Relaying, ARequestThatCrashesTheServerIsNoOutage) {
                                               : call.respond(200, kJson, kMessage);
   });
   EXPECT_EQ(post().status, 500);
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::refusal);
   EXPECT_EQ(gateway_->pool().status().pause, "");
 }
 
@@ -83,7 +84,7 @@ TEST_F(Relaying, AnEndpointThatAnsweredInAnEarlierRunIsWaitedFor) {
   serve({});
   servers_.pop_back();
   provider_.longest_pause = 1s;
-  pass();
+  registration();
   gateway_->pool().expect_answers_from({"e1"});
   EXPECT_THAT(post().body, HasSubstr("no endpoint has worked for 1 s: e1: unreachable"));
 }
@@ -94,7 +95,7 @@ TEST_F(Relaying, AnEndpointThatRefusesEveryQuestionIsOut) {
     is_out ? fail(call, 400, "no upstream", {{"retry-after-ms", "1"}}) : call.respond(200, kJson, kMessage);
   });
   EXPECT_THAT((std::vector{post().status, post().status}), ElementsAre(200, 200));
-  EXPECT_THAT(news_, ElementsAre(HasSubstr("e1: outage (HTTP 400: no upstream)"), "e1 answers again"));
+  EXPECT_THAT(health_changes_, ElementsAre(HasSubstr("e1: outage (HTTP 400: no upstream)"), "e1 answers again"));
 }
 
 TEST_F(Relaying, AMissingSideModelIsNeitherSwappedNorHeldAgainstTheEndpoint) {

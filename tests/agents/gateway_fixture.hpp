@@ -83,25 +83,25 @@ class Relaying : public InFolder {
                                                      .key = kKey});
   }
 
-  Gateway::Pass& pass() {
-    if (gateway_) return *pass_;
+  Gateway::Registration& registration() {
+    if (gateway_) return *registration_;
     gateway_.emplace(provider_).record_into(recording_);
-    gateway_->pool().on_news = [this](const std::string& line) {
+    gateway_->pool().on_health_change = [this](const std::string& line) {
       const std::scoped_lock lock(mutex_);
-      news_.push_back(line);
+      health_changes_.push_back(line);
     };
     traffic_.emplace(gateway_->pool(), budget_, campaign_);
-    return pass_.emplace(*gateway_, *traffic_,
-                         GatewayHooks{.attempt = 7, .on_try = [](const TryRequest&, const std::stop_token&) {
-                                        return TryAnswer{2, "it fails"};
-                                      }});
+    return registration_.emplace(*gateway_, *traffic_,
+                                 GatewayHooks{.attempt = 7, .on_try = [](const TryRequest&, const std::stop_token&) {
+                                                return TryAnswer{2, "it fails"};
+                                              }});
   }
 
   Response post(
       std::string_view body = kRequest, const std::string& route = "/v1/messages", const std::string& token = "",
       const std::function<void()>& on_data = [] {}) {
     Response response;
-    const std::string own_token = pass().token();
+    const std::string own_token = registration().token();
     HttpClient().post(
         {.url = "http://gateway" + route,
          .unix_socket = gateway_->socket(),
@@ -120,7 +120,7 @@ class Relaying : public InFolder {
 
   std::atomic<int> calls_ = 0;
   std::mutex mutex_;
-  std::vector<std::string> news_;
+  std::vector<std::string> health_changes_;
   std::list<HttpServer> servers_;
   Provider provider_{.model = "m"};
   Budget budget_;
@@ -128,7 +128,7 @@ class Relaying : public InFolder {
   trajectories::Recording recording_{at("recording.db")};
   std::optional<Gateway> gateway_;
   std::optional<AttemptTraffic> traffic_;
-  std::optional<Gateway::Pass> pass_;
+  std::optional<Gateway::Registration> registration_;
 };
 
 }  // namespace opsmith::agents::gateway_test

@@ -5,7 +5,7 @@ namespace {
 
 TEST(Repeating, IsTheSameFewCallsWithTheSameResults) {
   const auto steps_until_stuck = [](int calls_in_cycle, int different_results) {
-    Repetition repetition;
+    RepetitionDetector repetition;
     for (int step = 1; step <= 100; ++step) {
       const Json call{{"type", "tool_use"}, {"id", step}, {"name", "F"}, {"input", {{"n", step % calls_in_cycle}}}};
       const Json result{{"role", "tool"}, {"tool_call_id", step}, {"content", step % different_results}};
@@ -31,7 +31,7 @@ TEST_P(Budgeting, TheRequestAfterTheLastIsRefusedUnsent) {
   EXPECT_THAT((std::vector{post().status, post().status, post().status}), ElementsAre(200, 200, 402));
   EXPECT_EQ(calls_, 2);
   EXPECT_DOUBLE_EQ(campaign_.spend().cost, 2 * (70 + 300) / 1e6);
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::attempt_budget);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::attempt_budget);
 }
 
 TEST_F(Relaying, RequestsAtOnceCannotOverrunABudgetOfTurns) {
@@ -40,7 +40,7 @@ TEST_F(Relaying, RequestsAtOnceCannotOverrunABudgetOfTurns) {
     call.respond(200, kJson, kMessage);
   });
   budget_.turns = 3;
-  pass();
+  registration();
   std::vector<std::jthread> agents(8);
   for (std::jthread& agent : agents) agent = std::jthread([&] { post(); });
   agents.clear();

@@ -37,8 +37,8 @@ TEST_P(RelayingEither, ACutStreamIsCutForTheAgentTooAndIsPaidFor) {
       },
       GetParam());
   EXPECT_THAT(error_of([&] { post(kStreamed); }), HasSubstr("transfer closed"));
-  const RequestFailure request_failure = pass().close().request_failure;
-  EXPECT_EQ(request_failure.kind, RequestFailure::Kind::passing);
+  const RequestFailure request_failure = registration().close().request_failure;
+  EXPECT_EQ(request_failure.kind, RequestFailure::Kind::transient);
   EXPECT_THAT(request_failure.reason, HasSubstr("lost http://127.0.0.1"));
   EXPECT_EQ(campaign_.spend().turns, 0);
   EXPECT_EQ(campaign_.spend().usage.input, is_chat() ? trajectories::estimate_tokens(std::strlen(kStreamed)) : 70);
@@ -53,7 +53,7 @@ TEST_P(RelayingEither, AnErrorBeforeTheReplyBeginsIsRetriedUnseen) {
       },
       GetParam());
   EXPECT_THAT(post(kStreamed).body, testing::AllOf(HasSubstr("message_stop"), Not(HasSubstr("busy"))));
-  EXPECT_THAT(news_, ElementsAre(HasSubstr("e1: outage (error in the stream: busy)"), "e1 answers again"));
+  EXPECT_THAT(health_changes_, ElementsAre(HasSubstr("e1: outage (error in the stream: busy)"), "e1 answers again"));
   EXPECT_GE(traffic_->activity.lost_time(), 250ms);
 }
 
@@ -69,7 +69,7 @@ TEST_P(RelayingEither, ARepeatedlyEmptyReplyIsAskedForAgainAndThenRefused) {
   EXPECT_THAT(post().body, HasSubstr("reply is empty, or has only reasoning"));
   EXPECT_EQ(calls_, 7);
   EXPECT_EQ(campaign_.spend().turns, 1);
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::refusal);
 }
 
 TEST_F(Relaying, AChatClientGetsAnErrorForADamagedStreamAndThenACallThatWasLeftInTheText) {
@@ -127,7 +127,7 @@ TEST_F(Relaying, AnErrorInsideAChatStreamIsNoReplyThoughDoneFollows) {
       post(kStreamed, "/v1/messages", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body;
   EXPECT_THAT(body,
               testing::AllOf(HasSubstr("event: error"), HasSubstr("engine died"), Not(HasSubstr("message_stop"))));
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::passing);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::transient);
 }
 
 TEST_F(Relaying, KeepAlivesAreNoProgress) {
@@ -139,7 +139,7 @@ TEST_F(Relaying, KeepAlivesAreNoProgress) {
       .longest_silence = 1s;
   serve([](HttpCall& call, const Json&) { call.respond(200, kJson, kCompletion); }, Protocol::openai);
   EXPECT_THAT(post(kStreamed).body, HasSubstr("message_stop"));
-  EXPECT_THAT(news_, ElementsAre(HasSubstr("no progress for 1 s")));
+  EXPECT_THAT(health_changes_, ElementsAre(HasSubstr("no progress for 1 s")));
   EXPECT_GE(traffic_->activity.lost_time(), 1s);
 }
 

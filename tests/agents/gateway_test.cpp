@@ -16,7 +16,7 @@ TEST_F(Relaying, SwapsTheTokenForTheKeyAndRecords) {
   EXPECT_EQ(response.body, kMessage);
   EXPECT_EQ(header(response.headers, "request-id"), "r1");
   EXPECT_EQ(latest().request, Json::parse(kRequest));
-  EXPECT_EQ(pass().close().replies, 1);
+  EXPECT_EQ(registration().close().replies, 1);
 }
 
 TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
@@ -35,7 +35,7 @@ TEST_F(Relaying, AKeyThatTheProviderQuotesGoesNoFurther) {
   EXPECT_EQ(header(response.headers, "x-should-retry"), "false");
   EXPECT_THAT(response.body, HasSubstr("bad key [key]"));
   EXPECT_EQ(latest().error, "HTTP 400: bad key [key]");
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::refusal);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::refusal);
 }
 
 TEST_F(Relaying, TokensAreCountedByTheEndpointOrEstimated) {
@@ -51,7 +51,7 @@ TEST_F(Relaying, TheLogTellsOfFaultsAndRefusalsUnderTheAttemptsName) {
     calls_ == 1 ? fail(call, 503, "busy", {{"retry-after-ms", "1"}}) : call.respond(200, kJson, kMessage);
   });
   budget_.turns = 1;
-  pass();
+  registration();
   traffic_->log_context = {.op = "3_Add", .attempt = 7};
   base::open_log(at("log"), base::LogLevel::debug);
   post();
@@ -73,8 +73,8 @@ TEST_F(Relaying, ATryThatNobodyWaitsForIsStopped) {
     slept_to_the_end.set_value(base::sleep_for(std::chrono::seconds(60), stop));
     return TryAnswer();
   };
-  pass();
-  const Gateway::Pass other(*gateway_, *traffic_, {.on_try = on_try});
+  registration();
+  const Gateway::Registration other(*gateway_, *traffic_, {.on_try = on_try});
   EXPECT_THROW(HttpClient().post({.url = std::string("http://gateway") + kTryRoute,
                                   .unix_socket = gateway_->socket(),
                                   .headers = {{"x-api-key", other.token()}},
@@ -83,7 +83,7 @@ TEST_F(Relaying, ATryThatNobodyWaitsForIsStopped) {
   EXPECT_FALSE(slept_to_the_end.get_future().get());
 }
 
-TEST_F(Relaying, RefusesStrangersOtherRoutesAndBadBodies) {
+TEST_F(Relaying, RefusesUnknownTokensOtherRoutesAndBadBodies) {
   serve([](HttpCall&, const Json&) { ADD_FAILURE() << "the provider was called"; });
   EXPECT_EQ(post(kRequest, "/v1/messages", "guess").status, 401);
   EXPECT_EQ(post(kRequest, "/v1/files").status, 404);
@@ -93,7 +93,7 @@ TEST_F(Relaying, RefusesStrangersOtherRoutesAndBadBodies) {
   }
   EXPECT_EQ(post(std::string(HttpCall::kMaxBodyBytes + 1, ' ')).status, 413);
   EXPECT_THAT(post("", kTryRoute).body, HasSubstr("it fails"));
-  pass().close();
+  registration().close();
   EXPECT_EQ(post("", kTryRoute).status, 401);
 }
 

@@ -46,13 +46,13 @@ TEST_F(Relaying, AHistoryIsMadeFitForAStrictServer) {
             200);
 }
 
-TEST_F(Relaying, AFullContextIsTheAgentsOwnBusinessAndIsSaidInOneWay) {
+TEST_F(Relaying, AFullContextIsNoFailureAndAlwaysHasTheSameMessage) {
   serve([](HttpCall& call, const Json&) { fail(call, 500, "the request exceeds the available context size"); },
         Protocol::openai);
   const Response response = post();
   EXPECT_EQ(response.status, 400);
   EXPECT_THAT(response.body, HasSubstr("prompt is too long"));
-  EXPECT_EQ(pass().close().request_failure.kind, RequestFailure::Kind::none);
+  EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::none);
 }
 
 TEST_F(Relaying, LearnsAServersDialectFromItsRefusals) {

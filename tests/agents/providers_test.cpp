@@ -112,15 +112,15 @@ TEST(LoadBalancers, ARateLimitHalvesOnceAndRepliesRestoreIt) {
   EXPECT_EQ(balancer.endpoint_states()[0].limit, 8);
 }
 
-TEST(LoadBalancers, AConversationWaitsOutABlipAndLeavesAnOutage) {
+TEST(LoadBalancers, AConversationWaitsOutAShortFaultAndLeavesAnOutage) {
   LoadBalancer balancer({0, 0});
   LoadBalancer::TimePoint now;
-  LoadBalancer::Home home;
+  LoadBalancer::Preferred preferred;
   std::vector<size_t> chosen;
   for (; chosen.size() < 4; now += 10ms) {
-    const auto ticket = balancer.take(home, now);
+    const auto ticket = balancer.take(preferred, now);
     if (!ticket) continue;
-    if (!home) balancer.accept(*ticket, home);
+    if (!preferred) balancer.accept(*ticket, preferred);
     chosen.push_back(ticket->endpoint_index);
     balancer.fail(*ticket, {Kind::outage}, now);
     balancer.release(*ticket);
@@ -130,31 +130,31 @@ TEST(LoadBalancers, AConversationWaitsOutABlipAndLeavesAnOutage) {
 
 TEST(LoadBalancers, ConversationsSpreadByConcurrency) {
   LoadBalancer balancer({2, 6});
-  std::vector<LoadBalancer::Home> homes(8);
-  for (LoadBalancer::Home& home : homes) {
-    const LoadBalancer::Ticket ticket = balancer.take(home, {}).value();
-    balancer.accept(ticket, home);
+  std::vector<LoadBalancer::Preferred> preferences(8);
+  for (LoadBalancer::Preferred& preferred : preferences) {
+    const LoadBalancer::Ticket ticket = balancer.take(preferred, {}).value();
+    balancer.accept(ticket, preferred);
     balancer.release(ticket);
   }
-  EXPECT_EQ(std::count(homes.begin(), homes.end(), 0U), 2);
+  EXPECT_EQ(std::count(preferences.begin(), preferences.end(), 0U), 2);
 }
 
-TEST(LoadBalancers, WhateverHappensLimitsAndRestsHoldAndEveryEndpointRecovers) {
+TEST(LoadBalancers, WhateverHappensLimitsAndBackoffsHoldAndEveryEndpointRecovers) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     const std::vector<int> limits{1 + static_cast<int>(random() % 4), 3};
     LoadBalancer balancer(limits);
     LoadBalancer::TimePoint now;
     std::vector<LoadBalancer::TimePoint> advised(2);
-    std::vector<LoadBalancer::Home> homes(6);
+    std::vector<LoadBalancer::Preferred> preferences(6);
     std::map<size_t, LoadBalancer::Ticket> open;
     for (int step = 0; step < 300; ++step, now += 1ms * (random() % 4000)) {
-      const size_t agent = random() % homes.size();
-      LoadBalancer::Home& home = homes[agent];
+      const size_t agent = random() % preferences.size();
+      LoadBalancer::Preferred& preferred = preferences[agent];
       if (const auto held = open.extract(agent)) {
         const LoadBalancer::Ticket ticket = held.mapped();
         const unsigned outcome = random() % 8;
-        if (outcome < 5) balancer.accept(ticket, home);
+        if (outcome < 5) balancer.accept(ticket, preferred);
         if (outcome < 4) {
           balancer.succeed(ticket);
         } else if (outcome < 7) {
@@ -163,10 +163,11 @@ TEST(LoadBalancers, WhateverHappensLimitsAndRestsHoldAndEveryEndpointRecovers) {
           advised[ticket.endpoint_index] = std::max(advised[ticket.endpoint_index], now + fault.retry_after);
         }
         balancer.release(ticket);
-      } else if (const auto ticket = balancer.take(home, now)) {
+      } else if (const auto ticket = balancer.take(preferred, now)) {
         ASSERT_GE(now, advised[ticket->endpoint_index]);
         ASSERT_LE(balancer.endpoint_states()[ticket->endpoint_index].in_flight, limits[ticket->endpoint_index]);
-        ASSERT_TRUE(!home || *home == ticket->endpoint_index || balancer.endpoint_states()[*home].is_down);
+        ASSERT_TRUE(!preferred || *preferred == ticket->endpoint_index ||
+                    balancer.endpoint_states()[*preferred].is_down);
         open[agent] = *ticket;
       }
     }

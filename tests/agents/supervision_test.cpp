@@ -1,5 +1,5 @@
+#include "agents/drivers/cli_output_parser.hpp"
 #include "agents/drivers/driver.hpp"
-#include "agents/drivers/last_words.hpp"
 #include "agents/loop/code_blocks.hpp"
 #include "agents/loop/conversation.hpp"
 #include "agents/profiles/mirror.hpp"
@@ -64,29 +64,29 @@ TEST_F(Watching, OnlyTimeThatTheProviderWastedIsLostAndOnlyOnce) {
   other.sent(now_ + 40s);
   EXPECT_EQ(activity_.lost_time(now_ + 100s), 40s);
   EXPECT_EQ(activity_.lost_time(now_ + 200s), 200s);
-  one.heard(now_ + 200s);
-  other.heard(now_ + 200s);
+  one.received(now_ + 200s);
+  other.received(now_ + 200s);
   EXPECT_EQ(activity_.lost_time(now_ + 210s), 40s);
   one.failed();
   one.sent(now_ + 220s);
   EXPECT_EQ(activity_.lost_time(now_ + 230s), 220s);
 }
 
-std::string complaint_in(std::string_view output, bool has_asked = true) {
-  LastWords words;
+std::string access_error_in(std::string_view output, bool has_asked = true) {
+  CliOutputParser words;
   for (const char letter : output) words.read({&letter, 1});
-  return words.complaint(has_asked);
+  return words.access_error(has_asked);
 }
 
-TEST(LastWordsOfACli, ALimitOrALoginIsAComplaintAndAModelsWordsAreNot) {
+TEST(CliOutput, ALimitOrALoginIsAnAccessErrorAndAModelsTextIsNot) {
   EXPECT_EQ(
-      complaint_in(R"({"subtype": "success", "is_error": true, "type": "result", "result": "Rate limit reached"})"),
+      access_error_in(R"({"subtype": "success", "is_error": true, "type": "result", "result": "Rate limit reached"})"),
       "Rate limit reached");
-  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":true,"api_error_status":429})"), "HTTP 429");
-  EXPECT_EQ(complaint_in("Not logged in · Please run /login\n\n", false), "Not logged in · Please run /login");
-  EXPECT_EQ(complaint_in("I have written a rate limiter\n"), "");
-  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":false,"result":"no rate limit here"})", false), "");
-  EXPECT_EQ(complaint_in(R"({"type":"result","is_error":true,"result":"Prompt is too long"})"), "");
+  EXPECT_EQ(access_error_in(R"({"type":"result","is_error":true,"api_error_status":429})"), "HTTP 429");
+  EXPECT_EQ(access_error_in("Not logged in · Please run /login\n\n", false), "Not logged in · Please run /login");
+  EXPECT_EQ(access_error_in("I have written a rate limiter\n"), "");
+  EXPECT_EQ(access_error_in(R"({"type":"result","is_error":false,"result":"no rate limit here"})", false), "");
+  EXPECT_EQ(access_error_in(R"({"type":"result","is_error":true,"result":"Prompt is too long"})"), "");
 }
 
 using Files = std::map<std::string, std::string>;

@@ -297,20 +297,20 @@ TEST(AttemptPolicy, ObeysLimits) {
 }
 
 TEST(AttemptPolicy, OutlastsItsProvider) {
-  const Turn outage{.replies = 0, .fault = Fault::passing}, refused{.replies = 0, .fault = Fault::refusal};
-  const Turn late_outage{.fault = Fault::passing}, late_refusal{.fault = Fault::refusal};
+  const Turn outage{.replies = 0, .fault = Fault::transient}, refused{.replies = 0, .fault = Fault::refusal};
+  const Turn late_outage{.fault = Fault::transient}, late_refusal{.fault = Fault::refusal};
   check({
     {"an outage costs no round, and nothing is judged twice", kOneRound, {outage, outage, {kRight}},
      "round1: run judge wait500 go-on wait1000 go-on judge best PASSED@1"},
     {"a reply starts the count again", kOneRound, {outage, outage, late_outage, {}},
      "round1: run judge wait500 go-on wait1000 go-on judge wait500 go-on judge best NO_CANDIDATE"},
-    {"a pass needs no provider", kOneRound, {{.leaves = kRight, .fault = Fault::passing}}, "round1: run judge best PASSED@1"},
+    {"a pass needs no provider", kOneRound, {{.leaves = kRight, .fault = Fault::transient}}, "round1: run judge best PASSED@1"},
     {"an endless outage is no verdict on the model", kOneRound, {outage},
      "round1: run judge wait500 go-on wait1000 go-on wait2000 go-on no-endpoint best INFRA_ERROR",
      {"message=the agent lost its model: the fault"}},
     {"work that was paid for is kept through it", kOneRound, {late_outage, outage},
      "round1: run judge wait500 go-on wait1000 go-on wait2000 go-on no-endpoint suspend", {"is kept for the next run"}},
-    {"no wait begins after a limit", kOneRound, {{.fault = Fault::passing, .limit = Limit::time}},
+    {"no wait begins after a limit", kOneRound, {{.fault = Fault::transient, .limit = Limit::time}},
      "round1: run judge best INFRA_ERROR"},
     {"a refused conversation goes on, and then starts afresh", kOneRound, {late_refusal, refused, {kRight}},
      "round1: run judge go-on afresh judge best PASSED@1", {"takes no more of this conversation"}},
@@ -373,7 +373,7 @@ TEST(AttemptPolicy, Optimises) {
     {"so does a budget", kForSpeed, {{.leaves = kRight, .trouble = Trouble::spent_campaign_budget}},
      "round1: run judge best halt PASSED@1"},
     {"a pass does not end a round that an outage cut short", kForSpeed,
-     {{kRight}, {.leaves = kRight, .fault = Fault::passing}, {passing_at(2)}},
+     {{kRight}, {.leaves = kRight, .fault = Fault::transient}, {passing_at(2)}},
      "round1: run judge best speed2: run judge wait500 go-on judge best speed3: run judge saved PASSED@2"},
     {"a lost model ends it", {.optimize_rounds = 2}, {{kRight}, {.fault = Fault::refusal}},
      "round1: run judge best speed2: run judge saved PASSED@1", {"notes=optimisation broke off: the agent lost its model"}},
@@ -402,16 +402,17 @@ class Dice {
   }
   Verdict verdict() { return below(3) == 0 ? passing_at(1 + below(4)) : Verdict{static_cast<Status>(1 + below(12))}; }
   Turn turn() {
-    return {.leaves = verdict(),
-            .tries = below(4) == 0 ? std::optional(verdict()) : std::nullopt,
-            .try_judged_again = below(4) == 0 ? std::optional(verdict()) : std::nullopt,
-            .replies = below(2),
-            .fault = std::array{Fault::none, Fault::none, Fault::passing, Fault::refusal, Fault::repetition}[below(5)],
-            .end = seldom<End>(8),
-            .code = below(4) == 0 ? 1 : 0,
-            .finding = seldom<Finding>(3),
-            .limit = below(10) == 0 ? std::optional(static_cast<Limit>(below(4))) : std::nullopt,
-            .trouble = seldom<Trouble>(static_cast<int>(Trouble::judge_throws) + 1)};
+    return {
+        .leaves = verdict(),
+        .tries = below(4) == 0 ? std::optional(verdict()) : std::nullopt,
+        .try_judged_again = below(4) == 0 ? std::optional(verdict()) : std::nullopt,
+        .replies = below(2),
+        .fault = std::array{Fault::none, Fault::none, Fault::transient, Fault::refusal, Fault::repetition}[below(5)],
+        .end = seldom<End>(8),
+        .code = below(4) == 0 ? 1 : 0,
+        .finding = seldom<Finding>(3),
+        .limit = below(10) == 0 ? std::optional(static_cast<Limit>(below(4))) : std::nullopt,
+        .trouble = seldom<Trouble>(static_cast<int>(Trouble::judge_throws) + 1)};
   }
 
  private:
@@ -432,7 +433,7 @@ TEST(AttemptPolicy, WhateverHappensItEndsKeepsItsPassAndStaysWithinItsRounds) {
     std::vector<Turn> script(1 + dice.below(12));
     std::ranges::generate(script, [&] { return dice.turn(); });
     // A model that answers between outages is ended only by the attempt's time or budget.
-    if (script.back().fault == Fault::passing) script.back().replies = 0;
+    if (script.back().fault == Fault::transient) script.back().replies = 0;
 
     Simulation attempt(settings, script);
     for (int runs = 0; runs < 5 && !attempt.result; ++runs) {

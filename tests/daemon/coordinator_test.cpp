@@ -102,7 +102,7 @@ TEST_F(CoordinatorFiles, PoolsWithOneFolderShareItsPlacesAndShortMemoryLeavesOne
   for (const auto& [memory, places] : {std::pair{64 * base::kGiB, 2}, {base::kGiB, 1}}) {
     const auto free_memory = [memory = memory] { return memory; };
     sandbox::BuildPool ours(folder(), 2, free_memory), theirs(folder(), 2, free_memory);
-    std::vector<sandbox::BuildPool::Place> taken;
+    std::vector<sandbox::BuildPool::Slot> taken;
     taken.reserve(places);
     for (int place = 0; place < places; ++place) taken.push_back(ours.take({}));
     std::atomic<bool> has_place = false;

@@ -264,7 +264,7 @@ TEST_F(Dataset, AMessageIsStoredOnceAsReplyAsHistoryAndWithItsCacheMark) {
   reply["usage"] = {{"input_tokens", 7}, {"output_tokens", 2}};
   ask(main_, {marked}, reply);
   ask(main_, {user("u"), assistant("a"), user("v")}, assistant("b"));
-  const Log log = recording_.read(1);
+  const ExchangeLog log = recording_.read(1);
   EXPECT_EQ(log.histories.size(), 3);
   EXPECT_EQ(log.values.size(), 6);  // With the system prompt and the tools.
   EXPECT_EQ(stored_exchanges(at("recording.db")).at(0).reply, reply);

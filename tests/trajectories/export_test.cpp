@@ -162,7 +162,7 @@ TEST(Redaction, JsonStaysJsonAndQuotingAgreesWithTheLibrary) {
   }
 }
 
-trajectories::Run run_in(const std::string& prompt, const std::string& command, const std::string& output) {
+trajectories::AgentRun run_in(const std::string& prompt, const std::string& command, const std::string& output) {
   const TrainingSample main{
       .messages = {{Role::system, "Primary working directory: /srv/agent/w"},
                    {Role::user, prompt},
@@ -172,9 +172,9 @@ trajectories::Run run_in(const std::string& prompt, const std::string& command, 
 }
 
 TEST(Augment, ChangesPathsAndTheDeviceAlikeEverywhere) {
-  const trajectories::Run run = run_in("npu=3，算子描述文件为 /d/b/level1/3_Add.py，输出到 /d/b/o/3_Add/",
-                                       "cd /srv/agent/w\n/d/b/run ASCEND_RT_VISIBLE_DEVICES=3",
-                                       "/d/b/o /d/bb /x/d/b /usr/bin npu:3 NPU 3 3 /dev/davinci3");
+  const trajectories::AgentRun run = run_in("npu=3，算子描述文件为 /d/b/level1/3_Add.py，输出到 /d/b/o/3_Add/",
+                                            "cd /srv/agent/w\n/d/b/run ASCEND_RT_VISIBLE_DEVICES=3",
+                                            "/d/b/o /d/bb /x/d/b /usr/bin npu:3 NPU 3 3 /dev/davinci3");
   std::set<std::string> prompts;
   for (int number = 1; number <= 100; ++number) {
     const std::vector<TrainingSample> variant = variant_of(run, number);

@@ -127,7 +127,7 @@ class RecordReader {
     has_bom_ = lines.has_bom();
     std::string first(lines.next().value_or(""));
     const size_t first_number = lines.number();
-    if (first.empty()) return hand_over(unreadable(0, "it is empty"));
+    if (first.empty()) return emit(unreadable(0, "it is empty"));
     const bool is_named_for_lines = base::contains(base::lower_case(file_.filename()), ".jsonl");
     const bool is_in_lines = is_named_for_lines ? first != "{" && !first.starts_with('[')
                                                 : first.ends_with('}') && parser().parse(first).is_object();
@@ -149,13 +149,13 @@ class RecordReader {
 
   void read_text(std::string_view text, size_t number) {
     const fast::Found value = parser().parse(text);
-    if (value.error() != simdjson::SUCCESS) return hand_over(unreadable(number, why_not_json(text, value.error())));
-    if (number > 0 || !value.is_array()) return hand_over(read_record(value.value_unsafe(), number));
-    fast::for_each(value, [&](fast::Value item) { hand_over(read_record(item, ++number)); });
-    if (number == 0) hand_over(unreadable(0, "it is an empty list"));
+    if (value.error() != simdjson::SUCCESS) return emit(unreadable(number, why_not_json(text, value.error())));
+    if (number > 0 || !value.is_array()) return emit(read_record(value.value_unsafe(), number));
+    fast::for_each(value, [&](fast::Value item) { emit(read_record(item, ++number)); });
+    if (number == 0) emit(unreadable(0, "it is an empty list"));
   }
 
-  void hand_over(Record record) {
+  void emit(Record record) {
     if (std::exchange(has_bom_, false))
       record.findings.push_back(
           {"encoding", 0, "the file has a byte-order mark, which trainers refuse; save it as plain UTF-8", true});

@@ -8,10 +8,10 @@ class AgentDatasetFormat : public Format {
  public:
   AgentDatasetFormat(ExportFolder& folder, const std::string& collection) : Format(folder), names_(collection) {}
 
-  void add(const Run& run, const Placing& placing) override {
-    const std::vector<std::string> names = names_.next(run, placing);
+  void add(const AgentRun& run, const Placement& placement) override {
+    const std::vector<std::string> names = names_.next(run, placement);
     for (size_t i = 0; i < names.size(); ++i)
-      folder_.add_file(names[i], agent_dataset_text(run.samples[i]), about(run, run.samples[i], placing));
+      folder_.add_file(names[i], agent_dataset_text(run.samples[i]), about(run, run.samples[i], placement));
   }
 
  private:

@@ -45,11 +45,11 @@ class AtifFormat : public Format {
  public:
   AtifFormat(ExportFolder& folder, const std::string& collection) : Format(folder), names_(collection) {}
 
-  void add(const Run& run, const Placing& placing) override {
-    const std::vector<std::string> names = names_.next(run, placing);
+  void add(const AgentRun& run, const Placement& placement) override {
+    const std::vector<std::string> names = names_.next(run, placement);
     for (size_t i = 0; i < names.size(); ++i) {
       const TrainingSample& sample = run.samples[i];
-      const OrderedJson entry = about(run, sample, placing);
+      const OrderedJson entry = about(run, sample, placement);
       const Usage& usage = sample.usage;
       OrderedJson steps = steps_of(sample);
       const size_t step_count = steps.size();

@@ -38,7 +38,7 @@ class CleanedFormat : public Format {
  public:
   using Format::Format;
 
-  void add(const Run& run, const Placing& placing) override {
+  void add(const AgentRun& run, const Placement& placement) override {
     std::string name = file_name_of(run.provenance);
     if (const int count = ++counts_[name]; count > 1) name += fmt::format("__run{}", count);
     const OrderedJson evaluation = evaluation_of(run.provenance);
@@ -54,7 +54,7 @@ class CleanedFormat : public Format {
     for (Checked& checked : group.finish()) {
       checked.file = (checked.passed() ? "pass" : "fail") / checked.file;
       report_.add(checked);
-      folder_.add_file(checked.file, agent_dataset_text(*sample), about(run, *sample, placing));
+      folder_.add_file(checked.file, agent_dataset_text(*sample), about(run, *sample, placement));
       ++sample;
     }
   }

@@ -21,7 +21,7 @@ const std::vector<FormatEntry>& trajectory_formats() {
   return kFormats;
 }
 
-OrderedJson Format::about(const Run& run, const TrainingSample& sample, const Placing& placing) {
+OrderedJson Format::about(const AgentRun& run, const TrainingSample& sample, const Placement& placement) {
   const Usage& usage = sample.usage;
   OrderedJson entry = to_json(run.provenance);
   if (!sample.model().empty()) entry["model"] = sample.model();
@@ -29,9 +29,9 @@ OrderedJson Format::about(const Run& run, const TrainingSample& sample, const Pl
   for (size_t i = 0; i < sample.messages.size(); ++i) {
     if (sample.messages[i].is_copied) copied.push_back(i);
   }
-  entry.update({{"split", placing.split},
-                {"run", placing.run},
-                {"variant", placing.variant},
+  entry.update({{"split", placement.split},
+                {"run", placement.run},
+                {"variant", placement.variant},
                 {"thread", sample.suffix},
                 {"part", sample.part},
                 {"session", sample.session},
@@ -55,9 +55,9 @@ OrderedJson Format::about(const Run& run, const TrainingSample& sample, const Pl
   return entry;
 }
 
-void RowFormat::add(const Run& run, const Placing& placing) {
+void RowFormat::add(const AgentRun& run, const Placement& placement) {
   const Provenance& origin = run.provenance;
-  splits_.insert(placing.split);
+  splits_.insert(placement.split);
   for (const TrainingSample& sample : run.samples) {
     std::string row = "{";
     append_members(row, sample);
@@ -67,18 +67,18 @@ void RowFormat::add(const Run& run, const Placing& placing) {
                                                     {"status", origin.status},
                                                     {"backend", origin.backend},
                                                     {"emulator_only", origin.is_emulator_only()}});
-    folder_.add_line(placing.split + ".jsonl", row += '}', about(run, sample, placing));
+    folder_.add_line(placement.split + ".jsonl", row += '}', about(run, sample, placement));
   }
 }
 
-std::vector<std::string> VariantNames::next(const Run& run, const Placing& placing) {
+std::vector<std::string> VariantNames::next(const AgentRun& run, const Placement& placement) {
   const Provenance& origin = run.provenance;
   const std::string day = origin.started_ms > 0 ? base::utc_time(origin.started_ms, "%Y%m%d") : "undated";
   const std::string& collection = collection_.empty() ? origin.collection : collection_;
   const std::string folder = collection.empty() && origin.level >= 0
                                  ? fmt::format("level_{}", origin.level)
                                  : fmt::format("{}/{}", collection.empty() ? "unsorted" : collection, day);
-  const std::string stem = placing.folder() + folder + '/' + file_name_of(origin);
+  const std::string stem = placement.folder() + folder + '/' + file_name_of(origin);
   const int number = counts_[stem]++;
   std::vector<std::string> names;
   names.reserve(run.samples.size());

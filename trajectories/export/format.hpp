@@ -9,7 +9,7 @@ namespace opsmith::trajectories {
 inline constexpr size_t kRecordsAFile = 1000;
 
 /// Where one run, or one variant of it, goes.
-struct Placing {
+struct Placement {
   std::string split = "train";  ///< Or "validation".
   bool is_split = false;        ///< Whether the export has both.
   size_t run = 0;               ///< Counts runs and variants through the export.
@@ -25,12 +25,12 @@ class Format {
   explicit Format(ExportFolder& folder) : folder_(folder) {}
   virtual ~Format() = default;
 
-  virtual void add(const Run& run, const Placing& placing) = 0;
+  virtual void add(const AgentRun& run, const Placement& placement) = 0;
   virtual void finish() {}
 
  protected:
   /// The sample's entry in the manifest.
-  OrderedJson about(const Run& run, const TrainingSample& sample, const Placing& placing);
+  OrderedJson about(const AgentRun& run, const TrainingSample& sample, const Placement& placement);
 
   ExportFolder& folder_;
 };
@@ -39,7 +39,7 @@ class Format {
 class RowFormat : public Format {
  public:
   using Format::Format;
-  void add(const Run& run, const Placing& placing) final;
+  void add(const AgentRun& run, const Placement& placement) final;
 
  protected:
   /// Adds the row's members, after its opening brace.
@@ -55,7 +55,7 @@ class VariantNames {
   explicit VariantNames(std::string collection) : collection_(std::move(collection)) {}
 
   /// For each of the run's samples.
-  std::vector<std::string> next(const Run& run, const Placing& placing);
+  std::vector<std::string> next(const AgentRun& run, const Placement& placement);
 
  private:
   std::string collection_;

@@ -65,10 +65,10 @@ OrderedJson instruction_row(const std::string& input, const std::string& output)
 }
 
 void InstructionSet::add(const std::string& kind, const std::string& month, const OrderedJson& row,
-                         const Placing& placing, const OrderedJson& about) {
-  OutputFile& output = outputs_[placing.folder() + kind];
+                         const Placement& placement, const OrderedJson& about) {
+  OutputFile& output = outputs_[placement.folder() + kind];
   if (output.count % kRecordsAFile == 0)
-    output.file = fmt::format("{}{}/{}_{:04}.json", placing.folder(), kind, month, output.count / kRecordsAFile + 1);
+    output.file = fmt::format("{}{}/{}_{:04}.json", placement.folder(), kind, month, output.count / kRecordsAFile + 1);
   folder_.add_line(output.file, base::dump(row), about);
   if (++output.count % kRecordsAFile == 0) folder_.close_lines(output.file);
 }
@@ -87,9 +87,9 @@ void InstructionSet::finish() {
   folder_.add_side_file("dataset_info.json", base::dump(sets, 2) + '\n');
 }
 
-void PreferenceSet::add(const OrderedJson& row, const Placing& placing, const OrderedJson& about) {
-  splits_.insert(placing.split);
-  folder_.add_line(placing.split + ".jsonl", base::dump(row), about);
+void PreferenceSet::add(const OrderedJson& row, const Placement& placement, const OrderedJson& about) {
+  splits_.insert(placement.split);
+  folder_.add_line(placement.split + ".jsonl", base::dump(row), about);
 }
 
 void PreferenceSet::finish() {

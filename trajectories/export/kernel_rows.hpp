@@ -29,7 +29,7 @@ class InstructionSet {
  public:
   explicit InstructionSet(ExportFolder& folder) : folder_(folder) {}
 
-  void add(const std::string& kind, const std::string& month, const OrderedJson& row, const Placing& placing,
+  void add(const std::string& kind, const std::string& month, const OrderedJson& row, const Placement& placement,
            const OrderedJson& about);
   void finish();
 
@@ -48,7 +48,7 @@ class PreferenceSet {
  public:
   explicit PreferenceSet(ExportFolder& folder) : folder_(folder) {}
 
-  void add(const OrderedJson& row, const Placing& placing, const OrderedJson& about);
+  void add(const OrderedJson& row, const Placement& placement, const OrderedJson& about);
   void finish();
 
  private:

@@ -25,14 +25,14 @@ class ShardsFormat : public Format {
  public:
   using Format::Format;
 
-  void add(const Run& run, const Placing& placing) override {
+  void add(const AgentRun& run, const Placement& placement) override {
     for (const TrainingSample& sample : run.samples) {
       row_ = R"({"messages": [)";
       for (const Message& message : sample.messages)
         append_padded(row_ += &message == sample.messages.data() ? "" : ", ", message);
-      size_t& count = counts_[placing.split];
-      const std::string shard = fmt::format("{}-{:05}.jsonl.zst", placing.split, count / kRecordsAFile);
-      folder_.add_line(shard, row_ += "]}", about(run, sample, placing));
+      size_t& count = counts_[placement.split];
+      const std::string shard = fmt::format("{}-{:05}.jsonl.zst", placement.split, count / kRecordsAFile);
+      folder_.add_line(shard, row_ += "]}", about(run, sample, placement));
       if (++count % kRecordsAFile == 0) folder_.close_lines(shard);
     }
   }

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "trajectories/import/task_words.hpp"
+#include "trajectories/import/task_info.hpp"
 #include "trajectories/wire/chat_messages.hpp"
 
 namespace opsmith::trajectories {
@@ -24,7 +24,7 @@ void name_after_task(ImportedSession& session, const Json& messages) {
   for (const Json& message : messages) {
     if (!session.operator_name.empty()) return;
     if (base::text_member(message, "role") != "user") continue;
-    const TaskWords words = TaskWords::in(joined_blocks(base::member(message, "content"), "text"));
+    const TaskInfo words = TaskInfo::in(joined_blocks(base::member(message, "content"), "text"));
     session.operator_name = words.operator_name;
     session.level = words.level;
     session.benchmark = words.benchmark;

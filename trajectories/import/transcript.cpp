@@ -14,7 +14,7 @@ namespace {
 
 using base::member;
 using base::text_member;
-using Tip = Recording::Tip;
+using HistoryEnd = Recording::HistoryEnd;
 
 /// A transcript has the summary, but not the words that asked for it.
 constexpr const char* kStandInForSummaryRequest =
@@ -129,7 +129,7 @@ class Replay {
 
  private:
   struct Answered {
-    Tip tip;
+    HistoryEnd history_end;
     Json message;
   };
 
@@ -158,7 +158,7 @@ class Replay {
         add_blocks("user", as_blocks(kStandInForSummaryRequest));
         Caller summariser = caller_;
         summariser.purpose = "compaction";
-        send(summariser, latest_->tip, {{"content", as_blocks(summary)}, {"model", model_}});
+        send(summariser, latest_->history_end, {{"content", as_blocks(summary)}, {"model", model_}});
       }
       go_on_from(nullptr);
       caller_.after_compaction = true;
@@ -179,7 +179,7 @@ class Replay {
   }
 
   void read_reply(const Json& row) {
-    Tip after = latest_ ? latest_->tip : Tip();
+    HistoryEnd after = latest_ ? latest_->history_end : HistoryEnd();
     const Json& request = noted(text_member(row, "requestRef"));
     if (const Json& shape = noted(text_member(request, "shapeHash")); shape.is_object()) shape_ = shape;
     Json as_sent = Json::array();
@@ -191,14 +191,15 @@ class Replay {
     if (caller_.purpose == "main" && !latest_) name_after_task(session_, pending_);
     const Json& reply = row["message"];
     model_ = text_member(reply, "model");
-    const Tip tip = send(caller_, after, reply);
-    go_on_from(std::make_shared<const Answered>(Answered{tip, {{"role", "assistant"}, {"content", reply["content"]}}}));
+    const HistoryEnd history_end = send(caller_, after, reply);
+    go_on_from(std::make_shared<const Answered>(
+        Answered{history_end, {{"role", "assistant"}, {"content", reply["content"]}}}));
     caller_.after_compaction = false;
     session_.weight += 2;
     if (session_.started_ms == 0 || at_ms_ < session_.started_ms) session_.started_ms = at_ms_;
   }
 
-  Tip send(const Caller& caller, const Tip& after, const Json& reply) {
+  HistoryEnd send(const Caller& caller, const HistoryEnd& after, const Json& reply) {
     Json request = shape_;
     request["messages"] = std::exchange(pending_, Json::array());
     return import_.add({.caller = caller,

@@ -13,7 +13,7 @@ namespace {
 constexpr int kPackingLevel = 6;
 
 /// What zstd is shown before each value. Stored values point into it, so it must never change.
-constexpr std::string_view kPrimer =
+constexpr std::string_view kDictionary =
     R"({"id":"msg_","model":"claude-","role":"assistant","stop_reason":"end_turn","stop_sequence":null,"type":"message",)"
     R"("usage":{"cache_creation":{"ephemeral_1h_input_tokens":0,"ephemeral_5m_input_tokens":0},)"
     R"("cache_creation_input_tokens":0,"cache_read_input_tokens":0,"input_tokens":1,"output_tokens":1,"service_tier":"standard"}})"
@@ -35,7 +35,7 @@ std::string pack(const std::string& text) {
   const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   const size_t size = ZSTD_compress_usingDict(context.get(), packed.data(), packed.size(), text.data(), text.size(),
-                                              kPrimer.data(), kPrimer.size(), kPackingLevel);
+                                              kDictionary.data(), kDictionary.size(), kPackingLevel);
   if (ZSTD_isError(size) != 0) throw base::Error("cannot compress a message: {}", ZSTD_getErrorName(size));
   packed.resize(size);
   return packed;
@@ -46,7 +46,7 @@ std::string unpack(std::string_view packed) {
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   std::string text(size <= base::kGiB ? size : 0, '\0');
   const size_t unpacked = ZSTD_decompress_usingDict(context.get(), text.data(), text.size(), packed.data(),
-                                                    packed.size(), kPrimer.data(), kPrimer.size());
+                                                    packed.size(), kDictionary.data(), kDictionary.size());
   if (unpacked != size || ZSTD_isError(unpacked) != 0) throw base::Error("a recorded message is damaged");
   return text;
 }

@@ -139,7 +139,7 @@ Recording::Import::Import(Recording& recording)
   attempt_ = row.integer(0);
 }
 
-Recording::Tip Recording::Import::add(Exchange exchange, const Tip& after) {
+Recording::HistoryEnd Recording::Import::add(Exchange exchange, const HistoryEnd& after) {
   return recording_.store_exchange(attempt_, std::move(exchange), after);
 }
 
@@ -157,13 +157,13 @@ bool Recording::Import::commit(const ImportedSession& session) {
   return true;
 }
 
-Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, const Tip& after) {
+Recording::HistoryEnd Recording::store_exchange(int64_t attempt, Exchange exchange, const HistoryEnd& after) {
   Json system = take(exchange.request, "system");
   Json tools = take(exchange.request, "tools");
   Json messages = take(exchange.request, "messages");
   drop_cache_marks(system);
   drop_cache_marks(tools);
-  Tip tip = store_history(messages, after);
+  HistoryEnd history_end = store_history(messages, after);
   const bool is_answered = exchange.reply.is_object();
   const int64_t reply =
       is_answered ? store_value({{"role", "assistant"}, {"content", take(exchange.reply, "content")}}) : 0;
@@ -171,16 +171,16 @@ Recording::Tip Recording::store_exchange(int64_t attempt, Exchange exchange, con
   database_.execute(
       "INSERT INTO exchange VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt,
       name_of(exchange.protocol), caller.session, caller.agent, caller.parent_agent, caller.agent_type, caller.purpose,
-      int64_t{caller.after_compaction}, store_value(system), store_value(tools), store_value(exchange.request), tip.id,
-      tip.length, reply, int64_t{exchange.status}, exchange.error, exchange.started_ms, exchange.ended_ms,
-      exchange.endpoint, exchange.model, base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""},
-      exchange.sources);
-  return tip;
+      int64_t{caller.after_compaction}, store_value(system), store_value(tools), store_value(exchange.request),
+      history_end.id, history_end.length, reply, int64_t{exchange.status}, exchange.error, exchange.started_ms,
+      exchange.ended_ms, exchange.endpoint, exchange.model,
+      base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""}, exchange.sources);
+  return history_end;
 }
 
-Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
+ExchangeLog Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
   const std::scoped_lock lock(mutex_);
-  Log log;
+  ExchangeLog log;
   if (version_ == 0) return log;
   base::Statement row = database_.frequent_query(
       fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
@@ -193,14 +193,14 @@ Log Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
   };
   while (row.next()) {
     const std::string_view envelope = row.bytes(10);
-    const Log::Entry& entry = log.entries.emplace_back(
-        Log::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
-                   envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
-                   row.integer(13), row.text(14), row.text(15)});
+    const ExchangeLog::Entry& entry = log.entries.emplace_back(
+        ExchangeLog::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
+                           envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
+                           row.integer(13), row.text(14), row.text(15)});
     for (int64_t at = entry.history; at != 0 && !log.histories.contains(at);) {
       base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", at);
       if (!step.next()) throw base::Error("a recorded message is missing");
-      const Log::History& history = log.histories[at] = {step.integer(0), step.integer(1)};
+      const ExchangeLog::History& history = log.histories[at] = {step.integer(0), step.integer(1)};
       add_value(history.message);
       at = history.previous;
     }
@@ -262,27 +262,27 @@ int64_t Recording::store_value(const Json& value) {
   return database_.last_insert_id();
 }
 
-Recording::Tip Recording::store_history(Json& messages, Tip tip) {
+Recording::HistoryEnd Recording::store_history(Json& messages, HistoryEnd history_end) {
   std::vector<std::string> digests;
   for (Json& message : messages) {
     if (message.contains("content")) drop_cache_marks(message["content"]);
-    digests.push_back(tip.digest = short_digest({tip.digest, comparable_text(message)}));
+    digests.push_back(history_end.digest = short_digest({history_end.digest, comparable_text(message)}));
   }
-  tip.length += static_cast<int64_t>(digests.size());
+  history_end.length += static_cast<int64_t>(digests.size());
   // Nearly all of a history is known, so search from its end.
   size_t known = digests.size();
   for (; known > 0; --known) {
     auto row = database_.query("SELECT id FROM history WHERE digest = ?", base::Blob{digests[known - 1]});
     if (!row.next()) continue;
-    tip.id = row.integer(0);
+    history_end.id = row.integer(0);
     break;
   }
   for (; known < digests.size(); ++known) {
-    database_.execute("INSERT INTO history VALUES (NULL, ?, ?, ?)", base::Blob{digests[known]}, tip.id,
+    database_.execute("INSERT INTO history VALUES (NULL, ?, ?, ?)", base::Blob{digests[known]}, history_end.id,
                       store_value(messages[known]));
-    tip.id = database_.last_insert_id();
+    history_end.id = database_.last_insert_id();
   }
-  return tip;
+  return history_end;
 }
 
 std::string Recording::load_text(int64_t id) {

@@ -40,7 +40,7 @@ struct Exchange {
 };
 
 /// One attempt's exchanges as they are stored. Numbers name values and histories, and 0 is none.
-struct Log {
+struct ExchangeLog {
   struct Entry {
     Caller caller;
     int64_t system = 0;
@@ -101,7 +101,7 @@ struct ImportedSession {
 class Recording {
  public:
   /// The end of a stored history.
-  struct Tip {
+  struct HistoryEnd {
     int64_t id = 0;
     int64_t length = 0;
     std::string digest;
@@ -112,7 +112,7 @@ class Recording {
    public:
     explicit Import(Recording& recording);
     /// The request's messages are those that follow `after`.
-    Tip add(Exchange exchange, const Tip& after);
+    HistoryEnd add(Exchange exchange, const HistoryEnd& after);
     /// Returns false, and adds nothing, if as full a copy of the session is there.
     bool commit(const ImportedSession& session);
 
@@ -138,7 +138,7 @@ class Recording {
   /// None for an attempt that was recorded before format 4.
   std::optional<RecordedAttempt> find_attempt(int64_t id);
   /// Only the requests that started in that time.
-  Log read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
+  ExchangeLog read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
   std::vector<Snapshot> snapshots(int64_t attempt, Snapshot::Kind kind);
   /// The oldest first.
   std::vector<ImportedSession> imported();
@@ -147,9 +147,9 @@ class Recording {
   std::string model_of(int64_t attempt);
 
  private:
-  Tip store_exchange(int64_t attempt, Exchange exchange, const Tip& after);
+  HistoryEnd store_exchange(int64_t attempt, Exchange exchange, const HistoryEnd& after);
   int64_t store_value(const Json& value);
-  Tip store_history(Json& messages, Tip tip);
+  HistoryEnd store_history(Json& messages, HistoryEnd history_end);
   std::string load_text(int64_t id);
   Json load_value(int64_t id) { return Json::parse(load_text(id)); }
 

@@ -9,13 +9,13 @@
 #include <set>
 
 #include "base/hash.hpp"
-#include "base/rewriting.hpp"
 #include "base/text.hpp"
+#include "base/text_rewriter.hpp"
 
 namespace opsmith::trajectories {
 namespace {
 
-using base::Rewriting;
+using base::TextRewriter;
 
 constexpr int kDevicesOfAHost = 8;
 constexpr std::array kPlaces{"/proj", "/data", "/workspace", "/mnt", "/srv", "/scratch", "/work"};
@@ -34,11 +34,11 @@ void for_each_text(Samples& samples, const Visit& visit) {
 }
 
 /// The system prompts and first prompts, which say where the work is.
-std::string openings_of(const Run& run) {
+std::string openings_of(const AgentRun& run) {
   std::string text;
   for (const TrainingSample& sample : run.samples) {
     for (size_t i = 0; i < sample.messages.size() && sample.messages[i].role != Role::assistant; ++i)
-      text += Rewriting(sample.messages[i].content).text() + '\n';
+      text += TextRewriter(sample.messages[i].content).text() + '\n';
   }
   return text;
 }
@@ -80,25 +80,25 @@ Moves choose_moves(const std::set<std::string>& roots, size_t seed, int number) 
 
 void move_paths(std::string& whole, const Moves& moves) {
   constexpr std::string_view kProjects = "/projects/";
-  Rewriting page(std::move(whole));
-  const std::string& text = page.text();
+  TextRewriter rewriter(std::move(whole));
+  const std::string& text = rewriter.text();
   for (size_t at = 0; (at = text.find('/', at)) != std::string::npos; ++at) {
     for (const auto& [from, to] : moves) {
-      if (text.compare(at, from.size(), from) != 0 || !page.starts_a_path(at, from.size())) continue;
-      page.replace(at, from.size(), to);
+      if (text.compare(at, from.size(), from) != 0 || !rewriter.starts_a_path(at, from.size())) continue;
+      rewriter.replace(at, from.size(), to);
       at += from.size() - 1;
       break;
     }
   }
-  page.apply();
+  rewriter.apply();
   // Claude Code names a project's folder after its path.
   for (const auto& [from, to] : moves) {
     const std::string named = std::string(kProjects) + base::replace_all(from, "/", "-");
     for (size_t at = 0; (at = text.find(named, at)) != std::string::npos; at += named.size())
-      page.replace(at + kProjects.size(), from.size(), base::replace_all(to, "/", "-"));
-    page.apply();
+      rewriter.replace(at + kProjects.size(), from.size(), base::replace_all(to, "/", "-"));
+    rewriter.apply();
   }
-  whole = std::move(page).finish();
+  whole = std::move(rewriter).finish();
 }
 
 /// Finds the next ids that `mention` introduces, passing over what is a measurement, a count or a range.
@@ -112,16 +112,16 @@ bool find_ids(re2::StringPiece& rest, const RE2& mention, re2::StringPiece& ids)
 }
 
 void swap_devices(std::string& whole, const RE2& mention, int one, int other) {
-  Rewriting page(std::move(whole));
-  re2::StringPiece rest = page.text();
+  TextRewriter rewriter(std::move(whole));
+  re2::StringPiece rest = rewriter.text();
   for (re2::StringPiece list; find_ids(rest, mention, list);) {
     std::vector<std::string> ids = base::split(std::string(list), ',');
     for (std::string& id : ids)
       id = id == std::to_string(one) ? std::to_string(other) : id == std::to_string(other) ? std::to_string(one) : id;
-    page.replace(list.data() - page.text().data(), list.size(), base::join(ids, ","));
+    rewriter.replace(list.data() - rewriter.text().data(), list.size(), base::join(ids, ","));
   }
-  page.apply();
-  whole = std::move(page).finish();
+  rewriter.apply();
+  whole = std::move(rewriter).finish();
 }
 
 void change_device(std::vector<TrainingSample>& samples, const std::string& openings, size_t turn) {
@@ -155,7 +155,7 @@ void change_device(std::vector<TrainingSample>& samples, const std::string& open
 
 }  // namespace
 
-std::vector<TrainingSample> variant_of(const Run& run, int number) {
+std::vector<TrainingSample> variant_of(const AgentRun& run, int number) {
   const std::string& name = run.provenance.operator_name;
   const size_t seed = std::stoul(base::digest({name}).substr(0, 6), nullptr, 16);
   const std::string openings = openings_of(run);

@@ -22,7 +22,7 @@ void GroupCheck::add(Checked checked, const TrainingSample* sample) {
   if (name.is_sub_agent() && !base::contains(name.suffix, "__part")) ++sub_agents_;
   if (sample != nullptr) {
     has_trajectory_ = true;
-    for (const auto& found : {find_faults(*sample), find_doubts(*sample)})
+    for (const auto& found : {find_faults(*sample), find_warnings(*sample)})
       checked.findings.insert(checked.findings.end(), found.begin(), found.end());
     const bool claims = options_.success_phrase && claims_success(*sample);
     main_claims_success_ |= claims && !name.is_sub_agent();

@@ -10,20 +10,20 @@
 namespace opsmith::trajectories {
 namespace {
 
-bool is_of_an_agent(const Log::Entry& entry) {
+bool is_of_an_agent(const ExchangeLog::Entry& entry) {
   return entry.caller.purpose == "main" || entry.caller.purpose == "subagent";
 }
 
-bool makes_calls(const Log& log, const Log::Entry& answered) {
+bool makes_calls(const ExchangeLog& log, const ExchangeLog::Entry& answered) {
   return !read_turn(log.values.at(answered.reply)).messages[0].calls.empty();
 }
 
-bool ends_in_words(const Log& log, const Log::Entry& last) {
+bool ends_in_words(const ExchangeLog& log, const ExchangeLog::Entry& last) {
   return last.caller.purpose == "main" && last.reply != 0 && !makes_calls(log, last);
 }
 
 /// Nothing shows how much of such a call was run, so no sample ends there.
-bool follows_an_interrupted_call(const Log& log, const Log::Entry& entry) {
+bool follows_an_interrupted_call(const ExchangeLog& log, const ExchangeLog::Entry& entry) {
   if (entry.history == 0) return false;
   const Turn latest = read_turn(log.values.at(log.histories.at(entry.history).message));
   return std::ranges::any_of(latest.messages,
@@ -32,16 +32,16 @@ bool follows_an_interrupted_call(const Log& log, const Log::Entry& entry) {
 
 /// A request that was made while the workspace held what passed: the first after the try, or else the latest. The main
 /// agent's is better, since it would otherwise be left waiting for a sub-agent.
-std::optional<size_t> find_cut(const Log& log, const PassingRound& round) {
+std::optional<size_t> find_cut(const ExchangeLog& log, const PassingRound& round) {
   const auto rank = [&](size_t index) {
-    const Log::Entry& entry = log.entries[index];
+    const ExchangeLog::Entry& entry = log.entries[index];
     const bool follows_the_try = round.was_changed && round.tried_ms > 0 && entry.started_ms >= round.tried_ms;
     const auto place = static_cast<int64_t>(index);
     return std::tuple(follows_the_try, entry.caller.purpose == "main", follows_the_try ? -place : place);
   };
   std::optional<size_t> cut;
   for (size_t index = 0; index < log.entries.size(); ++index) {
-    const Log::Entry& entry = log.entries[index];
+    const ExchangeLog::Entry& entry = log.entries[index];
     if (!is_of_an_agent(entry) || entry.sources != round.sources || follows_an_interrupted_call(log, entry)) continue;
     if (!cut || rank(index) > rank(*cut)) cut = index;
   }
@@ -49,7 +49,7 @@ std::optional<size_t> find_cut(const Log& log, const PassingRound& round) {
 }
 
 /// Drops all that followed that request, and answers it with the stand-in.
-void cut_at(Log& log, size_t index) {
+void cut_at(ExchangeLog& log, size_t index) {
   constexpr int64_t kUnusedValue = -1;
   log.entries.resize(index + 1);
   log.values[kUnusedValue] = base::dump(Json{{"role", "assistant"}, {"content", kStandInEnding}});
@@ -74,7 +74,7 @@ bool leaves_another_kernel(const TrainingSample& sample, const std::string& befo
   return after != round.sources && (after != before || (!sample.is_sub_agent && after != round.no_sources));
 }
 
-bool ends_in_another_kernel(const Log& log, const Segments& thread, const PassingRound& round) {
+bool ends_in_another_kernel(const ExchangeLog& log, const Segments& thread, const PassingRound& round) {
   const auto after = log.entries.begin() + static_cast<ptrdiff_t>(thread.back().last_entry) + 1;
   const auto next = std::find_if(after, log.entries.end(), is_of_an_agent);
   if (next == log.entries.end()) return false;
@@ -85,11 +85,11 @@ bool ends_in_another_kernel(const Log& log, const Segments& thread, const Passin
 
 /// The same for a part before its thread's last. It goes by the replies that the part shows, since the one before a
 /// compaction gives way to the summary, and may open the next part.
-bool part_ends_in_another_kernel(const Log& log, const TrainingSample& part, const PassingRound& round) {
-  const auto is_own = [&](const Log::Entry& entry) {
+bool part_ends_in_another_kernel(const ExchangeLog& log, const TrainingSample& part, const PassingRound& round) {
+  const auto is_own = [&](const ExchangeLog::Entry& entry) {
     return entry.caller.agent == part.agent && (is_of_an_agent(entry) || entry.caller.purpose == "compaction");
   };
-  const auto is_shown = [&](const Log::Entry& entry) {
+  const auto is_shown = [&](const ExchangeLog::Entry& entry) {
     return entry.reply != 0 && is_of_an_agent(entry) && is_own(entry) &&
            std::ranges::count(part.messages, entry.ended_ms, &Message::at_ms) > 0;
   };
@@ -104,8 +104,9 @@ bool part_ends_in_another_kernel(const Log& log, const TrainingSample& part, con
 
 /// Whether a call of the reply that last changed the sources is in none of the samples, and was not made again. An
 /// agent that is cut off in a call may lose it, and find the work done when it is resumed.
-bool lacks_the_last_change(const Log& log, const std::vector<TrainingSample>& samples, const PassingRound& round) {
-  const auto change = std::find_if(log.entries.rbegin(), log.entries.rend(), [&](const Log::Entry& entry) {
+bool lacks_the_last_change(const ExchangeLog& log, const std::vector<TrainingSample>& samples,
+                           const PassingRound& round) {
+  const auto change = std::find_if(log.entries.rbegin(), log.entries.rend(), [&](const ExchangeLog::Entry& entry) {
     return is_of_an_agent(entry) && entry.reply != 0 && entry.sources != round.sources;
   });
   if (change == log.entries.rend() || change->sources.empty()) return false;
@@ -125,7 +126,7 @@ bool lacks_the_last_change(const Log& log, const std::vector<TrainingSample>& sa
 
 }  // namespace
 
-AttemptSamples passing_samples(Log log, const PassingRound& round, bool takes_unfinished) {
+AttemptSamples passing_samples(ExchangeLog log, const PassingRound& round, bool takes_unfinished) {
   const auto last = std::find_if(log.entries.rbegin(), log.entries.rend(), is_of_an_agent);
   if (last == log.entries.rend()) return {};
   std::optional<size_t> cut;

@@ -26,6 +26,6 @@ struct AttemptSamples {
 };
 
 /// The samples whose last kernel is the one that passed, cut there if the agent went on. `log` ends with that round.
-AttemptSamples passing_samples(Log log, const PassingRound& round, bool takes_unfinished = false);
+AttemptSamples passing_samples(ExchangeLog log, const PassingRound& round, bool takes_unfinished = false);
 
 }  // namespace opsmith::trajectories

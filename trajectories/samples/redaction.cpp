@@ -10,25 +10,25 @@
 namespace opsmith::trajectories {
 namespace {
 
-using base::Rewriting;
+using base::TextRewriter;
 
 constexpr std::string_view kNobodysHome = "/home/user";
 
 /// `length_at` says how much of the text to replace where `mark` stands, or 0.
 template <typename Length>
-void replace_at(Rewriting& page, std::string_view mark, std::string_view replacement, const Length& length_at) {
-  const std::string& text = page.text();
+void replace_at(TextRewriter& rewriter, std::string_view mark, std::string_view replacement, const Length& length_at) {
+  const std::string& text = rewriter.text();
   for (size_t at = 0; (at = text.find(mark, at)) != std::string::npos;) {
     const size_t length = length_at(at);
-    if (length > 0) page.replace(at, length, replacement);
+    if (length > 0) rewriter.replace(at, length, replacement);
     at += std::max<size_t>(length, 1);
   }
-  page.apply();
+  rewriter.apply();
 }
 
-void replace_home(Rewriting& page, std::string_view home) {
-  replace_at(page, home, kNobodysHome,
-             [&](size_t at) { return page.starts_a_path(at, home.size()) ? home.size() : 0; });
+void replace_home(TextRewriter& rewriter, std::string_view home) {
+  replace_at(rewriter, home, kNobodysHome,
+             [&](size_t at) { return rewriter.starts_a_path(at, home.size()) ? home.size() : 0; });
 }
 
 /// Chinese prose follows a path without a space, so a name mixes scripts only briefly, and before a slash.
@@ -40,25 +40,25 @@ std::string pattern_of_a_user() {
          R"(|[\w.-])*)";
 }
 
-void replace_users(Rewriting& page) {
+void replace_users(TextRewriter& rewriter) {
   static const RE2 kUser(pattern_of_a_user());
   static const RE2 kWord(R"(\w+)");
-  const std::string& text = page.text();
+  const std::string& text = rewriter.text();
   const auto with_name = [&](size_t at, size_t size, const RE2& pattern) -> size_t {
     re2::StringPiece name;
     if (!pattern.Match(text, at + size, text.size(), RE2::ANCHOR_START, &name, 1)) return 0;
     return text.find_last_not_of("./", at + size + name.size() - 1) + 1 - at;
   };
-  replace_at(page, "/home/", kNobodysHome, [&](size_t at) {
+  replace_at(rewriter, "/home/", kNobodysHome, [&](size_t at) {
     // An attempt's folder, such as 3_Add.7, has a home/ that is nobody's.
     const size_t dot = at == 0 ? std::string::npos : text.find_last_not_of("0123456789", at - 1);
     return dot != std::string::npos && dot + 1 < at && text[dot] == '.' ? 0 : with_name(at, 6, kUser);
   });
   // Claude Code names a project's folder after its path.
-  replace_at(page, "/-home-", "/-home-user", [&](size_t at) { return with_name(at, 7, kWord); });
+  replace_at(rewriter, "/-home-", "/-home-user", [&](size_t at) { return with_name(at, 7, kWord); });
   if (!base::contains(text, "Users")) return;
   for (const std::string mark : {"/Users/", R"(\Users\)", R"(\Users\\)"}) {
-    replace_at(page, mark, mark + "user", [&](size_t at) {
+    replace_at(rewriter, mark, mark + "user", [&](size_t at) {
       // In JSON's `\\Users\n`, the last backslash starts an escape.
       const bool is_in_an_escape = mark == R"(\Users\)" && at > 0 && text[at - 1] == '\\';
       return is_in_an_escape ? 0 : with_name(at, mark.size(), kUser);
@@ -84,15 +84,15 @@ void Redactor::add_secret(const std::string& secret) {
 
 size_t Redactor::redact(std::string& text) const {
   size_t count = 0;
-  Rewriting page(std::move(text));
+  TextRewriter rewriter(std::move(text));
   for (const std::string& secret : secrets_) {
-    replace_at(page, secret, base::kRedacted, [&](size_t) { return ++count, secret.size(); });
+    replace_at(rewriter, secret, base::kRedacted, [&](size_t) { return ++count, secret.size(); });
   }
-  count += base::black_out_secrets(page);
-  if (!home_.empty()) replace_home(page, home_);
-  replace_home(page, "/root");
-  replace_users(page);
-  text = std::move(page).finish();
+  count += base::redact_secrets(rewriter);
+  if (!home_.empty()) replace_home(rewriter, home_);
+  replace_home(rewriter, "/root");
+  replace_users(rewriter);
+  text = std::move(rewriter).finish();
   return count;
 }
 

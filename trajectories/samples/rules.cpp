@@ -48,10 +48,10 @@ void check_words(std::string_view text, size_t number, std::vector<Finding>& fau
 void check_calls(const std::vector<Message>& messages, std::vector<Finding>& faults) {
   thread_local fast::Parser parser;
   std::vector<const ToolCall*> waiting;
-  size_t asker = 0;
+  size_t calling_message = 0;
   const auto give_up = [&] {
     for (const ToolCall* call : std::exchange(waiting, {})) {
-      faults.push_back({"unanswered", asker,
+      faults.push_back({"unanswered", calling_message,
                         fmt::format("the call {} of {} has no result", base::headline(call->id, 60),
                                     base::headline(call->name, 60))});
     }
@@ -66,7 +66,7 @@ void check_calls(const std::vector<Message>& messages, std::vector<Finding>& fau
                 {"orphan", number, fmt::format("no call awaits the result '{}'", base::headline(message.call_id, 60))});
     } else {
       give_up();
-      asker = number;
+      calling_message = number;
     }
     if (message.role != Role::assistant && !message.calls.empty())
       faults.push_back({"shape", number, "only the assistant may call a tool"});
@@ -81,11 +81,11 @@ void check_calls(const std::vector<Message>& messages, std::vector<Finding>& fau
   give_up();
 }
 
-void doubt(std::vector<Finding>& doubts, const char* rule, size_t number, std::string_view text, const RE2& words,
-           const char* what) {
+void warn_on_match(std::vector<Finding>& warnings, const char* rule, size_t number, std::string_view text,
+                   const RE2& words, const char* what) {
   std::string found;
   if (RE2::PartialMatch({text.data(), text.size()}, words, &found))
-    doubts.push_back({rule, number, fmt::format("{}: '{}'", what, base::headline(found, 60)), true});
+    warnings.push_back({rule, number, fmt::format("{}: '{}'", what, base::headline(found, 60)), true});
 }
 
 }  // namespace
@@ -106,12 +106,12 @@ std::vector<Finding> find_faults(const TrainingSample& sample) {
   return faults;
 }
 
-std::vector<Finding> find_doubts(const TrainingSample& sample) {
+std::vector<Finding> find_warnings(const TrainingSample& sample) {
   static const RE2 kBadEnd(R"((?i)(API Error|Traceback|Error:|Exception:|timed out|rate limit|报错|出错|超时))");
   static const RE2 kFullContext(
       R"((?i)((?:token|context) (?:limit|length)|exceeds maximum allowed tokens|prompt is too long|上下文(?:超限|过长)|token ?超限))");
   static const RE2 kFailure(R"((?i)(\bfailed\b|\bfailure\b|API Error|失败|未通过))");
-  std::vector<Finding> doubts;
+  std::vector<Finding> warnings;
   std::set<std::string_view> delegations;
   for (size_t number = 1; number <= sample.messages.size(); ++number) {
     const Message& message = sample.messages[number - 1];
@@ -119,13 +119,14 @@ std::vector<Finding> find_doubts(const TrainingSample& sample) {
       if (call.name == "Agent" || call.name == "Task") delegations.insert(call.id);
     }
     if (message.role == Role::assistant && number == sample.messages.size())
-      doubt(doubts, "S1", number, split_reasoning(message.content).second, kBadEnd, "its last words speak of an error");
+      warn_on_match(warnings, "S1", number, split_reasoning(message.content).second, kBadEnd,
+                    "its last words speak of an error");
     if (message.role != Role::tool) continue;
-    doubt(doubts, "S2", number, message.content, kFullContext, "a tool met a limit on tokens");
+    warn_on_match(warnings, "S2", number, message.content, kFullContext, "a tool met a limit on tokens");
     if (delegations.contains(message.call_id))
-      doubt(doubts, "S3", number, message.content, kFailure, "a sub-agent reports a failure");
+      warn_on_match(warnings, "S3", number, message.content, kFailure, "a sub-agent reports a failure");
   }
-  return doubts;
+  return warnings;
 }
 
 bool claims_success(const TrainingSample& sample) {

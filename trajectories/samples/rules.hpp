@@ -17,7 +17,7 @@ struct Finding {
 /// What makes a sample unfit for training: the old checker's R1 to R7, R10 and R11, and the rules on tool calls.
 std::vector<Finding> find_faults(const TrainingSample& sample);
 /// That checker's warnings, S1 to S3.
-std::vector<Finding> find_doubts(const TrainingSample& sample);
+std::vector<Finding> find_warnings(const TrainingSample& sample);
 
 /// Whether any message says that the tests passed, or that the work has failed for good. Neither proves anything.
 bool claims_success(const TrainingSample& sample);

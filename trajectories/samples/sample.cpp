@@ -45,11 +45,12 @@ std::vector<const Message*> in_order_of_calls(const TrainingSample& sample) {
   std::vector<const Message*> ordered;
   ordered.reserve(sample.messages.size());
   for (const Message& message : sample.messages) ordered.push_back(&message);
-  for (auto asker = ordered.begin(); asker != ordered.end(); ++asker) {
-    const std::vector<ToolCall>& calls = (*asker)->calls;
+  for (auto calling_message = ordered.begin(); calling_message != ordered.end(); ++calling_message) {
+    const std::vector<ToolCall>& calls = (*calling_message)->calls;
     if (calls.size() < 2) continue;
-    const auto end = std::find_if(asker + 1, ordered.end(), [](const Message* m) { return m->role != Role::tool; });
-    std::ranges::stable_sort(asker + 1, end, {}, [&](const Message* result) {
+    const auto end =
+        std::find_if(calling_message + 1, ordered.end(), [](const Message* m) { return m->role != Role::tool; });
+    std::ranges::stable_sort(calling_message + 1, end, {}, [&](const Message* result) {
       return std::ranges::find(calls, result->call_id, &ToolCall::id);
     });
   }

@@ -103,7 +103,7 @@ struct Provenance {
 };
 
 /// An attempt's samples.
-struct Run {
+struct AgentRun {
   Provenance provenance;
   std::vector<TrainingSample> samples;
 };

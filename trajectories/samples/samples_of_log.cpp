@@ -66,25 +66,25 @@ class Dialogue {
 
 class SampleBuilder {
  public:
-  SampleBuilder(const Log& log, Turns& turns) : log_(log), turns_(turns) {
-    for (const Log::Entry& entry : log.entries) {
-      if (entry.reply != 0) authors_[turns.of_value(entry.reply).likeness] = &entry;
+  SampleBuilder(const ExchangeLog& log, Turns& turns) : log_(log), turns_(turns) {
+    for (const ExchangeLog::Entry& entry : log.entries) {
+      if (entry.reply != 0) authors_[turns.of_value(entry.reply).match_key] = &entry;
       if (entry.reply == 0 && entry.status == 200) broken_off_.insert(entry.history);
     }
   }
 
-  TrainingSample write(const std::vector<Link>& segment) {
+  TrainingSample write(const std::vector<ThreadStep>& segment) {
     Dialogue dialogue;
-    for (const Link& link : segment) {
-      if (link.known != 0) dialogue.take_ids_from(turns_.at(link.known).messages[0]);
+    for (const ThreadStep& step : segment) {
+      if (step.known != 0) dialogue.take_ids_from(turns_.at(step.known).messages[0]);
       std::vector<int64_t> added;
-      for (int64_t at = link.entry->history; at != link.known; at = log_.histories.at(at).previous) added.push_back(at);
-      for (auto at = added.rbegin(); at != added.rend(); ++at) add_turn(dialogue, *at, *link.entry);
-      if (link.has_reply) dialogue.add_reply(reply_to(*link.entry));
+      for (int64_t at = step.entry->history; at != step.known; at = log_.histories.at(at).previous) added.push_back(at);
+      for (auto at = added.rbegin(); at != added.rend(); ++at) add_turn(dialogue, *at, *step.entry);
+      if (step.has_reply) dialogue.add_reply(reply_to(*step.entry));
     }
     // A request for a summary may have neither the system prompt nor the tools.
     const bool ends_in_summary = segment.back().entry->caller.purpose == "compaction";
-    const Log::Entry& last = *segment[segment.size() - (ends_in_summary ? 2 : 1)].entry;
+    const ExchangeLog::Entry& last = *segment[segment.size() - (ends_in_summary ? 2 : 1)].entry;
     TrainingSample sample{.messages = dialogue.finish(read_system(log_.values.at(last.system))),
                           .tools = read_tools(log_.values.at(last.tools)),
                           .session = last.caller.session,
@@ -104,7 +104,7 @@ class SampleBuilder {
 
  private:
   /// As the model wrote it, which is not always how the client sent it back.
-  Message reply_to(const Log::Entry& entry) {
+  Message reply_to(const ExchangeLog::Entry& entry) {
     Message reply = turns_.of_value(entry.reply).messages[0];
     reply.model = entry.model;
     reply.at_ms = entry.ended_ms;
@@ -113,7 +113,7 @@ class SampleBuilder {
     return reply;
   }
 
-  void add_turn(Dialogue& dialogue, int64_t history, const Log::Entry& request) {
+  void add_turn(Dialogue& dialogue, int64_t history, const ExchangeLog::Entry& request) {
     const Turn& turn = turns_.at(history);
     if (is_filler(turn)) return;
     for (const Message& message : turn.messages) {
@@ -123,7 +123,7 @@ class SampleBuilder {
     }
     if (turn.role != Role::assistant) return;
     const Message& said = turn.messages[0];
-    if (const auto author = authors_.find(turn.likeness); author != authors_.end() && author->second < &request) {
+    if (const auto author = authors_.find(turn.match_key); author != authors_.end() && author->second < &request) {
       dialogue.add_reply(reply_to(*author->second));
       dialogue.take_ids_from(said);
     } else if (broken_off_.contains(log_.histories.at(history).previous)) {
@@ -135,11 +135,11 @@ class SampleBuilder {
     }
   }
 
-  const Log& log_;
+  const ExchangeLog& log_;
   Turns& turns_;
-  std::unordered_map<std::string_view, const Log::Entry*> authors_;
+  std::unordered_map<std::string_view, const ExchangeLog::Entry*> authors_;
   std::set<int64_t> broken_off_;
-  std::set<const Log::Entry*> written_;
+  std::set<const ExchangeLog::Entry*> written_;
 };
 
 const std::string& first_prompt(const TrainingSample& sample) {
@@ -148,7 +148,7 @@ const std::string& first_prompt(const TrainingSample& sample) {
 
 /// Where no header tells, a sub-agent is of the type that was asked for with its prompt.
 void find_agent_types(std::vector<Segments>& threads) {
-  std::vector<Json> orders;
+  std::vector<Json> delegations;
   const auto is_untyped = [](const Segments& thread) { return thread[0].is_sub_agent && thread[0].agent_type.empty(); };
   if (std::ranges::none_of(threads, is_untyped)) return;
   for (const Segments& thread : threads) {
@@ -156,7 +156,7 @@ void find_agent_types(std::vector<Segments>& threads) {
       for (const Message& message : sample.messages) {
         for (const ToolCall& call : message.calls) {
           if (call.name == "Agent" || call.name == "Task")
-            orders.push_back(Json::parse(call.arguments, nullptr, false));
+            delegations.push_back(Json::parse(call.arguments, nullptr, false));
         }
       }
     }
@@ -164,11 +164,11 @@ void find_agent_types(std::vector<Segments>& threads) {
   for (Segments& thread : threads) {
     if (!is_untyped(thread)) continue;
     size_t longest = 0;
-    for (const Json& order : orders) {
-      const std::string prompt(base::trim(base::text_member(order, "prompt")));
+    for (const Json& delegation : delegations) {
+      const std::string prompt(base::trim(base::text_member(delegation, "prompt")));
       if (prompt.size() <= longest || !base::contains(first_prompt(thread[0]), prompt)) continue;
       longest = prompt.size();
-      const std::string type = base::text_member(order, "subagent_type");
+      const std::string type = base::text_member(delegation, "subagent_type");
       for (TrainingSample& sample : thread) sample.agent_type = type.empty() ? "general-purpose" : type;
     }
   }
@@ -188,15 +188,15 @@ void drop_side_requests(std::vector<Segments>& threads) {
 }
 
 void give_suffixes(std::vector<Segments>& threads) {
-  const Segments* foremost = nullptr;
+  const Segments* main_thread = nullptr;
   std::map<std::string, int> sub_agents;
   for (const Segments& thread : threads) {
     const TrainingSample& first = thread[0];
     if (first.is_sub_agent) {
       ++sub_agents[first.session];
-    } else if (foremost == nullptr || first.session != foremost->front().session ||
-               first.messages.size() >= foremost->front().messages.size()) {
-      foremost = &thread;
+    } else if (main_thread == nullptr || first.session != main_thread->front().session ||
+               first.messages.size() >= main_thread->front().messages.size()) {
+      main_thread = &thread;
     }
   }
   std::map<std::string, int> numbered;
@@ -204,14 +204,14 @@ void give_suffixes(std::vector<Segments>& threads) {
   for (Segments& thread : threads) {
     const TrainingSample& first = thread[0];
     std::string name;
-    if (foremost != nullptr && first.session != foremost->front().session)
+    if (main_thread != nullptr && first.session != main_thread->front().session)
       name = "__" + safe_in_a_name(first.session.substr(0, first.session.find('-')));
     if (first.is_sub_agent) {
       const std::string number = sub_agents[first.session] > 1 ? std::to_string(++numbered[first.session]) : "";
       name += fmt::format("__sub{}_{}", number, safe_in_a_name(first.agent_type));
     }
     std::string unique = name;
-    for (int copy = 2; &thread != foremost && !taken.insert(unique).second; ++copy)
+    for (int copy = 2; &thread != main_thread && !taken.insert(unique).second; ++copy)
       unique = fmt::format("{}__{}", name, copy);
     int part = 0;
     for (TrainingSample& sample : thread) {
@@ -223,13 +223,13 @@ void give_suffixes(std::vector<Segments>& threads) {
 
 }  // namespace
 
-std::vector<TrainingSample> samples_of(const Log& log, const std::function<void(Segments&)>& edit) {
+std::vector<TrainingSample> samples_of(const ExchangeLog& log, const std::function<void(Segments&)>& edit) {
   Turns turns(log);
   SampleBuilder builder(log, turns);
   std::vector<Segments> threads;
   for (const Thread& thread : find_threads(log, turns)) {
     Segments& segments = threads.emplace_back();
-    for (const std::vector<Link>& segment : thread.segments) segments.push_back(builder.write(segment));
+    for (const std::vector<ThreadStep>& segment : thread.segments) segments.push_back(builder.write(segment));
   }
   drop_side_requests(threads);
   find_agent_types(threads);

@@ -12,6 +12,6 @@ using Segments = std::vector<TrainingSample>;
 
 /// One sample for each segment of each thread, with suffixes that differ. `edit` may first change each thread, or
 /// empty it.
-std::vector<TrainingSample> samples_of(const Log& log, const std::function<void(Segments&)>& edit = {});
+std::vector<TrainingSample> samples_of(const ExchangeLog& log, const std::function<void(Segments&)>& edit = {});
 
 }  // namespace opsmith::trajectories

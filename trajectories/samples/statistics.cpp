@@ -9,13 +9,13 @@
 namespace opsmith::trajectories {
 namespace {
 
-OrderedJson spread_of(const std::map<size_t, size_t>& tally) {
+OrderedJson spread_of(const std::map<size_t, size_t>& histogram) {
   size_t count = 0;
   size_t total = 0;
-  for (const auto& [value, times] : tally) count += times, total += value * times;
+  for (const auto& [value, times] : histogram) count += times, total += value * times;
   const auto quantile = [&](size_t percent) {
     size_t seen = 0;
-    return std::ranges::find_if(tally,
+    return std::ranges::find_if(histogram,
                                 [&](const auto& entry) { return (seen += entry.second) * 100 >= count * percent; })
         ->first;
   };
@@ -46,9 +46,9 @@ std::string Statistics::text() const {
   constexpr size_t kMostToolsShown = 12;
   if (samples_ == 0) return "";
   std::string text;
-  for (const auto& [label, tally] :
+  for (const auto& [label, histogram] :
        {std::pair("Messages", &messages_), std::pair("Tokens, at 4 bytes each", &tokens_)}) {
-    const OrderedJson spread = spread_of(*tally);
+    const OrderedJson spread = spread_of(*histogram);
     const auto at = [&](const char* key) { return spread[key].get<size_t>(); };
     text += fmt::format("{}: {} in all; {} to {} a trajectory, median {}, 90% up to {}\n", label, at("total"),
                         at("min"), at("max"), at("median"), at("p90"));

@@ -17,13 +17,13 @@ class Statistics {
 
  private:
   /// How often each value occurs.
-  using Tally = std::map<size_t, size_t>;
+  using Histogram = std::map<size_t, size_t>;
 
   size_t samples_ = 0;
   size_t replies_ = 0;
   size_t reasoned_ = 0;
-  Tally messages_;
-  Tally tokens_;
+  Histogram messages_;
+  Histogram tokens_;
   std::map<std::string, size_t> calls_;
 };
 

@@ -10,13 +10,13 @@ namespace {
 constexpr int kNone = -1;
 
 /// The answered requests, each under the one that it continues.
-class Forest {
+class RequestTree {
  public:
-  Forest(const Log& log, Turns& turns) : log_(log), turns_(turns) {
+  RequestTree(const ExchangeLog& log, Turns& turns) : log_(log), turns_(turns) {
     replies_in_[0] = 0;
     for (const auto& [id, history] : log.histories)
       replies_in_[id] = replies_in_[history.previous] + (turns.at(id).role == Role::assistant ? 1 : 0);
-    for (const Log::Entry& entry : log.entries) {
+    for (const ExchangeLog::Entry& entry : log.entries) {
       const std::string& purpose = entry.caller.purpose;
       if (purpose != "main" && purpose != "subagent" && purpose != "compaction") continue;
       if (entry.caller.after_compaction) after_compaction_.insert(entry.history);
@@ -26,9 +26,9 @@ class Forest {
 
   std::vector<Thread> threads() {
     std::vector<Thread> threads(thread_count_);
-    for (const int leaf : living_leaves()) {
-      std::vector<Link> chain;
-      for (int at = leaf; at != kNone; at = nodes_[at].parent) chain.push_back(nodes_[at].link);
+    for (const int leaf : final_leaves()) {
+      std::vector<ThreadStep> chain;
+      for (int at = leaf; at != kNone; at = nodes_[at].parent) chain.push_back(nodes_[at].step);
       std::ranges::reverse(chain);
       threads[nodes_[leaf].thread].segments.push_back(std::move(chain));
     }
@@ -39,7 +39,7 @@ class Forest {
 
  private:
   struct Node {
-    Link link;
+    ThreadStep step;
     int parent = kNone;
     size_t thread = 0;
   };
@@ -50,10 +50,10 @@ class Forest {
     bool summary_is_last = false;
   };
 
-  const Log::Entry& entry_of(int node) const { return *nodes_[node].link.entry; }
-  const Turn& reply_of(const Log::Entry& entry) { return turns_.of_value(entry.reply); }
+  const ExchangeLog::Entry& entry_of(int node) const { return *nodes_[node].step.entry; }
+  const Turn& reply_of(const ExchangeLog::Entry& entry) { return turns_.of_value(entry.reply); }
 
-  void add_to_thread(const Log::Entry& entry) {
+  void add_to_thread(const ExchangeLog::Entry& entry) {
     Latest& latest = latest_[{entry.caller.session, entry.caller.agent}];
     Node node = with_parent(entry);
     const bool follows_a_summary = std::exchange(latest.summary_is_last, entry.caller.purpose == "compaction");
@@ -66,7 +66,7 @@ class Forest {
       node.thread = starts_a_segment ? nodes_[before].thread : thread_count_++;
     } else {
       // A history may be edited and still be the same conversation, as when old tool results are cleared.
-      const int64_t before = log_.histories.at(node.link.known).previous;
+      const int64_t before = log_.histories.at(node.step.known).previous;
       const int64_t parents = entry_of(node.parent).history;
       starts_a_segment = before != parents && (starts_a_segment || replies_in_[before] < replies_in_[parents]);
       if (starts_a_segment) node = {{&entry}, kNone, node.thread};
@@ -74,11 +74,11 @@ class Forest {
     if (starts_a_segment && latest.summary) summaries_.emplace_back(node.thread, *std::exchange(latest.summary, {}));
     latest.node = static_cast<int>(nodes_.size());
     by_history_[entry.history].push_back(latest.node);
-    by_likeness_[reply_of(entry).likeness].push_back(latest.node);
+    by_match_key_[reply_of(entry).match_key].push_back(latest.node);
     nodes_.push_back(node);
   }
 
-  Node with_parent(const Log::Entry& entry) {
+  Node with_parent(const ExchangeLog::Entry& entry) {
     for (int64_t at = entry.history; at != 0; at = log_.histories.at(at).previous) {
       const Turn& turn = turns_.at(at);
       if (turn.role != Role::assistant) continue;
@@ -97,18 +97,19 @@ class Forest {
       return found == candidates.rend() ? kNone : *found;
     };
     const std::vector<int>& asked_there = by_history_[history];
-    int found = last(asked_there, [&](const Log::Entry& entry) { return reply_of(entry).likeness == turn.likeness; });
+    int found =
+        last(asked_there, [&](const ExchangeLog::Entry& entry) { return reply_of(entry).match_key == turn.match_key; });
     if (found != kNone || is_filler(turn)) return found;
     // The client has changed the history, or else the reply.
-    found = last(by_likeness_[turn.likeness],
-                 [&](const Log::Entry& entry) { return entry.caller.session == caller.session; });
-    return found != kNone ? found : last(asked_there, [](const Log::Entry&) { return true; });
+    found = last(by_match_key_[turn.match_key],
+                 [&](const ExchangeLog::Entry& entry) { return entry.caller.session == caller.session; });
+    return found != kNone ? found : last(asked_there, [](const ExchangeLog::Entry&) { return true; });
   }
 
   /// Without the replies that were dropped for another to the same conversation.
-  std::vector<int> living_leaves() const {
+  std::vector<int> final_leaves() const {
     const auto place_of = [&](int node) {
-      const Log::Entry& entry = entry_of(node);
+      const ExchangeLog::Entry& entry = entry_of(node);
       const int parent = nodes_[node].parent;
       const std::string caller = parent == kNone ? entry.caller.session + ' ' + entry.caller.agent : "";
       return std::tuple(parent, parent == kNone ? entry.history : 0, parent == kNone ? entry.system : 0, caller);
@@ -133,19 +134,19 @@ class Forest {
   void close_segment(Thread& thread, const Node& summary) {
     const auto chain =
         std::find_if(thread.segments.rbegin(), thread.segments.rend(),
-                     [&](const std::vector<Link>& links) { return links.back().entry < summary.link.entry; });
+                     [&](const std::vector<ThreadStep>& steps) { return steps.back().entry < summary.step.entry; });
     if (chain == thread.segments.rend() || reply_of(*chain->back().entry).messages[0].calls.empty()) return;
-    const Log::Entry* continued = summary.parent == kNone ? nullptr : &entry_of(summary.parent);
-    if (const auto kept = std::ranges::find(*chain, continued, &Link::entry); kept != chain->end()) {
+    const ExchangeLog::Entry* continued = summary.parent == kNone ? nullptr : &entry_of(summary.parent);
+    if (const auto kept = std::ranges::find(*chain, continued, &ThreadStep::entry); kept != chain->end()) {
       chain->erase(kept + 1, chain->end());
-      chain->push_back(summary.link);
+      chain->push_back(summary.step);
     } else {
       chain->back().has_reply = false;
-      chain->push_back({summary.link.entry});
+      chain->push_back({summary.step.entry});
     }
   }
 
-  const Log& log_;
+  const ExchangeLog& log_;
   Turns& turns_;
   std::vector<Node> nodes_;
   size_t thread_count_ = 0;
@@ -153,7 +154,7 @@ class Forest {
   std::set<int64_t> after_compaction_;
   std::map<std::pair<std::string_view, std::string_view>, Latest> latest_;
   std::unordered_map<int64_t, std::vector<int>> by_history_;
-  std::unordered_map<std::string_view, std::vector<int>> by_likeness_;
+  std::unordered_map<std::string_view, std::vector<int>> by_match_key_;
   std::vector<std::pair<size_t, Node>> summaries_;
 };
 
@@ -166,11 +167,11 @@ const Turn& Turns::of_value(int64_t value) {
 }
 
 bool is_filler(const Turn& turn) {
-  return turn.role == Role::assistant && turn.likeness == "No response requested.";
+  return turn.role == Role::assistant && turn.match_key == "No response requested.";
 }
 
-std::vector<Thread> find_threads(const Log& log, Turns& turns) {
-  return Forest(log, turns).threads();
+std::vector<Thread> find_threads(const ExchangeLog& log, Turns& turns) {
+  return RequestTree(log, turns).threads();
 }
 
 }  // namespace opsmith::trajectories

@@ -11,23 +11,23 @@ namespace opsmith::trajectories {
 /// A log's messages, each read once.
 class Turns {
  public:
-  explicit Turns(const Log& log) : log_(log) {}
+  explicit Turns(const ExchangeLog& log) : log_(log) {}
 
   const Turn& of_value(int64_t value);
   /// The last message of that history.
   const Turn& at(int64_t history) { return of_value(log_.histories.at(history).message); }
 
  private:
-  const Log& log_;
+  const ExchangeLog& log_;
   std::unordered_map<int64_t, Turn> read_;
 };
 
-/// What Claude Code puts in the model's mouth when it resumes.
+/// What Claude Code inserts as the model's reply when it resumes.
 bool is_filler(const Turn& turn);
 
 /// One request, and what it adds to its conversation.
-struct Link {
-  const Log::Entry* entry = nullptr;
+struct ThreadStep {
+  const ExchangeLog::Entry* entry = nullptr;
   /// The history that ends with the previous reply; what follows that is new. 0 if all is.
   int64_t known = 0;
   bool has_reply = true;  ///< False if the conversation went on without it.
@@ -35,11 +35,11 @@ struct Link {
 
 /// One agent's or sub-agent's conversation. Each compaction, and each fork, starts a segment.
 struct Thread {
-  std::vector<std::vector<Link>> segments;
+  std::vector<std::vector<ThreadStep>> segments;
 };
 
 /// A request continues the one whose reply it repeats. Retries, abandoned replies and side requests belong to no
 /// thread. In the order in which the threads started.
-std::vector<Thread> find_threads(const Log& log, Turns& turns);
+std::vector<Thread> find_threads(const ExchangeLog& log, Turns& turns);
 
 }  // namespace opsmith::trajectories

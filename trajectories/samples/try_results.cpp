@@ -11,7 +11,7 @@ namespace opsmith::trajectories {
 namespace {
 
 /// The results that a request brings, each with its call, in the order of the calls.
-std::vector<std::pair<const ToolCall*, std::string_view>> latest_results(const Log& log, Turns& turns,
+std::vector<std::pair<const ToolCall*, std::string_view>> latest_results(const ExchangeLog& log, Turns& turns,
                                                                          int64_t history) {
   std::map<std::string_view, std::string_view> by_id;
   for (; history != 0 && turns.at(history).role != Role::assistant; history = log.histories.at(history).previous) {
@@ -27,7 +27,7 @@ std::vector<std::pair<const ToolCall*, std::string_view>> latest_results(const L
 
 }  // namespace
 
-std::optional<size_t> find_passing_try(const Log& log, int64_t from_ms, bool must_be_alone) {
+std::optional<size_t> find_passing_try(const ExchangeLog& log, int64_t from_ms, bool must_be_alone) {
   static const RE2 kEndsInTry(R"(opsmith try(?: 2>&1)?(?: *\| *(?:head|tail)[ \w-]*)?\s*$)");
   static const RE2 kLastStatus(R"((?sm).*^([A-Z_]+) \(backend: )");
   Turns turns(log);

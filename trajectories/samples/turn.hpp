@@ -9,7 +9,7 @@ struct Turn {
   Role role = Role::user;
   std::vector<Message> messages;
   /// Of an assistant's: what stays the same when a client sends the reply back, with or without its reasoning.
-  std::string likeness;
+  std::string match_key;
 };
 
 // Each takes JSON that the recording holds.

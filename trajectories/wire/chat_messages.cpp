@@ -11,7 +11,6 @@ Json text_block(std::string text) {
   return {{"type", "text"}, {"text", std::move(text)}};
 }
 
-// Many chat templates refuse a system message after the first, and two user messages in a row.
 std::string joined_blocks(const Json& content, const char* type) {
   if (content.is_string()) return std::string_view(type) == "text" ? content.get<std::string>() : "";
   std::vector<std::string> parts;

@@ -19,6 +19,7 @@ void copy_members(const Json& from, Json& to, std::initializer_list<std::pair<co
   }
 }
 
+// Many chat templates refuse a system message after the first, and two user messages in a row.
 void add_user_text(Json& messages, const std::string& text) {
   if (text.empty()) return;
   if (!messages.empty() && messages.back()["role"] == "user" && messages.back()["content"].is_string()) {

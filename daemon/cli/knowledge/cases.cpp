@@ -157,7 +157,7 @@ int count_cases(Flags& flags, Arguments arguments) {
     for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} {}", name, count));
     text += fmt::format("{}: {}\n", group, base::join(parts, ", "));
   }
-  for (const auto& [id, tally] : diagnosis_store.tallies()) {
+  for (const auto& [id, tally] : diagnosis_store.usage_counts()) {
     if (json["use"].empty()) text += "\n shown  helped\n";
     json["use"][id] = {{"shown", tally.shown}, {"helped", tally.helped}};
     text += fmt::format("{:6}  {:6}  {}\n", tally.shown, tally.helped, id);

@@ -1,4 +1,4 @@
-#include "agents/drivers/last_words.hpp"
+#include "agents/drivers/cli_output_parser.hpp"
 
 #include <re2/re2.h>
 
@@ -29,7 +29,7 @@ Json result_event_in(const std::string& line) {
 
 }  // namespace
 
-void LastWords::read(std::string_view output) {
+void CliOutputParser::read(std::string_view output) {
   for (const char letter : output) {
     if (letter == '\n') {
       end_line();
@@ -39,7 +39,7 @@ void LastWords::read(std::string_view output) {
   }
 }
 
-void LastWords::end_line() {
+void CliOutputParser::end_line() {
   const std::string line = std::exchange(line_, {});
   if (base::trim(line).empty()) return;
   last_line_ = line.starts_with('{') ? "" : base::headline(line);
@@ -54,8 +54,8 @@ void LastWords::end_line() {
                                                                              : text;
 }
 
-std::string LastWords::complaint(bool has_asked_a_model) const {
-  LastWords whole = *this;
+std::string CliOutputParser::access_error(bool has_asked_a_model) const {
+  CliOutputParser whole = *this;
   whole.end_line();
   if (!whole.reported_.empty() || has_asked_a_model) return whole.reported_;
   return names_a_login_or_limit(whole.last_line_) ? whole.last_line_ : "";

@@ -1,4 +1,4 @@
-#include "base/rewriting.hpp"
+#include "base/text_rewriter.hpp"
 
 #include <re2/re2.h>
 
@@ -29,7 +29,7 @@ bool is_word_letter(char letter) {
 
 }  // namespace
 
-Rewriting::Rewriting(std::string text) {
+TextRewriter::TextRewriter(std::string text) {
   static const RE2 kCode(R"(((?:\x1b|\xEF\xBF\xBD|\\+(?:u001[bB]|033|x1[bB]|e))(?:\[[\d;:?]*[A-Za-z]|\(B)))",
                          RE2::Latin1);
   if (!may_have_codes(text)) {
@@ -49,7 +49,7 @@ Rewriting::Rewriting(std::string text) {
   text_.append(text, copied);
 }
 
-bool Rewriting::starts_a_word(size_t at) const {
+bool TextRewriter::starts_a_word(size_t at) const {
   if (at == 0 || !is_word_letter(text_[at - 1]) || (at > 1 && text_[at - 2] == '\\')) return true;
   const auto moves_the_cursor = [](const Code& code) {
     return !code.bytes.ends_with('m') && !code.bytes.ends_with('K') && !code.bytes.ends_with("(B");
@@ -57,7 +57,7 @@ bool Rewriting::starts_a_word(size_t at) const {
   return std::ranges::any_of(std::ranges::equal_range(codes_, at, {}, &Code::at), moves_the_cursor);
 }
 
-bool Rewriting::starts_a_path(size_t at, size_t size) const {
+bool TextRewriter::starts_a_path(size_t at, size_t size) const {
   const std::string_view before = std::string_view(text_).substr(0, at);
   const std::string_view after = std::string_view(text_).substr(at + size);
   const bool is_after_a_flag = before.ends_with("-I") || before.ends_with("-L");
@@ -66,11 +66,11 @@ bool Rewriting::starts_a_path(size_t at, size_t size) const {
   return (is_after_a_flag || (starts_a_word(at) && !before.ends_with('.') && !before.ends_with('}'))) && !goes_on;
 }
 
-void Rewriting::replace(size_t at, size_t size, std::string_view with) {
+void TextRewriter::replace(size_t at, size_t size, std::string_view with) {
   if (text_.compare(at, size, with) != 0) edits_.push_back({at, size, std::string(with)});
 }
 
-void Rewriting::apply() {
+void TextRewriter::apply() {
   if (edits_.empty()) return;
   std::string out;
   out.reserve(text_.size() + edits_.size() * edits_[0].with.size());
@@ -90,7 +90,7 @@ void Rewriting::apply() {
   edits_.clear();
 }
 
-std::string Rewriting::finish() && {
+std::string TextRewriter::finish() && {
   if (codes_.empty()) return std::move(text_);
   std::string out;
   size_t copied = 0;

@@ -8,9 +8,9 @@ namespace opsmith::base {
 
 /// Edits a text as a terminal shows it: colour codes, which `grep --color` puts even inside a word, are set aside
 /// until the end. The text may be JSON, with `\n` for a line's end and `\u001b` for an escape.
-class Rewriting {
+class TextRewriter {
  public:
-  explicit Rewriting(std::string text);
+  explicit TextRewriter(std::string text);
 
   /// Without the codes, and as of the last `apply`.
   const std::string& text() const { return text_; }

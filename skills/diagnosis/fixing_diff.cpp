@@ -1,4 +1,4 @@
-#include "skills/diagnosis/curing_change.hpp"
+#include "skills/diagnosis/fixing_diff.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -100,17 +100,16 @@ size_t distance_to_error(const std::string& name, size_t line, const std::string
 
 }  // namespace
 
-std::string curing_change(const Sources& before, const Sources& mended, const Sources& passed,
-                          const std::string& error) {
+std::string fixing_diff(const Sources& before, const Sources& fixed, const Sources& passed, const std::string& error) {
   constexpr size_t kNear = 12;
   Sources all = before;
-  all.insert(mended.begin(), mended.end());
+  all.insert(fixed.begin(), fixed.end());
   std::vector<Hunk> hunks;
   size_t changed = 0;
   for (const auto& [name, content] : all) {
-    if (before.contains(name) && mended.contains(name) && mended.at(name) == content) continue;
+    if (before.contains(name) && fixed.contains(name) && fixed.at(name) == content) continue;
     const std::vector<CodeLine> old = code_lines(before, name);
-    const std::vector<CodeLine> next = code_lines(mended, name);
+    const std::vector<CodeLine> next = code_lines(fixed, name);
     const std::vector<CodeLine> last = code_lines(passed, name);
     if (std::max({old.size(), next.size(), last.size()}) > kMostLinesCompared) return "";
     const std::vector<Hunk> edits = hunks_between(old, next);

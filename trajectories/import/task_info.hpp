@@ -5,12 +5,12 @@
 namespace opsmith::trajectories {
 
 /// What a prompt, the old script's or opsmith's, says of its task. What it does not say is empty, or negative.
-struct TaskWords {
+struct TaskInfo {
   std::string operator_name;
   int level = -1;
   std::string benchmark;
 
-  static TaskWords in(const std::string& prompt);
+  static TaskInfo in(const std::string& prompt);
 };
 
 }  // namespace opsmith::trajectories

@@ -1,4 +1,4 @@
-#include "trajectories/import/task_words.hpp"
+#include "trajectories/import/task_info.hpp"
 
 #include <re2/re2.h>
 
@@ -6,7 +6,7 @@
 
 namespace opsmith::trajectories {
 
-TaskWords TaskWords::in(const std::string& prompt) {
+TaskInfo TaskInfo::in(const std::string& prompt) {
   static const RE2 kOldScripts(R"(算子描述文件为\s*([^，\n]+?)\.py)");
   static const RE2 kOwn(R"(implementation of the operator ([\w-]+))");
   static const RE2 kInALevel(R"(([\w./-]*/level\d+/\d+_\w+)\.py)");
@@ -18,7 +18,7 @@ TaskWords TaskWords::in(const std::string& prompt) {
     for (std::string found; RE2::FindAndConsume(&rest, *pattern, &found);) {
       if (found.starts_with("/path/to/")) continue;  // An example in a profile.
       const fs::path path = found;
-      TaskWords words{path.filename()};
+      TaskInfo words{path.filename()};
       if (RE2::FullMatch(path.parent_path().filename().native(), kLevel, &words.level))
         words.benchmark = path.parent_path().parent_path().filename();
       return words;

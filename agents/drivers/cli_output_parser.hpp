@@ -7,15 +7,15 @@ namespace opsmith::agents {
 
 /// Follows a CLI's output, as plain text or as Claude Code's events, for how its run ended. Its exit status does not
 /// tell: it may stay alive after its result, and it reports a rate limit as a success.
-class LastWords {
+class CliOutputParser {
  public:
   void read(std::string_view output);
 
   /// Whether its latest line is a `result` event.
   bool has_finished() const { return has_finished_; }
-  /// Its words for a login or limit that kept it from working, if it ended on one. Plain text counts only from a CLI
+  /// Its message for a login or limit that kept it from working, if it ended on one. Plain text counts only from a CLI
   /// that never reached a model, since it may be the model's.
-  std::string complaint(bool has_asked_a_model) const;
+  std::string access_error(bool has_asked_a_model) const;
 
  private:
   void end_line();
