@@ -173,7 +173,7 @@ void OutputFolder::publish_trajectories(const StoredOperator& op) {
     if (!sample.result || !sample.result->verdict.passed() || sample.is_superseded) continue;
     const Result& result = *sample.result;
     const ConversationSpan span = store_->conversation_span(result.attempt).value();
-    if (recording_->list(result.attempt).empty() || !span.start_in(*recording_)) {
+    if (!recording_->has_exchanges(result.attempt) || !span.start_in(*recording_)) {
       has_lost_one |= result.published;
       continue;
     }

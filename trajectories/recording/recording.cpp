@@ -178,6 +178,11 @@ Recording::HistoryEnd Recording::store_exchange(int64_t attempt, Exchange exchan
   return history_end;
 }
 
+bool Recording::has_exchanges(int64_t attempt) {
+  const std::scoped_lock lock(mutex_);
+  return database_.query("SELECT 1 FROM exchange WHERE attempt = ?", attempt).next();
+}
+
 ExchangeLog Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) {
   const std::scoped_lock lock(mutex_);
   ExchangeLog log;

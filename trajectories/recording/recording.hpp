@@ -137,6 +137,7 @@ class Recording {
   std::vector<RecordedAttempt> attempts();
   /// None for an attempt that was recorded before format 4.
   std::optional<RecordedAttempt> find_attempt(int64_t id);
+  bool has_exchanges(int64_t attempt);
   /// Only the requests that started in that time.
   ExchangeLog read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
   std::vector<Snapshot> snapshots(int64_t attempt, Snapshot::Kind kind);
