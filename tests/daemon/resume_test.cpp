@@ -133,7 +133,7 @@ TEST_F(Resuming, RunsShareAFolderButNoOperatorAndNoOtherModel) {
   Plan other{.operators = {plan_.operators[0]}, .output = plan_.output, .origin = plan_.origin};
   EXPECT_THAT(error_of([&] { return OutputFolder(other); }), HasSubstr("in use by another opsmith run"));
   other.operators = list_levels(folder(), "2");
-  EXPECT_EQ(OutputFolder(other).store().find(plan_.operators[0].key).open.count, 1)
+  EXPECT_EQ(OutputFolder(other).store().find(plan_.operators[3].key).open.count, 1)
       << "a living run's attempt is left alone";
   EXPECT_EQ(other.operators[0].key, "level2/1_Passed");
   other.origin.model = "other";
