@@ -45,14 +45,16 @@ bool HttpAccess::is_loopback() const {
   return names_loopback(address);
 }
 
-std::optional<HttpAccess::Refusal> HttpAccess::refuse(const Visit& visit) const {
+std::optional<HttpAccess::Refusal> HttpAccess::refuse(const Request& request) const {
   // Another site can point a name of its own at 127.0.0.1. Any port will do, for the sake of ssh tunnels.
-  const std::string name = base::lower_case(visit.host.substr(0, visit.host.find(':', visit.host.rfind(']') + 1)));
+  const std::string name =
+      base::lower_case(request.host.substr(0, request.host.find(':', request.host.rfind(']') + 1)));
   if (is_loopback() && !names_loopback(name)) return Refusal{403, "the Host header names another machine"};
-  if (!visit.origin.empty() && visit.origin != "http://" + visit.host && visit.origin != "https://" + visit.host)
+  if (!request.origin.empty() && request.origin != "http://" + request.host &&
+      request.origin != "https://" + request.host)
     return Refusal{403, "the request comes from another site"};
   // By digest, so that the time taken tells nothing of the token.
-  if ((visit.is_for_summary && is_loopback()) || base::digest({visit.token}) == base::digest({token}))
+  if ((request.is_for_summary && is_loopback()) || base::digest({request.token}) == base::digest({token}))
     return std::nullopt;
   return Refusal{401, "this needs the token; open the address that follows \"Status page:\""};
 }

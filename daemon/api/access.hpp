@@ -8,7 +8,7 @@ namespace opsmith::daemon {
 
 /// Where a status server listens, and whom it answers.
 struct HttpAccess {
-  struct Visit {
+  struct Request {
     std::string host;
     std::string origin;
     std::string token;
@@ -28,7 +28,7 @@ struct HttpAccess {
   static HttpAccess parse(const std::string& text);
 
   bool is_loopback() const;
-  std::optional<Refusal> refuse(const Visit& visit) const;
+  std::optional<Refusal> refuse(const Request& request) const;
   std::string url() const;
 };
 

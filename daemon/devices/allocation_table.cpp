@@ -13,9 +13,9 @@ double in_seconds(Clock::duration time) {
 
 }  // namespace
 
-void AllocationTable::set_terms(TenantId tenant, Terms terms) {
-  for (const int id : terms.devices) devices_.try_emplace(id);
-  tenants_[tenant].terms = std::move(terms);
+void AllocationTable::set_policy(TenantId tenant, Policy policy) {
+  for (const int id : policy.devices) devices_.try_emplace(id);
+  tenants_[tenant].policy = std::move(policy);
 }
 
 void AllocationTable::remove_device(int id) {
@@ -36,7 +36,7 @@ void AllocationTable::request(Request request, Clock::time_point now) {
   Tenant& tenant = tenants_.at(request.tenant);
   if (tenant.queue.empty()) {
     tenant.waiting_since = now;
-    tenant.served = std::max(tenant.served, level_[tenant.terms.priority]);
+    tenant.served = std::max(tenant.served, level_[tenant.policy.priority]);
   }
   tenant.queue.push_back(std::move(request));
 }
@@ -85,16 +85,16 @@ void AllocationTable::count_service(Clock::time_point now) {
   const double elapsed = in_seconds(now - counted_until_);
   counted_until_ = now;
   for (auto& [id, tenant] : tenants_)
-    tenant.served += elapsed * static_cast<double>(tenant.held.size()) / tenant.terms.share;
+    tenant.served += elapsed * static_cast<double>(tenant.held.size()) / tenant.policy.share;
 }
 
 std::optional<int> AllocationTable::device_for(const Tenant& tenant) const {
   const std::pair<const int, Device>* best = nullptr;
-  const int pool = tenant.terms.pool;
+  const int pool = tenant.policy.pool;
   for (const auto& entry : devices_) {
     const auto& [id, device] = entry;
-    if (device.lease || !device.is_in_service() || device.home.pool != pool) continue;
-    if (!tenant.terms.devices.empty() && !tenant.terms.devices.contains(id)) continue;
+    if (device.lease || !device.is_in_service() || device.location.pool != pool) continue;
+    if (!tenant.policy.devices.empty() && !tenant.policy.devices.contains(id)) continue;
     if (best == nullptr || (pool == 0 ? device.since < best->second.since : device.since > best->second.since))
       best = &entry;
   }
@@ -103,10 +103,10 @@ std::optional<int> AllocationTable::device_for(const Tenant& tenant) const {
 
 std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_point now) {
   const auto place_in_line = [&](const Tenant& tenant) {
-    const bool starves = now - tenant.waiting_since >= pace_.patience;
+    const bool starves = now - tenant.waiting_since >= durations_.longest_wait;
     const double promised =
-        in_seconds(pace_.usual_lease) * static_cast<double>(tenant.held.size()) / tenant.terms.share;
-    return std::tuple(starves ? tenant.waiting_since : Clock::time_point::max(), -tenant.terms.priority,
+        in_seconds(durations_.usual_lease) * static_cast<double>(tenant.held.size()) / tenant.policy.share;
+    return std::tuple(starves ? tenant.waiting_since : Clock::time_point::max(), -tenant.policy.priority,
                       tenant.served + promised, tenant.waiting_since);
   };
   Tenant* winner = nullptr;
@@ -124,7 +124,7 @@ std::optional<AllocationTable::Grant> AllocationTable::grant_one(Clock::time_poi
   winner->queue.pop_front();
   winner->held[device.lease->ticket] = prize;
   winner->waiting_since = now;
-  level_[winner->terms.priority] = winner->served;
+  level_[winner->policy.priority] = winner->served;
   return Grant{device.lease->tenant, device.lease->ticket, prize};
 }
 

@@ -21,12 +21,13 @@ class AllocationTable {
   using TenantId = int;
   using Ticket = uint64_t;  ///< Unique among a tenant's.
 
-  struct Pace {
+  struct Durations {
     Clock::duration usual_lease;  ///< Counted in advance against each lease that is held.
-    Clock::duration patience;  ///< A tenant that has waited this long without a lease is next, whatever its priority.
+    /// A tenant that has waited this long without a lease is next, whatever its priority.
+    Clock::duration longest_wait;
   };
 
-  struct Terms {
+  struct Policy {
     int priority = 0;
     int share = 1;
     std::set<int> devices;  ///< Those that it may have; any of its pool, if empty.
@@ -40,14 +41,14 @@ class AllocationTable {
   };
 
   /// Where a cluster's card is.
-  struct Home {
+  struct Location {
     int pool = 0;
     std::string node;
     std::string job;
   };
 
   struct Device {
-    Home home;
+    Location location;
     std::optional<Request> lease;
     Clock::time_point since;                    ///< When it was last taken or given back.
     std::optional<std::string> health_problem;  ///< While it has one, or is drained, it is not lent.
@@ -75,14 +76,14 @@ class AllocationTable {
     Clock::time_point to;
   };
 
-  explicit AllocationTable(Pace pace) : pace_(pace) {}
+  explicit AllocationTable(Durations durations) : durations_(durations) {}
 
   /// Adds the device if it is new. Its health problem and whether it is drained are the caller's to set.
   Device& device(int id) { return devices_[id]; }
   /// Removes the device at once, or when its lease ends.
   void remove_device(int id);
-  /// Adds a tenant, or changes its terms.
-  void set_terms(TenantId tenant, Terms terms);
+  /// Adds a tenant, or changes its policy.
+  void set_policy(TenantId tenant, Policy policy);
   /// Ends its leases and requests.
   void remove(TenantId tenant, Clock::time_point now);
 
@@ -96,14 +97,14 @@ class AllocationTable {
   const std::map<int, Device>& devices() const { return devices_; }
   /// The latest 2000 leases that have ended, and those that are held.
   std::vector<Span> leases(Clock::time_point now) const;
-  const Terms& terms(TenantId tenant) const { return tenants_.at(tenant).terms; }
+  const Policy& policy(TenantId tenant) const { return tenants_.at(tenant).policy; }
   size_t waiting() const;
   size_t waiting(TenantId tenant) const { return tenants_.at(tenant).queue.size(); }
   size_t held(TenantId tenant) const { return tenants_.at(tenant).held.size(); }
 
  private:
   struct Tenant {
-    Terms terms;
+    Policy policy;
     std::deque<Request> queue;
     std::map<Ticket, int> held;
     double served = 0;                ///< Seconds of leases, divided by its share.
@@ -114,7 +115,7 @@ class AllocationTable {
   std::optional<int> device_for(const Tenant& tenant) const;
   std::optional<Grant> grant_one(Clock::time_point now);
 
-  Pace pace_;
+  Durations durations_;
   std::map<int, Device> devices_;
   std::map<TenantId, Tenant> tenants_;
   /// By priority: how well served the latest winner was. Nobody saves up by resting.

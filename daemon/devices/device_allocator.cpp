@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr AllocationTable::Pace kPaceOfDevices{.usual_lease = 10s, .patience = 10min};
-constexpr AllocationTable::Pace kPaceOfSlots{.usual_lease = 1h, .patience = 3h};
+constexpr AllocationTable::Durations kDeviceDurations{.usual_lease = 10s, .longest_wait = 10min};
+constexpr AllocationTable::Durations kSlotDurations{.usual_lease = 1h, .longest_wait = 3h};
 constexpr Clock::duration kFirstHealthCheck = 5s;
 constexpr Clock::duration kRarestHealthCheck = 5min;
 /// Left for builds and runs.
@@ -29,19 +29,19 @@ const char* state_of(const AllocationTable::Device& device) {
 }  // namespace
 
 DeviceAllocator::DeviceAllocator(int slots, Callbacks callbacks)
-    : callbacks_(std::move(callbacks)), slots_(kPaceOfSlots) {
+    : callbacks_(std::move(callbacks)), slots_(kSlotDurations) {
   for (int slot = 0; slot < slots; ++slot) slots_.device(slot);
 }
 
 AllocationTable& DeviceAllocator::table_for(const std::string& backend) {
-  return tables_.try_emplace(backend, kPaceOfDevices).first->second;
+  return tables_.try_emplace(backend, kDeviceDurations).first->second;
 }
 
-void DeviceAllocator::join(Campaign campaign, const std::string& backend, const AllocationTable::Terms& terms) {
+void DeviceAllocator::join(Campaign campaign, const std::string& backend, const AllocationTable::Policy& policy) {
   backend_of_[campaign] = backend;
-  table_for(backend).set_terms(campaign, terms);
-  slots_.set_terms(campaign, {terms.priority, terms.share});
-  for (const int device : terms.devices) {
+  table_for(backend).set_policy(campaign, policy);
+  slots_.set_policy(campaign, {policy.priority, policy.share});
+  for (const int device : policy.devices) {
     if (table_for(backend).device(device).is_drained)
       callbacks_.send(campaign, messages::Notice{"drained; opsmith devices add would undo that", device});
   }
@@ -137,9 +137,9 @@ void DeviceAllocator::add(const std::string& backend, int device) {
 
 void DeviceAllocator::give(Campaign campaign, int device) {
   AllocationTable& table = table_for(backend_of_.at(campaign));
-  AllocationTable::Terms terms = table.terms(campaign);
-  if (terms.pool != 0 || !terms.devices.insert(device).second) return;
-  table.set_terms(campaign, terms);
+  AllocationTable::Policy policy = table.policy(campaign);
+  if (policy.pool != 0 || !policy.devices.insert(device).second) return;
+  table.set_policy(campaign, policy);
   callbacks_.send(campaign, messages::DeviceAdded{device});
 }
 
@@ -147,12 +147,12 @@ void DeviceAllocator::drain(const std::string& backend, int device) {
   if (!std::exchange(table_for(backend).device(device).is_drained, true)) notify_users({backend, device}, "drained");
 }
 
-int DeviceAllocator::add_cluster_device(const std::string& backend, const AllocationTable::Home& home,
+int DeviceAllocator::add_cluster_device(const std::string& backend, const AllocationTable::Location& location,
                                         Clock::time_point now) {
   int device = kFirstWorker;
   while (table_for(backend).devices().contains(device)) ++device;
-  table_for(backend).device(device) = {.home = home, .since = now};
-  notify_users({backend, device}, fmt::format("on {}, as Slurm job {}", home.node, home.job));
+  table_for(backend).device(device) = {.location = location, .since = now};
+  notify_users({backend, device}, fmt::format("on {}, as Slurm job {}", location.node, location.job));
   grant_leases(now);
   return device;
 }
@@ -165,12 +165,12 @@ void DeviceAllocator::remove_cluster_device(const std::string& backend, int devi
 
 std::vector<DeviceAllocator::Campaign> DeviceAllocator::users_of(const DeviceKey& key) const {
   const AllocationTable& its_table = table(key.first);
-  const int pool = its_table.devices().at(key.second).home.pool;
+  const int pool = its_table.devices().at(key.second).location.pool;
   std::vector<Campaign> users;
   for (const auto& [campaign, backend] : backend_of_) {
     if (backend != key.first) continue;
-    const AllocationTable::Terms& terms = its_table.terms(campaign);
-    if (pool != 0 ? terms.pool == pool : terms.devices.contains(key.second)) users.push_back(campaign);
+    const AllocationTable::Policy& policy = its_table.policy(campaign);
+    if (pool != 0 ? policy.pool == pool : policy.devices.contains(key.second)) users.push_back(campaign);
   }
   return users;
 }
@@ -184,8 +184,8 @@ std::string DeviceAllocator::obstacle(Campaign campaign) const {
   if (backend == backend_of_.end()) return "";
   const AllocationTable& table = tables_.at(backend->second);
   const auto is_in_service = [&](int id) { return table.devices().at(id).is_in_service(); };
-  const AllocationTable::Terms& terms = table.terms(campaign);
-  if (terms.pool == 0 && table.waiting(campaign) > 0 && std::ranges::none_of(terms.devices, is_in_service))
+  const AllocationTable::Policy& policy = table.policy(campaign);
+  if (policy.pool == 0 && table.waiting(campaign) > 0 && std::ranges::none_of(policy.devices, is_in_service))
     return "each of its cards is quarantined or drained";
   return is_memory_short_ && slots_.waiting(campaign) > 0 ? "memory is too short for a further agent" : "";
 }
@@ -194,7 +194,7 @@ std::vector<DeviceStatus> DeviceAllocator::devices(Clock::time_point now) const 
   std::vector<DeviceStatus> all;
   for (const auto& [backend, table] : tables_) {
     for (const auto& [id, device] : table.devices()) {
-      all.push_back({id, backend, device.home.node, device.home.job, state_of(device), device.health_problem,
+      all.push_back({id, backend, device.location.node, device.location.job, state_of(device), device.health_problem,
                      device.lease ? std::optional(device.lease->holder) : std::nullopt,
                      device.lease ? device.lease->tenant : 0, device.leases, device.busy_seconds(now)});
     }

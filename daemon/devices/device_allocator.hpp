@@ -23,7 +23,7 @@ class DeviceAllocator {
 
   DeviceAllocator(int slots, Callbacks callbacks);
 
-  void join(Campaign campaign, const std::string& backend, const AllocationTable::Terms& terms);
+  void join(Campaign campaign, const std::string& backend, const AllocationTable::Policy& policy);
   void leave(Campaign campaign, Clock::time_point now);
   /// Takes RequestLease, ReleaseLease and HealthChecked.
   void handle(Campaign campaign, const Message& message, Clock::time_point now);
@@ -37,7 +37,7 @@ class DeviceAllocator {
   void drain(const std::string& backend, int device);
 
   /// Enters a worker's card, under the lowest id that is free from kFirstWorker on, which it returns.
-  int add_cluster_device(const std::string& backend, const AllocationTable::Home& home, Clock::time_point now);
+  int add_cluster_device(const std::string& backend, const AllocationTable::Location& location, Clock::time_point now);
   /// It leaves the table when its lease, if any, has been given back.
   void remove_cluster_device(const std::string& backend, int device, const std::string& notice);
   const AllocationTable& table(const std::string& backend) const { return tables_.at(backend); }

@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr AllocationTable::Pace kPace{.usual_lease = 10s, .patience = 600s};
+constexpr AllocationTable::Durations kDurations{.usual_lease = 10s, .longest_wait = 600s};
 
 std::vector<Scheduler::Job> start_all(Scheduler& scheduler) {
   std::vector<Scheduler::Job> started;
@@ -26,13 +26,13 @@ std::vector<Scheduler::Job> start_all(Scheduler& scheduler) {
 }
 
 /// Seconds on one card that each tenant gets in ten hours, if all always want it, for leases of these lengths.
-std::vector<int> seconds_served(const std::vector<std::pair<AllocationTable::Terms, int>>& tenants) {
-  AllocationTable table(kPace);
+std::vector<int> seconds_served(const std::vector<std::pair<AllocationTable::Policy, int>>& tenants) {
+  AllocationTable table(kDurations);
   table.device(0);
   Clock::time_point now;
   AllocationTable::Ticket next = 0;
   for (int id = 0; id < std::ssize(tenants); ++id) {
-    table.set_terms(id, tenants[id].first);
+    table.set_policy(id, tenants[id].first);
     for (int each = 0; each < 2; ++each) table.request({id, next++}, now);
   }
   std::vector<int> served(tenants.size());
@@ -72,8 +72,8 @@ TEST(Scheduling, LeasesAreExclusiveFirstComeAndNeverIdleWhileOneWaits) {
     std::mt19937 random(seed);
     std::vector<int> ids(1 + random() % 6);
     std::iota(ids.begin(), ids.end(), 4);
-    AllocationTable table(kPace);
-    table.set_terms(1, {.devices = {ids.begin(), ids.end()}});
+    AllocationTable table(kDurations);
+    table.set_policy(1, {.devices = {ids.begin(), ids.end()}});
     std::deque<AllocationTable::Ticket> waiting;
     std::map<int, AllocationTable::Ticket> held;
     Clock::time_point now;

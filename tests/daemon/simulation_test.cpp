@@ -22,7 +22,7 @@ class Night {
                             .free_memory = [this] { return is_memory_short_ ? 0 : 64 * base::kGiB; }}) {
     for (int id = up_to(4); id > 0; --id) {
       Tenant& tenant = tenants_[id];
-      tenant.terms = {up_to(2), up_to(3), {up_to(cards_) - 1, up_to(cards_) - 1}};
+      tenant.policy = {up_to(2), up_to(3), {up_to(cards_) - 1, up_to(cards_) - 1}};
       tenant.jobs = static_cast<size_t>(up_to(6));
       tenant.times_finished.resize(static_cast<size_t>(up_to(15)));
       start(id);
@@ -53,7 +53,7 @@ class Night {
   };
 
   struct Tenant {
-    AllocationTable::Terms terms;
+    AllocationTable::Policy policy;
     size_t jobs = 1;
     std::vector<int> times_finished;
     std::optional<Scheduler> scheduler;
@@ -73,12 +73,12 @@ class Night {
     for (size_t job = 0; job < tenant.times_finished.size(); ++job) {
       if (tenant.times_finished[job] == 0) tenant.scheduler->enqueue(job);
     }
-    allocator_.join(id, "cann", tenant.terms);
+    allocator_.join(id, "cann", tenant.policy);
   }
 
   void cause_mishap() {
     const int id = up_to(static_cast<int>(tenants_.size()));
-    const int card = *tenants_.at(id).terms.devices.begin();
+    const int card = *tenants_.at(id).policy.devices.begin();
     const int dice = up_to(150);
     if (dice == 1) {
       allocator_.leave(id, now_);
@@ -97,7 +97,7 @@ class Night {
 
   void add(int card) {
     drained_.erase(card);
-    for (auto& [id, tenant] : tenants_) tenant.terms.devices.insert(card);
+    for (auto& [id, tenant] : tenants_) tenant.policy.devices.insert(card);
     allocator_.add("cann", card);
   }
 
@@ -157,7 +157,7 @@ class Night {
       return;
     }
     EXPECT_FALSE(is_held(card)) << "two holders";
-    EXPECT_TRUE(tenant.terms.devices.contains(card) && !drained_.contains(card) && !quarantined_.contains(card));
+    EXPECT_TRUE(tenant.policy.devices.contains(card) && !drained_.contains(card) && !quarantined_.contains(card));
     const auto asker = std::ranges::find(tenant.running, ticket, [](const auto& each) { return each.second.ticket; });
     ASSERT_NE(asker, tenant.running.end());
     asker->second.card = card;
@@ -175,7 +175,7 @@ class Night {
     const auto waits = [](const auto& each) { return each.second.ticket != 0 && each.second.card < 0; };
     for (const auto& [id, tenant] : tenants_) {
       if (std::ranges::none_of(tenant.running, waits)) continue;
-      for (const int card : tenant.terms.devices)
+      for (const int card : tenant.policy.devices)
         EXPECT_TRUE(is_held(card) || drained_.contains(card) || quarantined_.contains(card));
     }
   }
