@@ -57,7 +57,7 @@ void Relay::run(Protocol protocol) {
     ActivityMonitor::Wait wait(traffic_.activity, ActivityMonitor::Wait::For::provider);
     for (int tries = 1; open_accounts() && !try_once(request, wait); ++tries) {
       wait.failed();
-      base::log(base::LogLevel::info, "the model request is sent again, as try {}", tries + 1);
+      base::log(base::LogLevel::info, "the model request is sent again (retry {})", tries);
     }
   } catch (const NoEndpointLeft& failure) {
     give_up(kStopAsking, {provider_.is_configured() ? RequestFailure::Kind::no_endpoint : RequestFailure::Kind::refusal,

@@ -68,7 +68,9 @@ void Pool::Permit::succeeded() {
   if (!state.fault) pool_.paused_since_.reset();
   if (!was_unhealthy || state.fault) return;
   lock.unlock();
-  pool_.report(base::LogLevel::info, endpoint_->name + " answers again");
+  const std::string line = endpoint_->name + " answers again";
+  base::log(base::LogLevel::info, "{}", line);
+  pool_.on_health_change(line);
 }
 
 void Pool::Permit::failed(const Fault& fault) {
@@ -82,12 +84,12 @@ void Pool::Permit::failed(const Fault& fault) {
     base::log(base::LogLevel::warn, "no endpoint works, so model requests wait");
   }
   if (!is_another_kind) return;
-  std::string line =
-      fmt::format("{}: {}; next try in {}", endpoint_->name, fault.describe(),
-                  base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.backoff_until - now).count()));
-  if (fault.kind == Kind::rate_limit) line += fmt::format(", then {} at once", static_cast<int>(state.limit));
+  std::string backoff =
+      "next try in " + base::clock_time(std::chrono::ceil<std::chrono::seconds>(state.backoff_until - now).count());
+  if (fault.kind == Kind::rate_limit) backoff += fmt::format(", then {} at once", static_cast<int>(state.limit));
   lock.unlock();
-  pool_.report(base::LogLevel::warn, line);
+  base::log(base::LogLevel::info, "{}: {}", endpoint_->name, backoff);  // The relay has logged the fault.
+  pool_.on_health_change(fmt::format("{}: {}; {}", endpoint_->name, fault.describe(), backoff));
 }
 
 Pool::Pool(const Provider& provider)
@@ -126,11 +128,6 @@ Pool::Permit Pool::take(Affinity& affinity, const std::function<bool()>& is_canc
   const LoadBalancer::Ticket ticket = *waiter->ticket;
   waiters_.erase(waiter);
   return {affinity, ticket};
-}
-
-void Pool::report(base::LogLevel level, const std::string& line) const {
-  base::log(level, "{}", line);
-  on_health_change(line);
 }
 
 void Pool::grant() {

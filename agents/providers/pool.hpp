@@ -89,7 +89,6 @@ class Pool {
     std::condition_variable granted;
   };
 
-  void report(base::LogLevel level, const std::string& line) const;
   void grant();
   void replace_refused_keys();
   void throw_if_no_endpoint_left();

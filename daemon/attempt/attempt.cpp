@@ -3,6 +3,7 @@
 #include <boost/hana/functional/overload.hpp>
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/attempt/speed.hpp"
 #include "daemon/exit_codes.hpp"
 
@@ -194,7 +195,7 @@ agents::RoundReport Attempt::run_agent(agents::Agent& agent, Policy::RunAgent ho
                                : how == rejoin_round ? agent.rejoin_round(round_.goal, round_.values, card, end)
                                                      : agent.go_on(card, end);
   if (report.outcome.succeeded())
-    base::log(LogLevel::info, "the agent is done, after {} replies", report.traffic.replies);
+    base::log(LogLevel::info, "the agent is done, after {}", base::count_of(report.traffic.replies, "turn"));
   // If it filled the disk, there is room again, and it has only itself to blame.
   if (report.outcome.end == sandbox::Outcome::End::out_of_disk) round_began_ms_ = base::now_ms() + 1;
   return report;
@@ -225,7 +226,7 @@ void Attempt::on_request_failure(const agents::RequestFailure& failure) {
   if (failure.kind == Kind::attempt_budget) return end_agent(Limit::budget, failure.reason);
   if (failure.kind == Kind::campaign_budget) return end_agent(Limit::campaign, failure.reason);
   if (failure.kind == Kind::no_endpoint) return end_agent(Limit::no_endpoint, failure.reason);
-  events_.on_notice(-1, (failure.kind == Kind::repetition ? "" : "provider: ") + failure.reason);
+  events_.on_request_failure((failure.kind == Kind::repetition ? "" : "provider: ") + failure.reason);
 }
 
 agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const std::stop_token& stop) try {

@@ -14,6 +14,8 @@ struct AttemptEvents {
   std::function<void(int round, const std::string& activity)> on_activity;
   /// Something worth a line; `device` is the one it happened on, or -1.
   std::function<void(int device, const std::string& text)> on_notice;
+  /// The same for a model request that failed, which the gateway has logged already.
+  std::function<void(const std::string& text)> on_request_failure;
   std::function<void(const agents::Spend&)> on_spend;
   /// Its agent cannot work for this reason, or can again if that is empty.
   std::function<void(const std::string& reason)> on_pause;

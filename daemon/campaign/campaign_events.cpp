@@ -30,6 +30,7 @@ AttemptEvents Campaign::events_for(Job job) {
             const std::string line = label + ": " + text;
             device < 0 ? announce(line) : announce_for_device(device, line);
           },
+      .on_request_failure = [this, label = label(job)](const std::string& text) { parts_.print(label + ": " + text); },
       .on_spend = [this,
                    key](const agents::Spend& spend) { change_row(key, [&](OperatorRow& row) { row.spend += spend; }); },
       .on_pause =

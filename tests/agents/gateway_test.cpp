@@ -60,7 +60,7 @@ TEST_F(Relaying, TheLogTellsOfFaultsAndRefusalsUnderTheAttemptsName) {
   const std::vector<std::string> lines = base::split(base::trim(base::read_file(at("log"))), '\n');
   EXPECT_THAT(lines, testing::Each(HasSubstr("operator=3_Add attempt=7")));
   EXPECT_THAT(lines, ElementsAre(HasSubstr("status=503"), HasSubstr("provider fault at e1: outage (HTTP 503: busy)"),
-                                 HasSubstr("next try in"), HasSubstr("as try 2"),
+                                 HasSubstr("e1: next try in"), HasSubstr("(retry 1)"),
                                  HasSubstr("endpoint=e1 model=m status=200 tokens_in=70 tokens_out=30 ms="),
                                  HasSubstr("e1 answers again"), HasSubstr("budget of 1 turn is spent")));
 }

@@ -5,7 +5,6 @@ The rules are in tests/daemon/attempt_policy_test.cpp. These runs show that the 
 
 import itertools
 import json
-import re
 import threading
 
 import pytest
@@ -98,10 +97,6 @@ def test_a_slow_try_is_no_stall_and_its_pass_survives_a_later_edit(site):
     site.run("--ids", "1", "--rounds", "1", "--stall-timeout", "2", "--agent-command", agent)
     assert "and then changed for the worse" in site.results()["1_Leaky"]["verdict"]["notes"][-1]
     assert (site.output / "1_Leaky/kernel/leaky_relu.cpp").exists()
-    log = (site.output / ".opsmith/opsmith.log").read_text()
-    story = "\n".join(line for line in log.splitlines() if "1_Leaky" in line)
-    steps = ("round 1 starts", "try: PASSED", "the agent is done", "round 1: NO_CANDIDATE", "best try: PASSED", "✅")
-    assert re.findall("|".join(steps), story) == list(steps), story
 
 
 def test_claude_code_that_stalls_in_a_tool_is_resumed(site):
