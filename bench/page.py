@@ -5,24 +5,38 @@ It needs Playwright: run it with build/tools/python on PYTHONPATH.
 
 from __future__ import annotations
 
-import json
+import contextlib
 import shutil
+import sqlite3
 import statistics
 import time
+from pathlib import Path
 
 from campaigns import scratch_user
 from playwright.sync_api import Browser, sync_playwright
+
+
+def repeat_first_operator(store: Path, operators: int) -> None:
+    """Fills the store as if that many operators had ended like its only one."""
+    name = "n || '_Leaky'"
+    changes = {
+        "operator": {"name": name, "id": "n"},
+        "attempt": {"id": "n", "operator": name},
+        "round": {"attempt": "n"},
+        "sample": {"operator": name, "result": "n"},
+    }
+    numbers = f"WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {operators})"
+    with contextlib.closing(sqlite3.connect(store)) as database, database:
+        for table, changed in changes.items():
+            columns = [changed.get(row[1], row[1]) for row in database.execute(f"PRAGMA table_info({table})")]
+            database.execute(f"INSERT INTO {table} {numbers} SELECT {', '.join(columns)} FROM {table}, numbers")
 
 
 def times_ms(browser: Browser, operators: int) -> tuple[float, float]:
     """To the first screen and to the operators' table, from a server that has yet to read the results."""
     with scratch_user(1) as user:
         assert user.run("--ids", 1, "--rounds", 1, "--agent-command", "true").wait() == 0
-        file = user.folder / "out/results.json"
-        results = json.loads(file.read_text())
-        results["operators"] = [{**results["operators"][0], "id": id, "name": f"{id}_Leaky"} for id in range(operators)]
-        file.write_text(json.dumps(results))
-        shutil.rmtree(user.folder / "out/.opsmith")  # So that the server reads the file.
+        repeat_first_operator(user.folder / "out/.opsmith/state.db", operators)
         server = user.start("serve", "--output", "out", piped=True)
         assert server.stdout is not None
         address, page = server.stdout.readline().split()[-1], browser.new_page()
