@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "base/time.hpp"
 #include "daemon/reports/report_files.hpp"
 #include "daemon/store/failure_of.hpp"
@@ -98,8 +99,11 @@ void Reporter::publish_results() {
     const std::scoped_lock lock(mutex_);
     keys.merge(std::exchange(to_publish_, {}));
   }
-  for (const std::string& key : keys) note(key, output_.publish(key));
-  for (const std::string& warning : output_.take_warnings()) warn_(warning);
+  for (const std::string& key : keys) {
+    const base::LogScope scope({.op = key});
+    note(key, output_.publish(key));
+    for (const std::string& warning : output_.take_warnings()) warn_(warning);
+  }
 }
 
 void Reporter::add_other_runs(CampaignStatus& status) {

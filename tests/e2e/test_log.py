@@ -12,11 +12,12 @@ STORY = [
     ("info", "-", "round 1 starts"),
     ("warn", "-", "overloaded for [key]"),
     ("warn", "-", "scripted fault"),
-    ("info", "0", "try: PASSED"),
+    ("info", "0", "1_Leaky: try: PASSED"),
     ("info", "-", "the agent is done, after 2 turns"),
     ("info", "-", "round 1: NO_CANDIDATE"),
     ("info", "0", "round 1, its best try: PASSED"),
     ("info", "-", "✅ 1_Leaky: PASSED"),
+    ("warn", "-", "left out of agent_dataset/"),
 ]
 
 
@@ -38,6 +39,6 @@ def test_grep_tells_an_operators_story_once_and_shows_no_key_or_conversation(sit
     lines = [LINE.fullmatch(line).groups() for line in log.splitlines() if "1_Leaky" in line]
     told = [(level, card, words) for level, *_, card, text in lines for *_, words in STORY if words in text]
     assert told == STORY, log
-    # An attempt gets its number just after it has started.
+    # The first line comes before the attempt has a number, and the last is about the operator's files.
     attempt = site.workspace("1_Leaky").parent.suffix[1:]
-    assert {(operator, number) for _, operator, number, *_ in lines[1:]} == {("1_Leaky", attempt)}, log
+    assert [line[1:3] for line in lines] == [("1_Leaky", n) for n in ("-", *[attempt] * (len(lines) - 2), "-")], log
