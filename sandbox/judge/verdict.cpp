@@ -30,7 +30,7 @@ std::vector<CaseFinding> findings_from_json(const Json& list) {
 
 OrderedJson timing_to_json(const Timing& timing) {
   OrderedJson cases = OrderedJson::array();
-  for (const auto& [number, reference, candidate] : timing.cases) {
+  for (const auto& [number, reference, candidate, cores, ratios] : timing.cases) {
     cases.push_back({{"case", number},
                      {"reference_us", reference.median_us},
                      {"reference_spread", reference.spread},
@@ -147,6 +147,7 @@ OrderedJson to_json(const Verdict& verdict) {
       {"passes_benchmark_checks", verdict.passes_benchmark_checks()},
       {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
       {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
+      {"estimate", verdict.estimate ? to_json(*verdict.estimate) : OrderedJson()},
       {"failures", findings_to_json(verdict.failures)},
       {"skips", findings_to_json(verdict.skips)},
       {"weak_cases", findings_to_json(verdict.weak_cases)},
@@ -180,6 +181,7 @@ Verdict parse_verdict(std::string_view text) {
       .fails_only_thorough_checks = *status != Status::passed && json.value("passes_benchmark_checks", false),
       .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
       .timing = timing_from_json(base::member(json, "timing")),
+      .estimate = estimate_from_json(base::member(json, "estimate")),
       .failures = findings_from_json(json.at("failures")),
       .skips = findings_from_json(json.at("skips")),
       .weak_cases = findings_from_json(base::array_member(json, "weak_cases")),
@@ -213,6 +215,7 @@ std::string feedback(const Verdict& verdict) {
                         derived.failed, derived.refused, derived.total);
   }
   if (verdict.speedup) text += fmt::format("Speed-up: {:.2f}x\n", *verdict.speedup);
+  if (verdict.estimate) text += describe_briefly(*verdict.estimate);
   if (!verdict.message.empty()) text += verdict.message + '\n';
   // The first failure is the message.
   for (size_t i = 1; i < verdict.failures.size() && i <= kFurtherFailuresShown; ++i) {

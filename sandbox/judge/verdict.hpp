@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sandbox/judge/estimate.hpp"
+
 namespace opsmith::sandbox {
 
 enum class Status {
@@ -76,6 +78,8 @@ struct CaseTiming {
   int number = 0;
   Latency reference;
   Latency candidate;
+  int cores = 0;  ///< Of the candidate, like the ratios, where the profiler gave them.
+  PipeRatios ratios;
 };
 
 struct Timing {
@@ -109,6 +113,7 @@ struct Verdict {
   bool fails_only_thorough_checks = false;
   std::optional<double> speedup;  ///< The geometric mean over the cases.
   std::optional<Timing> timing;
+  std::optional<Estimate> estimate;  ///< Of a pass on the emulator.
   std::vector<CaseFinding> failures;
   std::vector<CaseFinding> skips;
   std::vector<CaseFinding> weak_cases;  ///< Those that a constant output would pass.
