@@ -143,6 +143,26 @@ def test_the_hosts_tiling_covers_the_product_once():
         tiled(torch.zeros(m, n), a, b, p=[m, n, k, cores, 256])  # A tile of 256 x 256 floats is twice L0C.
 
 
+constant = kernels.add("""using In = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+static constexpr MatmulApiStaticTiling tiling = [] {
+  auto made = GetMatmulApiTiling<In, In, In, In>(GetMMConfig<MatmulConfigMode::CONFIG_MDL>({32, 32, 24, 16, 16, 8}));
+  made.depthA1 = 2 * (made.stepKa = made.singleCoreK / made.baseK), made.iterateOrder = 1;
+  return made;
+}();
+static_assert(tiling.depthA1 == 6 && tiling.cfg.doMultiDataLoad && !tiling.cfg.enUnitFlag && CFG_NORM.doNorm);
+Matmul<In, In, In, In, tiling> mm;
+REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, (TCubeTiling*)nullptr);
+mm.SetTensorA(gm<float>(1)); mm.SetTensorB(gm<float>(2));
+for (int i = 0; mm.Iterate(); ++i) mm.GetTensorC(gm<float>(0)[i * 256], 0, true);""")
+
+
+def test_a_constant_tiling_may_be_changed_before_it_is_used():
+    rng = random.Random(1)
+    a, b = random_tensor(rng, (32, 24), scale=1), random_tensor(rng, (24, 32), scale=1)
+    tiles_along_rows = (a.double() @ b.double()).view(2, 16, 2, 16).transpose(1, 2)
+    assert_same(constant(torch.zeros(2, 2, 16, 16), a, b), tiles_along_rows, 1e-5, 1e-4)
+
+
 fixed_split = kernels.add(
     """matmul_tiling::MatmulApiTiling library; TCubeTiling t; library.SetShape(40, 1, 64); auto out = gm<int32_t>(0);
     out(0) = library.SetFixSplit(p[0], p[1]); out(1) = library.GetTiling(t); out(2) = t.baseM, out(3) = t.baseN;"""

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/tensors.hpp"
+#include "kernel_tiling/kernel_tiling.h"
 
 enum class CubeFormat { ND, NZ, ND_ALIGN = 5, VECTOR = 7, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
@@ -29,35 +30,50 @@ struct MatmulConfig : MatmulShapeParams {
   bool enableSetOrgShape = true;
   bool enableSetTail = true;
   uint32_t doMTE2Preload = 0;
+  bool doNorm = true;
+  bool doBasicBlock = false;
+  bool doMultiDataLoad = false;
+  bool doSpecialMDL = false;
+  bool doIBShareNorm = false;
 };
-inline constexpr MatmulConfig CFG_NORM{};
-inline constexpr MatmulConfig CFG_MDL{};
-inline constexpr MatmulConfig CFG_IBSHARE_NORM{};
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a function
-#define OPSMITH_CONFIG(Name)                            \
-  template <typename... Options>                        \
-  constexpr MatmulConfig Name(Options... /*options*/) { \
-    return {};                                          \
-  }
-OPSMITH_CONFIG(GetNormalConfig)
-OPSMITH_CONFIG(GetMDLConfig)
-OPSMITH_CONFIG(GetSpecialMDLConfig)
-OPSMITH_CONFIG(GetIBShareNormConfig)
-#undef OPSMITH_CONFIG
 
 template <MatmulConfigMode mode>
 constexpr MatmulConfig GetMMConfig(const MatmulShapeParams& shapes = {}) {
-  return {shapes};
+  MatmulConfig config{shapes};
+  config.doNorm = mode == MatmulConfigMode::CONFIG_NORM;
+  config.doMultiDataLoad = mode == MatmulConfigMode::CONFIG_MDL;
+  config.doSpecialMDL = mode == MatmulConfigMode::CONFIG_SPECIALMDL;
+  config.doIBShareNorm = mode == MatmulConfigMode::CONFIG_IBSHARE;
+  config.enUnitFlag = config.doNorm || config.doIBShareNorm;
+  return config;
 }
+
+inline constexpr MatmulConfig CFG_NORM = GetMMConfig<MatmulConfigMode::CONFIG_NORM>();
+inline constexpr MatmulConfig CFG_MDL = GetMMConfig<MatmulConfigMode::CONFIG_MDL>();
+inline constexpr MatmulConfig CFG_IBSHARE_NORM = GetMMConfig<MatmulConfigMode::CONFIG_IBSHARE>();
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a function
+#define OPSMITH_CONFIG(Name, mode)                      \
+  template <typename... Options>                        \
+  constexpr MatmulConfig Name(Options... /*options*/) { \
+    return GetMMConfig<MatmulConfigMode::mode>();       \
+  }
+OPSMITH_CONFIG(GetNormalConfig, CONFIG_NORM)
+OPSMITH_CONFIG(GetMDLConfig, CONFIG_MDL)
+OPSMITH_CONFIG(GetSpecialMDLConfig, CONFIG_SPECIALMDL)
+OPSMITH_CONFIG(GetIBShareNormConfig, CONFIG_IBSHARE)
+#undef OPSMITH_CONFIG
 
 template <typename... Options>
 constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, Options... /*options*/) {
-  return {{0, 0, 0, m, n, k}};
+  MatmulConfig config{{0, 0, 0, m, n, k}};
+  config.doNorm = false;
+  config.doBasicBlock = true;
+  return config;
 }
 
-// With this in place of a MatmulConfig, the object needs no TCubeTiling.
-struct MatmulApiStaticTiling {
+// With this in place of a MatmulConfig, the object needs no other tiling.
+struct MatmulApiStaticTiling : TCubeTiling {
   MatmulConfig cfg;
 };
 
@@ -88,7 +104,16 @@ struct MatmulType {
 
 template <typename AType, typename BType, typename CType, typename BiasType>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t /*l1_bytes*/ = 0) {
-  return {config};
+  MatmulApiStaticTiling tiling{{}, config};
+  tiling.M = tiling.singleCoreM = static_cast<int32_t>(config.singleCoreM);
+  tiling.N = tiling.singleCoreN = static_cast<int32_t>(config.singleCoreN);
+  tiling.Ka = tiling.Kb = tiling.singleCoreK = static_cast<int32_t>(config.singleCoreK);
+  tiling.baseM = static_cast<int32_t>(config.basicM);
+  tiling.baseN = static_cast<int32_t>(config.basicN);
+  tiling.baseK = static_cast<int32_t>(config.basicK);
+  tiling.depthA1 = tiling.depthB1 = tiling.stepM = tiling.stepN = tiling.stepKa = tiling.stepKb = 1;
+  tiling.isBias = config.enableSetBias ? 1 : 0;
+  return tiling;
 }
 
 }  // namespace AscendC

@@ -28,12 +28,7 @@ class Matmul {
   // The tiling may be null, where it is a constant or comes later.
   void Init(const TCubeTiling* tiling, TPipe* /*pipe*/ = nullptr) {
     if constexpr (std::is_same_v<std::decay_t<decltype(config)>, MatmulApiStaticTiling>) {
-      const MatmulConfig& fixed = config.cfg;
-      SetOrgShape(fixed.singleCoreM, fixed.singleCoreN, fixed.singleCoreK);
-      SetTail(fixed.singleCoreM, fixed.singleCoreN, fixed.singleCoreK);
-      tiling_.baseM = fixed.basicM;
-      tiling_.baseN = fixed.basicN;
-      tiling_.isBias = fixed.enableSetBias;
+      if (tiling == nullptr) tiling = &config;
     }
     if (tiling == nullptr) return;
     tiling_ = *tiling;
