@@ -2,7 +2,7 @@
 
 Each FOLDER is reported by itself. It has a sub-folder for each point, which holds:
 
-  operator.py   an operator with one test case, at the shapes that were timed
+  reference.py  an operator with one test case, at the shapes that were timed
   solution/     the candidate that was timed
   timing.json   {"microseconds": 184.5, "soc": "Ascend910B1", "busiest_pipe": "mte2", "kernel": "add"}
 
@@ -72,7 +72,7 @@ def read_timing(point: Path) -> Timing:
 
 
 def profile(point: Path, soc: str) -> Estimate:
-    command = [str(BUILD / "opsmith"), "profile", "operator.py", "--solution", "solution", "--backend", "emulator"]
+    command = [str(BUILD / "opsmith"), "profile", "reference.py", "--solution", "solution", "--backend", "emulator"]
     command += ["--soc", soc, "--max-case-mib", "1", "--json"]
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as home:
