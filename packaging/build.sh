@@ -30,7 +30,7 @@ build_release() {
   fi
   say "Unpacking Debian 11's libraries for $architecture"
   packaging/make_sysroot.sh "$sysroots/$oldest_suite-$debian_name" "$oldest_suite" "$debian_name" \
-    libseccomp-dev libstdc++-10-dev zlib1g-dev
+    libseccomp-dev libstdc++-10-dev nlohmann-json3-dev zlib1g-dev
 
   say "Building build/release/$architecture"
   cmake -S . -B "build/release/$architecture" -G Ninja --log-level=WARNING "${flags[@]}" "$@" >/dev/null

@@ -162,7 +162,7 @@ void AttemptPolicy::retry_after_refusal() {
 }
 
 void AttemptPolicy::end_round() {
-  const auto& [candidate, verdict, cases] = round_.judgement;
+  const auto& [candidate, verdict, cases, trace] = round_.judgement;
   const agents::Traffic& traffic = round_.report.traffic;
   if (seen_.is_interrupted) return act(Suspend::until_next_run);
   if (!verdict.passed() && seen_.disk_was_full) return act(Suspend::until_disk_has_room);

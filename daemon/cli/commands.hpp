@@ -17,6 +17,7 @@ int retry_command(Arguments arguments);
 int devices_command(Arguments arguments);
 int report_command(Arguments arguments);
 int eval_command(Arguments arguments);
+int profile_command(Arguments arguments);
 int run_dataset_command(Arguments arguments);
 int export_command(Arguments arguments);
 int check_command(Arguments arguments);

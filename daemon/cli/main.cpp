@@ -29,6 +29,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"devices", devices_command, "List cards, add them or drain them"},
     {"report", report_command, "Write a campaign's report.html, or compare two campaigns"},
     {"eval", eval_command, "Judge one candidate against one operator"},
+    {"profile", profile_command, "Show where one candidate's time goes, and how to make it faster"},
     {"run-dataset", run_dataset_command, "Judge the solutions to a benchmark's operators"},
     {"export", export_command, "Write campaigns as a training set, or merge sets"},
     {"check", check_command, "Check a training set's files, and describe it"},

@@ -104,6 +104,7 @@ DeviceSymptom call_candidate(std::unique_ptr<WorkerConnection> new_connection, c
                                     {"name", name},
                                     {"hold_queue", call.holds_queue},
                                     {"same_addresses", next > 0 && calls[next - 1].position == call.position},
+                                    {"estimates", call.label.empty() && !each.origin},
                                     {"may_refuse", each.may_be_refused},
                                     {"poison", kPoisons.at(call.draw)},
                                     {"choice", choice_of_outputs(draw)}},

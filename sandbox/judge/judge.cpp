@@ -91,8 +91,13 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
     Solution whole = solution;  // The judge's copy of the task is not published, and yields to the candidate's own.
     whole.files.merge(task);
     const bool may_emulate = emulator_ != nullptr && solution.language == Language::ascendc && options.logging.empty();
-    judgement = may_emulate ? judge_on_both(op, whole, options, leases, stop)
-                            : Pipeline(*this, op, whole, options, leases, stop).run();
+    if (may_emulate) {
+      judgement = judge_on_both(op, whole, options, leases, stop);
+    } else {
+      Pipeline pipeline(*this, op, whole, options, leases, stop);
+      const bool has_large_cases = options.estimates_large_cases && !backend_.has_real_cards();
+      judgement = has_large_cases ? pipeline.run_with_large_cases() : pipeline.run();
+    }
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());

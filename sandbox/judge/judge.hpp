@@ -51,12 +51,17 @@ class Judge {
     bool shows_prints = false;
     /// Goes from the smallest case up, and stops at the first failures.
     bool stops_early = false;
+    /// On the emulator, also estimates the cases that are too large to compute, from a few of their blocks.
+    bool estimates_large_cases = false;
+    /// With that, also traces the largest case.
+    bool traces = false;
   };
 
   struct Judgement {
     Candidate candidate;  ///< The sources that the verdict is about.
     Verdict verdict;
     std::map<size_t, CaseScore> cases;  ///< By index; empty if none was reached.
+    std::string trace;                  ///< The cost model's timeline, if it was asked for.
   };
 
   /// Copies the sources out of `folder`, builds them, and holds a lease only while they run.

@@ -54,6 +54,7 @@ Judge::Pipeline::Pipeline(const Judge& judge, const Operator& op, const Solution
       leases_(leases),
       stop_(std::move(stop)),
       seed_(options.seed),
+      only_(options.only),
       scratch_(judge.scratch_, "candidate-"),
       build_{scratch_.path() / "tree", solution.language},
       verdict_(judge.verdict(Status::passed, "")) {}
@@ -94,6 +95,7 @@ Judge::Judgement Judge::Pipeline::run() {
   summarise(reference_, scores_, verdict_);
   verdict_.fails_only_thorough_checks = !verdict_.passed() && passes_benchmark_checks;
   if (!verdict_.passed()) std::tie(verdict_.speedup, verdict_.timing) = std::pair(std::nullopt, std::nullopt);
+  if (verdict_.passed()) estimate_speed(called);
   return {.verdict = verdict_, .cases = scores_of_own_cases()};
 }
 
@@ -158,7 +160,7 @@ void Judge::Pipeline::build_and_draw() {
   std::future<ReferenceRun> reference = std::async(std::launch::async, [&, context = base::LogScope::current()] {
     const base::LogScope scope(context);
     const StepTimer timer(backend_, "running the reference");
-    return judge_.references_.run(op_, seed_, options_.only, verdict_.checks, after_the_build, drawing.get_token());
+    return judge_.references_.run(op_, seed_, only_, verdict_.checks, after_the_build, drawing.get_token());
   });
   try {
     build();
@@ -172,7 +174,7 @@ void Judge::Pipeline::build_and_draw() {
 }
 
 void Judge::Pipeline::choose_cases() {
-  if (options_.seed == Seed::fixed && !options_.only && !options_.every_case) leave_out_held_out_cases();
+  if (options_.seed == Seed::fixed && !only_ && !options_.every_case) leave_out_held_out_cases();
   if (options_.case_number) return keep_only_case(*options_.case_number);
   std::vector<ExpectedCase>& cases = reference_.cases;
   if (verdict_.checks == Checks::thorough &&

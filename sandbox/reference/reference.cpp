@@ -92,6 +92,30 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
   return open_run(entry->path, entry);
 }
 
+ReferenceRun References::find_large_cases(const Operator& op, const std::stop_token& stop) const {
+  const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");
+  ReferenceRun found{.inputs = folder->path() / "inputs", .owner = folder};
+  const fs::path results = folder->path() / "expected";
+  const Json job{{"seed", ""}, {"max_case_bytes", max_case_bytes_}, {"has_cards", false}};
+  base::write_file(found.inputs / "operator.json", describe_for_worker(op));
+  base::write_file(results / "job.json", base::dump(job));
+  const WorkerRun run(
+      results, execution_.run_on_a_core(execution_.python.worker("reference", {"large-cases", found.inputs, results}),
+                                        {.readable = op.sources(), .writable = {folder->path()}}, time_limit_, stop));
+  if (const auto failure = run.failure()) reject_reference(run, *failure);
+  const Json summary = read_record(results, "summary").value();
+  for (const Json& each : base::array_member(summary, "cases")) {
+    const auto bytes = static_cast<size_t>(base::integer_member(each, "input_bytes"));
+    found.cases.push_back({.index = found.cases.size(),
+                           .inputs = base::headline(base::text_member(each, "inputs"), 300),
+                           .input_bytes = bytes,
+                           .skip = bytes == 0 ? ""
+                                              : fmt::format("its inputs take {} MiB, and --max-case-mib is {}",
+                                                            bytes / base::kMiB, max_case_bytes_ / base::kMiB)});
+  }
+  return found;
+}
+
 void References::compute(const Operator& op, const Json& job, const fs::path& folder, const LeaseSource& leases,
                          const std::stop_token& stop) const {
   const int64_t started_ms = base::now_ms();

@@ -31,6 +31,10 @@ class References {
   ReferenceRun run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks, const LeaseSource& leases,
                    const std::stop_token& stop) const;
 
+  /// Lists the operator's cases without computing any, or lists none if that cannot be done. Those that are too large
+  /// to compute have a `skip`, and a file of their inputs' shapes, named by their index.
+  ReferenceRun find_large_cases(const Operator& op, const std::stop_token& stop) const;
+
   /// Has the reference's worker do a further `task` with a run's inputs, and leave its results in the new `folder`.
   void do_task(const Operator& op, const ReferenceRun& run, const std::string& task, const nlohmann::json& job,
                const std::vector<fs::path>& readable, const fs::path& folder, const std::stop_token& stop) const;

@@ -16,8 +16,9 @@ from .guard import Guard
 from .models import load_draw
 from .request_server import RequestServer
 from .task_queue import QueueHolder
-from .tensors import extent, fetch_outputs, layout, map_tensors, save_outputs, tensors_in, whole_storage
+from .tensors import bytes_in, extent, fetch_outputs, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
+from .unchecked_calls import TimesCopies, place_input
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
@@ -38,7 +39,7 @@ class Candidate(RequestServer):
 
     def do_load(self, request: dict[str, Any], file: BinaryIO) -> None:
         self.traffic = Traffic()
-        self.guard = Guard(self.report_violation, self.traffic)
+        self.guard = Guard(self.report_violation, self.traffic, self.emulator)
         if request["language"] == "ascendc":
             self.queue_holder = QueueHolder(self.tree)
         self.watch: Any = contextlib.nullcontext() if request["language"] == "pytorch" else self.guard
@@ -69,12 +70,15 @@ class Candidate(RequestServer):
     def call_under_watch(self, model: Any, arguments: list[Any], request: dict[str, Any]) -> dict[str, Any]:
         self.guard.begin(self.inputs, request["poison"], request["may_refuse"])
         self.traffic.begin()
+        if self.emulator:
+            self.emulator.begin_estimate()
         with self.watch, self.models.seeded():
             result = model(*arguments)
             leaves = outputs_of(result, self.inputs, request["choice"])
         self.check_unpatched()
         device.synchronize()  # All of the device, so that no other stream finishes the work later.
         reports = self.emulator.new_reports() if self.emulator else {}  # A card makes none.
+        estimate = self.estimate(self.inputs, leaves) if request.get("estimates") else None
         counts = self.traffic.counts()
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
@@ -98,6 +102,7 @@ class Candidate(RequestServer):
             "inputs_with_outputs": [index for index in changed if holds_an_output(self.inputs[index], leaves, fetched)],
             "host_work": sorted(self.guard.host_work),
             "queues_work": self.guard.queues_work,
+            "estimate": estimate,
             **reports,
             "notes": [*self.models.handover_notes, *describe_views(self.inputs), *reports.get("notes", [])],
             "printed": self.take_prints(),
@@ -111,6 +116,27 @@ class Candidate(RequestServer):
         leaves = outputs_of(result, self.inputs, request["choice"])
         outputs = save_outputs(self.results, request["name"], leaves, fetch_outputs(leaves))
         return {"outputs": outputs, "single": isinstance(result, torch.Tensor), "printed": self.take_prints()}
+
+    def do_estimate(self, request: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
+        """The outputs are not looked at, so this does without the guard."""
+        emulator = self.emulator
+        assert emulator
+        with self.limiting_work():
+            draw = load_draw(file)
+            model = self.models.of(draw)
+            emulator.begin_estimate(request["samples_blocks"], request["traces"])
+            arguments = map_tensors(draw.arguments, lambda host: place_input(host, emulator))
+            with TimesCopies(emulator, request["samples_blocks"]), self.models.seeded():
+                result = model(*arguments)
+            device.synchronize()
+        if request["traces"]:
+            (self.results / "trace.json").write_bytes(emulator.trace())
+        return {"estimate": self.estimate(tensors_in(arguments), result)}
+
+    def estimate(self, inputs: list[torch.Tensor], outputs: Any) -> str | None:
+        """An expanded input takes only the bytes that it has."""
+        input_bytes = sum(min(bytes_in(tensor), bytes_in(extent(tensor))) for tensor in inputs)
+        return self.emulator and self.emulator.estimate(input_bytes + self.models.weight_bytes, bytes_in(outputs))
 
     def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
         origins = {}

@@ -1,4 +1,4 @@
-"""Limits the work that a candidate's kernels do on the emulator, and reads what the emulator reports about them."""
+"""Limits the work that a candidate's kernels do on the emulator, and reads its reports and its estimates."""
 
 from __future__ import annotations
 
@@ -7,7 +7,11 @@ import ctypes
 import secrets
 from typing import Iterator
 
+import torch
+
 from . import device
+from .dispatch import on_device
+from .tensors import bytes_in
 
 CONCERNS = ("notes", "warnings", "hazards")
 
@@ -28,6 +32,18 @@ class EmulatorControls:
         self._report = library["opsmith_device_report"]
         self._report.argtypes = (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_size_t)
         self._report.restype = ctypes.c_char_p
+        self._begin_estimate = library["opsmith_device_begin_estimate"]
+        self._begin_estimate.argtypes = (ctypes.c_uint64, ctypes.c_bool, ctypes.c_bool)
+        self._time_copy = library["opsmith_device_time_copy"]
+        self._time_copy.argtypes = (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_bool)
+        self._estimate = library["opsmith_device_estimate"]
+        self._estimate.argtypes = (ctypes.c_uint64, ctypes.c_uint64)
+        self._estimate.restype = ctypes.c_char_p
+        self._trace = library["opsmith_device_trace"]
+        self._trace.restype = ctypes.c_char_p
+        self._fill_lazily = library["opsmith_device_fill_lazily"]
+        self._fill_lazily.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+        self._fill_lazily.restype = ctypes.c_bool
         self._limit_work(self._key, 0)
 
     @contextlib.contextmanager
@@ -48,3 +64,24 @@ class EmulatorControls:
                 texts.append(text.decode(errors="replace"))
                 index += 1
         return reports
+
+    def begin_estimate(self, samples_blocks: bool = False, traces: bool = False) -> None:
+        self._begin_estimate(self._key, samples_blocks, traces)
+
+    def time_copy(self, name: str, sources: list[torch.Tensor], result: torch.Tensor) -> None:
+        """For one of PyTorch's copies or fills."""
+        written = bytes_in(result)
+        read = min(bytes_in(sources), result.numel() * max((source.element_size() for source in sources), default=0))
+        if written > 0:
+            self._time_copy(name.encode(), read, written, not all(map(on_device, [*sources, result])))
+
+    def estimate(self, input_bytes: int, output_bytes: int) -> str:
+        """As JSON, on the launches and copies since `begin_estimate`."""
+        return str(self._estimate(input_bytes, output_bytes).decode())
+
+    def trace(self) -> bytes:
+        return bytes(self._trace())
+
+    def fill_lazily(self, tensor: torch.Tensor, values: torch.Tensor) -> None:
+        if tensor.numel() > 0 and not self._fill_lazily(tensor.data_ptr(), values.data_ptr(), bytes_in(values)):
+            raise MemoryError(f"the emulator cannot map an input of {bytes_in(tensor)} bytes")

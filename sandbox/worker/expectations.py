@@ -77,6 +77,7 @@ class Expectations:
         self._operator, self._job, self.inputs, self.expected, self._place = operator, job, inputs, expected, place
         self._has_a_second_draw = False
         self._forward_draws = False
+        self._shared_blueprint: tuple[Any, ...] | None = None
         self._notes: set[str] = set()
         self.records: dict[int, dict[str, Any]] = {}
         self.count = 0
@@ -91,8 +92,7 @@ class Expectations:
         only = self._only
         last = max(only or (), default=-1)
         recipes = self._operator.recipes()
-        self.constructors.choose_reading(lambda: self._first_case_runs(recipes))
-        shared = None if self.constructors.is_per_case else tuple(self.constructors.of(0)[1])
+        self.choose_constructors(recipes)
         held_out = set(self._job.get("held_out", ()))  # Lines; and so recipes, if each has a line of its own.
         sizes = [recipe.input_bytes for recipe in recipes]
         quick = choose_quick_cases(sizes, held_out if any(sizes) else set(), self._job["max_case_bytes"])
@@ -118,8 +118,7 @@ class Expectations:
         self.outlines = [outline for outline in self.outlines if outline.case not in held_out]
         if only is None:
             self.constructors.require_count(self.count)
-        saved = {"blueprint": shared, "seed": self._seed, "forward_draws": self._forward_draws}
-        torch.save(saved, self.inputs / "model.pt")
+        self.save_model()
         return {
             "cases": list(self.records),
             "notes": sorted(self._notes),
@@ -127,6 +126,14 @@ class Expectations:
             "beyond_the_cpu": any(each.get("beyond_the_cpu") or "fault" in each for each in self.records.values()),
             "postprocesses": hasattr(self._operator.model_class, "postprocess_output"),
         }
+
+    def choose_constructors(self, recipes: list[Recipe]) -> None:
+        self.constructors.choose_reading(lambda: self._first_case_runs(recipes))
+        self._shared_blueprint = None if self.constructors.is_per_case else tuple(self.constructors.of(0)[1])
+
+    def save_model(self) -> None:
+        saved = {"blueprint": self._shared_blueprint, "seed": self._seed, "forward_draws": self._forward_draws}
+        torch.save(saved, self.inputs / "model.pt")
 
     def has_light_weights(self) -> bool:
         """Whether a second model, in float64, costs little."""
@@ -136,7 +143,7 @@ class Expectations:
         if not recipes or recipes[0].input_bytes > self._job["max_case_bytes"]:
             return True
         try:
-            self.call(0, self._draw(recipes[0], 0, 0)[0])
+            self.call(0, self.draw(recipes[0], 0, 0)[0])
         except Exception as error:
             return NO_CPU_KERNEL.search(str(error)) is not None
         return True
@@ -145,13 +152,13 @@ class Expectations:
         """A generator that is broken here is broken beside a card too."""
         for turn, recipe in list(enumerate(recipes))[first:]:
             if not recipe.is_one_case and 0 < recipe.input_bytes <= SMALL_BYTES // 16:
-                self._draw(recipe, turn, 0)
+                self.draw(recipe, turn, 0)
 
     def _follow(self, recipe: Recipe, turn: int, first: int, may_be_an_origin: bool) -> list[dict[str, Any]]:
         if recipe.input_bytes > self._job["max_case_bytes"]:
             return [{"inputs": recipe.place, "skip": self._too_large(recipe.input_bytes)}]
         try:
-            groups = self._draw(recipe, turn, 0)
+            groups = self.draw(recipe, turn, 0)
         except BadFile:
             raise
         except Exception as error:
@@ -172,7 +179,7 @@ class Expectations:
         self._second_draws(recipe, turn, first, records)
         return records
 
-    def _draw(self, recipe: Recipe, turn: int, draw: int) -> list[list[Any]]:
+    def draw(self, recipe: Recipe, turn: int, draw: int) -> list[list[Any]]:
         try:
             with seeded(derive_seed(self._job["seed"], turn, draw)):
                 return recipe.draw()
@@ -220,7 +227,7 @@ class Expectations:
             if not waiting:
                 return
             try:
-                groups = self._draw(recipe, turn, draw)
+                groups = self.draw(recipe, turn, draw)
                 for index in waiting:
                     records[index]["draws"][1:] = []
                     records[index]["draws"].append(self.compute_draw(first + index, "1", groups[index]))

@@ -11,6 +11,7 @@ from . import device
 from .audit import Audit, Origin
 from .dispatch import Key, Mode, has_kernel, is_view, on_device
 from .downloads import Downloads
+from .emulator_controls import EmulatorControls
 from .tensors import bytes_in, dtype_name, tensors_in, whole_storage
 from .traffic import Traffic
 
@@ -51,8 +52,11 @@ def covers_its_storage(tensor: torch.Tensor) -> bool:
 class Guard(Mode):
     """Make it before the candidate is loaded: operators that are registered later are the candidate's own."""
 
-    def __init__(self, report_violation: Callable[[str], NoReturn], traffic: Traffic) -> None:
+    def __init__(
+        self, report_violation: Callable[[str], NoReturn], traffic: Traffic, emulator: EmulatorControls | None
+    ) -> None:
         super().__init__()
+        self._time_copy = emulator.time_copy if emulator else lambda *_: None
         self._report_violation = report_violation
         self._built_in = {name.split(".")[0] for name in torch._C._dispatch_get_all_op_names()}
         self._traffic = traffic
@@ -154,6 +158,7 @@ class Guard(Mode):
             result = func(*args, **kwargs)
         if not on_device(result):
             self._report_violation(f"{name} may not take data off the npu device: use .cpu() or copy_")
+        self._time_copy(name, write.sources, result)
         self.audit.written(result, origin, is_constant=not parts and not SEQUENCES.fullmatch(name), is_fixed=is_fixed)
         for source in filter(on_device, write.sources):
             self.host_work.add(describe_copy(name, source, result))
@@ -172,6 +177,7 @@ class Guard(Mode):
         with self.downloads.downloading(bytes_in(source), origin, self._holds_input_floats(source)) as download:
             result = func(*args, **kwargs)
             device.synchronize()  # It may have been asked not to block.
+        self._time_copy(func._schema.name, write.sources, result)
         self.downloads.written(result, None if held is None else held | {download})
         return result
 

@@ -16,7 +16,7 @@ import torch
 
 from . import exchange
 from .dispatch import Mode
-from .tensors import map_tensors, tensors_in
+from .tensors import bytes_in, map_tensors, tensors_in
 from .weights import Weights, hand_over
 
 DRAWS_RANDOM_NUMBERS = re.compile(r"aten::((uniform|normal|random|bernoulli|exponential)_|rand(n|int|perm)?(_like)?)")
@@ -127,6 +127,7 @@ class Models:
         self._seed, self.forward_draws = saved["seed"], saved["forward_draws"]
         self._class, self._convert = model_class, convert
         self.handover_notes: list[str] = []
+        self.weight_bytes = 0
         self._case: int | None = None
         self._model = None
         self._shared = saved["blueprint"] and self._build(Blueprint(*saved["blueprint"]))
@@ -145,6 +146,7 @@ class Models:
     def _build(self, blueprint: Blueprint) -> Any:
         model = construct(self._class, blueprint, self._seed, self._convert)
         self.handover_notes = hand_over(Weights(blueprint.weights, blueprint.constants or {}), model)
+        self.weight_bytes = bytes_in(blueprint.weights)
         if isinstance(model, torch.nn.Module):
             model = self._convert(model.eval())
         return bind_by_name(model, blueprint.input_names)

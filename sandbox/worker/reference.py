@@ -15,6 +15,7 @@ from .derived_expectations import DerivedExpectations
 from .exchange import is_the_machines_fault
 from .expectations import Expectations, derive_seed
 from .float64 import Float64Reference, measure_rounding
+from .large_cases import find_large_cases
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
@@ -124,6 +125,8 @@ class Task:
             return {}
         place = "cpu" if self._cpu else "npu"
         own = Expectations(operator, self._job, self._inputs, self._results, place, self._explain_case)
+        if self._name == "large-cases":
+            return find_large_cases(own, operator, self._job["max_case_bytes"])
         return expect(own, operator, self._job, place == "cpu")
 
     def _explain_case(self, error: Exception) -> str:
@@ -150,7 +153,7 @@ class Task:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=("expect", "expect-on-card", "float64", "postprocess"))
+    parser.add_argument("task", choices=("expect", "expect-on-card", "large-cases", "float64", "postprocess"))
     parser.add_argument("inputs", type=Path)
     parser.add_argument("results", type=Path)
     options = parser.parse_args()

@@ -1,43 +1,17 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/judging/submission_flags.hpp"
 #include "daemon/cli/judging/trace_flags.hpp"
 #include "daemon/exit_codes.hpp"
 #include "daemon/interruptible.hpp"
 #include "daemon/setup/agent_options.hpp"
 
 namespace opsmith::daemon {
-namespace {
-
-sandbox::Operator read_operator(const Flags& flags) {
-  if (!flags.has("--definition") && !flags.has("--workload")) return sandbox::open_operator(flags.required("OPERATOR"));
-  const fs::path folder =
-      flags.has("OPERATOR") ? fs::path(flags.text("OPERATOR")) : fs::path(flags.required("--definition")).parent_path();
-  const auto file = [&](const char* flag, const char* name) {
-    return typed_path(flags.text(flag, folder / name), flag);
-  };
-  return sandbox::open_definition(file("--definition", "definition.json"), file("--workload", "workload.jsonl"));
-}
-
-fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
-  fs::path beside = op.file.parent_path() / "solution.json";
-  if (!flags.has("--solution") && op.is_definition() && fs::exists(beside)) return beside;
-  fs::path path = typed_path(flags.required("--solution"), "--solution");
-  if (!fs::is_directory(path) && (base::lower_case(path.extension()) != ".json" || !fs::exists(path))) {
-    throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",
-                      path.native(), sandbox::kModelFile);
-  }
-  return path;
-}
-
-}  // namespace
 
 int eval_command(Arguments arguments) {
   Flags flags("eval", "Builds one candidate from its sources and compares it with an operator's reference.");
-  flags.value("OPERATOR", "level1/3_Add.py", "The operator's .py file, or its folder with definition.json");
-  flags.value("--solution", "PATH", "A folder with model_new_ascendc.py and kernel/, or a solution.json");
-  flags.value("--definition", "FILE", "A definition.json, in place of OPERATOR's");
-  flags.value("--workload", "FILE", "A workload.jsonl, in place of OPERATOR's");
+  declare_submission_flags(flags);
   flags.toggle("--check-reference", "Take no solution: say whether the operator can judge one");
   TraceFlags::declare(flags);
   flags.toggle("--json", "Print the verdict as JSON");

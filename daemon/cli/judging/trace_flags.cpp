@@ -21,6 +21,8 @@ constexpr auto kWithoutEffect = std::to_array<std::pair<const char*, const char*
     {"--log-file", "messages go to the terminal and into the traces"},
 });
 
+}  // namespace
+
 fs::path file_to_write(const std::string& text, const char* flag, const char* default_name) {
   fs::path path = typed_path(text, flag);
   if (fs::is_directory(path) || text.ends_with('/')) path /= default_name;
@@ -31,8 +33,6 @@ fs::path file_to_write(const std::string& text, const char* flag, const char* de
   }
   return path;
 }
-
-}  // namespace
 
 void TraceFlags::declare(Flags& flags) {
   flags.value("--limit", "N", "Judge only each operator's first N workloads");

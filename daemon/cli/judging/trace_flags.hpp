@@ -28,6 +28,9 @@ struct TraceFlags {
 };
 
 /// Says on standard error what the sandbox leaves open.
+/// The file that a flag names, or `default_name` in the folder that it names. Throws unless it can be written.
+fs::path file_to_write(const std::string& text, const char* flag, const char* default_name);
+
 void warn_about_sandbox(Machine& machine);
 
 }  // namespace opsmith::daemon

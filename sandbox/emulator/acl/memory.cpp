@@ -35,6 +35,8 @@ aclError aclrtMemcpy(void* dst, size_t capacity, const void* src, size_t bytes, 
                         to_device == (kind == ACL_MEMCPY_HOST_TO_DEVICE || kind == ACL_MEMCPY_DEVICE_TO_DEVICE) &&
                         from_device == (kind == ACL_MEMCPY_DEVICE_TO_HOST || kind == ACL_MEMCPY_DEVICE_TO_DEVICE);
   if (is_valid) std::memmove(dst, src, bytes);
+  if (is_valid && (to_device || from_device))
+    opsmith_device_time_copy("aclrtMemcpy", bytes, bytes, to_device != from_device);
   if (is_valid && kind == ACL_MEMCPY_DEVICE_TO_HOST) opsmith_device_count_bytes_to_host(bytes);
   if (to_device) opsmith_device_close(dst);
   if (from_device) opsmith_device_close(src);
@@ -49,6 +51,7 @@ aclError aclrtMemcpyAsync(void* dst, size_t capacity, const void* src, size_t by
 aclError aclrtMemset(void* dst, size_t capacity, int32_t value, size_t bytes) {
   if (bytes > capacity || !opsmith_device_open(dst, bytes)) return ACL_ERROR_INVALID_PARAM;
   std::memset(dst, value, bytes);
+  opsmith_device_time_copy("aclrtMemset", 0, bytes, false);
   opsmith_device_close(dst);
   return ACL_SUCCESS;
 }

@@ -1,101 +1,17 @@
 #include "sandbox/emulator/compiler/device_rules.hpp"
 
-#include <charconv>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
-#include <span>
-#include <unordered_map>
 
-#include "sandbox/emulator/compiler/lines.hpp"
+#include "sandbox/emulator/compiler/llvm_module.hpp"
 #include "sandbox/emulator/compiler/queue_rules.hpp"
 
 namespace opsmith::emulator {
 namespace {
 
-using Text = std::string_view;
-
 constexpr size_t max_errors = 40;
 constexpr Text word_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-
-int number_in(Text digits) {
-  int number = 0;
-  std::from_chars(digits.begin(), digits.end(), number);
-  return number;
-}
-
-struct Place {
-  std::string file;
-  int line = 0;
-  int column = 0;
-
-  auto operator<=>(const Place&) const = default;
-
-  std::string source() const {
-    std::ifstream stream(file);
-    std::string text;
-    for (int read = 0; read < line; ++read) {
-      if (!std::getline(stream, text)) return {};
-    }
-    return text;
-  }
-};
-
-struct Function {
-  Text head;
-  std::span<const Text> body;  // empty for a declaration
-};
-
-// Indexes LLVM's text form, which has one entity on each line.
-class Module {
- public:
-  explicit Module(Text text) : lines_(split(text, '\n')) {
-    for (auto line = lines_.begin(); line != lines_.end(); ++line) {
-      if (line->starts_with('!')) metadata_[after(*line, "!", " ")] = *line;
-      if (line->starts_with("attributes ") && contains(*line, " hot ")) hot_groups_.insert(after(*line, "#", " "));
-      if (line->starts_with('@')) variables[symbols_on(*line).at(0)] = *line;
-      if (line->starts_with("declare ")) functions[symbols_on(*line).at(0)] = {*line, {}};
-      if (!line->starts_with("define ")) continue;
-      const auto end = std::find(line, lines_.end(), "}");
-      functions[symbols_on(*line).at(0)] = {*line, {line + 1, end}};
-      line = end - 1;
-    }
-  }
-
-  bool is_marked(const Function& function) const { return hot_groups_.contains(after(function.head, " #", " ")); }
-
-  // Of a function's head, or an instruction.
-  Text debug_info(Text line) const { return node(after(line, "!dbg !", ", ")); }
-
-  Place place_of(Text line) const {
-    const Text info = debug_info(line);
-    const Text scope = contains(info, " file: !") ? info : node(after(info, "scope: !", ",)"));
-    return {unescaped(after(node(after(scope, " file: !", ",)")), "filename: \"", "\"")),
-            number_in(after(info, "line: ", ",)")), number_in(after(info, "column: ", ",)"))};
-  }
-
-  std::map<Text, Function> functions;
-  std::map<Text, Text> variables;
-
- private:
-  Text node(Text id) const {
-    const auto found = metadata_.find(id);
-    return found != metadata_.end() ? found->second : Text();
-  }
-
-  std::vector<Text> lines_;
-  std::unordered_map<Text, Text> metadata_;
-  std::set<Text> hot_groups_;
-};
-
-Text operation_of(Text instruction) {
-  return contains(instruction, " = ") ? after(instruction, " = ", " ") : after(instruction, "  ", " ");
-}
-
-bool is_call(Text instruction) {
-  return is_among(operation_of(instruction), "call invoke");
-}
 
 // Of the functions that a module only declares: whether it is the emulator's, or one that the chip has too.
 bool is_built_in(Text symbol) {

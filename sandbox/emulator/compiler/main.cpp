@@ -2,7 +2,8 @@
 //
 // Runs clang on AscendC source, as a stand-in for the device compiler: it also refuses what only that one refuses, and
 // explains names that are not found. The arguments are clang's, for one source file and with an `-o`.
-// With --host it refuses nothing more. A source that depends on the kind of core is built once for each.
+// It makes the kernels count their scalar work for the cost model. With --host it neither refuses nor counts.
+// A source that depends on the kind of core is built once for each.
 // Beside an object file it leaves OUTPUT.device, which lists the device functions that it defines (D) and lacks (U).
 #include <fcntl.h>
 #include <spawn.h>
@@ -24,6 +25,7 @@
 #include "sandbox/emulator/compiler/core_builds.hpp"
 #include "sandbox/emulator/compiler/device_rules.hpp"
 #include "sandbox/emulator/compiler/lines.hpp"
+#include "sandbox/emulator/compiler/scalar_counts.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -90,14 +92,58 @@ class Compiler {
 
   std::string compile(const std::string& output) {
     // A source may test the kind of core before it includes anything.
-    std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"}, {});
+    std::string errors = compile_with({"-include", headers_ + "/ascendc/core_kind.hpp"},
+                                      is_for_device_ ? optimised_text_in("kernel.ll") : Words());
     const bool needs_both =
         errors.empty() ? may_hide_cube_work_ : contains(errors, "attempt to use a poisoned identifier");
-    if (needs_both) errors = compile_for_each_core();
+    if (needs_both) {
+      errors = compile_for_each_core();
+    } else if (errors.empty() && is_for_device_) {
+      errors = assemble({"kernel.ll"});
+    }
     return errors.empty() && is_for_device_ ? list_device_symbols(output) : errors;
   }
 
  private:
+  // Always the same flags, so that a kernel's counts depend on neither its layout nor this machine's vector registers.
+  Words optimised_text_in(const char* name) const {
+    return {"-O2",
+            "-fno-vectorize",
+            "-fno-slp-vectorize",
+            "-fno-unroll-loops",
+            "-gline-tables-only",
+            "-fdebug-compilation-dir",
+            ".",
+            "-Xclang",
+            "-fno-validate-pch",  // which was made without -O2
+            "-S",
+            "-emit-llvm",
+            "-o",
+            folder_.path() / name};
+  }
+
+  // Runs the command, with these optimised modules in place of its source.
+  std::string assemble(const Words& names) const {
+    Words modules{"-x", "ir"};
+    std::string source;
+    for (const std::string& name : names) {
+      const std::string text = folder_.read(name);
+      source = source_of(text);
+      modules.push_back(folder_.write(name, is_for_device_ ? count_scalar_work(text, headers_) : text));
+    }
+    Words command;
+    for (const std::string& word : command_) {
+      if (word == source) {
+        command = std::move(command) + modules + Words{"-x", "none"};
+      } else {
+        command = std::move(command) + (word == "-c" && names.size() > 1 ? Words{"-r", "-nostdlib"} : Words{word});
+      }
+    }
+    Clang link(command, {"-w", "-O2", "-Xclang", "-disable-llvm-passes"});
+    if (link.finish()) return "";
+    return (names.size() > 1 ? "error: the builds for cube and vector cores do not link\n" : "") + link.output;
+  }
+
   // Or the linker would take a host function of the same name.
   std::string list_device_symbols(const std::string& output) const {
     if (std::ranges::count(command_, "-c") == 0) {
@@ -136,24 +182,23 @@ class Compiler {
   }
 
   std::string compile_for_each_core() {
-    const ScratchFolder folder;
     const auto build = [&](const char* name, const Words& flags) {
-      return compile_with(flags, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", folder.path() / name});
+      return compile_with(flags, optimised_text_in(name) + Words{"-Xclang", "-disable-llvm-passes"});
     };
     std::string errors = build("vector.ll", {"-DOPSMITH_CORE_KIND=AIV", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"});
     if (errors.empty()) errors = build("cube.ll", {"-DOPSMITH_CORE_KIND=AIC", "-D__DAV_C220_CUBE__", "-D__DAV_CUBE__"});
     if (!errors.empty()) return errors;
 
-    const CoreBuilds joined = join_builds(folder.read("vector.ll"), folder.read("cube.ll"));
-    const Words modules{"-x", "ir",  folder.write("vector.ll", joined.vector), folder.write("cube.ll", joined.cube),
-                        "-x", "none"};
-    const std::string source = source_of(joined.vector);
-    Words command;
-    for (const std::string& word : command_) {
-      command = std::move(command) + (word == source ? modules : word == "-c" ? Words{"-r", "-nostdlib"} : Words{word});
-    }
-    Clang link(command, {"-w"});
-    return link.finish() ? "" : "error: the builds for cube and vector cores do not link\n" + link.output;
+    const CoreBuilds joined = join_builds(folder_.read("vector.ll"), folder_.read("cube.ll"));
+    const auto optimise = [&](const char* name, const std::string& text) {
+      return Clang({command_[0], "-w", "-fPIC", "-x", "ir", folder_.write(std::string("joined-") + name, text)},
+                   optimised_text_in(name));
+    };
+    Clang vector = optimise("vector.ll", joined.vector);
+    Clang cube = optimise("cube.ll", joined.cube);
+    if (!vector.finish() || !cube.finish())
+      return "error: the builds for cube and vector cores do not join\n" + vector.output + cube.output;
+    return assemble({"vector.ll", "cube.ll"});
   }
 
   Words command_;
@@ -161,6 +206,7 @@ class Compiler {
   std::string headers_;
   bool may_hide_cube_work_ = false;
   DeviceSymbols symbols_;
+  ScratchFolder folder_;
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
 # The library that emulated kernels link. It is loaded into the user's Python, so it uses nothing else of opsmith.
-file(GLOB emulator_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB emulator_sources CONFIGURE_DEPENDS *.cpp ../cost/*.cpp)
 add_library(opsmith_emulator SHARED ${emulator_sources})
 compile_as_one(opsmith_emulator)
 # Their loops depend on inlining, which a compiler rations by the size of a unit.
 set_source_files_properties(float_spans.cpp gemm.cpp map_spans.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(../cost/estimate_json.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fvisibility=hidden")
 target_include_directories(opsmith_emulator PRIVATE ../include ../../..)
 target_link_libraries(opsmith_emulator PRIVATE Threads::Threads)
 target_compile_features(opsmith_emulator PRIVATE cxx_std_20)

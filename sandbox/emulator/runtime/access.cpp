@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/global_memory.hpp"
@@ -32,15 +33,23 @@ uint8_t* address_of(const GlobalRef& tensor) {
 }
 
 void charge_operand(const Call& call, const Runs& runs) {
-  charge(call, cost::operand + runs.count * (cost::run + runs.length * cost::byte));
+  charge(call, work_of::operand + runs.count * (work_of::run + runs.length * work_of::byte));
 }
 
 // Charges for the accesses that GetValue and SetValue have counted down, once they have run out.
 bool charge_accesses(const Call& call, int32_t& left) {
+  Timeline& timeline = current_core().storage->timeline;
+  timeline.sample_elements(call);
   if (left > 0) return false;
   left = scalar_accesses_per_charge;
-  charge(call, scalar_accesses_per_charge * cost::scalar_access);
+  timeline.restart_element_counts();
+  charge(call, scalar_accesses_per_charge * work_of::scalar_access);
   return true;
+}
+
+int64_t repeats_in(const Runs& runs) {
+  if (runs.period == runs.length) return divide_up(runs.reach(), repeat_bytes);
+  return runs.count * divide_up(runs.length, repeat_bytes);
 }
 
 void approach_checkpoint(int64_t accesses, uintptr_t address) {
@@ -130,7 +139,11 @@ void record_use(const Call& call, const char* role, const LocalRef& tensor, Pipe
   charge_operand(call, runs);
   const Footprint bytes = footprint(tensor.buffer + tensor.offset, runs);
   pipeline().use({call, pipe, use, bytes}, role);
-  if (tensor.memory != Memory::ub) return;
+  if (tensor.memory != Memory::ub) {
+    if (use == Use::write && (pipe == Pipe::load || pipe == Pipe::fixpipe))
+      time_cube_move(call, pipe, tensor.memory, runs.length * runs.count);
+    return;
+  }
   for (int64_t run = 0; run < bytes.count; ++run) {
     const int64_t offset = tensor.offset + run * bytes.period;
     BlockState* const first = tensor.states + offset / block_bytes;
@@ -152,6 +165,13 @@ uint8_t* use_local(const Call& call, const char* role, const LocalRef& tensor, P
 
 uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
                     Pipe writer) {
+  uint8_t* const data = use_global_untimed(call, role, tensor, use, runs, writer);
+  time_copy(call, use == Use::read ? Pipe::copy_in : writer, {tensor, runs.length, runs.period, runs.count});
+  return data;
+}
+
+uint8_t* use_global_untimed(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
+                            Pipe writer) {
   uint8_t* const data = global_bytes(call, role, tensor, runs.reach());
   Core& core = current_core();
   if (use != Use::write && tensor.address - tensor.allocation < tensor.allocation_bytes &&
@@ -199,6 +219,7 @@ const uint8_t* vector_input(const Call& call, const char* role, const LocalRef& 
                             int64_t alignment) {
   const uint8_t* const data = vector_bytes(call, role, tensor, runs.reach(), alignment);
   record_use(call, role, tensor, Pipe::vector, Use::read, runs);
+  time_vector_operand(call, tensor, Use::read, repeats_in(runs));
   return data;
 }
 
@@ -206,13 +227,15 @@ uint8_t* vector_output(const Call& call, const char* role, const LocalRef& tenso
                        int64_t alignment) {
   uint8_t* const data = vector_bytes(call, role, tensor, runs.reach(), alignment);
   record_use(call, role, tensor, Pipe::vector, Use::write, runs);
+  time_vector_operand(call, tensor, Use::write, repeats_in(runs));
   return data;
 }
 
 uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64_t offset, Use use) {
   const Call call{api, site};
-  charge_accesses(call, current_core().storage->cache.unit.local_accesses_left);
-  charge(call, cost::operand);
+  int32_t& accesses_left = current_core().storage->cache.unit.local_accesses_left;
+  charge_accesses(call, accesses_left > 0 ? --accesses_left : accesses_left);
+  charge(call, work_of::operand);
   if (tensor.memory == Memory::ub && core_identity().is_cube) {
     // A cube core has no UB: it reads zeros, and its writes are dropped.
     static thread_local uint64_t nowhere;
@@ -228,7 +251,7 @@ uint8_t* local_element(const char* api, Site site, const LocalRef& tensor, int64
   }
   if (state == BlockState::in_flight) {
     log_event(&AccessLog::Events::local_scalar);
-    charge(call, tensor.buffer_bytes / block_bytes * cost::byte);
+    charge(call, tensor.buffer_bytes / block_bytes * work_of::byte);
     pipeline().let_scalar_unit_wait({tensor.buffer, tensor.buffer_bytes});
     settle(tensor, BlockState::in_flight);
   }

@@ -38,7 +38,7 @@ uint8_t* global_bytes(const Call& call, const char* role, const GlobalRef& tenso
 uint8_t* local_bytes(const Call& call, const char* role, const LocalRef& tensor, int64_t bytes,
                      int64_t alignment = block_bytes);
 
-// Records a use of bytes that are in bounds.
+// Records a use of bytes that are in bounds. It times none by the vector pipe, whose callers know the repeats.
 void record_use(const Call& call, const char* role, const LocalRef& tensor, Pipe pipe, Use use, const Runs& runs);
 
 // These do both. Global memory is read on the copy-in pipe, and written on `writer`.
@@ -46,6 +46,9 @@ uint8_t* use_local(const Call& call, const char* role, const LocalRef& tensor, P
                    int64_t alignment = block_bytes);
 uint8_t* use_global(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
                     Pipe writer = Pipe::copy_out);
+// The same, for a call that is timed as a whole.
+uint8_t* use_global_untimed(const Call& call, const char* role, const GlobalRef& tensor, Use use, const Runs& runs,
+                            Pipe writer);
 
 // Make one before a copy uses its operands. As it ends, it reports if the copy has changed bytes that an earlier copy
 // on the same pipe may still be writing.

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "sandbox/emulator/cost/figures.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -86,7 +87,8 @@ void require_initialised(const Call& call, const Queue& queue) {
 }
 
 int held_index(const Call& call, const Queue& queue, const LocalRef& tensor) {
-  charge(call, 2 * cost::flag);  // with the AllocTensor or DeQue that gave it
+  charge(call, 2 * work_of::flag);  // with the AllocTensor or DeQue that gave it
+  current_core().storage->timeline.issue(2 * figures::queue_step);
   require_initialised(call, queue);
   const int index = index_of(queue, tensor);
   if (index < 0) fault(call, "got a tensor that did not come from this queue's AllocTensor or DeQue");
@@ -129,8 +131,9 @@ void init_buffers(const Call& call, Queue& queue, int64_t count, int64_t bytes, 
   const int64_t address = reserve(call, queue.memory, count, bytes, pool);
   const int64_t total = pool != nullptr ? count : current_core().buffer_count += count;
   if (total > max_buffers) fault(call, "brings the kernel to ", total, " buffers; a TPipe has at most ", max_buffers);
-  queue = {queue.memory, queue.depth, queue.route,
-           buffer_in(queue.memory, address, round_up(bytes, spec_of(queue.memory).alignment)), static_cast<int>(count)};
+  queue = Queue{queue.memory, queue.depth, queue.route,
+                buffer_in(queue.memory, address, round_up(bytes, spec_of(queue.memory).alignment)),
+                static_cast<int>(count)};
 }
 
 Region reserve_region(const Call& call, Memory memory, int64_t bytes, Region* pool) {

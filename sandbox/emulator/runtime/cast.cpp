@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -150,6 +151,7 @@ void cast_int4(const Call& call, Lanes& lanes, const Strided& dst, const Strided
   const int64_t reach = steps.offset_of({lanes.repeats() - 1, last_lane / 2}) + 1;
   uint8_t* const pairs =
       use_local(call, packs ? "dst" : "src", packed.tensor, Pipe::vector, packs ? Use::write : Use::read, reach);
+  if (packs) time_vector_operand(call, packed.tensor, Use::write, lanes.repeats());
   const auto convert = [&](Position at, int64_t count) {
     auto* const wide = reinterpret_cast<half*>(halves.at(at));
     float values[max_lanes];
@@ -183,7 +185,7 @@ void cast(const Call& call, const Strided& dst, const Strided& src, RoundMode mo
   const bool stays_ahead = in.data >= out.data + lanes.span() * (size_of(to) - size_of(from));
   if (widens && !stays_ahead && out.is_dense(lanes.per_repeat()))
     note_if_overlapping(call, dst.tensor, src.tensor, lanes.span());
-  if (to != DType::float32 || from == to) charge(call, lanes.span() * cost::conversion);
+  if (to != DType::float32 || from == to) charge(call, lanes.span() * work_of::conversion);
   lanes.for_each_run([&](Position at, int64_t count) { cast_span(out.at(at), to, in.at(at), from, mode, count); });
 }
 

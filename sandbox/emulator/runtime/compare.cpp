@@ -78,7 +78,7 @@ void select_lanes(const Call& call, Lanes& lanes, const Strided& dst, const uint
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
   const Operand out = lanes.bind("dst", dst, Use::write);
-  charge(call, lanes.span() * cost::element);
+  charge(call, lanes.span() * work_of::element);
   const auto span = dst.tensor.type == DType::half ? select_span<uint16_t> : select_span<uint32_t>;
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.for_each_run_in(repeat, [&](Position at, int64_t count) {
@@ -100,7 +100,7 @@ void compare(const Call& call, const LocalRef& bits, const Strided& src0, const 
   const Operand a = lanes.bind("src0", src0);
   const Operand b = src1 != nullptr ? lanes.bind("src1", *src1) : Operand{};
   uint8_t* const out = vector_output(call, "dst", bits, divide_up(lanes.span(), 8));
-  charge(call, lanes.span() * cost::series);
+  charge(call, lanes.span() * work_of::series);
   alignas(64) uint8_t scalars[repeat_bytes];
   fill_span(scalars, type, scalar, lanes.per_repeat());
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "opsmith/device.hpp"
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/watchdog.hpp"
 #include "sandbox/emulator/runtime/work.hpp"
 
@@ -38,6 +39,12 @@ extern "C" bool opsmith_device_limit_work(uint64_t key, double seconds) {
   if (key != owners_key) return false;
   if (are_controls_locked()) set_watchdog(seconds);
   set_work_limit(seconds);
+  return true;
+}
+
+extern "C" bool opsmith_device_begin_estimate(uint64_t key, bool samples_blocks, bool traces) {
+  if (key != owners_key) return false;
+  begin_estimate(samples_blocks, traces);
   return true;
 }
 

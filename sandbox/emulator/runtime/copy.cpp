@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
@@ -213,9 +214,10 @@ void copy_unpadded(const Call& call, const GlobalRef& dst, const LocalRef& src, 
 void fill_global(const Call& call, const GlobalRef& dst, int64_t count, Scalar value) {
   if (!current_core().has(Memory::ub) || count == 0) return;
   const int64_t bytes = count * size_of(dst.type);
-  charge(call, cost::operand + bytes * cost::byte);
+  charge(call, work_of::operand + bytes * work_of::byte);
   uint8_t* const out = global_bytes(call, "dst", dst, bytes);
   fill_span(out, dst.type, value, count);
+  time_copy(call, Pipe::copy_out, {dst, bytes});
   const Core& core = current_core();
   if (core.log == nullptr) return;
   core.log->add(core, {call, Pipe::copy_out, Use::write, {out, bytes}, false}, dst);

@@ -12,6 +12,8 @@
 #include "opsmith/cube_calls.hpp"
 #include "opsmith/vector_calls.hpp"
 #include "sandbox/emulator/chips.hpp"
+#include "sandbox/emulator/cost/memory_traffic.hpp"
+#include "sandbox/emulator/cost/vector_costs.hpp"
 #include "sandbox/emulator/runtime/access_log.hpp"
 #include "sandbox/emulator/runtime/pipeline.hpp"
 #include "sandbox/emulator/runtime/scalar_cache.hpp"
@@ -51,8 +53,11 @@ struct CoreStorage {
 
   std::array<std::vector<Line>, memory_specs.size()> bytes;
   std::array<std::vector<BlockState>, memory_specs.size()> states;
-  Pipeline pipeline;
   ScalarCache cache;
+  Timeline timeline{cache.unit};
+  VectorCall vector_call;
+  CoreTraffic traffic;
+  Pipeline pipeline{timeline};
 };
 
 // A SetFlag that no WaitFlag has taken yet.

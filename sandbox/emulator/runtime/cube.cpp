@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "opsmith/cube_calls.hpp"
+#include "sandbox/emulator/cost/call_timing.hpp"
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
@@ -123,6 +125,8 @@ void multiply(const Call& call, const LocalRef& c, const LocalRef& a, const Loca
   record_use(call, "C", c, Pipe::cube, accumulates ? Use::update : Use::write, c_bytes);
   T* const out = reinterpret_cast<T*>(c_data);
 
+  time_mmad(call, a.type, rows, columns, params.k);
+  if (is_sampling_blocks()) return;
   charge_product(call, rows, columns, params.k);
   std::vector<T> sums(rows * columns);
   add_product(sums.data(), unpack<T>(left, a.type, a_layout, rows == 1).data(),
@@ -182,7 +186,7 @@ void load_transposed(const Call& call, const LocalRef& dst, const LocalRef& src,
   const uint8_t* const in = load_source(call, src, params.startIndex * square_bytes, source);
   uint8_t* const out = load_target(call, dst, target);
   if (fractals == 2) load_target(call, dst + fractal_step, target);
-  charge(call, params.repeatTimes * square_bytes / size * cost::element);
+  charge(call, params.repeatTimes * square_bytes / size * work_of::element);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat)
     transpose_square(out + repeat * target.period, fractal_step, in + repeat * source.period, size);
 }
@@ -211,7 +215,7 @@ void load_image(const Call& call, const LocalRef& dst, const LocalRef& src, cons
   uint8_t* const out = load_target(call, dst, layout.bytes());
   alignas(8) uint8_t padding[block_bytes];
   fill_span(padding, src.type, pad, per_block);
-  charge(call, int64_t{window.mExtension} * window.kExtension * cost::element);
+  charge(call, int64_t{window.mExtension} * window.kExtension * work_of::element);
   int64_t first_read = INT64_MAX;
   int64_t last_read = -1;
 

@@ -14,9 +14,9 @@ namespace {
 int64_t work_per_element(Op op) {
   const bool uses_libm =
       op == Op::sin || op == Op::cos || (op >= Op::tan && op <= Op::lgamma) || (op >= Op::power && op <= Op::fmod);
-  if (uses_libm) return cost::slow_element;
+  if (uses_libm) return work_of::slow_element;
   const bool is_a_series = (op >= Op::exp && op <= Op::silu) || (op >= Op::swish && op <= Op::swiglu);
-  return is_a_series ? cost::series : 0;
+  return is_a_series ? work_of::series : 0;
 }
 
 void map(const Call& call, Op op, const Strided& dst, const Strided& src0, const Strided* src1, Scalar scalar,
@@ -82,7 +82,8 @@ void use_scratch(const Call& call, const LocalRef* scratch, int64_t bytes) {
           spec_of(Memory::ub).capacity, " bytes are in use. Use smaller tiles, or pass it a sharedTmpBuffer");
   }
   if (scratch == nullptr) return;
-  std::memset(vector_output(call, "the scratch tensor", space, bytes), poison_byte, bytes);
+  std::memset(vector_bytes(call, "the scratch tensor", space, bytes), poison_byte, bytes);
+  record_use(call, "the scratch tensor", space, Pipe::vector, Use::write, bytes);
 }
 
 void map_high_level(const Call& call, Op op, const LocalRef& dst, const LocalRef& src, const LocalRef* second,

@@ -63,7 +63,7 @@ void drain(const Call& call, DType type, const LocalRef& src, const AscendC::Fix
   };
   const uint8_t* const in = cube_bytes(call, "src", src, Memory::l0c,
                                        source_of(matrices - 1, params.mSize - 1, params.nSize - 1) + size_of(src.type));
-  charge(call, matrices * params.mSize * params.nSize * cost::element);
+  charge(call, matrices * params.mSize * params.nSize * work_of::element);
   const Runs read{((params.mSize - 1) * fractal_rows + 1) * size_of(src.type), source_of(0, 0, fractal_rows),
                   divide_up(params.nSize, fractal_rows)};
   // In Nz the last strip may be the narrowest, and its length stands for all.

@@ -22,7 +22,7 @@ void rows_to_strips(const Call& call, const LocalRef& dst, const AscendC::Nd2NzP
   };
   uint8_t* const out =
       local_bytes(call, "dst", dst, target_of(params.ndNum - 1, params.nValue - 1, strips - 1) + block_bytes);
-  charge(call, strips * params.ndNum * params.nValue * cost::run);
+  charge(call, strips * params.ndNum * params.nValue * work_of::run);
   for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
     // Where a strip's rows lie apart, its first stands for all.
     const Runs written{(params.dstNzNStride == 1 ? params.nValue : 1) * block_bytes, params.dstNzC0Stride * block_bytes,
@@ -78,7 +78,7 @@ void copy_from_fractals(const Call& call, const GlobalRef& dst, const LocalRef& 
       local_bytes(call, "src", src, source_of(params.ndNum - 1, params.nValue - 1, params.dValue - 1) + size);
   uint8_t* const out = global_bytes(call, "dst", dst, target_of(params.ndNum - 1, params.nValue - 1, params.dValue));
   const int64_t strips = params.dValue / fractal_rows;
-  charge(call, strips * params.ndNum * params.nValue * cost::run);
+  charge(call, strips * params.ndNum * params.nValue * work_of::run);
   for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
     record_use(call, "src", src + source_of(matrix, 0, 0), Pipe::copy_out, Use::read,
                {params.nValue * fractal_rows * size, source_of(0, 0, fractal_rows), strips});

@@ -56,8 +56,8 @@ OPSMITH_SIMD void add_product(int32_t* c, const int32_t* a, const int32_t* b, in
 }
 
 void charge_product(const Call& call, int64_t rows, int64_t columns, int64_t depth) {
-  charge(call,
-         rows * columns * depth * cost::multiply_add + ((rows + columns) * depth + rows * columns) * cost::element);
+  charge(call, rows * columns * depth * work_of::multiply_add +
+                   ((rows + columns) * depth + rows * columns) * work_of::element);
 }
 
 void load_factors(float* dst, const uint8_t* src, DType type, int64_t first, int64_t count) {

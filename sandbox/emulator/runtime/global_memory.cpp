@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "opsmith/device.hpp"
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
 
@@ -18,6 +19,7 @@ namespace {
 
 constexpr int64_t min_margin = 256 << 10;
 constexpr int64_t max_margin = 16 << 20;
+constexpr int64_t min_lazy_mapping = 8 << 20;
 
 // A margin of dead pages lies on each side, so that a stray pointer is still traced to the tensor it came from.
 struct Allocation {
@@ -94,8 +96,12 @@ GlobalRef locate_global(uintptr_t address, DType type) {
   ScalarUnit* const unit = core == nullptr ? nullptr : &core->storage->cache.unit;
   const std::lock_guard lock(heap().mutex);
   const Allocation* allocation = heap().find(address);
-  if (allocation == nullptr) return {address, 0, 0, type, unit};
-  return {address, allocation->address(), allocation->bytes, type, unit};
+  GlobalRef tensor{.address = address, .type = type, .scalar_unit = unit};
+  if (allocation == nullptr) return tensor;
+  tensor.allocation = allocation->address();
+  tensor.allocation_bytes = allocation->bytes;
+  if (core != nullptr) tensor.cache_offset = core->storage->traffic.cache_offset(tensor);
+  return tensor;
 }
 
 extern "C" void* opsmith_device_allocate(size_t bytes) {
@@ -103,7 +109,9 @@ extern "C" void* opsmith_device_allocate(size_t bytes) {
   const int64_t page_bytes = round_up(with_slack(static_cast<int64_t>(bytes)), sysconf(_SC_PAGESIZE));
   Allocation allocation{nullptr, bytes, static_cast<size_t>(page_bytes),
                         static_cast<size_t>(std::clamp(page_bytes, min_margin, max_margin))};
-  void* mapping = mmap(nullptr, allocation.mapped_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const bool is_lazy = is_sampling_blocks();
+  void* mapping = mmap(nullptr, allocation.mapped_bytes(), PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (is_lazy ? MAP_NORESERVE : 0), -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   allocation.data = static_cast<uint8_t*>(mapping) + allocation.margin;
   if (mprotect(allocation.data, allocation.page_bytes, PROT_READ | PROT_WRITE) != 0) {
@@ -111,8 +119,8 @@ extern "C" void* opsmith_device_allocate(size_t bytes) {
     return nullptr;
   }
   // Huge pages make both the poisoning and each later mprotect cheaper.
-  madvise(allocation.data, allocation.page_bytes, MADV_HUGEPAGE);
-  std::memset(allocation.data, poison_byte, allocation.page_bytes);
+  madvise(allocation.data, allocation.page_bytes, is_lazy ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  if (!is_lazy) std::memset(allocation.data, poison_byte, allocation.page_bytes);
 
   const std::lock_guard lock(heap().mutex);
   heap().protect(allocation);
@@ -126,6 +134,24 @@ extern "C" void opsmith_device_free(void* pointer) {
   if (allocation == nullptr || allocation->data != pointer) return;
   munmap(allocation->data - allocation->margin, allocation->mapped_bytes());
   heap().by_mapping_start.erase(allocation->address() - allocation->margin);
+}
+
+extern "C" bool opsmith_device_fill_lazily(void* allocation, const void* values, size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  const Allocation* found = heap().find(allocation);
+  if (found == nullptr || !is_sampling_blocks()) return false;
+  // One small file is mapped over and over. It has several copies, since a process may have only so many mappings.
+  const size_t file_bytes = round_up(min_lazy_mapping, static_cast<int64_t>(bytes));
+  const int file = memfd_create("opsmith-values", MFD_CLOEXEC);
+  bool works = file >= 0;
+  for (size_t at = 0; works && at < file_bytes; at += bytes)
+    works = write(file, values, bytes) == static_cast<ssize_t>(bytes);
+  for (size_t at = 0; works && at < found->page_bytes; at += file_bytes) {
+    works = mmap(found->data + at, std::min(file_bytes, found->page_bytes - at), PROT_NONE,
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) != MAP_FAILED;
+  }
+  close(file);
+  return works;
 }
 
 extern "C" bool opsmith_device_open(const void* address, size_t bytes) {

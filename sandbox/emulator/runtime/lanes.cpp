@@ -1,5 +1,6 @@
 #include "sandbox/emulator/runtime/lanes.hpp"
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 
@@ -65,6 +66,7 @@ Operand Lanes::bind(const char* role, const Strided& strided, Use use) {
   int64_t farthest = operand.offset_of({repeats_ - 1, last_.end - 1});
   if (repeats_ > 1) farthest = std::max(farthest, operand.offset_of({repeats_ - 2, full_.end - 1}));
   operand.data = vector_bytes(call_, role, strided.tensor, farthest + element_bytes);
+  time_vector_operand(call_, strided.tensor, use, repeats_, operand.block_step / block_bytes);
   if (operand.is_dense(per_repeat_) && full_.end == per_repeat_) {
     record_use(call_, role, strided.tensor, Pipe::vector, use, farthest + element_bytes);
     return operand;

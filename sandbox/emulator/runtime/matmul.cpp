@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "opsmith/matmul_calls.hpp"
+#include "sandbox/emulator/cost/call_timing.hpp"
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/copy.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
@@ -51,8 +53,8 @@ class Window {
   void record(const Call& call, const char* role, Use use) const {
     if (!core_identity().is_cube || matrix.is_local || matrix.strip_width != 0 || matrix.type == DType::int4) return;
     const int64_t size = size_of(matrix.type);
-    use_global(call, role, matrix.global + index_of(0, 0) * size, use, {columns * size, matrix.stride * size, rows},
-               Pipe::fixpipe);
+    use_global_untimed(call, role, matrix.global + index_of(0, 0) * size, use,
+                       {columns * size, matrix.stride * size, rows}, Pipe::fixpipe);
   }
 
   const Matrix& matrix;
@@ -109,6 +111,8 @@ void compute(const Call& call, const Product& product, const Window& c, Atomic a
   drain_pipes();
   if (AccessLog* const log = current_core().log) log->end_store();  // C is not always recorded.
   c.record(call, "C", atomic == Atomic::none ? use_of_store() : Use::update);
+  time_product(call, product, c.matrix);
+  if (is_sampling_blocks()) return;
   charge_product(call, product.rows, columns, product.depth);
   QuantWords words{product.scale, 0};
   if (product.column_scales.is_set()) {

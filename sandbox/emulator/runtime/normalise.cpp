@@ -48,7 +48,7 @@ void normalise(const Call& call, const LocalRef& dst, const LocalRef& src, const
   load_weights(call, "beta", form.beta, 0, beta, count);
   uint8_t* const out = vector_output(call, "dst", dst, rows * row_bytes);
 
-  charge(call, 2 * rows * count * cost::element);
+  charge(call, 2 * rows * count * work_of::element);
   std::fill(values + count, gamma, NAN);  // The chip overwrites the padding of dst too.
   for (int64_t row = 0; row < rows; ++row) {
     load_floats(values, in + row * row_bytes, src.type, count);

@@ -107,7 +107,7 @@ const Access* Pipeline::unfinished_write(Pipe pipe, const Footprint& bytes) cons
   return earlier == nullptr ? nullptr : &earlier->access;
 }
 
-Clock Pipeline::signal(Pipe from) const {
+Clock Pipeline::finished_before_signal(Pipe from) const {
   const size_t lane = lane_of(from);
   Clock clock = lane < lanes ? clocks_[lane] : scalar_clock_;
   if (lane < lanes) clock.finished[lane] = issued_[lane];
@@ -115,7 +115,14 @@ Clock Pipeline::signal(Pipe from) const {
   return clock;
 }
 
+Clock Pipeline::signal(Pipe from) {
+  Clock clock = finished_before_signal(from);
+  clock.time = timeline_.signal(from);
+  return clock;
+}
+
 void Pipeline::wait(Pipe to, const Clock& clock) {
+  timeline_.wait(to, clock.time);
   if (const size_t lane = lane_of(to); lane < lanes) return merge(clocks_[lane], clock);
   merge(scalar_clock_, clock);
   for (Clock& of_pipe : clocks_) merge(of_pipe, clock);
@@ -126,11 +133,11 @@ uint64_t Pipeline::latest(Pipe pipe) const {
 }
 
 bool Pipeline::signal_follows(Pipe from, Pipe pipe, uint64_t number) const {
-  return signal(from).finished[lane_of(pipe)] >= number;
+  return finished_before_signal(from).finished[lane_of(pipe)] >= number;
 }
 
 void Pipeline::signal_other_cores(Pipe from) {
-  merge(told_other_cores_, signal(from));
+  merge(told_other_cores_, finished_before_signal(from));
 }
 
 void Pipeline::let_scalar_unit_wait(const Footprint& bytes) {

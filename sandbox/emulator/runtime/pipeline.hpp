@@ -6,6 +6,7 @@
 #include <iosfwd>
 
 #include "opsmith/core_calls.hpp"
+#include "sandbox/emulator/cost/timeline.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
@@ -37,6 +38,9 @@ const char* name_of(Pipe pipe);
 
 class Pipeline {
  public:
+  // Whatever orders two pipes here also makes one wait in `timeline`.
+  explicit Pipeline(Timeline& timeline) : timeline_(timeline) {}
+
   void reset();
 
   // Checks it against the other pipes' accesses, and remembers it. `role` names the operand in messages.
@@ -45,7 +49,7 @@ class Pipeline {
   const Access* unfinished_write(Pipe pipe, const Footprint& bytes) const;
 
   // The two halves of a flag.
-  Clock signal(Pipe from) const;
+  Clock signal(Pipe from);
   void wait(Pipe to, const Clock& clock);
   void order(Pipe from, Pipe to) { wait(to, signal(from)); }
 
@@ -70,9 +74,11 @@ class Pipeline {
   // Older accesses are forgotten, which bounds the cost of a call.
   static constexpr uint64_t remembered = 64;
 
+  Clock finished_before_signal(Pipe from) const;
   // The newest access by `lane` that overlaps `bytes` and is not over by `known`.
   const Entry* find_conflict(size_t lane, const Clock& known, const Footprint& bytes, bool writes) const;
 
+  Timeline& timeline_;
   std::array<std::array<Entry, remembered>, lanes> recent_;
   std::array<uint64_t, lanes> issued_{};
   std::array<Clock, lanes> clocks_;

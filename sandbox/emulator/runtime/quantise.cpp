@@ -55,7 +55,7 @@ void quantise(const Call& call, const LocalRef& dst, const LocalRef& src, Coeffi
     note<Concern::hazard>(call, "needs a multiple of 32 scales on the chip, but got ", columns);
   }
   const uint8_t* const in = vector_input(call, "src", src, count * size_of(src.type));
-  charge(call, count * cost::slow_element);
+  charge(call, count * work_of::slow_element);
   float* const values = scratch_floats(count + 2 * columns);
   float* const scales = values + count;
   float* const offsets = scales + columns;
@@ -106,7 +106,7 @@ void widen_weights(const Call& call, const LocalRef& dst, const LocalRef& src, C
   const Coefficients given_scales(call, "the scales", scale, coefficients);
   const Coefficients given_offsets(call, "the offsets", offset, coefficients);
   uint8_t* const out = vector_output(call, "dst", dst, count * size_of(dst.type));
-  charge(call, count * cost::slow_element);
+  charge(call, count * work_of::slow_element);
   float* const values = scratch_floats(count + 2 * coefficients);
   float* const scales = values + count;
   float* const offsets = scales + coefficients;

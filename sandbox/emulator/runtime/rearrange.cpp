@@ -1,6 +1,7 @@
 // Filling, broadcasting, gathering and transposing within UB.
 #include <cstring>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -69,13 +70,14 @@ class GatherSource {
 uint8_t* block_output(const Call& call, const Strided& dst, int64_t repeats) {
   constexpr int64_t blocks = repeat_bytes / block_bytes;
   const int64_t period = dst.repeat_stride * block_bytes;
-  charge(call, repeats * blocks * cost::run);
+  charge(call, repeats * blocks * work_of::run);
   if (dst.block_stride == 1) return vector_output(call, "dst", dst.tensor, {repeat_bytes, period, repeats});
   const Runs runs{block_bytes, period, repeats};
   uint8_t* const out =
       vector_bytes(call, "dst", dst.tensor, runs.reach() + (blocks - 1) * dst.block_stride * block_bytes);
   for (int64_t block = 0; block < blocks; ++block)
     record_use(call, "dst", dst.tensor + block * dst.block_stride * block_bytes, Pipe::vector, Use::write, runs);
+  time_vector_operand(call, dst.tensor, Use::write, repeats, dst.block_stride);
   return out;
 }
 
@@ -110,7 +112,7 @@ void fill_sequence(const Call& call, const LocalRef& dst, double first, double s
   Lanes lanes(call, Extent::of_count(count), dst.type);
   if (lanes.empty()) return;
   uint8_t* const out = lanes.bind("dst", {dst}, Use::write).data;
-  charge(call, count * cost::element);
+  charge(call, count * work_of::element);
   visit_type(dst.type, [&]<typename T>(T) {
     using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
     for (int32_t i = 0; i < count; ++i)
@@ -140,7 +142,7 @@ void broadcast(const Call& call, const LocalRef& dst, const LocalRef& src, Shape
     note<Concern::hazard>(call,
                           "has dst overlapping src, which the chip does not allow for this call; use another buffer");
   }
-  charge(call, to.rows * cost::run);
+  charge(call, to.rows * work_of::run);
   for (int64_t row = 0; row < to.rows; ++row) {
     const int64_t source_row = from.rows == 1 ? 0 : row;
     if (from.columns == 1) {
@@ -174,7 +176,7 @@ void gather(const Call& call, const Strided& dst, const LocalRef& src, const Loc
   const auto* const places = reinterpret_cast<const uint32_t*>(
       vector_input(call, "the offsets", offsets, lanes.span() * size_of(DType::uint32)));
   const Operand out = lanes.bind("dst", dst, Use::write);
-  charge(call, lanes.span() * cost::element);
+  charge(call, lanes.span() * work_of::element);
   lanes.for_each_run([&](Position at, int64_t count) {
     const int64_t first = at.repeat * lanes.per_repeat() + at.lane;
     uint8_t* const run = out.at(at);
@@ -215,11 +217,12 @@ int64_t gather_by_pattern(const Call& call, const LocalRef& dst, const Strided& 
   const Runs read{in.offset_of({0, length - 1}) + size, in.repeat_step, repeats};
   in.data = vector_bytes(call, "src0", src.tensor, read.reach());
   record_use(call, "src0", src.tensor, Pipe::vector, Use::read, src.block_stride == 1 ? read : Runs(size));
+  time_vector_operand(call, src.tensor, Use::read, repeats * divide_up(length * size, repeat_bytes), src.block_stride);
   const int64_t bits_step = pattern.bits != nullptr ? pattern.bits->repeat_stride * block_bytes : 0;
   const uint8_t* const bits = pattern.bits == nullptr ? nullptr
                                                       : vector_input(call, "the pattern", pattern.bits->tensor,
                                                                      {divide_up(length, 8), bits_step, repeats});
-  charge(call, 2 * repeats * length * cost::element);
+  charge(call, 2 * repeats * length * work_of::element);
   const auto for_each_kept = [&](auto visit) {
     int64_t kept = 0;
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
@@ -244,7 +247,7 @@ void transpose(const Call& call, const LocalRef& dst, const LocalRef& src, int64
   if (!current_core().has(Memory::ub) || matrices * matrix_bytes == 0) return;
   const uint8_t* const in = vector_input(call, "src", src, matrices * matrix_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, matrices * matrix_bytes);
-  charge(call, matrices * shape.rows * shape.columns * cost::element);
+  charge(call, matrices * shape.rows * shape.columns * work_of::element);
   // Through a copy, since it may work in place.
   auto* const copy = reinterpret_cast<uint8_t*>(scratch_floats(divide_up(matrix_bytes, sizeof(float))));
   for (int64_t start = 0; start < matrices * matrix_bytes; start += matrix_bytes) {
@@ -269,13 +272,18 @@ void transpose_blocks(const Call& call, DType type, BlockList dst, BlockList src
   ub.type = type;
   // A single repeat has the strides applied once.
   const int64_t first = repeats == 1 ? 1 : 0;
+  const auto use_block = [&](const char* role, const BlockList& list, int block, int64_t repeat, Use use) {
+    return use_local(call, role, listed_block(ub, list, block, repeat), Pipe::vector, use, block_bytes);
+  };
+  for (const Use use : {Use::read, Use::write})
+    time_vector_operand(call, ub, use, repeats * address_list_size * block_bytes / repeat_bytes);
   for (int64_t repeat = first; repeat < first + repeats; ++repeat) {
     uint8_t rows[address_list_size][block_bytes];
     for (int row = 0; row < address_list_size; ++row) {
-      std::memcpy(rows[row], vector_input(call, "src", listed_block(ub, src, row, repeat), block_bytes), block_bytes);
+      std::memcpy(rows[row], use_block("src", src, row, repeat, Use::read), block_bytes);
     }
     for (int block = 0; block < address_list_size; ++block) {
-      uint8_t* const out = vector_output(call, "dst", listed_block(ub, dst, block, repeat), block_bytes);
+      uint8_t* const out = use_block("dst", dst, block, repeat, Use::write);
       for (int64_t i = 0, at = block * per_block; i < per_block; ++i, ++at) {
         copy_element(out + half_of(dst) + i * size,
                      rows[at % address_list_size] + half_of(src) + at / address_list_size * size, size);

@@ -1,6 +1,7 @@
 // Reductions. Sums round to the element type at every step, so half loses precision as on the chip.
 #include <numeric>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/lanes.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -73,7 +74,7 @@ struct Repeat {
 
 // A repeat takes as long however few of its lanes are active.
 Operand bind_source(const Call& call, Lanes& lanes, const Strided& src) {
-  charge(call, lanes.repeats() * lanes.per_repeat() * cost::element);
+  charge(call, lanes.repeats() * lanes.per_repeat() * work_of::element);
   return lanes.bind("src", src);
 }
 
@@ -170,6 +171,7 @@ void reduce_pairs(const Call& call, const LocalRef& dst, int64_t dst_stride, con
     record_use(call, "dst", dst, Pipe::vector, Use::write,
                {result_bytes, dst_stride * result_bytes, lanes.repeats() - 1});
   record_use(call, "dst", dst + last_offset, Pipe::vector, Use::write, last_bytes);
+  time_vector_operand(call, dst, Use::write, lanes.repeats());
   for (int64_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     const Repeat loaded(Reduction::sum, lanes, in, dst.type, repeat);
     for (int64_t lane = 0; lane < lanes.per_repeat(); lane += 2) {
@@ -214,7 +216,7 @@ void reduce_axis(const Call& call, Reduction reduction, const LocalRef& dst, con
   const int64_t length = axis == 1 ? shape.columns : shape.rows;
   const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, results * size);
-  charge(call, results * length * (axis == 0 ? cost::run : cost::element));
+  charge(call, results * length * (axis == 0 ? work_of::run : work_of::element));
   float* const values = scratch_floats(length);
   for (int64_t index = 0; index < results; ++index) {
     if (axis == 1) load_floats(values, in + index * row_bytes, src.type, length);
@@ -233,7 +235,7 @@ void accumulate(const Call& call, const LocalRef& dst, const LocalRef* last_row,
   const uint8_t* const in = vector_input(call, "src", src, shape.rows * row_bytes);
   uint8_t* const out = vector_output(call, "dst", dst, shape.rows * row_bytes);
   const int64_t count = shape.rows * shape.columns;
-  charge(call, 2 * count * cost::element);
+  charge(call, 2 * count * work_of::element);
   float* const values = scratch_floats(count);
   load_floats(values, in, src.type, count);
   const int64_t back = axis == 1 ? 1 : shape.columns;

@@ -22,8 +22,9 @@ uint8_t* bytes_of(const DirtyLine& line) {
 }  // namespace
 
 void ScalarCache::reset() {
-  if (!is_clean_) unit = {};
-  unit.local_accesses_left = unit.global_accesses_left = scalar_accesses_per_charge;
+  if (!is_clean_) std::ranges::fill(unit.lines, DirtyLine());
+  unit.local_accesses_left = scalar_accesses_per_charge;
+  unit.global_accesses_left = 1;  // so that the cost model learns a line, however few there are
   unit.stored_allocation = 0;
   is_clean_ = true;
   flushed_.clear();

@@ -12,6 +12,7 @@
 
 #include "opsmith/device.hpp"
 #include "opsmith/launch.hpp"
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/block_races.hpp"
 #include "sandbox/emulator/runtime/controls.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
@@ -71,6 +72,7 @@ struct Run {
   std::unordered_set<uint64_t> places_seen;
   std::vector<WrittenLine> written_lines;
   std::span<AccessLog> logs;
+  LaunchTiming* timing = nullptr;
 
   void announce_change() {
     ++changes;
@@ -125,11 +127,11 @@ std::span<Signals> running_group() {
   std::abort();  // an abandoned fiber is never resumed
 }
 
-std::vector<Signals> list_cores(const Launch& launch) {
+std::vector<Signals> list_cores(const Launch& launch, const std::vector<int64_t>& blocks_to_run) {
   const int64_t blocks = launch.request.blocks;
   const int64_t vectors = launch.type.vector_cores;
   std::vector<Signals> cores;
-  for (int64_t block = 0; block < blocks; ++block) {
+  for (const int64_t block : blocks_to_run) {
     if (launch.type.cube_cores > 0) cores.push_back({{true, block, blocks, 0, 1}});
     for (int64_t sub = 0; sub < vectors; ++sub) cores.push_back({{false, block * vectors + sub, blocks, sub, vectors}});
   }
@@ -137,7 +139,7 @@ std::vector<Signals> list_cores(const Launch& launch) {
 }
 
 void run_core() {
-  charge({"kernel launch", active->request.site}, cost::core + (running->core.rank == 0 ? cost::launch : 0));
+  charge({"kernel launch", active->request.site}, work_of::core + (running->core.rank == 0 ? work_of::launch : 0));
   active->request.run_block(active->request.closure);
   note_raised_flags();
   running->storage.cache.flush(0);
@@ -154,6 +156,9 @@ void start_core(Run& run) {
   slot.core.storage = &slot.storage;
   slot.storage.pipeline.reset();
   slot.storage.cache.reset();
+  slot.storage.timeline.reset(trace_events_for_core(slot.core.rank, run.signals.size()));
+  slot.storage.vector_call.reset();
+  slot.storage.traffic.reset(l2_cache(), run.timing->cores_at_once(), chip());
   slot.core.accesses_until_checkpoint = checkpoint_interval;
   // The first wave of blocks stands for all, which bounds the memory.
   slot.core.follows_other_kind =
@@ -208,6 +213,7 @@ void resume(Run& run, std::list<Slot>::iterator slot, std::unique_lock<std::mute
   lock.lock();
   if (slot->has_yielded) run.busy.splice(run.busy.end(), run.busy, slot);
   if (slot->has_yielded || slot->wait != nullptr) return;
+  run.timing->add(slot->core);
   if (slot->core.rank < active->physical_cores()) {
     const std::vector<WrittenLine>& lines = slot->storage.cache.flushed();
     run.written_lines.insert(run.written_lines.end(), lines.begin(), lines.end());
@@ -250,10 +256,12 @@ void work(Run& run) {
 // False if the launch must start again.
 bool run_cores(Launch& launch) {
   Run run;
-  run.signals = list_cores(launch);
+  LaunchTiming timing(launch.request.blocks, launch.type, chip(), is_sampling_blocks());
+  run.timing = &timing;
+  run.signals = list_cores(launch, timing.blocks_to_run());
   const size_t first_wave = std::min(run.signals.size(), launch.physical_cores());
   if (access_logs.size() < first_wave) access_logs.resize(first_wave);
-  if (first_wave > 1) run.logs = std::span(access_logs).first(first_wave);
+  if (first_wave > 1 && !is_sampling_blocks()) run.logs = std::span(access_logs).first(first_wave);
   launch.run = &run;
   work(run);
   for (std::thread& helper : run.helpers) helper.join();
@@ -261,6 +269,7 @@ bool run_cores(Launch& launch) {
   if (run.outcome == Outcome::running && run.fault.empty()) {
     lose_shared_lines(run.written_lines, describe);
     note_block_races(run.logs, describe);
+    add_launch(launch.request.site, timing);
   }
   launch.run = nullptr;
   if (run.outcome == Outcome::retyped) return false;
@@ -407,7 +416,7 @@ void send_signal(const std::function<void(Signals&)>& change) {
 
 void wait_until(const Call& call, const std::function<bool()>& is_ready,
                 const std::function<std::string()>& deadlock_message) {
-  charge(call, cost::wait_for_cores);
+  charge(call, work_of::wait_for_cores);
   ++running->core.waits_for_other_cores;
   const Wait wait{call, is_ready, deadlock_message};
   running->wait = &wait;
@@ -433,6 +442,12 @@ uint8_t* user_workspace(uint8_t* workspace) {
 
 void set_system_workspace(uint8_t* workspace) {
   current_core().system_workspace = workspace;
+}
+
+// The code that kernelc adds to a kernel calls this. Host code in the same source counts into nothing.
+extern "C" ScalarCode* opsmith_scalar_code() {
+  alignas(ScalarUnit) static thread_local ScalarCode on_the_host;
+  return running == nullptr ? &on_the_host : &running->storage.cache.unit.code;
 }
 
 extern "C" uint64_t opsmith_device_launches() {

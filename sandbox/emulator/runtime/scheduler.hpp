@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 
@@ -22,6 +23,9 @@ struct Signals {
   std::array<std::array<uint32_t, cross_core_flags>, cross_core_modes> flags_set{};
   std::array<uint32_t, cross_core_flags> flags_taken{};
   SharedStores stores;
+  // In the cost model. No core is more than one barrier ahead of another, so two of each kind are enough.
+  std::array<std::array<double, 2>, 2> barrier_times{};
+  std::map<std::pair<int, int>, std::vector<double>> flag_times;  // by mode and id
 };
 
 // Indexed by Core::rank. What other cores change may be read only in the functions that wait_until is given.

@@ -61,7 +61,7 @@ void softmax(const Call& call, const LocalRef& dst, const LocalRef& src, const S
   const Statistic rescales(call, "the expMax tensor", form.rescales, rows, Use::write);
   uint8_t* const out = vector_output(call, "dst", dst, form.padded.rows * row_bytes);
 
-  charge(call, 2 * rows * count * cost::element);
+  charge(call, 2 * rows * count * work_of::element);
   float* const values = scratch_floats(2 * count);
   float* const powers = values + count;
   const auto apply = [length = count](Op op, float* result, const float* operand, float scalar) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "sandbox/emulator/cost/call_timing.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/dtypes.hpp"
@@ -40,7 +41,7 @@ void sort_groups(const Call& call, const LocalRef& dst, const LocalRef& scores, 
   const uint8_t* const in = vector_input(call, "the scores", scores, count * size);
   const uint8_t* const places = vector_input(call, "the indices", indices, count * size_of(DType::uint32));
   uint8_t* const out = vector_output(call, "dst", dst, count * record_bytes);
-  charge(call, count * cost::slow_element);
+  charge(call, count * work_of::slow_element);
   std::vector<Record> records(count);
   for (int64_t i = 0; i < count; ++i) {
     std::memcpy(&records[i].score, in + i * size, size);
@@ -80,7 +81,7 @@ void merge_records(const Call& call, const LocalRef& dst, const MergeLists& sour
         reinterpret_cast<const Record*>(vector_input(call, "a list", sources.lists[list], runs, record_bytes));
     note_if_overlapping(call, dst, sources.lists[list], runs.length / size_of(dst.type));
   }
-  charge(call, repeats * total * cost::slow_element);
+  charge(call, repeats * total * work_of::slow_element);
   // With suspension, how much is written depends on the data.
   auto* const out = reinterpret_cast<Record*>(vector_bytes(call, "dst", dst, 0));
   const int64_t room = (dst.buffer_bytes - dst.offset) / record_bytes;
@@ -101,6 +102,7 @@ void merge_records(const Call& call, const LocalRef& dst, const MergeLists& sour
     }
   }
   record_use(call, "dst", dst, Pipe::vector, Use::write, written * record_bytes);
+  time_vector_operand(call, dst, Use::write, divide_up(written * record_bytes, repeat_bytes));
 }
 
 void split_records(const Call& call, const LocalRef& scores, const LocalRef& indices, const LocalRef& records,

@@ -3,6 +3,7 @@
 #include <bit>
 #include <limits>
 
+#include "sandbox/emulator/cost/figures.hpp"
 #include "sandbox/emulator/runtime/access.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
@@ -27,6 +28,16 @@ uint32_t times_set_by_all(std::span<const Signals> cores, bool cubes, int mode, 
   return fewest.value_or(0);
 }
 
+// When the last of them set it for the time after `taken`. Zero unless all have.
+double time_set_by_all(std::span<const Signals> cores, bool cubes, int mode, int id, uint32_t taken) {
+  if (times_set_by_all(cores, cubes, mode, id) <= taken) return 0;
+  double latest = 0;
+  for (const Signals& core : cores) {
+    if (core.identity.is_cube == cubes) latest = std::max(latest, core.flag_times.at({mode, id})[taken]);
+  }
+  return latest;
+}
+
 auto find_raised(Route event, int id) {
   return std::ranges::find_if(current_core().raised_flags, [&](const RaisedFlag& flag) {
     return flag.event.from == event.from && flag.event.to == event.to && flag.id == id;
@@ -48,7 +59,9 @@ void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
   if (self.log != nullptr) self.log->add_barrier(self, vector_cores_only);
   const std::span<const Signals> cores = launch_signals();
   const auto barriers = vector_cores_only ? &Signals::vector_barriers : &Signals::full_barriers;
-  send_signal([&](Signals& own) { ++(own.*barriers); });
+  Timeline& timeline = self.storage->timeline;
+  const size_t kind = vector_cores_only ? 1 : 0;
+  send_signal([&](Signals& own) { own.barrier_times[kind][++(own.*barriers) % 2] = timeline.signal(Pipe::all); });
   const uint32_t reached = cores[self.rank].*barriers;
   const auto is_behind = [&](const Signals& core) { return takes_part(core.identity) && core.*barriers < reached; };
   const auto is_ready = [&] { return std::ranges::none_of(cores, is_behind); };
@@ -57,6 +70,10 @@ void meet(const Call& call, bool vector_cores_only, int64_t blocks) {
                 "; every block must call SyncAll equally often, even one with no work");
   };
   wait_until(call, std::ref(is_ready), std::ref(explain));
+  for (const Signals& core : cores) {
+    if (takes_part(core.identity))
+      timeline.wait(Pipe::scalar, core.barrier_times[kind][reached % 2] + figures::cross_core_latency);
+  }
   forget_shared_stores();
 }
 
@@ -73,8 +90,9 @@ void drain_pipe(Pipe pipe) {
 void set_flag(const Call& call, Route event, int id) {
   constexpr size_t max_raised = 1024;
   check_id(call, id, event_ids);
-  charge(call, 2 * cost::flag);  // with its WaitFlag
+  charge(call, 2 * work_of::flag);  // with its WaitFlag
   Core& core = current_core();
+  core.storage->timeline.issue(2 * figures::flag);
   if (const auto raised = find_raised(event, id); raised != core.raised_flags.end()) {
     note<Concern::hazard>(call, "set event id ", id,
                           " again, which can hang the chip. Put WaitFlag<HardEvent::", name_of(event.from), "_",
@@ -133,7 +151,7 @@ void sync_through_memory(const Call& call, bool vector_cores_only, const GlobalR
 void set_cross_core_flag(const Call& call, int mode, Pipe pipe, int id) {
   check_id(call, id, cross_core_flags);
   if (mode != 0) imply_task_type({1, 2});
-  charge(call, cost::wait_for_cores);
+  charge(call, work_of::wait_for_cores);
   current_core().storage->pipeline.signal_other_cores(pipe);
   if (mode == 2) announce_stores(pipe, id);
   if (mode != 2) forget_shared_stores();
@@ -141,7 +159,10 @@ void set_cross_core_flag(const Call& call, int mode, Pipe pipe, int id) {
     log->add_event(&AccessLog::Events::flag_sets);
     log->events.has_met_other_blocks |= mode == 0;
   }
-  send_signal([&](Signals& own) { ++own.flags_set.at(mode)[id]; });
+  send_signal([&](Signals& own) {
+    ++own.flags_set.at(mode)[id];
+    own.flag_times[{mode, id}].push_back(current_core().storage->timeline.signal(pipe) + figures::cross_core_latency);
+  });
 }
 
 void wait_cross_core_flag(const Call& call, int id) {
@@ -164,7 +185,12 @@ void wait_cross_core_flag(const Call& call, int id) {
                 "needs it from both of its vector cores; in mode 0, from every core of its kind");
   };
   wait_until(call, std::ref(is_ready), std::ref(explain));
-  send_signal([&](Signals& own) { ++own.flags_taken[id]; });
+  send_signal([&](Signals& own) {
+    ++own.flags_taken[id];
+    self.storage->timeline.wait(Pipe::scalar, std::max({time_set_by_all(all, is_cube, 0, id, taken),
+                                                        is_cube ? 0 : time_set_by_all(group, false, 1, id, taken),
+                                                        time_set_by_all(group, !is_cube, 2, id, taken)}));
+  });
   self.storage->pipeline.wait_for_other_cores();
   log_event(&AccessLog::Events::flag_waits);
   if (all[self.rank].flags_set[0][id] + all[self.rank].flags_set[1][id] > 0) forget_shared_stores();

@@ -40,7 +40,7 @@ void select_top_k(const Call& call, const LocalRef& values, const LocalRef& indi
   uint8_t* const chosen = vector_output(call, "the values", values, rows * row_bytes(size));
   uint8_t* const places = vector_output(call, "the indices", indices, rows * row_bytes(index_bytes));
 
-  charge(call, rows * inner * cost::slow_element);
+  charge(call, rows * inner * work_of::slow_element);
   float* const scores = scratch_floats(inner);
   const auto precedes = [&](int32_t a, int32_t b) {
     if (std::isnan(scores[a]) != std::isnan(scores[b])) return std::isnan(scores[a]);

@@ -9,7 +9,7 @@ namespace opsmith::emulator {
 constexpr double work_per_second = 2e10;
 
 // In units of work, each about as long as the emulator takes. bench/emulator_work.py compares the two.
-namespace cost {
+namespace work_of {
 constexpr int64_t byte = 1;  // of an operand
 constexpr int64_t multiply_add = 1;
 constexpr int64_t conversion = 2;  // of an element, other than to float
@@ -23,7 +23,7 @@ constexpr int64_t operand = 700;
 constexpr int64_t wait_for_cores = 20'000;
 constexpr int64_t core = 200'000;
 constexpr int64_t launch = 600'000;
-}  // namespace cost
+}  // namespace work_of
 
 // Work is booked in lumps, to the call that completes one. The sizes are prime, or a loop could keep in step with them.
 constexpr int64_t work_per_booking = 200'003;

@@ -3,6 +3,7 @@
 
 #include "ascendc/tensors.hpp"
 #include "kernel_tiling/kernel_tiling.h"
+#include "opsmith/matmul_buffers.hpp"
 
 enum class CubeFormat { ND, NZ, ND_ALIGN = 5, VECTOR = 7, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
@@ -77,6 +78,18 @@ struct MatmulApiStaticTiling : TCubeTiling {
   MatmulConfig cfg;
 };
 
+namespace opsmith::emulator {
+
+constexpr bool loads_many_blocks(const MatmulConfig& config) {
+  return config.doMultiDataLoad || config.doSpecialMDL;
+}
+
+constexpr bool loads_many_blocks(const MatmulApiStaticTiling& tiling) {
+  return loads_many_blocks(tiling.cfg);
+}
+
+}  // namespace opsmith::emulator
+
 namespace AscendC {
 
 // NOLINTBEGIN(misc-unused-using-decls): kernels use them
@@ -111,7 +124,7 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
   tiling.baseM = static_cast<int32_t>(config.basicM);
   tiling.baseN = static_cast<int32_t>(config.basicN);
   tiling.baseK = static_cast<int32_t>(config.basicK);
-  tiling.depthA1 = tiling.depthB1 = tiling.stepM = tiling.stepN = tiling.stepKa = tiling.stepKb = 1;
+  emulator::fill_l1(tiling, sizeof(typename AType::T));
   tiling.isBias = config.enableSetBias ? 1 : 0;
   return tiling;
 }

@@ -204,9 +204,10 @@ class GlobalTensor {
   void SetShapeInfo(const ShapeInfo& info) { shape_ = emulator::keep_shape(info); }
   ShapeInfo GetShapeInfo() const { return shape_ != nullptr ? *shape_ : ShapeInfo(); }
 
-  // The second-level cache changes only speed.
   template <CacheRwMode = CacheRwMode::RW>
-  void SetL2CacheHint(CacheMode /*mode*/) {}
+  void SetL2CacheHint(CacheMode mode) {
+    ref_.bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
+  }
 
   const emulator::GlobalRef& ref() const { return ref_; }
 
@@ -221,6 +222,7 @@ class GlobalTensor {
                          0)) {
       emulator::check_global_element(call.api, call.site, ref_, address);
     }
+    ref_.scalar_unit->count_cache_miss(address + ref_.cache_offset);
     return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 

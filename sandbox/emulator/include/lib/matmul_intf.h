@@ -109,7 +109,8 @@ class Matmul {
                   bool only_signals = false, Site site = Site::here()) {
     const emulator::Call call{"IterateAll", site};
     if (only_signals) return;
-    const emulator::Product whole = whole_product(call);
+    emulator::Product whole = whole_product(call);
+    whole.plan.is_awaited = sync;
     emulator::store_product(call, whole, sequential ? packed(c, whole) : in_place(c), 0, 0, atomic_mode(call, atomic));
   }
 
@@ -148,8 +149,8 @@ class Matmul {
     IterateBatch<true, false>(c, a_batches_, b_batches_, sequential, 0, 0, 0, adds_to_last, atomic, site);
   }
 
-  // Every product is over by the time its call returns.
-  void WaitIterateAll() {}
+  // Every product is over by the time its call returns, except in the cost model.
+  void WaitIterateAll() { emulator::wait_for_products(); }
   void WaitIterateBatch() {}
   void WaitGetTensorC() {}
 
@@ -177,7 +178,8 @@ class Matmul {
       emulator::raise_fault(call, "needs an Iterate that returned true before it");
     }
     emulator::Product tile = whole_product(call);
-    const bool goes_down_first = tiling_.iterateOrder == 0;
+    tile.plan.was_requested = runs_ahead && index > 0;
+    const bool goes_down_first = tile.plan.goes_down_first;
     tile.first_row = tiling_.baseM * (goes_down_first ? index % tiles_down() : index / tiles_across());
     tile.first_column = tiling_.baseN * (goes_down_first ? index / tiles_down() : index % tiles_across());
     tile.rows = ::min(tile.rows - tile.first_row, tiling_.baseM);
@@ -283,7 +285,9 @@ class Matmul {
             n,
             k,
             column_scales_,
-            has_scale_ ? &scale_ : nullptr};
+            has_scale_ ? &scale_ : nullptr,
+            {tiling_.baseM, tiling_.baseN, tiling_.baseK, emulator::loads_many_blocks(config), tiling_.stepKa,
+             tiling_.stepKb, tiling_.depthA1, tiling_.depthB1, tiling_.iterateOrder == 0}};
   }
 
   int64_t tiles_down() const { return DivCeil(tiling_.singleCoreM, tiling_.baseM); }

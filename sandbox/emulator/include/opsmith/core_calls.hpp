@@ -62,6 +62,7 @@ struct Route {
 struct Clock {
   static constexpr size_t lanes = 6;
   uint64_t finished[lanes] = {};
+  double time = 0;  // in the cost model
 };
 
 constexpr int max_buffers = 64;

@@ -35,6 +35,18 @@ constexpr int opsmith_device_hang_status = 124;
 // Since the limit was last set.
 double opsmith_device_seconds_of_work();
 
+// The cost model times the launches and copies from now on. With `samples_blocks` a launch runs only a few of its
+// blocks, new memory holds zeros, and results are of no use. False if the controls are locked with another key.
+bool opsmith_device_begin_estimate(uint64_t key, bool samples_blocks, bool traces);
+// For a copy or a fill that is no kernel's.
+void opsmith_device_time_copy(const char* name, uint64_t read, uint64_t written, bool is_with_the_host);
+// These give JSON, which is valid until the next call of either. The bytes set the floor.
+const char* opsmith_device_estimate(uint64_t input_bytes, uint64_t output_bytes);
+const char* opsmith_device_trace();
+// Fills an allocation with copies of `values`, and takes memory only for the pages that are written later. The bytes
+// must be whole pages.
+bool opsmith_device_fill_lazily(void* allocation, const void* values, size_t bytes);
+
 uint64_t opsmith_device_launches();
 uint64_t opsmith_device_bytes_to_host();
 void opsmith_device_count_bytes_to_host(uint64_t bytes);

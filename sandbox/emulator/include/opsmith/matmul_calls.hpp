@@ -27,6 +27,17 @@ struct Matrix {
 // On A2 an operand in UB is copied out as it is set, so the kernel may reuse its buffer. `owner` names the copy.
 Matrix keep_operand(const Call& call, const void* owner, const LocalRef& tensor, int64_t bytes);
 
+// How the chip would go about a product. It changes only the time.
+struct MatmulPlan {
+  int64_t base_m = 0, base_n = 0, base_k = 0;
+  bool loads_many_blocks = false;  // as the MDL template does, so many base blocks deep:
+  int64_t a_step = 1, b_step = 1;
+  int64_t a_blocks_in_l1 = 1, b_blocks_in_l1 = 1;
+  bool goes_down_first = true;
+  bool was_requested = false;  // together with the tile before
+  bool is_awaited = true;
+};
+
 // The part of A·B + bias that starts at (first_row, first_column).
 struct Product {
   Matrix a;
@@ -37,10 +48,12 @@ struct Product {
   // For a result that is quantised or dequantised: a word for each column, or else one for all.
   Matrix column_scales;
   const uint64_t* scale = nullptr;
+  MatmulPlan plan;
 };
 
 // Puts it at (row, column) of `c`.
 void store_product(const Call& call, const Product& product, const Matrix& c, int64_t row, int64_t column,
                    Atomic atomic);
+void wait_for_products();
 
 }  // namespace opsmith::emulator

@@ -118,7 +118,9 @@ struct GlobalRef {
   uintptr_t allocation = 0;
   uint64_t allocation_bytes = 0;
   DType type = DType::uint8;
+  bool bypasses_l2 = false;
   ScalarUnit* scalar_unit = nullptr;
+  uintptr_t cache_offset = 0;  // from the address here to the one that the cost model's cache sees
 };
 
 GlobalRef locate_global(uintptr_t address, DType type);

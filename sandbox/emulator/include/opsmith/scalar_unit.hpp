@@ -22,13 +22,35 @@ struct DirtyLine {
   uint64_t written;  // a bit for each byte
 };
 
+class Site;
+
+// What a kernel's own C++ has done since the cost model last looked. kernelc adds the code that counts it.
+struct ScalarCode {
+  int64_t operations[4];  // on integers, on floats, divisions and branches
+  const Site* loop;       // the innermost one that ran last
+};
+
+// The chip's data cache has 32 KiB.
+constexpr uintptr_t cached_line_count = 512;
+
 struct ScalarUnit {
   DirtyLine& line_for(uintptr_t address) { return lines[address / cache_line_bytes % dirty_line_count]; }
+
+  [[gnu::always_inline]] void count_cache_miss(uintptr_t address) {
+    const auto line = static_cast<uint32_t>(address / cache_line_bytes);
+    uint32_t& cached = cached_lines[line % cached_line_count];
+    if (cached == line) return;
+    cached = line;
+    ++cache_misses;
+  }
 
   // Until the runtime counts them as work.
   int32_t local_accesses_left;
   int32_t global_accesses_left;
   uintptr_t stored_allocation;  // of the latest copy-out, until the scalar unit has waited for that
+  int64_t cache_misses;
+  alignas(32) ScalarCode code;
+  uint32_t cached_lines[cached_line_count];
   DirtyLine lines[dirty_line_count];
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernel_tiling/kernel_tiling.h"
+#include "opsmith/matmul_buffers.hpp"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace matmul_tiling {
@@ -93,7 +94,7 @@ class MatmulApiTiling {
     tiling_.baseM = base.m;
     tiling_.baseN = base.n;
     tiling_.baseK = base.k;
-    tiling_.depthA1 = tiling_.depthB1 = tiling_.stepM = tiling_.stepN = tiling_.stepKa = tiling_.stepKb = 1;
+    opsmith::emulator::fill_l1(tiling_, element_bytes_);
     grid_ = {divide_up(shape.m, single.m), divide_up(shape.n, single.n), 1};
     tiling_.usedCoreNum = static_cast<int32_t>(std::min<int64_t>(int64_t{grid_.m} * grid_.n, cores_));
     tiling = tiling_;
