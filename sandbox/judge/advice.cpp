@@ -1,5 +1,7 @@
 #include "sandbox/judge/advice.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -73,15 +75,14 @@ const LineTime* save_on_lines(const TaskTime& task, PipeTimes& pipes,
 
 Prospect use_idle_cores(const TaskTime& task) {
   if (task.blocks == 0) return {};
-  const double time = std::max(task.balanced, task.memory);
   if (task.blocks < task.most_blocks) {
     return {fmt::format("{}: the launch has {}, and the chip runs {} at once. Share the work among more", task.name,
                         base::count_of(task.blocks, "block"), task.most_blocks),
-            time};
+            task.balanced};
   }
   return {fmt::format("{}: the {} blocks load the cores unevenly, so some are idle. Launch {}, with equal shares",
                       task.name, task.blocks, task.most_blocks),
-          time};
+          task.balanced};
 }
 
 Prospect vectorise(const TaskTime& task) {

@@ -25,6 +25,7 @@
 #include "sandbox/emulator/compiler/core_builds.hpp"
 #include "sandbox/emulator/compiler/device_rules.hpp"
 #include "sandbox/emulator/compiler/lines.hpp"
+#include "sandbox/emulator/compiler/mixed_kernels.hpp"
 #include "sandbox/emulator/compiler/scalar_counts.hpp"
 
 namespace opsmith::emulator {
@@ -99,6 +100,7 @@ class Compiler {
     if (needs_both) {
       errors = compile_for_each_core();
     } else if (errors.empty() && is_for_device_) {
+      folder_.write("kernel.ll", declare_mixed_kernels(folder_.read("kernel.ll")));
       errors = assemble({"kernel.ll"});
     }
     return errors.empty() && is_for_device_ ? list_device_symbols(output) : errors;
@@ -189,7 +191,7 @@ class Compiler {
     if (errors.empty()) errors = build("cube.ll", {"-DOPSMITH_CORE_KIND=AIC", "-D__DAV_C220_CUBE__", "-D__DAV_CUBE__"});
     if (!errors.empty()) return errors;
 
-    const CoreBuilds joined = join_builds(folder_.read("vector.ll"), folder_.read("cube.ll"));
+    const CoreBuilds joined = join_builds(declare_mixed_kernels(folder_.read("vector.ll")), folder_.read("cube.ll"));
     const auto optimise = [&](const char* name, const std::string& text) {
       return Clang({command_[0], "-w", "-fPIC", "-x", "ir", folder_.write(std::string("joined-") + name, text)},
                    optimised_text_in(name));

@@ -26,9 +26,31 @@ std::optional<Work> work_of(Text instruction) {
   }
   if (is_among(operation, "fdiv frem") || contains(instruction, "@llvm.sqrt.")) return Work::division;
   if (operation == "switch" || instruction.starts_with("  br i1 ")) return Work::branch;
-  if (contains(instruction, "= load float") || instruction.starts_with("  store float")) return Work::floating;
   if (!contains(instruction, " = ") || !contains(instruction, " @llvm.")) return std::nullopt;
   return contains(instruction, " float @llvm.") ? Work::floating : Work::integer;
+}
+
+// A half is a class here, and each of its conversions has one shift by 16 among its instructions.
+bool converts_a_half(Text instruction, const Place& place) {
+  return place.file.ends_with("opsmith/small_floats.hpp") && is_among(operation_of(instruction), "shl lshr") &&
+         contains(instruction, ", 16,");
+}
+
+// As in "float* %5", for a load or a store of a number. Otherwise it is empty.
+Text pointer_of(Text instruction) {
+  const Text operation = operation_of(instruction);
+  const Text type = after(instruction, operation == "load" ? "load " : "store ", " ,");
+  return is_among(operation, "load store") && is_among(type, "float i8 i16 i32 i64") ? after(instruction, ", ", ",")
+                                                                                     : "";
+}
+
+// Whether it steps through an array that may be a tensor, and is no member or local array.
+bool walks_a_pointer(Text definition) {
+  if (operation_of(definition) == "phi") return true;
+  if (operation_of(definition) != "getelementptr") return false;
+  const std::vector<Text> parts = split(definition, ',');
+  const Text type = parts[0].substr(parts[0].rfind(' ') + 1);
+  return parts.size() > 2 && (is_among(type, "float i16 i32 i64") || (type == "i8" && contains(parts[2], "%")));
 }
 
 bool is_label(Text line) {
@@ -55,13 +77,14 @@ class ScalarCounter {
       add_body({line + 1, end});
       line = end - 1;
     }
-    return output_ + sites_ + "declare <4 x i64>* @opsmith_scalar_code()\n";
+    return output_ + sites_ + "declare <4 x i64>* @opsmith_scalar_code()\ndeclare void @opsmith_count_element(i64)\n";
   }
 
  private:
   struct Block {
     std::span<const Text> lines;
     Counts counts{};
+    std::set<const char*> raw_accesses;
     Place loop;  // that it closes
   };
 
@@ -74,13 +97,19 @@ class ScalarCounter {
   std::vector<Block> read_blocks(std::span<const Text> body) {
     std::vector<Block> blocks;
     std::map<Text, size_t> by_label;
+    std::set<Text> raw_pointers;
     size_t after_latest_loop = 0;
     for (const Text& line : body) {
       if (blocks.empty() || is_label(line)) blocks.push_back({{&line, size_t{0}}});
       if (is_label(line)) by_label[line.substr(0, line.find(':'))] = blocks.size() - 1;
       Block& block = blocks.back();
       block.lines = {block.lines.data(), block.lines.size() + 1};
-      if (!contains(line, ", !dbg !") || !is_the_kernels(module_.place_of(line))) continue;
+      if (walks_a_pointer(line)) raw_pointers.insert(after(line, "%", " "));
+      if (!contains(line, ", !dbg !")) continue;
+      const Place place = module_.place_of(line);
+      if (converts_a_half(line, place)) ++block.counts[static_cast<size_t>(Work::floating)];
+      if (!is_the_kernels(place)) continue;
+      if (raw_pointers.contains(after(pointer_of(line), "%", " "))) block.raw_accesses.insert(line.data());
       if (const auto work = work_of(line)) ++block.counts[static_cast<size_t>(*work)];
       if (!contains(line, "!llvm.loop")) continue;
       size_t head = 0;
@@ -106,13 +135,20 @@ class ScalarCounter {
         if (!opens && std::exchange(needs_counts, false))
           output_ += "  %opsmith.code = call <4 x i64>* @opsmith_scalar_code()\n";
         if (!opens && !std::exchange(is_counted, true) && block.counts != Counts()) add_counts(block);
+        if (block.raw_accesses.contains(line.data())) add_access(pointer_of(line));
         output_.append(line) += '\n';
       }
     }
   }
 
+  void add_access(Text pointer) {
+    const std::string name = "%opsmith." + std::to_string(++names_);
+    output_ += "  " + name + " = ptrtoint " + std::string(pointer) + " to i64\n";
+    output_ += "  call void @opsmith_count_element(i64 " + name + ")\n";
+  }
+
   void add_counts(const Block& block) {
-    const std::string id = std::to_string(++counted_blocks_);
+    const std::string id = std::to_string(++names_);
     const std::string name = "%opsmith." + id;
     std::string counts;
     for (const int count : block.counts) counts += (counts.empty() ? "<i64 " : ", i64 ") + std::to_string(count);
@@ -137,7 +173,7 @@ class ScalarCounter {
   std::map<std::string, bool> is_the_kernels_;
   std::string output_;
   std::string sites_;
-  int counted_blocks_ = 0;
+  int names_ = 0;
 };
 
 }  // namespace

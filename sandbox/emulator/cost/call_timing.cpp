@@ -109,8 +109,9 @@ void time_product(const Call& call, const Product& product, const Matrix& c) {
   }
   // A tile fills L0C, so the next waits while it is stored.
   const double computing = of(Pipe::cube) + of(Pipe::fixpipe);
-  const double exposed =
-      plan.loads_many_blocks ? 0 : figures::plain_matmul_waiting * std::min(computing, of(Pipe::copy_in));
+  // The Norm template loads a block when it is needed, which shows once loads are slower than products.
+  const double late_loads = plan.loads_many_blocks ? 0 : std::clamp(of(Pipe::copy_in) - computing, 0.0, computing);
+  const double exposed = figures::plain_matmul_waiting * late_loads;
   const double cycles = std::max(computing, std::ranges::max(busy)) + exposed + figures::hit_latency;
   Timeline& timeline = current_core().storage->timeline;
   timeline.run_product(call, busy, cycles, plan.was_requested);

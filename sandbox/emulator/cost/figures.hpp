@@ -8,12 +8,13 @@ namespace opsmith::emulator::figures {
 
 // The scalar unit. Fitted, from the Add sample and from model-written kernels.
 constexpr double integer_operation = 0.8;
-constexpr double float_operation = 3;
+constexpr double float_operation = 2;
 constexpr double division = 20;
 constexpr double branch = 2;
-constexpr double local_element = 5;
-constexpr double global_element = 5;
-constexpr double cache_miss = 60;
+constexpr double local_element = 4;
+constexpr double global_element = 3;
+constexpr double lone_miss = 140;
+constexpr double following_miss = 50;
 constexpr double issue = 3;  // of a call to another pipe
 constexpr double flag = 1;
 constexpr double queue_step = 12;
@@ -36,7 +37,7 @@ constexpr double fixpipe_rate = 113;       // msopprof
 constexpr double hit_latency = 200;        // mskpp
 constexpr double miss_latency = 350;       // the Add sample
 constexpr double store_latency = 170;      // the Add sample
-constexpr double burst_interval = 4.3;     // the matmul sample
+constexpr double burst_interval = 4;       // the matmul sample
 constexpr int64_t l2_line_bytes = 512;     // msopprof
 constexpr int64_t least_burst_bytes = 64;  // a guess
 constexpr int64_t bytes_for_a_burst = 10;  // on top of its own; the data_copy sample

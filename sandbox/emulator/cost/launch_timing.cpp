@@ -6,6 +6,7 @@
 
 #include "sandbox/emulator/cost/figures.hpp"
 #include "sandbox/emulator/runtime/core.hpp"
+#include "sandbox/emulator/runtime/reports.hpp"
 
 namespace opsmith::emulator {
 namespace {
@@ -25,10 +26,16 @@ std::vector<int64_t> choose_blocks(int64_t blocks, bool samples) {
   return chosen;
 }
 
+// The longer of the two. Where they are close it is more, since cores then queue for memory and also leave it idle.
+double with_memory(double cores_alone, double memory) {
+  return std::sqrt(std::hypot(cores_alone * cores_alone, memory * memory));
+}
+
 }  // namespace
 
 std::string line_name(const char* file, int line) {
-  return file + (':' + std::to_string(line));
+  // A kernel that was compiled at run time is launched by its name, from no line of C++.
+  return std::string_view(file).find('.') == std::string_view::npos ? file : text(file, ':', line);
 }
 
 void TaskTime::add(const TaskTime& other) {
@@ -108,12 +115,12 @@ double LaunchTiming::schedule_blocks() {
 }
 
 // More cores make a longer launch, and each must still start, load and store once.
-double LaunchTiming::balanced_microseconds(int64_t block_cycles) const {
+double LaunchTiming::balanced_microseconds(int64_t block_cycles, double memory) const {
   constexpr double least = figures::block_start + figures::miss_latency + figures::store_latency;
   const double shared = std::max(0.0, real(block_cycles) - least * real(block_count_));
   const auto time_on = [&](int64_t blocks) {
     const int64_t more_cores = blocks * (type_.cube_cores + type_.vector_cores) - cores_at_once();
-    return (least + shared / real(blocks)) / chip_.speed.megahertz +
+    return with_memory((least + shared / real(blocks)) / chip_.speed.megahertz, memory) +
            figures::launch_microseconds_per_core * real(more_cores);
   };
   double best = time_on(most_blocks_);
@@ -122,7 +129,7 @@ double LaunchTiming::balanced_microseconds(int64_t block_cycles) const {
   return best;
 }
 
-// The time that cores `stall` for the shared memory shows in the pipes that copy.
+// The time that cores `stall` for the shared memory shows in the pipes that copy. Its shares are fitted.
 void LaunchTiming::add_pipes(double microseconds_per_cycle, MemoryTime memory, double stall, TaskTime& task) const {
   const double read_share = task.memory > 0 ? memory.reading / task.memory : 0;
   const auto add = [&](bool is_cube, std::initializer_list<Pipe> pipes) {
@@ -130,10 +137,13 @@ void LaunchTiming::add_pipes(double microseconds_per_cycle, MemoryTime memory, d
     if (cores == 0) return;
     for (const Pipe pipe : pipes) {
       double time = real(busy_[is_cube ? 1 : 0][static_cast<size_t>(pipe)]) / cores * microseconds_per_cycle;
-      if (time > 0 && pipe == Pipe::copy_in)
-        time = std::max(time + stall * read_share, is_cube || type_.cube_cores == 0 ? memory.reading : 0);
+      if (time > 0 && pipe == Pipe::copy_in) {
+        // The reads of a mixed kernel are mostly its cube cores'.
+        if (is_cube || type_.cube_cores == 0) time = std::max(time, memory.reading);
+        time += stall * (is_cube ? 2 * read_share : read_share / 2);
+      }
       if (time > 0 && (pipe == Pipe::copy_out || pipe == Pipe::fixpipe)) time += stall * (1 - read_share);
-      task.pipes[msprof_name(pipe, is_cube)] = time;
+      task.pipes[msprof_name(pipe, is_cube)] = std::min(time, task.time - task.launch);
     }
   };
   add(true, {Pipe::cube, Pipe::scalar, Pipe::load, Pipe::copy_in, Pipe::fixpipe});
@@ -150,13 +160,12 @@ TaskTime LaunchTiming::finish(L2Cache& cache, std::vector<CoreTrace>& traces) {
   const MemoryTime memory = cache.serve(traffic, chip_);
   TaskTime task{.launch = figures::launch_microseconds + figures::launch_microseconds_per_core * real(cores_at_once()),
                 .memory = memory.reading + memory.writing,
-                .balanced = balanced_microseconds(block_cycles),
+                .balanced = balanced_microseconds(block_cycles, memory.reading + memory.writing),
                 .blocks = block_count_,
                 .cores = cores_at_once(),
                 .most_blocks = most_blocks_};
   const double alone = schedule_blocks() / megahertz;
-  // Where the two are close, the cores queue for memory at times, and leave it idle at others.
-  const double together = std::sqrt(std::hypot(alone * alone, task.memory * task.memory));
+  const double together = with_memory(alone, task.memory);
   task.time = task.launch + together;
 
   // Like msprof's, the pipes' times are shares of the cores' own time.
@@ -175,8 +184,8 @@ TaskTime LaunchTiming::finish(L2Cache& cache, std::vector<CoreTrace>& traces) {
   const double stretch = together / alone / megahertz;
   for (const auto& [rank, core] : traced_) {
     CoreTrace& trace = traces.emplace_back();
-    trace.core = "core" + std::to_string(blocks_to_run_[core.block]) +
-                 (core.identity.is_cube ? ".cubecore" : ".veccore") + std::to_string(core.identity.sub_block_index);
+    trace.core = text("core", blocks_to_run_[core.block], (core.identity.is_cube ? ".cubecore" : ".veccore"),
+                      core.identity.sub_block_index);
     for (const auto& [call, pipe, start, cycles] : core.events) {
       trace.events.push_back({line_name(call.site.file(), call.site.line()), call.api, pipe,
                               task.launch + (blocks_[core.block].start + start) * stretch, cycles * stretch});

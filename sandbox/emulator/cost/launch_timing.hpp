@@ -80,7 +80,7 @@ class LaunchTiming {
 
   size_t stand_in_for(int64_t block) const;
   double schedule_blocks();
-  double balanced_microseconds(int64_t block_cycles) const;
+  double balanced_microseconds(int64_t block_cycles, double memory) const;
   void add_pipes(double microseconds_per_cycle, MemoryTime memory, double stall, TaskTime& task) const;
 
   int64_t block_count_;

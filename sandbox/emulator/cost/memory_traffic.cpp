@@ -24,6 +24,12 @@ double l2_bytes(const Chip& chip) {
 
 constexpr uintptr_t differs_by_core = 1;
 
+// Tensors are staggered, as an allocator would happen to place them.
+uintptr_t offset_in_cache(size_t place, uintptr_t allocation) {
+  constexpr uintptr_t spacing = (uintptr_t{1} << 33) + 197 * cache_line_bytes;
+  return (place + 1) * spacing - allocation;
+}
+
 // A burst costs a whole line of L2 for each that it enters needlessly.
 int64_t wasted_bytes(uint64_t start, int64_t length, int64_t period, int64_t count) {
   constexpr int64_t line = figures::l2_line_bytes;
@@ -110,10 +116,17 @@ Traffic& CoreTraffic::traffic_of(const GlobalRef& tensor) {
 }
 
 uintptr_t CoreTraffic::cache_offset(const GlobalRef& tensor) {
-  // Staggered, since the model's cache is direct-mapped, and the chip's holds x[i] beside y[i].
-  constexpr uintptr_t spacing = (uintptr_t{1} << 33) + 197 * cache_line_bytes;
   const Traffic& traffic = traffic_of(tensor);
-  return (&traffic - by_allocation_.data() + 1) * spacing - tensor.allocation;
+  return offset_in_cache(&traffic - by_allocation_.data(), traffic.allocation);
+}
+
+uintptr_t CoreTraffic::cache_offset(uintptr_t address) const {
+  for (size_t place = 0; place < by_allocation_.size(); ++place) {
+    const Traffic& traffic = by_allocation_[place];
+    if (address - traffic.allocation < static_cast<uintptr_t>(traffic.size))
+      return offset_in_cache(place, traffic.allocation);
+  }
+  return 0;
 }
 
 CallCost CoreTraffic::copy(const Bursts& bursts, Pipe pipe, bool is_on_a_cube_core) {
@@ -153,8 +166,15 @@ CallCost CoreTraffic::copy(const Bursts& bursts, Pipe pipe, bool is_on_a_cube_co
 double floor_microseconds(double input_bytes, double output_bytes, const Chip& chip) {
   // Outputs may stay in L2.
   const double hbm_bytes = input_bytes + std::max(0.0, output_bytes - l2_bytes(chip));
-  return figures::launch_microseconds + std::max(hbm_bytes / hbm_bytes_per_microsecond(chip),
-                                                 (input_bytes + output_bytes) / l2_bytes_per_microsecond(chip));
+  const double memory = std::max(hbm_bytes / hbm_bytes_per_microsecond(chip),
+                                 (input_bytes + output_bytes) / l2_bytes_per_microsecond(chip));
+  const double on_one_core =
+      std::max(input_bytes / figures::miss_rate, output_bytes / figures::store_rate) / chip.speed.megahertz;
+  // More cores move more, but make a longer launch.
+  double least = HUGE_VAL;
+  for (int cores = 1; cores <= chip.vector_cores(); ++cores)
+    least = std::min(least, figures::launch_microseconds_per_core * cores + std::max(memory, on_one_core / cores));
+  return figures::launch_microseconds + least;
 }
 
 }  // namespace opsmith::emulator

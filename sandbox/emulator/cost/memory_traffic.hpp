@@ -59,6 +59,8 @@ class CoreTraffic {
 
   // Where the tensor's bytes lie for the scalar unit's cache, less their address here, which differs on every run.
   uintptr_t cache_offset(const GlobalRef& tensor);
+  // The same for a raw pointer. Zero unless it points into an allocation that this core has used.
+  uintptr_t cache_offset(uintptr_t address) const;
   CallCost copy(const Bursts& bursts, Pipe pipe, bool is_on_a_cube_core);
 
   const std::vector<Traffic>& by_allocation() const { return by_allocation_; }

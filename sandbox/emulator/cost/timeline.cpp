@@ -1,6 +1,7 @@
 #include "sandbox/emulator/cost/timeline.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "sandbox/emulator/cost/figures.hpp"
@@ -21,8 +22,8 @@ void Timeline::reset(size_t most_events) {
   now_ = figures::block_start;
   free_ = done_ = busy_ = busy_with_products_ = {};
   unit_.code = {};
-  unit_.cache_misses = 0;
-  std::ranges::fill(unit_.cached_lines, 0);
+  unit_.lone_misses = unit_.following_misses = unit_.access_of_latest_miss = 0;
+  std::memset(unit_.cached_lines, 0, sizeof unit_.cached_lines);
   restart_element_counts();
   latest_element_.api = nullptr;
   unsampled_cycles_ = unsampled_elements_ = product_cycles_ = products_done_ = 0;
@@ -70,8 +71,10 @@ void Timeline::add_scalar_code() {
   const auto times = [](int64_t count, double each) { return static_cast<double>(count) * each; };
   const double cycles = times(integer, figures::integer_operation) + times(floating, figures::float_operation) +
                         times(division, figures::division) + times(branch, figures::branch) +
-                        times(local, figures::local_element) + times(global, figures::global_element) +
-                        times(std::exchange(unit_.cache_misses, 0), figures::cache_miss);
+                        times(local + unit_.code.local_elements, figures::local_element) +
+                        times(global + unit_.code.global_elements, figures::global_element) +
+                        times(std::exchange(unit_.lone_misses, 0), figures::lone_miss) +
+                        times(std::exchange(unit_.following_misses, 0), figures::following_miss);
   if (local + global > 0) {
     unsampled_cycles_ += cycles;
     unsampled_elements_ += static_cast<double>(local + global);

@@ -86,6 +86,7 @@ struct Core {
 
   int64_t unbooked_work = 0;
   int64_t accesses_until_checkpoint = 0;
+  std::array<uintptr_t, 8> pages_of_no_tensor{};  // that raw pointers have led to
 
   bool mask_counts_elements = false;
   Mask mask = repeat_bytes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sandbox/emulator/cost/estimate.hpp"
 #include "sandbox/emulator/runtime/reports.hpp"
 
 namespace opsmith::emulator {
@@ -37,6 +38,7 @@ std::ostream& operator<<(std::ostream& stream, const Cure& cure) {
 void report_race(const Access& earlier, const Access& later, const char* role, bool is_always_lost) {
   const Cure cure{earlier.pipe, later.pipe};
   const char* const or_queue = later.is_local ? ", or pass the tensor through a queue" : "";
+  if (is_sampling_blocks()) return;  // Nothing is being checked.
   if (is_always_lost) {
     fault(later.call, "lacks synchronisation: it reads ", role, " (", later.bytes.reach(), " bytes) before ", earlier,
           earlier.pipe == Pipe::copy_in ? "" : ", which waits for a copy-in,",

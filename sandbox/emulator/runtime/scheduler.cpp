@@ -444,12 +444,6 @@ void set_system_workspace(uint8_t* workspace) {
   current_core().system_workspace = workspace;
 }
 
-// The code that kernelc adds to a kernel calls this. Host code in the same source counts into nothing.
-extern "C" ScalarCode* opsmith_scalar_code() {
-  alignas(ScalarUnit) static thread_local ScalarCode on_the_host;
-  return running == nullptr ? &on_the_host : &running->storage.cache.unit.code;
-}
-
 extern "C" uint64_t opsmith_device_launches() {
   return launch_count;
 }

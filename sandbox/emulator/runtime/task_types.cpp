@@ -29,4 +29,11 @@ extern "C" bool opsmith_takes_cube_build(bool needs_cube_cores) {
   return core_identity().is_cube;
 }
 
+// For `__mix__`, by way of kernelc.
+extern "C" void opsmith_declare_mix(int cube_cores, int vector_cores) {
+  if (cube_cores < 0 || cube_cores > 1 || vector_cores < 0 || vector_cores > 2 || cube_cores + vector_cores == 0)
+    raise_fault({"__mix__", Site::here("the kernel", 1)}, "takes (1, 0), (0, 1), (1, 1) or (1, 2)");
+  declare_task_type({cube_cores, vector_cores});
+}
+
 }  // namespace opsmith::emulator

@@ -9,7 +9,7 @@ from emulator_harness import RESOURCES
 LOCKED = f"""
 import ctypes, time
 device = ctypes.CDLL("{RESOURCES}/lib64/libascendcl.so")
-for name in ("limit_work", "select_chip"):
+for name in ("limit_work", "select_chip", "begin_estimate"):
     getattr(device, f"opsmith_device_{{name}}").restype = ctypes.c_bool
 def limit(key, seconds):
     return device.opsmith_device_limit_work(ctypes.c_uint64(key), ctypes.c_double(seconds))
@@ -19,6 +19,7 @@ assert limit(77, 0.5)
 MEDDLING = """
 import os
 assert not limit(0, 0) and not limit(78, 0) and limit(77, 0)
+assert not device.opsmith_device_begin_estimate(ctypes.c_uint64(78), True, False)
 os.environ["OPSMITH_EMULATOR_SOC"] = "Ascend910B4"
 assert not device.opsmith_device_select_chip(b"Ascend910B4")
 device.opsmith_device_chip.restype = ctypes.c_char_p

@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 
+import pytest
 import torch
 from emulator_harness import COMPILER, DEVICE_TO_HOST, HOST_TO_DEVICE, RESOURCES, runtime
 
@@ -100,3 +101,21 @@ def test_the_cube_build_keeps_the_device_compilers_rules(tmp_path):
     #endif
     }"""
     assert kernelc(tmp_path, source).startswith("k.cpp:4:13: error: double precision operation")
+
+
+MIXED = """#include "kernel_operator.h"
+using namespace AscendC;
+template <int> __global__ __mix__(1, VECTORS) void count_cores(GM_ADDR out) {
+  if ON_A_CUBE_CORE __atomic_fetch_add((int*)(uintptr_t)out, 1, __ATOMIC_RELAXED);
+  else __atomic_fetch_add((int*)(uintptr_t)out + GetTaskRation(), 1, __ATOMIC_RELAXED);
+}
+extern "C" void run(uint8_t* out) { opsmith::emulator::launch(count_cores<0>, 3)(out); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("vectors", "test", "counts"), [(1, "ASCEND_IS_AIC", [3, 3, 0]), (2, "(g_coreType == AIC)", [3, 0, 6])]
+)
+def test_mix_gives_each_block_its_cores(tmp_path, vectors, test, counts):
+    source = MIXED.replace("VECTORS", str(vectors)).replace("ON_A_CUBE_CORE", test)
+    assert result_of(load(tmp_path, source).run) == counts

@@ -25,7 +25,9 @@
 #endif
 #define __vector__
 #define __cube__
-#define __mix__(cube_cores, vector_cores)
+// kernelc turns this into a call at the kernel's start.
+#define __mix__(cube_cores, vector_cores) OPSMITH_MIX(cube_cores, vector_cores)
+#define OPSMITH_MIX(cubes, vectors) __attribute__((noinline, annotate("opsmith_mix " #cubes " " #vectors)))
 #define __ubuf__
 #define __cbuf__
 #define __ca__

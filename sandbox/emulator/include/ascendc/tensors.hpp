@@ -222,7 +222,7 @@ class GlobalTensor {
                          0)) {
       emulator::check_global_element(call.api, call.site, ref_, address);
     }
-    ref_.scalar_unit->count_cache_miss(address + ref_.cache_offset);
+    ref_.scalar_unit->use_cache(address + ref_.cache_offset);
     return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 

@@ -26,31 +26,34 @@ class Site;
 
 // What a kernel's own C++ has done since the cost model last looked. kernelc adds the code that counts it.
 struct ScalarCode {
-  int64_t operations[4];  // on integers, on floats, divisions and branches
-  const Site* loop;       // the innermost one that ran last
+  int64_t operations[4];    // on integers, on floats, divisions and branches
+  const Site* loop;         // the innermost one that ran last
+  int64_t global_elements;  // reached through raw pointers, like the next
+  int64_t local_elements;
 };
 
-// The chip's data cache has 32 KiB.
-constexpr uintptr_t cached_line_count = 512;
+// The cost model's data cache has 32 KiB in four ways, which is the shape that explains published timings.
+constexpr uintptr_t cache_sets = 128;
+constexpr int cache_ways = 4;
 
 struct ScalarUnit {
   DirtyLine& line_for(uintptr_t address) { return lines[address / cache_line_bytes % dirty_line_count]; }
 
-  [[gnu::always_inline]] void count_cache_miss(uintptr_t address) {
+  [[gnu::always_inline]] void use_cache(uintptr_t address) {
     const auto line = static_cast<uint32_t>(address / cache_line_bytes);
-    uint32_t& cached = cached_lines[line % cached_line_count];
-    if (cached == line) return;
-    cached = line;
-    ++cache_misses;
+    if (__builtin_expect(cached_lines[line % cache_sets][0] != line, 0)) use_older_line(line);
   }
+  void use_older_line(uint32_t line);
 
   // Until the runtime counts them as work.
   int32_t local_accesses_left;
   int32_t global_accesses_left;
   uintptr_t stored_allocation;  // of the latest copy-out, until the scalar unit has waited for that
-  int64_t cache_misses;
+  int64_t lone_misses;
+  int64_t following_misses;  // each straight after another, with which it overlaps
+  int64_t access_of_latest_miss;
   alignas(32) ScalarCode code;
-  uint32_t cached_lines[cached_line_count];
+  uint32_t cached_lines[cache_sets][cache_ways];  // the latest used comes first
   DirtyLine lines[dirty_line_count];
 };
 

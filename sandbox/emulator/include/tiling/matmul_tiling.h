@@ -75,10 +75,12 @@ class MatmulApiTiling {
     const Sizes shape = shape_.or_else(whole);
     if (shape.m <= 0 || shape.n <= 0 || shape.k <= 0 || cores_ <= 0) return -1;
     const Sizes single = single_.or_else(split(shape));
-    const Sizes base =
-        base_.or_else({std::min(round_up(single.m, fractal), 128), std::min(round_up(single.n, fractal), 256),
-                       std::min(round_up(single.k, fractal), 128 / element_bytes_)});
-    constexpr int64_t l0_bytes = 64 << 10;
+    constexpr int32_t l0_bytes = 64 << 10;
+    Sizes base =
+        base_.or_else({std::min(round_up(single.m, fractal), 128), std::min(round_up(single.n, fractal), 256)});
+    // As deep as leaves room for two in L0A and L0B.
+    const int32_t deepest = l0_bytes / 2 / element_bytes_ / std::max(base.m, base.n) / fractal * fractal;
+    if (base.k <= 0) base.k = std::min(round_up(single.k, fractal), std::max(deepest, fractal));
     constexpr int64_t l0c_floats = 32 << 10;
     if (int64_t{base.m} * base.n > l0c_floats ||
         int64_t{std::max(base.m, base.n)} * base.k * element_bytes_ > l0_bytes) {
