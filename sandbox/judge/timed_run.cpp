@@ -1,5 +1,7 @@
 #include "sandbox/judge/timed_run.hpp"
 
+#include <algorithm>
+
 namespace opsmith::sandbox {
 namespace {
 
@@ -49,6 +51,16 @@ void time_case(WorkerConnection& connection, const ReferenceRun& reference, size
   }
 }
 
+/// Adds one timed call's part of the mean. The candidate's process reports it, so only known names are taken.
+void add_pipe_figures(const Json& profiled, CaseMeasurements& measured) {
+  constexpr int64_t kMostBlocks = 65535;
+  measured.blocks = static_cast<int>(std::clamp<int64_t>(base::integer_member(profiled, "blocks"), 0, kMostBlocks));
+  for (const auto& item : base::member(profiled, "ratios").items()) {
+    if (item.value().is_number() && !by_pipe({{item.key(), 0}}).empty())
+      measured.ratios[item.key()] += std::clamp(item.value().get<double>(), 0.0, 1.0) / kTimedCalls;
+  }
+}
+
 void add_profile(const Json& calls, const std::vector<size_t>& positions, TimedRun& run) {
   if (calls.size() != positions.size() * (kWarmUpCalls + kTimedCalls)) return;
   for (size_t i = 0; i < positions.size(); ++i) {
@@ -56,6 +68,7 @@ void add_profile(const Json& calls, const std::vector<size_t>& positions, TimedR
     for (size_t call = 0; call < kTimedCalls; ++call) {
       const Json& profiled = calls[i * (kWarmUpCalls + kTimedCalls) + kWarmUpCalls + call];
       times.push_back(base::member(profiled, "us"));
+      if (run.samples.contains(positions[i])) add_pipe_figures(profiled, run.samples[positions[i]]);
       std::vector<std::string>& names = run.kernels[positions[i]].emplace_back();
       for (const Json& name : base::array_member(profiled, "kernels")) {
         if (name.is_string()) names.push_back(name);

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "sandbox/emulator/chips.hpp"
+
 namespace opsmith::sandbox {
 namespace {
 
@@ -28,6 +30,13 @@ Latency summarise(const std::vector<double>& values) {
 
 double sum(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+/// Blocks beyond the chip's cores take turns on them.
+int cores_in_use(const CaseMeasurements& measured, const std::string& soc) {
+  const emulator::Chip* chip = emulator::find_chip(soc);
+  if (chip == nullptr) return measured.blocks;
+  return std::min(measured.blocks, measured.ratios.contains("aic_mac") ? chip->cube_cores : chip->vector_cores());
 }
 
 }  // namespace
@@ -59,7 +68,8 @@ std::optional<std::string> add_timing(const Samples& reference, const Samples& c
                          index + 1, sum(ours) / 1e3, of_candidate.outside_total / 1e3);
     }
     const CaseTiming& row =
-        timing.cases.emplace_back(CaseTiming{static_cast<int>(index + 1), summarise(theirs), summarise(ours)});
+        timing.cases.emplace_back(CaseTiming{static_cast<int>(index + 1), summarise(theirs), summarise(ours),
+                                             cores_in_use(of_candidate, verdict.soc), of_candidate.ratios});
     log_sum += std::log(row.reference.median_us / row.candidate.median_us);
   }
   if (timing.cases.empty()) return "the reference could not be timed on the card";

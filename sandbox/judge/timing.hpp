@@ -14,6 +14,8 @@ struct CaseMeasurements {
   std::vector<double> events;
   /// All the calls together, with their preparation, by the judge's own clock.
   double outside_total = 0;
+  int blocks = 0;  ///< Like the ratios, where the profiler gave them.
+  PipeRatios ratios;
 };
 
 /// By case index.

@@ -36,6 +36,8 @@ OrderedJson timing_to_json(const Timing& timing) {
                      {"reference_spread", reference.spread},
                      {"candidate_us", candidate.median_us},
                      {"candidate_spread", candidate.spread}});
+    if (cores > 0) cases.back()["cores"] = cores;
+    if (!ratios.empty()) cases.back().update({{"pipes", by_pipe(ratios)}, {"msprof_ratios", ratios}});
   }
   return {{"method", timing.method}, {"cases", std::move(cases)}};
 }
@@ -46,7 +48,9 @@ std::optional<Timing> timing_from_json(const Json& json) {
   for (const Json& row : json.at("cases")) {
     timing.cases.push_back({row.at("case"),
                             {row.at("reference_us"), row.at("reference_spread")},
-                            {row.at("candidate_us"), row.at("candidate_spread")}});
+                            {row.at("candidate_us"), row.at("candidate_spread")},
+                            row.value("cores", 0),
+                            row.value("msprof_ratios", PipeRatios())});
   }
   return timing;
 }

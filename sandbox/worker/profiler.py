@@ -1,25 +1,17 @@
-"""The vendor's profiler, for the time that each kernel took on the card."""
+"""The vendor's profiler, for the time that each kernel took on the card, and how busy its pipes were."""
 
 from __future__ import annotations
 
 import contextlib
-import csv
 import inspect
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 from . import device
+from .op_summary import Kernel, read_kernels
 
 EXPORT_SECONDS = 600
-
-
-class Kernel(NamedTuple):
-    start_us: float
-    duration_us: float
-    name: str
-    input_shapes: str
 
 
 class Profiler:
@@ -33,11 +25,14 @@ class Profiler:
             # torch_npu's own analysis takes seconds, and gives up in a jail whose user has no name.
             can_skip = "analyse_flag" in inspect.signature(vendors.tensorboard_trace_handler).parameters
             options = {"analyse_flag": False} if can_skip else {}
+            settings = {"profiler_level": vendors.ProfilerLevel.Level1}
+            with contextlib.suppress(AttributeError):
+                settings["aic_metrics"] = vendors.AiCMetrics.PipeUtilization
             self._running.enter_context(
                 vendors.profile(
                     activities=[vendors.ProfilerActivity.CPU, vendors.ProfilerActivity.NPU],
                     on_trace_ready=vendors.tensorboard_trace_handler(str(self._folder), **options),
-                    experimental_config=vendors._ExperimentalConfig(profiler_level=vendors.ProfilerLevel.Level1),
+                    experimental_config=vendors._ExperimentalConfig(**settings),
                 )
             )
 
@@ -52,13 +47,3 @@ class Profiler:
             return sorted({kernel for table in recorded.rglob("op_summary_*.csv") for kernel in read_kernels(table)})
         except Exception:
             return []
-
-
-def read_kernels(table: Path) -> list[Kernel]:
-    with open(table, encoding="utf-8-sig", newline="") as file:
-        return [
-            Kernel(
-                float(row["Task Start Time(us)"]), float(row["Task Duration(us)"]), row["Op Name"], row["Input Shapes"]
-            )
-            for row in csv.DictReader(file)
-        ]

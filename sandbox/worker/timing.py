@@ -12,7 +12,8 @@ from .absent_packages import AbsentPackages
 from .changed_inputs import outputs_of
 from .layouts import new_folder, open_operator
 from .models import Draw, Models, load_draw
-from .profiler import Kernel, Profiler
+from .op_summary import Kernel, blocks_of, ratios_of
+from .profiler import Profiler
 from .request_server import RequestServer
 from .tensors import bytes_in, checksum, fetch_outputs, map_tensors, save_outputs, tensors_in
 
@@ -94,14 +95,21 @@ class Timer(RequestServer):
 
 def split_into_calls(kernels: list[Kernel]) -> list[dict[str, Any]]:
     """The kernels from each flush to the next."""
-    calls: list[dict[str, Any]] = []
+    calls: list[list[Kernel]] = []
     for kernel in kernels:
         if str(FLUSH_ELEMENTS) in kernel.input_shapes:
-            calls.append({"us": 0.0, "kernels": []})
+            calls.append([])
         elif calls:
-            calls[-1]["us"] += kernel.duration_us
-            calls[-1]["kernels"] = sorted({*calls[-1]["kernels"], kernel.name[:100]})[:50]
-    return calls
+            calls[-1].append(kernel)
+    return [
+        {
+            "us": sum(kernel.duration_us for kernel in call),
+            "kernels": sorted({kernel.name[:100] for kernel in call})[:50],
+            "blocks": blocks_of(call),
+            "ratios": ratios_of(call),
+        }
+        for call in calls
+    ]
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@
 #include "daemon/setup/agent_options.hpp"
 #include "daemon/setup/backends.hpp"
 #include "sandbox/judge/estimate_summary.hpp"
+#include "sandbox/judge/measured_profile.hpp"
 
 namespace opsmith::daemon {
 namespace {
 
 std::string profile_text(sandbox::Verdict verdict) {
   const std::optional<sandbox::Estimate> estimate = std::exchange(verdict.estimate, std::nullopt);
-  if (!estimate) return feedback(verdict);
+  if (!estimate) return feedback(verdict) + describe_measured_profile(verdict);
   return (verdict.passed() ? feedback(verdict) : "Not checked: " + verdict.skips.at(0).message + '\n') +
          describe_profile(*estimate);
 }

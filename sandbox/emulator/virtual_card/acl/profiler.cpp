@@ -12,10 +12,12 @@ namespace opsmith::virtual_card {
 namespace {
 
 constexpr aclError profiling_failed = 500005;
+constexpr int pipe_utilization = 1;
 
 std::mutex profile_mutex;
 std::filesystem::path profile_folder;
 std::ofstream profile;
+bool wants_pipes = false;
 
 double microseconds(Clock::duration duration) {
   return std::chrono::duration<double, std::micro>(duration).count();
@@ -23,7 +25,7 @@ double microseconds(Clock::duration duration) {
 
 }  // namespace
 
-void profile_task(const std::string& name, const std::string& input_shapes, Clock::time_point start,
+void profile_task(const std::string& name, const std::string& input_shapes, int64_t blocks, Clock::time_point start,
                   Clock::time_point end) {
   const std::lock_guard lock(profile_mutex);
   if (!profile.is_open()) return;
@@ -31,7 +33,11 @@ void profile_task(const std::string& name, const std::string& input_shapes, Cloc
   const double time = card_setting("fixed_times") != 0 ? fixed_time : microseconds(end - start);
   // As msprof writes them: a tab after a time keeps spreadsheets from rounding it, and shapes are quoted twice.
   profile << "0," << name << ',' << microseconds(start.time_since_epoch()) << "\t," << time << ','
-          << (input_shapes.empty() ? "N/A" : R"(""")" + input_shapes + R"(""")") << '\n';
+          << (input_shapes.empty() ? "N/A" : R"(""")" + input_shapes + R"(""")") << ',' << blocks;
+  // A CPU has no such pipes, so like the fixed times these figures are made up.
+  if (wants_pipes)
+    profile << (blocks > 0 && card_setting("fixed_times") != 0 ? ",N/A,0.2,0.1,0.9,0.4" : ",N/A,N/A,N/A,N/A,N/A");
+  profile << '\n';
 }
 
 extern "C" {
@@ -48,7 +54,8 @@ aclError aclprofStart(const void* /*configuration*/) {
   std::filesystem::create_directories(profile_folder, error);
   if (error) return profiling_failed;
   profile.open(profile_folder / "tasks.csv");
-  profile << std::fixed << "Device_id,Op Name,Task Start Time(us),Task Duration(us),Input Shapes\n";
+  profile << std::fixed << "Device_id,Op Name,Task Start Time(us),Task Duration(us),Input Shapes,Block Dim"
+          << (wants_pipes ? ",aic_mac_ratio,aiv_vec_ratio,aiv_scalar_ratio,aiv_mte2_ratio,aiv_mte3_ratio\n" : "\n");
   return ACL_SUCCESS;
 }
 
@@ -58,7 +65,9 @@ aclError aclprofStop(const void* /*configuration*/) {
   return ACL_SUCCESS;
 }
 
-void* aclprofCreateConfig() {
+void* aclprofCreateConfig(const uint32_t* /*devices*/, uint32_t /*count*/, int metrics) {
+  const std::lock_guard lock(profile_mutex);
+  wants_pipes = metrics == pipe_utilization;
   return &profile;
 }
 

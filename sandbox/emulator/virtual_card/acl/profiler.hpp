@@ -2,14 +2,15 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 
 namespace opsmith::virtual_card {
 
 using Clock = std::chrono::steady_clock;
 
-// Does nothing unless the profiler is on.
-void profile_task(const std::string& name, const std::string& input_shapes, Clock::time_point start,
+// Does nothing unless the profiler is on. `blocks` is 0 for a built-in operator.
+void profile_task(const std::string& name, const std::string& input_shapes, int64_t blocks, Clock::time_point start,
                   Clock::time_point end);
 
 }  // namespace opsmith::virtual_card

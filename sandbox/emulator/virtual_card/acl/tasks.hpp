@@ -8,7 +8,8 @@
 namespace opsmith::virtual_card {
 
 // Runs `work` with the card's memory open to it. A launch inside it is part of this task.
-void run_task(const std::string& name, const std::string& input_shapes, const std::function<void()>& work);
+void run_task(const std::string& name, const std::string& input_shapes, const std::function<void()>& work,
+              int64_t blocks = 0);
 
 // Whether a kernel or an operator has run.
 bool has_run_a_task();
