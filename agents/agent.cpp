@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "sandbox/candidates/rtc_build.hpp"
 #include "sandbox/carried_runtime.hpp"
 #include "sandbox/jail/borrowed_uid.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
@@ -37,6 +38,14 @@ std::string as_code_blocks(const std::map<std::string, std::string>& agent_task_
   return base::printable(base::replace_all(base::join(blocks, "\n\n"), "\r\n", "\n"));
 }
 
+/// A paragraph that is only an empty value leaves no gap.
+std::string fill_prompt(std::string text, const Profile::Values& values) {
+  for (const auto& [name, value] : values) {
+    if (value.empty()) text = base::replace_all(text, "\n\n{{" + name + "}}\n\n", "\n\n");
+  }
+  return base::fill_template(text, values);
+}
+
 }  // namespace
 
 std::vector<fs::path> AgentResources::readable() const {
@@ -49,14 +58,15 @@ std::vector<fs::path> AgentResources::readable() const {
   return paths;
 }
 
-Agent::Agent(const AgentResources& resources, const sandbox::Operator& op, fs::path folder,
-             AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop)
+Agent::Agent(const AgentResources& resources, const sandbox::Operator& op, const sandbox::Candidate& given,
+             fs::path folder, AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop)
     : resources_(resources),
       folder_(std::move(folder)),
       lock_(std::make_shared<base::FileLock>(base::FileLock::acquire(folder_ / "lock", stop))),
       traffic_(attempt_traffic),
       hooks_(std::move(hooks)),
       values_(resources.values),
+      task_prompt_(resources.profile.task + (given.empty() ? "" : "\n\n" + resources.profile.start)),
       has_conversation_(!hooks_.session.empty()) {
   traffic_.log_context = base::LogScope::current();
   // Copies: the judge reads the originals, which no agent can reach. A hosted project fills its workspace itself.
@@ -72,7 +82,7 @@ Agent::Agent(const AgentResources& resources, const sandbox::Operator& op, fs::p
     record_snapshots(*recording, hooks_, agent_task_files, workspace());
   for (const fs::path& own : {workspace(), home(), mirror()}) sandbox::take_back(own);
   // Nothing is written where an agent has been: it may have left links there.
-  if (!fs::exists(log_file())) fill_workspace(agent_task_files, copies);
+  if (!fs::exists(log_file())) fill_workspace(agent_task_files, copies, given);
   if (resources_.project && !fs::exists(mirror()))
     resources_.project->mirror_into(mirror(), resources_.gateway.provider());
   logged_bytes_ = fs::file_size(log_file());
@@ -83,12 +93,15 @@ Agent::~Agent() {
   if (std::uncaught_exceptions() == 0) base::remove_tree(mirror());
 }
 
-void Agent::fill_workspace(const std::map<std::string, std::string>& agent_task_files, const fs::path& copies) const {
+void Agent::fill_workspace(const std::map<std::string, std::string>& agent_task_files, const fs::path& copies,
+                           sandbox::Candidate given) const {
   fs::permissions(folder_, fs::perms::owner_all);
   for (const fs::path& unfinished : {workspace(), home(), mirror()}) base::remove_tree(unfinished);
   fs::create_directories(workspace());
   fs::create_directories(config());
   for (const auto& [name, content] : agent_task_files) base::write_file(copies / name, content);
+  given.erase(sandbox::kRtcLauncher);
+  sandbox::write_candidate(given, workspace());
   if (resources_.project) {
     resources_.project->mirror_into(mirror(), resources_.gateway.provider());
   } else {
@@ -99,6 +112,7 @@ void Agent::fill_workspace(const std::map<std::string, std::string>& agent_task_
 
 void Agent::set_goal(RoundGoal goal, const Profile::Values& values) {
   for (const auto& [name, value] : values) values_[name] = value;
+  if (values.contains("skill")) values_["skill_text"] = resources_.profile.skill_text(values.at("skill"));
   was_told_of_repetition_ = false;
   kills_ = 0;
   goal_prompt_ = goal == RoundGoal::task    ? ""
@@ -149,7 +163,7 @@ RoundReport Agent::start_or_resume(const std::string& prompt_template, int devic
       RoundReport report = run_turn(prompt_template, true, device, stop);
       if (report.traffic.requests > 0 || !resources_.driver.found_no_conversation(report.outcome)) return report;
     }
-    return run_turn(resources_.profile.task + (goal_prompt_.empty() ? "" : "\n\n" + goal_prompt_), false, device, stop);
+    return run_turn(task_prompt_ + (goal_prompt_.empty() ? "" : "\n\n" + goal_prompt_), false, device, stop);
   } catch (const base::Stopped&) {
     return {{sandbox::Outcome::End::stopped}, {}};  // While it waited for its card.
   }
@@ -178,7 +192,7 @@ RoundReport Agent::run_turn(const std::string& prompt_template, bool resume, int
   }
 
   const sandbox::Command started =
-      resources_.driver.command({base::fill_template(prompt_template, values_), hooks_.session, resume, config(),
+      resources_.driver.command({fill_prompt(prompt_template, values_), hooks_.session, resume, config(),
                                  resources_.project ? mirror() : fs::path()});
   command.arguments = started.arguments;
   command.environment.insert(started.environment.begin(), started.environment.end());

@@ -55,9 +55,10 @@ enum class RoundGoal { task, retry, optimize };
 class Agent {
  public:
   /// Makes the agent's workspace and home in `folder`, where its log goes too, or takes over those that are there.
-  /// If `hooks` name a session, that conversation goes on.
-  Agent(const AgentResources& resources, const sandbox::Operator& op, fs::path folder, AttemptTraffic& attempt_traffic,
-        GatewayHooks hooks, const std::stop_token& stop);
+  /// If `hooks` name a session, that conversation goes on. A new workspace starts with the `given` kernel, if there is
+  /// one.
+  Agent(const AgentResources& resources, const sandbox::Operator& op, const sandbox::Candidate& given, fs::path folder,
+        AttemptTraffic& attempt_traffic, GatewayHooks hooks, const std::stop_token& stop);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
@@ -88,7 +89,8 @@ class Agent {
   fs::path mirror() const { return folder_ / "project"; }
   fs::path log_file() const { return folder_ / "agent.log"; }
   fs::path best() const { return folder_ / "best"; }
-  void fill_workspace(const std::map<std::string, std::string>& agent_task_files, const fs::path& copies) const;
+  void fill_workspace(const std::map<std::string, std::string>& agent_task_files, const fs::path& copies,
+                      sandbox::Candidate given) const;
   void set_goal(RoundGoal goal, const Profile::Values& values);
   RoundReport work(const std::string& prompt_template, int device, const std::stop_token& stop);
   RoundReport start_or_resume(const std::string& prompt_template, int device, const std::stop_token& stop);
@@ -104,6 +106,7 @@ class Agent {
   AttemptTraffic& traffic_;
   GatewayHooks hooks_;
   Profile::Values values_;
+  std::string task_prompt_;  ///< The template with which each conversation starts.
   std::string goal_prompt_;  ///< The template of the round's prompt; empty for the task.
   bool has_conversation_ = false;
   bool has_read_prompt_ = false;

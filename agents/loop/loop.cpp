@@ -89,7 +89,9 @@ class Loop {
                  {"system", base::read_file(options.config / "CLAUDE.md")}},
         model_(options.session),
         conversation_(options.config / (options.session + ".json")) {
-    conversation_.add_prompt(options.prompt);
+    // Without tools, a model that is new to the work could not read the files that are there.
+    const std::string files = options.text_mode && conversation_.messages().empty() ? workspace_as_code_blocks() : "";
+    conversation_.add_prompt(files.empty() ? options.prompt : options.prompt + "\n\nThe files so far:\n\n" + files);
   }
 
   void work_with_tools() {

@@ -53,7 +53,7 @@ Profile Profile::load_prompts(const fs::path& folder, const fs::path& fallback) 
     return std::string(
         base::trim(base::read_text_file((fs::exists(folder / name) ? folder : fallback) / name, kMaxPromptBytes)));
   };
-  return {"", read_prompt("task.md"), read_prompt("retry.md"), read_prompt("optimize.md"), {}};
+  return {"", read_prompt("task.md"), read_prompt("retry.md"), read_prompt("optimize.md"), read_prompt("start.md"), {}};
 }
 
 Profile Profile::load(const fs::path& folder, const fs::path& fallback) {
@@ -72,6 +72,16 @@ std::set<std::string> Profile::skill_names() const {
       names.insert(path.parent_path().filename());
   }
   return names;
+}
+
+std::string Profile::skill_text(const std::string& name) const {
+  const auto own = files.find(fs::path("skills") / name / "SKILL.md");
+  const std::string text = own != files.end()
+                               ? own->second
+                               : base::read_file(sandbox::Installation::locate().skill_packs() / name / "SKILL.md");
+  const std::string_view rule = "\n---\n";
+  const size_t end = text.starts_with("---") ? text.find(rule) : std::string::npos;
+  return base::clip(base::trim(end == std::string::npos ? text : text.substr(end + rule.size())), kMaxPromptBytes / 2);
 }
 
 void Profile::install(const fs::path& folder, const Values& values) const {

@@ -17,6 +17,7 @@ struct Profile {
   std::string task;          ///< task.md, the first prompt
   std::string retry;         ///< retry.md, the prompt after a failed verdict
   std::string optimize;      ///< optimize.md, the prompt after a pass
+  std::string start;         ///< start.md, which follows task.md if the user gave a kernel
   /// All under skills/, agents/ and rules/, by relative path, with the skill packs that packs.txt names.
   std::map<fs::path, std::string> files;
   std::vector<std::string> warnings;  ///< For the user.
@@ -28,6 +29,8 @@ struct Profile {
   static Profile load_prompts(const fs::path& folder, const fs::path& fallback);
 
   std::set<std::string> skill_names() const;
+  /// The body of its skill of that name, or else of the pack that ships.
+  std::string skill_text(const std::string& name) const;
 
   /// Writes the instructions and files into an agent's configuration folder.
   void install(const fs::path& folder, const Values& values) const;

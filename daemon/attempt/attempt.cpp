@@ -32,8 +32,9 @@ Attempt::Attempt(const AttemptTools& tools, Task task, AttemptEvents events)
       events_(std::move(events)),
       traffic_(tools.agent_resources.gateway.pool(), tools.plan.attempt_budget, tools.campaign_account),
       policy_({.rounds = tools.plan.rounds,
-               .optimize_rounds = tools.plan.optimises() ? tools.plan.optimize_rounds : 0,
+               .optimize_rounds = tools.plan.optimize_rounds,
                .target_speedup = tools.plan.target_speedup,
+               .has_given_kernel = task_.op.given != nullptr,
                .stall_limit = tools.agent_resources.stall_limit,
                .longest_pause = tools.agent_resources.gateway.provider().longest_pause,
                .has_provider = tools.agent_resources.gateway.provider().is_configured(),
@@ -116,7 +117,7 @@ void Attempt::start_or_resume() {
   traffic_.account.carry_over(earlier->spend);
   if (const fs::path tried = folder_->path() / kTriedFolder; !earlier->best_try && fs::exists(tried))
     earlier->best_try = {sandbox::read_candidate(tried), tools_.judge.verdict(sandbox::Status::passed, "")};
-  policy_.on_resumed(*std::move(earlier), store().candidate(result_.attempt, result_.best_round));
+  policy_.on_resumed(*std::move(earlier));
 }
 
 void Attempt::perform_actions() {
@@ -127,6 +128,10 @@ void Attempt::perform_actions() {
         events_.on_activity(round_.number, "checking the reference");
         const auto leases = std::bind_front(&LeaseClient::acquire, &tools_.devices, task_.op.key);
         tell_policy(&Policy::on_reference_checked, tools_.judge.check_reference(task_.op, leases, stop));
+      },
+      [&](Policy::JudgeGiven) {
+        tell_policy(&Policy::on_given_judged,
+                    judge_.judge_again(task_.op.given->files, Trigger::round, "the given kernel", stop));
       },
       [&](Policy::SetUpAgent) { set_up_agent(agent); },
       [&](Policy::StartRound) {
@@ -172,7 +177,8 @@ void Attempt::set_up_agent(std::optional<agents::Agent>& agent) {
     store().add_charge(result_.attempt, charge, progress());
     events_.on_spend(charge.spend);
   };
-  agent.emplace(tools_.agent_resources, task_.op, folder_->path(), traffic_,
+  agent.emplace(tools_.agent_resources, task_.op, policy_.given() ? policy_.given()->candidate : sandbox::Candidate(),
+                folder_->path(), traffic_,
                 agents::GatewayHooks{.attempt = result_.attempt,
                                      .session = progress_.session,
                                      .on_try = std::bind_front(&Attempt::answer_try, this),
@@ -234,7 +240,8 @@ agents::TryAnswer Attempt::answer_try(const agents::TryRequest& request, const s
   if (tools_.agent_resources.drives_cards())
     return {kExitBadInput, "there is no opsmith try here: you hold the card yourself"};
   const std::optional<int> number = request.case_number;
-  // Only a fresh seed is timed. It runs the held-out cases too, so nothing that they print may be shown.
+  // Only a fresh seed is timed, or estimated on all cases. It runs the held-out cases too, so nothing that they print
+  // may be shown.
   const bool is_timed = !number && policy_.has_passed();
   const sandbox::Judge::Options options{.seed = is_timed ? sandbox::Seed::fresh : sandbox::Seed::fixed,
                                         .case_number = number,

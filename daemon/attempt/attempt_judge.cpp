@@ -10,6 +10,7 @@ std::string in_a_line(const sandbox::Verdict& verdict) {
   std::string line = name_of(verdict.status);
   if (verdict.cases.total > 0) line += fmt::format(", {}/{} cases", verdict.cases.passed, verdict.cases.total);
   if (verdict.speedup) line += fmt::format(", {:.2f}x", *verdict.speedup);
+  if (verdict.estimate) line += fmt::format(", estimate {:.1f} us", verdict.estimate->microseconds);
   return verdict.message.empty() ? line : line + ": " + sandbox::gist(verdict);
 }
 

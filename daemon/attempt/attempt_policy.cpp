@@ -3,6 +3,7 @@
 #include "daemon/attempt/attempt_policy.hpp"
 
 #include "base/text.hpp"
+#include "daemon/attempt/optimisation_prompt.hpp"
 #include "daemon/attempt/speed.hpp"
 
 namespace opsmith::daemon {
@@ -33,6 +34,14 @@ std::string last_output(const agents::RoundReport& report) {
   return base::clip(base::trim(report.outcome.output), base::kKiB);
 }
 
+/// Only the latest, since a prompt travels as one argument.
+std::string list_of_rounds(const std::vector<std::string>& history) {
+  constexpr ptrdiff_t kMostRoundsListed = 12;
+  if (history.empty()) return "";
+  return "Earlier rounds:\n" +
+         base::join({history.end() - std::min(std::ssize(history), kMostRoundsListed), history.end()}, "\n");
+}
+
 }  // namespace
 
 std::optional<AttemptPolicy::Action> AttemptPolicy::take_action() {
@@ -42,22 +51,56 @@ std::optional<AttemptPolicy::Action> AttemptPolicy::take_action() {
   return action;
 }
 
-void AttemptPolicy::on_resumed(Unfinished earlier, sandbox::Candidate best_sources) {
-  const std::vector<Verdict>& verdicts = earlier.verdicts;
+void AttemptPolicy::on_resumed(Unfinished earlier) {
   round_.number = earlier.result.rounds;
   interrupted_round_ = round_.number + 1;
   had_agent_ended_ = earlier.progress.ended_round == interrupted_round_;
   best_try_ = std::move(earlier.best_try);
   act(Notify{"goes on where it was interrupted, after " + base::count_of(round_.number, "round")});
-  if (earlier.result.best_round == 0) return act(CheckReference{});
-  best_ = {std::move(best_sources), verdicts.at(earlier.result.best_round - 1)};
-  first_passing_round_ = static_cast<int>(std::ranges::find_if(verdicts, &Verdict::passed) - verdicts.begin()) + 1;
-  feedback_ = has_passed() ? timed_feedback(best_->verdict) : sandbox::feedback(verdicts.back());
+  given_ = earlier.given;
+  best_ = earlier.result.best_round == 0 ? given_ : earlier.rounds.at(earlier.result.best_round - 1);
+  if (!best_) return act(CheckReference{});
+  recall_optimisation_rounds(earlier);
+  const Verdict& latest = earlier.rounds.empty() ? best_->verdict : earlier.rounds.back().verdict;
+  feedback_ = has_passed() ? timed_feedback(best_->verdict) : sandbox::feedback(latest);
   act(SetUpAgent{});
 }
 
+void AttemptPolicy::recall_optimisation_rounds(const Unfinished& earlier) {
+  const Judgement* best = given_ && given_->verdict.passed() ? &*given_ : nullptr;
+  for (int number = 1; number <= std::ssize(earlier.rounds); ++number) {
+    const Judgement& round = earlier.rounds[number - 1];
+    if (best == nullptr) {
+      first_passing_round_ = number;
+      if (round.verdict.passed()) best = &round;
+      continue;
+    }
+    const int last_kept = earlier.result.best_round;
+    const bool is_kept = number == last_kept || (number < last_kept && improves_on(round.verdict, best->verdict));
+    history_.push_back(describe_optimisation_round(number, *best, round, is_kept));
+    if (is_kept) best = &round;
+  }
+}
+
 void AttemptPolicy::on_reference_checked(std::optional<Verdict> fault) {
-  fault ? finish(*std::move(fault)) : act(SetUpAgent{});
+  if (fault) return finish(*std::move(fault));
+  settings_.has_given_kernel ? act(JudgeGiven{}) : act(SetUpAgent{});
+}
+
+void AttemptPolicy::on_given_judged(Judgement judgement) {
+  const Status status = judgement.verdict.status;
+  if (status == Status::infra_error || status == Status::invalid_reference) return finish(judgement.verdict);
+  if (status != Status::passed && seen_.is_interrupted) return act(Suspend::until_next_run);
+  if (status != Status::passed && seen_.disk_was_full) return act(Suspend::until_disk_has_room);
+  judgement.verdict.notes.emplace_back(kIsTheGivenKernel);
+  round_ = {.judgement = std::move(judgement), .is_best = true};
+  act(SaveRound{});
+}
+
+void AttemptPolicy::after_given_kernel() {
+  given_ = best_;
+  feedback_ = timed_feedback(given_->verdict);
+  act(SetUpAgent{});
 }
 
 void AttemptPolicy::on_agent_ready(bool has_model_file) {
@@ -66,15 +109,27 @@ void AttemptPolicy::on_agent_ready(bool has_model_file) {
 }
 
 void AttemptPolicy::next_round() {
-  if (round_.number == 0) return start_round(RoundGoal::task, {});
-  if (!has_passed()) return round_.number < last_round_ && may_go_on() ? start_round(RoundGoal::retry, {}) : give_up();
+  if (!best_) return start_round(RoundGoal::task, {});
+  if (has_passed()) return next_optimisation_round();
+  round_.number < last_round_&& may_go_on() ? start_round(RoundGoal::retry, {}) : give_up();
+}
+
+void AttemptPolicy::next_optimisation_round() {
+  const Verdict& best = best_->verdict;
   const int number = round_.number + 1 - first_passing_round_;
   const double target = settings_.target_speedup;
-  if (number > settings_.optimize_rounds || !may_go_on() || (target > 0 && best_->verdict.speedup >= target))
-    return finish(best_->verdict);
+  if (number > settings_.optimize_rounds || !may_go_on() || (target > 0 && best.speedup >= target)) return finish(best);
+  if (is_at_its_floor(best)) {
+    act(Notify{"its estimate is near the floor, so no further round could gain much"});
+    return finish(best);
+  }
   start_round(RoundGoal::optimize,
-              {{"goal", target > 0 ? fmt::format("The target is {:g}x the reference's speed.", target)
-                                   : "Only a gain beyond the timing's noise counts."},
+              {{"goal", best.estimate ? "Only a lower estimate counts, and only if the kernel refuses no more shapes."
+                        : target > 0  ? fmt::format("The target is {:g}x the reference's speed.", target)
+                                      : "Only a gain beyond the timing's noise counts."},
+               {"bottleneck", describe_bottleneck(best, feedback_)},
+               {"history", list_of_rounds(history_)},
+               {"skill", skill_for_bottleneck(best)},
                {"optimize_round", std::to_string(number)},
                {"optimize_rounds", std::to_string(settings_.optimize_rounds)}});
 }
@@ -118,24 +173,39 @@ void AttemptPolicy::on_agent_ended(agents::RoundReport report) {
 
 // A better try is judged afresh, since the best of several timings is likely to be a lucky one.
 void AttemptPolicy::on_workspace_judged(Judgement judgement) {
-  round_.judgement = std::move(judgement);
+  round_.judgement = with_verdict_of_given(std::move(judgement));
   const Verdict& left = round_.of_workspace = round_.judgement.verdict;
   const bool has_rival = best_try_ && best_try_->candidate != round_.judgement.candidate &&
-                         (improves_on(best_try_->verdict, left) || are_timed_differently(best_try_->verdict, left));
+                         (beats_workspace(best_try_->verdict) || are_timed_differently(best_try_->verdict, left));
   has_rival ? act(JudgeBestTry{}) : after_judging();
 }
 
 void AttemptPolicy::on_best_try_judged(Judgement tried) {
-  if (tried.verdict.passed() && improves_on(tried.verdict, round_.of_workspace)) {
+  tried = with_verdict_of_given(std::move(tried));
+  if (tried.verdict.passed() && beats_workspace(tried.verdict)) {
     round_.judgement = std::move(tried);
     round_.judgement.verdict.notes.emplace_back(kChangedAfterTry);
   }
   after_judging();
 }
 
+// A given kernel that failed is still wrong if it passes on other values, and no agent has repaired it.
+AttemptPolicy::Judgement AttemptPolicy::with_verdict_of_given(Judgement judgement) const {
+  const bool is_given = given_ && judgement.candidate == given_->candidate;
+  if (is_given && judgement.verdict.passed() && !given_->verdict.passed()) judgement = *given_;
+  return judgement;
+}
+
+// The workspace may be the faster of the two and yet no gain, as when it refuses more shapes.
+bool AttemptPolicy::beats_workspace(const Verdict& tried) const {
+  return improves_on(tried, round_.of_workspace) ||
+         (has_passed() && improves_on(tried, best_->verdict) && !improves_on(round_.of_workspace, best_->verdict));
+}
+
 void AttemptPolicy::after_judging() {
   const bool passes = round_.judgement.verdict.passed();
-  if (round_.agent_runs == 0) return passes || had_agent_ended_ ? end_round() : run_agent();
+  const bool is_untouched = best_ && round_.judgement.candidate == best_->candidate;
+  if (round_.agent_runs == 0) return (passes && !is_untouched) || had_agent_ended_ ? end_round() : run_agent();
   if ((passes && !has_passed()) || must_agent_stop() || !was_turned_away(round_.report.traffic)) return end_round();
   round_.report.traffic.request_failure.kind == Fault::transient ? wait_for_provider() : retry_after_refusal();
 }
@@ -170,7 +240,7 @@ void AttemptPolicy::end_round() {
   if (!verdict.passed() && !has_passed() && was_cut_short(round_.report) && has_hit(Limit::campaign))
     return act(Suspend::until_next_run);
   // Nor does a provider that might serve it another time.
-  const bool has_work_to_lose = interrupted_round_ > 0 || seen_.heard_round > 0 || round_.number > 1;
+  const bool has_work_to_lose = interrupted_round_ > 0 || seen_.heard_round > 0 || round_.number > 1 || has_passed();
   const bool lost_model =
       seen_.limit ? has_hit(Limit::no_endpoint) && was_cut_short(round_.report)
                   : traffic.request_failure.kind == Fault::refusal && round_.refusals > 0 && traffic.replies == 0;
@@ -178,7 +248,8 @@ void AttemptPolicy::end_round() {
     act(Notify{"is kept for the next run, since it lost its model"});
     return act(Suspend::until_next_run);
   }
-  const bool is_unchanged = has_passed() && candidate == best_->candidate;
+  const bool is_unchanged =
+      (has_passed() && candidate == best_->candidate) || (given_ && candidate == given_->candidate);
   round_.is_best = !best_ || (!is_unchanged && improves_on(verdict, best_->verdict));
   act(SaveRound{});
 }
@@ -186,7 +257,10 @@ void AttemptPolicy::end_round() {
 void AttemptPolicy::on_round_saved() {
   const auto& [outcome, traffic, finding] = round_.report;
   const Verdict& verdict = round_.judgement.verdict;
+  if (round_.goal == RoundGoal::optimize)
+    history_.push_back(describe_optimisation_round(round_.number, *best_, round_.judgement, round_.is_best));
   if (round_.is_best) best_ = round_.judgement;
+  if (round_.number == 0) return after_given_kernel();
   best_try_.reset();
   if (round_.goal == RoundGoal::optimize) return after_optimisation_round();
   if (settings_.is_hosted_project && round_.number == 1 && seen_.heard_round + traffic.requests == 0 && !seen_.limit) {
@@ -273,7 +347,8 @@ std::optional<std::string> AttemptPolicy::find_outage() const {
   if (was_turned_away(traffic)) return "the agent lost its model: " + traffic.request_failure.reason;
   const bool died = outcome.end == End::signalled || (outcome.end == End::exited && outcome.code != 0);
   const bool did_nothing = traffic.requests + traffic.tries + seen_.heard_round == 0 &&
-                           round_.judgement.verdict.status == Status::no_candidate;
+                           (round_.judgement.verdict.status == Status::no_candidate ||
+                            (given_ && round_.judgement.candidate == given_->candidate));
   if (!died || !did_nothing || round_.number > 1) return std::nullopt;
   return "the agent " + outcome.describe_end() + " before it asked its model anything: " + last_output(round_.report);
 }

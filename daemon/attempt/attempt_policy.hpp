@@ -8,6 +8,9 @@
 
 namespace opsmith::daemon {
 
+/// The note of a verdict on the kernel that the user gave.
+inline constexpr const char* kIsTheGivenKernel = "this is the kernel that was given to start from; no agent wrote it";
+
 /// Decides what an attempt does: rounds of agent and judge until a pass, and then for speed, while rounds, time and
 /// budget last. A pure state machine: it starts nothing, stores nothing and reads no clock.
 class AttemptPolicy {
@@ -19,6 +22,7 @@ class AttemptPolicy {
 
   // The actions. After one that names an event, nothing more is decided until that event has come.
   struct CheckReference {};  ///< on_reference_checked
+  struct JudgeGiven {};      ///< on_given_judged. The kernel that the user gave is round 0.
   struct SetUpAgent {};      ///< on_agent_ready
   struct StartRound {};
   /// on_agent_ended. An agent rejoins a round whose prompt it answered before an interruption.
@@ -41,13 +45,15 @@ class AttemptPolicy {
   };
   /// Ends with no result. A later attempt goes on from there.
   enum class Suspend { until_next_run, until_disk_has_room };
-  using Action = std::variant<CheckReference, SetUpAgent, StartRound, RunAgent, SaveAgentEnd, JudgeWorkspace,
-                              JudgeBestTry, WaitForProvider, SaveRound, CheckCard, Notify, EndAgent, Finish, Suspend>;
+  using Action =
+      std::variant<CheckReference, JudgeGiven, SetUpAgent, StartRound, RunAgent, SaveAgentEnd, JudgeWorkspace,
+                   JudgeBestTry, WaitForProvider, SaveRound, CheckCard, Notify, EndAgent, Finish, Suspend>;
 
   struct Settings {
     int rounds = 1;
     int optimize_rounds = 0;
     double target_speedup = 0;
+    bool has_given_kernel = false;
     std::chrono::seconds stall_limit{}, longest_pause{};
     bool has_provider = false, agent_remembers = false, is_hosted_project = false, agent_drives_card = false;
     std::function<sandbox::Verdict(sandbox::Status, const std::string&)> make_verdict;
@@ -86,6 +92,7 @@ class AttemptPolicy {
   /// There is none while an event is awaited, and after Finish or Suspend.
   std::optional<Action> take_action();
   const Round& round() const { return round_; }
+  const std::optional<Judgement>& given() const { return given_; }
   const std::optional<Judgement>& best() const { return best_; }
   const std::optional<Judgement>& best_try() const { return best_try_; }
   bool has_passed() const { return best_ && best_->verdict.passed(); }
@@ -94,8 +101,9 @@ class AttemptPolicy {
 
   void observe(Conditions conditions) { seen_ = std::move(conditions); }
   void on_started() { act(CheckReference{}); }
-  void on_resumed(Unfinished earlier, sandbox::Candidate best_sources);
+  void on_resumed(Unfinished earlier);
   void on_reference_checked(std::optional<sandbox::Verdict> fault);
+  void on_given_judged(Judgement judgement);
   void on_agent_ready(bool has_model_file);
   void on_best_try_saved(Judgement tried) { best_try_ = std::move(tried); }
   void on_best_timed_again(sandbox::Verdict verdict) { best_->verdict = std::move(verdict); }
@@ -110,13 +118,18 @@ class AttemptPolicy {
 
  private:
   void act(Action action) { actions_.push_back(std::move(action)); }
+  void recall_optimisation_rounds(const Unfinished& earlier);
   void next_round();
+  void next_optimisation_round();
   void start_round(agents::RoundGoal goal, agents::Profile::Values values);
   void run_agent(bool forgets = false);
+  Judgement with_verdict_of_given(Judgement judgement) const;
+  bool beats_workspace(const sandbox::Verdict& tried) const;
   void after_judging();
   void wait_for_provider();
   void retry_after_refusal();
   void end_round();
+  void after_given_kernel();
   void after_optimisation_round();
   void give_up();
   void finish(sandbox::Verdict verdict);
@@ -137,9 +150,10 @@ class AttemptPolicy {
   int interrupted_round_ = 0;          ///< The one that a resumed attempt goes on with.
   bool had_agent_ended_ = false;       ///< In that round.
   bool has_interrupted_work_ = false;  ///< Likewise.
-  std::optional<Judgement> best_, best_try_;
-  std::string feedback_;            ///< For the next round's prompt.
-  std::vector<std::string> notes_;  ///< For the verdict, if no round passes.
+  std::optional<Judgement> given_, best_, best_try_;
+  std::vector<std::string> history_;  ///< An entry for each optimisation round so far.
+  std::string feedback_;              ///< For the next round's prompt.
+  std::vector<std::string> notes_;    ///< For the verdict, if no round passes.
 };
 
 }  // namespace opsmith::daemon

@@ -65,6 +65,8 @@ void Campaign::show_result(Job job, const Result& result, const StoredOperator& 
   const sandbox::Verdict& verdict = result.verdict;
   announce(fmt::format("{} {}: {} ({} s){}{}", verdict.passed() ? "✅" : "❌", label(job), name_of(verdict.status),
                        result.length_ms() / 1000, verdict.message.empty() ? "" : ": ", sandbox::gist(verdict)));
+  if (stored.result && stored.result->attempt == result.attempt && stored.result->given_fate == GivenFate::kept)
+    announce(label(job) + ": the given kernel stands, since no agent improved it");
   for (const StoredSample& sample : stored.samples) {
     if (sample.number != result.sample || sample.result->attempt == result.attempt) continue;
     announce(fmt::format("{}: its earlier {} stands", label(job), name_of(sample.result->verdict.status)));

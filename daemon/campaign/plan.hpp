@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "base/hash.hpp"
 #include "daemon/cluster/cluster.hpp"
 #include "daemon/store/criteria.hpp"
+#include "sandbox/candidates/candidate.hpp"
 #include "sandbox/operators/operator.hpp"
 
 namespace opsmith::daemon {
@@ -24,10 +26,21 @@ struct Origin {
   }
 };
 
+/// The user's own kernel, from which an operator's attempts start.
+struct GivenKernel {
+  fs::path folder;
+  std::string digest;
+  sandbox::Candidate files;
+};
+
 struct PlannedOperator : sandbox::Operator {
   int level = 0;
   /// What it is called in the output folder and its store: its name, or `level2/<name>` if another level has that.
   std::string key = name;
+  std::shared_ptr<const GivenKernel> given;  ///< Null for most.
+
+  /// Whether an attempt that started from the kernel of this digest, or from none, will do.
+  bool accepts_start(const std::string& digest) const { return !given || given->digest == digest; }
 };
 
 /// One of an operator's independent attempts.
@@ -74,7 +87,7 @@ struct Plan {
   bool trace = true;
   fs::path workplace;  ///< Stands in for the store's folder where jails cannot reach that.
 
-  bool optimises() const { return optimize_rounds > 0 && measures_speed; }
+  bool optimises() const { return optimize_rounds > 0; }
   fs::path store_folder() const { return output / ".opsmith"; }
   fs::path scratch_folder() const { return store_folder() / "scratch" / run; }
   fs::path work_folder() const { return workplace.empty() ? store_folder() : workplace; }

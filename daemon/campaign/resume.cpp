@@ -11,10 +11,24 @@
 namespace opsmith::daemon {
 namespace {
 
+/// A pass whose optimisation was cut off is not finished, but only another measurement may take its place.
+void refuse_to_replace_a_measurement(const Plan& plan, const StoredOperator& known) {
+  if (plan.measures_speed || plan.repeat == Plan::Repeat::all) return;
+  for (const StoredSample& sample : known.samples) {
+    if (sample.is_finished() || sample.is_superseded || !sample.result || !sample.result->verdict.speedup) continue;
+    if (sample.result->origin.backend == plan.origin.backend) continue;
+    throw base::Error(
+        "--output {} has a kernel for {} that a card has timed, and this run has backend {}; use another folder, or "
+        "--fresh",
+        plan.output.native(), known.name, plan.origin.backend);
+  }
+}
+
 /// Adds the operator's samples that are to run, and takes those that will not stand out of `known`.
 void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, StoredOperator& known,
                    Remaining& remaining) {
   if (!is_named || (known.cancelled && plan.keeps_cancelled)) return;
+  refuse_to_replace_a_measurement(plan, known);
   const std::string fingerprint = op.fingerprint();  // Also proves that its files can be read.
   const bool has_passed = known.result && known.result->verdict.passed();
   const bool repeats = plan.repeat == Plan::Repeat::all || (plan.repeat == Plan::Repeat::failed && !has_passed);
@@ -24,6 +38,10 @@ void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, S
   if (std::erase_if(known.samples,
                     [&](const StoredSample& sample) { return sample.result->fingerprint != fingerprint; }) > 0) {
     remaining.warnings.push_back(op.key + " has changed since its result, so it runs again");
+  }
+  if (std::erase_if(known.samples,
+                    [&](const StoredSample& sample) { return !op.accepts_start(sample.result->given_digest); }) > 0) {
+    remaining.warnings.push_back(op.key + " has a result that did not start from this kernel, so it runs again");
   }
   std::set<int> finished;
   for (const StoredSample& sample : known.samples) finished.insert(sample.number);

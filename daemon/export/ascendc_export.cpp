@@ -25,7 +25,7 @@ class AscendcExport {
   void add_work(const Work& work) {
     const Version* best = nullptr;
     for (const Version& version : work.versions) {
-      if (is_verified(version) && (best == nullptr || is_faster(version, *best))) best = &version;
+      if (is_an_answer(version) && (best == nullptr || is_faster(version, *best))) best = &version;
     }
     if (best == nullptr) return void(filter_.passes("without a verified kernel"));
     const Provenance origin = work.origin_of(*best);
@@ -37,7 +37,7 @@ class AscendcExport {
 
     std::set<trajectories::Sources> repaired;
     for (auto failure = work.versions.begin(); failure != work.versions.end(); ++failure) {
-      const auto fix = std::find_if(failure, work.versions.end(), is_verified);
+      const auto fix = std::find_if(failure, work.versions.end(), is_an_answer);
       if (!is_wrong(*failure) || fix == work.versions.end() || fix->files == failure->files ||
           !repaired.insert(failure->files).second)
         continue;

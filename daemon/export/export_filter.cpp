@@ -28,6 +28,7 @@ std::string ExportFilter::reject_by_origin(const trajectories::Provenance& origi
   const bool is_excluded = criteria_.excluded_benchmarks.contains(benchmark) ||
                            criteria_.excluded_families.contains(family_of(origin.operator_name));
   if (is_excluded) return "of an excluded benchmark";
+  if (origin.given_kernel == "kept") return "of a given kernel that no agent improved";
   return origin.stale.empty() || criteria_.takes_stale ? "" : origin.stale + " (--include-stale)";
 }
 
@@ -50,10 +51,19 @@ std::string ExportFilter::reject_by_verdict(const trajectories::Provenance& orig
     return fmt::format("{} (--verdict)", origin.status);
   if (!criteria_.backend.empty() && criteria_.backend != origin.backend) return "of another backend (--backend)";
   if (std::string reason = reject_by_checks(origin); !reason.empty()) return reason;
-  if (criteria_.min_speedup == 0) return "";
-  return !origin.speedup                           ? "not timed (--min-speedup)"
-         : *origin.speedup < criteria_.min_speedup ? "too slow (--min-speedup)"
-                                                   : "";
+  return reject_by_speed(origin);
+}
+
+std::string ExportFilter::reject_by_speed(const trajectories::Provenance& origin) const {
+  // With both limits, each kernel is held to the one for the figure that it has.
+  if (criteria_.min_speedup > 0 && origin.speedup)
+    return *origin.speedup < criteria_.min_speedup ? "too slow (--min-speedup)" : "";
+  if (criteria_.max_times_floor > 0 && origin.estimate) {
+    const bool is_far = origin.estimate->microseconds > criteria_.max_times_floor * origin.estimate->floor_microseconds;
+    return is_far ? "too far above the floor (--max-times-floor)" : "";
+  }
+  if (criteria_.min_speedup > 0) return "not timed (--min-speedup)";
+  return criteria_.max_times_floor > 0 ? "without an estimate (--max-times-floor)" : "";
 }
 
 std::string ExportFilter::reject_by_model(const std::string& model) const {

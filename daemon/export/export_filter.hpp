@@ -20,6 +20,7 @@ struct ExportCriteria {
   std::optional<int> max_hazards;
   std::vector<std::string> models;  ///< Patterns, as for files.
   double min_speedup = 0;
+  double max_times_floor = 0;
   int64_t min_tokens = 0;
   int64_t max_tokens = 0;
   int64_t min_messages = 0;
@@ -62,6 +63,7 @@ class ExportFilter {
 
  private:
   std::string reject_by_checks(const trajectories::Provenance& origin) const;
+  std::string reject_by_speed(const trajectories::Provenance& origin) const;
 
   ExportCriteria criteria_;
   std::unordered_set<size_t> seen_;

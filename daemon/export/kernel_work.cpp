@@ -14,12 +14,16 @@ bool is_verified(const StoreReader::Version& version) {
   return version.verdict && version.verdict->passed();
 }
 
+bool is_an_answer(const StoreReader::Version& version) {
+  return is_verified(version) && !version.is_as_given;
+}
+
 bool is_wrong(const StoreReader::Version& version) {
   return !version.files.empty() && (!version.verdict || (!version.verdict->passed() && !version.verdict->undecided()));
 }
 
 bool is_faster(const StoreReader::Version& one, const StoreReader::Version& other) {
-  return one.verdict->speedup && other.verdict->speedup && improves_on(*one.verdict, *other.verdict);
+  return improves_on(*one.verdict, *other.verdict);
 }
 
 std::optional<Work> read_work(ExportJob& job, const StoreReader::Entry& entry, const fs::path& benchmark) {

@@ -19,8 +19,11 @@ struct Work {
 std::optional<Work> read_work(ExportJob& job, const StoreReader::Entry& entry, const fs::path& benchmark);
 
 bool is_verified(const StoreReader::Version& version);
+/// Whether it may be taught: it passed, and is a model's work.
+bool is_an_answer(const StoreReader::Version& version);
 /// Not one that the judge could not decide.
 bool is_wrong(const StoreReader::Version& version);
+/// As an attempt chooses its best version.
 bool is_faster(const StoreReader::Version& one, const StoreReader::Version& other);
 
 /// Redacts the texts, and says whether their row goes in.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "daemon/attempt/speed.hpp"
 #include "daemon/export/kernel_work.hpp"
 
 namespace opsmith::daemon {
@@ -19,7 +20,7 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
     for (const Version& version : work.versions) {
       if (!is_verified(version)) continue;
       right.insert(version.files);
-      if (!job.filter.reject_by_verdict(work.origin_of(version), false).empty() ||
+      if (!is_an_answer(version) || !job.filter.reject_by_verdict(work.origin_of(version), false).empty() ||
           (best != nullptr && !is_faster(version, *best)))
         continue;
       winner = &work;
@@ -30,23 +31,26 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
   Provenance origin = winner->origin_of(*best);
   job.redact(origin);
   const trajectories::Placement placement = job.filter.place(origin.operator_name);
+  const trajectories::EstimatedTime estimate = origin.estimate.value_or(trajectories::EstimatedTime());
   std::set<trajectories::Sources> paired{best->files};
   for (const Work& work : works) {
     for (const Version& version : work.versions) {
-      const bool is_slower = is_verified(version) && is_faster(*best, version);
+      const bool is_slower = is_verified(version) && is_surely_faster(*best->verdict, *version.verdict);
       const bool is_worse = is_slower || (is_wrong(version) && !right.contains(version.files));
       if (!is_worse || !paired.insert(version.files).second) continue;
       std::string prompt = work.task;
       std::string chosen = as_answer(best->files);
       std::string rejected = as_answer(version.files);
       if (!admits_row(job, {&prompt, &chosen, &rejected})) continue;
-      const char* reason = is_slower ? "faster" : "passed";
+      const char* reason = !is_slower ? "passed" : origin.speedup ? "faster" : "estimated_faster";
+      const OrderedJson of_rejected = is_slower ? to_json(work.origin_of(version)) : to_json(Provenance());
       OrderedJson about = to_json(origin);
       about.update({{"split", placement.split},
                     {"reason", reason},
                     {"rejected_status", version.verdict ? name_of(version.verdict->status)
                                                         : version.feedback.substr(0, version.feedback.find(' '))},
-                    {"rejected_speedup", is_slower ? OrderedJson(*version.verdict->speedup) : OrderedJson()}});
+                    {"rejected_speedup", of_rejected["speedup"]},
+                    {"rejected_estimate", of_rejected["estimate"]}});
       set.add({{"prompt", prompt},
                {"chosen", chosen},
                {"rejected", rejected},
@@ -54,7 +58,9 @@ void add_pairs(ExportJob& job, trajectories::PreferenceSet& set, const std::vect
                 {{"operator", origin.operator_name},
                  {"reason", reason},
                  {"backend", origin.backend},
-                 {"emulator_only", origin.is_emulator_only()}}}},
+                 {"emulator_only", origin.is_emulator_only()},
+                 {"estimate_us", estimate.microseconds},
+                 {"floor_us", estimate.floor_microseconds}}}},
               placement, about);
       job.count(origin, placement);
     }

@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/attempt/speed.hpp"
 #include "daemon/import/batch_report.hpp"
+#include "daemon/store/store.hpp"
 #include "daemon/store/store_format.hpp"
 #include "daemon/store/store_losses.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
@@ -13,6 +15,24 @@
 namespace opsmith::daemon {
 
 using trajectories::Snapshot;
+
+namespace {
+
+/// Any measurement stands before any estimate.
+double merit_of(const sandbox::Verdict& verdict) {
+  if (!verdict.passed()) return 0;
+  if (verdict.speedup) return 2 + *verdict.speedup;
+  return verdict.estimate ? 1 + 1 / (1 + verdict.estimate->microseconds) : 1;
+}
+
+void mark_as_given(const StoreReader::Version& given, std::vector<StoreReader::Version>& versions) {
+  for (StoreReader::Version& version : versions) {
+    const bool both_pass = given.verdict->passed() && version.verdict && version.verdict->passed();
+    version.is_as_given = version.files == given.files || (both_pass && !improves_on(*version.verdict, *given.verdict));
+  }
+}
+
+}  // namespace
 
 void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& origin) {
   const sandbox::CaseCounts& cases = verdict.cases;
@@ -24,6 +44,8 @@ void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& ori
   origin.checks = name_of(verdict.checks);
   origin.soc = verdict.soc;
   origin.speedup = verdict.speedup;
+  origin.estimate.reset();
+  if (verdict.estimate) origin.estimate = {verdict.estimate->microseconds, verdict.estimate->floor_microseconds};
   origin.cases_passed = cases.passed;
   origin.cases_failed = cases.failed;
   origin.totals = {cases.total, cases.skipped, cases.by_float64, derived.total, derived.passed, derived.refused};
@@ -59,8 +81,7 @@ std::vector<StoreReader::Entry> StoreReader::entries(std::vector<std::string>& w
       const std::string key = row.text(1);
       const sandbox::Verdict verdict = row.text(4).empty() ? sandbox::Verdict() : sandbox::parse_verdict(row.text(4));
       entries.push_back({this, key.substr(key.rfind('/') + 1), static_cast<int>(row.integer(2)), row.integer(0),
-                         row.text(5) == kImportedAgent ? 0 : row.integer(0), row.integer(3),
-                         verdict.passed() ? 1 + verdict.speedup.value_or(0) : 0});
+                         row.text(5) == kImportedAgent ? 0 : row.integer(0), row.integer(3), merit_of(verdict)});
     }
   }
   if (!recording_ && !entries.empty()) {
@@ -122,13 +143,17 @@ trajectories::Provenance StoreReader::provenance(const Entry& entry) {
     if (entry.conversation < 0) origin.benchmark = recording_->benchmark_of_imported(entry.conversation);
     return origin;
   }
-  base::Statement row = state_->query("SELECT agent, model, backend, verdict FROM attempt WHERE id = ?", entry.attempt);
+  base::Statement row = state_->query(R"(
+    SELECT agent, model, backend, verdict, EXISTS (SELECT 1 FROM round WHERE attempt = id AND number = 0), best_round
+    FROM attempt WHERE id = ?)",
+                                      entry.attempt);
   row.next();
   origin.agent = row.text(0);
   origin.model = row.text(1);
   origin.backend = row.text(2);
   if (origin.model.empty() && recording_) origin.model = recording_->model_of(entry.conversation);
   if (!row.text(3).empty()) take_verdict(sandbox::parse_verdict(row.text(3)), origin);
+  if (row.integer(4) != 0) origin.given_kernel = name_of(row.integer(5) == 0 ? GivenFate::kept : GivenFate::changed);
   origin.stale = staleness_->of(entry.attempt);
   return origin;
 }
@@ -157,6 +182,7 @@ std::vector<StoreReader::Version> StoreReader::versions(const Entry& entry) {
     versions.push_back({std::move(tried.files), std::nullopt, std::move(tried.note), tried.at_ms});
   base::Statement round =
       state_->query("SELECT number, verdict, ended_ms FROM round WHERE attempt = ? ORDER BY number", entry.attempt);
+  std::optional<Version> given;
   while (round.next()) {
     Version version{{}, sandbox::parse_verdict(round.text(1)), "", round.integer(2)};
     sandbox::Verdict without_notes = *version.verdict;
@@ -165,8 +191,10 @@ std::vector<StoreReader::Version> StoreReader::versions(const Entry& entry) {
     base::Statement source = state_->query("SELECT path, content FROM source WHERE attempt = ? AND round = ?",
                                            entry.attempt, round.integer(0));
     while (source.next()) version.files[source.text(0)] = source.text(1);
+    if (round.integer(0) == 0) given = version;
     versions.push_back(std::move(version));
   }
+  if (given) mark_as_given(*given, versions);
   std::ranges::stable_sort(versions, {}, &Version::at_ms);
   return versions;
 }

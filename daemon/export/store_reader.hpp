@@ -36,6 +36,7 @@ class StoreReader {
     std::optional<sandbox::Verdict> verdict;  ///< None for a try, which failed.
     std::string feedback;
     int64_t at_ms = 0;
+    bool is_as_given = false;  ///< It is the user's own kernel, or passes like that and is no better.
   };
 
   explicit StoreReader(const fs::path& output);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/reports/estimates.hpp"
 #include "daemon/reports/pass_rates.hpp"
 
 namespace opsmith::daemon {
@@ -39,9 +40,20 @@ std::vector<const OperatorRow*> finished_rows(const CampaignStatus& status) {
 std::string origin_bullets(const CampaignStatus& status) {
   const Origin& origin = status.run.origin;
   const Totals totals = status.totals();
-  return fmt::format("- backend: {}\n- agent: {}\n{}- checks: {}\n", origin.backend, origin.agent,
+  return fmt::format("- backend: {}\n- agent: {}\n{}- checks: {}\n{}", origin.backend, origin.agent,
                      origin.model.empty() ? "" : "- model: " + markdown_text(origin.model) + "\n",
-                     describe_checks(status.run.checks, totals));
+                     describe_checks(status.run.checks, totals),
+                     totals.passed_from_given > 0 ? "- given: " + describe_given_kernels(totals) + '\n' : "");
+}
+
+/// No table, since scripts take each of this file's rows for a measurement.
+std::string estimate_bullets(const CampaignStatus& status) {
+  std::string text;
+  for (const OperatorRow* row : finished_rows(status)) {
+    if (const std::string figures = estimate_and_floor_text(row->verdict()); !figures.empty())
+      text += fmt::format("  - {}: {}\n", markdown_text(row->name), figures);
+  }
+  return text.empty() ? "" : "- estimates: " + EstimateSummary::of(status.operators).describe() + '\n' + text;
 }
 
 std::string compiled_cell(const sandbox::Verdict& verdict) {
@@ -112,7 +124,8 @@ std::string final_batch_report(const Plan& /*plan*/, const CampaignStatus& statu
   text += '\n' + origin_bullets(status);
   if (const std::string rates = PassRates::of(status.operators).describe(status.run.checks); !rates.empty())
     text += "- " + rates + '\n';
-  return status.totals().spend.usage.total() > 0 ? text + "- spent: " + describe(status.totals().spend) + '\n' : text;
+  if (status.totals().spend.usage.total() > 0) text += "- spent: " + describe(status.totals().spend) + '\n';
+  return text + estimate_bullets(status);
 }
 
 }  // namespace opsmith::daemon

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "daemon/attempt/speed.hpp"
+#include "daemon/reports/estimates.hpp"
+
 namespace opsmith::daemon {
 namespace {
 
@@ -11,6 +14,8 @@ std::optional<double> speedup_in(const OperatorRow& row) {
 }
 
 std::string status_and_speedup(const OperatorRow& row) {
+  if (const std::string estimate = estimate_and_floor_text(row.verdict()); !estimate.empty())
+    return fmt::format("{} ({})", row.status(), estimate);
   return speedup_in(row) ? fmt::format("{} {:.2f}x", row.status(), *speedup_in(row)) : row.status();
 }
 
@@ -18,6 +23,11 @@ const char* kind_of_change(const OperatorRow& before, const OperatorRow& after, 
   const bool did_pass = before.status() == "PASSED";
   if (did_pass && (!after.has_verdict() || after.verdict()->undecided())) return "undecided";
   if (did_pass != (after.status() == "PASSED")) return did_pass ? "regressed" : "fixed";
+  if (did_pass && before.verdict()->estimate && after.verdict()->estimate) {
+    return is_surely_faster(*after.verdict(), *before.verdict())   ? "estimated_faster"
+           : is_surely_faster(*before.verdict(), *after.verdict()) ? "estimated_slower"
+                                                                   : nullptr;
+  }
   if (!speedup_in(before)) return nullptr;
   if (!speedup_in(after)) return "untimed";
   const double ratio = *speedup_in(after) / *speedup_in(before);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "daemon/reports/estimates.hpp"
 #include "daemon/reports/pass_rates.hpp"
 #include "daemon/store/status_json.hpp"
 
@@ -15,7 +16,9 @@ OrderedJson sample_json(const StoredSample& sample) {
   return {{"sample", sample.number},
           {"status", verdict != nullptr ? name_of(verdict->status) : without_verdict},
           {"passed_benchmark_checks", sample.passed_benchmark_checks()},
-          {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()}};
+          {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()},
+          {"estimate", estimate_and_floor_json(verdict)},
+          {"given_kernel", text_or_null(verdict != nullptr ? name_of(sample.result->given_fate) : "")}};
 }
 
 OrderedJson operator_json(const OperatorRow& row, const RunInfo& run) {
@@ -27,6 +30,7 @@ OrderedJson operator_json(const OperatorRow& row, const RunInfo& run) {
           {"status", row.status()},
           {"passed_samples", row.passed_samples()},
           {"passed_benchmark_checks", row.passed_benchmark_checks()},
+          {"given_kernel", text_or_null(name_of(row.given_fate()))},
           {"attempts", row.attempts + row.running},
           {"rounds", row.rounds()},
           {"seconds", row.seconds()},
@@ -56,6 +60,9 @@ StoredSample parse_sample(const Json& json) {
   result.verdict.status = *status;
   if (const Json& speedup = base::member(json, "speedup"); speedup.is_number())
     result.verdict.speedup = speedup.get<double>();
+  if (const Json& estimate = base::member(json, "estimate"); estimate.is_object())
+    result.verdict.estimate = sandbox::Estimate{estimate.at("microseconds"), estimate.at("floor_microseconds")};
+  result.given_fate = parse_given_fate(base::text_member(json, "given_kernel"));
   result.passed_benchmark_checks = result.verdict.passed() || base::member(json, "passed_benchmark_checks") == true;
   return sample;
 }
@@ -78,7 +85,8 @@ OperatorRow parse_operator(const Json& json) {
                   .rounds = small_member(json, "rounds"),
                   .started_ms = ended_ms - 1000 * base::integer_member(json, "seconds"),
                   .ended_ms = ended_ms,
-                  .origin = {.model = base::text_member(json, "model")}};
+                  .origin = {.model = base::text_member(json, "model")},
+                  .given_fate = parse_given_fate(base::text_member(json, "given_kernel"))};
   } else if (!row.due || row.passed_samples() > 0) {
     throw base::Error("{} has no verdict", base::headline(row.name));
   }
@@ -95,6 +103,7 @@ OrderedJson summary_json(const CampaignStatus& status) {
   OrderedJson& shares = summary["share_at_speedup"];
   for (const auto& [speedup, share] : rates.as_fast_as)
     shares[fmt::format("{:g}", speedup)] = {{"operators", share.of_operators}, {"samples", share.of_samples}};
+  summary["estimates"] = EstimateSummary::of(status.operators).json();
   return summary;
 }
 

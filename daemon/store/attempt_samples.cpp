@@ -42,6 +42,7 @@ std::optional<ConversationSpan> ConversationSpan::read(base::Database& state, in
                                     attempt);
   if (!row.next()) return std::nullopt;
   ConversationSpan span{{attempt, row.text(0), static_cast<int>(row.integer(1)), row.integer(2)}};
+  span.keeps_given_kernel = row.integer(3) == 0 && !row.text(4).empty();
   if (row.integer(3) == 0) return span;
   const sandbox::Verdict verdict = sandbox::parse_verdict(row.text(4));
   if (verdict.passed()) span.pass = read_passing_round(state, attempt, row.integer(3), verdict);
@@ -60,7 +61,7 @@ std::optional<int64_t> ConversationSpan::start_in(trajectories::Recording& recor
 trajectories::AttemptSamples attempt_samples(trajectories::Recording& recording, const ConversationSpan& span,
                                              bool takes_unfinished) {
   const std::optional<int64_t> from_ms = span.start_in(recording);
-  if (!from_ms) return {};
+  if (!from_ms || span.keeps_given_kernel) return {};
   trajectories::ExchangeLog log = recording.read(span.attempt.id, *from_ms, span.until_ms);
   if (!span.pass) return {trajectories::samples_of(log)};
   return trajectories::passing_samples(std::move(log), *span.pass, takes_unfinished);

@@ -15,6 +15,7 @@ struct ConversationSpan {
   trajectories::RecordedAttempt attempt;
   int64_t until_ms = INT64_MAX;  ///< The end of the round that its verdict is about, if anything may follow that.
   std::optional<trajectories::PassingRound> pass;
+  bool keeps_given_kernel = false;  ///< Then the verdict is not about the agent's work, which gives no sample.
 
   /// From a state.db of any format. None if that has no such attempt.
   static std::optional<ConversationSpan> read(base::Database& state, int64_t attempt);

@@ -49,11 +49,20 @@ Totals CampaignStatus::totals(bool selected_only) const {
     if (row.has_verdict()) {
       ++(row.result->verdict.passed() ? totals.passed : totals.failed);
       totals.passed_benchmark_checks += row.passed_benchmark_checks() ? 1 : 0;
+      if (!row.result->verdict.passed()) continue;
+      totals.passed_from_given += row.given_fate() != GivenFate::none_given ? 1 : 0;
+      totals.passed_as_given += row.given_fate() == GivenFate::kept ? 1 : 0;
     } else {
       ++(row.running > 0 ? totals.running : row.cancelled ? totals.cancelled : totals.pending);
     }
   }
   return totals;
+}
+
+std::string describe_given_kernels(const Totals& totals) {
+  if (totals.passed_from_given == 0) return "";
+  return fmt::format("{} of the passes started from a given kernel; an agent improved {} of those",
+                     totals.passed_from_given, totals.passed_from_given - totals.passed_as_given);
 }
 
 std::string describe(const agents::Spend& spend) {

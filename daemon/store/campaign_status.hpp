@@ -27,6 +27,7 @@ struct OperatorRow : StoredOperator {
   /// Null unless `has_verdict`.
   const sandbox::Verdict* verdict() const { return has_verdict() ? &result->verdict : nullptr; }
   bool passed_benchmark_checks() const;
+  GivenFate given_fate() const { return has_verdict() ? result->given_fate : GivenFate::none_given; }
   /// The verdict's status, or PENDING, RUNNING or CANCELLED.
   std::string status() const;
   /// These are of the finished attempt, or so far.
@@ -42,6 +43,8 @@ struct Totals {
   int pending = 0;
   int cancelled = 0;
   int passed_benchmark_checks = 0;  ///< Of those that passed or failed.
+  int passed_from_given = 0;        ///< Those of `passed` that started from a given kernel.
+  int passed_as_given = 0;          ///< Those of them that no agent improved.
   int samples_left = 0;             ///< Running, or still to run.
   agents::Spend spend;              ///< Always of the whole output folder, as its budget is.
 
@@ -76,6 +79,9 @@ struct CampaignStatus {
     return totals().has_work_left() ? CampaignState::interrupted : CampaignState::finished;
   }
 };
+
+/// Says which passes are not, or not wholly, the model's. Empty if all are.
+std::string describe_given_kernels(const Totals& totals);
 
 /// For example "12 turns, 1.3M tokens, cost 0.42".
 std::string describe(const agents::Spend& spend);

@@ -172,6 +172,7 @@ void OutputFolder::publish_trajectories(const StoredOperator& op) {
   for (const StoredSample& sample : op.samples) {
     if (!sample.result || !sample.result->verdict.passed() || sample.is_superseded) continue;
     const Result& result = *sample.result;
+    if (result.given_fate == GivenFate::kept) continue;
     const ConversationSpan span = store_->conversation_span(result.attempt).value();
     if (!recording_->has_exchanges(result.attempt) || !span.start_in(*recording_)) {
       has_lost_one |= result.published;

@@ -17,6 +17,8 @@ constexpr auto kCounts = std::to_array<std::pair<const char*, int Totals::*>>({
     {"cancelled", &Totals::cancelled},
     {"samples_left", &Totals::samples_left},
     {"passed_benchmark_checks", &Totals::passed_benchmark_checks},
+    {"passed_from_given", &Totals::passed_from_given},
+    {"passed_as_given", &Totals::passed_as_given},
 });
 
 OrderedJson endpoint_json(const agents::EndpointStatus& endpoint) {

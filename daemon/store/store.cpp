@@ -38,10 +38,24 @@ Result blank_result(const Task& task, const Plan& plan) {
           .started_ms = base::now_ms(),
           .origin = plan.origin,
           .setup = base::digest({plan.setup}),
-          .fingerprint = task.op.fingerprint()};
+          .fingerprint = task.op.fingerprint(),
+          .given_digest = task.op.given ? task.op.given->digest : ""};
+}
+
+bool does_worse(const sandbox::Verdict& retried, const sandbox::Verdict& standing) {
+  return retried.passed() && standing.passed() ? improves_on(standing, retried)
+                                               : !retried.at_least_as_good_as(standing);
 }
 
 }  // namespace
+
+std::string name_of(GivenFate fate) {
+  return fate == GivenFate::kept ? "kept" : fate == GivenFate::changed ? "changed" : "";
+}
+
+GivenFate parse_given_fate(const std::string& name) {
+  return name == "kept" ? GivenFate::kept : name == "changed" ? GivenFate::changed : GivenFate::none_given;
+}
 
 int StoredOperator::passed_samples() const {
   return static_cast<int>(std::ranges::count_if(
@@ -55,6 +69,7 @@ Store::Store(const fs::path& store_folder) : database_(file_in(store_folder), kS
 Store::Store(const fs::path& store_folder, ReadOnly) : database_(base::Database::read_only(file_in(store_folder))) {
   if (database_.version(kStateSchema) == 0)
     throw base::Error("{} is empty; restore it from a copy", file_in(store_folder).native());
+  has_given_column_ = database_.version(kStateSchema) >= 6;
 }
 
 bool Store::predates_thorough_checks(const fs::path& store_folder) {
@@ -81,7 +96,7 @@ std::vector<StoredOperator> Store::select(const char* condition, const std::stri
   base::Statement row = database_.query(fmt::format(R"(
     SELECT o.level, o.id, o.name,
            (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished' AND status != 'INFRA_ERROR'),
-           count(a.id), max((SELECT count(*) + 1 FROM round WHERE attempt = a.id)), min(a.started_ms + a.idle_ms)
+           count(a.id), max((SELECT count(*) + 1 FROM round WHERE attempt = a.id AND number > 0)), min(a.started_ms + a.idle_ms)
     FROM operator o LEFT JOIN attempt a ON a.operator = o.name AND a.state = 'running'
     WHERE {} GROUP BY o.name ORDER BY o.level, o.id, o.name)",
                                                     condition),
@@ -97,12 +112,15 @@ std::vector<StoredOperator> Store::select(const char* condition, const std::stri
 }
 
 void Store::add_samples(StoredOperator& op) {
-  base::Statement row = database_.frequent_query(R"(
-    SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round, (SELECT count(*) FROM round WHERE attempt = a.id),
+  base::Statement row = database_.frequent_query(fmt::format(R"(
+    SELECT s.number, s.due IS NOT NULL, a.id, a.verdict, a.best_round,
+           (SELECT count(*) FROM round WHERE attempt = a.id AND number > 0),
            a.started_ms, a.ended_ms, a.agent, a.model, a.backend, a.setup, a.fingerprint, a.published,
            a.idle_ms, s.cancelled, s.due IS 'anew',
-           EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND instr(verdict, '"passes_benchmark_checks":true'))
+           EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND instr(verdict, '"passes_benchmark_checks":true')),
+           EXISTS (SELECT 1 FROM round WHERE attempt = a.id AND number = 0), {}
     FROM sample s LEFT JOIN attempt a ON a.id = s.result WHERE s.operator = ? ORDER BY s.number)",
+                                                             has_given_column_ ? "a.given" : "NULL"),
                                                  op.name);
   while (row.next()) {
     StoredSample& sample = op.samples.emplace_back(StoredSample{small(row, 0), row.integer(1) != 0});
@@ -123,6 +141,11 @@ void Store::add_samples(StoredOperator& op) {
                      .published = row.integer(13) != 0,
                      .idle_ms = row.integer(14)};
     sample.result->passed_benchmark_checks = row.integer(17) != 0 || sample.result->verdict.passes_benchmark_checks();
+    if (row.integer(18) != 0) sample.result->given_fate = small(row, 4) == 0 ? GivenFate::kept : GivenFate::changed;
+    // What the user's own kernel gets right is no credit to the model.
+    if (sample.result->given_fate == GivenFate::kept)
+      sample.result->passed_benchmark_checks = sample.result->verdict.passed();
+    sample.result->given_digest = row.text(19);
   }
   const StoredSample* best = nullptr;
   for (const StoredSample& sample : op.samples) {
@@ -218,7 +241,9 @@ void Store::register_operator(const PlannedOperator& op, const Criteria& criteri
   add_samples(stored);
   for (const StoredSample& sample : stored.samples) {
     const std::optional<Result>& result = sample.result;
-    if (!result || (result->fingerprint == fingerprint && criteria.matches(Criteria::of(result->verdict)))) continue;
+    if (!result || (result->fingerprint == fingerprint && op.accepts_start(result->given_digest) &&
+                    criteria.matches(Criteria::of(result->verdict))))
+      continue;
     database_.execute("UPDATE sample SET due = 'anew' WHERE operator = ? AND number = ?", op.key,
                       int64_t{sample.number});
     database_.execute("UPDATE operator SET dataset_due = 1 WHERE name = ?", op.key);
@@ -272,8 +297,9 @@ std::string Store::changes_since_cut_off(const Task& task, const Plan& plan) {
   const Result now = blank_result(task, plan);
   const std::scoped_lock lock(mutex_);
   base::Statement row = database_.query(
-      fmt::format("SELECT fingerprint, agent, model, backend, setup, checks IS 'thorough', soc FROM attempt WHERE {}",
-                  kCutOffAttempt),
+      fmt::format(
+          "SELECT fingerprint, agent, model, backend, setup, checks IS 'thorough', soc, given FROM attempt WHERE {}",
+          kCutOffAttempt),
       task.op.key, int64_t{task.sample});
   if (!row.next()) return "";
   std::vector<std::string> changes;
@@ -281,6 +307,7 @@ std::string Store::changes_since_cut_off(const Task& task, const Plan& plan) {
     if (its != ours) changes.push_back(fmt::format("it had {}, and this run has {}", its, ours));
   };
   if (row.text(0) != now.fingerprint) changes.emplace_back("the operator has changed");
+  if (!task.op.accepts_start(row.text(7))) changes.emplace_back("it did not start from this kernel");
   contrast(Origin{row.text(1), row.text(2), row.text(3)}.describe(), plan.origin.describe());
   if (row.text(4) != now.setup)
     changes.emplace_back("it had another --agent-command, --profile, --layout or --precision");
@@ -312,9 +339,15 @@ std::optional<Unfinished> Store::reopen_attempt(const Task& task, const Plan& pl
   database_.execute("UPDATE attempt SET state = 'running', idle_ms = ?, seen_ms = ?, optimises = ? WHERE id = ?",
                     result.idle_ms, base::now_ms(), int64_t{plan.optimises()}, result.attempt);
   base::Statement round =
-      database_.query("SELECT verdict FROM round WHERE attempt = ? ORDER BY number", result.attempt);
-  while (round.next()) unfinished.verdicts.push_back(sandbox::parse_verdict(round.text(0)));
-  result.rounds = static_cast<int>(unfinished.verdicts.size());
+      database_.query("SELECT number, verdict FROM round WHERE attempt = ? ORDER BY number", result.attempt);
+  while (round.next()) {
+    (small(round, 0) == 0 ? unfinished.given.emplace() : unfinished.rounds.emplace_back()) = {
+        sources_of(result.attempt, small(round, 0)), sandbox::parse_verdict(round.text(1))};
+  }
+  result.rounds = static_cast<int>(unfinished.rounds.size());
+  // Cut off before its kernel was judged, it goes on with none if this run has none.
+  if (!unfinished.given && !task.op.given)
+    database_.execute("UPDATE attempt SET given = NULL WHERE id = ?", result.attempt);
   unfinished.spend = spend_where("id", result.attempt);
   unfinished.best_try = best_try(result.attempt, result.rounds + 1);
   return unfinished;
@@ -335,12 +368,12 @@ Result Store::begin_attempt(const Task& task, const Plan& plan) {
   const std::scoped_lock lock(mutex_);
   database_.execute(fmt::format(R"(
     INSERT INTO attempt (id, operator, sample, fingerprint, agent, model, backend, setup, state, started_ms, seen_ms,
-                         resumable, optimises, checks, soc)
-    VALUES ({} + 1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8, 1, ?9, ?10, ?11))",
+                         resumable, optimises, checks, soc, given)
+    VALUES ({} + 1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8, 1, ?9, ?10, ?11, nullif(?12, '')))",
                                 kHighestAttempt),
                     task.op.key, int64_t{task.sample}, result.fingerprint, plan.origin.agent, plan.origin.model,
                     plan.origin.backend, result.setup, result.started_ms, int64_t{plan.optimises()},
-                    name_of(plan.criteria.checks), plan.criteria.soc);
+                    name_of(plan.criteria.checks), plan.criteria.soc, result.given_digest);
   result.attempt = database_.last_insert_id();
   return result;
 }
@@ -421,8 +454,7 @@ void Store::finish_attempt(const std::string& name, const Result& result) {
                                      int64_t{result.sample})
                               .next();
     const bool did_worse = has_verdict && is_retry && standing->origin == result.origin &&
-                           standing->fingerprint == result.fingerprint &&
-                           !result.verdict.at_least_as_good_as(standing->verdict);
+                           standing->fingerprint == result.fingerprint && does_worse(result.verdict, standing->verdict);
     database_.execute("UPDATE sample SET result = ?, due = NULL, cancelled = 0 WHERE operator = ? AND number = ?",
                       did_worse ? standing->attempt : result.attempt, name, int64_t{result.sample});
   }
@@ -495,6 +527,10 @@ std::vector<StoredAttempt> Store::attempts_of(const std::string& key) {
 
 sandbox::Candidate Store::candidate(int64_t attempt, int round) {
   const std::scoped_lock lock(mutex_);
+  return sources_of(attempt, round);
+}
+
+sandbox::Candidate Store::sources_of(int64_t attempt, int round) {
   sandbox::Candidate files;
   base::Statement row =
       database_.query("SELECT path, content FROM source WHERE attempt = ? AND round = ?", attempt, int64_t{round});

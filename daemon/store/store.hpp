@@ -14,12 +14,19 @@
 
 namespace opsmith::daemon {
 
+/// What became of the kernel that an attempt was given: whether it is still the one that stands for the attempt.
+enum class GivenFate { none_given, kept, changed };
+
+/// "kept", "changed", or empty.
+std::string name_of(GivenFate fate);
+GivenFate parse_given_fate(const std::string& name);
+
 /// How a finished attempt came out.
 struct Result {
   int64_t attempt = 0;
   int sample = 1;
   sandbox::Verdict verdict;
-  int best_round = 0;  ///< Whose candidate stands for the attempt; 0 if no round was judged.
+  int best_round = 0;  ///< Whose candidate stands for the attempt; 0 if the given one does, or none.
   int rounds = 0;
   int64_t started_ms = 0;
   int64_t ended_ms = 0;
@@ -29,6 +36,8 @@ struct Result {
   bool published = false;                ///< Whether the output folder shows it.
   int64_t idle_ms = 0;                   ///< Between its interruptions and its resumptions.
   bool passed_benchmark_checks = false;  ///< In any round.
+  GivenFate given_fate = GivenFate::none_given;
+  std::string given_digest;
 
   int64_t length_ms() const { return ended_ms - started_ms - idle_ms; }
 };
@@ -46,7 +55,8 @@ struct Unfinished {
   Result result;
   Progress progress;
   agents::Spend spend;
-  std::vector<sandbox::Verdict> verdicts;             ///< By round.
+  std::optional<sandbox::Judge::Judgement> given;  ///< If it has been judged.
+  std::vector<sandbox::Judge::Judgement> rounds;
   std::optional<sandbox::Judge::Judgement> best_try;  ///< Of the round that was cut off.
 };
 
@@ -146,13 +156,14 @@ class Store {
   /// reason.
   std::string changes_since_cut_off(const Task& task, const Plan& plan);
   Result begin_attempt(const Task& task, const Plan& plan);
+  /// Round 0 is the given kernel.
   void add_round(int64_t attempt, int number, const sandbox::Judge::Judgement& judgement, const std::string& agent_end,
                  bool is_best);
   /// Replaces the round's earlier one.
   void keep_best_try(int64_t attempt, int round, const sandbox::Judge::Judgement& judgement);
   void add_charge(int64_t attempt, const agents::Charge& charge, const std::optional<Progress>& progress = {});
   void note_progress(int64_t attempt, const Progress& progress);
-  /// The result becomes the sample's, unless it is an INFRA_ERROR or a retry that did worse than what stands.
+  /// The result becomes the sample's, unless it is an INFRA_ERROR or a retry that did worse, or is slower.
   void finish_attempt(const std::string& name, const Result& result);
   /// The output folder now shows these results.
   void mark_published(const StoredOperator& op);
@@ -178,6 +189,7 @@ class Store {
   std::vector<StoredOperator> select(const char* condition, const std::string& value);
   void add_samples(StoredOperator& op);
   void register_operator(const PlannedOperator& op, const Criteria& criteria);
+  sandbox::Candidate sources_of(int64_t attempt, int round);
   std::optional<sandbox::Judge::Judgement> best_try(int64_t attempt, int round);
   template <typename Value>
   agents::Spend spend_where(const char* column, const Value& value);
@@ -185,6 +197,7 @@ class Store {
 
   std::mutex mutex_;
   base::Database database_;
+  bool has_given_column_ = true;  ///< A store of an earlier format lacks it while it is only read.
   int64_t seen_version_ = 0;
 };
 

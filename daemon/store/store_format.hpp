@@ -62,6 +62,9 @@ inline constexpr std::string_view kFormat4 = R"(
 
 inline constexpr std::string_view kFormat5 = "CREATE TABLE latest_run (id INTEGER PRIMARY KEY, info TEXT NOT NULL)";
 
-inline const base::Schema kStateSchema{.first_version = 3, .scripts = {kFormat3, kFormat4, kFormat5}};
+// The digest of the kernel that an attempt started from, if any. That kernel is its round 0.
+inline constexpr std::string_view kFormat6 = "ALTER TABLE attempt ADD given TEXT";
+
+inline const base::Schema kStateSchema{.first_version = 3, .scripts = {kFormat3, kFormat4, kFormat5, kFormat6}};
 
 }  // namespace opsmith::daemon

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/time.hpp"
+#include "daemon/reports/estimates.hpp"
 #include "daemon/reports/results_file.hpp"
 #include "daemon/store/status_json.hpp"
 
@@ -28,6 +29,8 @@ Json row_json(const OperatorRow& row) {
           {"rounds", row.rounds()},
           {"seconds", row.seconds()},
           {"speedup", verdict != nullptr && verdict->speedup ? Json(*verdict->speedup) : Json()},
+          {"estimate", Json(estimate_and_floor_json(verdict))},
+          {"given_kernel", Json(text_or_null(name_of(row.given_fate())))},
           {"ended_ms", verdict != nullptr ? Json(row.result->ended_ms) : Json()}};
 }
 

@@ -24,6 +24,27 @@ Verdict passing_at(double speedup, const char* method = "profiler") {
           .timing = sandbox::Timing{method, {{1, {100, 0}, {100 / speedup, 0}}}}};
 }
 
+/// With a floor of 10 us.
+Verdict estimated_at(double microseconds, const char* bottleneck = "") {
+  return {.status = Status::passed,
+          .estimate = sandbox::Estimate{.microseconds = microseconds,
+                                        .floor_microseconds = 10,
+                                        .cases = {{1}},
+                                        .lines = {{"k.cpp:7", "DataCopy", "mte2", 0.9}},
+                                        .advice = {"first", "second", fmt::format("third for {:g}", microseconds)},
+                                        .bottleneck = bottleneck}};
+}
+
+Verdict without_advice(Verdict verdict) {
+  verdict.estimate->advice.clear();
+  return verdict;
+}
+
+Verdict refusing(Verdict verdict) {
+  verdict.derived_cases.refused = 1;
+  return verdict;
+}
+
 const Verdict kNothing{Status::no_candidate}, kBroken{Status::compile_error}, kWrong{Status::incorrect_numerical};
 const Verdict kRight = passing_at(1);
 
@@ -54,13 +75,17 @@ struct Turn {
   Finding finding = Finding::none;
   std::optional<Limit> limit;
   Trouble trouble = Trouble::none;
+  bool leaves_given = false;  ///< The sources are the given ones, whatever their verdict is now.
 };
+
+const sandbox::Candidate kGivenSources{{"kernel", "the user's"}};
 
 /// Stands in for the runner and the store. The script's last turn repeats for ever.
 class Simulation {
  public:
-  Simulation(Policy::Settings settings, std::vector<Turn> script)
-      : settings_(std::move(settings)), script_(std::move(script)) {
+  Simulation(Policy::Settings settings, std::vector<Turn> script, std::optional<Verdict> given = {})
+      : settings_(std::move(settings)), script_(std::move(script)), given_(std::move(given)) {
+    settings_.has_given_kernel = given_.has_value();
     settings_.make_verdict = [](Status status, const std::string& message) {
       return Verdict{.status = status, .message = message};
     };
@@ -72,7 +97,7 @@ class Simulation {
     seen_ = {.heard_round = stored.progress.heard_round};
     trouble_ = Trouble::none;
     is_over_ = false;
-    trace.empty() ? policy_->on_started() : policy_->on_resumed(stored, best_sources_);
+    trace.empty() ? policy_->on_started() : policy_->on_resumed(stored);
     for (int steps = 0; const auto action = policy_->take_action(); ++steps) {
       ASSERT_FALSE(is_over_) << "it acts after its end: " << trace;
       ASSERT_LT(steps, 5000) << "it never ends: " << trace;
@@ -90,7 +115,8 @@ class Simulation {
 
  private:
   static Policy::Judgement judgement_of(const Verdict& verdict) {
-    return {{{"kernel", name_of(verdict.status) + std::to_string(verdict.speedup.value_or(0))}}, verdict};
+    const double figure = verdict.estimate ? verdict.estimate->microseconds : verdict.speedup.value_or(0);
+    return {{{"kernel", fmt::format("{} {:g}", name_of(verdict.status), figure)}}, verdict};
   }
   void note(const std::string& word) { trace += (trace.empty() ? "" : " ") + word; }
   Policy& policy() {
@@ -99,7 +125,12 @@ class Simulation {
   }
 
   void perform(Policy::CheckReference) { policy().on_reference_checked(reference_fault); }
-  void perform(Policy::SetUpAgent) { policy().on_agent_ready(turn_.leaves.status != Status::no_candidate); }
+  void perform(Policy::JudgeGiven) {
+    note("given");
+    has_judged_a_pass |= given_->passed();
+    policy().on_given_judged({kGivenSources, *given_});
+  }
+  void perform(Policy::SetUpAgent) { policy().on_agent_ready(given_ || turn_.leaves.status != Status::no_candidate); }
   void perform(Policy::StartRound) {
     const Policy::Round& round = policy_->round();
     note(fmt::format("{}{}:", round.goal == agents::RoundGoal::optimize ? "speed" : "round", round.number));
@@ -130,6 +161,7 @@ class Simulation {
     seen_.disk_was_full = trouble_ == Trouble::full_disk_in_judging;
     if (trouble_ == Trouble::timeout_in_judging && !seen_.limit) seen_.limit = {Limit::time, "the limit"};
     if (trouble_ == Trouble::judge_throws) return policy().on_failure("the judge threw");
+    if (turn_.leaves_given) return policy().on_workspace_judged({kGivenSources, turn_.leaves});
     has_judged_a_pass |= turn_.leaves.passed();
     policy().on_workspace_judged(judgement_of(turn_.leaves));
   }
@@ -150,13 +182,10 @@ class Simulation {
     const Policy::Round& round = policy_->round();
     note(round.is_best ? "best" : "saved");
     words += "agent_end=" + round.agent_end + '\n';
-    EXPECT_EQ(round.number, ++stored.result.rounds) << trace;
-    stored.verdicts.push_back(round.judgement.verdict);
+    (round.number == 0 ? stored.given.emplace() : stored.rounds.emplace_back()) = round.judgement;
+    EXPECT_EQ(stored.result.rounds = round.number, std::ssize(stored.rounds)) << trace;
     stored.best_try.reset();
-    if (round.is_best) {
-      stored.result.best_round = round.number;
-      best_sources_ = round.judgement.candidate;
-    }
+    if (round.is_best) stored.result.best_round = round.number;
     policy().on_round_saved();
   }
   void perform(Policy::CheckCard) { policy().on_card_checked(trouble_ == Trouble::dead_card); }
@@ -167,7 +196,8 @@ class Simulation {
   }
   void perform(const Policy::Finish& finish) {
     result = finish.verdict;
-    note(name_of(result->status) + (result->speedup ? fmt::format("@{:g}", *result->speedup) : ""));
+    note(name_of(result->status) + (result->speedup ? fmt::format("@{:g}", *result->speedup) : "") +
+         (result->estimate ? fmt::format("~{:g}", result->estimate->microseconds) : ""));
     words += fmt::format("message={}\nnotes={}.\n", result->message, base::join(result->notes, "; "));
     is_over_ = true;
   }
@@ -178,12 +208,12 @@ class Simulation {
 
   Policy::Settings settings_;
   std::vector<Turn> script_;
+  std::optional<Verdict> given_;
   std::optional<Policy> policy_;
   Policy::Conditions seen_;
   size_t turns_ = 0;
   Turn turn_;
   Trouble trouble_ = Trouble::none;
-  sandbox::Candidate best_sources_;
   bool is_over_ = false;
 };
 
@@ -193,12 +223,13 @@ struct Row {
   std::vector<Turn> script;
   std::string trace;  ///< The attempt is resumed if this goes on after a suspension.
   std::vector<std::string> words;
+  std::optional<Verdict> given;
 };
 
 void check(const std::vector<Row>& table) {
   for (const Row& row : table) {
     SCOPED_TRACE(row.rule);
-    Simulation attempt(row.settings, row.script);
+    Simulation attempt(row.settings, row.script, row.given);
     do {
       ASSERT_NO_FATAL_FAILURE(attempt.run());
     } while (!attempt.result && attempt.trace.size() < row.trace.size());
@@ -381,6 +412,72 @@ TEST(AttemptPolicy, Optimises) {
      "round1: run judge best speed2: run judge PASSED@1", {"notes=optimisation broke off: the judge threw."}},
   });
 }
+
+TEST(AttemptPolicy, OptimisesByTheEstimate) {
+  const Verdict slow = estimated_at(80, "idle_cores"), faster = estimated_at(40, "no_overlap");
+  const Turn cut_off{.trouble = Trouble::interrupt};
+  const Policy::Settings three{.optimize_rounds = 3, .has_provider = true, .agent_remembers = true};
+  const std::string goal = "Only a lower estimate counts, and only if the kernel refuses no more shapes.";
+  const std::string history = "history=Earlier rounds:\n"
+      "- Round 2, kept: the estimate went from 80.0 us to 40.0 us. It changed kernel (+1 -1 lines).\n    + PASSED 40\n"
+      "- Round 3, not kept: it failed with COMPILE_ERROR. It changed kernel (+1 -1 lines).\n    + COMPILE_ERROR 0\n";
+  check({
+    {"each round is told the best version's bottleneck, its skill, and what was tried", three,
+     {{slow}, {faster}, {kBroken}, {estimated_at(60)}},
+     "round1: run judge best speed2: run judge best speed3: run judge saved speed4: run judge saved PASSED~40",
+     {"bottleneck=The best version is held back by idle cores.\nAdvice: third for 80\nCostly: k.cpp:7, DataCopy",
+      "skill=ascendc-cores", "skill=ascendc-overlap", "each other.\nAdvice: first\n", history,
+      "Your best version stands, at an estimate of 40.0 us."}},
+    {"and so is one that is resumed", three, {{slow}, {faster}, {kBroken}, cut_off, {}},
+     "round1: run judge best speed2: run judge best speed3: run judge saved speed4: run suspend "
+     "speed4: rejoin judge saved PASSED~40", {"Advice: second\ngoal=" + goal + '\n' + history}},
+    {"a gain within 3% is none", kForSpeed, {{estimated_at(80)}, {estimated_at(79)}},
+     "round1: run judge best speed2: run judge saved speed3: run judge saved PASSED~80",
+     {"skill=ascendc-optimize", "That is no gain, where one must exceed 3%."}},
+    {"refusing shapes gains nothing", kForSpeed, {{slow}, {refusing(faster)}},
+     "round1: run judge best speed2: run judge saved speed3: run judge saved PASSED~80",
+     {"That does not count, since it refuses more shapes.", "not kept: it refuses more shapes"}},
+    {"and hides no honest gain", {.optimize_rounds = 1}, {{slow}, {.leaves = refusing(estimated_at(20)), .tries = faster}},
+     "round1: run judge best speed2: run judge judge-try best PASSED~40"},
+    {"the floor ends it", three, {{slow}, {estimated_at(10.5)}},
+     "round1: run judge best speed2: run judge best PASSED~10.5", {"its estimate is near the floor"}},
+    {"from further off, if no advice is left", three, {{estimated_at(15)}, {without_advice(estimated_at(14))}},
+     "round1: run judge best speed2: run judge best PASSED~14"},
+    {"a measured kernel yields to no estimate", {.optimize_rounds = 1}, {{passing_at(0.1)}, {estimated_at(11)}},
+     "round1: run judge best speed2: run judge saved PASSED@0.1"},
+  });
+}
+
+TEST(AttemptPolicy, StartsFromAGivenKernel) {
+  const Verdict slow = estimated_at(80);
+  const std::string as_given = fmt::format("notes={}", kIsTheGivenKernel);
+  const Turn refused{.leaves = slow, .replies = 0, .fault = Fault::refusal, .leaves_given = true};
+  check({
+    {"one that fails is repaired, with all the rounds", kThreeRounds, {{kBroken}, {kBroken}, {kRight}},
+     "given best round1: run judge saved round2: run judge saved round3: run judge best PASSED@1",
+     {"feedback=INCORRECT_NUMERICAL", "notes=.\n"}, kWrong},
+    {"and then made faster", kForSpeed, {{slow}, {estimated_at(40)}},
+     "given best round1: run judge best speed2: run judge best speed3: run judge saved PASSED~40", {}, kWrong},
+    {"it stands if the agent does worse", kOneRound, {{}}, "given best round1: run judge saved INCORRECT_NUMERICAL", {as_given}, kWrong},
+    {"luck does not repair it", kOneRound, {{.leaves = kRight, .leaves_given = true}},
+     "given best round1: run judge saved INCORRECT_NUMERICAL", {as_given}, kWrong},
+    {"one that passes needs no agent", kOneRound, {{}}, "given best PASSED~80", {as_given}, slow},
+    {"nor does one at its floor", kForSpeed, {{}}, "given best PASSED~10", {}, estimated_at(10)},
+    {"otherwise it gets every optimisation round", kForSpeed, {{kBroken}, {estimated_at(40)}},
+     "given best speed1: run judge saved speed2: run judge best PASSED~40", {"optimize_round=2\n", "notes=.\n"}, slow},
+    {"it outlasts a time limit", kForSpeed, {{.leaves = kBroken, .limit = Limit::time}},
+     "given best speed1: run judge saved PASSED~80", {as_given}, slow},
+    {"and an interruption, and is not judged again", kForSpeed, {{.trouble = Trouble::interrupt}, {kBroken}},
+     "given best speed1: run suspend speed1: rejoin judge saved speed2: run judge saved PASSED~80", {as_given}, slow},
+    {"a round that was cut off before any change is not spent", {.optimize_rounds = 1},
+     {{.leaves = slow, .trouble = Trouble::interrupt, .leaves_given = true}, {estimated_at(40)}},
+     "given best speed1: run suspend speed1: judge rejoin judge best PASSED~40", {}, slow},
+    {"a provider that refuses leaves it for the next run", kForSpeed, {refused}, "given best speed1: run judge go-on suspend", {}, slow},
+    {"an agent that cannot start is not the model's fault", kThreeRounds,
+     {{.leaves = kWrong, .replies = 0, .code = 127, .leaves_given = true}}, "given best round1: run judge saved INFRA_ERROR", {}, kWrong},
+    {"no agent is paid if the machine cannot judge it", kForSpeed, {{}}, "given INFRA_ERROR", {}, Verdict{Status::infra_error}},
+  });
+}
 // clang-format on
 
 TEST(AttemptPolicy, RunsNoAgentForAFaultyReference) {
@@ -435,17 +532,19 @@ TEST(AttemptPolicy, WhateverHappensItEndsKeepsItsPassAndStaysWithinItsRounds) {
     // A model that answers between outages is ended only by the attempt's time or budget.
     if (script.back().fault == Fault::transient) script.back().replies = 0;
 
-    Simulation attempt(settings, script);
+    Simulation attempt(settings, script, dice.below(3) == 0 ? std::optional(dice.verdict()) : std::nullopt);
     for (int runs = 0; runs < 5 && !attempt.result; ++runs) {
       ASSERT_NO_FATAL_FAILURE(attempt.run()) << "seed " << seed;
       resumptions += runs > 0 ? 1 : 0;
     }
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, attempt.trace));
-    const std::vector<Verdict>& rounds = attempt.stored.verdicts;
+    std::vector<Verdict> rounds;
+    if (attempt.stored.given) rounds.push_back(attempt.stored.given->verdict);
+    for (const Policy::Judgement& round : attempt.stored.rounds) rounds.push_back(round.verdict);
     const auto first_pass = std::ranges::find_if(rounds, &Verdict::passed);
     const auto for_speed = std::max<ptrdiff_t>(rounds.end() - first_pass - 1, 0);
     ASSERT_LE(for_speed, settings.optimize_rounds);
-    ASSERT_LE(std::ssize(rounds) - for_speed, settings.rounds + (drives_card ? 3 : 0));
+    ASSERT_LE(std::ssize(rounds) - for_speed, settings.rounds + (drives_card ? 3 : 0) + (attempt.stored.given ? 1 : 0));
     if (!attempt.result) continue;
     ASSERT_EQ(attempt.result->passed(), first_pass != rounds.end());
     for (const Verdict& round : rounds) ASSERT_GE(attempt.result->speedup, round.speedup);

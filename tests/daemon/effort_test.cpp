@@ -31,6 +31,44 @@ TEST(Speed, OnlyAGainBeyondTheNoiseCounts) {
   EXPECT_FALSE(improves_on({Status::crash}, {Status::passed}));
 }
 
+Verdict estimated(double microseconds, const std::vector<int>& cases = {1, 2}) {
+  Verdict verdict{.status = Status::passed, .backend = "emulator", .estimate = sandbox::Estimate{microseconds, 10}};
+  for (const int number : cases) verdict.estimate->cases.push_back({number});
+  verdict.cases.passed = static_cast<int>(cases.size());
+  return verdict;
+}
+
+TEST(Speed, AnEstimateWinsOnlyAgainstAnEstimateOfTheSameWork) {
+  const Verdict slow = estimated(100);
+  EXPECT_TRUE(improves_on(estimated(90, {2, 1}), slow));
+  EXPECT_FALSE(improves_on(estimated(98), slow));
+  const std::vector<std::function<void(Verdict&)>> spoilers{
+      [](Verdict& verdict) { verdict.estimate->cases[1].number = 3; },
+      [](Verdict& verdict) { verdict.soc = "Ascend910B4"; },
+      [](Verdict& verdict) { verdict.derived_cases.refused = 1; }, [](Verdict& verdict) { verdict.cases.passed = 1; },
+      [](Verdict& verdict) { verdict.hazards = {"a race"}; }};
+  for (const auto& spoil : spoilers) {
+    Verdict fast = estimated(20);
+    spoil(fast);
+    EXPECT_FALSE(improves_on(fast, slow));
+    EXPECT_FALSE(is_surely_faster(fast, slow));
+  }
+  EXPECT_FALSE(improves_on(estimated(11), timed(1, 1000)));
+  EXPECT_FALSE(improves_on(estimated(11), {.status = Status::passed, .backend = "cann"}));
+  EXPECT_TRUE(improves_on(timed(1, 1000), estimated(11)));
+}
+
+TEST(Speed, APairIsSureOnlyBeyondTheErrorOfItsFigures) {
+  EXPECT_TRUE(is_surely_faster(estimated(20), estimated(20 * sandbox::kEstimateErrorFactor)));
+  EXPECT_FALSE(is_surely_faster(estimated(20), estimated(19 * sandbox::kEstimateErrorFactor)));
+  EXPECT_TRUE(is_surely_faster(timed(100, 90), timed(100, 100)));
+  EXPECT_FALSE(is_surely_faster(timed(100, 1), estimated(1000)));
+  EXPECT_FALSE(is_surely_faster(timed(100, 1), {Status::passed}));
+  Verdict of_another_case = timed(100, 100);
+  of_another_case.timing->cases[0].number = 2;
+  EXPECT_FALSE(is_surely_faster(timed(100, 1), of_another_case));
+}
+
 TEST(Speed, AMissingProfileIsMadeUpForAndDoesNotEndOptimisation) {
   const auto by_events = [](double candidate_us) {
     Verdict verdict = timed(150, 50 + candidate_us);

@@ -66,6 +66,19 @@ class Outputs : public InFolder {
     output_->publish(plan_.operators[index].key);
   }
 
+  /// An attempt that is cut off once it has this pass, as its first round or as the given kernel.
+  void cut_off_after(const Verdict& pass, int round) {
+    const Result result = output_->begin_attempt({plan_.operators[0]});
+    store().add_round(result.attempt, round, {{{"kernel/a.cpp", "kept"}}, pass}, "", true);
+    store().mark_interrupted("1_A");
+  }
+
+  Verdict estimated(double microseconds) const {
+    Verdict pass = verdict(Status::passed);
+    pass.estimate = {microseconds, 10};
+    return pass;
+  }
+
   /// Each sample's operator and last words. Its line of the manifest goes to `manifest_`.
   std::vector<std::string> exported(const ExportCriteria& filter = {}) {
     ExportJob job({plan_.output}, at("set"), filter, std::nullopt);
@@ -359,6 +372,59 @@ TEST_F(Outputs, AVerdictIsShownOnlyOnceItsFilesAreWritten) {
   EXPECT_EQ(read_status(plan_.output).operators.at(0).status(), "RUNNING");
   output_->publish("1_A");
   EXPECT_EQ(read_status(plan_.output).operators.at(0).status(), "CRASH");
+}
+
+TEST_F(Outputs, TheBestEstimateStandsForAnOperatorAndIsExportedFirst) {
+  plan_.samples = 3;
+  start();
+  attempt(0, {estimated(80)}, "slow", 1);
+  attempt(0, {estimated(20)}, "fast", 2);
+  attempt(0, {verdict(Status::passed)}, "from before estimates", 3);
+  EXPECT_EQ(base::read_file(at("out/1_A/kernel/a.cpp")), "fast");
+  EXPECT_EQ(report()["summary"]["estimates"], (Json{{"operators", 1}, {"times_floor", 2}}));
+  EXPECT_THAT(exported(), ElementsAre("1_A: fast", "1_A: slow", "1_A: from before estimates"));
+  EXPECT_THAT(exported({.max_times_floor = 2}), ElementsAre("1_A: fast"));
+  EXPECT_EQ(left_out_.size(), 2);
+}
+
+TEST_F(Outputs, APassThatWasCutOffYieldsToNoSlowerOneAndAMeasurementToNoEstimate) {
+  plan_.optimize_rounds = 1;
+  cut_off_after(estimated(20), 1);
+  attempt(0, {estimated(80)}, "slower");
+  EXPECT_EQ(base::read_file(at("out/1_A/kernel/a.cpp")), "kept");
+
+  plan_.origin.backend = "cann";
+  plan_.repeat = Plan::Repeat::all;
+  start();
+  Verdict measured = verdict(Status::passed);
+  measured.speedup = 0.5;
+  cut_off_after(measured, 1);
+  plan_.origin.backend = "emulator";
+  plan_.repeat = Plan::Repeat::nothing;
+  EXPECT_THAT(error_of([&] { return start(); }), HasSubstr("a kernel for 1_A that a card has timed"));
+}
+
+TEST_F(Outputs, AResultStandsOnlyIfItStartedFromTheKernelThatIsGivenNow) {
+  const auto give = [&](const char* digest) {
+    plan_.operators[0].given = std::make_shared<GivenKernel>(GivenKernel{.digest = digest});
+    return start();
+  };
+  attempt(0, {estimated(80)}, "the model's");
+  EXPECT_THAT(give("first"), ElementsAre(HasSubstr("1_A has a result that did not start from this kernel")));
+  cut_off_after(estimated(20), 0);
+  EXPECT_THAT(give("first"), IsEmpty());
+  EXPECT_EQ(base::read_file(at("out/1_A/kernel/a.cpp")), "kept");
+  EXPECT_TRUE(fs::is_empty(at("out/agent_dataset/level_1")));
+  EXPECT_EQ(report()["operators"][0]["given_kernel"], "kept");
+  plan_.operators[0].given = nullptr;
+  start();
+  EXPECT_FALSE(store().find("1_A").due);
+  EXPECT_THAT(give("second"), testing::SizeIs(1));
+  plan_.optimize_rounds = 1;
+  cut_off_after(estimated(20), 0);
+  EXPECT_EQ(store().changes_since_cut_off({plan_.operators[0]}, plan_), "");
+  give("third");
+  EXPECT_EQ(store().changes_since_cut_off({plan_.operators[0]}, plan_), "it did not start from this kernel");
 }
 
 }  // namespace

@@ -190,6 +190,17 @@ def test_optimisation_keeps_the_best_and_what_follows_it_stays_out_of_the_datase
     assert (host.statuses(), len(prompts)) == (["PASSED"], 3), done.stdout + done.stderr
     assert "case 6: yours 16.0 (spread 0%), reference 10.0, 0.62x" in prompts[1]
     assert "The target is 1.2x" in prompts[1]
+    # The pipes' figures are the virtual card's made-up ones, and the blocks are the kernel's own.
+    for words in ("Profile: bound by mte2", "it runs on 8 of 40 cores", "`ascendc-cores`"):
+        assert words in prompts[1]
+    assert "- Round 2, kept: the speed-up went from 0.62x to 0.83x" in prompts[2]
+    case = host.results()["1_Leaky"]["verdict"]["timing"]["cases"][-1]
+    assert case["pipes"] == pytest.approx({"vector": 0.2, "scalar": 0.1, "mte2": 0.9, "mte3": 0.4})
+    profile = host.call(
+        "profile", host.benchmark / "level1/1_Leaky.py", "--solution", host.output / "1_Leaky", "--case", 2
+    )
+    assert "case 2: 12.0 us, reference 10.0 us, 8 cores\n    aiv_vec_ratio 0.20, " in profile.stdout, profile.stderr
+    assert "Advice:\n  case 2: it runs on 8 of 40 cores" in profile.stdout
     assert "i < 3" in (host.output / "1_Leaky/kernel/leaky_relu.cpp").read_text()
     shares = report(host)["summary"]["share_at_speedup"]
     assert {speedup: share["operators"] for speedup, share in shares.items()} == {"0.6": 1, "0.8": 1, "1": 0}

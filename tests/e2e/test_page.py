@@ -173,6 +173,33 @@ def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
     expect(page.locator("#operators td a")).to_have_count(sum("777" in str(id) for id in range(1, 10_001, 3)))
 
 
+def test_estimates_are_shown_beside_their_floors_and_never_as_speed_ups(site, page):
+    for folder, times in (("a", (80, 50, 50)), ("b", (20, 60, 900))):
+        write_results(site.folder / folder, [("PASSED", "", None)] * 3)
+        file = site.folder / folder / "results.json"
+        results = {**json.loads(file.read_text()), "backend": "emulator"}
+        results["operators"][1]["given_kernel"] = "kept"
+        for row, time in zip(results["operators"], times):
+            figures = {"microseconds": time, "floor_microseconds": 10}
+            case = {"case": 1, "cores": 8, "msprof_ratios": {}, "sampled": False, **figures}
+            row["verdict"]["estimate"] = {**figures, "bound": "mte2", "advice": [HOSTILE], "cases": [case], "lines": []}
+        file.write_text(json.dumps(results))
+    done = site.call("report", "a", "b", "--json", "--html", "both.html")
+    changes = [change["kind"] for change in json.loads(done.stdout)["changes"]]
+    assert (done.returncode, changes) == (0, ["estimated_faster", "estimated_slower"])
+    page.goto((site.folder / "both.html").as_uri())
+    expect(page.locator("#summary")).to_contain_text("1 of the passes started from a given kernel; an agent improved 0")
+    expect(page.locator("#plots svg")).to_have_count(2)
+    expect(page.get_by_text("Speed-up")).to_have_count(0)
+    for _ in range(2):
+        page.get_by_role("button", name="Estimate").click()
+    expect(page.locator("#operators tr").nth(1)).to_contain_text("900.0 µsfloor 10.0 µs")
+    expect(page.locator("#operators tr").nth(2)).to_contain_text("as given")
+    page.get_by_role("link", name="3_Op").click()
+    for words in ("Bound by mte2", HOSTILE):
+        expect(page.locator("#summary")).to_contain_text(words)
+
+
 def test_the_diff_of_any_two_files_gives_both_back(site, page):
     write_results(site.output, [("PASSED", "", None)])
     site.call("report", site.output)

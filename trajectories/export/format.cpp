@@ -62,11 +62,14 @@ void RowFormat::add(const AgentRun& run, const Placement& placement) {
     std::string row = "{";
     append_members(row, sample);
     // No member is ever null, since a loader takes each column's type from its first rows.
-    row += R"(, "meta": )" + base::dump(OrderedJson{{"operator", origin.operator_name},
-                                                    {"model", sample.model().empty() ? origin.model : sample.model()},
-                                                    {"status", origin.status},
-                                                    {"backend", origin.backend},
-                                                    {"emulator_only", origin.is_emulator_only()}});
+    row += R"(, "meta": )" +
+           base::dump(OrderedJson{{"operator", origin.operator_name},
+                                  {"model", sample.model().empty() ? origin.model : sample.model()},
+                                  {"status", origin.status},
+                                  {"backend", origin.backend},
+                                  {"emulator_only", origin.is_emulator_only()},
+                                  {"estimate_us", origin.estimate.value_or(EstimatedTime()).microseconds},
+                                  {"floor_us", origin.estimate.value_or(EstimatedTime()).floor_microseconds}});
     folder_.add_line(placement.split + ".jsonl", row += '}', about(run, sample, placement));
   }
 }

@@ -39,38 +39,49 @@ std::vector<std::string> texts_in(const Json& entry, const char* key) {
   return texts;
 }
 
+std::optional<EstimatedTime> parse_estimated_time(const Json& json) {
+  const Json& time = base::member(json, "microseconds");
+  const Json& floor = base::member(json, "floor_microseconds");
+  return time.is_number() && floor.is_number() ? std::optional(EstimatedTime{time, floor}) : std::nullopt;
+}
+
 }  // namespace
 
 OrderedJson to_json(const Provenance& provenance) {
   const auto total = [&](int CaseTotals::* count) {
     return provenance.totals ? OrderedJson(*provenance.totals.*count) : OrderedJson();
   };
-  return {{"operator", provenance.operator_name},
-          {"level", provenance.level < 0 ? OrderedJson() : OrderedJson(provenance.level)},
-          {"benchmark", provenance.benchmark},
-          {"status", provenance.status},
-          {"backend", provenance.backend},
-          {"emulator_only", provenance.is_emulator_only()},
-          {"sandbox", provenance.sandbox},
-          {"precision_rule", provenance.precision_rule},
-          {"checks", provenance.checks},
-          {"soc", provenance.soc},
-          {"speedup", provenance.speedup ? OrderedJson(*provenance.speedup) : OrderedJson()},
-          {"cases_passed", provenance.cases_passed},
-          {"cases_failed", provenance.cases_failed},
-          {"cases_skipped", total(&CaseTotals::skipped)},
-          {"cases_total", total(&CaseTotals::cases)},
-          {"cases_passed_by_float64", total(&CaseTotals::by_float64)},
-          {"derived_cases_passed", total(&CaseTotals::derived_passed)},
-          {"derived_cases_refused", total(&CaseTotals::derived_refused)},
-          {"derived_cases_total", total(&CaseTotals::derived)},
-          {"skips", provenance.skips},
-          {"hazards", provenance.hazards},
-          {"notes", provenance.notes},
-          {"stale", provenance.stale},
-          {"agent", provenance.agent},
-          {"model", provenance.model},
-          {"started_ms", provenance.started_ms}};
+  return {
+      {"operator", provenance.operator_name},
+      {"level", provenance.level < 0 ? OrderedJson() : OrderedJson(provenance.level)},
+      {"benchmark", provenance.benchmark},
+      {"status", provenance.status},
+      {"backend", provenance.backend},
+      {"emulator_only", provenance.is_emulator_only()},
+      {"sandbox", provenance.sandbox},
+      {"precision_rule", provenance.precision_rule},
+      {"checks", provenance.checks},
+      {"soc", provenance.soc},
+      {"speedup", provenance.speedup ? OrderedJson(*provenance.speedup) : OrderedJson()},
+      {"estimate", provenance.estimate ? OrderedJson{{"microseconds", provenance.estimate->microseconds},
+                                                     {"floor_microseconds", provenance.estimate->floor_microseconds}}
+                                       : OrderedJson()},
+      {"given_kernel", provenance.given_kernel},
+      {"cases_passed", provenance.cases_passed},
+      {"cases_failed", provenance.cases_failed},
+      {"cases_skipped", total(&CaseTotals::skipped)},
+      {"cases_total", total(&CaseTotals::cases)},
+      {"cases_passed_by_float64", total(&CaseTotals::by_float64)},
+      {"derived_cases_passed", total(&CaseTotals::derived_passed)},
+      {"derived_cases_refused", total(&CaseTotals::derived_refused)},
+      {"derived_cases_total", total(&CaseTotals::derived)},
+      {"skips", provenance.skips},
+      {"hazards", provenance.hazards},
+      {"notes", provenance.notes},
+      {"stale", provenance.stale},
+      {"agent", provenance.agent},
+      {"model", provenance.model},
+      {"started_ms", provenance.started_ms}};
 }
 
 Provenance parse_provenance(const Json& entry) {
@@ -99,6 +110,8 @@ Provenance parse_provenance(const Json& entry) {
           .checks = is_judged && text("checks").empty() ? "benchmark" : text("checks"),
           .soc = text("soc"),
           .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
+          .estimate = parse_estimated_time(base::member(entry, "estimate")),
+          .given_kernel = text("given_kernel"),
           .cases_passed = number("cases_passed", 0),
           .cases_failed = number("cases_failed", 0),
           .totals = totals.cases < 0 ? std::nullopt : std::optional(totals),

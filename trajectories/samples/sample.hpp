@@ -73,6 +73,12 @@ struct CaseTotals {
   int derived_refused = 0;
 };
 
+/// The cost model's time for a kernel, and the least that moving its data takes. Neither is a measurement.
+struct EstimatedTime {
+  double microseconds = 0;
+  double floor_microseconds = 0;
+};
+
 /// What is known of an attempt beside its words.
 struct Provenance {
   std::string operator_name;
@@ -87,6 +93,8 @@ struct Provenance {
   std::string checks;
   std::string soc;
   std::optional<double> speedup;
+  std::optional<EstimatedTime> estimate;
+  std::string given_kernel;  ///< "kept" or "changed", if the attempt started from the user's own.
   int cases_passed = 0;
   int cases_failed = 0;
   std::optional<CaseTotals> totals;  ///< None without a verdict, or from a manifest that lacks them.

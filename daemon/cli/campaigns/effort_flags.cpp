@@ -11,7 +11,7 @@ namespace opsmith::daemon {
 namespace {
 
 constexpr int kMostSeconds = 10'000'000;
-constexpr int kRoundsForATarget = 3;
+constexpr int kImpliedOptimizeRounds = 3;
 
 /// Such as `2.5`, `1,000,000`, `1e6` or `500k`. A comma that could be a decimal one is refused.
 std::optional<double> parse_amount(const std::string& text) {
@@ -74,8 +74,8 @@ void read_prices(const Flags& flags, agents::Provider& provider, Plan& plan) {
 void declare_effort_flags(Flags& flags) {
   flags.value("--rounds", "N", "Verdicts that an agent gets before its attempt fails (3)");
   flags.value("--samples", "K", "Independent attempts at each operator (1)");
-  flags.value("--optimize-rounds", "N", "Rounds after a pass, to make it faster (0; 3 with a target)");
-  flags.value("--target-speedup", "X", "The speed-up at which those rounds end");
+  flags.value("--optimize-rounds", "N", "Rounds after a pass, to make it faster (0; 3 with a target or --start-from)");
+  flags.value("--target-speedup", "X", "The speed-up at which those rounds end, on a card");
   flags.value("--timeout", "SECONDS", "Time for one attempt (10800)");
   flags.value("--attempt-tokens", "N", "Tokens for one attempt, such as 20M");
   flags.value("--attempt-cost", "X", "Money for one attempt");
@@ -98,7 +98,8 @@ void read_effort_flags(const Flags& flags, AgentOptions& agent, Plan& plan) {
   plan.rounds = flags.number("--rounds", plan.rounds, 1, 1000);
   plan.samples = flags.number("--samples", 1, 1, 1000);
   plan.target_speedup = amount(flags, "--target-speedup", 0, "1.2");
-  plan.optimize_rounds = flags.number("--optimize-rounds", plan.target_speedup > 0 ? kRoundsForATarget : 0, 0, 1000);
+  const bool wants_speed = plan.target_speedup > 0 || flags.has("--start-from");
+  plan.optimize_rounds = flags.number("--optimize-rounds", wants_speed ? kImpliedOptimizeRounds : 0, 0, 1000);
   plan.attempt_time_limit =
       seconds("--timeout", config.attempt.seconds > 0 ? config.attempt.seconds : plan.attempt_time_limit.count(), 1);
   plan.campaign_time_limit = seconds("--campaign-timeout", config.campaign.seconds, 1);

@@ -13,8 +13,9 @@ namespace {
 
 std::string outcome_line(const CampaignStatus& status) {
   const Origin& origin = status.run.origin;
-  return fmt::format("{}: {} (backend: {}{})", status.output.native(), totals_text(status.totals()), origin.backend,
-                     origin.model.empty() ? "" : ", model: " + origin.model);
+  const std::string given = describe_given_kernels(status.totals());
+  return fmt::format("{}: {} (backend: {}{}){}", status.output.native(), totals_text(status.totals()), origin.backend,
+                     origin.model.empty() ? "" : ", model: " + origin.model, given.empty() ? "" : "; " + given);
 }
 
 void print_comparison(const CampaignStatus& baseline, const CampaignStatus& other, const Comparison& comparison) {

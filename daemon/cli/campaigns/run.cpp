@@ -10,6 +10,7 @@
 #include "daemon/cli/campaigns/follower.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/reports/estimates.hpp"
 #include "daemon/reports/pass_rates.hpp"
 #include "daemon/reports/report_files.hpp"
 #include "daemon/service/control_socket.hpp"
@@ -55,6 +56,11 @@ void print_plan(Console& console, const RunFlags& run, const Remaining& remainin
     if (const std::string limits = budget.describe(); !limits.empty())
       console.print(fmt::format("Budget for {}: {}", whose, limits));
   }
+  if (const auto given = std::ranges::count_if(plan.operators, [](const auto& op) { return op.given != nullptr; }))
+    console.print("Start: from " + base::count_of(given, "given kernel"));
+  if (plan.optimises())
+    console.print("Optimisation: up to " + base::count_of(plan.optimize_rounds, "round") +
+                  (plan.measures_speed ? "" : ", by the estimate"));
   if (plan.until_ms > 0) console.print("Until: " + base::local_time(plan.until_ms));
   console.print("Checks: " + name_of(plan.criteria.checks));
   console.print("Output: " + plan.output.native());
@@ -79,7 +85,8 @@ int dry_run(RunFlags& run) {
   DryRun dry(run);
   print_plan(console, run, dry.remaining);
   for (const auto& [op, sample] : dry.remaining.to_run)
-    console.print("Would run " + op.key + (run.plan.samples > 1 ? fmt::format(" (sample {})", sample) : ""));
+    console.print("Would run " + op.key + (run.plan.samples > 1 ? fmt::format(" (sample {})", sample) : "") +
+                  (op.given ? ", from " + op.given->folder.native() : ""));
   dry.resources ? print_resources(console, *dry.resources, run.plan)
                 : print_warning("a real run would stop here: " + dry.obstacle);
   return kExitDone;
@@ -98,6 +105,9 @@ void print_end(Console& console, const Plan& plan, const CampaignRun::End& end) 
   console.print("Checks: " + describe_checks(status.run.checks, totals));
   if (rates.pass_at.size() > 1 || !rates.as_fast_as.empty())
     console.print("Rates: " + rates.describe(status.run.checks));
+  if (const std::string estimates = EstimateSummary::of(status.operators).describe(); !estimates.empty())
+    console.print("Estimates: " + estimates);
+  if (totals.passed_from_given > 0) console.print("Given: " + describe_given_kernels(totals));
   if (totals.spend.usage.total() > 0) console.print("Spent: " + describe(totals.spend));
   if (!status.run.halt.empty()) console.print("Stopped early: " + status.run.halt);
   console.print(fmt::format("{}. See {}", line, (plan.output / kReportFile).native()));

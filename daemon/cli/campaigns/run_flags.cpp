@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/campaign/given_kernels.hpp"
 #include "daemon/campaign/given_operators.hpp"
 #include "daemon/campaign/selection.hpp"
 #include "daemon/campaign/until.hpp"
@@ -35,6 +36,7 @@ void declare(Flags& flags) {
   flags.value("--npu", "ID", "One device, and one operator at a time (0)");
   flags.value("--npu-list", "LIST", "Devices to share, such as 0-5; wins over --npu");
   flags.value("--output", "DIR", "Where results go; the same command resumes there");
+  flags.value("--start-from", "DIR", "Your own candidate, or a folder of them by operator, to repair or make faster");
   AgentFlags::declare(flags);
   flags.value("--layout", "NAME", "What agents write: pybind, or rtc (no C++ binding)");
   flags.value("--profile", "DIR", "The agents' instructions: CLAUDE.md, skills/, agents/");
@@ -254,6 +256,10 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   RunFlags run;
   read_operators(flags, run);
   read_output(flags, run.plan);
+  if (flags.has("--start-from")) {
+    std::ranges::move(plan_given_kernels(typed_path(flags.required("--start-from"), "--start-from"), run.plan),
+                      std::back_inserter(run.warnings));
+  }
   read_agent(flags, run);
   std::optional<Cluster>& cluster = run.plan.cluster = read_cluster_flags(flags);
   const JudgeFlags judging = JudgeFlags::read(flags, default_checks(flags, run), cluster.has_value());
@@ -269,8 +275,9 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
                    (run.agent.text_mode ? " text" : "");
   if (run.judging.settings.precision != sandbox::Precision::standard)
     run.plan.setup += name_of(run.judging.settings.precision);
-  if (run.plan.optimize_rounds > 0 && !run.plan.measures_speed) {
-    run.warnings.emplace_back("there will be no optimisation rounds, because the emulator measures no speed");
+  if (run.plan.target_speedup > 0 && !run.plan.measures_speed) {
+    run.warnings.emplace_back(
+        "--target-speedup is ignored, because only a card measures a speed-up; the rounds go by the estimate");
   }
   if (flags.has("--http")) run.http = HttpAccess::parse(flags.text("--http"));
   run.proxy_port = static_cast<uint16_t>(flags.number("--proxy-port", 0, 0, 65535));

@@ -4,6 +4,7 @@
 #include "daemon/cli/campaigns/status_text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/reports/estimates.hpp"
 #include "daemon/reports/results_file.hpp"
 #include "daemon/service/running_coordinators.hpp"
 #include "daemon/store/read_status.hpp"
@@ -37,13 +38,20 @@ std::string status_of_all(const RunningCoordinators& coordinators, bool as_json)
   return text + devices_text(devices);
 }
 
+std::string remarks_on(const OperatorRow& row) {
+  std::vector<std::string> remarks{row.result ? base::headline(row.result->verdict.message, 120) : "",
+                                   estimate_and_floor_text(row.verdict()),
+                                   row.given_fate() == GivenFate::kept ? "as given" : ""};
+  std::erase(remarks, "");
+  return base::join(remarks, "; ");
+}
+
 std::string operators_text(const CampaignStatus& status) {
   std::string text;
   for (const OperatorRow& row : status.operators) {
     if (row.status() == "PENDING") continue;
-    const std::string line =
-        fmt::format("{:28} {:20} {:>7}  {}", base::headline(row.name), row.status(), base::clock_time(row.seconds()),
-                    row.result ? base::headline(row.result->verdict.message, 120) : "");
+    const std::string line = fmt::format("{:28} {:20} {:>7}  {}", base::headline(row.name), row.status(),
+                                         base::clock_time(row.seconds()), remarks_on(row));
     text.append(base::trim(line)).push_back('\n');
   }
   return text;

@@ -30,6 +30,7 @@ std::string totals_text(const Totals& totals) {
 
 std::string checks_and_trouble_text(const RunInfo& run, const Totals& totals, const char* indent) {
   return labelled_line(indent, "checks", describe_checks(run.checks, totals)) +
+         labelled_line(indent, "given", describe_given_kernels(totals)) +
          labelled_line(indent, "unwritten", run.unwritten);
 }
 

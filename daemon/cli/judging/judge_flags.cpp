@@ -60,7 +60,7 @@ JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has
            .settings = read_settings(flags, checks),
            .on_wait = print_error},
           fmt::format("Backend: {}{}{}", backend.name, is_fallback ? ", because this machine has no Ascend device" : "",
-                      backend.uses_cards ? "" : ". Kernels run on the CPU, and no speed is measured.")};
+                      backend.uses_cards ? "" : ". Kernels run on the CPU, and their speed is only estimated.")};
 }
 
 std::vector<int> JudgeFlags::read_devices(const Flags& flags, const std::string& backend, const std::string& flag) {

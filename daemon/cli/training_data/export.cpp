@@ -37,6 +37,7 @@ void declare_export_flags(Flags& flags) {
   flags.value("--max-skipped", "N", "Only verdicts with at most so many skipped cases");
   flags.value("--max-hazards", "N", "Only verdicts with at most so many hazards");
   flags.value("--min-speedup", "X", "Only kernels at least so fast");
+  flags.value("--max-times-floor", "X", "Only kernels whose estimate is at most X times its floor");
   flags.repeatable("--model", "LIST", "Only these models; * stands for anything");
   flags.value("--min-tokens", "N", "Only samples at least so long, at 4 bytes a token");
   flags.value("--max-tokens", "N", "Only samples at most so long");
@@ -146,6 +147,10 @@ ExportCriteria read_filter(const Flags& flags, const std::string& format) {
   if (flags.has("--max-hazards")) filter.max_hazards = flags.number("--max-hazards", 0, 0, kMost);
   if (flags.has("--min-speedup") && !RE2::FullMatch(flags.text("--min-speedup"), kSpeedup, &filter.min_speedup))
     throw base::Error("--min-speedup {}: give a number, such as 0.8", flags.text("--min-speedup"));
+  if (flags.has("--max-times-floor") &&
+      (!RE2::FullMatch(flags.text("--max-times-floor"), kSpeedup, &filter.max_times_floor) ||
+       filter.max_times_floor < 1))
+    throw base::Error("--max-times-floor {}: give a number of at least 1, such as 3", flags.text("--max-times-floor"));
   for (const std::string& benchmark : flags.texts("--exclude-benchmark")) exclude_benchmark(benchmark, filter);
   return filter;
 }

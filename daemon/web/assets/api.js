@@ -1,10 +1,13 @@
 // Where the facts come from: the server, or the report that the file holds. openapi.json describes the shapes.
 
 /**
+ * @typedef {{microseconds: number, floor_microseconds: number}} Estimate
  * @typedef {{name: string, id: number, level: number, status: string, gist: string, passed: number, total: number,
- *   rounds: number, seconds: number, speedup: number | null, ended_ms: number | null}} Row
+ *   rounds: number, seconds: number, speedup: number | null, estimate: Estimate | null,
+ *   given_kernel: "kept" | "changed" | null, ended_ms: number | null}} Row
  * @typedef {{total: number, passed: number, failed: number, running: number, pending: number, cancelled: number,
- *   passed_benchmark_checks?: number, spend?: {tokens: number, cost: number | null}}} Summary
+ *   passed_benchmark_checks?: number, passed_from_given?: number, passed_as_given?: number,
+ *   spend?: {tokens: number, cost: number | null}}} Summary
  * @typedef {{name: string, model: string, fault: string | null, in_flight: number, limit: number | null}} Endpoint
  * @typedef {{id: number, output: string, state: string, backend: string, agent: string, model: string, checks: string,
  *   summary: Summary, started_ms: number, seconds_left: number | null, revision: string, takes_orders: boolean,
@@ -17,6 +20,7 @@
  * @typedef {{status: string, backend: string, message: string, notes: string[], speedup: number | null,
  *   cases: {passed: number, total: number}, failures: Finding[], skips: Finding[],
  *   timing: {cases: {case: number, reference_us: number, candidate_us: number}[]} | null,
+ *   estimate: (Estimate & {bound: string, advice: string[], cases: (Estimate & {case: number, cores: number})[]}) | null,
  *   diagnosis?: {phase: string, skill: string, cases: {cause: string, fix: string}[]} | null}} Verdict
  * @typedef {{number: number, verdict: Verdict, agent_end: string}} Round
  * @typedef {{id: number, state: string, model: string, backend: string, best_round: number, rounds: Round[]}} Attempt

@@ -17,6 +17,7 @@ const alertBox = (title, text) => html("p", { class: "alert bad", role: "alert" 
 /** @param {Campaign} campaign */
 function firstScreen(campaign) {
   const { total, passed, failed, running, pending, cancelled, passed_benchmark_checks = 0, spend } = campaign.summary;
+  const { passed_from_given = 0, passed_as_given = 0 } = campaign.summary;
   const figure = (/** @type {string} */ label, /** @type {string} */ value) =>
     html("div", {}, html("small", {}, say(label)), html("b", {}, value));
   const rate = (/** @type {number} */ count) => (passed + failed > 0 ? percent(count / (passed + failed)) : "–");
@@ -32,6 +33,8 @@ function firstScreen(campaign) {
     campaign.alerts.length === 0 && isLive(campaign) && html("p", { class: "alert good" }, say("Nothing needs you.")),
     html("div", { class: "progress" }, bar("good", passed / total), bar("bad", failed / total), bar("live", running / total)),
     html("small", {}, counts.map(([kind, count]) => say(`{} ${kind}`, count)).join(" · ")),
+    passed_from_given > 0 && html("small", {},
+      say("{} of the passes started from a given kernel; an agent improved {} of those.", passed_from_given, passed_from_given - passed_as_given)),
     html("div", { class: "figures" },
       figure("Done", `${passed + failed} / ${total}`),
       figure("Pass rate", rate(passed)),
@@ -71,7 +74,7 @@ function providersOf(endpoints) {
 /** @param {Comparison} comparison */
 function comparisonOf({ baseline, backend, model, changes }) {
   const cells = (/** @type {Comparison["changes"][0]} */ { name, kind, before, after }) =>
-    [name, html("span", { class: ["fixed", "faster"].includes(kind) ? "good" : ["regressed", "slower"].includes(kind) ? "bad" : "warn" }, say(kind)), before, after];
+    [name, html("span", { class: ["fixed", "faster"].includes(kind) ? "good" : ["regressed", "slower"].includes(kind) ? "bad" : "warn" }, say(kind.replace("_", " "))), before, after];
   return html("section", { id: "comparison" }, html("h2", {}, say("Compared with {}", baseline), " ", originMarks({ backend, model })),
     changes.length === 0 ? noPlot("No change.") : table(["Operator", "Change", "Before", "After"], changes.map(cells)));
 }
@@ -114,7 +117,9 @@ function campaignView(id) {
         operators.show(rows);
         fill(plots,
           html("section", {}, heading("Passes over time"), passesPlot(campaign, rows)),
-          html("section", {}, heading("Speed-ups"), speedupsPlot(campaign, rows)),
+          campaign.backend === "emulator"
+            ? html("section", {}, heading("Estimates"), estimatesPlot(rows))
+            : html("section", {}, heading("Speed-ups"), speedupsPlot(rows)),
           html("section", {}, heading("Failure causes"), causesPlot(rows)));
       }
       redraw(queue, [campaign.running, campaign.state, revision], () => queueOf(campaign, rows));

@@ -9,6 +9,7 @@ const COLUMNS = [
   ["Cases", (row) => row.passed / (row.total || 1)],
   ["Rounds", (row) => row.rounds],
   ["Speed-up", (row) => row.speedup ?? 0],
+  ["Estimate", (row) => timesFloor(row.estimate)],
   ["Time", (row) => row.seconds],
 ];
 
@@ -40,10 +41,11 @@ function operatorTable(campaign) {
 
   const cells = (/** @type {Row} */ row) => [
     operatorLink(campaign, row.name),
-    [statusMark(row.status), html("small", {}, row.gist)],
+    [statusMark(row.status), html("small", {}, row.gist), row.given_kernel === "kept" && html("small", {}, say("as given"))],
     row.total > 0 && `${row.passed}/${row.total}`,
     row.rounds > 0 && row.rounds,
     times(row.speedup),
+    row.estimate && [microseconds(row.estimate.microseconds), html("small", {}, floorOf(row.estimate))],
     row.ended_ms !== null && duration(row.seconds),
   ];
 
@@ -54,8 +56,11 @@ function operatorTable(campaign) {
       .filter((row) => words.every((word) => `${row.name} ${row.status} ${row.gist}`.toLowerCase().includes(word)))
       .sort((a, b) => (key(a) < key(b) ? -direction : key(a) > key(b) ? direction : 0));
     const shown = found.slice(first, first + ROWS_A_PAGE);
-    redraw(body, [shown, found.length, column, direction], () => [
-      table(COLUMNS.map(([title], index) => sorter(title, index)), shown.map(cells)),
+    // A campaign has one backend, so it has measurements or estimates.
+    const absent = rows.some((row) => row.estimate) ? "Speed-up" : "Estimate";
+    const isShown = (/** @type {unknown} */ cell, /** @type {number} */ index) => COLUMNS[index][0] !== absent;
+    redraw(body, [shown, found.length, column, direction, absent], () => [
+      table(COLUMNS.map(([title], index) => sorter(title, index)).filter(isShown), shown.map((row) => cells(row).filter(isShown))),
       (found.length > ROWS_A_PAGE || first > 0) && html("div", { class: "row" },
         html("button", { disabled: first === 0, click: () => turnTo(first - ROWS_A_PAGE) }, say("Previous")),
         html("button", { disabled: first + ROWS_A_PAGE >= found.length, click: () => turnTo(first + ROWS_A_PAGE) }, say("Next")),

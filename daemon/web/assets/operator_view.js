@@ -3,11 +3,12 @@
 /** @param {Verdict} verdict */
 const verdictLine = (verdict) => [
   statusMark(verdict.status),
-  html("span", { class: "dim" }, verdict.cases.total > 0 && ` ${verdict.cases.passed}/${verdict.cases.total}`, ` ${times(verdict.speedup)}`),
+  html("span", { class: "dim" }, verdict.cases.total > 0 && ` ${verdict.cases.passed}/${verdict.cases.total}`, ` ${times(verdict.speedup)}`,
+    verdict.estimate && `· ${say("estimate {}", microseconds(verdict.estimate.microseconds))}, ${floorOf(verdict.estimate)}`),
 ];
 
 /** @param {Verdict} verdict */
-function verdictDetails({ message, notes, diagnosis, failures, skips, timing }) {
+function verdictDetails({ message, notes, diagnosis, failures, skips, timing, estimate }) {
   const findings = [...failures, ...skips].map((finding) => [finding.case, finding.inputs, html("pre", {}, finding.message)]);
   const timings = timing?.cases.map((row) =>
     [row.case, `${row.reference_us.toFixed(1)} µs`, `${row.candidate_us.toFixed(1)} µs`, times(row.reference_us / row.candidate_us)]);
@@ -19,6 +20,12 @@ function verdictDetails({ message, notes, diagnosis, failures, skips, timing }) 
       diagnosis.cases.map(({ cause, fix }) => html("p", {}, html("span", {}, cause), html("small", {}, fix)))),
     findings.length > 0 && folded(`${say("Cases")} (${findings.length})`, () => table(["Case", "Inputs", "Error"], findings)),
     timings && folded(say("Speed-ups"), () => table(["Case", "Reference", "Candidate", "Speed-up"], timings), true),
+    estimate && folded(say("Estimates"), () => [
+      html("small", {}, say("Bound by {}. No card has measured this.", estimate.bound)),
+      ...estimate.advice.map((advice) => html("p", {}, advice)),
+      table(["Case", "Estimate", "Floor", "Cores"], estimate.cases.map((row) =>
+        [row.case, microseconds(row.microseconds), microseconds(row.floor_microseconds), row.cores])),
+    ], true),
   ];
 }
 
@@ -29,16 +36,16 @@ function verdictDetails({ message, notes, diagnosis, failures, skips, timing }) 
  */
 function roundBlock(campaign, attempt, { number, verdict, agent_end }) {
   const sources = async (/** @type {number} */ round) =>
-    round === 0 ? {} : (await ask(`campaigns/${campaign}/attempts/${attempt.id}/sources`, { round })).sources;
+    round < 0 ? {} : (await ask(`campaigns/${campaign}/attempts/${attempt.id}/sources`, { round })).sources;
   const content = () => {
     const changes = html("div");
     Promise.all([sources(number - 1), sources(number)]).then(
       ([before, after]) => fill(changes, changedFiles(before, after)),
       (refusal) => fill(changes, refusal.message));
-    return [html("small", {}, `agent: ${agent_end}`), ...verdictDetails(verdict), changes];
+    return [number > 0 && html("small", {}, `agent: ${agent_end}`), ...verdictDetails(verdict), changes];
   };
-  const title = [html("b", {}, say("Round {}", number)), " ", ...verdictLine(verdict), number === attempt.best_round && ` · ${say("best")}`];
-  return html("div", { class: "round" }, folded(title, content, number >= attempt.rounds.length - 2));
+  const title = [html("b", {}, number === 0 ? say("Given kernel") : say("Round {}", number)), " ", ...verdictLine(verdict), number === attempt.best_round && ` · ${say("best")}`];
+  return html("div", { class: "round" }, folded(title, content, number >= (attempt.rounds.at(-1)?.number ?? 0) - 2));
 }
 
 /** @param {Table} workloads */
@@ -102,7 +109,7 @@ function operatorView(id, name) {
       attempts.length > 1 && html("p", { class: "row" }, attempts.map(tab), attempt.model, originMarks(attempt)),
       attempt.rounds.map((round) => roundBlock(id, attempt, round)),
     ]);
-    const hasPassed = attempt.state !== "running" && attempt.rounds.some((round) => round.verdict.status === "PASSED");
+    const hasPassed = attempt.state !== "running" && attempt.best_round > 0 && attempt.rounds.some((round) => round.verdict.status === "PASSED");
     if (shown?.attempt !== attempt.id || shown.hasPassed !== hasPassed) {
       shown = conversation(id, attempt.id, hasPassed);
       isWhole = false;

@@ -1,4 +1,4 @@
-// The three plots, and the cards' timelines.
+// The plots, and the cards' timelines.
 
 const PLOT = { width: 340, height: 130, left: 34, top: 10, bottom: 110 };
 
@@ -43,23 +43,34 @@ function passesPlot(campaign, rows) {
 }
 
 /**
- * @param {Campaign} campaign
- * @param {Row[]} rows
+ * @param {string} label
+ * @param {number[]} places Each falls in one of twelve bins, from 0 on. The outer two take the rest.
+ * @param {[number, string][]} ticks
+ * @param {(bin: number) => boolean} isGood
  */
-function speedupsPlot(campaign, rows) {
-  // Half an octave each, from an eighth to eight times; the outer two take the rest.
+function histogram(label, places, ticks, isGood) {
   const bins = Array(12).fill(0);
-  for (const { speedup } of rows) {
-    if (speedup) bins[Math.min(Math.max(Math.floor(2 * Math.log2(speedup)) + 6, 0), 11)] += 1;
-  }
+  for (const place of places) bins[Math.min(Math.max(Math.floor(place), 0), 11)] += 1;
   const most = Math.max(...bins);
-  if (most === 0) return noPlot(campaign.backend === "emulator" ? "The emulator measures no speed." : "None yet.");
+  if (most === 0) return noPlot("None yet.");
   const bars = bins.map((count, index) => {
     const box = { x: across(index / 12) + 1, width: across(1 / 12) - across(0) - 2, y: up(count / most) };
-    return svg("rect", { class: index < 6 ? "warn" : "good", ...box, height: up(0) - box.y }, svg("title", {}, count));
+    return svg("rect", { class: isGood(index) ? "good" : "warn", ...box, height: up(0) - box.y }, svg("title", {}, count));
   });
-  return plot("Speed-ups", most, [[0, "≤⅛×"], [1 / 3, "½×"], [1 / 2, "1×"], [2 / 3, "2×"], [1, "≥8×"]], bars);
+  return plot(label, most, ticks, bars);
 }
+
+/** @param {Row[]} rows */
+const speedupsPlot = (rows) =>
+  histogram("Speed-ups", rows.flatMap(({ speedup }) => (speedup ? [2 * Math.log2(speedup) + 6] : [])),
+    [[0, "≤⅛×"], [1 / 3, "½×"], [1 / 2, "1×"], [2 / 3, "2×"], [1, "≥8×"]], (bin) => bin >= 6);
+
+/** @param {Row[]} rows */
+const estimatesPlot = (rows) => [
+  histogram("Estimates", rows.map((row) => timesFloor(row.estimate)).filter(Boolean).map(Math.log2),
+    [[0, "1"], [1 / 4, "8"], [1 / 2, "64"], [3 / 4, "512"], [1, "≥4096"]], (bin) => bin === 0),
+  html("small", {}, say("Times the floor, by the cost model. No card has measured this.")),
+];
 
 /** @param {Row[]} rows */
 function causesPlot(rows) {

@@ -17,7 +17,12 @@ const CHINESE = {
   "Cards": "卡", "{} busy": "{} 忙", "The last {}; {} waiting for a card": "最近 {}；{} 个在等卡", "Queue": "队列",
   "Next: {}": "接下来：{}", "Providers": "模型服务", "Model": "模型", "In flight": "并发", "working": "正常",
   "Passes over time": "通过数随时间", "Speed-ups": "加速比", "Failure causes": "失败原因", "None yet.": "暂无。",
-  "The emulator measures no speed.": "模拟器不测量速度。", "Operators": "算子", "Search": "搜索", "All": "全部",
+  "Estimate": "估算", "Estimates": "估算", "Floor": "下限", "floor {}": "下限 {}", "Cores": "核数", "estimate {}": "估算 {}",
+  "Times the floor, by the cost model. No card has measured this.": "代价模型估算的耗时与下限之比，未经真卡测量。",
+  "Bound by {}. No card has measured this.": "瓶颈：{}。未经真卡测量。", "Given kernel": "给定内核", "as given": "保持原样",
+  "{} of the passes started from a given kernel; an agent improved {} of those.": "通过项中有 {} 个始于给定内核，其中 {} 个经代理改进。",
+  "estimated faster": "估算变快", "estimated slower": "估算变慢",
+  "Operators": "算子", "Search": "搜索", "All": "全部",
   "Operator": "算子", "Status": "状态", "Cases": "用例", "Rounds": "轮数", "Time": "耗时", "Speed-up": "加速比",
   "Previous": "上一页", "Next": "下一页", "{}–{} of {}": "{}–{}，共 {}", "Attempt {}": "第 {} 次尝试", "Round {}": "第 {} 轮",
   "best": "最佳", "Diagnosis": "诊断", "Case": "用例", "Inputs": "输入", "Error": "错误", "Reference": "参考实现",
@@ -72,6 +77,12 @@ function duration(seconds) {
 const percent = (share) => `${Math.round(100 * share)}%`;
 /** @param {number | null} speedup */
 const times = (speedup) => (speedup ? `${speedup.toFixed(2)}×` : "");
+/** @param {number} time */
+const microseconds = (time) => `${time.toFixed(time < 1000 ? 1 : 0)}\u00a0µs`;
+/** @param {Estimate} estimate */
+const floorOf = (estimate) => say("floor {}", microseconds(estimate.floor_microseconds));
+/** @param {Estimate | null} estimate */
+const timesFloor = (estimate) => (estimate?.floor_microseconds ? estimate.microseconds / estimate.floor_microseconds : 0);
 /** @param {number} count */
 const compact = (count) => count.toLocaleString(language, { notation: "compact", maximumFractionDigits: 1 });
 /** @param {number} ms */
