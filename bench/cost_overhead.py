@@ -25,7 +25,6 @@ LOOP = """
 #include "lib/matmul_intf.h"
 #include "tiling/tiling_api.h"
 using namespace AscendC;
-TCubeTiling tiling;
 __global__ __aicore__ void work(GM_ADDR x, GM_ADDR y, GM_ADDR z, int64_t count, TCubeTiling tiling) {
   GlobalTensor<float> xs, ys, zs;
   xs.SetGlobalBuffer((__gm__ float*)x);
@@ -35,6 +34,7 @@ __global__ __aicore__ void work(GM_ADDR x, GM_ADDR y, GM_ADDR z, int64_t count, 
   BODY
 }
 extern "C" void run(uint8_t* x, uint8_t* y, uint8_t* z, int64_t count) {
+  TCubeTiling tiling;
   matmul_tiling::MatmulApiTiling tiler;
   tiler.SetShape(512, 512, 512);
   tiler.GetTiling(tiling);
@@ -68,7 +68,8 @@ KERNELS = {
     ),
     "raw pointers": LOOP.replace(
         "BODY",
-        "for (int64_t i = 1; i < count; ++i) ((__gm__ float*)z)[i] = ((__gm__ float*)z)[i - 1] + ((__gm__ float*)x)[i];",
+        """for (int64_t i = 1; i < count; ++i)
+             ((__gm__ float*)z)[i] = ((__gm__ float*)z)[i - 1] + ((__gm__ float*)x)[i];""",
     ),
     "Matmul": LOOP.replace(
         "BODY",

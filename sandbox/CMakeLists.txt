@@ -1,4 +1,4 @@
-add_room(opsmith_sandbox . candidates cann compare emulator execution jail judge operators reference)
+add_room(opsmith_sandbox . candidates cann compare emulator execution jail judge operators reference speed)
 target_link_libraries(opsmith_sandbox PUBLIC opsmith_base PRIVATE Boost::headers PkgConfig::RE2)
 target_sources(opsmith_sandbox PRIVATE jail/keeper/descriptor_passing.cpp jail/keeper/process_tree.cpp)
 set_source_files_properties(jail/process.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_PROCESS_USE_STD_FS)

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/attempt/speed.hpp"
 #include "sandbox/candidates/rtc_build.hpp"
-#include "sandbox/judge/measured_profile.hpp"
+#include "sandbox/speed/measured_profile.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "sandbox/judge/measured_profile.hpp"
+#include "sandbox/speed/measured_profile.hpp"
 
 namespace opsmith::daemon {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "sandbox/judge/judge.hpp"
 #include "sandbox/judge/scoring.hpp"
-#include "sandbox/judge/task_times.hpp"
 #include "sandbox/judge/timed_run.hpp"
+#include "sandbox/speed/task_times.hpp"
 
 namespace opsmith::sandbox {
 

@@ -3,8 +3,8 @@
 
 #include "base/text.hpp"
 #include "sandbox/execution/spare_workers.hpp"
-#include "sandbox/judge/estimate_summary.hpp"
 #include "sandbox/judge/pipeline.hpp"
+#include "sandbox/speed/estimate_summary.hpp"
 
 namespace opsmith::sandbox {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sandbox/judge/estimate.hpp"
+#include "sandbox/speed/estimate.hpp"
 
 namespace opsmith::sandbox {
 

@@ -1,4 +1,4 @@
-#include "sandbox/judge/measured_profile.hpp"
+#include "sandbox/speed/measured_profile.hpp"
 
 #include <gmock/gmock.h>
 

@@ -82,7 +82,7 @@ std::string status_of_one(const RunningCoordinators& coordinators, const std::st
     return base::dump(json) + '\n';
   }
   const Totals totals = status.totals();
-  return operators_text(status) + (campaigns.empty() ? checks_and_trouble_text(status.run, totals, "") : of_campaigns) +
+  return operators_text(status) + (campaigns.empty() ? run_text(status.run, totals, "") : of_campaigns) +
          fmt::format("{}: {}; {} (backend: {})\n", base::headline(output.native(), 1000), name_of(status.state),
                      totals_text(totals), base::headline(status.run.origin.backend));
 }

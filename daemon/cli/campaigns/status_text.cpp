@@ -28,10 +28,10 @@ std::string totals_text(const Totals& totals) {
   return text;
 }
 
-std::string checks_and_trouble_text(const RunInfo& run, const Totals& totals, const char* indent) {
+std::string run_text(const RunInfo& run, const Totals& totals, const char* indent) {
   return labelled_line(indent, "checks", describe_checks(run.checks, totals)) +
          labelled_line(indent, "given", describe_given_kernels(totals)) +
-         labelled_line(indent, "unwritten", run.unwritten);
+         labelled_line(indent, "unwritten", run.unwritten) + labelled_line(indent, "stopped", run.halt);
 }
 
 std::string campaign_text(const CampaignListing& campaign) {
@@ -44,9 +44,9 @@ std::string campaign_text(const CampaignListing& campaign) {
     text += fmt::format("  {} (backend: {}){}\n", totals_text(totals), base::headline(progress.run.origin.backend),
                         totals.spend.turns > 0 ? "; " + describe(totals.spend) : "");
   }
-  text += checks_and_trouble_text(progress.run, totals, "  ");
+  text += run_text(progress.run, totals, "  ");
   text += labelled_line("  ", "until", progress.until_ms > 0 ? base::local_time(progress.until_ms) : "");
-  text += labelled_line("  ", "paused", progress.run.pause) + labelled_line("  ", "stopped", progress.run.halt);
+  text += labelled_line("  ", "paused", progress.run.pause);
   text += labelled_line("  ", "waiting", campaign.waits_because) + labelled_line("  ", "error", campaign.error);
   const std::vector<RunningOperator>& running = progress.running;
   for (size_t index = 0; index < std::min(running.size(), kMostRunningShown); ++index)

@@ -10,6 +10,6 @@ std::string devices_text(const std::vector<DeviceStatus>& devices);
 /// For example "3 of 10 passed, 1 failed, 6 pending".
 std::string totals_text(const Totals& totals);
 /// A line for the run's checks, and one if a file cannot be written.
-std::string checks_and_trouble_text(const RunInfo& run, const Totals& totals, const char* indent);
+std::string run_text(const RunInfo& run, const Totals& totals, const char* indent);
 
 }  // namespace opsmith::daemon

@@ -8,8 +8,8 @@
 #include "daemon/interruptible.hpp"
 #include "daemon/setup/agent_options.hpp"
 #include "daemon/setup/backends.hpp"
-#include "sandbox/judge/estimate_summary.hpp"
-#include "sandbox/judge/measured_profile.hpp"
+#include "sandbox/speed/estimate_summary.hpp"
+#include "sandbox/speed/measured_profile.hpp"
 
 namespace opsmith::daemon {
 namespace {

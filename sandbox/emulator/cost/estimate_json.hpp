@@ -6,7 +6,7 @@
 #pragma GCC visibility push(hidden)
 namespace opsmith::emulator {
 
-// As sandbox/judge/task_times.cpp reads it.
+// As sandbox/speed/task_times.cpp reads it.
 std::string tasks_json(const std::map<std::string, TaskTime>& tasks, double floor_microseconds);
 // In Chrome's trace format, with the vendor's simulator's names for cores and pipes.
 std::string trace_json(const std::vector<CoreTrace>& cores);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/judge/task_times.hpp"
+#include "sandbox/speed/task_times.hpp"
 
 namespace opsmith::sandbox {
 

@@ -1,4 +1,4 @@
-#include "sandbox/judge/estimate.hpp"
+#include "sandbox/speed/estimate.hpp"
 
 #include <algorithm>
 #include <array>

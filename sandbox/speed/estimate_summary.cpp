@@ -1,10 +1,10 @@
-#include "sandbox/judge/estimate_summary.hpp"
+#include "sandbox/speed/estimate_summary.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
-#include "sandbox/judge/advice.hpp"
+#include "sandbox/speed/advice.hpp"
 
 namespace opsmith::sandbox {
 namespace {

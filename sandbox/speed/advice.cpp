@@ -1,4 +1,4 @@
-#include "sandbox/judge/advice.hpp"
+#include "sandbox/speed/advice.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sandbox/judge/estimate.hpp"
-#include "sandbox/judge/task_times.hpp"
+#include "sandbox/speed/estimate.hpp"
+#include "sandbox/speed/task_times.hpp"
 
 namespace opsmith::sandbox {
 

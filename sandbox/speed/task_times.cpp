@@ -1,4 +1,4 @@
-#include "sandbox/judge/task_times.hpp"
+#include "sandbox/speed/task_times.hpp"
 
 #include "base/error.hpp"
 #include "base/json.hpp"
