@@ -49,6 +49,7 @@ def test_a_campaigns_budget_leaves_the_rest_pending_and_outlasts_the_process(sit
             assert (done.returncode, site.statuses()) == (3, ["NO_CANDIDATE", "PENDING", "PENDING"])
             assert "Stopped early: the campaign's budget of 5000 tokens is spent" in done.stdout
             assert report(site)["summary"]["spend"]["tokens"] == 5000
+        assert "stopped: the campaign's budget of 5000 tokens is spent" in site.call("status", site.output).stdout
         assert site.run(*flags).returncode == 0
     assert [(row["attempts"], row["spend"]["turns"]) for row in site.results().values()] == [(1, 3)] * 3
 

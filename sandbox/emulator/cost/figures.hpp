@@ -7,14 +7,16 @@
 namespace opsmith::emulator::figures {
 
 // The scalar unit. Fitted, from the Add sample and from model-written kernels.
-constexpr double integer_operation = 0.8;
+constexpr double integer_operation = 0.7;
 constexpr double float_operation = 2;
-constexpr double division = 20;
-constexpr double branch = 2;
-constexpr double local_element = 4;
-constexpr double global_element = 3;
-constexpr double lone_miss = 140;
-constexpr double following_miss = 50;
+constexpr double division = 28;
+constexpr double branch = 5.5;
+constexpr double local_element = 5.5;
+constexpr double global_element = 1.5;
+constexpr double lone_miss = 128;
+constexpr double following_miss = 42;
+
+// What the scalar unit spends on other pipes. The first two fit the Add sample, and the last is a guess.
 constexpr double issue = 3;  // of a call to another pipe
 constexpr double flag = 1;
 constexpr double queue_step = 12;
