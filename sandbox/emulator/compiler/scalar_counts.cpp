@@ -77,7 +77,8 @@ class ScalarCounter {
       add_body({line + 1, end});
       line = end - 1;
     }
-    return output_ + sites_ + "declare <4 x i64>* @opsmith_scalar_code()\ndeclare void @opsmith_count_element(i64)\n";
+    return output_ + sites_ +
+           "declare <4 x i64>* @opsmith_scalar_code()\ndeclare void @opsmith_count_element(<4 x i64>*, i64)\n";
   }
 
  private:
@@ -125,7 +126,8 @@ class ScalarCounter {
 
   void add_body(std::span<const Text> body) {
     const std::vector<Block> blocks = read_blocks(body);
-    bool needs_counts = std::ranges::any_of(blocks, [](const Block& block) { return block.counts != Counts(); });
+    bool needs_counts = std::ranges::any_of(
+        blocks, [](const Block& block) { return block.counts != Counts() || !block.raw_accesses.empty(); });
     for (const Block& block : blocks) {
       bool is_counted = false;
       for (const Text line : block.lines) {
@@ -144,7 +146,7 @@ class ScalarCounter {
   void add_access(Text pointer) {
     const std::string name = "%opsmith." + std::to_string(++names_);
     output_ += "  " + name + " = ptrtoint " + std::string(pointer) + " to i64\n";
-    output_ += "  call void @opsmith_count_element(i64 " + name + ")\n";
+    output_ += "  call void @opsmith_count_element(<4 x i64>* %opsmith.code, i64 " + name + ")\n";
   }
 
   void add_counts(const Block& block) {

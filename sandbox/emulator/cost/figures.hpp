@@ -27,7 +27,7 @@ constexpr double cross_core_latency = 400;
 
 // The vector unit. The Add sample takes 2r + 22 cycles for r repeats, and r + 23 without bank conflicts.
 constexpr double vector_instruction = 22;
-constexpr double read_write_conflict = 1.8;  // for each repeat; the bank_conflict_ub sample
+constexpr double read_write_conflict = 1.8;  // cycles for a repeat; the bank_conflict_ub sample
 
 // One core's copies.
 constexpr double copy_interval = 21;       // the data_copy sample
@@ -50,10 +50,9 @@ constexpr double l0b_rate = 128;
 constexpr double cube_instruction = 20;  // a guess
 
 // The Matmul object. Fitted to the matmul sample.
-constexpr double matmul_request = 1500;
-constexpr double plain_matmul_waiting =
-    0.6;                             // the share of its loads or products that the Norm template does not overlap
-constexpr double matmul_step = 300;  // of its scalar unit, for each base block
+constexpr double matmul_request = 1500;       // a guess
+constexpr double plain_matmul_waiting = 0.6;  // the share of late loads that the Norm template does not hide
+constexpr double matmul_step = 300;           // of its scalar unit, for each base block
 
 // A launch, in microseconds. The samples' Task Duration less their time on the cores.
 constexpr double launch_microseconds = 1;

@@ -5,24 +5,10 @@
 
 namespace opsmith::emulator {
 
-void ScalarUnit::use_older_line(uint32_t line) {
-  uint32_t moved = line;
-  for (uint32_t& cached : cached_lines[line % cache_sets]) {
-    std::swap(cached, moved);
-    if (moved == line) return;
-  }
-  const int64_t access = code.global_elements - global_accesses_left;
-  ++(access == std::exchange(access_of_latest_miss, access) + 1 ? following_misses : lone_misses);
-}
-
-extern "C" ScalarCode* opsmith_scalar_code() {
-  alignas(ScalarUnit) static thread_local ScalarCode on_the_host;
-  Core* const core = find_current_core();
-  return core == nullptr ? &on_the_host : &core->storage->cache.unit.code;
-}
+namespace {
 
 // Only now does it show which memory a raw pointer leads to.
-extern "C" void opsmith_count_element(uintptr_t address) {
+[[gnu::noinline]] void count_element_in_a_new_line(uintptr_t address) {
   constexpr uintptr_t page_bytes = 4096;
   Core* const core = find_current_core();
   if (core == nullptr) return;
@@ -46,6 +32,34 @@ extern "C" void opsmith_count_element(uintptr_t address) {
   }
   ++unit.code.global_elements;
   unit.use_cache(address + offset);
+  auto& recent = unit.recent_raw_lines_for(address);
+  recent[1] = std::exchange(recent[0], address / cache_line_bytes);
+}
+
+}  // namespace
+
+void ScalarUnit::use_older_line(uint32_t line) {
+  uint32_t moved = line;
+  for (uint32_t& cached : cached_lines[line % cache_sets]) {
+    std::swap(cached, moved);
+    if (moved == line) return;
+  }
+  const int64_t access = code.global_elements - global_accesses_left;
+  ++(access == std::exchange(access_of_latest_miss, access) + 1 ? following_misses : lone_misses);
+}
+
+extern "C" ScalarCode* opsmith_scalar_code() {
+  static thread_local ScalarUnit on_the_host;
+  Core* const core = find_current_core();
+  return core == nullptr ? &on_the_host.code : &core->storage->cache.unit.code;
+}
+
+extern "C" void opsmith_count_element(ScalarCode* code, uintptr_t address) {
+  static_assert(offsetof(ScalarUnit, code) == 0);
+  const auto& recent = reinterpret_cast<ScalarUnit*>(code)->recent_raw_lines_for(address);
+  if (recent[0] != address / cache_line_bytes && recent[1] != address / cache_line_bytes)
+    return count_element_in_a_new_line(address);
+  ++code->global_elements;
 }
 
 }  // namespace opsmith::emulator

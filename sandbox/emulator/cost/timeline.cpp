@@ -10,6 +10,7 @@ namespace opsmith::emulator {
 namespace {
 
 // Less than this between two calls is the work of preparing a call, and not worth a line of the report.
+// Twice as much can be the work on one element.
 constexpr double least_cycles_of_a_loop = 100;
 
 constexpr size_t place_of(Pipe pipe) {
@@ -24,6 +25,7 @@ void Timeline::reset(size_t most_events) {
   unit_.code = {};
   unit_.lone_misses = unit_.following_misses = unit_.access_of_latest_miss = 0;
   std::memset(unit_.cached_lines, 0, sizeof unit_.cached_lines);
+  std::memset(unit_.recent_raw_lines, 0, sizeof unit_.recent_raw_lines);
   restart_element_counts();
   latest_element_.api = nullptr;
   unsampled_cycles_ = unsampled_elements_ = product_cycles_ = products_done_ = 0;
@@ -75,14 +77,14 @@ void Timeline::add_scalar_code() {
                         times(global + unit_.code.global_elements, figures::global_element) +
                         times(std::exchange(unit_.lone_misses, 0), figures::lone_miss) +
                         times(std::exchange(unit_.following_misses, 0), figures::following_miss);
-  if (local + global > 0) {
-    unsampled_cycles_ += cycles;
-    unsampled_elements_ += static_cast<double>(local + global);
-    if (latest_element_.api != nullptr) trace(latest_element_, Pipe::scalar, now_, cycles);
-  } else if (unit_.code.loop != nullptr && cycles >= least_cycles_of_a_loop) {
+  if (unit_.code.loop != nullptr && cycles >= least_cycles_of_a_loop * real(1 + 2 * (local + global))) {
     const Call loop{"a C++ loop", *unit_.code.loop};
     line_of(loop, Pipe::scalar).cycles += cycles;
     trace(loop, Pipe::scalar, now_, cycles);
+  } else if (local + global > 0) {
+    unsampled_cycles_ += cycles;
+    unsampled_elements_ += static_cast<double>(local + global);
+    if (latest_element_.api != nullptr) trace(latest_element_, Pipe::scalar, now_, cycles);
   }
   now_ += cycles;
   busy_[place_of(Pipe::scalar)] += cycles;

@@ -90,7 +90,7 @@ REFUSED = [
         f"{MATMUL}.Iterate(false, t)": UNEMULATED,
         f"{MATMUL}.GetTensorC(GlobalTensor<float>(), t)": UNEMULATED,
         f"{MATMUL}.GetTensorC(t, 0, true, 16, 16)": UNEMULATED,
-        "MatmulConfig config{.doNorm = true}": "'doNorm' is a real API, but is not in the emulator",
+        "MatmulConfig config{.isPerTensor = true}": "'isPerTensor' is a real API, but is not in the emulator",
         # No real form takes these.
         "MatmulConfig config{.doQuickly = true}": "does not refer to any field",
         "t = t % t": "invalid operands",

@@ -15,8 +15,11 @@
 #ifdef OPSMITH_DEVICE_CHECK
 // In this pass `hot` only marks device functions in clang's output, which is searched for what the chip cannot run.
 #define __aicore__ __attribute__((hot))
+#define OPSMITH_INLINE
 #else
 #define __aicore__
+// For what scalar loops call on every element, and clang would find too large to inline.
+#define OPSMITH_INLINE __attribute__((always_inline))
 #endif
 #ifdef OPSMITH_ADDRESS_SPACES
 #define __gm__ __attribute__((address_space(1)))

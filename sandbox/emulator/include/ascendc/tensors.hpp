@@ -159,7 +159,7 @@ class GlobalTensor {
     size_ = elements;
   }
 
-  T GetValue(uint64_t index, emulator::Site site = emulator::Site::here()) const {
+  OPSMITH_INLINE T GetValue(uint64_t index, emulator::Site site = emulator::Site::here()) const {
     const T* const value = element({"GlobalTensor::GetValue", site}, index);
     if constexpr (emulator::is_int4<T>) return emulator::int4_at(&value->storage, index % 2);
     if constexpr (std::is_same_v<T, float>) {
@@ -168,7 +168,7 @@ class GlobalTensor {
     return *value;
   }
 
-  void SetValue(uint64_t index, T value, emulator::Site site = emulator::Site::here()) const {
+  OPSMITH_INLINE void SetValue(uint64_t index, T value, emulator::Site site = emulator::Site::here()) const {
     T* const target = element({"GlobalTensor::SetValue", site}, index);
     const auto address = reinterpret_cast<uintptr_t>(target);
     const uintptr_t within_line = address % emulator::cache_line_bytes;
@@ -214,7 +214,7 @@ class GlobalTensor {
  private:
   static uint64_t bytes_in(uint64_t elements) { return emulator::is_int4<T> ? elements / 2 : elements * sizeof(T); }
 
-  T* element(const emulator::Call& call, uint64_t index) const {
+  OPSMITH_INLINE T* element(const emulator::Call& call, uint64_t index) const {
     const uintptr_t address = ref_.address + bytes_in(index);
     if (__builtin_expect(address - ref_.allocation >= ref_.allocation_bytes ||
                              --ref_.scalar_unit->global_accesses_left <= 0 ||

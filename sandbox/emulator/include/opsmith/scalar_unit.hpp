@@ -35,16 +35,21 @@ struct ScalarCode {
 // The cost model's data cache has 32 KiB in four ways, which is the shape that explains published timings.
 constexpr uintptr_t cache_sets = 128;
 constexpr int cache_ways = 4;
+constexpr uintptr_t raw_line_count = 16;
 
 struct ScalarUnit {
   DirtyLine& line_for(uintptr_t address) { return lines[address / cache_line_bytes % dirty_line_count]; }
 
-  [[gnu::always_inline]] void use_cache(uintptr_t address) {
+  void use_cache(uintptr_t address) {
     const auto line = static_cast<uint32_t>(address / cache_line_bytes);
     if (__builtin_expect(cached_lines[line % cache_sets][0] != line, 0)) use_older_line(line);
   }
   void use_older_line(uint32_t line);
+  auto& recent_raw_lines_for(uintptr_t address) {
+    return recent_raw_lines[address / cache_line_bytes % raw_line_count];
+  }
 
+  alignas(32) ScalarCode code;
   // Until the runtime counts them as work.
   int32_t local_accesses_left;
   int32_t global_accesses_left;
@@ -52,7 +57,7 @@ struct ScalarUnit {
   int64_t lone_misses;
   int64_t following_misses;  // each straight after another, with which it overlaps
   int64_t access_of_latest_miss;
-  alignas(32) ScalarCode code;
+  uintptr_t recent_raw_lines[raw_line_count][2];  // in global memory, and so in the cache
   uint32_t cached_lines[cache_sets][cache_ways];  // the latest used comes first
   DirtyLine lines[dirty_line_count];
 };
