@@ -39,8 +39,13 @@ void add_remaining(const Plan& plan, const PlannedOperator& op, bool is_named, S
                     [&](const StoredSample& sample) { return sample.result->fingerprint != fingerprint; }) > 0) {
     remaining.warnings.push_back(op.key + " has changed since its result, so it runs again");
   }
-  if (std::erase_if(known.samples,
-                    [&](const StoredSample& sample) { return !op.accepts_start(sample.result->given_digest); }) > 0) {
+  // A result from another backend, model or chip stays, so that the run is refused and does not replace it.
+  const auto had_another_start = [&](const StoredSample& sample) {
+    const Result& result = *sample.result;
+    return !op.accepts_start(result.given_digest) && result.origin == plan.origin &&
+           Criteria::of(result.verdict).matches(plan.criteria);
+  };
+  if (std::erase_if(known.samples, had_another_start) > 0) {
     remaining.warnings.push_back(op.key + " has a result that did not start from this kernel, so it runs again");
   }
   std::set<int> finished;

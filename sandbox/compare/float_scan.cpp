@@ -21,7 +21,7 @@ struct Single {
   }
 };
 
-struct Brain {
+struct BFloat16 {
   static float at(const std::byte* values, size_t i) {
     uint16_t bits = 0;
     std::memcpy(&bits, values + 2 * i, 2);
@@ -116,14 +116,14 @@ FloatScanner find_scanner(const FloatType& type) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     if (is_single) return scan_avx2<Single>;
-    if (type.name == "bfloat16") return scan_avx2<Brain>;
+    if (type.name == "bfloat16") return scan_avx2<BFloat16>;
     if (type.name == "float16") return scan_halves_avx2;
   }
 #elif defined(__aarch64__)
   if (type.name == "float16") return scan_anywhere<Half>;
 #endif
   if (is_single) return scan_anywhere<Single>;
-  return type.name == "bfloat16" ? scan_anywhere<Brain> : nullptr;
+  return type.name == "bfloat16" ? scan_anywhere<BFloat16> : nullptr;
 }
 
 }  // namespace opsmith::sandbox

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import re
 import secrets
 from typing import Iterator
 
@@ -14,6 +15,13 @@ from .dispatch import on_device
 from .tensors import bytes_in
 
 CONCERNS = ("notes", "warnings", "hazards")
+# A guess, for copies that cannot move whole rows, such as a transposition.
+SCATTERED_SLOWDOWN = 3
+MOVES_SINGLE_ELEMENTS = re.compile(r"index|gather|flip|shuffle")
+
+
+def has_gaps_in_rows(tensor: torch.Tensor) -> bool:
+    return next((step > 1 for size, step in zip(tensor.shape[::-1], tensor.stride()[::-1]) if size > 1), False)
 
 
 class EmulatorControls:
@@ -72,8 +80,12 @@ class EmulatorControls:
         """For one of PyTorch's copies or fills."""
         written = bytes_in(result)
         read = min(bytes_in(sources), result.numel() * max((source.element_size() for source in sources), default=0))
+        is_scattered = MOVES_SINGLE_ELEMENTS.search(name) or any(map(has_gaps_in_rows, [*sources, result]))
+        slowdown = SCATTERED_SLOWDOWN if is_scattered else 1
         if written > 0:
-            self._time_copy(name.encode(), read, written, not all(map(on_device, [*sources, result])))
+            self._time_copy(
+                name.encode(), slowdown * read, slowdown * written, not all(map(on_device, [*sources, result]))
+            )
 
     def estimate(self, input_bytes: int, output_bytes: int) -> str:
         """As JSON, on the launches and copies since `begin_estimate`."""

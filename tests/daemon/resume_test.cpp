@@ -97,6 +97,14 @@ TEST_F(Resuming, AnotherModelIsNotMixedIn) {
   EXPECT_EQ(to_run().size(), 4);
 }
 
+TEST_F(Resuming, AGivenKernelIsNoWayToReplaceAnotherBackendsResult) {
+  plan_.operators.resize(2);
+  for (PlannedOperator& op : plan_.operators) op.given = std::make_shared<GivenKernel>(GivenKernel{.digest = "mine"});
+  EXPECT_THAT(to_run(), ElementsAre(1, 2));
+  plan_.origin.backend = "cann";
+  EXPECT_THAT(error_of([&] { return to_run(); }), HasSubstr("has a result for 1_Passed from"));
+}
+
 TEST_F(Resuming, MoreSamplesAreAddedAndFewerLeaveNoneWaiting) {
   plan_.samples = 2;
   EXPECT_THAT(to_run(), ElementsAre(3, 4, 11, 12, 13, 14));

@@ -65,6 +65,7 @@ def test_a_case_too_large_to_compute_is_timed_from_a_few_blocks_with_its_copies(
     for figure in ("microseconds", "floor_microseconds"):
         assert sampled["cases"][1][figure] == pytest.approx(computed["cases"][0][figure], rel=0.01)
     (copy,) = (line for line in computed["lines"] if line["call"] == "aten::clone")
+    assert copy["pipe"] == "mte2"
     assert copy["share"] * computed["microseconds"] == pytest.approx(LAUNCH + 2**25 / HBM_BYTES, rel=0.05)
 
 
@@ -90,3 +91,13 @@ def test_a_wrong_kernel_or_a_wrong_request_gets_no_estimate(site):
     assert not (site.folder / "timeline.json").exists()
     done = profile(site, operator, "--case", 2)
     assert (done.returncode, done.stderr) == (1, "opsmith: the operator has no such case; its last is 1\n")
+
+
+def test_a_copy_that_transposes_costs_more_than_a_plain_one(site):
+    operator = site.add_operator("1_Sum", OPERATOR.format(sizes=(2**20,)))
+    there_and_back = "x.view(1024, -1).t().contiguous().t().contiguous().view(-1)"
+    solution = site.candidate([("model_new_ascendc.py", "x.contiguous()", there_and_back)], PROBE)
+    estimate = estimate_of(profile(site, operator, "--json", solution=solution))
+    (copies,) = (line for line in estimate["lines"] if line["call"] == "aten::clone")
+    assert copies["share"] * estimate["microseconds"] == pytest.approx(2 * (LAUNCH + 3 * 2**22 / HBM_BYTES), rel=0.05)
+    assert any("aten::clone passes over the data" in advice for advice in estimate["advice"])

@@ -113,6 +113,8 @@ class Compiler {
             "-fno-vectorize",
             "-fno-slp-vectorize",
             "-fno-unroll-loops",
+            "-mllvm",
+            "-disable-loop-idiom-all",
             "-gline-tables-only",
             "-fdebug-compilation-dir",
             ".",

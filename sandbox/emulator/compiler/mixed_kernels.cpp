@@ -10,15 +10,17 @@ std::string declare_mixed_kernels(std::string_view module) {
   constexpr Text list_name = "llvm.global.annotations";
   if (!contains(module, list_name)) return std::string(module);
   const Module index(module);
-  // The list names each function, and then its annotation: a string such as "opsmith_mix 1 2".
-  std::map<Text, std::vector<Text>> core_counts;
-  const auto list = index.variables.find(list_name);
-  const std::vector<Text> symbols = symbols_on(list == index.variables.end() ? " " : list->second);
-  for (size_t at = 1; at < symbols.size(); ++at) {
-    const auto variable = index.variables.find(symbols[at]);
-    if (variable == index.variables.end()) continue;
-    const std::vector<Text> counts = split(after(variable->second, "c\"opsmith_mix ", "\\"), ' ');
-    if (counts.size() == 2) core_counts[symbols[at - 1]] = counts;
+  // The list names each function, its annotation, its file, and a constant that holds the annotation's arguments.
+  std::map<Text, Text> core_counts;
+  const auto definition_of = [&](Text symbol) {
+    const auto found = index.variables.find(symbol);
+    return found == index.variables.end() ? Text(" ") : found->second;
+  };
+  const std::vector<Text> symbols = symbols_on(definition_of(list_name));
+  for (size_t at = 1; at + 2 < symbols.size(); ++at) {
+    const Text counts = after(definition_of(symbols[at + 2]), "{ i32, i32 } { ", "}");
+    if (contains(definition_of(symbols[at]), "c\"opsmith_mix\\00") && !counts.empty())
+      core_counts[symbols[at - 1]] = counts;
   }
 
   std::string output;
@@ -27,9 +29,8 @@ std::string declare_mixed_kernels(std::string_view module) {
     if (line.starts_with(' ')) output += std::exchange(call, "");
     output.append(line) += '\n';
     const auto counts = line.starts_with("define ") ? core_counts.find(symbols_on(line).at(0)) : core_counts.end();
-    if (counts == core_counts.end()) continue;
-    call = "  call void @opsmith_declare_mix(i32 ";
-    call.append(counts->second[0]).append(", i32 ").append(counts->second[1]) += ")\n";
+    if (counts != core_counts.end())
+      call = std::string("  call void @opsmith_declare_mix(").append(counts->second) + ")\n";
   }
   return output + "declare void @opsmith_declare_mix(i32, i32)\n";
 }

@@ -25,32 +25,51 @@ std::optional<Work> work_of(Text instruction) {
     return after(instruction, ", ", ",").starts_with('%') ? Work::division : Work::floating;
   }
   if (is_among(operation, "fdiv frem") || contains(instruction, "@llvm.sqrt.")) return Work::division;
-  if (operation == "switch" || instruction.starts_with("  br i1 ")) return Work::branch;
+  // A switch has its place on its last line.
+  if (instruction.starts_with("  ]") || instruction.starts_with("  br i1 ")) return Work::branch;
   if (!contains(instruction, " = ") || !contains(instruction, " @llvm.")) return std::nullopt;
   return contains(instruction, " float @llvm.") ? Work::floating : Work::integer;
 }
 
+bool is_in_half_code(const Place& place) {
+  return place.file.ends_with("opsmith/small_floats.hpp");
+}
+
 // A half is a class here, and each of its conversions has one shift by 16 among its instructions.
 bool converts_a_half(Text instruction, const Place& place) {
-  return place.file.ends_with("opsmith/small_floats.hpp") && is_among(operation_of(instruction), "shl lshr") &&
-         contains(instruction, ", 16,");
+  return is_in_half_code(place) && is_among(operation_of(instruction), "shl lshr") && contains(instruction, ", 16,");
 }
 
 // As in "float* %5", for a load or a store of a number. Otherwise it is empty.
 Text pointer_of(Text instruction) {
   const Text operation = operation_of(instruction);
-  const Text type = after(instruction, operation == "load" ? "load " : "store ", " ,");
-  return is_among(operation, "load store") && is_among(type, "float i8 i16 i32 i64") ? after(instruction, ", ", ",")
-                                                                                     : "";
+  if (!is_among(operation, "load store")) return "";
+  const Text type = after(instruction,
+                          contains(instruction, " volatile ") ? "volatile "
+                          : operation == "load"               ? "load "
+                                                              : "store ",
+                          " ,");
+  return is_among(type, "float i8 i16 i32 i64") ? after(instruction, ", ", ",") : "";
 }
 
 // Whether it steps through an array that may be a tensor, and is no member or local array.
 bool walks_a_pointer(Text definition) {
-  if (operation_of(definition) == "phi") return true;
   if (operation_of(definition) != "getelementptr") return false;
   const std::vector<Text> parts = split(definition, ',');
   const Text type = parts[0].substr(parts[0].rfind(' ') + 1);
-  return parts.size() > 2 && (is_among(type, "float i16 i32 i64") || (type == "i8" && contains(parts[2], "%")));
+  return parts.size() > 2 && (is_among(type, "float i16 i32 i64 %struct.half %struct.bfloat16_t") ||
+                              (is_among(type, "i8 i8]") && contains(parts[2], "%")));
+}
+
+// The arguments of a call of memcpy, memmove or memset, unless it has the constant size of a small struct.
+std::vector<Text> arguments_of_bulk_move(Text instruction) {
+  constexpr int largest_struct = 256;
+  const size_t name = instruction.find(" @llvm.mem");
+  if (name == Text::npos) return {};
+  const std::vector<Text> arguments = split(instruction.substr(instruction.find('(', name) + 1), ',');
+  if (arguments.size() < 4 || !arguments[2].starts_with(" i64 ")) return {};
+  return contains(arguments[2], "%") || number_in(arguments[2].substr(5)) > largest_struct ? arguments
+                                                                                           : std::vector<Text>();
 }
 
 bool is_label(Text line) {
@@ -78,7 +97,8 @@ class ScalarCounter {
       line = end - 1;
     }
     return output_ + sites_ +
-           "declare <4 x i64>* @opsmith_scalar_code()\ndeclare void @opsmith_count_element(<4 x i64>*, i64)\n";
+           "declare <4 x i64>* @opsmith_scalar_code()\ndeclare void @opsmith_count_element(<4 x i64>*, i64)\n"
+           "declare void @opsmith_count_bytes(<4 x i64>*, i64, i64)\n";
   }
 
  private:
@@ -105,12 +125,18 @@ class ScalarCounter {
       if (is_label(line)) by_label[line.substr(0, line.find(':'))] = blocks.size() - 1;
       Block& block = blocks.back();
       block.lines = {block.lines.data(), block.lines.size() + 1};
-      if (walks_a_pointer(line)) raw_pointers.insert(after(line, "%", " "));
+      // A typed pointer may be cast on its way.
+      const bool is_cast =
+          operation_of(line) == "bitcast" && contains(line, "* %") && raw_pointers.contains(after(line, "* %", " "));
+      if (is_cast || operation_of(line) == "phi") raw_pointers.insert(after(line, "%", " "));
       if (!contains(line, ", !dbg !")) continue;
       const Place place = module_.place_of(line);
       if (converts_a_half(line, place)) ++block.counts[static_cast<size_t>(Work::floating)];
-      if (!is_the_kernels(place)) continue;
-      if (raw_pointers.contains(after(pointer_of(line), "%", " "))) block.raw_accesses.insert(line.data());
+      if (!is_the_kernels(place) && !is_in_half_code(place)) continue;
+      if (walks_a_pointer(line)) raw_pointers.insert(after(line, "%", " "));
+      if (raw_pointers.contains(after(pointer_of(line), "%", " ")) || !arguments_of_bulk_move(line).empty())
+        block.raw_accesses.insert(line.data());
+      if (is_in_half_code(place)) continue;
       if (const auto work = work_of(line)) ++block.counts[static_cast<size_t>(*work)];
       if (!contains(line, "!llvm.loop")) continue;
       size_t head = 0;
@@ -137,16 +163,33 @@ class ScalarCounter {
         if (!opens && std::exchange(needs_counts, false))
           output_ += "  %opsmith.code = call <4 x i64>* @opsmith_scalar_code()\n";
         if (!opens && !std::exchange(is_counted, true) && block.counts != Counts()) add_counts(block);
-        if (block.raw_accesses.contains(line.data())) add_access(pointer_of(line));
+        if (block.raw_accesses.contains(line.data())) add_access(line);
         output_.append(line) += '\n';
       }
     }
   }
 
-  void add_access(Text pointer) {
+  // Gives it as an integer. `pointer` has its type first and its name last.
+  std::string add_address(Text pointer) {
     const std::string name = "%opsmith." + std::to_string(++names_);
-    output_ += "  " + name + " = ptrtoint " + std::string(pointer) + " to i64\n";
-    output_ += "  call void @opsmith_count_element(<4 x i64>* %opsmith.code, i64 " + name + ")\n";
+    output_.append("  " + name + " = ptrtoint ").append(pointer.substr(0, pointer.find(' ', 1)));
+    output_.append(pointer.substr(pointer.rfind(' '))) += " to i64\n";
+    return name;
+  }
+
+  void add_access(Text instruction) {
+    const std::vector<Text> move = arguments_of_bulk_move(instruction);
+    if (move.empty()) {
+      const std::string address = add_address(pointer_of(instruction));
+      output_ += "  call void @opsmith_count_element(<4 x i64>* %opsmith.code, i64 " + address + ")\n";
+      return;
+    }
+    for (const Text operand : {move[0], move[1]}) {
+      if (!contains(operand, " %") || operand.starts_with(" i8 ")) continue;  // A constant, or memset's value.
+      const std::string address = add_address(operand);
+      output_.append("  call void @opsmith_count_bytes(<4 x i64>* %opsmith.code, i64 " + address + ',')
+          .append(move[2]) += ")\n";
+    }
   }
 
   void add_counts(const Block& block) {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sandbox/emulator/runtime/core.hpp"
+#include "sandbox/emulator/runtime/work.hpp"
 
 namespace opsmith::emulator {
 
@@ -32,6 +33,8 @@ namespace {
   }
   ++unit.code.global_elements;
   unit.use_cache(address + offset);
+  // Counting takes time, which the watchdog must allow for.
+  if (unit.code.loop != nullptr) charge({"a C++ loop", *unit.code.loop}, work_of::run);
   auto& recent = unit.recent_raw_lines_for(address);
   recent[1] = std::exchange(recent[0], address / cache_line_bytes);
 }
@@ -60,6 +63,12 @@ extern "C" void opsmith_count_element(ScalarCode* code, uintptr_t address) {
   if (recent[0] != address / cache_line_bytes && recent[1] != address / cache_line_bytes)
     return count_element_in_a_new_line(address);
   ++code->global_elements;
+}
+
+// The scalar unit moves eight bytes at a time.
+extern "C" void opsmith_count_bytes(ScalarCode* code, uintptr_t address, uint64_t bytes) {
+  for (uint64_t at = 0; at < bytes; at += sizeof(uint64_t)) opsmith_count_element(code, address + at);
+  code->operations[0] += static_cast<int64_t>(bytes / sizeof(uint64_t));
 }
 
 }  // namespace opsmith::emulator

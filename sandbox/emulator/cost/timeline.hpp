@@ -84,8 +84,8 @@ class Timeline {
   // Adds what the kernel's own code has counted since the last call.
   void catch_up() {
     const auto& [integer, floating, division, branch] = unit_.code.operations;
-    if ((integer | floating | division | branch) != 0 || unit_.local_accesses_left != local_accesses_left_ ||
-        unit_.global_accesses_left != global_accesses_left_) {
+    if ((integer | floating | division | branch | unit_.code.global_elements) != 0 ||
+        unit_.local_accesses_left != local_accesses_left_ || unit_.global_accesses_left != global_accesses_left_) {
       add_scalar_code();
     }
   }

@@ -180,7 +180,7 @@ void AccessLog::notice_scalar_accesses(const Core& core) {
   scalar_accesses_left_ = left;
 }
 
-void log_event(Occasions AccessLog::Events::* kind) {
+void log_event(EventPositions AccessLog::Events::* kind) {
   if (AccessLog* const log = current_core().log) log->add_event(kind);
 }
 

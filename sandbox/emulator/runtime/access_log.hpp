@@ -80,7 +80,7 @@ struct LineLog {
 };
 
 // When a core first did something, and when last, as the count of its accesses until then.
-struct Occasions {
+struct EventPositions {
   uint64_t first = std::numeric_limits<uint64_t>::max();
   uint64_t last = 0;
 
@@ -94,11 +94,11 @@ class AccessLog {
  public:
   // What may be part of synchronising with another core.
   struct Events {
-    Occasions flag_sets;
-    Occasions flag_waits;
-    Occasions flag_stores;    // copies that are small enough to be flags
-    Occasions global_scalar;  // GetValue, SetValue and cache flushes
-    Occasions local_scalar;   // reads of what a call has put in local memory
+    EventPositions flag_sets;
+    EventPositions flag_waits;
+    EventPositions flag_stores;    // copies that are small enough to be flags
+    EventPositions global_scalar;  // GetValue, SetValue and cache flushes
+    EventPositions local_scalar;   // reads of what a call has put in local memory
     bool has_met_other_blocks = false;
   };
 
@@ -110,7 +110,7 @@ class AccessLog {
   }
   void end_store() { open_count_ = 0; }
   void add_barrier(const Core& core, bool vector_cores_only);
-  void add_event(Occasions Events::* kind) { (events.*kind).add(count_); }
+  void add_event(EventPositions Events::* kind) { (events.*kind).add(count_); }
   // The scalar unit may read through it at any later time.
   void add_local_pointer() {
     add_event(&Events::local_scalar);
@@ -147,7 +147,7 @@ class AccessLog {
 };
 
 // Adds to the running core's log, if it has one.
-void log_event(Occasions AccessLog::Events::* kind);
+void log_event(EventPositions AccessLog::Events::* kind);
 
 }  // namespace opsmith::emulator
 #pragma GCC visibility pop

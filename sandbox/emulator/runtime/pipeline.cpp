@@ -23,30 +23,30 @@ void merge(Clock& into, const Clock& from) {
 }
 
 // Prints what would order two pipes.
-struct Cure {
+struct MissingFlag {
   Pipe from;
   Pipe to;
 };
 
-std::ostream& operator<<(std::ostream& stream, const Cure& cure) {
-  if (cure.from == Pipe::copy_out && cure.to == Pipe::fixpipe)
+std::ostream& operator<<(std::ostream& stream, const MissingFlag& missing) {
+  if (missing.from == Pipe::copy_out && missing.to == Pipe::fixpipe)
     return stream << "Put PipeBarrier<PIPE_ALL> between them";
-  return stream << "Put SetFlag and WaitFlag<HardEvent::" << name_of(cure.from) << '_' << name_of(cure.to)
+  return stream << "Put SetFlag and WaitFlag<HardEvent::" << name_of(missing.from) << '_' << name_of(missing.to)
                 << "> between them";
 }
 
 void report_race(const Access& earlier, const Access& later, const char* role, bool is_always_lost) {
-  const Cure cure{earlier.pipe, later.pipe};
+  const MissingFlag missing{earlier.pipe, later.pipe};
   const char* const or_queue = later.is_local ? ", or pass the tensor through a queue" : "";
   if (is_sampling_blocks()) return;  // Nothing is being checked.
   if (is_always_lost) {
     fault(later.call, "lacks synchronisation: it reads ", role, " (", later.bytes.reach(), " bytes) before ", earlier,
           earlier.pipe == Pipe::copy_in ? "" : ", which waits for a copy-in,",
-          " has written there. Any card loses this race. ", cure, or_queue);
+          " has written there. Any card loses this race. ", missing, or_queue);
   }
   note<Concern::hazard>(later.call, "lacks synchronisation: it ", later.use == Use::read ? "reads " : "writes ", role,
                         " (", later.bytes.reach(), " bytes) while ", earlier, " may still be ",
-                        earlier.use == Use::read ? "reading" : "writing", " there. ", cure, or_queue);
+                        earlier.use == Use::read ? "reading" : "writing", " there. ", missing, or_queue);
 }
 
 }  // namespace

@@ -105,11 +105,11 @@ def test_the_cube_build_keeps_the_device_compilers_rules(tmp_path):
 
 MIXED = """#include "kernel_operator.h"
 using namespace AscendC;
-template <int> __global__ __mix__(1, VECTORS) void count_cores(GM_ADDR out) {
+template <int vectors> __global__ __mix__(1U, vectors) void count_cores(GM_ADDR out) {
   if ON_A_CUBE_CORE __atomic_fetch_add((int*)(uintptr_t)out, 1, __ATOMIC_RELAXED);
   else __atomic_fetch_add((int*)(uintptr_t)out + GetTaskRation(), 1, __ATOMIC_RELAXED);
 }
-extern "C" void run(uint8_t* out) { opsmith::emulator::launch(count_cores<0>, 3)(out); }
+extern "C" void run(uint8_t* out) { opsmith::emulator::launch(count_cores<VECTORS>, 3)(out); }
 """
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -217,6 +218,10 @@ __global__ __aicore__ void loops(GM_ADDR data, int kind, int turns, int step) {
   if (kind == 1) for (int i = 0; i < turns; ++i) sum = 0.1f / sum + 0.1f;
   if (kind == 2) for (int i = 0; i < turns; ++i) sum += tensor.GetValue(i * step);
   if (kind == 3) for (int i = 0; i < turns; ++i) sum += ((__gm__ float*)data)[i * step];
+  if (kind == 4) for (int i = 0; i < turns; ++i) ((__gm__ float*)data)[i] = 0;
+  if (kind == 5) for (int i = 0; i < turns; ++i) sum += ((volatile __gm__ float*)data)[i * step];
+  if (kind == 6) for (int i = 0; i < turns; ++i) sum += (float)((__gm__ half*)data)[2 * i * step];
+  if (kind == 7) for (int i = 0; i < step; ++i) __builtin_memset((void*)(uintptr_t)data, i, 4 * turns);
   tensor.SetValue(0, sum);
 }
 extern "C" void run(uint8_t* data, int kind, int turns, int step) {
@@ -225,11 +230,14 @@ extern "C" void run(uint8_t* data, int kind, int turns, int step) {
 """
 
 
-def test_kernelc_has_scalar_code_counted_by_its_kind_and_its_line(tmp_path):
+@pytest.mark.parametrize("clang", [name for name in ("clang++", "clang++-22") if shutil.which(name)])
+def test_kernelc_has_scalar_code_counted_by_its_kind_and_its_line(tmp_path, clang):
     (tmp_path / "k.cpp").write_text(SCALAR_LOOPS)
     link = [f"-L{RESOURCES}", f"-Wl,-rpath,{RESOURCES}", "-lopsmith_emulator"]
     subprocess.run(
-        [RESOURCES / "bin/kernelc", *COMPILER, "-shared", "k.cpp", *link, "-o", "k.so"], cwd=tmp_path, check=True
+        [RESOURCES / "bin/kernelc", clang, *COMPILER[1:], "-shared", "k.cpp", *link, "-o", "k.so"],
+        cwd=tmp_path,
+        check=True,
     )
     library, data = ctypes.CDLL(str(tmp_path / "k.so")), ctypes.c_void_p(runtime.opsmith_device_allocate(1 << 22))
     runtime.opsmith_device_reset()
@@ -242,7 +250,9 @@ def test_kernelc_has_scalar_code_counted_by_its_kind_and_its_line(tmp_path):
     multiplying, dividing = cycles_a_turn(0), cycles_a_turn(1)
     assert 3 < multiplying < 15 and dividing > multiplying + 5
     assert cycles_a_turn(0, turns=100_000) == pytest.approx(multiplying, rel=0.01)
-    for kind in (2, 3):
+    for kind in (4, 7):
+        assert cycles_a_turn(kind) > 128 / 16  # Each line misses the cache.
+    for kind in (2, 3, 5, 6):
         assert cycles_a_turn(kind, step=16) > cycles_a_turn(kind, step=1) + 20  # Each read misses the cache.
     assert cycles_a_turn(3, step=16) == pytest.approx(cycles_a_turn(2, step=16), rel=0.1)
     runtime.opsmith_device_free(data)

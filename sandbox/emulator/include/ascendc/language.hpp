@@ -29,8 +29,8 @@
 #define __vector__
 #define __cube__
 // kernelc turns this into a call at the kernel's start.
-#define __mix__(cube_cores, vector_cores) OPSMITH_MIX(cube_cores, vector_cores)
-#define OPSMITH_MIX(cubes, vectors) __attribute__((noinline, annotate("opsmith_mix " #cubes " " #vectors)))
+#define __mix__(cube_cores, vector_cores) \
+  __attribute__((noinline, annotate("opsmith_mix", static_cast<int>(cube_cores), static_cast<int>(vector_cores))))
 #define __ubuf__
 #define __cbuf__
 #define __ca__
