@@ -341,8 +341,10 @@ std::optional<Unfinished> Store::reopen_attempt(const Task& task, const Plan& pl
   base::Statement round =
       database_.query("SELECT number, verdict FROM round WHERE attempt = ? ORDER BY number", result.attempt);
   while (round.next()) {
-    (small(round, 0) == 0 ? unfinished.given.emplace() : unfinished.rounds.emplace_back()) = {
-        sources_of(result.attempt, small(round, 0)), sandbox::parse_verdict(round.text(1))};
+    const int number = small(round, 0);
+    sandbox::Judge::Judgement& judged = number == 0 ? unfinished.given.emplace() : unfinished.rounds.emplace_back();
+    judged.verdict = sandbox::parse_verdict(round.text(1));
+    judged.candidate = sources_of(result.attempt, number);
   }
   result.rounds = static_cast<int>(unfinished.rounds.size());
   // Cut off before its kernel was judged, it goes on with none if this run has none.
