@@ -342,6 +342,7 @@ std::optional<Unfinished> Store::reopen_attempt(const Task& task, const Plan& pl
       database_.query("SELECT number, verdict FROM round WHERE attempt = ? ORDER BY number", result.attempt);
   while (round.next()) {
     const int number = small(round, 0);
+    // Named, since GCC 12 miscompiles the assignment of a braced list to a conditional expression.
     sandbox::Judge::Judgement& judged = number == 0 ? unfinished.given.emplace() : unfinished.rounds.emplace_back();
     judged.verdict = sandbox::parse_verdict(round.text(1));
     judged.candidate = sources_of(result.attempt, number);

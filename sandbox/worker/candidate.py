@@ -135,8 +135,10 @@ class Candidate(RequestServer):
 
     def estimate(self, inputs: list[torch.Tensor], outputs: Any) -> str | None:
         """An expanded input takes only the bytes that it has."""
+        if self.emulator is None:
+            return None
         input_bytes = sum(min(bytes_in(tensor), bytes_in(extent(tensor))) for tensor in inputs)
-        return self.emulator and self.emulator.estimate(input_bytes + self.models.weight_bytes, bytes_in(outputs))
+        return self.emulator.estimate(input_bytes + self.models.weight_bytes, bytes_in(outputs))
 
     def trace_outputs_on_the_cpu(self, outputs: list[torch.Tensor]) -> dict[int, Origin]:
         origins = {}
