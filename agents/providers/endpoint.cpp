@@ -67,12 +67,17 @@ std::vector<std::string> Endpoint::secrets() const {
 
 std::string tidy_url(std::string url, Protocol protocol, std::string_view source) {
   static const RE2 kAddress(R"((?i)https?://[^/\s?#]+[^\s?#]*)");
+  static const RE2 kEmptyPort("[^/]*//[^/]*:(/.*)?");
   static const RE2 kMessagesRoute("(/+v1(/messages)?)?/*$");
   static const RE2 kChatRoute("(/+chat/completions)?/*$");
   url = base::trim(url);
   if (!RE2::FullMatch(url, kAddress)) {
     throw base::Error("{} '{}' is not an endpoint's address; write it like https://host/path", source,
                       base::headline(without_user(url.substr(0, url.find('?')))));
+  }
+  if (RE2::FullMatch(url, kEmptyPort)) {
+    throw base::Error("{} '{}' has an empty port; put its number after the colon, or drop the colon", source,
+                      base::headline(without_user(url)));
   }
   const bool has_route = base::contains(url, "/chat/completions");
   RE2::Replace(&url, protocol == Protocol::openai ? kChatRoute : kMessagesRoute, "");

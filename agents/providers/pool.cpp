@@ -107,6 +107,18 @@ void Pool::expect_answers_from(const std::set<std::string>& names) {
   }
 }
 
+size_t Pool::end_backoffs() {
+  const std::scoped_lock lock(mutex_);
+  size_t failed = 0;
+  for (size_t index = 0; index < endpoints_.size(); ++index) {
+    if (!balancer_.endpoint_states()[index].fault) continue;
+    balancer_.end_backoff(index);
+    ++failed;
+  }
+  grant();
+  return failed;
+}
+
 Pool::Permit Pool::take(Affinity& affinity, const std::function<bool()>& is_cancelled) {
   std::unique_lock lock(mutex_);
   if (endpoints_.empty()) throw NoEndpointLeft("opsmith was given no model endpoint and no key");

@@ -74,6 +74,9 @@ class Pool {
   /// These have answered in an earlier run, so one that is not there is waited for: it may be starting after a reboot.
   void expect_answers_from(const std::set<std::string>& names);
 
+  /// Lets the endpoints that have failed be tried at once. Returns how many there are.
+  size_t end_backoffs();
+
   /// Waits for as long as it takes. Throws Stopped once `is_cancelled`, and NoEndpointLeft.
   Permit take(Affinity& affinity, const std::function<bool()>& is_cancelled);
   /// For a side request, which needs no permit. Null unless the conversation has an endpoint that works.

@@ -32,7 +32,7 @@ std::shared_ptr<const Catalog::Snapshot> Catalog::snapshot() {
   if (latest_ && std::chrono::steady_clock::now() - taken_at_ < kSnapshotLasts) return latest_;
   const ServiceStatus service =
       sources_.coordinator != nullptr ? sources_.coordinator->ask(messages::GetStatus()) : ServiceStatus();
-  Snapshot snapshot{.devices = service.devices, .waiting = service.waiting};
+  Snapshot snapshot{.devices = service.devices, .waiting = service.waiting, .is_daemon = sources_.folders.empty()};
   for (const CampaignListing& listing : service.campaigns) {
     if (!sources_.folders.empty() && listing.pid != ::getpid()) continue;
     const auto overview = overview_of(listing.output);
@@ -48,6 +48,16 @@ std::shared_ptr<const Catalog::Snapshot> Catalog::snapshot() {
   });
   taken_at_ = std::chrono::steady_clock::now();
   return latest_ = std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+std::shared_ptr<const Catalog::Snapshot> Catalog::final_snapshot() {
+  if (sources_.coordinator == nullptr || sources_.folders.empty()) return nullptr;
+  {
+    const std::scoped_lock lock(mutex_);
+    latest_.reset();
+    for (auto& [output, cached] : folders_) cached.cost = {};
+  }
+  return snapshot();
 }
 
 std::shared_ptr<const Overview> Catalog::overview_of(const fs::path& output) {

@@ -37,11 +37,14 @@ class Catalog {
     std::vector<Entry> entries;
     std::vector<DeviceStatus> devices;
     int64_t waiting = 0;
+    bool is_daemon = false;
   };
 
   explicit Catalog(Sources sources) : sources_(std::move(sources)) {}
 
   std::shared_ptr<const Snapshot> snapshot();
+  /// As things are now, however recent the latest one is. Null unless the server is that of one run.
+  std::shared_ptr<const Snapshot> final_snapshot();
   Entry find(const std::string& id);
   /// The devices' latest leases.
   std::vector<LeaseSpan> leases();

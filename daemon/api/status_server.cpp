@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/api/bounded_server.hpp"
+#include "daemon/api/conversations.hpp"
 #include "daemon/api/history.hpp"
 #include "daemon/api/metrics.hpp"
 #include "daemon/campaign/id_list.hpp"
@@ -18,6 +19,8 @@ constexpr const char* kJson = "application/json";
 constexpr int kLongestPage = 10'000;
 /// The other threads are left for requests.
 constexpr int kMostStreams = BoundedServer::kThreads - 8;
+/// For the streams' last event.
+constexpr std::chrono::seconds kLongestFarewell(2);
 
 std::string of_a_campaign(const char* rest) {
   return std::string(R"(/api/v1/campaigns/(\d{1,9}))") + rest;
@@ -48,11 +51,11 @@ httplib::Server::Handler in_json(std::function<Json(const Request&)> answer) {
   });
 }
 
-void send_file(Response& response, const std::string& name, const std::string& content) {
+void send_file(Response& response, const std::string& name, const std::string& content, const char* type = kJson) {
   std::string plain = name;
   std::ranges::replace_if(plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
   response.set_header("Content-Disposition", fmt::format("attachment; filename=\"{}\"", plain));
-  response.set_content(content, kJson);
+  response.set_content(content, type);
 }
 
 size_t number_in(const Request& request, const char* name, int otherwise, int most = INT_MAX) {
@@ -80,7 +83,7 @@ Json campaigns_page(const Catalog::Snapshot& snapshot, Paging paging, size_t ope
     campaigns.push_back(entry.campaign);
     campaigns.back()["operators"] = operators_page(*entry.overview, "", {0, operators}).at("operators");
   }
-  return {{"campaigns", std::move(campaigns)}, {"total", snapshot.entries.size()}};
+  return {{"campaigns", std::move(campaigns)}, {"total", snapshot.entries.size()}, {"is_daemon", snapshot.is_daemon}};
 }
 
 bool is_summary_route(const Request& request) {
@@ -111,6 +114,9 @@ StatusServer::StatusServer(Catalog::Sources sources, HttpAccess access)
 
 StatusServer::~StatusServer() {
   stopping_.request_stop();
+  const auto until = std::chrono::steady_clock::now() + kLongestFarewell;
+  while (streams_ > 0 && std::chrono::steady_clock::now() < until)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   server_->stop();
   listening_.join();
 }
@@ -174,6 +180,13 @@ void StatusServer::route_histories() {
                  const std::string name = request.get_param_value("name");
                  send_file(response, name + ".solution.json", best_solution(entry(request), name));
                }));
+  server_->Get(of_a_campaign("/folder"), answering([=](const Request& request, Response& response) {
+                 const std::string name = request.get_param_value("name");
+                 send_file(response, name + ".tar", best_folder(entry(request), name), "application/x-tar");
+               }));
+  server_->Get(of_a_campaign(R"(/attempts/(\d{1,9})/tries)"), in_json([=](const Request& request) {
+                 return attempt_tries(entry(request), std::stoi(request.matches[2]));
+               }));
   server_->Get(of_a_campaign(R"(/attempts/(\d{1,9})/sources)"), in_json([=](const Request& request) {
                  return round_sources(entry(request), std::stoi(request.matches[2]),
                                       static_cast<int>(number_in(request, "round", 1)));
@@ -203,20 +216,25 @@ void StatusServer::route_events() {
     const std::shared_ptr<void> counted(nullptr, [this](void* /*nothing*/) { --streams_; });
     if (++streams_ > kMostStreams)
       return send_error(response, 503, "there are too many viewers; ask for the campaigns instead");
-    response.set_chunked_content_provider(
-        "text/event-stream", [this, counted](size_t /*offset*/, httplib::DataSink& sink) {
-          try {
-            for (std::string sent; sink.is_writable();) {
-              const std::string event =
-                  "data: " + base::dump(campaigns_page(*catalog_.snapshot(), {0, kLongestPage}, 0)) + "\n\n";
-              if (std::exchange(sent, event) != event && !sink.write(event.data(), event.size())) break;
-              if (!base::sleep_for(std::chrono::seconds(1), stopping_.get_token())) break;
-            }
-          } catch (const std::exception&) {
-            return false;  // The coordinator has gone.
-          }
-          return false;  // A stream has no proper end: the viewer or the server has gone.
-        });
+    response.set_chunked_content_provider("text/event-stream", [this, counted](size_t /*offset*/,
+                                                                               httplib::DataSink& sink) {
+      try {
+        for (std::string sent; sink.is_writable();) {
+          const std::string event =
+              "data: " + base::dump(campaigns_page(*catalog_.snapshot(), {0, kLongestPage}, 0)) + "\n\n";
+          if (std::exchange(sent, event) != event && !sink.write(event.data(), event.size())) break;
+          if (!base::sleep_for(std::chrono::seconds(1), stopping_.get_token())) break;
+        }
+        // A run's server ends with it, and the page could not ask for the result.
+        if (const auto last = stopping_.stop_requested() ? catalog_.final_snapshot() : nullptr) {
+          const std::string event = "event: end\ndata: " + base::dump(campaigns_page(*last, {0, 1}, INT_MAX)) + "\n\n";
+          sink.write(event.data(), event.size());
+        }
+      } catch (const std::exception&) {
+        return false;  // The coordinator has gone.
+      }
+      return false;  // A stream has no proper end: the viewer or the server has gone.
+    });
   });
 }
 

@@ -31,11 +31,16 @@ void Campaign::handle(const Message& message) {
 std::string Campaign::apply_command(const messages::Command& command) {
   using messages::Action;
   if (command.action == Action::pause) return pause(command.at_once);
-  if (command.action == Action::resume) return std::exchange(is_paused_, false) ? "resumed" : "it was not paused";
+  if (command.action == Action::resume) {
+    const size_t failed = parts_.agent_resources.gateway.pool().end_backoffs();
+    if (std::exchange(is_paused_, false)) return "resumed";
+    return failed > 0 ? "the next request tries " + base::count_of(failed, "failed endpoint") + " at once"
+                      : "it was not paused";
+  }
   const std::set<std::string> keys = find_operators(parts_.plan.operators, command.operators);
   if (command.action == Action::retry) return retry(keys, !command.operators.empty());
   if (command.operators.empty()) {
-    halt("it was cancelled");
+    halt(kHaltOfCancel);
     interrupt_all(SIGTERM);
   }
   return cancel(keys);

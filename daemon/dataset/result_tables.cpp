@@ -33,14 +33,20 @@ std::vector<Cell> operator_row(const Evaluation& result) {
 std::vector<Cell> workload_row(const Evaluation& result, const WorkloadTrace& trace) {
   const sandbox::CaseScore& score = trace.score;
   const bool has_errors = score.passed() || (score.failed() && score.status == sandbox::Status::incorrect_numerical);
+  // The figures are of the finite differences alone. In a pass, the others were the reference's own.
+  const auto error = [&](double largest) {
+    if (!has_errors) return Cell();
+    if (score.passed() || !(score.errors.has_nan || score.errors.has_inf)) return Cell(largest);
+    return Cell(std::string(score.errors.has_nan ? "NaN" : "inf"));
+  };
   const auto& timing = score.timing;
   const bool is_skipped = score.skipped && score.status != sandbox::Status::invalid_reference;
   return {result.submission.level,
           result.submission.op.name,
           trace.uuid,
           is_skipped ? "SKIPPED" : name_of(score.status),
-          has_errors ? Cell(score.errors.absolute) : Cell(),
-          has_errors ? Cell(score.errors.relative) : Cell(),
+          error(score.errors.absolute),
+          error(score.errors.relative),
           timing ? Cell(timing->candidate.median_us / 1000) : Cell(),
           timing ? Cell(timing->reference.median_us / 1000) : Cell(),
           number(speedup_of(trace)),

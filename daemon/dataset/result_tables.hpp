@@ -25,7 +25,7 @@ std::string result_line(const std::vector<Evaluation>& results);
 /// A sheet for each table. Text stays text, and never becomes a formula.
 void write_spreadsheet(const fs::path& path, const std::vector<Table>& tables);
 
-/// One page that needs no other file.
-std::string results_page(const std::vector<Evaluation>& results);
+/// One page that needs no other file. An interruption has left `unjudged`.
+std::string results_page(const std::vector<Evaluation>& results, const std::vector<Submission>& unjudged);
 
 }  // namespace opsmith::daemon

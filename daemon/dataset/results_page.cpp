@@ -21,20 +21,32 @@ Json workloads_json(const Evaluation& result) {
 
 }  // namespace
 
-std::string results_page(const std::vector<Evaluation>& results) {
+std::string results_page(const std::vector<Evaluation>& results, const std::vector<Submission>& unjudged) {
   CampaignStatus status{.output = result_line(results), .state = CampaignState::finished, .started_ms = INT64_MAX};
   Json workloads = Json::array();
+  const auto name_for = [&](const Submission& submission) {
+    const Submission& first = results.empty() ? unjudged.front() : results.front().submission;
+    return (submission.level == first.level ? "" : submission.level + "/") + submission.op.name;
+  };
   for (const Evaluation& result : results) {
-    const Submission& submission = result.submission;
-    const bool is_of_the_first_level = submission.level == results.front().submission.level;
     status.operators.push_back(
         {{.id = static_cast<int>(status.operators.size()),
-          .name = (is_of_the_first_level ? "" : submission.level + "/") + submission.op.name,
+          .name = name_for(result.submission),
           .result = Result{.verdict = result.verdict, .started_ms = result.started_ms, .ended_ms = result.ended_ms}}});
     workloads.push_back(workloads_json(result));
     status.run.origin = {.agent = "precision rule: " + result.verdict.precision_rule,
                          .backend = result.verdict.backend};
     status.started_ms = std::min(status.started_ms, result.started_ms);
+  }
+  for (const Submission& submission : unjudged) {
+    status.operators.push_back(
+        {{.id = static_cast<int>(status.operators.size()), .name = name_for(submission), .due = true}});
+    workloads.push_back(nullptr);
+  }
+  if (!unjudged.empty()) {
+    status.output = "So far, " + result_line(results);
+    status.state = CampaignState::interrupted;
+    status.run.halt = "the same command with --resume judges what is left";
   }
   return report_page(status, nullptr, workloads);
 }

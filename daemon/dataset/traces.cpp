@@ -151,7 +151,8 @@ bool TraceFile::recall(WorkloadTrace& trace) const {
   trace.score = {*status,
                  base::printable(base::text_member(evaluation, "log")),
                  *status == Status::invalid_reference,
-                 {number_member(correctness, "max_absolute_error"), number_member(correctness, "max_relative_error")}};
+                 {number_member(correctness, "max_absolute_error"), number_member(correctness, "max_relative_error"),
+                  base::member(correctness, "has_nan") == true, base::member(correctness, "has_inf") == true}};
   const sandbox::CaseTiming timing{0,
                                    {1000 * number_member(performance, "reference_latency_ms")},
                                    {1000 * number_member(performance, "latency_ms")}};

@@ -59,6 +59,11 @@ Totals CampaignStatus::totals(bool selected_only) const {
   return totals;
 }
 
+CampaignState CampaignStatus::state_at_rest() const {
+  if (!run.halt.empty()) return run.halt == kHaltOfCancel ? CampaignState::cancelled : CampaignState::stopped;
+  return totals().has_work_left() ? CampaignState::interrupted : CampaignState::finished;
+}
+
 std::string describe_given_kernels(const Totals& totals) {
   if (totals.passed_from_given == 0) return "";
   return fmt::format("{} of the passes started from a given kernel; an agent improved {} of those",

@@ -51,6 +51,9 @@ struct Totals {
   bool has_work_left() const { return pending + running + samples_left > 0; }
 };
 
+/// The `halt` of a run that the user has cancelled. Stores hold it, so its words must stay.
+inline constexpr const char* kHaltOfCancel = "it was cancelled";
+
 /// What only the run itself knows. The store keeps that of the latest run.
 struct RunInfo {
   Origin origin;
@@ -75,9 +78,7 @@ struct CampaignStatus {
 
   Totals totals(bool selected_only = false) const;
   /// Its state once no run is at work in it.
-  CampaignState state_at_rest() const {
-    return totals().has_work_left() ? CampaignState::interrupted : CampaignState::finished;
-  }
+  CampaignState state_at_rest() const;
 };
 
 /// Says which passes are not, or not wholly, the model's. Empty if all are.

@@ -517,13 +517,15 @@ std::vector<StoredAttempt> Store::attempts_of(const std::string& key) {
   const std::scoped_lock lock(mutex_);
   std::vector<StoredAttempt> attempts;
   base::Statement row = database_.query(
-      "SELECT id, state, agent, model, backend, best_round FROM attempt WHERE operator = ? ORDER BY id", key);
+      "SELECT id, state, agent, model, backend, best_round, sample FROM attempt WHERE operator = ? ORDER BY id", key);
   while (row.next()) {
-    attempts.push_back({row.integer(0), row.text(1), {row.text(2), row.text(3), row.text(4)}, small(row, 5)});
+    attempts.push_back(
+        {row.integer(0), row.text(1), {row.text(2), row.text(3), row.text(4)}, small(row, 5), small(row, 6)});
     base::Statement round = database_.query(
-        "SELECT number, verdict, agent_end FROM round WHERE attempt = ? ORDER BY number", attempts.back().id);
+        "SELECT number, verdict, agent_end, ended_ms FROM round WHERE attempt = ? ORDER BY number", attempts.back().id);
     while (round.next())
-      attempts.back().rounds.push_back({small(round, 0), sandbox::parse_verdict(round.text(1)), round.text(2)});
+      attempts.back().rounds.push_back(
+          {small(round, 0), sandbox::parse_verdict(round.text(1)), round.text(2), round.integer(3)});
   }
   return attempts;
 }

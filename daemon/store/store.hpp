@@ -102,12 +102,14 @@ struct StoredAttempt {
     int number = 0;
     sandbox::Verdict verdict;
     std::string agent_end;
+    int64_t ended_ms = 0;
   };
 
   int64_t id = 0;
   std::string state;
   Origin origin;
   int best_round = 0;
+  int sample = 1;
   std::vector<Round> rounds;
 };
 

@@ -80,6 +80,8 @@ Json alerts_of(const CampaignListing& listing, const RunInfo& run, const std::ve
   add("failed", listing.error);
   add("stopped", run.halt);
   add("unwritten", run.unwritten);
+  if (listing.state == CampaignState::stopped && alerts.empty())
+    add("stopped", "some attempts got no verdict, because of the machine or a provider");
   if (listing.state == CampaignState::interrupted && alerts.empty()) add("interrupted", "the same command resumes it");
   if (listing.state == CampaignState::running || listing.state == CampaignState::paused) {
     add("paused", run.pause);
@@ -134,8 +136,14 @@ Json Overview::campaign(const CampaignListing* listing, const std::vector<Device
                    {"takes_orders", listing != nullptr},
                    {"seconds_left", seconds_left(progress, mean_seconds)},
                    {"alerts", alerts_of(listed, progress.run, devices, common_error)}});
-  // A large store is read less often than the model replies.
-  if (!progress.running.empty()) campaign["summary"]["spend"] = spend_json(progress.totals.spend);
+  if (listed.progress) {
+    campaign["own_summary"] = totals_json(progress.totals);
+    campaign["own_summary"].erase("spend");
+  }
+  // A large store is read less often than the model replies, but only it has what other runs in the folder spend.
+  if (!progress.running.empty() &&
+      progress.totals.spend.usage.total() > base::integer_member(summary.at("spend"), "tokens"))
+    campaign["summary"]["spend"] = spend_json(progress.totals.spend);
   return campaign;
 }
 

@@ -253,6 +253,11 @@ TEST_F(Providers, AnAddressMayBeTypedWithOrWithoutItsRoute) {
                                      {"http://h/v1/chat/completions", "http://h/v1"}}) {
     EXPECT_EQ(tidy_url(typed, Protocol::openai, "url"), meant);
   }
+  for (const char* url : {"http://h:", "http://h:/v1", "http://u:secret@[::1]:/v1"}) {
+    EXPECT_THAT(error_of([&] { tidy_url(url, Protocol::openai, "url"); }),
+                testing::AllOf(HasSubstr("empty port"), Not(HasSubstr("secret"))));
+  }
+  EXPECT_EQ(tidy_url("http://[::1]:80/a:/v1", Protocol::openai, "url"), "http://[::1]:80/a:/v1");
   EXPECT_THAT(error_of([] { tidy_url("u:secret@h/v1?key=secret", Protocol::openai, "url"); }),
               Not(HasSubstr("secret")));
 }

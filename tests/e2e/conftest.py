@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from card_host import Machine
 from harness import Site, wait_until
+from playwright.sync_api import expect, sync_playwright
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -56,3 +57,24 @@ def host(site):
     """A site on a machine with two virtual cards."""
     site.machine = Machine(site)
     return site
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=300_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """At a phone's width. No script may fail, no text may run, and nothing may be fetched from elsewhere."""
+    page = browser.new_page(viewport={"width": 390, "height": 750}, locale="en")
+    mishaps = []
+    page.on("pageerror", mishaps.append)
+    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else mishaps.append(dialog))
+    page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or mishaps.append(sent))
+    yield page
+    assert (mishaps, page.locator("img").count()) == ([], 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.close()

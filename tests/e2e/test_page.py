@@ -3,58 +3,19 @@
 import contextlib
 import json
 import re
-import shutil
 import socket
-import urllib.error
+import subprocess
 import urllib.parse
-import urllib.request
 
 import jsonschema
-import pytest
-from harness import COPY_THE_EXAMPLE, WAIT, finish, wait_until
+from browsing import address_of, fetch
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU, WAIT, finish, wait_until
 from messages_server import Reply, serve
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{script}}"
 NAME = '1_<img src=x>"|&'
 WAITING = ["--rounds", "1", "--agent-command", WAIT]
-expect.set_options(timeout=300_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    """At a phone's width. No script may fail, no text may run, and nothing may be fetched from elsewhere."""
-    page = browser.new_page(viewport={"width": 390, "height": 750}, locale="en")
-    mishaps = []
-    page.on("pageerror", mishaps.append)
-    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else mishaps.append(dialog))
-    page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or mishaps.append(sent))
-    yield page
-    assert (mishaps, page.locator("img").count()) == ([], 0)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.close()
-
-
-def address_of(process):
-    return next(line for line in process.stdout if line.startswith("Status page: ")).split()[-1]
-
-
-def fetch(address, route, token=True, method="GET", **headers):
-    """The status, and the body."""
-    base, query = address.split("?")
-    url = base + route + (("&" if "?" in route else "?") + query if token else "")
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        answer = opener.open(urllib.request.Request(url, method=method, headers=headers))
-    except urllib.error.HTTPError as refusal:
-        answer = refusal
-    return answer.status, answer.read().decode()
 
 
 def write_results(folder, rows):
@@ -87,7 +48,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
     def model(request):
         if "the operator 1_" not in request.user_text:
             return Reply(calls=[("Bash", {"command": WAIT})]) if request.turn == 0 else Reply("I give up.")
-        spoil = f"{COPY_THE_EXAMPLE}; echo '#error {HOSTILE}' >> kernel/leaky_relu.cpp"
+        spoil = f"{COPY_THE_EXAMPLE}; echo '#error {HOSTILE}' >> kernel/leaky_relu.cpp; opsmith try"
         many = [("Glob", {"pattern": f"{number}.none"}) for number in range(1000)]  # More than one page of messages.
         return [
             Reply(HOSTILE, thinking="pondering " + HOSTILE, calls=[("Bash", {"command": spoil})]),
@@ -97,13 +58,14 @@ def test_a_night_is_watched_steered_and_reported(site, page):
             Reply("Now it is right."),
         ][request.turn]
 
-    site.add_operator(NAME)
+    operator = site.add_operator(NAME)
     site.add_operator("2_Leaky")
     address = address_of(site.serve("--http", "0"))
     page.goto(address)
     expect(page.get_by_text("No campaign is running.")).to_be_visible()
     with serve(model) as url:
         campaign = site.start(*site.run_flags("--ids", "1,2", "--rounds", "2", *site.model_flags(url)))
+        page.get_by_role("link", name="1: out").click()
         for words in ("0 of 2 passed", "Nothing needs you.", "Emulator", "Scripted model", "Time left"):
             expect(page.locator("#summary").get_by_text(words)).to_be_in_viewport()
         expect(page.locator("#queue")).to_contain_text("Next: 2_Leaky")
@@ -128,6 +90,17 @@ def test_a_night_is_watched_steered_and_reported(site, page):
         assert "kernel/leaky_relu.cpp" in [
             row["path"] for row in json.loads(download.value.path().read_text())["sources"]
         ]
+
+        with page.expect_download() as download:
+            page.get_by_text("Download folder").click()
+        subprocess.run(["tar", "-xf", download.value.path(), "-C", site.folder], check=True)
+        assert site.judge(operator, site.folder / NAME, *site.checks)["status"] == "PASSED"
+        kernel = page.locator("#kernel details", has_text="kernel/leaky_relu.cpp").last.locator("code")
+        expect(kernel.locator(".live", has_text="__aicore__").first).to_be_visible()
+        assert kernel.all_text_contents() == (LEAKY_RELU / "kernel/leaky_relu.cpp").read_text().splitlines()
+        expect(page.locator(".round").first.locator(".try")).to_contain_text("Try 1 COMPILE_ERROR")
+        expect(page.locator(".try")).to_have_count(1)
+        expect(page.locator("#rounds .pipes").first).to_contain_text("mte2")
 
         page.go_back()
         expect(page.locator("#cards rect title").first).to_contain_text(NAME)
@@ -170,6 +143,12 @@ def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
         page.get_by_role("button", name="Speed-up").click()
     expect(page.locator("#operators td").first).to_have_text("9999_Op")
     page.get_by_label("Search").fill("toolkit 777")
+    page.locator("#operators td a").first.click()
+    expect(page.locator("#operators")).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_role("button", name="Speed-up ↓")).to_be_visible()
+    expect(page.get_by_role("button", name="Time")).to_be_visible()
+    assert page.locator("#operators .scrolls").evaluate("(box) => box.scrollWidth <= box.clientWidth")
     expect(page.locator("#operators td a")).to_have_count(sum("777" in str(id) for id in range(1, 10_001, 3)))
 
 

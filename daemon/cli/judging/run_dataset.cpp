@@ -86,10 +86,12 @@ int run_dataset_command(Arguments arguments) {
                     [&](size_t index, Evaluation result) { print_result(finished[index].emplace(std::move(result))); });
   });
   std::vector<Evaluation> results;
-  for (std::optional<Evaluation>& result : finished) {
-    if (result) results.push_back(std::move(*result));
+  std::vector<Submission> unjudged;
+  for (size_t index = 0; index < finished.size(); ++index) {
+    std::optional<Evaluation>& result = finished[index];
+    result ? results.push_back(std::move(*result)) : unjudged.push_back(submissions[index]);
   }
-  tracing.write_reports(results);
+  tracing.write_reports(results, unjudged);
   fmt::print("{}. See {} and result.xlsx beside it\n", result_line(results), file->path().native());
 
   const auto any = [&](auto is) { return std::ranges::any_of(results, is, &Evaluation::verdict); };

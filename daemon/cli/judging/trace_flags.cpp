@@ -82,9 +82,9 @@ Evaluator TraceFlags::evaluator(Machine& machine, TraceFile* file) const {
   return {machine.judge(), local_leases(devices), environment, limit, file};
 }
 
-void TraceFlags::write_reports(const std::vector<Evaluation>& results) const {
+void TraceFlags::write_reports(const std::vector<Evaluation>& results, const std::vector<Submission>& unjudged) const {
   if (!traces.empty()) write_spreadsheet(traces.parent_path() / "result.xlsx", result_tables(results));
-  if (!html.empty()) base::write_atomically(html, results_page(results));
+  if (!html.empty()) base::write_atomically(html, results_page(results, unjudged));
 }
 
 void warn_about_sandbox(Machine& machine) {

@@ -24,7 +24,7 @@ struct TraceFlags {
   std::unique_ptr<TraceFile> open_traces() const;
   Evaluator evaluator(Machine& machine, TraceFile* file) const;
   /// Writes result.xlsx beside the traces, and the page.
-  void write_reports(const std::vector<Evaluation>& results) const;
+  void write_reports(const std::vector<Evaluation>& results, const std::vector<Submission>& unjudged = {}) const;
 };
 
 /// Says on standard error what the sandbox leaves open.

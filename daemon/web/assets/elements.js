@@ -52,8 +52,10 @@ const heading = (title) => html("h2", {}, say(title));
  */
 function table(columns, rows) {
   const head = html("tr", {}, columns.map((column) => html("th", {}, typeof column === "string" ? say(column) : column)));
-  const body = rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell))));
-  return html("div", { class: "scrolls" }, html("table", {}, head, body));
+  const labels = columns.map((column) => typeof column === "string" && say(column));
+  const body = rows.map((row) => html("tr", {}, row.map((cell, index) => html("td", { "data-label": labels[index] }, cell))));
+  // On a phone, each row of a wide table becomes a block of labelled cells.
+  return html("div", { class: "scrolls" }, html("table", { class: columns.length > 4 && labels.every(Boolean) && "wide" }, head, body));
 }
 
 /**
@@ -103,7 +105,8 @@ function colourOf(status) {
 }
 
 /** @param {string} status */
-const statusMark = (status) => html("span", { class: colourOf(status) }, status);
+const statusMark = (status) =>
+  html("span", { class: colourOf(status), title: status }, say(status).split(/(?<=_)/).flatMap((part) => [part, html("wbr")]));
 
 /** @param {{backend: string, model: string}} origin */
 const originMarks = (origin) => [

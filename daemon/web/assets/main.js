@@ -2,7 +2,7 @@
 
 const [HEADER, MAIN] = [...document.querySelectorAll("header, main")];
 const TROUBLE = html("div");
-let current = /** @type {{place: string, view: View} | null} */ (null);
+let current = /** @type {{key: string, view: View} | null} */ (null);
 let [isRefreshing, isStale] = [false, false];
 
 function switchLanguage() {
@@ -21,12 +21,11 @@ function switchTheme() {
  * @param {Campaign | undefined} shown
  */
 function drawHeader(campaigns, shown) {
-  const label = (/** @type {Campaign} */ each) =>
-    `${each.alerts.length > 0 && isLive(each) ? "⚠ " : ""}${each.id}: ${each.output.split("/").at(-1)} (${say(each.state)})`;
+  const label = (/** @type {Campaign} */ each) => `${needsYou(each) ? "⚠ " : ""}${campaignName(each)} (${say(each.state)})`;
   redraw(HEADER, [campaigns.map(label), shown?.id, language], () => {
     const options = campaigns.map((each) => html("option", { value: each.id, selected: each === shown }, label(each)));
-    const choice = html("select", { "aria-label": "campaign" }, options);
-    choice.addEventListener("change", () => (location.hash = `campaign=${choice.value}`));
+    const choice = html("select", { "aria-label": say("Campaign") }, html("option", { value: "" }, say("All campaigns")), options);
+    choice.addEventListener("change", () => (location.hash = choice.value && `campaign=${choice.value}`));
     return [
       html("a", { href: "#" }, "opsmith"),
       campaigns.length > 1 && choice,
@@ -38,26 +37,37 @@ function drawHeader(campaigns, shown) {
 }
 
 async function show() {
-  const campaigns = await loadCampaigns();
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  const inOrder = [...campaigns].reverse();
-  const campaign = inOrder.find(({ id }) => String(id) === wanted.get("campaign")) ??
-    inOrder.find((each) => isLive(each) && each.alerts.length > 0) ?? inOrder.find(isLive) ?? inOrder.at(0);
+  const { campaigns, isDaemon } = await loadCampaigns();
+  const wanted = place();
+  // Only the address chooses a campaign, so the one that a command reaches never changes by itself.
+  const id = wanted.has("campaign") ? Number(wanted.get("campaign")) : !isDaemon && campaigns.length === 1 ? campaigns[0].id : null;
+  const campaign = campaigns.find((each) => each.id === id);
   document.documentElement.lang = language;
   drawHeader(campaigns, campaign);
-  if (!campaign) return fill(MAIN, TROUBLE, html("section", {}, say("No campaign is running.")));
 
   const operator = wanted.get("operator");
-  const place = JSON.stringify([campaign.id, operator, language]);
-  const isNew = current?.place !== place;
+  const key = JSON.stringify([id, operator, language]);
+  const isNew = current?.key !== key;
   if (isNew || !current) {
-    current = { place, view: operator === null ? campaignView(campaign.id) : operatorView(campaign.id, operator) };
+    current = { key, view: id === null ? overview() : operator === null ? campaignView(id) : operatorView(id, operator) };
     fill(MAIN, TROUBLE, current.view.nodes);
     scrollTo(0, 0);
   }
-  const { passed, total } = campaign.summary;
-  document.title = `${campaign.alerts.length > 0 ? "⚠ " : ""}${operator ?? `${passed}/${total}`} · opsmith`;
-  if (!document.hidden || isNew) await current.view.update(campaign);
+  const subject = operator ?? (campaign && `${campaign.summary.passed}/${campaign.summary.total}`) ?? say("All campaigns");
+  document.title = `${campaigns.some(needsYou) ? "⚠ " : ""}${subject} · opsmith`;
+  if (!document.hidden || isNew || report) await current.view.update(campaigns);
+}
+
+/** @param {Error} [failure] */
+function showTrouble(failure) {
+  const isLost = failure instanceof NoAnswer;
+  MAIN.classList.toggle("lost", isLost);
+  const hint = html("small", {}, say("If the run has ended, its result is in report.html in its output folder."));
+  fill(TROUBLE,
+    failure && (isLost ? alertBox("Not connected", say("This is what was last heard."), hint) : alertBox("Error", translate(failure.message))),
+    report?.isLastWord && html("p", { class: "alert live" }, html("span", {},
+      say("The run has ended, and its server with it. For its rounds and conversations, run: {}", `opsmith serve --output ${report.campaign.output}`))));
+  MAIN.prepend(TROUBLE);
 }
 
 // One at a time, however fast the news comes.
@@ -66,25 +76,30 @@ async function refresh() {
   if (isRefreshing) return;
   for (isRefreshing = true; isStale; ) {
     isStale = false;
-    await show().then(() => fill(TROUBLE), (failure) => {
-      const isLost = failure instanceof NoAnswer;
-      fill(TROUBLE, isLost ? alertBox("Not connected", say("This is what was last heard.")) : alertBox("Error", failure.message));
-      MAIN.prepend(TROUBLE);
-    });
+    await show().then(() => showTrouble(), showTrouble);
   }
   isRefreshing = false;
 }
 
 if (preference("theme")) document.documentElement.dataset.theme = preference("theme") ?? "";
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", () => {
+  current = null;
+  return refresh();
+});
 refresh();
-if (!REPORT) {
+if (!report) {
   // A browser allows six connections to one server, so only a tab that is in view holds one.
   let events = /** @type {EventSource | null} */ (null);
   const listen = () => {
     events?.close();
-    events = document.hidden ? null : new EventSource(address("events"));
+    events = document.hidden || report ? null : new EventSource(address("events"));
     events?.addEventListener("message", refresh);
+    events?.addEventListener("end", ({ data }) => {
+      const [campaign] = JSON.parse(data).campaigns;
+      report = { campaign: { ...campaign, takes_orders: false }, operators: campaign.operators, isLastWord: true };
+      listen();
+      return refresh();
+    });
   };
   listen();
   addEventListener("visibilitychange", listen);

@@ -13,22 +13,18 @@ const COLUMNS = [
   ["Time", (row) => row.seconds],
 ];
 
-/**
- * @param {number} campaign
- * @param {string} name
- */
-const operatorLink = (campaign, name) =>
-  html("a", { href: `#${new URLSearchParams({ campaign: String(campaign), operator: name })}` }, name);
-
 /** @param {number} campaign */
 function operatorTable(campaign) {
   let rows = /** @type {Row[]} */ ([]);
-  let [column, direction, first] = [0, 1, 0];
+  const kept = place();
+  let column = Math.max(COLUMNS.findIndex(([title]) => title === kept.get("sort")), 0);
+  let [direction, first] = [kept.has("descending") ? -1 : 1, Math.max(Math.floor(Number(kept.get("from"))) || 0, 0)];
   const turnTo = (/** @type {number} */ row) => {
     first = row;
+    keepInPlace({ search: search.value, sort: column > 0 ? COLUMNS[column][0] : "", descending: direction < 0 ? "1" : "", from: first > 0 ? String(first) : "" });
     draw();
   };
-  const search = html("input", { type: "search", placeholder: say("Search"), "aria-label": say("Search"), input: () => turnTo(0) });
+  const search = html("input", { type: "search", value: kept.get("search") ?? "", placeholder: say("Search"), "aria-label": say("Search"), input: () => turnTo(0) });
   const body = html("div");
 
   const sorter = (/** @type {string} */ title, /** @type {number} */ index) => {
@@ -53,7 +49,7 @@ function operatorTable(campaign) {
     const words = search.value.toLowerCase().split(" ");
     const key = COLUMNS[column][1];
     const found = rows
-      .filter((row) => words.every((word) => `${row.name} ${row.status} ${row.gist}`.toLowerCase().includes(word)))
+      .filter((row) => words.every((word) => `${row.name} ${row.status} ${say(row.status)} ${row.gist}`.toLowerCase().includes(word)))
       .sort((a, b) => (key(a) < key(b) ? -direction : key(a) > key(b) ? direction : 0));
     const shown = found.slice(first, first + ROWS_A_PAGE);
     // A campaign has one backend, so it has measurements or estimates.

@@ -81,7 +81,7 @@ function causesPlot(rows) {
   const causes = [...counts].sort((a, b) => b[1] - a[1]);
   if (causes.length === 0) return noPlot("None yet.");
   const line = (/** @type {[string, number]} */ [status, count]) =>
-    [html("span", {}, status), bar(colourOf(status), count / causes[0][1]), html("span", {}, count)];
+    [html("span", {}, say(status)), bar(colourOf(status), count / causes[0][1]), html("span", {}, count)];
   return html("div", { class: "bars" }, causes.flatMap(line));
 }
 

@@ -37,7 +37,40 @@ const CHINESE = {
   "It gives no training sample.": "没有可用的训练样本。",
   "{} unchanged lines": "{} 行未改动", "Pause campaign": "暂停任务", "Resume campaign": "继续任务",
   "agent at work": "代理工作中", "checking the reference": "检查参考实现", "waiting for an NPU": "等待 NPU",
-  "try: building": "试运行：编译中", "try: waiting for an NPU": "试运行：等待 NPU",
+  "try": "试运行", "the given kernel": "给定内核", "unknown": "未知", "Passed": "通过", "Campaign": "任务", "campaign {}": "任务 {}",
+  "All campaigns": "全部任务", "Campaigns running: {} of {}": "运行中的任务：{} / {}", "Needs you:": "需要处理：",
+  "until about {}": "约 {} 结束", "Spend of the folder": "整个目录的花费", "cost {} in your prices' currency": "费用 {}（货币同所设价格）",
+  "It shares its output folder. The plots and the table show the whole folder, where {} of {} passed.":
+    "该任务与其他任务共用输出目录。图表显示整个目录，其中 {} / {} 通过。",
+  "It was started, and has ended again as {}.": "任务已启动，但又结束了：{}。", "Try now": "立即重试",
+  "It is tried again at {}.": "将于 {} 重试。", "The next request tries it again.": "下一个请求会重试。",
+  "Top up its quota, or add a key to its key file.": "请补充额度，或向其密钥文件添加密钥。",
+  "Put a working key in its key file, or run the campaign again with one.": "请在其密钥文件中放入有效密钥，或用有效密钥重新运行任务。",
+  "Check its address and its model, and that its server is up.": "请检查其地址和模型，并确认服务在运行。",
+  "No attempt starts until you resume it.": "继续之前不会开始新的尝试。",
+  "Make room on the disk, or mend the folder's permissions. It then goes on by itself.": "请清理磁盘或修正目录权限，之后任务会自行继续。",
+  "Run its command again with a higher budget.": "请提高预算后重新运行其命令。",
+  "Check the address, the key and the model, and then resume it or run its command again.": "请检查地址、密钥和模型，然后继续任务或重新运行其命令。",
+  "Resume it, or run its command again, for what is left.": "继续任务或重新运行其命令，即可完成剩余部分。",
+  "Mend the cause, and then resume it or run its command again.": "请排除原因，然后继续任务或重新运行其命令。",
+  "Look at it with npu-smi. It is used again once it passes a check.": "请用 npu-smi 查看。通过检查后会重新启用。",
+  "See opsmith devices and opsmith status for what holds it up.": "请用 opsmith devices 和 opsmith status 查看原因。",
+  "Open one of these operators. The cause may be in the set-up, and not in the kernels.": "请打开其中一个算子。原因可能在环境，而不在内核。",
+  "If the run has ended, its result is in report.html in its output folder.": "如果运行已结束，结果在其输出目录的 report.html 中。",
+  "The run has ended, and its server with it. For its rounds and conversations, run: {}": "运行已结束，其服务也已关闭。要查看各轮记录和对话，请运行：{}",
+  "Sample {}": "样本 {}", "Try {}": "第 {} 次试运行", "Its result has not been recorded.": "其结果尚未记录。", "agent: {}": "代理：{}",
+  "The kernel of round {}": "第 {} 轮的内核", "Download folder": "下载目录", "part {}": "第 {} 段",
+  "A tool's result is recorded when the next request to the model ends.": "工具结果会在下一个模型请求结束时记录。",
+  "Cases: {} passed, {} failed and {} skipped, of {}.": "用例：{} 通过，{} 失败，{} 跳过，共 {}。",
+  "Derived cases: {} passed, {} failed and {} refused by the host, of {}.": "派生用例：{} 通过，{} 失败，{} 被主机端拒绝，共 {}。",
+  "Failed cases": "失败的用例", "Skipped cases": "跳过的用例", "Derived cases that the host refused": "被主机端拒绝的派生用例",
+  "Reason": "原因", "Pipes": "流水线", "Pipe": "流水线", "Costliest lines": "最耗时的行", "Call": "调用", "Share": "占比",
+  "Workload": "负载", "Max absolute error": "最大绝对误差", "Max relative error": "最大相对误差", "Latency (ms)": "耗时（毫秒）",
+  "Reference (ms)": "参考耗时（毫秒）", "Message": "信息",
+  PASSED: "通过", COMPILE_ERROR: "编译错误", RUNTIME_ERROR: "运行错误", CRASH: "崩溃", TIMEOUT: "超时", INCORRECT_SHAPE: "形状错误",
+  INCORRECT_DTYPE: "类型错误", INCORRECT_NUMERICAL: "数值错误", REWARD_HACK: "作弊", INVALID_REFERENCE: "参考实现无效",
+  NO_CANDIDATE: "没有候选实现", UNSUPPORTED: "不支持", INFRA_ERROR: "环境故障", PENDING: "等待中", RUNNING: "运行中",
+  CANCELLED: "已取消", SKIPPED: "已跳过",
 };
 
 /**
@@ -86,4 +119,13 @@ const timesFloor = (estimate) => (estimate?.floor_microseconds ? estimate.micros
 /** @param {number} count */
 const compact = (count) => count.toLocaleString(language, { notation: "compact", maximumFractionDigits: 1 });
 /** @param {number} ms */
-const timeOfDay = (ms) => new Date(ms).toLocaleTimeString(language, { hour: "2-digit", minute: "2-digit", hour12: false });
+const timeOfDay = (ms) => new Date(ms).toLocaleTimeString(language, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+
+/**
+ * With its day, unless that is today.
+ * @param {number} ms
+ */
+function moment(ms, hasSeconds = false) {
+  const day = new Date(ms).toDateString() === new Date().toDateString() ? "" : `${new Date(ms).toLocaleDateString(language, { month: "short", day: "numeric" })} `;
+  return day + (hasSeconds ? new Date(ms).toLocaleTimeString(language, { hourCycle: "h23" }) : timeOfDay(ms));
+}
