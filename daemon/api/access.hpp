@@ -12,7 +12,7 @@ struct HttpAccess {
     std::string host;
     std::string origin;
     std::string token;
-    bool is_for_summary = false;  ///< Whether it asks for no source, conversation or order.
+    bool is_for_summary = false;  ///< Whether it asks for no source, conversation or command.
   };
 
   struct Refusal {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/cli/judging/judge_flags.hpp"
 #include "daemon/dataset/submission.hpp"
 #include "daemon/setup/machine.hpp"
 

@@ -107,7 +107,7 @@ function campaignView(id) {
       if (revision !== campaign.revision) {
         rows = await loadRows(campaign);
         revision = campaign.revision;
-        operators.show(rows);
+        operators.show(rows, campaign.backend);
         fill(plots,
           html("section", {}, heading("Passes over time"), passesPlot(campaign, rows)),
           campaign.backend === "emulator"

@@ -16,6 +16,7 @@ const COLUMNS = [
 /** @param {number} campaign */
 function operatorTable(campaign) {
   let rows = /** @type {Row[]} */ ([]);
+  let isEmulated = false;
   const kept = place();
   let column = Math.max(COLUMNS.findIndex(([title]) => title === kept.get("sort")), 0);
   let [direction, first] = [kept.has("descending") ? -1 : 1, Math.max(Math.floor(Number(kept.get("from"))) || 0, 0)];
@@ -53,7 +54,7 @@ function operatorTable(campaign) {
       .sort((a, b) => (key(a) < key(b) ? -direction : key(a) > key(b) ? direction : 0));
     const shown = found.slice(first, first + ROWS_A_PAGE);
     // A campaign has one backend, so it has measurements or estimates.
-    const absent = rows.some((row) => row.estimate) ? "Speed-up" : "Estimate";
+    const absent = isEmulated ? "Speed-up" : "Estimate";
     const isShown = (/** @type {unknown} */ cell, /** @type {number} */ index) => COLUMNS[index][0] !== absent;
     redraw(body, [shown, found.length, column, direction, absent], () => [
       table(COLUMNS.map(([title], index) => sorter(title, index)).filter(isShown), shown.map((row) => cells(row).filter(isShown))),
@@ -66,8 +67,8 @@ function operatorTable(campaign) {
 
   return {
     node: html("section", { id: "operators" }, html("div", { class: "row" }, html("h2", { class: "grow" }, say("Operators")), search), body),
-    show(/** @type {Row[]} */ latest) {
-      rows = latest;
+    show(/** @type {Row[]} */ latest, /** @type {string} */ backend) {
+      [rows, isEmulated] = [latest, backend === "emulator"];
       draw();
     },
   };
