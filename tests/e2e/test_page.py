@@ -95,6 +95,7 @@ def test_a_night_is_watched_steered_and_reported(site, page):
             page.get_by_text("Download folder").click()
         subprocess.run(["tar", "-xf", download.value.path(), "-C", site.folder], check=True)
         assert site.judge(operator, site.folder / NAME, *site.checks)["status"] == "PASSED"
+        expect(page.locator("#kernel h2")).to_have_text("The kernel of round 2")
         kernel = page.locator("#kernel details", has_text="kernel/leaky_relu.cpp").last.locator("code")
         expect(kernel.locator(".live", has_text="__aicore__").first).to_be_visible()
         assert kernel.all_text_contents() == (LEAKY_RELU / "kernel/leaky_relu.cpp").read_text().splitlines()

@@ -82,7 +82,8 @@ def test_a_campaign_that_stops_says_why_wherever_it_is_read(site, page):
     with serve(lambda request: Reply("invalid key", status=401)) as url:
         assert site.run("--ids", "1", *site.model_flags(url)).returncode == 3
         assert site.status(site.output)["state"] == "stopped"
-        expect(page.get_by_role("alert")).to_contain_text(re.compile("Stopped early: no endpoint.*Check the address"))
+        stopped = page.get_by_role("alert").filter(has_text="Stopped early")
+        expect(stopped).to_contain_text(re.compile("no endpoint has ever answered.*Check the address"))
         page.get_by_role("button", name="Resume").click()
         expect(page.get_by_role("status")).to_have_text("It was started, and has ended again as stopped.")
     page.goto((site.output / "report.html").as_uri())
