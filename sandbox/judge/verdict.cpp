@@ -219,7 +219,6 @@ std::string feedback(const Verdict& verdict) {
                         derived.failed, derived.refused, derived.total);
   }
   if (verdict.speedup) text += fmt::format("Speed-up: {:.2f}x\n", *verdict.speedup);
-  if (verdict.estimate) text += describe_briefly(*verdict.estimate);
   if (!verdict.message.empty()) text += verdict.message + '\n';
   // The first failure is the message.
   for (size_t i = 1; i < verdict.failures.size() && i <= kFurtherFailuresShown; ++i) {
@@ -242,6 +241,7 @@ std::string feedback(const Verdict& verdict) {
   }
   if (verdict.passed() && cases.by_float64 > 0)
     text += fmt::format("By the float64 rule alone: {}\n", base::count_of(cases.by_float64, "case"));
+  if (verdict.estimate) text += describe_briefly(*verdict.estimate);
   return text + describe_prints(verdict);
 }
 
