@@ -229,6 +229,8 @@ void StatusServer::route_events() {
         if (const auto last = stopping_.stop_requested() ? catalog_.final_snapshot() : nullptr) {
           const std::string event = "event: end\ndata: " + base::dump(campaigns_page(*last, {0, 1}, INT_MAX)) + "\n\n";
           sink.write(event.data(), event.size());
+          sink.done();  // A busy browser may drop the last event of a stream that is broken off.
+          return true;
         }
       } catch (const std::exception&) {
         return false;  // The coordinator has gone.

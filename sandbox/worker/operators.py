@@ -63,7 +63,7 @@ def run_as_module(path: Path) -> ModuleType:
     module = ModuleType(path.stem)
     module.__file__ = str(path)
     # A file such as operator.py must not take the place of Python's own module.
-    if getattr(sys.modules.get(path.stem, module), "__file__", None) == str(path):
+    if getattr(sys.modules.get(path.stem), "__spec__", None) is None:
         sys.modules[path.stem] = module
     exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     return module

@@ -29,10 +29,9 @@ def test_an_ascendc_solution_in_either_of_its_forms(site, layout):
     site.add_solution(operator, {**sources, "main.py": None}, ["python"])
     (operator / "main.py").write_text(f"import torch\ndef run(x, y):\n    return {call_of(layout)}(x, y)")
     done = site.call("eval", "--definition", operator / "definition.json", "--workload", operator / "workload.jsonl")
-    assert (done.returncode, done.stdout) == (
-        0,
-        "PASSED (backend: emulator)\nCases: 1 passed, 0 failed, 0 skipped, of 1\n",
-    )
+    verdict, estimate = done.stdout.split("Estimate: ")
+    assert (done.returncode, verdict) == (0, "PASSED (backend: emulator)\nCases: 1 passed, 0 failed, 0 skipped, of 1\n")
+    assert "bound by launch" in estimate
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ RETURN = "return result"
 
 def test_the_profiles_example_passes(site):
     verdict = site.judge(site.add_operator("1_Leaky"), site.candidate())
+    assert [case["case"] for case in verdict.pop("estimate")["cases"]] == [1, 2, 3, 4, 5, 6]
     assert verdict == {
         "status": "PASSED",
         "backend": "emulator",

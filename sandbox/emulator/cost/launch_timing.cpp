@@ -153,6 +153,7 @@ void LaunchTiming::add_pipes(double microseconds_per_cycle, MemoryTime memory, d
 TaskTime LaunchTiming::finish(L2Cache& cache, std::vector<CoreTrace>& traces) {
   const double megahertz = chip_.speed.megahertz;
   std::vector<Traffic> traffic;
+  traffic.reserve(traffic_.size());
   for (const auto& entry : traffic_) traffic.push_back(entry.second);
   int64_t block_cycles = 0;
   for (const Block& block : blocks_) block_cycles += block.cycles * block.stands_for;
