@@ -1,4 +1,4 @@
-add_room(opsmith_daemon . api attempt campaign cluster dataset devices doctor export import reports service setup store web)
+add_room(opsmith_daemon . api attempt campaign cluster dataset devices doctor export import reports rewards service setup store web)
 target_link_libraries(opsmith_daemon PUBLIC opsmith_agents PRIVATE Boost::headers PkgConfig::HTTPLIB PkgConfig::RE2 PkgConfig::TOML
                       PkgConfig::XLSX)
 target_compile_definitions(opsmith_daemon PUBLIC OPSMITH_VERSION="${PROJECT_VERSION}")

@@ -211,12 +211,34 @@ Config::Limits read_limits(const toml::node* node, const fs::path& file, const c
           limits.count("seconds", 10'000'000)};
 }
 
+RewardWeights read_reward_weights(const toml::node& node, const fs::path& file) {
+  const Section section(node, file, "[reward]",
+                        {"cheat", "compile_error", "fault", "wrong", "nearly_right", "passed", "fastest"});
+  RewardWeights weights;
+  std::pair<const char*, double> below{"", 0};
+  for (const auto& [name, weight] : {std::pair{"cheat", &weights.cheat},
+                                     {"compile_error", &weights.compile_error},
+                                     {"fault", &weights.fault},
+                                     {"wrong", &weights.wrong},
+                                     {"nearly_right", &weights.nearly_right},
+                                     {"passed", &weights.passed},
+                                     {"fastest", &weights.fastest}}) {
+    *weight = section.amount(name, *weight);
+    if (*weight > 1) section.fail(name, "must be at most 1");
+    if (*weight < below.second)
+      section.fail(name,
+                   fmt::format("is {}, and must be at least {}, which is {}", *weight, below.first, below.second));
+    below = {name, *weight};
+  }
+  return weights;
+}
+
 }  // namespace
 
 Config Config::load(const fs::path& file, const sandbox::Environment& environment,
                     const std::function<bool(const std::string&)>& is_needed) {
   const toml::table document = parse(file);
-  const Section top(document, file, "the file", {"checks", "endpoint", "budget"});
+  const Section top(document, file, "the file", {"checks", "endpoint", "budget", "reward"});
   Config config;
   if (top.find("checks") != nullptr) {
     config.checks = top.text("checks") == "benchmark" ? sandbox::Checks::benchmark : sandbox::Checks::thorough;
@@ -227,6 +249,7 @@ Config Config::load(const fs::path& file, const sandbox::Environment& environmen
     config.attempt = read_limits(budgets.find("attempt"), file, "[budget.attempt]");
     config.campaign = read_limits(budgets.find("campaign"), file, "[budget.campaign]");
   }
+  if (top.find("reward") != nullptr) config.reward = read_reward_weights(*top.find("reward"), file);
   if (top.find("endpoint") == nullptr) return config;
   if (!top.find("endpoint")->is_array()) top.fail("endpoint", "takes double brackets: [[endpoint]]");
 

@@ -5,6 +5,7 @@
 
 #include "agents/gateway/account.hpp"
 #include "agents/providers/endpoint.hpp"
+#include "daemon/rewards/reward.hpp"
 #include "sandbox/jail/process.hpp"
 #include "sandbox/judge/verdict.hpp"
 
@@ -22,6 +23,7 @@ struct Config {
   sandbox::Checks checks = sandbox::Checks::thorough;  ///< Of campaigns.
   Limits attempt;
   Limits campaign;
+  RewardWeights reward;
   std::vector<fs::path> private_files;  ///< Those with a key or a password in them.
 
   /// A missing key is an error only for an endpoint whose model `is_needed`. Errors name the line.
