@@ -85,8 +85,9 @@ void FailureDiagnoser::add_diagnosis(sandbox::Judge::Judgement& judgement, Trigg
   if (status == sandbox::Status::infra_error || status == sandbox::Status::invalid_reference) return;
   const std::scoped_lock lock(mutex_);
   try {
-    origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
-    trigger == Trigger::one_case ? advise_once(judgement.verdict) : follow(judgement, trigger, rerun);
+    if (trigger == Trigger::one_case) return advise_from(knowledge_.rules(), knowledge_.library(), judgement.verdict);
+    identify_operator();
+    follow(judgement, trigger, rerun);
   } catch (const base::Stopped&) {
     throw;
   } catch (const std::exception& failure) {
@@ -94,11 +95,16 @@ void FailureDiagnoser::add_diagnosis(sandbox::Judge::Judgement& judgement, Trigg
   }
 }
 
-void FailureDiagnoser::advise_once(sandbox::Verdict& verdict) {
+void FailureDiagnoser::identify_operator() {
+  origin_ = {op_.bare_name(), base::digest({base::read_file(op_.file)})};
+}
+
+void FailureDiagnoser::advise_from(const skills::Rules& rules, const skills::Library& library,
+                                   sandbox::Verdict& verdict) {
   if (verdict.passed()) return;
-  const skills::Rules rules = knowledge_.rules();
+  identify_operator();
   Failure failure;
-  verdict.diagnosis = advise(verdict, failure, skills::diagnose(log_of(verdict), rules, knowledge_.library()), rules);
+  verdict.diagnosis = advise(verdict, failure, skills::diagnose(log_of(verdict), rules, library), rules);
 }
 
 void FailureDiagnoser::follow(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun) {

@@ -28,6 +28,8 @@ class FailureDiagnoser {
 
   /// Gives a failed verdict its diagnosis, and so its feedback. May be called from any thread.
   void add_diagnosis(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun);
+  /// The same from that knowledge alone. It counts and learns nothing.
+  void advise_from(const skills::Rules& rules, const skills::Library& library, sandbox::Verdict& verdict);
 
  private:
   /// One mistake, however often it came.
@@ -45,7 +47,7 @@ class FailureDiagnoser {
     skills::Sources mended;  ///< The first that were rid of it, if a lesson may be drawn. They may have the next bug.
   };
 
-  void advise_once(sandbox::Verdict& verdict);
+  void identify_operator();
   void follow(sandbox::Judge::Judgement& judgement, Trigger trigger, const Rerun& rerun);
   void count_shown(Failure& failure, const std::vector<skills::Match>& offered);
   void settle_earlier(const sandbox::Judge::Judgement& judgement, const skills::Findings& now);

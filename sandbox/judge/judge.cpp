@@ -114,7 +114,8 @@ std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSou
 Verdict Judge::survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,
                                 const std::stop_token& stop) const {
   return catching([&] {
-    const ReferenceRun reference = references_.run(op, options.seed, options.only, settings_.checks, leases, stop);
+    const ReferenceRun reference =
+        references_.run(op, options.seed, options.only, settings_.checks, leases, stop, options.shared_seed);
     std::vector<CaseScore> scores;
     scores.reserve(reference.cases.size());
     for (const ExpectedCase& each : reference.cases)

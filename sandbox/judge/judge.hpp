@@ -55,6 +55,8 @@ class Judge {
     bool estimates_large_cases = false;
     /// With that, also traces the largest case.
     bool traces = false;
+    /// With a fresh seed: judgements that share this secret get the same inputs, which are drawn once.
+    std::string shared_seed;
   };
 
   struct Judgement {

@@ -160,7 +160,8 @@ void Judge::Pipeline::build_and_draw() {
   std::future<ReferenceRun> reference = std::async(std::launch::async, [&, context = base::LogScope::current()] {
     const base::LogScope scope(context);
     const StepTimer timer(backend_, "running the reference");
-    return judge_.references_.run(op_, seed_, only_, verdict_.checks, after_the_build, drawing.get_token());
+    return judge_.references_.run(op_, seed_, only_, verdict_.checks, after_the_build, drawing.get_token(),
+                                  options_.shared_seed);
   });
   try {
     build();

@@ -12,6 +12,7 @@ namespace opsmith::sandbox {
 namespace {
 
 constexpr size_t kCacheBytes = 16 * base::kGiB;
+constexpr size_t kSharedRunsBytes = 2 * base::kGiB;
 constexpr int64_t kNoticeableMs = 30'000;
 
 ReferenceRun open_run(const fs::path& folder, std::shared_ptr<void> owner) {
@@ -69,11 +70,15 @@ References::References(const ExecutionContext& execution, Backend& backend, fs::
       max_case_bytes_(max_case_bytes),
       identity_(base::digest(
           {backend.name(), execution.python.identity(), digest_of_sources(execution.installation.worker())})),
-      cache_(execution.cache / "references", kCacheBytes) {}
+      cache_(execution.cache / "references", kCacheBytes),
+      shared_runs_(scratch_ / "shared-references", kSharedRunsBytes) {}
 
 ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks,
-                             const LeaseSource& leases, const std::stop_token& stop) const {
-  const Json job{{"seed", seed == Seed::fresh ? base::random_hex(16) : ""},
+                             const LeaseSource& leases, const std::stop_token& stop,
+                             const std::string& shared_seed) const {
+  const Json job{{"seed", seed == Seed::fixed   ? ""
+                          : shared_seed.empty() ? base::random_hex(16)
+                                                : shared_seed},
                  {"only", only ? Json(*only) : Json()},
                  {"quick", seed == Seed::fixed && !only},
                  {"derives", checks == Checks::thorough},
@@ -81,14 +86,15 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
                  {"max_cases", kMaxCases},
                  {"max_case_bytes", max_case_bytes_},
                  {"has_cards", backend_.has_real_cards()}};
-  if (seed == Seed::fresh) {
+  if (seed == Seed::fresh && shared_seed.empty()) {
     const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");
     compute(op, job, folder->path(), leases, stop);
     return open_run(folder->path(), folder);
   }
+  const Cache& cache = seed == Seed::fixed ? cache_ : shared_runs_;
   const auto entry = std::make_shared<Cache::Entry>(
-      cache_.get(base::digest({op.fingerprint(), op.file.native(), identity_, base::dump(job)}), stop,
-                 [&](const fs::path& folder) { compute(op, job, folder, leases, stop); }));
+      cache.get(base::digest({op.fingerprint(), op.file.native(), identity_, base::dump(job)}), stop,
+                [&](const fs::path& folder) { compute(op, job, folder, leases, stop); }));
   return open_run(entry->path, entry);
 }
 

@@ -27,9 +27,10 @@ class References {
   References(const ExecutionContext& execution, Backend& backend, fs::path scratch, std::chrono::seconds time_limit,
              size_t max_case_bytes);
 
-  /// Throws a Rejection if the reference is faulty or needs a card.
+  /// Throws a Rejection if the reference is faulty or needs a card. Runs with a fresh seed and the same `shared_seed`
+  /// have the same values.
   ReferenceRun run(const Operator& op, Seed seed, const CaseChoice& only, Checks checks, const LeaseSource& leases,
-                   const std::stop_token& stop) const;
+                   const std::stop_token& stop, const std::string& shared_seed = "") const;
 
   /// Lists the operator's cases without computing any, or lists none if that cannot be done. Those that are too large
   /// to compute have a `skip`, and a file of their inputs' shapes, named by their index.
@@ -50,6 +51,7 @@ class References {
   size_t max_case_bytes_;
   std::string identity_;  ///< Of Python, the workers and the backend.
   Cache cache_;
+  Cache shared_runs_;  ///< Apart, since they are many and soon of no use.
 };
 
 }  // namespace opsmith::sandbox
