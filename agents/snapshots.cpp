@@ -1,6 +1,7 @@
 #include "agents/snapshots.hpp"
 
 #include "base/hash.hpp"
+#include "base/json.hpp"
 #include "base/time.hpp"
 #include "sandbox/candidates/build_steps.hpp"
 #include "sandbox/candidates/candidate.hpp"
@@ -41,9 +42,14 @@ void record_snapshots(trajectories::Recording& recording, GatewayHooks& hooks,
   hooks.digest_workspace = [workspace] { return digest_of_sources(sources_in(workspace)); };
   hooks.on_try = [&recording, attempt = hooks.attempt, judge = hooks.on_try, workspace](const TryRequest& request,
                                                                                         const std::stop_token& stop) {
-    if (request.case_number) return judge(request, stop);  // It says too little about the sources.
-    const sandbox::Candidate before = sources_in(workspace);
+    // One case says too little about the sources.
+    const sandbox::Candidate before = request.case_number ? sandbox::Candidate() : sources_in(workspace);
     TryAnswer answer = judge(request, stop);
+    if (!answer.verdict.empty()) {
+      Json note{{"verdict", Json::parse(answer.verdict)}};
+      if (request.case_number) note["case"] = *request.case_number;
+      recording.add(attempt, Snapshot{Snapshot::Kind::any_try, {}, base::dump(note), base::now_ms()});
+    }
     // If the agent went on writing meanwhile, the feedback may be about other sources.
     if (finds_fault(answer.feedback) && !before.empty() && before == sources_in(workspace))
       recording.add(attempt, Snapshot{Snapshot::Kind::failed_try, before, answer.feedback, base::now_ms()});

@@ -203,6 +203,17 @@ std::vector<agents::Endpoint> one_for_each_key(const agents::Endpoint& endpoint,
   return keyed.empty() ? std::vector{endpoint} : keyed;
 }
 
+agents::Sampling read_sampling_table(const toml::node& node, const fs::path& file) {
+  const Section section(node, file, "[sampling]", agents::Sampling::names());
+  agents::Sampling sampling;
+  for (const std::string& name : agents::Sampling::names()) {
+    if (const toml::node* value = section.find(name.c_str()))
+      sampling.set(name, value->is_number() ? value->value_or(std::nan("")) : std::nan(""),
+                   section.where(name.c_str()));
+  }
+  return sampling;
+}
+
 Config::Limits read_limits(const toml::node* node, const fs::path& file, const char* title) {
   if (node == nullptr) return {};
   const Section limits(*node, file, title, {"tokens", "cost", "turns", "seconds"});
@@ -238,12 +249,13 @@ RewardWeights read_reward_weights(const toml::node& node, const fs::path& file) 
 Config Config::load(const fs::path& file, const sandbox::Environment& environment,
                     const std::function<bool(const std::string&)>& is_needed) {
   const toml::table document = parse(file);
-  const Section top(document, file, "the file", {"checks", "endpoint", "budget", "reward"});
+  const Section top(document, file, "the file", {"checks", "endpoint", "sampling", "budget", "reward"});
   Config config;
   if (top.find("checks") != nullptr) {
     config.checks = top.text("checks") == "benchmark" ? sandbox::Checks::benchmark : sandbox::Checks::thorough;
     if (top.text("checks") != name_of(config.checks)) top.fail("checks", "must be thorough or benchmark");
   }
+  if (top.find("sampling") != nullptr) config.sampling = read_sampling_table(*top.find("sampling"), file);
   if (top.find("budget") != nullptr) {
     const Section budgets(*top.find("budget"), file, "[budget]", {"attempt", "campaign"});
     config.attempt = read_limits(budgets.find("attempt"), file, "[budget.attempt]");

@@ -21,6 +21,7 @@ struct Config {
 
   std::vector<agents::Endpoint> endpoints;             ///< One for each key.
   sandbox::Checks checks = sandbox::Checks::thorough;  ///< Of campaigns.
+  agents::Sampling sampling;
   Limits attempt;
   Limits campaign;
   RewardWeights reward;

@@ -15,6 +15,8 @@ class ModelRequest {
   struct Outbound {
     std::optional<std::string> changed_body;  ///< Nothing if it goes as it came.
     trajectories::OpenAiReply::Asked asked;
+    std::string sampling;  ///< Its sampling settings, as JSON, or empty.
+    bool streams = false;
   };
 
   /// Throws an Error if it is not an object with messages.
@@ -42,6 +44,7 @@ class ModelRequest {
   std::string body_;
   Protocol protocol_;
   std::string model_;
+  std::string sampling_;
   size_t latest_results_ = 0;
   bool streams_ = false;
   bool wants_usage_ = false;

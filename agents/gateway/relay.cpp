@@ -120,7 +120,9 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
   if (fault) base::log(base::LogLevel::warn, "provider fault at {}: {}", endpoint.name, fault->describe());
   const bool is_final = fault && is_the_requests_fault(*fault, request, permit);
   if (!transfer.message().is_null()) permit.succeeded();
+  std::optional<trajectories::SampledTokens> tokens = transfer.tokens();
   lock.lock();
+  if (!transfer.message().is_null()) quirks.dialect.note_reply(!tokens && transfer.has_seen_token_ids());
   quirks.holds_replies |= fault && fault->kind == Fault::Kind::bad_reply;
   if (is_a_turn() && !transfer.message().is_null()) traffic_.repetitions[caller_.agent].note_reply(transfer.message());
   lock.unlock();
@@ -133,7 +135,9 @@ bool Relay::try_once(const ModelRequest& request, ActivityMonitor::Wait& wait) {
                        .ended_ms = base::now_ms(),
                        .protocol = endpoint.protocol,
                        .endpoint = endpoint.name,
-                       .model = transfer.model()},
+                       .model = transfer.model(),
+                       .sampling = transfer.sampling(),
+                       .tokens = std::move(tokens)},
                       charged);
 
   const bool may_try_again = !transfer.agent_has_seen_some() && !transfer.agent_has_left();

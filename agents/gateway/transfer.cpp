@@ -125,7 +125,7 @@ void Transfer::read_head(int status, const Headers& headers) {
   status_ = status;
   headers_ = headers;
   std::function<void(const Json&)> translate;
-  if (!is_verbatim() && request_.streams()) {
+  if (request_.protocol() != endpoint_.protocol && request_.streams()) {
     translate = [this](const Json& event) { unsent_ += trajectories::as_event(event); };
   }
   reply_ = make_reply(endpoint_.protocol, status, headers, outbound_.asked, translate);

@@ -40,6 +40,9 @@ class Transfer {
   const std::optional<Fault>& fault() const { return fault_; }
   int status() const { return status_; }
   const std::string& model() const { return outbound_.asked.model; }
+  const std::string& sampling() const { return outbound_.sampling; }
+  std::optional<trajectories::SampledTokens> tokens() const { return reply_ ? reply_->tokens() : std::nullopt; }
+  bool has_seen_token_ids() const { return reply_ && reply_->has_seen_token_ids(); }
   bool agent_has_seen_some() const { return stream_begun_; }
   bool agent_has_left() const { return agent_has_left_; }
 
@@ -49,7 +52,9 @@ class Transfer {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_verbatim() const { return request_.protocol() == endpoint_.protocol; }
+  bool is_verbatim() const {
+    return request_.protocol() == endpoint_.protocol && request_.streams() == outbound_.streams;
+  }
   void read_head(int status, const Headers& headers);
   void read_data(std::string_view bytes);
   void read_lines(std::string lines);

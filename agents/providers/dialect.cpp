@@ -43,7 +43,9 @@ void Dialect::fit(Json& request, const Endpoint& endpoint) {
     request[wants_max_completion_tokens_ ? "max_completion_tokens" : limit_name] = sent_output_limit_;
 
   endpoint.protocol == Protocol::openai ? fit_chat(request) : fit_messages(request);
+  if (endpoint.asks_for_token_ids && endpoint.protocol == Protocol::openai) token_id_fields_.add_to(request);
   if (!endpoint.extra_body.empty()) request.merge_patch(Json::parse(endpoint.extra_body));
+  request.update(endpoint.sampling.as_json());
 }
 
 // Thinking that another endpoint wrote has no signature that this one would take.
@@ -109,6 +111,10 @@ bool Dialect::learn_refused_fields(const Fault& fault) {
 }
 
 bool Dialect::learn_from(const Fault& fault) {
+  return token_id_fields_.learn_from(fault) || learn_of_the_request(fault) || token_id_fields_.try_without(fault);
+}
+
+bool Dialect::learn_of_the_request(const Fault& fault) {
   if (fault.is_the_endpoints() || fault.kind == Fault::Kind::bad_reply) return false;
   if (mentions(fault, "reasoning_content.*(missing|passed back)|[Mm]issing.*reasoning_content"))
     return turn_on(demands_reasoning_);

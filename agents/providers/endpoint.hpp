@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agents/gateway/http.hpp"
+#include "agents/providers/sampling.hpp"
 #include "base/files.hpp"
 #include "trajectories/wire/protocol.hpp"
 #include "trajectories/wire/usage.hpp"
@@ -47,6 +48,8 @@ struct Endpoint {
   std::chrono::seconds longest_silence{900};  ///< Some providers queue a request for ten minutes.
   std::optional<Price> price;
   std::string extra_body;  ///< A JSON object to merge into each request, or empty.
+  Sampling sampling;       ///< Prevails over that, and over the agent.
+  bool asks_for_token_ids = false;
 
   /// Puts the key where this endpoint will look for it.
   void use_key(const std::string& secret);

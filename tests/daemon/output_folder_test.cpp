@@ -132,8 +132,9 @@ class Outputs : public InFolder {
       for (const char* table : {"attempt", "round"})
         state.execute(
             fmt::format("UPDATE main.{} SET verdict = json_remove(verdict, '$.checks', '$.soc', '$.hazards')", table));
-      base::Database recording(plan_.store_folder() / "recording.db", {4, {""}});
-      for (const char* step : {"DROP TABLE attempt", "ALTER TABLE exchange DROP sources", "PRAGMA user_version = 3"})
+      base::Database recording(plan_.store_folder() / "recording.db", {5, {""}});
+      for (const char* step :
+           {"DROP TABLE draw", "DROP TABLE attempt", "ALTER TABLE exchange DROP sources", "PRAGMA user_version = 3"})
         recording.execute(step);
     }
     fs::rename(old, Store::file_in(plan_.store_folder()));

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <boost/algorithm/hex.hpp>
+#include <cstring>
+
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "trajectories/recording/packing.hpp"
@@ -44,7 +48,18 @@ constexpr std::string_view kFormat4 = R"(
     id INTEGER PRIMARY KEY, operator TEXT NOT NULL, level INTEGER NOT NULL, started_ms INTEGER NOT NULL)
 )";
 
-const base::Schema kSchema{.first_version = 3, .scripts = {kFormat3, kFormat4}};
+// Token ids are a history whose messages are blocks of ids, so that prompts share their beginnings.
+constexpr std::string_view kFormat5 = R"(
+  CREATE TABLE draw (
+    exchange INTEGER PRIMARY KEY REFERENCES exchange, sampling TEXT NOT NULL,
+    token_ids INTEGER NOT NULL,  -- the history of the prompt's and then the reply's; 0 without any
+    prompt_length INTEGER NOT NULL,
+    logprobs BLOB NOT NULL)      -- little-endian floats of 32 bits, packed
+)";
+constexpr size_t kTokensABlock = 256;
+static_assert(std::endian::native == std::endian::little && sizeof(float) == 4);
+
+const base::Schema kSchema{.first_version = 3, .scripts = {kFormat3, kFormat4, kFormat5}};
 
 // Each is stored twice, in its row and in an index, and most messages are small.
 std::string short_digest(const std::vector<std::string_view>& parts) {
@@ -175,7 +190,49 @@ Recording::HistoryEnd Recording::store_exchange(int64_t attempt, Exchange exchan
       history_end.id, history_end.length, reply, int64_t{exchange.status}, exchange.error, exchange.started_ms,
       exchange.ended_ms, exchange.endpoint, exchange.model,
       base::Blob{is_answered ? pack(base::dump(exchange.reply)) : ""}, exchange.sources);
+  if (is_answered && (exchange.tokens || !exchange.sampling.empty())) store_draw(database_.last_insert_id(), exchange);
   return history_end;
+}
+
+void Recording::store_draw(int64_t id, const Exchange& exchange) {
+  static const SampledTokens kNone;
+  const SampledTokens& tokens = exchange.tokens ? *exchange.tokens : kNone;
+  Json blocks = Json::array();
+  for (size_t at = 0; at < tokens.ids.size(); ++at) blocks[at / kTokensABlock].push_back(tokens.ids[at]);
+  const std::string logprobs(reinterpret_cast<const char*>(tokens.logprobs.data()),
+                             tokens.logprobs.size() * sizeof(float));
+  database_.execute("INSERT INTO draw VALUES (?, ?, ?, ?, ?)", id, exchange.sampling, store_history(blocks, {}).id,
+                    static_cast<int64_t>(tokens.prompt_length), base::Blob{logprobs.empty() ? "" : pack(logprobs)});
+}
+
+Draw Recording::draw_of(int64_t exchange) {
+  const std::scoped_lock lock(mutex_);
+  if (version_ < 5) return {};
+  base::Statement row = database_.frequent_query(
+      "SELECT sampling, token_ids, prompt_length, logprobs FROM draw WHERE exchange = ?", exchange);
+  if (!row.next()) return {};
+  if (row.integer(1) == 0) return {row.text(0)};
+  SampledTokens tokens{load_token_ids(row.integer(1)), static_cast<size_t>(row.integer(2))};
+  const std::string logprobs = row.bytes(3).empty() ? "" : unpack(row.bytes(3));
+  if (tokens.prompt_length >= tokens.ids.size() ||
+      (!logprobs.empty() && logprobs.size() != tokens.reply_length() * sizeof(float)))
+    throw base::Error("a reply's recorded token ids are damaged");
+  tokens.logprobs.resize(logprobs.size() / sizeof(float));
+  if (!logprobs.empty()) std::memcpy(tokens.logprobs.data(), logprobs.data(), logprobs.size());
+  return {row.text(0), std::move(tokens)};
+}
+
+std::vector<uint32_t> Recording::load_token_ids(int64_t history) {
+  std::vector<uint32_t> ids;
+  while (history != 0) {
+    base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", history);
+    if (!step.next()) throw base::Error("a reply's recorded token ids are missing");
+    const auto block = load_value(step.integer(1)).get<std::vector<uint32_t>>();
+    ids.insert(ids.end(), block.rbegin(), block.rend());
+    history = step.integer(0);
+  }
+  std::ranges::reverse(ids);
+  return ids;
 }
 
 bool Recording::has_exchanges(int64_t attempt) {
@@ -189,7 +246,7 @@ ExchangeLog Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) 
   if (version_ == 0) return log;
   base::Statement row = database_.frequent_query(
       fmt::format("SELECT session, agent, parent_agent, agent_type, purpose, after_compaction, system, tools, history, "
-                  "reply, envelope, status, started_ms, ended_ms, model, {} FROM exchange "
+                  "reply, envelope, status, started_ms, ended_ms, model, {}, id FROM exchange "
                   "WHERE attempt = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms, id",
                   version_ >= 4 ? "sources" : "''"),
       attempt, from_ms, until_ms);
@@ -201,7 +258,7 @@ ExchangeLog Recording::read(int64_t attempt, int64_t from_ms, int64_t until_ms) 
     const ExchangeLog::Entry& entry = log.entries.emplace_back(
         ExchangeLog::Entry{read_caller(row), row.integer(6), row.integer(7), row.integer(8), row.integer(9),
                            envelope.empty() ? "" : unpack(envelope), static_cast<int>(row.integer(11)), row.integer(12),
-                           row.integer(13), row.text(14), row.text(15)});
+                           row.integer(13), row.text(14), row.text(15), row.integer(16)});
     for (int64_t at = entry.history; at != 0 && !log.histories.contains(at);) {
       base::Statement step = database_.frequent_query("SELECT previous, message FROM history WHERE id = ?", at);
       if (!step.next()) throw base::Error("a recorded message is missing");

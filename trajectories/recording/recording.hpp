@@ -11,6 +11,7 @@
 #include "base/json.hpp"
 #include "base/sqlite.hpp"
 #include "trajectories/wire/protocol.hpp"
+#include "trajectories/wire/sampled_tokens.hpp"
 
 namespace opsmith::trajectories {
 
@@ -35,8 +36,10 @@ struct Exchange {
   int64_t ended_ms = 0;
   Protocol protocol = Protocol::anthropic;  ///< What the endpoint spoke.
   std::string endpoint;
-  std::string model;    ///< The name that the endpoint was asked for.
-  std::string sources;  ///< A digest of the agent's sources as it asked. Empty if that is not known.
+  std::string model;     ///< The name that the endpoint was asked for.
+  std::string sources;   ///< A digest of the agent's sources as it asked. Empty if that is not known.
+  std::string sampling;  ///< The sampling settings that the endpoint was sent, as JSON, or empty.
+  std::optional<SampledTokens> tokens;
 };
 
 /// One attempt's exchanges as they are stored. Numbers name values and histories, and 0 is none.
@@ -53,6 +56,7 @@ struct ExchangeLog {
     int64_t ended_ms = 0;
     std::string model;
     std::string sources;
+    int64_t id = 0;
   };
   struct History {
     int64_t previous = 0;
@@ -69,12 +73,19 @@ struct Snapshot {
   enum class Kind {
     task,        ///< The operator as the agent was given it. It has no note.
     failed_try,  ///< What the agent had judged within a round. The note is the feedback.
+    any_try,     ///< It has no files. The note is JSON: the `verdict`, and the `case` if only one was run.
   };
 
   Kind kind = Kind::task;
   std::map<std::string, std::string> files;
   std::string note;
   int64_t at_ms = 0;
+};
+
+/// How one reply was drawn.
+struct Draw {
+  std::string sampling;  ///< As in Exchange.
+  std::optional<SampledTokens> tokens;
 };
 
 /// Says whose conversation is stored under an attempt's number.
@@ -140,6 +151,8 @@ class Recording {
   bool has_exchanges(int64_t attempt);
   /// Only the requests that started in that time.
   ExchangeLog read(int64_t attempt, int64_t from_ms = INT64_MIN, int64_t until_ms = INT64_MAX);
+  /// Of the entry with that id.
+  Draw draw_of(int64_t exchange);
   std::vector<Snapshot> snapshots(int64_t attempt, Snapshot::Kind kind);
   /// The oldest first.
   std::vector<ImportedSession> imported();
@@ -149,6 +162,8 @@ class Recording {
 
  private:
   HistoryEnd store_exchange(int64_t attempt, Exchange exchange, const HistoryEnd& after);
+  void store_draw(int64_t id, const Exchange& exchange);
+  std::vector<uint32_t> load_token_ids(int64_t history);
   int64_t store_value(const Json& value);
   HistoryEnd store_history(Json& messages, HistoryEnd history_end);
   std::string load_text(int64_t id);

@@ -101,6 +101,7 @@ bool OpenAiReply::read_chunk(const Json& chunk) {
     if (!choice.is_object() || !(delta.is_object() || delta.is_null()) ||
         !is_list_or_absent(member(delta, "tool_calls")))
       return false;
+    tokens_.read(chunk, choice);
     if (error().empty()) read_choice(choice, delta);
   }
   return true;

@@ -94,6 +94,10 @@ Usage Reply::usage(size_t request_bytes) const {
   return usage;
 }
 
+std::optional<SampledTokens> Reply::tokens() const {
+  return message_.is_null() ? std::nullopt : tokens_.whole(read_usage(reported_usage()).output);
+}
+
 void Reply::fail_in_stream(const Json& event) {
   error_body_ = base::dump(event).substr(0, kMaxErrorBytes);
   error_ = "error in the stream: " + reason_in(event, error_body_);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/json.hpp"
+#include "trajectories/wire/sampled_tokens.hpp"
 #include "trajectories/wire/sse.hpp"
 #include "trajectories/wire/usage.hpp"
 
@@ -37,6 +39,9 @@ class Reply {
   void replace_message(Json message) { message_ = std::move(message); }
   /// What it has cost so far, whole or not. What the provider did not count is estimated.
   Usage usage(size_t request_bytes) const;
+  /// None unless the message and all its token ids arrived.
+  std::optional<SampledTokens> tokens() const;
+  bool has_seen_token_ids() const { return tokens_.has_seen_ids(); }
 
  protected:
   Reply(int status, std::string_view content_type);
@@ -54,6 +59,7 @@ class Reply {
   void fail_in_stream(const Json& event);
 
   Json message_;
+  TokenCollector tokens_;
   size_t progress_ = 0;
   size_t output_bytes_ = 0;
 

@@ -1,5 +1,7 @@
 #include "daemon/cli/campaigns/agent_flags.hpp"
 
+#include <re2/re2.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/env_file.hpp"
@@ -31,6 +33,33 @@ void read_files(const Flags& flags, AgentFlags& agent) {
   if (!env_file.empty()) agent.config.private_files.push_back(env_file);
 }
 
+void read_sampling_flag(const Flags& flags, agents::Sampling& sampling) {
+  static const RE2 kSetting(R"(\s*([\w-]+)\s*=\s*(\S+)\s*)");
+  for (const std::string& list : flags.texts("--sampling")) {
+    for (const std::string& setting : base::split(base::replace_all(list, "，", ","), ',')) {
+      std::string name;
+      double value = 0;
+      if (!RE2::FullMatch(setting, kSetting, &name, &value))
+        throw base::Error("--sampling '{}': give a name and a number, such as temperature=0.8",
+                          base::headline(setting));
+      sampling.set(base::replace_all(name, "-", "_"), value, "--sampling " + base::headline(name));
+    }
+  }
+}
+
+void set_how_to_sample(const Flags& flags, AgentFlags& agent) {
+  read_sampling_flag(flags, agent.config.sampling);
+  for (agents::Endpoint& endpoint : agent.provider.endpoints) {
+    agent.config.sampling.require_support(endpoint.protocol);
+    endpoint.sampling = agent.config.sampling;
+    endpoint.asks_for_token_ids = flags.has("--token-ids");
+    if (endpoint.asks_for_token_ids && endpoint.protocol != Protocol::openai) {
+      throw base::Error("--token-ids needs chat completions, and {} speaks the Messages API; give --protocol openai",
+                        endpoint.name);
+    }
+  }
+}
+
 }  // namespace
 
 void AgentFlags::declare(Flags& flags) {
@@ -41,6 +70,8 @@ void AgentFlags::declare(Flags& flags) {
   flags.value("--model", "NAME", "ANTHROPIC_MODEL or OPENAI_MODEL, else Claude Code's settings");
   flags.value("--base-url", "URL", "ANTHROPIC_BASE_URL or OPENAI_BASE_URL, else likewise");
   flags.value("--protocol", "NAME", "What that address speaks: anthropic, or openai");
+  flags.repeatable("--sampling", "LIST", "Settings for every request, such as temperature=0.8,top_p=0.95");
+  flags.toggle("--token-ids", "Record token ids and log-probs, which vLLM and SGLang give");
   flags.value("--config", "FILE", "Endpoints, keys and budgets (~/.config/opsmith/opsmith.toml)");
   flags.value("--env-file", "FILE", "Variables to take where the environment lacks them");
 }
@@ -58,6 +89,7 @@ AgentFlags AgentFlags::read(const Flags& flags) {
   agent.provider = agents::find_provider(
       {flags.text("--base-url"), flags.text("--model"), protocol_of(flags, kind), agent.config.endpoints},
       agent.environment, agents::claude_settings_files(agent.environment));
+  set_how_to_sample(flags, agent);
   return agent;
 }
 

@@ -1,0 +1,61 @@
+#include "agents/providers/token_id_fields.hpp"
+
+#include <re2/re2.h>
+
+#include <array>
+#include <utility>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace opsmith::agents {
+namespace {
+
+/// vLLM reads the first two, and SGLang all or, in earlier versions, all but the second. Each passes over the rest.
+constexpr std::array kTokenIdFields{"logprobs", "return_token_ids", "return_prompt_token_ids", "return_meta_info"};
+
+}  // namespace
+
+void TokenIdFields::add_to(Json& request) {
+  sent_.clear();
+  for (const char* name : kTokenIdFields) {
+    if (is_trying_without_ || refused_.contains(name)) continue;
+    request[name] = true;
+    sent_.insert(name);
+  }
+  if (needs_whole_replies_ && !sent_.empty()) {
+    request.erase("stream");
+    request.erase("stream_options");
+  }
+  sent_a_stream_ = base::member(request, "stream") == true;
+}
+
+bool TokenIdFields::learn_from(const Fault& fault) {
+  static const RE2 kOfStreaming(R"((?i)(\b(with|when|in|for)|\+) stream)");
+  if (fault.kind != Fault::Kind::bad_request && fault.status != 500) return false;
+  std::set<std::string> named;
+  for (const std::string& name : sent_) {
+    if (RE2::PartialMatch(fault.text, "\\b" + name + "\\b")) named.insert(name);
+  }
+  if (named.empty()) return false;
+  if (sent_a_stream_ && RE2::PartialMatch(fault.text, kOfStreaming) && !std::exchange(needs_whole_replies_, true))
+    return true;
+  base::log(base::LogLevel::warn, "the server refuses {}, which --token-ids sends; asking without",
+            base::join({named.begin(), named.end()}, ", "));
+  refused_.merge(named);
+  return true;
+}
+
+bool TokenIdFields::try_without(const Fault& fault) {
+  if (std::exchange(is_trying_without_, false)) return false;
+  return is_trying_without_ = fault.kind == Fault::Kind::bad_request && !sent_.empty() && !has_replied_;
+}
+
+void TokenIdFields::note_reply(bool lost_ids) {
+  has_replied_ = true;
+  if (std::exchange(is_trying_without_, false)) refused_.insert(kTokenIdFields.begin(), kTokenIdFields.end());
+  // A tool-call parser may swallow a stream's ids along with its markup.
+  needs_whole_replies_ |= lost_ids;
+}
+
+}  // namespace opsmith::agents
