@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/profiles/layout_values.hpp"
 #include "base/text.hpp"
 #include "daemon/attempt/failure_diagnoser.hpp"
 #include "daemon/campaign/given_operators.hpp"
@@ -47,11 +48,9 @@ void choose_profile(const RunOptions& run, agents::AgentResources& agent_resourc
   if (run.hosts_project || !run.profile.empty())
     agent_resources.profile.warnings =
         agents::profile_warnings(run.hosts_project ? fs::current_path() / ".claude" : run.profile);
-  const std::string layout(base::trim(base::read_file(standard / "layouts" / (run.layout + ".md"))));
-  agent_resources.values = {{"backend", agent_resources.backend.name()},
-                            {"layout", layout},
-                            {"files", layout.substr(0, layout.rfind("```") + 3)},
-                            {"rounds", std::to_string(run.plan.rounds)}};
+  agent_resources.values = agents::layout_values(run.layout);
+  agent_resources.values.insert(
+      {{"backend", agent_resources.backend.name()}, {"rounds", std::to_string(run.plan.rounds)}});
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from harness import KEY, wait_until
+from harness import KEY, ROOT, wait_until
 
 LLAMA = Path(os.environ.get("OPSMITH_LLAMA", ""))
 pytestmark = pytest.mark.skipif("OPSMITH_LLAMA" not in os.environ, reason="opt-in: scripts/test_real_server.sh")
@@ -78,6 +78,9 @@ def test_a_real_conversation_fails_cleanly_and_is_recorded_whole(site, mode):
 
 
 def test_a_real_full_context_is_compacted(site):
-    exchanges = converse(site, 768, 2, "--agent", "openai", "--text-mode")
+    (site.folder / "profile").mkdir()
+    brief = (ROOT / "agents/profiles/text/CLAUDE.md").read_text().partition("The judge also")[0]
+    (site.folder / "profile/CLAUDE.md").write_text(brief)
+    exchanges = converse(site, 768, 2, "--agent", "openai", "--text-mode", "--profile", "profile")
     assert any("context size" in error for _, _, error, _ in exchanges)
     assert exchanges[-1][0]
