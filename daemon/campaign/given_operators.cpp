@@ -1,15 +1,13 @@
 #include "daemon/campaign/given_operators.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "daemon/campaign/selection.hpp"
 #include "sandbox/candidates/candidate.hpp"
+#include "sandbox/operators/python_format.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -17,39 +15,42 @@ namespace {
 using Found = std::vector<sandbox::Operator>;
 
 fs::path folder_around(const sandbox::Operator& op) {
-  return op.is_definition() ? op.file.parent_path().parent_path() : op.file.parent_path();
-}
-
-/// Tells an operator from the helpers and the solutions beside it.
-bool defines_a_model(const fs::path& file) {
-  static const RE2 kModel(
-      R"((?m)^(?:\xEF\xBB\xBF)?(?:class[ \t]+Model\b|Model[ \t]*=|def[ \t]+get_input(?:s|_groups)\b))", RE2::Latin1);
-  return file.filename() != sandbox::kModelFile &&
-         RE2::PartialMatch(base::read_file(file, sandbox::kMaxOperatorFileBytes), kModel);
+  return op.entry().parent_path();
 }
 
 Found operators_in(const fs::path& folder) {
-  if (fs::exists(folder / "definition.json")) return {sandbox::open_operator(folder)};
+  for (const sandbox::OperatorFormat* format : sandbox::operator_formats()) {
+    if (std::optional<sandbox::Operator> op = format->open(folder)) return {std::move(*op)};
+  }
   Found found = sandbox::list_operators(folder);
   for (sandbox::Operator& op : found) {
-    if (!sandbox::is_level_folder(folder) && op.name == op.bare_name()) op.id = 0;
+    if (!sandbox::is_level_folder(folder) && !sandbox::level_of(op) && op.name == op.bare_name()) op.id = 0;
   }
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder), {})) {
-    std::error_code closed;
-    if (sandbox::is_level_folder(path) && fs::is_directory(path, closed)) {
+    if (std::error_code closed; sandbox::is_level_folder(path) && fs::is_directory(path, closed)) {
       std::ranges::move(operators_in(path), std::back_inserter(found));
-    } else if (path.extension() == ".py" && !path.filename().native().starts_with('.') &&
-               fs::is_regular_file(path, closed) && defines_a_model(path)) {
+    } else if (sandbox::defines_a_model(path)) {
       found.push_back(sandbox::open_operator(path));
     }
   }
   return found;
 }
 
+/// None if it is no checkout of a benchmark.
+Found operators_of_a_checkout(const fs::path& folder) try {
+  Found found;
+  for (sandbox::NamedOperator& named : sandbox::name_operators(sandbox::list_benchmark(folder, "")))
+    found.push_back(std::move(named.op));
+  return found;
+} catch (const base::Error&) {
+  return {};
+}
+
 Found operators_at(const fs::path& path) {
   if (!fs::exists(path)) throw base::Error("{} does not exist; name an operator's file or folder", path.native());
   if (fs::is_directory(path)) {
     Found found = operators_in(path);
+    if (found.empty()) found = operators_of_a_checkout(path);
     if (!found.empty()) return found;
     throw base::Error("{} has no operator; they are .py files with a class Model, or folders with a definition.json",
                       path.native());
@@ -65,8 +66,10 @@ Found operators_at(const fs::path& path) {
 
 /// What `level1/*` names besides operators.
 bool is_clutter_in_a_level(const fs::path& path) {
-  return sandbox::is_level_folder(path.parent_path()) && fs::exists(path) && path.extension() != ".py" &&
-         !fs::exists(fs::is_directory(path) ? path / "definition.json" : fs::path(path).replace_extension(".py"));
+  if (!sandbox::is_level_folder(path.parent_path()) || !fs::exists(path) || path.extension() == ".py") return false;
+  if (!fs::is_directory(path)) return !fs::exists(fs::path(path).replace_extension(".py"));
+  return std::ranges::none_of(sandbox::operator_formats(),
+                              [&](const sandbox::OperatorFormat* format) { return format->list(path).has_value(); });
 }
 
 void require_room_for(const PlannedOperator& op, const fs::path& output) {
@@ -86,8 +89,8 @@ void plan_given_operators(const std::vector<fs::path>& paths, Plan& plan) {
     if (paths.size() > 1 && is_clutter_in_a_level(path)) continue;
     for (sandbox::Operator& found : operators_at(path)) {
       const fs::path folder = folder_around(found);
-      const bool is_in_a_level = sandbox::is_level_folder(folder);
-      PlannedOperator op{std::move(found), is_in_a_level ? parse_level(folder.filename()) : kNoLevel};
+      const std::optional<sandbox::Level> level = sandbox::level_of(found);
+      PlannedOperator op{std::move(found), level ? level->number : kNoLevel};
       const auto [known, is_new] = files.try_emplace({op.level, op.name}, op.file);
       if (!is_new && known->second == op.file) continue;
       if (!is_new) {
@@ -95,7 +98,8 @@ void plan_given_operators(const std::vector<fs::path>& paths, Plan& plan) {
                           known->second.native(), op.file.native(), op.name);
       }
       require_room_for(op, plan.output);
-      if (is_in_a_level && plan.benchmark.empty()) plan.benchmark = folder.parent_path();
+      if (level && plan.benchmark.empty())
+        plan.benchmark = level->name == folder.filename() ? folder.parent_path() : folder;
       plan.operators.push_back(std::move(op));
     }
   }
@@ -111,8 +115,7 @@ std::vector<fs::path> reference_files(const Plan& plan) {
       paths.insert(folder_around(op));
       continue;
     }
-    std::vector<fs::path> own{op.file, op.case_file};
-    if (op.is_definition()) own.push_back(op.file.parent_path() / "solution.json");
+    std::vector<fs::path> own{op.file, op.case_file, op.format().own_solution(op)};
     for (const fs::path& file : own) {
       std::error_code absent;
       if (const fs::path real = fs::canonical(file, absent); !absent) paths.insert(real);

@@ -1,5 +1,7 @@
 #include "daemon/campaign/selection.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
@@ -9,21 +11,11 @@
 namespace opsmith::daemon {
 namespace {
 
-constexpr int kHighestLevel = 999;
-
-std::vector<sandbox::Operator> operators_of(const fs::path& folder) {
-  std::vector<sandbox::Operator> operators = sandbox::list_operators(folder);
-  if (!operators.empty()) return operators;
-  throw base::Error(
-      "--benchmark-dir: {} has no operator; they are files such as 3_Add.py, or folders with a definition.json",
-      folder.native());
-}
-
 /// The folder of their level, or of their levels.
 std::string place_of(const std::vector<PlannedOperator>& operators) {
   const PlannedOperator& first = operators.front();
-  const fs::path level = first.is_definition() ? first.file.parent_path().parent_path() : first.file.parent_path();
-  return first.level == operators.back().level ? level : level.parent_path();
+  const fs::path level = first.entry().parent_path();
+  return level == operators.back().entry().parent_path() ? level : level.parent_path();
 }
 
 std::vector<std::string> words_of(const std::string& list) {
@@ -49,57 +41,61 @@ std::set<size_t> called(const std::vector<PlannedOperator>& operators, const std
   return found;
 }
 
+/// The numbers of the levels that one word of `--level` names.
+IdList levels_called(const std::vector<sandbox::ListedLevel>& levels, const std::string& word) {
+  IdList numbers;
+  for (const sandbox::Level& level : levels) {
+    if (word == "all" || word == base::lower_case(level.name)) numbers.add({level.number, level.number});
+  }
+  const std::string digits = base::replace_all(word, "level", "");
+  const bool is_a_name = std::ranges::any_of(digits, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  return numbers.size() > 0 || is_a_name ? numbers : IdList::parse(digits, "--level");
+}
+
 }  // namespace
 
-int parse_level(const std::string& text) {
-  const std::string_view word = base::trim(text);
-  return parse_number(word.substr(base::lower_case(std::string(word)).starts_with("level") ? 5 : 0), "--level", 0,
-                      kHighestLevel);
-}
-
-fs::path find_level(const fs::path& benchmark, int level, const std::string& flag) {
-  std::error_code failure;
-  std::set<std::string> levels;
-  std::set<std::string> sets;
-  for (const fs::directory_entry& entry : fs::directory_iterator(benchmark, failure)) {
-    const std::string name = entry.path().filename();
-    std::error_code closed;
-    if (name.starts_with("level") && fs::is_directory(entry, closed)) levels.insert(name);
-    if (fs::is_directory(entry.path() / "level1", closed)) sets.insert(entry.path());
-  }
-  const std::string wanted = fmt::format("level{}", level);
-  if (levels.contains(wanted)) return benchmark / wanted;
-  if (!levels.empty()) {
-    throw base::Error("--level {}: {} has no {}; choose from {}", level, benchmark.native(), wanted,
-                      base::join({levels.begin(), levels.end()}, ", "));
-  }
-  if (!failure && benchmark.filename().native().starts_with("level")) {
-    throw base::Error("{} {} is a level itself; give the folder above it", flag, benchmark.native());
-  }
-  throw base::Error("{} {}: {}; give the folder that holds {}/{}", flag, benchmark.native(),
-                    failure ? failure.message() : "no level is in it", wanted,
-                    sets.empty() ? "" : ", such as " + base::join({sets.begin(), sets.end()}, " or "));
-}
-
-std::vector<PlannedOperator> list_levels(const fs::path& benchmark, const std::string& levels) {
-  const std::string words = base::replace_all(base::lower_case(std::string(base::trim(levels))), "level", "");
-  IdList wanted;
-  if (words == "all") {
-    for (int level = 0; level <= kHighestLevel; ++level) {
-      if (std::error_code absent; fs::is_directory(benchmark / fmt::format("level{}", level), absent))
-        wanted.add({level, level});
+std::vector<sandbox::ListedLevel> choose_levels(const fs::path& benchmark, const std::string& words,
+                                                const std::string& flag) {
+  static const RE2 kSpaceInAWord(R"(\s*(-)\s*|(level)\s+)");
+  const std::vector<sandbox::ListedLevel> levels = sandbox::list_benchmark(benchmark, flag);
+  const auto unknown = [&](const std::string& word, const std::string& name) {
+    std::vector<std::string> names(levels.size());
+    std::ranges::transform(levels, names.begin(), &sandbox::Level::name);
+    return base::Error("--level {}: {} has no {}; choose from {}", base::headline(word), benchmark.native(),
+                       base::headline(name), base::join(names, ", "));
+  };
+  std::string text = base::lower_case(words);
+  RE2::GlobalReplace(&text, kSpaceInAWord, R"(\1\2)");
+  std::vector<sandbox::ListedLevel> chosen;
+  for (const std::string& word : words_of(text)) {
+    const IdList numbers = levels_called(levels, word);
+    if (numbers.size() == 0) throw unknown(word, "level of that name");
+    for (const auto& [first, last] : numbers.ranges()) {
+      for (int number = first; number <= last; ++number) {
+        const auto found = std::ranges::find(levels, number, &sandbox::Level::number);
+        if (found == levels.end()) throw unknown(std::to_string(number), fmt::format("level{}", number));
+        if (std::ranges::count(chosen, number, &sandbox::Level::number) == 0) chosen.push_back(*found);
+      }
     }
-    if (wanted.size() == 0) wanted.add({1, 1});  // For its error.
-  } else {
-    wanted = IdList::parse(words, "--level");
-    parse_level(std::to_string(wanted.ranges().back().last));
   }
-  std::vector<PlannedOperator> operators;
-  for (const int level : wanted.expand()) {
-    for (sandbox::Operator& op : operators_of(find_level(benchmark, level, "--benchmark-dir")))
-      operators.push_back({std::move(op), level});
+  if (chosen.empty()) throw base::Error("--level is empty; give at least one level, such as 1");
+  return chosen;
+}
+
+Selection list_levels(const fs::path& benchmark, const std::string& levels) {
+  std::vector<sandbox::ListedLevel> chosen = choose_levels(benchmark, levels, "--benchmark-dir");
+  std::ranges::sort(chosen, {}, &sandbox::Level::number);
+  Selection selection;
+  for (sandbox::ListedLevel& level : chosen) {
+    if (level.operators.empty()) {
+      throw base::Error("--benchmark-dir: {} has no operator; {}", level.folder.native(),
+                        level.unusable.empty() ? "they are files such as 3_Add.py, or folders with a definition.json"
+                                               : level.unusable[0]);
+    }
+    for (sandbox::Operator& op : level.operators) selection.operators.push_back({std::move(op), level.number});
+    std::ranges::move(level.unusable, std::back_inserter(selection.warnings));
   }
-  return operators;
+  return selection;
 }
 
 Selection select_by_name(const std::vector<PlannedOperator>& operators, const std::string& names) {

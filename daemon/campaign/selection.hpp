@@ -6,6 +6,7 @@
 
 #include "daemon/campaign/id_list.hpp"
 #include "daemon/campaign/plan.hpp"
+#include "sandbox/operators/benchmark.hpp"
 
 namespace opsmith::daemon {
 
@@ -14,8 +15,12 @@ struct Selection {
   std::vector<std::string> warnings;
 };
 
-/// The operators of the levels that `--level` names: "1", "level1", "1,3", "1-4" or "all".
-std::vector<PlannedOperator> list_levels(const fs::path& benchmark, const std::string& levels);
+/// The levels that `--level` names, in its order: "1", "level1", "1,3", "1-4", "activation,loss" or "all". Errors name
+/// `flag` as what gave `benchmark`.
+std::vector<sandbox::ListedLevel> choose_levels(const fs::path& benchmark, const std::string& words,
+                                                const std::string& flag);
+/// Their operators, with a warning for each file that cannot be one.
+Selection list_levels(const fs::path& benchmark, const std::string& levels);
 
 /// The ids count in each level, and a missing one is a warning. Throws if none is found; `flag` gave the ids.
 Selection select_by_id(const std::vector<PlannedOperator>& operators, const IdList& ids, const std::string& flag);
@@ -24,10 +29,5 @@ Selection select_by_name(const std::vector<PlannedOperator>& operators, const st
 
 /// The keys of those that `words` name by id, name or key; of all, if it is empty. Throws if a word names none.
 std::set<std::string> find_operators(const std::vector<PlannedOperator>& operators, const std::string& words);
-
-/// Reads "1" or "level1".
-int parse_level(const std::string& text);
-/// Throws an Error that names `flag`, by which `benchmark` was given.
-fs::path find_level(const fs::path& benchmark, int level, const std::string& flag);
 
 }  // namespace opsmith::daemon

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <future>
 
-#include "daemon/campaign/selection.hpp"
+#include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -14,7 +14,7 @@ constexpr size_t kSubmissionsADevice = 2;
 /// In npu-kernelbench's place for it, or in a campaign's output folder. Empty if there is none.
 fs::path find_solution(const sandbox::Operator& op, const std::string& level, const fs::path& solutions) {
   std::vector<fs::path> folders{solutions / level / op.name, solutions / op.name};
-  if (solutions.empty()) folders = {op.is_definition() ? op.file.parent_path() : op.file.parent_path() / op.name};
+  if (solutions.empty()) folders = {op.format().has_own_folder() ? op.entry() : op.file.parent_path() / op.name};
   for (const fs::path& folder : folders) {
     if (fs::exists(folder / sandbox::kModelFile) && !solutions.empty()) return folder;
     if (fs::exists(folder / "solution.json")) return folder / "solution.json";
@@ -38,20 +38,20 @@ Evaluation run_submission(const Evaluator& evaluator, const Submission& submissi
 
 }  // namespace
 
-std::vector<Submission> find_submissions(const fs::path& root, const std::vector<int>& levels,
+std::vector<Submission> find_submissions(const fs::path& root, const std::vector<sandbox::ListedLevel>& levels,
                                          const fs::path& solutions, std::vector<std::string>& left_out) {
   std::vector<Submission> submissions;
   std::set<std::string> names;
-  for (const int level : levels) {
-    const fs::path folder = find_level(root, level, "ROOT");
-    for (const sandbox::Operator& op : sandbox::list_operators(folder)) {
-      Submission submission{op, find_solution(op, folder.filename(), solutions), folder.filename()};
-      if (submission.solution.empty() || (op.is_definition() && !fs::exists(op.case_file))) {
-        left_out.push_back(fmt::format("{}/{} has no {}", submission.level, op.name,
+  for (const sandbox::ListedLevel& level : levels) {
+    left_out.insert(left_out.end(), level.unusable.begin(), level.unusable.end());
+    for (const sandbox::Operator& op : level.operators) {
+      Submission submission{op, find_solution(op, level.name, solutions), level.name};
+      if (submission.solution.empty() || (op.format().has_workloads() && !fs::exists(op.case_file))) {
+        left_out.push_back(fmt::format("{}/{} has no {}, and is left out", submission.level, op.name,
                                        submission.solution.empty() ? "solution" : "workload.jsonl"));
       } else {
         // Traces know an operator by its name alone.
-        if (!names.insert(definition_name(op)).second) submission.label = submission.level + '/' + op.name;
+        if (!names.insert(op.format().title(op)).second) submission.label = submission.level + '/' + op.name;
         submissions.push_back(std::move(submission));
       }
     }

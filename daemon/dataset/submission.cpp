@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -27,7 +28,7 @@ WorkloadTrace numbered_trace(const sandbox::Operator& op, size_t index) {
 /// A definition's traces before they are judged. Only its worker can count a numbered operator's cases.
 std::vector<WorkloadTrace> blank_traces(const sandbox::Operator& op) {
   std::vector<WorkloadTrace> traces;
-  if (!op.is_definition()) return traces;
+  if (!op.format().has_workloads()) return traces;
   std::map<std::string, int> uses;
   for (const sandbox::CaseLine& line : op.case_lines()) {
     WorkloadTrace trace = numbered_trace(op, traces.size());
@@ -80,15 +81,15 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   std::vector<WorkloadTrace>& traces = result.traces;
   traces.resize(std::min(traces.size(), limit.value_or(SIZE_MAX)));
   std::string fingerprint = fingerprint_of(submission, solution, result.verdict);
-  if (!submission.op.is_definition()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
-  const std::string label = submission.label.empty() ? definition_name(submission.op) : submission.label;
+  if (!submission.op.format().has_workloads()) fingerprint += limit ? fmt::format("-{}", *limit) : "";
+  const std::string label = submission.label.empty() ? submission.op.format().title(submission.op) : submission.label;
   const auto labelled = [&](WorkloadTrace trace) {
     trace.definition = label;
     trace.solution = solution.name;
     trace.fingerprint = fingerprint;
     return trace;
   };
-  while (!submission.op.is_definition() && file != nullptr &&
+  while (!submission.op.format().has_workloads() && file != nullptr &&
          file->has(labelled(numbered_trace(submission.op, traces.size())))) {
     traces.push_back(numbered_trace(submission.op, traces.size()));
   }
@@ -126,14 +127,6 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   result.reused = reused.size();
   result.ended_ms = base::now_ms();
   return result;
-}
-
-std::string definition_name(const sandbox::Operator& op) try {
-  const std::string text = op.is_definition() ? base::read_text_file(op.file, sandbox::kMaxOperatorFileBytes) : "";
-  const std::string name = text_of(base::parse_python_json(text), "name");
-  return name.empty() ? op.name : name;
-} catch (const base::Error&) {
-  return op.name;  // The judge will say what is wrong with the file.
 }
 
 sandbox::Solution open_solution(const fs::path& path) {

@@ -39,9 +39,6 @@ struct Evaluator {
   Evaluation run(const Submission& submission, const sandbox::Solution& solution, const std::stop_token& stop) const;
 };
 
-/// The name in its definition, or else its file's.
-std::string definition_name(const sandbox::Operator& op);
-
 /// Throws an Error that names what is wrong with a solution.json. A folder that cannot be read throws a Rejection.
 sandbox::Solution open_solution(const fs::path& path);
 

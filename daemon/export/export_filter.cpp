@@ -12,7 +12,7 @@
 namespace opsmith::daemon {
 
 std::string family_of(const std::string& operator_name) {
-  static const RE2 kIncidental(R"(^\d+_(?:aclnn)?|^aclnn|[_. -])", RE2::Latin1);
+  static const RE2 kIncidental(R"(^(?:[a-z0-9]+_level\d+_)?\d+_(?:aclnn)?|^aclnn|[_. -])", RE2::Latin1);
   std::string family = base::lower_case(operator_name);
   RE2::GlobalReplace(&family, kIncidental, "");
   return family;

@@ -10,6 +10,7 @@
 #include "daemon/store/store_format.hpp"
 #include "daemon/store/store_losses.hpp"
 #include "sandbox/operators/agent_task_files.hpp"
+#include "sandbox/operators/benchmark.hpp"
 #include "trajectories/samples/samples_of_log.hpp"
 
 namespace opsmith::daemon {

@@ -172,7 +172,8 @@ std::vector<std::string> case_file_names(const Operator& op) {
   const std::string own = op.file.stem().native() + ".json";
   for (const std::string& name : {own, without_number(own), std::string("model.json")}) {
     // A source that names no such file makes the name from its own.
-    const bool is_wanted = std::ranges::count(named, name) > 0 || (name == own && named.empty() && !op.is_definition());
+    const bool is_wanted =
+        std::ranges::count(named, name) > 0 || (name == own && named.empty() && op.file.extension() == ".py");
     if (is_wanted && std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;

@@ -49,6 +49,19 @@ class DefinitionFormat : public OperatorFormat {
     return op;
   }
 
+  bool has_own_folder() const override { return true; }
+  bool has_workloads() const override { return true; }
+  fs::path own_solution(const Operator& op) const override { return op.file.parent_path() / "solution.json"; }
+
+  std::string title(const Operator& op) const override try {
+    const OrderedJson definition = base::parse_python_json(base::read_text_file(op.file, kMaxOperatorFileBytes));
+    const std::string name =
+        definition.contains("name") && definition["name"].is_string() ? definition["name"].get<std::string>() : "";
+    return name.empty() ? op.name : name;
+  } catch (const base::Error&) {
+    return op.name;  // The judge will say what is wrong with the file.
+  }
+
   std::string as_python(const Operator& op) const override {
     const OrderedJson definition = base::parse_python_json(base::read_text_file(op.file, kMaxOperatorFileBytes));
     if (!definition.contains("reference") || !definition.contains("inputs")) {
@@ -76,7 +89,7 @@ class DefinitionFormat : public OperatorFormat {
 
   std::set<fs::path> solution_files(const Operator& op) const override {
     std::set<fs::path> paths;
-    const fs::path file = op.file.parent_path() / "solution.json";
+    const fs::path file = own_solution(op);
     if (!fs::is_regular_file(file)) return paths;
     const OrderedJson solution = base::parse_python_json(base::read_text_file(file, 64 * base::kMiB));
     if (!solution.contains("sources")) return paths;

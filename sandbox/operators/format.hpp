@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
 #include "base/json.hpp"
-#include "sandbox/operators/operator.hpp"
+#include "sandbox/operators/benchmark.hpp"
 
 namespace opsmith::sandbox {
 
@@ -18,7 +19,23 @@ class OperatorFormat {
   /// The operator at a path that the user named, if it is of this format.
   virtual std::optional<Operator> open(const fs::path& path) const = 0;
   /// The same for an entry of a level's folder. A faulty operator is listed too, and reported when it is run.
+  /// Throws an Error with the cause if the entry was meant as an operator, and cannot even be listed.
   virtual std::optional<Operator> list(const fs::path& entry) const = 0;
+  /// The level that an operator at this entry would be in. By default it is the folder around it, such as `level1`.
+  virtual std::optional<Level> level_of(const fs::path& entry) const;
+  /// Where its levels lie in a checkout of the benchmark, relative to the top, unless they lie there.
+  virtual std::vector<fs::path> places_in_a_checkout() const { return {}; }
+  /// Whether an operator's entry is the folder that holds its `file`, and not that file.
+  virtual bool has_own_folder() const { return false; }
+
+  /// One JSON value for each case. By default they are those of `case_file`, if that exists.
+  virtual std::vector<CaseLine> case_lines(const Operator& op) const;
+  /// Whether those are all its cases, and are npu-kernelbench's workloads. Otherwise only the worker can count them.
+  virtual bool has_workloads() const { return false; }
+  /// What traces call it.
+  virtual std::string title(const Operator& op) const { return op.name; }
+  /// Where the benchmark itself keeps a solution for it. Empty if it keeps none.
+  virtual fs::path own_solution(const Operator& /*op*/) const { return {}; }
 
   /// The reference as Python with a class `Model`, for the agent.
   virtual std::string as_python(const Operator& op) const = 0;
@@ -35,10 +52,17 @@ class OperatorFormat {
   virtual Json describe_for_worker(const Operator& op) const = 0;
 };
 
+/// The table of formats. The first that fits is taken.
+std::vector<const OperatorFormat*> operator_formats();
+
+const OperatorFormat& flat_format();
+const OperatorFormat& category_format();
 const OperatorFormat& python_format();
 const OperatorFormat& definition_format();
 
-/// The number that starts a name such as "3_Add".
+/// Reads a name such as "level1".
+std::optional<Level> level_named(const std::string& name);
+/// The id in a name such as "3_Add" or "cannops_level1_3_Add".
 std::optional<int> id_in(const std::string& name);
 /// Absolute, with its own name kept if it is a link.
 fs::path in_real_folder(const fs::path& file);

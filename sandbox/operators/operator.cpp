@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -14,17 +13,36 @@
 namespace opsmith::sandbox {
 namespace {
 
-/// The first that fits is taken. A definition's file may have any name, so that format stays last.
-std::vector<const OperatorFormat*> operator_formats() {
-  return {&python_format(), &definition_format()};
+/// What stands before the name proper.
+const RE2& numbering() {
+  static const RE2 kNumbering(R"(^(?:[A-Za-z][A-Za-z0-9]*_level\d+_)?(\d+)_)", RE2::Latin1);
+  return kNumbering;
 }
 
 }  // namespace
 
+// A definition's file may have any name, so that format stays last.
+std::vector<const OperatorFormat*> operator_formats() {
+  return {&flat_format(), &category_format(), &python_format(), &definition_format()};
+}
+
+std::optional<Level> OperatorFormat::level_of(const fs::path& entry) const {
+  return level_named(entry.parent_path().filename());
+}
+
+std::vector<CaseLine> OperatorFormat::case_lines(const Operator& op) const {
+  return has_workloads() || fs::exists(op.case_file) ? read_case_file(op) : std::vector<CaseLine>();
+}
+
+std::optional<Level> level_named(const std::string& name) {
+  static const RE2 kLevelName(R"(level(\d+))");
+  int number = 0;
+  return RE2::FullMatch(name, kLevelName, &number) ? std::optional(Level{number, name}) : std::nullopt;
+}
+
 std::optional<int> id_in(const std::string& name) {
   int id = 0;
-  const auto [rest, failure] = std::from_chars(name.data(), name.data() + name.size(), id);
-  return failure == std::errc() && name[0] != '-' && *rest == '_' ? std::optional(id) : std::nullopt;
+  return RE2::PartialMatch(name, numbering(), &id) ? std::optional(id) : std::nullopt;
 }
 
 fs::path in_real_folder(const fs::path& file) {
@@ -32,8 +50,7 @@ fs::path in_real_folder(const fs::path& file) {
 }
 
 bool is_level_folder(const fs::path& folder) {
-  static const RE2 kLevelName(R"(level\d+)");
-  return RE2::FullMatch(folder.filename().native(), kLevelName);
+  return level_named(folder.filename()).has_value();
 }
 
 const OperatorFormat& Operator::format() const {
@@ -41,12 +58,14 @@ const OperatorFormat& Operator::format() const {
   return **std::ranges::find_if(formats, [&](const OperatorFormat* format) { return format->owns(file); });
 }
 
-bool Operator::is_definition() const {
-  return &format() == &definition_format();
+fs::path Operator::entry() const {
+  return format().has_own_folder() ? file.parent_path() : file;
 }
 
 std::string Operator::bare_name() const {
-  return id_in(name) ? name.substr(name.find('_') + 1) : name;
+  std::string bare = name;
+  if (id_in(name)) RE2::Replace(&bare, numbering(), "");
+  return bare;
 }
 
 std::vector<fs::path> Operator::files() const {
@@ -66,7 +85,7 @@ std::vector<fs::path> Operator::files() const {
 }
 
 std::vector<CaseLine> Operator::case_lines() const {
-  return is_definition() || fs::exists(case_file) ? read_case_file(*this) : std::vector<CaseLine>();
+  return format().case_lines(*this);
 }
 
 std::vector<fs::path> Operator::sources() const {
@@ -85,26 +104,6 @@ std::string Operator::fingerprint() const {
         {sum, fmt::format("{} {}", fs::file_size(path), fs::last_write_time(path).time_since_epoch().count())});
   }
   return sum;
-}
-
-std::vector<Operator> list_operators(const fs::path& level_folder) {
-  std::vector<Operator> operators;
-  std::vector<Operator> unnumbered;
-  for (const fs::directory_entry& entry : fs::directory_iterator(level_folder)) {
-    for (const OperatorFormat* format : operator_formats()) {
-      if (const std::optional<Operator> op = format->list(entry)) {
-        (id_in(op->name) ? operators : unnumbered).push_back(*op);
-        break;
-      }
-    }
-  }
-  std::ranges::sort(operators, {}, [](const Operator& op) { return std::tie(op.id, op.name); });
-  std::ranges::sort(unnumbered, {}, [](const Operator& op) { return std::pair(base::lower_case(op.name), op.name); });
-  for (Operator& op : unnumbered) {
-    op.id = operators.empty() ? 1 : operators.back().id + 1;
-    operators.push_back(std::move(op));
-  }
-  return operators;
 }
 
 Operator open_operator(const fs::path& path) {

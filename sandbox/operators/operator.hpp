@@ -17,8 +17,7 @@ struct CaseLine {
   std::string text;
 };
 
-/// A benchmark task: `<id>_<Name>.py`, usually beside a `.json` of cases; or a folder with `definition.json` and
-/// `workload.jsonl`.
+/// A benchmark task, in one of the formats of format.hpp.
 struct Operator {
   int id = 0;
   std::string name;    ///< The file's stem, such as "3_Add", or the folder's name.
@@ -26,7 +25,8 @@ struct Operator {
   fs::path case_file;  ///< A numbered operator may have none.
 
   const OperatorFormat& format() const;
-  bool is_definition() const;
+  /// What stands for it in its level's folder: its own folder if it has one, or else its file.
+  fs::path entry() const;
   /// The name without its number.
   std::string bare_name() const;
 
@@ -39,9 +39,6 @@ struct Operator {
   /// Changes when the content of one of those files does.
   std::string fingerprint() const;
 };
-
-/// Ascending by id, then by name. Folders without a number count on from the highest, in name order, ignoring case.
-std::vector<Operator> list_operators(const fs::path& level_folder);
 
 /// Whether it is named as a benchmark's levels are, such as `level1`.
 bool is_level_folder(const fs::path& folder);

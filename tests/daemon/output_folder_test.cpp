@@ -25,7 +25,7 @@ class Outputs : public InFolder {
   Outputs() {
     for (const char* name : {"1_A.py", "2_B.py"}) base::write_file(at("level1") / name, name);
     plan_ = {.benchmark = folder(),
-             .operators = list_levels(folder(), "1"),
+             .operators = list_levels(folder(), "1").operators,
              .output = at("out"),
              .origin = {"claude", "m", "emulator"},
              .criteria = {"standard", Checks::thorough, "Ascend910B2"}};

@@ -15,7 +15,8 @@ class Resuming : public InFolder {
   Resuming() {
     for (const char* name : {"1_Passed.py", "2_Failed.py", "3_Spoiled.py", "4_Open.py"})
       base::write_file(at("level1") / name, "");
-    plan_ = {.operators = list_levels(folder(), "1"), .output = at("out"), .origin = {"claude", "m", "emulator"}};
+    plan_ = {
+        .operators = list_levels(folder(), "1").operators, .output = at("out"), .origin = {"claude", "m", "emulator"}};
     output_.emplace(plan_);
     output_->store().register_tasks(plan_, find_remaining(plan_, {}).to_run);
     finish(0, Status::passed);
@@ -140,7 +141,7 @@ TEST_F(Resuming, RunsShareAFolderButNoOperatorAndNoOtherModel) {
   base::write_file(at("level2/1_Passed.py"), "");
   Plan other{.operators = {plan_.operators[0]}, .output = plan_.output, .origin = plan_.origin};
   EXPECT_THAT(error_of([&] { return OutputFolder(other); }), HasSubstr("in use by another opsmith run"));
-  other.operators = list_levels(folder(), "2");
+  other.operators = list_levels(folder(), "2").operators;
   EXPECT_EQ(OutputFolder(other).store().find(plan_.operators[3].key).open.count, 1)
       << "a living run's attempt is left alone";
   EXPECT_EQ(other.operators[0].key, "level2/1_Passed");

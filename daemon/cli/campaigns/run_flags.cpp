@@ -28,8 +28,8 @@ constexpr const char* kGiven = "FILE_OR_FOLDER";
 void declare(Flags& flags) {
   flags.repeatable(kGiven, kGiven,
                    "An operator's .py file or definition, or a folder of them; in place of a benchmark");
-  flags.value("--benchmark-dir", "DIR", "The folder that holds level1/, level2/, ...");
-  flags.value("--level", "N", "The level to take operators from; or several, such as 1-3, or all");
+  flags.value("--benchmark-dir", "DIR", "A benchmark's checkout, or the folder that holds level1/, level2/, ...");
+  flags.value("--level", "N", "The level or category to take operators from; or several, such as 1-3, or all");
   flags.value("--range", "A-B", "The operators' ids, such as 1-30; wins over --ids");
   flags.value("--ids", "LIST", "The operators' ids, such as 1-3,7; or all");
   flags.value("--ops", "NAMES", "The operators' names, such as GELU,Add");
@@ -94,7 +94,10 @@ void read_operators(const Flags& flags, RunFlags& run) {
         "run my_op.py --output out");
   }
   run.plan.benchmark = typed_path(flags.required("--benchmark-dir"), "--benchmark-dir");
-  const std::vector<PlannedOperator> all = list_levels(run.plan.benchmark, flags.required("--level"));
+  // A name is enough to find an operator.
+  const auto [all, unusable] =
+      list_levels(run.plan.benchmark, flags.has("--ops") ? flags.text("--level", "all") : flags.required("--level"));
+  run.warnings.insert(run.warnings.end(), unusable.begin(), unusable.end());
   if (flags.has("--ops")) {
     if (!(flags.text("--range") + flags.text("--ids")).empty())
       throw base::Error("--ops goes with neither --range nor --ids; give one of them");

@@ -22,16 +22,10 @@ fs::path read_root(const Flags& flags) {
   return root;
 }
 
-std::vector<int> read_levels(const Flags& flags) {
-  std::vector<int> levels;
-  for (const char* name : {"--level", "LEVELS"}) {
-    for (const std::string& words : flags.texts(name)) {
-      for (const std::string& word : base::split(words, ',')) {
-        if (const int level = parse_level(word); std::ranges::count(levels, level) == 0) levels.push_back(level);
-      }
-    }
-  }
-  return levels.empty() ? std::vector{1} : levels;
+std::vector<sandbox::ListedLevel> read_levels(const Flags& flags, const fs::path& root) {
+  std::vector<std::string> words = flags.texts("--level");
+  std::ranges::copy(flags.texts("LEVELS"), std::back_inserter(words));
+  return choose_levels(root, words.empty() ? "1" : base::join(words, ","), "ROOT");
 }
 
 std::vector<Submission> read_submissions(const Flags& flags, const fs::path& root) {
@@ -40,8 +34,8 @@ std::vector<Submission> read_submissions(const Flags& flags, const fs::path& roo
   if (!solutions.empty() && !fs::is_directory(solutions))
     throw base::Error("--solution-dir {} is not a folder", solutions.native());
   std::vector<std::string> left_out;
-  std::vector<Submission> submissions = find_submissions(root, read_levels(flags), solutions, left_out);
-  for (const std::string& reason : left_out) print_warning(reason + ", and is left out");
+  std::vector<Submission> submissions = find_submissions(root, read_levels(flags, root), solutions, left_out);
+  for (const std::string& reason : left_out) print_warning(reason);
   return submissions;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "sandbox/candidates/candidate.hpp"
+#include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
 
@@ -23,8 +24,8 @@ sandbox::Operator read_operator(const Flags& flags) {
 }
 
 fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
-  fs::path beside = op.file.parent_path() / "solution.json";
-  if (!flags.has("--solution") && op.is_definition() && fs::exists(beside)) return beside;
+  fs::path beside = op.format().own_solution(op);
+  if (!flags.has("--solution") && fs::exists(beside)) return beside;
   fs::path path = typed_path(flags.required("--solution"), "--solution");
   if (!fs::is_directory(path) && (base::lower_case(path.extension()) != ".json" || !fs::exists(path))) {
     throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",

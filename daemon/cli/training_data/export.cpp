@@ -10,7 +10,7 @@
 #include "daemon/exit_codes.hpp"
 #include "daemon/export/documents.hpp"
 #include "daemon/setup/backends.hpp"
-#include "sandbox/operators/operator.hpp"
+#include "sandbox/operators/benchmark.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -122,6 +122,9 @@ void exclude_benchmark(const std::string& text, ExportCriteria& filter) {
     for (const sandbox::Operator& op : sandbox::list_operators(level))
       ++count, filter.excluded_families.insert(family_of(op.name));
   }
+  if (count > 0) return;
+  for (const auto& named : sandbox::name_operators(sandbox::list_benchmark(root, "--exclude-benchmark")))
+    ++count, filter.excluded_families.insert(family_of(named.op.name));
   if (count == 0) throw base::Error("--exclude-benchmark {} has no operator; give the folder that holds level1/", text);
 }
 

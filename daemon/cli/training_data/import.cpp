@@ -65,8 +65,7 @@ Plan plan_for_old_output(const Flags& flags, const fs::path& folder, const fs::p
   if (flags.text("--level", report.level).empty())
     throw base::Error("{} is an old output, and no report in it names its level; give --level", folder.native());
   Plan plan{
-      .benchmark = fs::canonical(
-          find_level(benchmark, parse_level(flags.text("--level", report.level)), "--benchmark-dir").parent_path()),
+      .benchmark = fs::weakly_canonical(benchmark),
       .output = output,
       .origin = {kImportedAgent, "", judging.backend},
       .devices = JudgeFlags::read_devices(flags, judging.backend, flags.has("--npu-list") ? "--npu-list" : "--npu"),
@@ -74,7 +73,7 @@ Plan plan_for_old_output(const Flags& flags, const fs::path& folder, const fs::p
   std::set<std::string> names;
   for (const fs::path& op : operator_folders(folder)) names.insert(op.filename());
   for (const auto& [name, claim] : report.claims) names.insert(name);
-  for (PlannedOperator& op : list_levels(plan.benchmark, flags.text("--level", report.level))) {
+  for (PlannedOperator& op : list_levels(plan.benchmark, flags.text("--level", report.level)).operators) {
     if (names.erase(op.name) > 0) plan.operators.push_back(std::move(op));
   }
   if (plan.operators.empty())
