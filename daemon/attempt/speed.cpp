@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/geometric_mean.hpp"
 #include "sandbox/speed/measured_profile.hpp"
 
 namespace opsmith::daemon {
@@ -32,9 +33,7 @@ double error_of_speedup(const Verdict& verdict) {
 }
 
 double mean_latency(const Verdict& verdict) {
-  double log_sum = 0;
-  for (const CaseTiming& row : verdict.timing->cases) log_sum += std::log(row.candidate.median_us);
-  return std::exp(log_sum / static_cast<double>(verdict.timing->cases.size()));
+  return base::geometric_mean(verdict.timing->cases, [](const CaseTiming& row) { return row.candidate.median_us; });
 }
 
 bool is_timed(const Verdict& verdict) {

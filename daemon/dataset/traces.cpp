@@ -2,9 +2,8 @@
 
 #include <fmt/chrono.h>
 
-#include <cmath>
-
 #include "base/error.hpp"
+#include "base/geometric_mean.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 
@@ -82,12 +81,11 @@ std::optional<double> speedup_of(const WorkloadTrace& trace) {
 }
 
 std::optional<double> mean_speedup(const std::vector<WorkloadTrace>& traces) {
-  double logs = 0;
-  int count = 0;
+  std::vector<double> speedups;
   for (const WorkloadTrace& trace : traces) {
-    if (const auto speedup = speedup_of(trace)) std::tie(logs, count) = std::pair(logs + std::log(*speedup), count + 1);
+    if (const auto speedup = speedup_of(trace)) speedups.push_back(*speedup);
   }
-  return count > 0 ? std::optional(std::exp(logs / count)) : std::nullopt;
+  return speedups.empty() ? std::nullopt : std::optional(base::geometric_mean(speedups));
 }
 
 TraceFile::TraceFile(fs::path path, bool resume) : path_(std::move(path)) {

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "base/geometric_mean.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/reports/estimates.hpp"
@@ -64,9 +64,8 @@ std::string compiled_cell(const sandbox::Verdict& verdict) {
 /// In milliseconds. A geometric mean, so that the ratio of the two cells is the speed-up.
 std::string latency_cell(const sandbox::Verdict& verdict, sandbox::Latency sandbox::CaseTiming::* side) {
   if (!verdict.timing) return "-";
-  double log_sum = 0;
-  for (const sandbox::CaseTiming& row : verdict.timing->cases) log_sum += std::log((row.*side).median_us);
-  return fmt::format("{:.4f}", std::exp(log_sum / static_cast<double>(verdict.timing->cases.size())) / 1000);
+  const auto median = [&](const sandbox::CaseTiming& row) { return (row.*side).median_us; };
+  return fmt::format("{:.4f}", base::geometric_mean(verdict.timing->cases, median) / 1000);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/geometric_mean.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::daemon {
@@ -19,15 +20,13 @@ std::string estimate_and_floor_text(const sandbox::Verdict* verdict) {
 }
 
 EstimateSummary EstimateSummary::of(const std::vector<OperatorRow>& rows) {
-  int operators = 0;
-  double log_sum = 0;
+  std::vector<double> ratios;
   for (const OperatorRow& row : rows) {
     const sandbox::Verdict* verdict = row.verdict();
     if (verdict == nullptr || !verdict->estimate || verdict->estimate->floor_microseconds <= 0) continue;
-    ++operators;
-    log_sum += std::log(verdict->estimate->microseconds / verdict->estimate->floor_microseconds);
+    ratios.push_back(verdict->estimate->microseconds / verdict->estimate->floor_microseconds);
   }
-  return {operators, operators > 0 ? std::exp(log_sum / operators) : 0};
+  return {static_cast<int>(ratios.size()), ratios.empty() ? 0 : base::geometric_mean(ratios)};
 }
 
 OrderedJson EstimateSummary::json() const {

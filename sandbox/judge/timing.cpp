@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/geometric_mean.hpp"
 #include "sandbox/emulator/chips.hpp"
 
 namespace opsmith::sandbox {
@@ -49,7 +50,6 @@ std::optional<std::string> add_timing(const Samples& reference, const Samples& c
   // One method for both sides and all cases, or the ratios would mean nothing.
   const bool by_profiler = std::all_of(reference.begin(), reference.end(), has_profile);
   Timing timing{by_profiler ? "profiler" : "events", {}};
-  double log_sum = 0;
   for (const auto& [index, of_reference] : reference) {
     const auto found = candidate.find(index);
     if (found == candidate.end()) {
@@ -67,13 +67,12 @@ std::optional<std::string> add_timing(const Samples& reference, const Samples& c
       return fmt::format("on case {} the candidate reported {:.1f} ms in all, but a clock outside it saw {:.1f} ms",
                          index + 1, sum(ours) / 1e3, of_candidate.outside_total / 1e3);
     }
-    const CaseTiming& row =
-        timing.cases.emplace_back(CaseTiming{static_cast<int>(index + 1), summarise(theirs), summarise(ours),
-                                             cores_in_use(of_candidate, verdict.soc), of_candidate.ratios});
-    log_sum += std::log(row.reference.median_us / row.candidate.median_us);
+    timing.cases.push_back({static_cast<int>(index + 1), summarise(theirs), summarise(ours),
+                            cores_in_use(of_candidate, verdict.soc), of_candidate.ratios});
   }
   if (timing.cases.empty()) return "the reference could not be timed on the card";
-  verdict.speedup = std::exp(log_sum / static_cast<double>(timing.cases.size()));
+  verdict.speedup = base::geometric_mean(
+      timing.cases, [](const CaseTiming& row) { return row.reference.median_us / row.candidate.median_us; });
   verdict.timing = std::move(timing);
   if (*verdict.speedup > kSuspiciousSpeedup) {
     verdict.notes.push_back(

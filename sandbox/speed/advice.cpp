@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 
+#include "base/geometric_mean.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
@@ -185,8 +185,7 @@ constexpr auto kChanges = std::to_array<Change>({{"scalar_loops", vectorise},
 /// The words come from the case that gains most.
 Advice consider(const Change& change, const std::vector<CaseTimes>& cases) {
   Advice advice{change.bottleneck};
-  double log_before = 0;
-  double log_after = 0;
+  std::vector<double> times_after;
   double best_share = 0;
   for (const CaseTimes& each : cases) {
     double after = each.time();
@@ -199,12 +198,12 @@ Advice consider(const Change& change, const std::vector<CaseTimes>& cases) {
       best_share = saving / each.time();
       advice.text = cases.size() > 1 ? fmt::format("{} (case {})", prospect.text, each.number) : prospect.text;
     }
-    log_before += std::log(each.time());
-    log_after += std::log(std::max(after, std::min(each.floor, each.time())));
+    times_after.push_back(std::max(after, std::min(each.floor, each.time())));
   }
-  const auto mean = [&](double log_sum) { return std::exp(log_sum / static_cast<double>(cases.size())); };
-  advice.gain = mean(log_before) / mean(log_after);
-  advice.text += fmt::format(". Expect about {:.1f} us in place of {:.1f}.", mean(log_after), mean(log_before));
+  const double mean_before = base::geometric_mean(cases, &CaseTimes::time);
+  const double mean_after = base::geometric_mean(times_after);
+  advice.gain = mean_before / mean_after;
+  advice.text += fmt::format(". Expect about {:.1f} us in place of {:.1f}.", mean_after, mean_before);
   return advice;
 }
 

@@ -1,8 +1,8 @@
 #include "sandbox/speed/estimate_summary.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "base/geometric_mean.hpp"
 #include "base/text.hpp"
 #include "sandbox/speed/advice.hpp"
 
@@ -70,13 +70,8 @@ Estimate summarise_times(std::vector<CaseTimes> cases) {
   std::ranges::sort(cases, {}, &CaseTimes::number);
   Estimate estimate{.bound = find_bound(cases), .lines = find_costliest_lines(cases)};
   for (const CaseTimes& each : cases) estimate.cases.push_back(estimate_of(each));
-  const auto geometric_mean = [&](double CaseEstimate::* time) {
-    double log_sum = 0;
-    for (const CaseEstimate& each : estimate.cases) log_sum += std::log(each.*time);
-    return std::exp(log_sum / static_cast<double>(cases.size()));
-  };
-  estimate.microseconds = geometric_mean(&CaseEstimate::microseconds);
-  estimate.floor_microseconds = geometric_mean(&CaseEstimate::floor_microseconds);
+  estimate.microseconds = base::geometric_mean(estimate.cases, &CaseEstimate::microseconds);
+  estimate.floor_microseconds = base::geometric_mean(estimate.cases, &CaseEstimate::floor_microseconds);
   for (Advice& advice : advise(cases)) {
     if (estimate.advice.empty()) estimate.bottleneck = advice.bottleneck;
     estimate.advice.push_back(std::move(advice.text));
