@@ -94,38 +94,34 @@ TEST_F(Relaying, AChatClientGetsAnErrorForADamagedStreamAndThenACallThatWasLeftI
               testing::AllOf(HasSubstr(R"("content":"word")"), HasSubstr(R"("name":"F")")));
 }
 
-TEST_F(Relaying, AChatClientIsToldOfAnAbort) {
-  std::promise<void> seen;
-  serve(
-      [&](HttpCall& call, const Json&) {
-        call.begin_stream(kEvents);
-        call.stream(kWord);
-        seen.get_future().wait_for(30s);
-        call.stream("data: {\"choices\": [{\"finish_reason\": \"abort\"}]}\n\ndata: [DONE]\n\n");
-        call.end_stream();
-      },
-      Protocol::openai);
-  std::once_flag once;
-  EXPECT_THAT(
-      post(kStreamed, "/v1/chat/completions", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body,
-      testing::AllOf(HasSubstr("event: error"), Not(HasSubstr("[DONE]"))));
+class RelayingABrokenChat : public Relaying {
+ protected:
+  /// What a client of that route gets, if the endpoint sends `event` and `[DONE]` once the client has seen a word.
+  std::string body_after(const std::string& event, const char* route) {
+    serve(
+        [this, event](HttpCall& call, const Json&) {
+          call.begin_stream(kEvents);
+          call.stream(kWord);
+          seen_.get_future().wait_for(30s);
+          call.stream("data: " + event + "\n\ndata: [DONE]\n\n");
+          call.end_stream();
+        },
+        Protocol::openai);
+    std::once_flag once;
+    return post(kStreamed, route, "", [&] { std::call_once(once, [&] { seen_.set_value(); }); }).body;
+  }
+
+ private:
+  std::promise<void> seen_;
+};
+
+TEST_F(RelayingABrokenChat, AChatClientIsToldOfAnAbort) {
+  EXPECT_THAT(body_after(R"({"choices": [{"finish_reason": "abort"}]})", "/v1/chat/completions"),
+              testing::AllOf(HasSubstr("event: error"), Not(HasSubstr("[DONE]"))));
 }
 
-TEST_F(Relaying, AnErrorInsideAChatStreamIsNoReplyThoughDoneFollows) {
-  std::promise<void> seen;
-  serve(
-      [&](HttpCall& call, const Json&) {
-        call.begin_stream(kEvents);
-        call.stream(kWord);
-        seen.get_future().wait_for(30s);
-        call.stream("data: {\"object\": \"error\", \"message\": \"engine died\"}\n\ndata: [DONE]\n\n");
-        call.end_stream();
-      },
-      Protocol::openai);
-  std::once_flag once;
-  const std::string body =
-      post(kStreamed, "/v1/messages", "", [&] { std::call_once(once, [&] { seen.set_value(); }); }).body;
-  EXPECT_THAT(body,
+TEST_F(RelayingABrokenChat, AnErrorInsideTheStreamIsNoReplyThoughDoneFollows) {
+  EXPECT_THAT(body_after(R"({"object": "error", "message": "engine died"})", "/v1/messages"),
               testing::AllOf(HasSubstr("event: error"), HasSubstr("engine died"), Not(HasSubstr("message_stop"))));
   EXPECT_EQ(registration().close().request_failure.kind, RequestFailure::Kind::transient);
 }
