@@ -109,14 +109,15 @@ class Loop {
         conversation_.save();  // The call may change the sources, and never return.
         results.push_back(is_cut ? answer_cut_call(block) : tools.answer(block));
         conversation_.add("user", Json::array({results.back()}));
+        log(Json::array({results.back()}));  // The status page reads it there, and the next call may never return.
       }
       if (results.empty() && may_go_on()) {
         results.push_back(
             text_block("Your reply was cut off at the output limit. Go on from there, in shorter steps."));
         conversation_.add("user", results);
+        log(results);
       }
       if (results.empty()) break;
-      log(results);
       if (cut_replies_ > kMaxCutRepliesInARow) break;
     }
     if (turn == kMaxTurnsARound) log({{"stopped", fmt::format("a round has at most {} turns", turn)}});

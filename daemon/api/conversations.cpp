@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "daemon/api/logged_results.hpp"
+#include "daemon/store/attempt_folder.hpp"
 #include "daemon/store/store_losses.hpp"
 #include "trajectories/datasets/agent_dataset.hpp"
 #include "trajectories/samples/samples_of_log.hpp"
@@ -20,11 +23,18 @@ constexpr size_t kMostShownOfAMessage = 256 * base::kKiB;
 
 enum class Extent { samples, all_replies, all_messages };
 
-/// A thread ends with its last reply, but a request that got none may have brought the results of that reply's calls.
-void add_unanswered_results(const trajectories::ExchangeLog& log, std::vector<trajectories::TrainingSample>& threads) {
+/// A thread ends with its last reply. The results of that reply's calls are in a request that got none, or else only in
+/// the agent's log.
+void add_unanswered_results(const trajectories::ExchangeLog& log, const fs::path& agent_log,
+                            std::vector<trajectories::TrainingSample>& threads) {
   using trajectories::Role;
+  std::set<std::string> unanswered;
+  for (const trajectories::TrainingSample& thread : threads) {
+    if (thread.messages.empty()) continue;
+    for (const trajectories::ToolCall& call : thread.messages.back().calls) unanswered.insert(call.id);
+  }
+  std::map<std::string, trajectories::Message> results = logged_results(agent_log, unanswered);
   trajectories::Turns turns(log);
-  std::map<std::string, trajectories::Message> results;
   for (const trajectories::ExchangeLog::Entry& entry : log.entries) {
     if (entry.reply != 0) continue;
     for (int64_t at = entry.history; at != 0 && turns.at(at).role != Role::assistant;
@@ -54,7 +64,9 @@ std::vector<trajectories::TrainingSample> threads_of(const Catalog::Entry& entry
   if (!from_ms) return {};
   const trajectories::ExchangeLog log = recording.read(attempt, *from_ms, INT64_MAX);
   std::vector<trajectories::TrainingSample> threads = trajectories::samples_of(log);
-  if (extent == Extent::all_messages) add_unanswered_results(log, threads);
+  if (extent == Extent::all_messages)
+    add_unanswered_results(log, folder / attempt_folder_name(span->attempt.operator_name, attempt) / "agent.log",
+                           threads);
   return threads;
 }
 

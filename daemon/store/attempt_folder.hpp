@@ -1,8 +1,16 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 #include "base/files.hpp"
 
 namespace opsmith::daemon {
+
+/// Relative to the store's folder.
+inline fs::path attempt_folder_name(const std::string& operator_name, int64_t attempt) {
+  return "attempts/" + operator_name + '.' + std::to_string(attempt);
+}
 
 /// An attempt's folder while it is at work. Where jails cannot reach the store, it lies elsewhere for that time, with
 /// a link in its place, and is moved into the store afterwards.

@@ -106,7 +106,7 @@ Result OutputFolder::begin_attempt(const Task& task) {
 }
 
 std::unique_ptr<AttemptFolder> OutputFolder::attempt_folder(const std::string& operator_name, int64_t attempt) const {
-  const std::string name = fmt::format("attempts/{}.{}", operator_name, attempt);
+  const fs::path name = attempt_folder_name(operator_name, attempt);
   return std::make_unique<AttemptFolder>(plan_.store_folder() / name, plan_.work_folder() / name);
 }
 
