@@ -1,5 +1,9 @@
 #include "daemon/api/metrics.hpp"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "base/text.hpp"
 
 namespace opsmith::daemon {
@@ -36,19 +40,26 @@ class Exposition {
   std::map<std::string, std::string> families_;
 };
 
-void add_campaign(Exposition& out, const Json& campaign) {
+void add_spend(Exposition& out, const Json& campaign) {
+  const std::string id = label("campaign", campaign.at("id"));
+  const Json& spend = base::member(campaign.at("summary"), "spend");
+  out.add("tokens_total", "Tokens spent in an output folder, under its first campaign.", {id},
+          base::member(spend, "tokens"));
+  out.add("turns_total", "Replies of the model in an output folder, under its first campaign.", {id},
+          base::member(spend, "turns"));
+  out.add("cost_total", "Money spent in an output folder, under its first campaign.", {id},
+          base::member(spend, "cost"));
+}
+
+void add_campaign(Exposition& out, const Json& campaign, bool shares_its_folder) {
   const std::string id = label("campaign", campaign.at("id"));
   std::vector<std::string> facts{id};
   for (const char* key : {"output", "state", "backend", "model"}) facts.push_back(label(key, campaign.at(key)));
   out.add("campaign_info", "A campaign's folder, state, backend and model.", facts, 1);
   out.add("alerts", "Matters that need a person.", {id}, campaign.at("alerts").size());
-  const Json& summary = campaign.at("summary");
+  const Json& summary = base::member(campaign, shares_its_folder ? "own_summary" : "summary");
   for (const char* state : {"passed", "failed", "running", "pending", "cancelled"})
-    out.add("operators", "Operators in each state.", {id, label("state", state)}, summary.at(state));
-  const Json& spend = base::member(summary, "spend");
-  out.add("tokens_total", "Tokens spent.", {id}, base::member(spend, "tokens"));
-  out.add("turns_total", "Replies of the model.", {id}, base::member(spend, "turns"));
-  out.add("cost_total", "Money spent, where prices are known.", {id}, base::member(spend, "cost"));
+    out.add("operators", "Operators in each state.", {id, label("state", state)}, base::member(summary, state));
   for (const Json& endpoint : campaign.at("endpoints")) {
     const std::vector<std::string> which{id, label("endpoint", base::member(endpoint, "name"))};
     out.add("endpoint_up", "Whether an endpoint works.", which, base::member(endpoint, "fault").is_null());
@@ -60,7 +71,13 @@ void add_campaign(Exposition& out, const Json& campaign) {
 
 std::string metrics_text(const Catalog::Snapshot& snapshot) {
   Exposition out;
-  for (const Catalog::Entry& entry : snapshot.entries) add_campaign(out, entry.campaign);
+  // Spending is a folder's, and a sum over the campaigns must count it once.
+  std::set<fs::path> folders;
+  for (const Catalog::Entry& entry : snapshot.entries) {
+    add_campaign(out, entry.campaign,
+                 std::ranges::count(snapshot.entries, entry.output(), &Catalog::Entry::output) > 1);
+    if (folders.insert(entry.output()).second) add_spend(out, entry.campaign);
+  }
   for (const DeviceStatus& device : snapshot.devices) {
     const std::vector<std::string> which{label("device", device.id), label("backend", device.backend)};
     out.add("device_leased", "Whether a card is held.", which, device.holder.has_value());
