@@ -6,6 +6,7 @@ It needs Playwright: run it with build/tools/python on PYTHONPATH.
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import sqlite3
 import statistics
@@ -32,30 +33,35 @@ def repeat_first_operator(store: Path, operators: int) -> None:
             database.execute(f"INSERT INTO {table} {numbers} SELECT {', '.join(columns)} FROM {table}, numbers")
 
 
-def times_ms(browser: Browser, operators: int) -> tuple[float, float]:
-    """To the first screen and to the operators' table, from a server that has yet to read the results."""
+def cpu_ms(pid: int) -> float:
+    user_ticks, system_ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return 1000 * (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def times_ms(browser: Browser, operators: int) -> tuple[float, float, float]:
+    """To the first screen and to the table, from a server that has yet to read the results, and its CPU time."""
     with scratch_user(1) as user:
         assert user.run("--ids", 1, "--rounds", 1, "--agent-command", "true").wait() == 0
         repeat_first_operator(user.folder / "out/.opsmith/state.db", operators)
         server = user.start("serve", "--output", "out", piped=True)
         assert server.stdout is not None
         address, page = server.stdout.readline().split()[-1], browser.new_page()
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), cpu_ms(server.pid)
         page.goto(address, wait_until="commit")
         times = []
         for selector in ("#summary h1", "#operators td"):
             page.wait_for_function("(selector) => document.querySelector(selector)", arg=selector)
             times.append(1000 * (time.perf_counter() - start))
         page.close()
-        return times[0], times[1]
+        return times[0], times[1], cpu_ms(server.pid) - cpu_start
 
 
 def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for operators in (100, 10_000):
-            first, table = map(statistics.median, zip(*(times_ms(browser, operators) for _ in range(5))))
-            print(f"{operators} operators: first screen {first:.0f} ms, table {table:.0f} ms")
+            first, table, cpu = map(statistics.median, zip(*(times_ms(browser, operators) for _ in range(5))))
+            print(f"{operators} operators: first screen {first:.0f} ms, table {table:.0f} ms, server CPU {cpu:.0f} ms")
 
 
 if __name__ == "__main__":

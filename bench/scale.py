@@ -7,6 +7,7 @@ and ratios of at most 10.
 from __future__ import annotations
 
 import re
+import resource
 import statistics
 import time
 from pathlib import Path
@@ -20,13 +21,21 @@ def peak_mb(user: User) -> float:
     return sum(int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) for pid in pids) / 1000
 
 
-def status_ms(user: User, *arguments: str) -> float:
-    times = []
+def status_ms(user: User, *arguments: str) -> dict[str, float]:
+    """The medians of its time and of its CPU time, which load changes less."""
+    times, cpu_times = [], []
     for _ in range(9):
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), ended_children_cpu_seconds()
         assert user.start("status", *arguments).wait() == 0
         times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+        cpu_times.append(1000 * (ended_children_cpu_seconds() - cpu_start))
+    name = " ".join(["status", *arguments])
+    return {f"ms for {name}": statistics.median(times), f"CPU ms for {name}": statistics.median(cpu_times)}
+
+
+def ended_children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(operators: int, agents: int) -> dict[str, float]:
@@ -41,9 +50,9 @@ def measure(operators: int, agents: int) -> dict[str, float]:
         figures = {
             "s to submit": seconds,
             "MB": peak_mb(user),
-            "ms for status": status_ms(user),
-            "ms for status OUTPUT": status_ms(user, "out"),
-            "ms for status OUTPUT --json": status_ms(user, "out", "--json"),
+            **status_ms(user),
+            **status_ms(user, "out"),
+            **status_ms(user, "out", "--json"),
         }
     print(
         f"{operators} operators, {agents} at once:", ", ".join(f"{value:.1f} {name}" for name, value in figures.items())

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "daemon/api/tar.hpp"
+#include "daemon/store/round_verdict.hpp"
 #include "sandbox/candidates/solution.hpp"
 
 namespace opsmith::daemon {
@@ -45,8 +46,10 @@ Json operator_history(const Catalog::Entry& entry, const std::string& name) {
   for (const StoredAttempt& attempt : store.attempts_of(name)) {
     Json rounds = Json::array();
     for (const auto& [number, verdict, agent_end, ended_ms] : attempt.rounds)
-      rounds.push_back(
-          {{"number", number}, {"verdict", to_json(verdict)}, {"agent_end", agent_end}, {"ended_ms", ended_ms}});
+      rounds.push_back({{"number", number},
+                        {"verdict", round_verdict_json(verdict)},
+                        {"agent_end", agent_end},
+                        {"ended_ms", ended_ms}});
     attempts.push_back({{"id", attempt.id},
                         {"sample", attempt.sample},
                         {"state", attempt.state},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json_object.hpp"
 #include "base/text.hpp"
 #include "daemon/reports/estimates.hpp"
 #include "daemon/reports/pass_rates.hpp"
@@ -13,32 +14,33 @@ namespace {
 OrderedJson sample_json(const StoredSample& sample) {
   const sandbox::Verdict* verdict = sample.result && !sample.due ? &sample.result->verdict : nullptr;
   const char* without_verdict = sample.cancelled ? "CANCELLED" : "PENDING";
-  return {{"sample", sample.number},
-          {"status", verdict != nullptr ? name_of(verdict->status) : without_verdict},
-          {"passed_benchmark_checks", sample.passed_benchmark_checks()},
-          {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()},
-          {"estimate", estimate_and_floor_json(verdict)},
-          {"given_kernel", text_or_null(verdict != nullptr ? name_of(sample.result->given_fate) : "")}};
+  return base::json_object(
+      {{"sample", sample.number},
+       {"status", verdict != nullptr ? name_of(verdict->status) : without_verdict},
+       {"passed_benchmark_checks", sample.passed_benchmark_checks()},
+       {"speedup", verdict != nullptr && verdict->speedup ? OrderedJson(*verdict->speedup) : OrderedJson()},
+       {"estimate", estimate_and_floor_json(verdict)},
+       {"given_kernel", text_or_null(verdict != nullptr ? name_of(sample.result->given_fate) : "")}});
 }
 
 OrderedJson operator_json(const OperatorRow& row, const RunInfo& run) {
   OrderedJson samples = OrderedJson::array();
   for (const StoredSample& sample : row.samples) samples.push_back(sample_json(sample));
-  return {{"id", row.id},
-          {"name", row.name},
-          {"level", row.level},
-          {"status", row.status()},
-          {"passed_samples", row.passed_samples()},
-          {"passed_benchmark_checks", row.passed_benchmark_checks()},
-          {"given_kernel", text_or_null(name_of(row.given_fate()))},
-          {"attempts", row.attempts + row.running},
-          {"rounds", row.rounds()},
-          {"seconds", row.seconds()},
-          {"ended_ms", row.has_verdict() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
-          {"model", (row.result ? row.result->origin : run.origin).model},
-          {"spend", spend_json(row.spend)},
-          {"samples", std::move(samples)},
-          {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}};
+  return base::json_object({{"id", row.id},
+                            {"name", row.name},
+                            {"level", row.level},
+                            {"status", row.status()},
+                            {"passed_samples", row.passed_samples()},
+                            {"passed_benchmark_checks", row.passed_benchmark_checks()},
+                            {"given_kernel", text_or_null(name_of(row.given_fate()))},
+                            {"attempts", row.attempts + row.running},
+                            {"rounds", row.rounds()},
+                            {"seconds", row.seconds()},
+                            {"ended_ms", row.has_verdict() ? OrderedJson(row.result->ended_ms) : OrderedJson()},
+                            {"model", (row.result ? row.result->origin : run.origin).model},
+                            {"spend", spend_json(row.spend)},
+                            {"samples", std::move(samples)},
+                            {"verdict", row.result ? to_json(row.result->verdict) : OrderedJson()}});
 }
 
 OrderedJson by_k(const std::map<int, double>& pass_at) {
@@ -93,6 +95,13 @@ OperatorRow parse_operator(const Json& json) {
   return row;
 }
 
+OrderedJson all_but_operators(const CampaignStatus& status) {
+  OrderedJson results = run_json(status.run);
+  results["started_ms"] = status.started_ms;
+  results["summary"] = summary_json(status);
+  return results;
+}
+
 }  // namespace
 
 OrderedJson summary_json(const CampaignStatus& status) {
@@ -108,12 +117,22 @@ OrderedJson summary_json(const CampaignStatus& status) {
 }
 
 OrderedJson results_json(const CampaignStatus& status) {
-  OrderedJson results = run_json(status.run);
-  results["started_ms"] = status.started_ms;
-  results["summary"] = summary_json(status);
+  OrderedJson results = all_but_operators(status);
   OrderedJson& operators = results["operators"] = OrderedJson::array();
   for (const OperatorRow& row : status.operators) operators.push_back(operator_json(row, status.run));
   return results;
+}
+
+// An operator at a time, since a tree of them all takes several times as long to make and to free.
+std::string results_line(const CampaignStatus& status, const OrderedJson& more) {
+  std::string text = base::dump(all_but_operators(status));
+  text.replace(text.size() - 1, 1, R"(,"operators":[)");
+  for (const OperatorRow& row : status.operators)
+    text.append(text.ends_with('[') ? "" : ",").append(base::dump(operator_json(row, status.run)));
+  text += ']';
+  for (const auto& [key, value] : more.items()) text += fmt::format(",{}:{}", base::dump(Json(key)), base::dump(value));
+  text += "}\n";
+  return text;
 }
 
 CampaignStatus read_results_file(const fs::path& place) {

@@ -40,13 +40,14 @@ RunInfo read_run_info(Store& store, const CampaignStatus& status) {
 
 std::vector<OperatorRow> read_operator_rows(Store& store, const std::vector<Claim>& living) {
   std::vector<OperatorRow> rows;
-  for (StoredOperator& stored : store.operators()) {
+  rows.reserve(store.operator_count());
+  store.for_each_operator([&](StoredOperator&& stored) {
     OperatorRow& row = rows.emplace_back(OperatorRow{std::move(stored)});
-    if (!is_claimed(row, living)) continue;
+    if (!is_claimed(row, living)) return;
     row.running = row.open.count;
     row.round = row.open.round;
     row.running_since_ms = row.open.since_ms;
-  }
+  });
   return rows;
 }
 

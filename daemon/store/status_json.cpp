@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/json_object.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::daemon {
@@ -49,14 +50,15 @@ OrderedJson text_or_null(const std::string& text) {
 
 OrderedJson spend_json(const agents::Spend& spend) {
   const trajectories::Usage& usage = spend.usage;
-  return {{"turns", spend.turns},
-          {"tokens", usage.total()},
-          {"input_tokens", usage.input},
-          {"output_tokens", usage.output},
-          {"cache_read_tokens", usage.cache_read},
-          {"cache_write_tokens", usage.cache_write},
-          {"estimated", usage.estimated},
-          {"cost", spend.cost > 0 ? OrderedJson(std::round(spend.cost * 1e9) / 1e9) : OrderedJson()}};
+  return base::json_object(
+      {{"turns", spend.turns},
+       {"tokens", usage.total()},
+       {"input_tokens", usage.input},
+       {"output_tokens", usage.output},
+       {"cache_read_tokens", usage.cache_read},
+       {"cache_write_tokens", usage.cache_write},
+       {"estimated", usage.estimated},
+       {"cost", spend.cost > 0 ? OrderedJson(std::round(spend.cost * 1e9) / 1e9) : OrderedJson()}});
 }
 
 agents::Spend parse_spend(const Json& json) {

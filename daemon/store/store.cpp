@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "daemon/attempt/speed.hpp"
+#include "daemon/store/round_verdict.hpp"
 #include "daemon/store/store_format.hpp"
 
 namespace opsmith::daemon {
@@ -83,32 +84,47 @@ bool Store::predates_thorough_checks(const fs::path& store_folder) {
 }
 
 std::vector<StoredOperator> Store::operators() {
+  std::vector<StoredOperator> operators;
+  for_each_operator([&](StoredOperator&& op) { operators.push_back(std::move(op)); });
+  return operators;
+}
+
+void Store::for_each_operator(const std::function<void(StoredOperator&&)>& take) {
   const std::scoped_lock lock(mutex_);
-  return select("o.name != ?", "");
+  select("o.name != ?", "", take);
+}
+
+size_t Store::operator_count() {
+  const std::scoped_lock lock(mutex_);
+  base::Statement row = database_.query("SELECT count(*) FROM operator");
+  row.next();
+  return static_cast<size_t>(row.integer(0));
 }
 
 StoredOperator Store::find(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  return select("o.name = ?", name).at(0);
+  std::vector<StoredOperator> found;
+  select("o.name = ?", name, [&](StoredOperator&& op) { found.push_back(std::move(op)); });
+  return std::move(found.at(0));
 }
 
-std::vector<StoredOperator> Store::select(const char* condition, const std::string& value) {
+void Store::select(const char* condition, const std::string& value, const std::function<void(StoredOperator&&)>& take) {
   base::Statement row = database_.query(fmt::format(R"(
     SELECT o.level, o.id, o.name,
            (SELECT count(*) FROM attempt WHERE operator = o.name AND state = 'finished' AND status != 'INFRA_ERROR'),
-           count(a.id), max((SELECT count(*) + 1 FROM round WHERE attempt = a.id AND number > 0)), min(a.started_ms + a.idle_ms)
+           count(a.id), max((SELECT count(*) + 1 FROM round WHERE attempt = a.id AND number > 0)), min(a.started_ms + a.idle_ms),
+           EXISTS (SELECT 1 FROM spend JOIN attempt t ON t.id = spend.attempt WHERE t.operator = o.name)
     FROM operator o LEFT JOIN attempt a ON a.operator = o.name AND a.state = 'running'
     WHERE {} GROUP BY o.name ORDER BY o.level, o.id, o.name)",
                                                     condition),
                                         value);
-  std::vector<StoredOperator> operators;
   while (row.next()) {
-    operators.push_back({small(row, 0), small(row, 1), row.text(2), small(row, 3)});
-    if (small(row, 4) > 0) operators.back().open = {small(row, 4), small(row, 5), row.integer(6)};
-    add_samples(operators.back());
-    operators.back().spend = spend_where("operator", operators.back().name);
+    StoredOperator op{small(row, 0), small(row, 1), row.text(2), small(row, 3)};
+    if (small(row, 4) > 0) op.open = {small(row, 4), small(row, 5), row.integer(6)};
+    add_samples(op);
+    if (row.integer(7) != 0) op.spend = spend_where("operator", op.name);
+    take(std::move(op));
   }
-  return operators;
 }
 
 void Store::add_samples(StoredOperator& op) {
@@ -386,7 +402,7 @@ void Store::add_round(int64_t attempt, int number, const sandbox::Judge::Judgeme
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute("INSERT INTO round VALUES (?, ?, ?, ?, ?, ?)", attempt, int64_t{number},
-                    name_of(judgement.verdict.status), base::dump(to_json(judgement.verdict)), agent_end,
+                    name_of(judgement.verdict.status), base::dump(round_verdict_json(judgement.verdict)), agent_end,
                     base::now_ms());
   for (const auto& [path, content] : judgement.candidate) {
     database_.execute("INSERT INTO source VALUES (?, ?, ?, ?)", attempt, int64_t{number}, path, base::Blob{content});
@@ -401,7 +417,7 @@ void Store::keep_best_try(int64_t attempt, int round, const sandbox::Judge::Judg
   const std::scoped_lock lock(mutex_);
   base::Transaction transaction(database_);
   database_.execute("REPLACE INTO best_try VALUES (?, ?, ?, ?)", attempt, int64_t{round},
-                    base::dump(to_json(judgement.verdict)), base::now_ms());
+                    base::dump(round_verdict_json(judgement.verdict)), base::now_ms());
   database_.execute("DELETE FROM best_try_source WHERE attempt = ?", attempt);
   for (const auto& [path, content] : judgement.candidate)
     database_.execute("INSERT INTO best_try_source VALUES (?, ?, ?)", attempt, path, base::Blob{content});

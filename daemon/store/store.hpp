@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -130,6 +131,9 @@ class Store {
 
   /// Every operator that was ever selected, by level and id.
   std::vector<StoredOperator> operators();
+  /// The same, one at a time, which spares a list of them. `take` must not use the store.
+  void for_each_operator(const std::function<void(StoredOperator&&)>& take);
+  size_t operator_count();
   StoredOperator find(const std::string& name);
   /// When the first of them was.
   int64_t started_ms();
@@ -188,7 +192,7 @@ class Store {
   std::optional<ConversationSpan> conversation_span(int64_t attempt);
 
  private:
-  std::vector<StoredOperator> select(const char* condition, const std::string& value);
+  void select(const char* condition, const std::string& value, const std::function<void(StoredOperator&&)>& take);
   void add_samples(StoredOperator& op);
   void register_operator(const PlannedOperator& op, const Criteria& criteria);
   sandbox::Candidate sources_of(int64_t attempt, int round);

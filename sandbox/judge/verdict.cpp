@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/json_object.hpp"
 #include "base/text.hpp"
 
 namespace opsmith::sandbox {
@@ -132,7 +133,7 @@ bool Verdict::at_least_as_good_as(const Verdict& other) const {
 OrderedJson to_json(const Verdict& verdict) {
   const CaseCounts& cases = verdict.cases;
   const DerivedCounts& derived = verdict.derived_cases;
-  return {
+  return base::json_object({
       {"status", name_of(verdict.status)},
       {"backend", verdict.backend},
       {"sandbox", verdict.sandbox},
@@ -141,13 +142,13 @@ OrderedJson to_json(const Verdict& verdict) {
       {"soc", verdict.soc.empty() ? OrderedJson() : OrderedJson(verdict.soc)},
       {"message", verdict.message},
       {"cases",
-       {{"total", cases.total}, {"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}}},
+       base::json_object(
+           {{"total", cases.total}, {"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}})},
       {"passed_by_float64", cases.by_float64},
-      {"derived_cases",
-       {{"total", derived.total},
-        {"passed", derived.passed},
-        {"failed", derived.failed},
-        {"refused", derived.refused}}},
+      {"derived_cases", base::json_object({{"total", derived.total},
+                                           {"passed", derived.passed},
+                                           {"failed", derived.failed},
+                                           {"refused", derived.refused}})},
       {"passes_benchmark_checks", verdict.passes_benchmark_checks()},
       {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
       {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
@@ -160,7 +161,7 @@ OrderedJson to_json(const Verdict& verdict) {
       {"notes", verdict.notes},
       {"printed", findings_to_json(verdict.printed)},
       {"diagnosis", verdict.diagnosis ? diagnosis_to_json(*verdict.diagnosis) : OrderedJson()},
-  };
+  });
 }
 
 Verdict parse_verdict(std::string_view text) {

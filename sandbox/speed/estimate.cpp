@@ -90,7 +90,8 @@ std::optional<Estimate> estimate_from_json(const Json& json) {
                     .floor_microseconds = json.at("floor_microseconds"),
                     .bound = json.at("bound"),
                     .advice = json.at("advice"),
-                    .bottleneck = base::text_member(json, "bottleneck")};
+                    .bottleneck = base::text_member(json, "bottleneck"),
+                    .timeline = launch_timeline_from_json(base::member(json, "timeline"))};
   for (const Json& row : json.at("cases")) {
     estimate.cases.push_back({row.at("case"), row.at("microseconds"), row.at("floor_microseconds"), row.at("cores"),
                               row.at("msprof_ratios"), row.at("sampled")});

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/speed/launch_timeline.hpp"
+
 namespace opsmith::sandbox {
 
 /// The share of its core's time for which each pipe is busy, by msprof's name without `_ratio`, as in "aiv_vec".
@@ -45,6 +47,7 @@ struct Estimate {
   std::vector<std::string> advice;  ///< The greatest gain comes first.
   /// What the first advice is about: idle_cores, small_tiles, no_overlap, scalar_loops or unaligned_copies. Or empty.
   std::string bottleneck;
+  std::optional<LaunchTimeline> timeline;  ///< Of the slowest case. `to_json` leaves it out.
 };
 
 /// One kernel is taken to be faster on a card than another only if their estimates differ by this factor.

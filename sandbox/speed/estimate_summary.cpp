@@ -72,6 +72,7 @@ Estimate summarise_times(std::vector<CaseTimes> cases) {
   for (const CaseTimes& each : cases) estimate.cases.push_back(estimate_of(each));
   estimate.microseconds = base::geometric_mean(estimate.cases, &CaseEstimate::microseconds);
   estimate.floor_microseconds = base::geometric_mean(estimate.cases, &CaseEstimate::floor_microseconds);
+  estimate.timeline = std::ranges::max_element(cases, {}, &CaseTimes::time)->timeline;
   for (Advice& advice : advise(cases)) {
     if (estimate.advice.empty()) estimate.bottleneck = advice.bottleneck;
     estimate.advice.push_back(std::move(advice.text));

@@ -44,6 +44,8 @@ std::optional<CaseTimes> parse_case_times(int number, bool is_sampled, const std
   const Json json = base::parse_json(text, "an estimate");
   CaseTimes times{number, is_sampled, amount(json.at("floor_us"))};
   for (const Json& task : json.at("tasks")) times.tasks.push_back(parse_task(task));
+  times.timeline = launch_timeline_from_json(base::member(json, "timeline"));
+  if (times.timeline) times.timeline->case_number = number;
   return times.floor > 0 ? std::optional(std::move(times)) : std::nullopt;
 } catch (const std::exception&) {
   return std::nullopt;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/speed/launch_timeline.hpp"
+
 namespace opsmith::sandbox {
 
 /// What one call in a kernel's source costs a core of average load. Times are microseconds.
@@ -41,7 +43,8 @@ struct CaseTimes {
   int number = 0;
   bool is_sampled = false;
   double floor = 0;
-  std::vector<TaskTime> tasks;  ///< The longest first.
+  std::vector<TaskTime> tasks;             ///< The longest first.
+  std::optional<LaunchTimeline> timeline;  ///< Of the longest launch.
 
   /// A call that launches nothing, as on empty inputs, counts as the floor.
   double time() const;

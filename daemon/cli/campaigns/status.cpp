@@ -76,10 +76,9 @@ std::string status_of_one(const RunningCoordinators& coordinators, const std::st
 
   const CampaignStatus status = is_campaign_folder(output) ? read_status(output) : CampaignStatus{.output = output};
   if (as_json) {
-    OrderedJson json = results_json(status);
-    json.update(
+    return results_line(
+        status,
         {{"output", output.native()}, {"state", name_of(status.state)}, {"campaigns", listings_json(campaigns)}});
-    return base::dump(json) + '\n';
   }
   const Totals totals = status.totals();
   return operators_text(status) + (campaigns.empty() ? run_text(status.run, totals, "") : of_campaigns) +

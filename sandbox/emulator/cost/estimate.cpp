@@ -23,10 +23,15 @@ struct Estimate {
   double microseconds = 0;
   std::map<std::string, TaskTime> tasks;  // by the line of the launch, or the name of the copy
   std::vector<CoreTrace> traces;
+  LaunchStart longest;
   std::string json;
 
   void add(const std::string& name, const TaskTime& task, std::vector<CoreTrace> cores) {
-    if (trace_events_left > 0) cores.push_back({"tasks", {{name, name, Pipe::all, 0, task.time}}});
+    if (trace_events_left > 0) {
+      cores.push_back({"tasks", {{name, name, Pipe::all, 0, task.time}}});
+    } else {
+      cores.clear();
+    }
     for (CoreTrace& core : cores) {
       for (CoreTrace::Event& event : core.events) event.start += microseconds;
       trace_events_left -= std::min<size_t>(trace_events_left, core.events.size());
@@ -47,6 +52,7 @@ void begin_estimate(bool samples_blocks, bool traces) {
   estimate.microseconds = 0;
   estimate.tasks.clear();
   estimate.traces.clear();
+  estimate.longest = {};
 }
 
 bool is_sampling_blocks() {
@@ -56,6 +62,8 @@ bool is_sampling_blocks() {
 // A launch gets half of what is left, so that later ones show too.
 size_t trace_events_for_core(size_t rank, size_t cores) {
   constexpr size_t most_cores = 256;
+  constexpr size_t most_cores_of_a_block = 3;
+  if (estimate.trace_events_left == 0) return rank < most_cores_of_a_block ? most_calls_shown + 1 : 0;
   return rank < most_cores ? estimate.trace_events_left / 2 / std::min(cores, most_cores) : 0;
 }
 
@@ -67,7 +75,14 @@ void add_launch(Site site, LaunchTiming& timing) {
   const std::lock_guard lock(estimate.mutex);
   std::vector<CoreTrace> cores;
   const TaskTime task = timing.finish(estimate.cache, cores);
-  estimate.add(line_name(site.file(), site.line()), task, std::move(cores));
+  const std::string name = line_name(site.file(), site.line());
+  if (task.time > estimate.longest.time) {
+    estimate.longest = {name, task.time, {}};
+    for (const CoreTrace& core : cores) {
+      if (core.core == "core0.cubecore0" || core.core == "core0.veccore0") estimate.longest.cores.push_back(core);
+    }
+  }
+  estimate.add(name, task, std::move(cores));
 }
 
 extern "C" void opsmith_device_time_copy(const char* name, uint64_t read, uint64_t written, bool is_with_the_host) {
@@ -89,7 +104,7 @@ extern "C" void opsmith_device_time_copy(const char* name, uint64_t read, uint64
 extern "C" const char* opsmith_device_estimate(uint64_t input_bytes, uint64_t output_bytes) {
   const std::lock_guard lock(estimate.mutex);
   const double floor = floor_microseconds(static_cast<double>(input_bytes), static_cast<double>(output_bytes), chip());
-  return (estimate.json = tasks_json(estimate.tasks, floor)).c_str();
+  return (estimate.json = tasks_json(estimate.tasks, floor, estimate.longest)).c_str();
 }
 
 extern "C" const char* opsmith_device_trace() {

@@ -11,7 +11,7 @@ void begin_estimate(bool samples_blocks, bool traces);
 
 // Whether launches run only a few of their blocks. Results are then of no use, and need not be computed.
 bool is_sampling_blocks();
-// How many events a core that starts now may keep for the trace.
+// How many events a core that starts now may keep for the trace, or else for the estimate's timeline.
 size_t trace_events_for_core(size_t rank, size_t cores);
 
 const L2Cache& l2_cache();

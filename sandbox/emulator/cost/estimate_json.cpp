@@ -41,9 +41,30 @@ json lines_json(const TaskTime& task) {
   return lines;
 }
 
+json timeline_json(const LaunchStart& launch) {
+  constexpr std::array<const char*, pipe_count> pipe_names{"scalar", "vector", "cube", "mte1",
+                                                           "mte2",   "mte3",   "all",  "fixpipe"};
+  json cores = json::array();
+  for (const CoreTrace& core : launch.cores) {
+    json calls = json::array();
+    for (const auto& [line, call, pipe, start, time] : core.events) {
+      if (calls.size() == most_calls_shown) break;
+      calls.push_back({{"line", line},
+                       {"call", call},
+                       {"pipe", pipe_names[static_cast<size_t>(pipe)]},
+                       {"start", start},
+                       {"microseconds", time}});
+    }
+    cores.push_back(
+        {{"name", core.core}, {"is_whole", core.events.size() <= most_calls_shown}, {"calls", std::move(calls)}});
+  }
+  return {{"launch", launch.name}, {"microseconds", launch.time}, {"cores", std::move(cores)}};
+}
+
 }  // namespace
 
-std::string tasks_json(const std::map<std::string, TaskTime>& tasks, double floor_microseconds) {
+std::string tasks_json(const std::map<std::string, TaskTime>& tasks, double floor_microseconds,
+                       const LaunchStart& longest) {
   json list = json::array();
   for (const auto& [name, task] : tasks) {
     list.push_back({{"name", name},
@@ -60,7 +81,7 @@ std::string tasks_json(const std::map<std::string, TaskTime>& tasks, double floo
   }
   sort_by_time(list);
   for (size_t index = most_tasks_with_lines; index < list.size(); ++index) list[index]["lines"] = json::array();
-  return dump({{"floor_us", floor_microseconds}, {"tasks", std::move(list)}});
+  return dump({{"floor_us", floor_microseconds}, {"tasks", std::move(list)}, {"timeline", timeline_json(longest)}});
 }
 
 std::string trace_json(const std::vector<CoreTrace>& cores) {
