@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/hash.hpp"
+#include "base/json_object.hpp"
 #include "base/time.hpp"
 #include "daemon/reports/estimates.hpp"
 #include "daemon/reports/results_file.hpp"
@@ -19,19 +20,20 @@ constexpr int64_t kFewestAlike = 5;
 Json row_json(const OperatorRow& row) {
   const sandbox::Verdict* verdict = row.verdict();
   const sandbox::CaseCounts cases = verdict != nullptr ? verdict->cases : sandbox::CaseCounts();
-  return {{"name", row.name},
-          {"id", row.id},
-          {"level", row.level},
-          {"status", row.status()},
-          {"gist", verdict != nullptr ? sandbox::gist(*verdict) : ""},
-          {"passed", cases.passed},
-          {"total", cases.total},
-          {"rounds", row.rounds()},
-          {"seconds", row.seconds()},
-          {"speedup", verdict != nullptr && verdict->speedup ? Json(*verdict->speedup) : Json()},
-          {"estimate", Json(estimate_and_floor_json(verdict))},
-          {"given_kernel", Json(text_or_null(name_of(row.given_fate())))},
-          {"ended_ms", verdict != nullptr ? Json(row.result->ended_ms) : Json()}};
+  return base::json_object<Json>(
+      {{"name", row.name},
+       {"id", row.id},
+       {"level", row.level},
+       {"status", row.status()},
+       {"gist", verdict != nullptr ? sandbox::gist(*verdict) : ""},
+       {"passed", cases.passed},
+       {"total", cases.total},
+       {"rounds", row.rounds()},
+       {"seconds", row.seconds()},
+       {"speedup", verdict != nullptr && verdict->speedup ? Json(*verdict->speedup) : Json()},
+       {"estimate", Json(estimate_and_floor_json(verdict))},
+       {"given_kernel", Json(text_or_null(name_of(row.given_fate())))},
+       {"ended_ms", verdict != nullptr ? Json(row.result->ended_ms) : Json()}});
 }
 
 // Wrong numbers read alike whatever their cause, so they are left out.
@@ -54,9 +56,9 @@ std::string find_common_error(const std::vector<OperatorRow>& rows, int64_t fini
   return fmt::format("{} × {}: {}", count, name_of(example->status), sandbox::gist(*example));
 }
 
-// Null where the mean says nothing: before the first verdict, and when only overdue attempts are left.
+// Null where the mean says nothing: before the first verdict, during a pause, and when only overdue attempts are left.
 Json seconds_left(const CampaignProgress& progress, double mean_seconds) {
-  if (progress.attempts_running == 0 || progress.running.empty()) return nullptr;
+  if (progress.attempts_running == 0 || progress.running.empty() || !progress.run.pause.empty()) return nullptr;
   const int64_t now_ms = base::now_ms();
   double work = mean_seconds * progress.attempts_queued;
   double longest = work > 0 ? mean_seconds : 0;

@@ -9,7 +9,7 @@ import urllib.parse
 
 import jsonschema
 from browsing import address_of, fetch
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU, WAIT, finish, wait_until
+from harness import COPY_THE_EXAMPLE, LEAKY_RELU, LEAKY_RELU_OPERATOR, WAIT, finish, wait_until
 from messages_server import Reply, serve
 from playwright.sync_api import expect
 
@@ -102,6 +102,8 @@ def test_a_night_is_watched_steered_and_reported(site, page):
         expect(page.locator(".round").first.locator(".try")).to_contain_text("Try 1 COMPILE_ERROR")
         expect(page.locator(".try")).to_have_count(1)
         expect(page.locator("#rounds .pipes").first).to_contain_text("mte2")
+        page.locator(".timeline").get_by_role("img", name="mte3").locator("rect").first.click()
+        expect(page.locator(".timeline .chosen")).to_contain_text(re.compile(r"kernel/tiles.h:\d+ DataCopyPad · "))
 
         page.go_back()
         expect(page.locator("#cards rect title").first).to_contain_text(NAME)
@@ -143,6 +145,8 @@ def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
     for _ in range(2):
         page.get_by_role("button", name="Speed-up").click()
     expect(page.locator("#operators td").first).to_have_text("9999_Op")
+    page.get_by_label("Search").fill("nothing like it")
+    expect(page.get_by_text("No operator fits the search.")).to_be_visible()
     page.get_by_label("Search").fill("toolkit 777")
     page.locator("#operators td a").first.click()
     expect(page.locator("#operators")).to_have_count(0)
@@ -151,6 +155,8 @@ def test_ten_thousand_operators_are_sorted_searched_and_plotted(site, page):
     expect(page.get_by_role("button", name="Time")).to_be_visible()
     assert page.locator("#operators .scrolls").evaluate("(box) => box.scrollWidth <= box.clientWidth")
     expect(page.locator("#operators td a")).to_have_count(sum("777" in str(id) for id in range(1, 10_001, 3)))
+    page.evaluate("location.hash = 'from=20000'")
+    expect(page.locator("#operators")).to_contain_text("1–100 of 10000")
 
 
 def test_estimates_are_shown_beside_their_floors_and_never_as_speed_ups(site, page):
@@ -178,6 +184,33 @@ def test_estimates_are_shown_beside_their_floors_and_never_as_speed_ups(site, pa
     page.get_by_role("link", name="3_Op").click()
     for words in ("Bound by mte2", HOSTILE):
         expect(page.locator("#summary")).to_contain_text(words)
+
+
+def test_a_timeline_is_the_start_of_the_trace_and_skipped_cases_are_listed(site, page):
+    sizes = LEAKY_RELU_OPERATOR.replace("(torch.float32, torch.float16, torch.bfloat16)", "[torch.float16]")
+    operator = site.add_operator("1_Leaky", sizes.replace("(64, 20001)", "(64, 2**21, 2**24)"))
+    site.run("--ids", "1", "--rounds", "1", "--max-case-mib", "16", "--agent-command", COPY_THE_EXAMPLE)
+    assert "timeline" not in site.results()["1_Leaky"]["verdict"]["estimate"]
+    address = address_of(site.start("serve", "--output", site.output))
+    (attempt,) = json.loads(fetch(address, "api/v1/campaigns/1/operator?name=1_Leaky")[1])["attempts"]
+    timeline = attempt["rounds"][0]["verdict"]["estimate"]["timeline"]
+    (core,) = timeline["cores"]
+    assert (timeline["case"], core["is_whole"], len(core["calls"])) == (2, False, 128)
+
+    site.call("profile", operator, "--solution", LEAKY_RELU, "--backend", "emulator", "--case", 2, "--trace", "t.json")
+    events = [event for event in json.loads((site.folder / "t.json").read_text())["traceEvents"] if event["ph"] == "X"]
+    assert [(call["line"], call["call"], call["start"]) for call in core["calls"]] == [
+        (event["args"]["code"], event["name"], event["ts"]) for event in events[:128]
+    ]
+
+    page.goto(address + "#campaign=1&operator=1_Leaky")
+    expect(page.locator(".timeline")).to_contain_text("its first 128 calls")
+    expect(page.locator(".timeline rect")).to_have_count(128)
+    expect(page.locator("#rounds")).to_contain_text("Cases: 2 passed, 0 failed and 1 skipped, of 3.")
+    page.get_by_text("Skipped cases (1)").click()
+    expect(page.locator("tr", has=page.locator("[data-label=Reason]"))).to_contain_text(
+        re.compile("^3.*--max-case-mib is 16")
+    )
 
 
 def test_the_diff_of_any_two_files_gives_both_back(site, page):

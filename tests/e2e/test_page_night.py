@@ -1,10 +1,13 @@
 """The status page with several campaigns, with trouble, and with samples, in Chromium."""
 
+import contextlib
 import json
 import re
 import signal
+import sqlite3
 import threading
 
+import pytest
 from browsing import address_of, fetch
 from harness import COPY_THE_EXAMPLE, WAIT, finish, slow
 from messages_server import Reply, serve
@@ -15,13 +18,18 @@ WAITING = ["--rounds", "1", "--agent-command", WAIT]
 
 def test_two_campaigns_in_one_folder_have_their_own_figures_and_commands(site, page):
     site.add_operators(3)
-    page.goto(address_of(site.serve("--http", "0")))
+    address = address_of(site.serve("--http", "0"))
+    page.goto(address)
     for ids in ("1", "2,3"):
         assert site.run("--ids", ids, "--detach", *WAITING).returncode == 0
     for number, passed in ((1, "0 / 1"), (2, "0 / 2")):
         expect(page.locator(f"[data-campaign='{number}']")).to_contain_text(passed)
     expect(page.locator("#overview")).to_contain_text("Campaigns running: 2 of 2Nothing needs you.")
     expect(page.locator("#cards")).to_contain_text("NPU 0")
+    metrics = fetch(address, "metrics")[1]
+    counts = re.findall(r'(?m)^opsmith_operators{campaign="(\d)".* (\d+)$', metrics)
+    assert [sum(int(count) for whose, count in counts if whose == number) for number in "12"] == [1, 2]
+    assert re.findall(r"(?m)^opsmith_tokens_total.*", metrics) == ['opsmith_tokens_total{campaign="1"} 0']
 
     page.get_by_role("link", name="1: out").click()
     expect(page.locator("#summary")).to_contain_text("the whole folder, where 0 of 3 passed")
@@ -62,6 +70,7 @@ def test_a_quota_runs_out_and_returns_and_the_page_outlives_the_run(site, page):
         page.goto(address_of(run))
         alert = page.get_by_role("alert").filter(has_text="Provider")
         expect(alert).to_contain_text(re.compile(r"127.0.0.1.*quota exhausted.*Top up.*tried again at .*\d:\d\d"))
+        expect(page.get_by_role("alert").first).to_contain_text("Waiting: no endpoint worksIt goes on by itself")
         page.locator("#operators").get_by_role("link").click()
         expect(page.locator(".message.tool")).to_contain_text("42x")
         page.go_back()
@@ -74,6 +83,77 @@ def test_a_quota_runs_out_and_returns_and_the_page_outlives_the_run(site, page):
     expect(page.get_by_text("The run has ended, and its server with it.")).to_be_visible()
     expect(page.locator(".state > :visible")).to_have_text("finished")
     expect(page.locator("#operators")).to_contain_text("NO_CANDIDATE")
+
+
+def test_the_expected_end_follows_the_finished_operators_and_a_refusal_goes_away(site, page):
+    site.add_operators(3)
+    address = address_of(site.serve("--http", "0"))
+    site.run("--ids", "1-3", "--jobs", "1", "--detach", *WAITING)
+    page.clock.install()
+    # Without the token, a command is refused.
+    page.goto(address.split("?")[0] + "#campaign=1")
+    time_left = page.locator(".figures > div", has_text="Time left")
+    expect(time_left).to_have_text("Time left–")
+    site.release("1_Leaky")
+    site.await_agent("2_Leaky")
+    with contextlib.closing(sqlite3.connect(site.output / ".opsmith/state.db")) as store, store:
+        store.execute("UPDATE attempt SET started_ms = ended_ms - 5390000 WHERE id = 1")
+    # That is just under an hour and a half, and two operators are left.
+    expect(time_left).to_contain_text(re.compile(r"≈ 2 h 5\d minuntil about .*\d\d:\d\d"))
+
+    page.get_by_role("button", name="中文").click()
+    page.get_by_role("button", name="暂停").click()
+    expect(page.get_by_role("status")).to_contain_text("此操作需要令牌")
+    page.clock.fast_forward(11_000)
+    expect(page.get_by_role("status")).to_be_empty(timeout=45_000)  # An answer that is no refusal stays for longer.
+    page.get_by_role("button", name="English").click()
+    site.call("pause")
+    expect(time_left).to_have_text("Time left–")
+
+
+def test_hidden_tabs_share_one_stream_and_all_get_the_result(site, browser):
+    site.add_operators(1)
+    run = site.start(*site.run_flags("--ids", "1", "--http", "0", *WAITING))
+    address = address_of(run)
+    site.await_agent("1_Leaky")
+    with browser.new_context(locale="en") as context:
+        # Chromium hides no tab while it has no window.
+        context.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")
+        streams = []
+        context.on("response", lambda response: "/events" in response.url and streams.append(response))
+        tabs = [context.new_page(), context.new_page()]
+        with tabs[0].expect_response("**/events?*", timeout=0):
+            tabs[0].goto(address)
+        tabs[1].goto(address + "#operator=1_Leaky")
+        expect(tabs[1].locator("#summary")).to_contain_text("RUNNING")
+        site.release("1_Leaky")
+        finish(run)
+        expect(tabs[0].locator(".state > :visible")).to_have_text("finished")
+        expect(tabs[1].locator("#summary")).to_contain_text(re.compile("NO_CANDIDATE.*there is no model_new"))
+        assert len(streams) == 1
+
+
+@pytest.mark.parametrize("agent", ["anthropic", "claude"])
+def test_a_tools_result_shows_while_its_request_is_open_and_if_none_follows(site, page, agent):
+    seen = threading.Event()
+
+    def model(request):
+        if request.turn == 0:
+            return Reply(calls=[("Bash", {"command": "echo $((6 * 7))x"})])
+        seen.wait(300)
+        return Reply(calls=[("Bash", {"command": "echo $((7 * 8))y"}), ("Bash", {"command": WAIT})])
+
+    site.add_operators(1)
+    page.goto(address_of(site.serve("--http", "0")) + "#campaign=1&operator=1_Leaky")
+    with serve(model) as url:
+        run = site.start(*site.run_flags("--ids", "1", "--rounds", "1", *site.model_flags(url, agent)))
+        expect(page.locator(".message.tool")).to_contain_text("42x")
+        seen.set()
+        site.await_agent("1_Leaky")
+        site.call("cancel")
+        finish(run)
+    page.reload()
+    expect(page.locator(".message.tool").nth(1)).to_contain_text("56y")
 
 
 def test_a_campaign_that_stops_says_why_wherever_it_is_read(site, page):

@@ -14,6 +14,7 @@ const ADVICE = [
   [/^provider .*?: quota exhausted/, "Top up its quota, or add a key to its key file."],
   [/^provider .*?: key refused/, "Put a working key in its key file, or run the campaign again with one."],
   [/^provider .*?: (unreachable|no such model)/, "Check its address and its model, and that its server is up."],
+  [/^paused no endpoint works/, "It goes on by itself once one does."],
   [/^paused by opsmith pause/, "No attempt starts until you resume it."],
   [/^(paused the disk|unwritten)/, "Make room on the disk, or mend the folder's permissions. It then goes on by itself."],
   [/^stopped .* is spent/, "Run its command again with a higher budget."],
@@ -50,9 +51,13 @@ function alertsOf(campaign, commands) {
     const advice = ADVICE.find(([fits]) => fits.test(`${kind} ${text}`))?.[1];
     // Each endpoint has an alert of its own.
     const brief = kind === "paused" && text.startsWith("no endpoint works") ? "no endpoint works" : text;
+    // A campaign that only waits is still running, and has nothing to resume.
+    const title = campaign.state === "interrupted" && kind === "stopped" ? "Interrupted"
+      : campaign.state === "running" && kind === "paused" ? "Waiting" : ALERT_TITLES[kind] ?? kind;
     return alertBox(
-      campaign.state === "interrupted" && kind === "stopped" ? "Interrupted" : ALERT_TITLES[kind] ?? kind,
-      endpoint ? `${endpoint.name}: ${translate(endpoint.fault ?? "")}` : kind === "common_error" ? text : translate(brief),
+      title,
+      endpoint ? `${endpoint.name}: ${translate(endpoint.fault ?? "")}`
+        : kind === "common_error" ? text.replace(/[A-Z_]+/, (status) => say(status)) : translate(brief),
       html("small", {}, [advice && say(advice), endpoint && nextTry(endpoint)].filter(Boolean).join(" ")),
       endpoint && campaign.takes_orders && commands.button("Try now", "resume", campaign.state === "running"));
   };

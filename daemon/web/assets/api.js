@@ -19,13 +19,15 @@
  * @typedef {{devices: Device[], waiting: number, leases: Lease[], now_ms: number}} Cards
  * @typedef {{case: number, inputs: string, message: string}} Finding
  * @typedef {Record<string, number>} Pipes
+ * @typedef {{case: number, launch: string, microseconds: number, cores: {name: string, is_whole: boolean,
+ *   calls: {line: string, call: string, pipe: string, start: number, microseconds: number}[]}[]}} LaunchTimeline
  * @typedef {{status: string, backend: string, message: string, notes: string[], speedup: number | null,
  *   cases: {passed: number, failed: number, skipped: number, total: number},
  *   derived_cases: {passed: number, failed: number, refused: number, total: number},
  *   failures: Finding[], skips: Finding[], refusals: Finding[],
  *   timing: {cases: {case: number, reference_us: number, candidate_us: number, pipes?: Pipes}[]} | null,
  *   estimate: (Estimate & {bound: string, advice: string[], cases: (Estimate & {case: number, cores: number, pipes: Pipes})[],
- *     lines: {line: string, call: string, pipe: string, share: number}[]}) | null,
+ *     lines: {line: string, call: string, pipe: string, share: number}[], timeline?: LaunchTimeline}) | null,
  *   diagnosis?: {phase: string, skill: string, cases: {cause: string, fix: string}[]} | null}} Verdict
  * @typedef {{number: number, verdict: Verdict, agent_end: string, ended_ms: number}} Round
  * @typedef {{at_ms: number, command: string, result: string | null}} Try

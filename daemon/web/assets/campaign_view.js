@@ -34,8 +34,8 @@ function figuresOf(campaign) {
  */
 function queueOf(campaign, rows) {
   const next = rows.filter((row) => row.status === "PENDING" && !campaign.folder).slice(0, 8).map((row) => row.name);
-  const line = (/** @type {Campaign["running"][0]} */ { name, round, activity }) =>
-    html("p", {}, operatorLink(campaign.id, name), html("span", { class: "dim" }, round > 0 && ` · ${say("Round {}", round)}`, ` · ${translate(activity)}`));
+  const line = (/** @type {Campaign["running"][0]} */ { name, round, activity, since_ms }) =>
+    html("p", {}, operatorLink(campaign.id, name), html("span", { class: "dim" }, round > 0 && ` · ${say("Round {}", round)}`, ` · ${translate(activity)}`, ` · ${say("since {}", moment(since_ms))}`));
   const more = campaign.running.length - 12;
   return !isLive(campaign) ? [] : [
     heading("Queue"),
@@ -87,7 +87,7 @@ function campaignView(id) {
       const campaign = campaignAmong(campaigns, id);
       const facts = { ...campaign, running: 0, revision: 0, endpoints: 0, asked_at: 0 };
       redraw(top, facts, () => headline(campaign));
-      redraw(figures, facts, () => figuresOf(campaign));
+      redraw(figures, [facts, expectedEnd(campaign)], () => figuresOf(campaign));
       const canRetry = campaign.summary.failed + campaign.summary.cancelled > 0;
       redraw(buttons, [campaign.state, canRetry, campaign.takes_orders], () => !campaign.takes_orders ? [] : [
         commands.button("Pause", "pause", canPause(campaign)),

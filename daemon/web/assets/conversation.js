@@ -79,7 +79,7 @@ function conversation(campaign, attempt, hasPassed) {
     ]);
     messages.append(...page.messages.map(messageBlock));
     [digest, length] = [page.digest, page.threads.reduce((sum, each) => sum + each.total, 0)];
-    fill(awaited, messages.lastElementChild?.classList.contains("calls") && say("A tool's result is recorded when the next request to the model ends."));
+    fill(awaited, messages.lastElementChild?.classList.contains("calls") && say("No result of this call has been recorded."));
     if (messages.childElementCount < (page.threads[thread]?.total ?? 0)) await update();
   }
 

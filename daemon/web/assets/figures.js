@@ -21,8 +21,11 @@ function progressOf({ total, passed, failed, running, pending, cancelled }) {
 }
 
 /** @param {Campaign} campaign */
+const expectedEnd = ({ seconds_left }) => (seconds_left === null ? "" : moment(Date.now() + 1000 * seconds_left));
+
+/** @param {Campaign} campaign */
 const timeFigure = (campaign) => isLive(campaign) && (campaign.seconds_left === null ? figure("Time left", "–") :
-  figure("Time left", `≈ ${duration(campaign.seconds_left)}`, say("until about {}", moment(Date.now() + 1000 * campaign.seconds_left))));
+  figure("Time left", `≈ ${duration(campaign.seconds_left)}`, say("until about {}", expectedEnd(campaign))));
 
 /**
  * The user gives prices without a currency, so the page cannot name one.

@@ -88,21 +88,41 @@ addEventListener("hashchange", () => {
 });
 refresh();
 if (!report) {
-  // A browser allows six connections to one server, so only a tab that is in view holds one.
+  // A browser allows six connections to one server, so a hidden tab holds one only if it has the lock, and tells the rest.
+  const otherTabs = new BroadcastChannel("end");
   let events = /** @type {EventSource | null} */ (null);
+  let releaseLock = /** @type {((value?: unknown) => void) | null} */ (null);
+  const keepResult = (/** @type {MessageEvent} */ { data }) => {
+    const [campaign] = JSON.parse(data).campaigns;
+    report ??= { campaign: { ...campaign, takes_orders: false }, operators: campaign.operators, isLastWord: true };
+    listen();
+    return refresh();
+  };
   const listen = () => {
-    events?.close();
-    events = document.hidden || report ? null : new EventSource(address("events"));
-    events?.addEventListener("message", refresh);
-    events?.addEventListener("end", ({ data }) => {
-      const [campaign] = JSON.parse(data).campaigns;
-      report = { campaign: { ...campaign, takes_orders: false }, operators: campaign.operators, isLastWord: true };
-      listen();
-      return refresh();
-    });
+    if (report) releaseLock?.();
+    if (report || (document.hidden && !releaseLock)) {
+      events?.close();
+      events = null;
+    } else if (!events || events.readyState === EventSource.CLOSED) {
+      events = new EventSource(address("events"));
+      events.addEventListener("message", refresh);
+      events.addEventListener("end", (event) => {
+        otherTabs.postMessage(event.data);
+        return keepResult(event);
+      });
+    }
   };
   listen();
-  addEventListener("visibilitychange", listen);
+  otherTabs.addEventListener("message", keepResult);
+  // There are locks only at a loopback address, or behind TLS.
+  navigator.locks?.request("events", () => new Promise((release) => {
+    releaseLock = release;
+    listen();
+  }));
+  addEventListener("visibilitychange", () => {
+    listen();
+    return refresh();
+  });
   // Time passes without news too, and a server with many viewers refuses further streams.
   setInterval(refresh, 5000);
 }

@@ -52,12 +52,15 @@ function operatorTable(campaign) {
     const found = rows
       .filter((row) => words.every((word) => `${row.name} ${row.status} ${say(row.status)} ${row.gist}`.toLowerCase().includes(word)))
       .sort((a, b) => (key(a) < key(b) ? -direction : key(a) > key(b) ? direction : 0));
+    // The address may name a page that is no longer there.
+    if (first >= found.length) first = 0;
     const shown = found.slice(first, first + ROWS_A_PAGE);
     // A campaign has one backend, so it has measurements or estimates.
     const absent = isEmulated ? "Speed-up" : "Estimate";
     const isShown = (/** @type {unknown} */ cell, /** @type {number} */ index) => COLUMNS[index][0] !== absent;
     redraw(body, [shown, found.length, column, direction, absent], () => [
       table(COLUMNS.map(([title], index) => sorter(title, index)).filter(isShown), shown.map((row) => cells(row).filter(isShown))),
+      found.length === 0 && rows.length > 0 && noPlot("No operator fits the search."),
       (found.length > ROWS_A_PAGE || first > 0) && html("div", { class: "row" },
         html("button", { disabled: first === 0, click: () => turnTo(first - ROWS_A_PAGE) }, say("Previous")),
         html("button", { disabled: first + ROWS_A_PAGE >= found.length, click: () => turnTo(first + ROWS_A_PAGE) }, say("Next")),

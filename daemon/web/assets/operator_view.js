@@ -19,9 +19,9 @@ function roundBlock(campaign, attempt, { number, verdict, agent_end }, tries) {
   const content = () => {
     const changes = html("div");
     Promise.all([loadSources(campaign, attempt, number - 1), loadSources(campaign, attempt, number)]).then(
-      ([before, after]) => fill(changes, changedFiles(before, after)),
+      ([before, after]) => fill(changes, html("small", {}, say("Changes")), changedFiles(before, after)),
       (refusal) => fill(changes, refusal.message));
-    return [tries, number > 0 && html("small", {}, say("agent: {}", agent_end)), ...verdictDetails(verdict), changes];
+    return [tries, number > 0 && html("small", {}, say("agent: {}", translate(agent_end))), ...verdictDetails(verdict), changes];
   };
   const isBest = number === attempt.best_round;
   const title = [html("b", {}, number === 0 ? say("Given kernel") : say("Round {}", number)), " ", ...verdictLine(verdict), isBest && ` · ${say("best")}`];
@@ -107,7 +107,7 @@ function operatorView(id, name) {
         commands.button("Resume campaign", "resume", canResume(campaign))),
       commands.answer,
       html("small", {}, translate(campaign.running.find((row) => row.name === name)?.activity ?? "")),
-      operator.verdict && !isOpen && (operator.attempts?.at(-1)?.rounds.length ? html("p", {}, operator.gist) : verdictDetails(operator.verdict)),
+      !isOpen && (operator.verdict && !operator.attempts?.at(-1)?.rounds.length ? verdictDetails(operator.verdict) : html("p", {}, operator.gist)),
       operator.has_solution && html("p", { class: "row" }, download("folder", "Download folder"), download("solution", "Download solution")),
     ];
   }

@@ -14,7 +14,7 @@ function campaignTile(id) {
   return {
     node: html("section", { class: "tile", "data-campaign": id }, top, alerts, commands.answer),
     update(/** @type {Campaign} */ campaign) {
-      redraw(top, [campaign.output, campaign.model, campaign.state, campaign.summary, campaign.seconds_left, !campaign.folder], () => head(campaign));
+      redraw(top, [campaign.output, campaign.model, campaign.state, campaign.summary, campaign.seconds_left, expectedEnd(campaign), !campaign.folder], () => head(campaign));
       redraw(alerts, alertFacts(campaign), () => alertsOf(campaign, commands));
       commands.update(campaign);
     },

@@ -101,7 +101,8 @@ function timelines(cards) {
       html("b", {}, `NPU ${device.id}`),
       svg("svg", { class: "live", viewBox: "0 0 1000 1", preserveAspectRatio: "none" }, blocks),
       html("span", {}, say("{} busy", percent(busy))),
-      html("small", { class: device.ailment ? "bad" : "" }, device.node && `${device.node} · `, say(device.state), detail && `: ${detail}`));
+      html("small", { class: device.ailment ? "bad" : "" }, device.backend === "emulator" && `${say("Emulator")} · `, device.node && `${device.node} · `,
+        say(device.state), detail && `: ${detail}`));
   };
   return [...cards.devices.map(line), html("small", {}, say("The last {}; {} waiting for a card", duration(span / 1000), cards.waiting))];
 }

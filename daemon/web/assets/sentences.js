@@ -15,6 +15,9 @@ const SENTENCES = [
   ["campaign {} is not running: it has ended as {}", "任务 {} 未在运行，其状态为：{}"],
   ["the campaign has ended; run its command again", "任务已结束，请重新运行其命令"],
   ["the campaign has just ended; see opsmith status", "任务刚刚结束，请查看 opsmith status"],
+  ["this is only its folder; run its command again", "这里只是任务的输出目录，请重新运行其命令"],
+  ['this needs the token; open the address that follows "Status page:"', "此操作需要令牌，请打开“Status page:”后面的地址"],
+  ["there is no campaign {}; see opsmith status", "没有任务 {}，请查看 opsmith status"],
   ["there is no campaign {}", "没有任务 {}"], ["the campaign has no operator {}", "任务中没有算子 {}"],
   ["by opsmith pause", "由用户暂停"], ["it was cancelled", "任务已被取消"], ["no endpoint works", "没有可用的模型服务"],
   ["the same command resumes it", "重新运行同一命令即可继续"],
@@ -33,6 +36,12 @@ const SENTENCES = [
   ["no such model or route ({})", "模型或路径不存在（{}）"],
   ["{}: building", "{}：编译中"], ["{}: waiting for an NPU", "{}：等待 NPU"], ["{}: running on NPU {}", "{}：正在 NPU {} 上运行"],
   ["round {}, its best try", "第 {} 轮的最佳试运行"], ["round {}", "第 {} 轮"], ["try of case {}", "试运行用例 {}"],
+  ["exited with status {}", "已退出，状态码为 {}"], ["was killed by signal {}", "被信号 {} 终止"], ["was interrupted", "被中断"],
+  ["ran out of time", "超时"], ["went over its memory limit", "超出内存限制"], ["started too many processes", "启动的进程过多"],
+  ["was ended, because nothing had happened for {} s", "因 {} 秒没有进展而被终止"],
+  ["was ended, because it stayed after its result", "因给出结果后仍未退出而被终止"],
+  ["was ended, because {}", "被终止：{}"], ["was ended: {}", "被终止：{}"],
+  ["launch", "启动开销"], ["the launch", "启动开销"], ["the host's code", "主机端代码"], ["a C++ loop", "C++ 循环"],
   ["{} failed endpoints", "{} 个故障的模型服务"], ["1 failed endpoint", "1 个故障的模型服务"],
   ["{} attempts", "{} 次尝试"], ["1 attempt", "1 次尝试"], ["{} operators", "{} 个算子"], ["1 operator", "1 个算子"],
 ];
@@ -44,7 +53,7 @@ const SENTENCES = [
 function translate(text) {
   if (language !== "zh") return text;
   for (const [english, chinese] of SENTENCES) {
-    const pattern = english.replace(/[().]/g, "\\$&").replaceAll("{}", "(.+?)");
+    const pattern = english.replace(/[$()*+.?[\\\]^|]/g, "\\$&").replaceAll("{}", "(.+?)");
     const parts = new RegExp(`^${pattern}$`, "s").exec(text)?.slice(1);
     if (parts) return chinese.replaceAll("{}", () => translate(parts.shift() ?? ""));
   }

@@ -1,5 +1,7 @@
 // One verdict: its cases, and its times or its estimate.
 
+const MOST_CASES_UNFOLDED = 6;
+
 /** @param {Verdict} verdict */
 const verdictLine = (verdict) => [
   statusMark(verdict.status),
@@ -37,12 +39,14 @@ function timingOf({ cases }) {
 }
 
 /** @param {NonNullable<Verdict["estimate"]>} estimate */
-const estimateOf = ({ bound, advice, cases, lines }) => [
-  html("small", {}, say("Bound by {}. No card has measured this.", bound)),
+const estimateOf = ({ bound, advice, cases, lines, timeline }) => [
+  html("small", {}, say("Bound by {}. No card has measured this.", translate(bound))),
   ...advice.map((text) => html("p", {}, text)),
-  table(["Case", "Estimate", "Floor", "Cores", "Pipes"], cases.map((row) =>
-    [row.case, microseconds(row.microseconds), microseconds(row.floor_microseconds), row.cores, pipesOf(row.pipes)])),
-  lines.length > 0 && table(["Costliest lines", "Call", "Pipe", "Share"], lines.map(({ line, call, pipe, share }) => [line, call, pipe, percent(share)])),
+  timeline && launchTimelineOf(timeline),
+  lines.length > 0 && table(["Costliest lines", "Call", "Pipe", "Share"], lines.map(({ line, call, pipe, share }) =>
+    [translate(line), translate(call), pipe, percent(share)])),
+  folded(`${say("Cases")} (${cases.length})`, () => table(["Case", "Estimate", "Floor", "Cores", "Pipes"], cases.map((row) =>
+    [row.case, microseconds(row.microseconds), microseconds(row.floor_microseconds), row.cores, pipesOf(row.pipes)])), cases.length <= MOST_CASES_UNFOLDED),
 ];
 
 /** @param {Verdict} verdict */
