@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 
+#include "sandbox/candidates/answer.hpp"
 #include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
@@ -11,13 +12,17 @@ namespace {
 /// One builds while the other runs.
 constexpr size_t kSubmissionsADevice = 2;
 
-/// In npu-kernelbench's place for it, or in a campaign's output folder. Empty if there is none.
+/// In npu-kernelbench's place for it, in a campaign's output folder, or in a folder of answers. Empty if there is none.
 fs::path find_solution(const sandbox::Operator& op, const std::string& level, const fs::path& solutions) {
   std::vector<fs::path> folders{solutions / level / op.name, solutions / op.name};
   if (solutions.empty()) folders = {op.format().has_own_folder() ? op.entry() : op.file.parent_path() / op.name};
   for (const fs::path& folder : folders) {
     if (fs::exists(folder / sandbox::kModelFile) && !solutions.empty()) return folder;
     if (fs::exists(folder / "solution.json")) return folder / "solution.json";
+  }
+  for (const char* extension : {".txt", ".md", ".json", ".py"}) {
+    fs::path answer = solutions / (op.name + extension);
+    if (!solutions.empty() && sandbox::is_answer(answer)) return answer;
   }
   return {};
 }
@@ -26,7 +31,7 @@ fs::path find_solution(const sandbox::Operator& op, const std::string& level, co
 Evaluation run_submission(const Evaluator& evaluator, const Submission& submission, const std::stop_token& stop) {
   sandbox::Status blame = sandbox::Status::no_candidate;
   try {
-    const sandbox::Solution solution = open_solution(submission.solution);
+    const sandbox::Solution solution = open_solution(submission.solution, submission.op);
     blame = sandbox::Status::infra_error;
     return evaluator.run(submission, solution, stop);
   } catch (const base::Stopped&) {
@@ -58,7 +63,8 @@ std::vector<Submission> find_submissions(const fs::path& root, const std::vector
   }
   if (submissions.empty()) {
     throw base::Error(
-        "there is nothing to judge in {}: {}; --solution-dir names a folder with level<N>/<Operator>/solution.json",
+        "there is nothing to judge in {}: {}; --solution-dir names a folder with level<N>/<Operator>/solution.json, or "
+        "with answers such as relu.txt",
         root.native(), left_out.empty() ? "it has no operator" : left_out[0]);
   }
   return submissions;

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "sandbox/candidates/answer.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
 #include "sandbox/operators/format.hpp"
 
@@ -129,7 +130,8 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
   return result;
 }
 
-sandbox::Solution open_solution(const fs::path& path) {
+sandbox::Solution open_solution(const fs::path& path, const sandbox::Operator& op) {
+  if (sandbox::is_answer(path)) return sandbox::read_answer(path, op.name);
   if (!fs::is_directory(path)) return sandbox::read_solution(path);
   if (!fs::exists(fs::symlink_status(path / sandbox::kModelFile)) && fs::exists(path / "solution.json")) {
     return sandbox::read_solution(path / "solution.json");

@@ -12,7 +12,7 @@ namespace opsmith::daemon {
 /// One solution to judge against one operator.
 struct Submission {
   sandbox::Operator op;
-  fs::path solution;  ///< A solution.json, or a candidate's folder.
+  fs::path solution;  ///< A solution.json, an answer, or a candidate's folder.
   std::string level;
   std::string label;  ///< What the traces call the operator, if not by its own name.
 };
@@ -39,8 +39,9 @@ struct Evaluator {
   Evaluation run(const Submission& submission, const sandbox::Solution& solution, const std::stop_token& stop) const;
 };
 
-/// Throws an Error that names what is wrong with a solution.json. A folder that cannot be read throws a Rejection.
-sandbox::Solution open_solution(const fs::path& path);
+/// Throws an Error that names what is wrong with a solution.json. A folder or an answer that cannot be read throws a
+/// Rejection.
+sandbox::Solution open_solution(const fs::path& path, const sandbox::Operator& op);
 
 /// The indices of the first `limit` cases.
 sandbox::CaseChoice first_cases(std::optional<size_t> limit);

@@ -22,7 +22,8 @@ int eval_command(Arguments arguments) {
   std::optional<sandbox::Solution> solution;
   std::optional<sandbox::Rejection> unreadable;
   try {
-    if (has_solution) solution = open_solution(submission.solution = read_solution_path(flags, submission.op));
+    if (has_solution)
+      solution = open_solution(submission.solution = read_solution_path(flags, submission.op), submission.op);
   } catch (const sandbox::Rejection& rejection) {
     unreadable = rejection;
   }

@@ -35,7 +35,7 @@ int profile_command(Arguments arguments) {
   if (!flags.parse(arguments)) return kExitDone;
 
   const sandbox::Operator op = read_operator(flags);
-  const sandbox::Solution solution = open_solution(read_solution_path(flags, op));
+  const sandbox::Solution solution = open_solution(read_solution_path(flags, op), op);
   const JudgeFlags judging = JudgeFlags::read(flags, sandbox::Checks::benchmark);
   const bool uses_cards = find_backend(judging.backend).uses_cards;
   if (uses_cards && flags.has("--trace"))

@@ -55,11 +55,14 @@ void print_result(const Evaluation& result) {
 
 int run_dataset_command(Arguments arguments) {
   Flags flags("run-dataset", "Judges the solution of each operator in some levels of a benchmark.");
-  flags.value("ROOT", "data/kernel_generator", "The folder that holds level1/, level2/, ...");
+  flags.value("ROOT", "data/kernel_generator",
+              "A benchmark's checkout, or the folder that holds level1/, level2/, ...");
   flags.repeatable("LEVELS", "LEVEL", "");
-  flags.repeatable("-l,--level", "LEVEL", "Such as level1, the default; give it several, or several times");
+  flags.repeatable("-l,--level", "LEVEL",
+                   "Such as level1, the default, a category, or all; give it several, or several times");
   flags.value("--scenario", "NAME", "A folder of ROOT's: kernel_generator or ascendc_migration");
-  flags.value("--solution-dir", "DIR", "Holds level<N>/<Operator>/solution.json, or is a campaign's output");
+  flags.value("--solution-dir", "DIR",
+              "Holds level<N>/<Operator>/solution.json or <name>.txt, or is a campaign's output");
   TraceFlags::declare(flags);
   flags.toggle("--strict", "Exit with 2 unless every operator passes");
   if (!flags.parse(arguments)) return kExitDone;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/dataset/answer_results.hpp"
 #include "daemon/dataset/result_tables.hpp"
 #include "daemon/devices/local_leases.hpp"
 
@@ -84,6 +85,7 @@ Evaluator TraceFlags::evaluator(Machine& machine, TraceFile* file) const {
 
 void TraceFlags::write_reports(const std::vector<Evaluation>& results, const std::vector<Submission>& unjudged) const {
   if (!traces.empty()) write_spreadsheet(traces.parent_path() / "result.xlsx", result_tables(results));
+  if (!traces.empty()) write_answer_results(traces.parent_path(), results);
   if (!html.empty()) base::write_atomically(html, results_page(results, unjudged));
 }
 
