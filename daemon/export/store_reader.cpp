@@ -33,6 +33,13 @@ void mark_as_given(const StoreReader::Version& given, std::vector<StoreReader::V
   }
 }
 
+std::vector<sandbox::NamedOperator> operators_still_in(const fs::path& benchmark) try {
+  if (benchmark.empty()) return {};
+  return sandbox::name_operators(sandbox::list_benchmark(benchmark, "--benchmark-dir"));
+} catch (const base::Error&) {
+  return {};  // It has moved.
+}
+
 }  // namespace
 
 void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& origin) {
@@ -203,10 +210,8 @@ std::vector<StoreReader::Version> StoreReader::versions(const Entry& entry) {
 std::optional<trajectories::Sources> StoreReader::task(const Entry& entry, const fs::path& benchmark) {
   if (std::vector<Snapshot> recorded = snapshots(entry, Snapshot::Kind::task); !recorded.empty())
     return std::move(recorded[0].files);
-  const fs::path level = (benchmark.empty() ? benchmark_ : benchmark) / fmt::format("level{}", entry.level);
-  if (std::error_code absent; !fs::is_directory(level, absent)) return std::nullopt;
-  for (const sandbox::Operator& op : sandbox::list_operators(level)) {
-    if (op.name == entry.name &&
+  for (const auto& [name, level, op] : operators_still_in(benchmark.empty() ? benchmark_ : benchmark)) {
+    if (level == entry.level && op.name == entry.name &&
         state_->query("SELECT 1 FROM attempt WHERE id = ? AND fingerprint = ?", entry.attempt, op.fingerprint()).next())
       return sandbox::agent_task_files(op);
   }

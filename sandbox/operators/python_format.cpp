@@ -10,6 +10,13 @@
 namespace opsmith::sandbox {
 namespace {
 
+// In the file, so that every profile's agent is told. At its end, so that the lines keep their numbers.
+constexpr const char* kSizesVary = R"(
+
+# From the judge: the sizes in get_inputs() and get_init_inputs() are not constants. The emulator shrinks large ones,
+# and other shapes are tried too. Take every size from the inputs and the constructor's arguments.
+)";
+
 /// The modules that Python source imports, and the first part of each relative path that it may hold in a string.
 void add_names_in(const fs::path& file, std::set<std::string>& names) {
   static const RE2 kImported(R"((?m)^[ \t]*(?:from[ \t]+([^\s.]+)|import[ \t]+([^\n#;]+)))", RE2::Latin1);
@@ -66,7 +73,10 @@ std::optional<Operator> PythonFormat::list(const fs::path& entry) const {
 }
 
 std::string PythonFormat::as_python(const Operator& op) const {
-  return base::read_file(op.file);
+  static const RE2 kOneCase(R"((?m)^def get_inputs\b)", RE2::Latin1);
+  const std::string source = base::read_file(op.file);
+  const bool has_one_case = RE2::PartialMatch(source, kOneCase) && !base::contains(source, "get_input_groups");
+  return has_one_case ? source + kSizesVary : source;
 }
 
 bool PythonFormat::is_document(const Operator& op, const fs::path& path) const {

@@ -85,6 +85,7 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
                  {"held_out", held_out_lines(op)},
                  {"max_cases", kMaxCases},
                  {"max_case_bytes", max_case_bytes_},
+                 {"shrinks", !backend_.has_real_cards()},
                  {"has_cards", backend_.has_real_cards()}};
   if (seed == Seed::fresh && shared_seed.empty()) {
     const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");
@@ -111,13 +112,10 @@ ReferenceRun References::find_large_cases(const Operator& op, const std::stop_to
   if (const auto failure = run.failure()) reject_reference(run, *failure);
   const Json summary = read_record(results, "summary").value();
   for (const Json& each : base::array_member(summary, "cases")) {
-    const auto bytes = static_cast<size_t>(base::integer_member(each, "input_bytes"));
     found.cases.push_back({.index = found.cases.size(),
                            .inputs = base::headline(base::text_member(each, "inputs"), 300),
-                           .input_bytes = bytes,
-                           .skip = bytes == 0 ? ""
-                                              : fmt::format("its inputs take {} MiB, and --max-case-mib is {}",
-                                                            bytes / base::kMiB, max_case_bytes_ / base::kMiB)});
+                           .input_bytes = static_cast<size_t>(base::integer_member(each, "input_bytes")),
+                           .skip = base::headline(base::text_member(each, "skip"), 300)});
   }
   return found;
 }

@@ -78,7 +78,7 @@ class Expectations:
         self._has_a_second_draw = False
         self._forward_draws = False
         self._shared_blueprint: tuple[Any, ...] | None = None
-        self._notes: set[str] = set()
+        self._notes = set(operator.notes)
         self.records: dict[int, dict[str, Any]] = {}
         self.count = 0
         self.outlines: list[Outline] = []  # of the cases that others may be derived from
@@ -156,7 +156,7 @@ class Expectations:
 
     def _follow(self, recipe: Recipe, turn: int, first: int, may_be_an_origin: bool) -> list[dict[str, Any]]:
         if recipe.input_bytes > self._job["max_case_bytes"]:
-            return [{"inputs": recipe.place, "skip": self._too_large(recipe.input_bytes)}]
+            return [{"inputs": recipe.place, "skip": self.too_large(recipe.input_bytes)}]
         try:
             groups = self.draw(recipe, turn, 0)
         except BadFile:
@@ -189,13 +189,13 @@ class Expectations:
             # As it is written, the generator would then give no case at all.
             raise BadFile(f"{recipe.place or 'a case'}: get_input_groups() fails: {self._explain(error)}") from None
 
-    def _too_large(self, size: int) -> str:
+    def too_large(self, size: int) -> str:
         return f"its inputs take {size / 2**20:.0f} MiB, and --max-case-mib is {self._job['max_case_bytes'] >> 20}"
 
     def _first_draw(self, case: int, arguments: list[Any], record: dict[str, Any]) -> None:
         size = record["input_bytes"] = bytes_in(arguments)
         if size > self._job["max_case_bytes"]:
-            record["skip"] = self._too_large(size)
+            record["skip"] = self.too_large(size)
             return
         record["quantises"] = any(tensor.is_floating_point() for tensor in tensors_in(arguments))
         started = time.thread_time()

@@ -72,8 +72,9 @@ def find_large_cases(own: Expectations, operator: Operator, most_bytes: int) -> 
             groups = [[]]  # It is then drawn in earnest, and judged or skipped like any other.
         for arguments in groups:
             case, size = len(cases), bytes_in(arguments)
-            cases.append({"inputs": describe(arguments)[1:-1][:300], "input_bytes": size} if size > most_bytes else {})
+            cases.append({})
             if size > most_bytes:
+                cases[-1].update(inputs=describe(arguments)[1:-1][:300], input_bytes=size, skip=own.too_large(size))
                 blueprint = None if own.constructors.is_shared(case) else own.constructors.of(case)[1]
                 Draw(arguments, blueprint).save(own.inputs / f"{case}.pt")
     if any(cases):

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from .case_lines import is_whole, parse_lines, read_dtype, read_shape, read_type, reading, size_in_bytes
+from .gradients import speaks_of_gradients, supply_gradients
 from .models import find_model_class
 from .one_at_a_time import split_generator
 from .operators import BadFile, Operator, Recipe, run_as_module, speaks_of_halves, speaks_of_sorting
@@ -35,12 +36,16 @@ def open_numbered(description: dict[str, Any], folder: Path) -> Operator:
     model_class = find_model_class(module, "Model")
     if model_class is None:
         raise BadFile(f"{file.name} defines no Model")
+    if speaks_of_gradients(file.read_bytes()):
+        supply_gradients(model_class)
+    has_one_case = hasattr(module, "get_inputs") and not hasattr(module, "get_input_groups")
     return Operator(
         model_class,
         lambda: list(getattr(module, "get_init_inputs", list)()),
         lambda: find_recipes(module, file, lines),
         speaks_of_sorting(file.read_bytes()),
         speaks_of_halves(file.read_bytes()),
+        module_of_one_case=module if has_one_case else None,
     )
 
 
@@ -91,8 +96,11 @@ def make_argument(item: dict[str, Any]) -> Any:
 
 def make_tensor(item: dict[str, Any], shape: list[int]) -> torch.Tensor:
     dtype = read_dtype(item["dtype"])
-    if item.get("value") is not None:
-        return torch.tensor(item["value"], dtype=dtype).reshape(shape)
+    for key in ("value", "data"):
+        if item.get(key) is not None:
+            return torch.tensor(item[key], dtype=dtype).reshape(shape)
+    if item.get("fill") is not None:
+        return torch.full(shape, item["fill"], dtype=dtype)
     if dtype == torch.bool:
         return torch.rand(shape) < 0.5
     if not dtype.is_floating_point and not dtype.is_complex:

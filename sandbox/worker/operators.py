@@ -57,6 +57,8 @@ class Operator:
     sorts: bool  # whether its source speaks of sorting
     halves: bool  # or of halves and pairs, so that an odd size may mean nothing
     fixed_sizes: frozenset[int] = frozenset()  # the axes that it declares to be constants
+    module_of_one_case: ModuleType | None = None  # if its get_inputs() gives the only case
+    notes: tuple[str, ...] = ()  # for the verdict
 
 
 def run_as_module(path: Path) -> ModuleType:

@@ -19,6 +19,7 @@ from .large_cases import find_large_cases
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
+from .shrinking import shrink
 from .tensors import fetch_outputs, flatten, save_outputs
 from .without_a_card import WithoutACard
 
@@ -123,6 +124,8 @@ class Task:
         if further:
             further(operator, self._job, self._inputs, self._results)
             return {}
+        if self._job.get("shrinks"):
+            operator = shrink(operator)
         place = "cpu" if self._cpu else "npu"
         own = Expectations(operator, self._job, self._inputs, self._results, place, self._explain_case)
         if self._name == "large-cases":
