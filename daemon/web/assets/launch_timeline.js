@@ -7,7 +7,7 @@ function launchTimelineOf(timeline) {
   const calls = timeline.cores.flatMap((core) => core.calls);
   const from = Math.min(...calls.map(({ start }) => start));
   const span = Math.max(...calls.map((call) => call.start + call.microseconds - from), 0.001);
-  const exactly = (/** @type {number} */ time) => `${time.toFixed(2)}\u00a0µs`;
+  const exactly = (/** @type {number} */ time) => `${time.toFixed(3)}\u00a0µs`;
   // A finger cannot hover, so a tap names a call too.
   const chosen = html("small", { class: "chosen" }, say("Point at a call, or tap it, for its line."));
   const block = (/** @type {LaunchTimeline["cores"][0]["calls"][0]} */ call) => {

@@ -45,7 +45,7 @@ const estimateOf = ({ bound, advice, cases, lines, timeline }) => [
   timeline && launchTimelineOf(timeline),
   lines.length > 0 && table(["Costliest lines", "Call", "Pipe", "Share"], lines.map(({ line, call, pipe, share }) =>
     [translate(line), translate(call), pipe, percent(share)])),
-  folded(`${say("Cases")} (${cases.length})`, () => table(["Case", "Estimate", "Floor", "Cores", "Pipes"], cases.map((row) =>
+  folded(`${say("Cases and their pipes")} (${cases.length})`, () => table(["Case", "Estimate", "Floor", "Cores", "Pipes"], cases.map((row) =>
     [row.case, microseconds(row.microseconds), microseconds(row.floor_microseconds), row.cores, pipesOf(row.pipes)])), cases.length <= MOST_CASES_UNFOLDED),
 ];
 

@@ -59,7 +59,7 @@ const CHINESE = {
   "If the run has ended, its result is in report.html in its output folder.": "如果运行已结束，结果在其输出目录的 report.html 中。",
   "The run has ended, and its server with it. For its rounds and conversations, run: {}": "运行已结束，其服务也已关闭。要查看各轮记录和对话，请运行：{}",
   "It goes on by itself once one does.": "任一模型服务恢复后，任务会自行继续。", "No operator fits the search.": "没有符合搜索条件的算子。",
-  "Changes": "改动", "since {}": "始于 {}",
+  "Changes": "改动", "Cases and their pipes": "各用例及其流水线", "since {}": "始于 {}",
   "Sample {}": "样本 {}", "Try {}": "第 {} 次试运行", "Its result has not been recorded.": "其结果尚未记录。", "agent: {}": "代理：{}",
   "The kernel of round {}": "第 {} 轮的内核", "Download folder": "下载目录", "part {}": "第 {} 段",
   "No result of this call has been recorded.": "该调用的结果尚未记录。",
