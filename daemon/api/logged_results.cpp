@@ -15,7 +15,7 @@ constexpr uintmax_t kLogBytesRead = 4 * base::kMiB;
 
 /// The built-in agent prints its replies, and lists of results. Claude Code wraps each message in an event.
 Json blocks_of_line(const std::string& line) try {
-  const Json event = base::parse_json(line, "an event");
+  Json event = base::parse_json(line, "an event");
   if (event.is_array()) return event;
   return base::array_member(event.contains("message") ? event.at("message") : event, "content");
 } catch (const base::Error&) {
