@@ -19,7 +19,7 @@ constexpr std::array kTokenIdFields{"logprobs", "return_token_ids", "return_prom
 void TokenIdFields::add_to(Json& request) {
   sent_.clear();
   for (const char* name : kTokenIdFields) {
-    if (is_trying_without_ || refused_.contains(name)) continue;
+    if (suspected_.contains(name) || refused_.contains(name)) continue;
     request[name] = true;
     sent_.insert(name);
   }
@@ -40,20 +40,23 @@ bool TokenIdFields::learn_from(const Fault& fault) {
   if (named.empty()) return false;
   if (sent_a_stream_ && RE2::PartialMatch(fault.text, kOfStreaming) && !std::exchange(needs_whole_replies_, true))
     return true;
-  base::log(base::LogLevel::warn, "the server refuses {}, which --token-ids sends; asking without",
-            base::join({named.begin(), named.end()}, ", "));
-  refused_.merge(named);
+  suspected_.merge(named);
   return true;
 }
 
 bool TokenIdFields::try_without(const Fault& fault) {
-  if (std::exchange(is_trying_without_, false)) return false;
-  return is_trying_without_ = fault.kind == Fault::Kind::bad_request && !sent_.empty() && !has_replied_;
+  const bool may_be_the_cause = fault.kind == Fault::Kind::bad_request && !sent_.empty() && !has_replied_;
+  may_be_the_cause ? suspected_.insert(sent_.begin(), sent_.end()) : suspected_.clear();
+  return may_be_the_cause;
 }
 
 void TokenIdFields::note_reply(bool lost_ids) {
   has_replied_ = true;
-  if (std::exchange(is_trying_without_, false)) refused_.insert(kTokenIdFields.begin(), kTokenIdFields.end());
+  if (!suspected_.empty()) {
+    base::log(base::LogLevel::warn, "the server refuses {}, so --token-ids may record nothing",
+              base::join({suspected_.begin(), suspected_.end()}, ", "));
+    refused_.merge(std::exchange(suspected_, {}));
+  }
   // A tool-call parser may swallow a stream's ids along with its markup.
   needs_whole_replies_ |= lost_ids;
 }

@@ -25,10 +25,10 @@ class TokenIdFields {
 
  private:
   std::set<std::string> sent_;
+  std::set<std::string> suspected_;  ///< Left out until a reply shows that this helped. A refusal may quote any field.
   std::set<std::string> refused_;
   bool sent_a_stream_ = false;
   bool needs_whole_replies_ = false;
-  bool is_trying_without_ = false;
   bool has_replied_ = false;
 };
 

@@ -157,10 +157,12 @@ TEST_F(SamplingRelay, AServerThatRefusesWithoutAReasonIsAskedWithoutTheFields) {
 
 TEST_F(SamplingRelay, ARefusalForAnotherReasonCostsNoLaterTokens) {
   serve_tokens([](HttpCall& call, const Json& request) {
-    request["messages"].empty() ? fail(call, 400, "invalid request") : answer_as_vllm(call, request);
+    request["messages"].empty() ? fail(call, 400, "invalid: " + request.dump()) : answer_as_vllm(call, request);
   });
-  EXPECT_EQ(post(R"({"model": "m", "messages": []})").status, 400);
-  expect_tokens_for_every_client();
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_EQ(post(R"({"model": "m", "messages": []})").status, 400);
+    expect_tokens_for_every_client();
+  }
 }
 
 TEST(TokenCollector, GivesNothingThatIsDamaged) {
