@@ -136,10 +136,10 @@ Remaining find_remaining(const Plan& plan, const std::vector<StoredOperator>& st
   }
   warn_of_other_criteria(plan, stored, remaining);
   if (of_another_setup.size() > 0) {
-    remaining.warnings.push_back(
-        fmt::format("the results for {} stand, though they are from another --agent-command, --profile or --layout; "
-                    "--fresh would replace them",
-                    base::headline(of_another_setup.to_string())));
+    remaining.warnings.push_back(fmt::format(
+        "the results for {} stand, though they are from another --agent-command, --profile, --layout or --sampling; "
+        "--fresh would replace them",
+        base::headline(of_another_setup.to_string())));
   }
   return remaining;
 }

@@ -5,6 +5,7 @@
 
 #include "daemon/export/export_filter.hpp"
 #include "daemon/export/store_reader.hpp"
+#include "daemon/rewards/reward.hpp"
 #include "trajectories/datasets/dataset_file.hpp"
 #include "trajectories/samples/redaction.hpp"
 
@@ -71,5 +72,7 @@ struct DocumentRow {
 /// Without `benchmark`, an operator that the store does not hold is looked for where the campaign had it.
 void export_ascendc(ExportJob& job, const fs::path& benchmark, const std::vector<DocumentRow>& documents);
 void export_preferences(ExportJob& job, const fs::path& benchmark);
+/// Every finished attempt, in groups of those that had the same task and conditions.
+void export_rollouts(ExportJob& job, const RewardWeights& weights);
 
 }  // namespace opsmith::daemon

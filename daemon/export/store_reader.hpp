@@ -7,6 +7,7 @@
 #include "sandbox/judge/verdict.hpp"
 #include "trajectories/export/kernel_rows.hpp"
 #include "trajectories/recording/recording.hpp"
+#include "trajectories/samples/token_sequences.hpp"
 
 namespace opsmith::daemon {
 
@@ -39,6 +40,21 @@ class StoreReader {
     bool is_as_given = false;  ///< It is the user's own kernel, or passes like that and is no better.
   };
 
+  /// How an attempt ended.
+  struct Outcome {
+    sandbox::Verdict verdict;
+    int sample = 1;
+    std::vector<std::string> conditions;  ///< Equal for the attempts whose rewards may be compared.
+  };
+
+  /// One of the verdicts that an attempt had on its way.
+  struct Step {
+    sandbox::Verdict verdict;
+    int64_t at_ms = 0;
+    std::optional<int> round;  ///< None for a try.
+    std::optional<int> case_number;
+  };
+
   explicit StoreReader(const fs::path& output);
   StoreReader(const StoreReader&) = delete;
   StoreReader& operator=(const StoreReader&) = delete;
@@ -53,6 +69,12 @@ class StoreReader {
   /// The operator as the agent was given it. If that was not recorded, it is taken from `benchmark`, or from the
   /// campaign's own, provided that it has not changed.
   std::optional<trajectories::Sources> task(const Entry& entry, const fs::path& benchmark);
+
+  /// None unless it is a campaign's own attempt, and finished. The next two need one that is.
+  std::optional<Outcome> outcome(const Entry& entry);
+  std::vector<Step> steps(const Entry& entry);
+  /// All of its conversation, also what followed its best round.
+  std::vector<trajectories::Trace> traces(const Entry& entry);
 
  private:
   void add_imported(std::vector<Entry>& entries);

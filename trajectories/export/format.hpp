@@ -68,6 +68,9 @@ std::string file_name_of(const Provenance& provenance);
 /// `{"name": ..., "arguments": {...}}`
 std::string call_json(const ToolCall& call);
 
+/// Adds `"messages": [...], "tools": [...]`, as chat templates take them.
+void append_chat_members(std::string& row, const TrainingSample& sample);
+
 using MakeFormat = std::unique_ptr<Format>(ExportFolder& folder, const std::string& collection);
 
 /// Each format has a file here, and a row in `trajectory_formats`.

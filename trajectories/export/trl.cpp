@@ -32,25 +32,29 @@ class TrlFormat : public RowFormat {
   }
 
  private:
-  // Most chat templates show no ids.
   void append_members(std::string& row, const TrainingSample& sample) const override {
-    row += R"("messages": [)";
-    for (const Message* message : in_order_of_calls(sample)) {
-      append_quoted(row.append(row.back() == '[' ? "" : ", ") += R"({"role": )", name_of(message->role));
-      if (message->role == Role::tool) append_quoted(row += R"(, "tool_call_id": )", message->call_id);
-      append_quoted(row += R"(, "content": )", message->content);
-      const char* separator = R"(, "tool_calls": [)";
-      for (const ToolCall& call : message->calls) {
-        append_quoted(row.append(std::exchange(separator, ", ")) += R"({"id": )", call.id);
-        row += R"(, "type": "function", "function": )" + call_json(call) + '}';
-      }
-      row += message->calls.empty() ? "}" : "]}";
-    }
-    row += R"(], "tools": )" + sample.tools;
+    append_chat_members(row, sample);
   }
 };
 
 }  // namespace
+
+// Most chat templates show no ids.
+void append_chat_members(std::string& row, const TrainingSample& sample) {
+  row += R"("messages": [)";
+  for (const Message* message : in_order_of_calls(sample)) {
+    append_quoted(row.append(row.back() == '[' ? "" : ", ") += R"({"role": )", name_of(message->role));
+    if (message->role == Role::tool) append_quoted(row += R"(, "tool_call_id": )", message->call_id);
+    append_quoted(row += R"(, "content": )", message->content);
+    const char* separator = R"(, "tool_calls": [)";
+    for (const ToolCall& call : message->calls) {
+      append_quoted(row.append(std::exchange(separator, ", ")) += R"({"id": )", call.id);
+      row += R"(, "type": "function", "function": )" + call_json(call) + '}';
+    }
+    row += message->calls.empty() ? "}" : "]}";
+  }
+  row += R"(], "tools": )" + sample.tools;
+}
 
 std::unique_ptr<Format> make_trl_format(ExportFolder& folder, const std::string& /*collection*/) {
   return std::make_unique<TrlFormat>(folder);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -278,6 +279,8 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
                    (run.agent.text_mode ? " text" : "");
   if (run.judging.settings.precision != sandbox::Precision::standard)
     run.plan.setup += name_of(run.judging.settings.precision);
+  if (const agents::Sampling& sampling = run.agent.config.sampling; !sampling.empty())
+    run.plan.setup += base::dump(sampling.as_json());
   if (run.plan.target_speedup > 0 && !run.plan.measures_speed) {
     run.warnings.emplace_back(
         "--target-speedup is ignored, because only a card measures a speed-up; the rounds go by the estimate");
