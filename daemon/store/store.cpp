@@ -326,7 +326,7 @@ std::string Store::changes_since_cut_off(const Task& task, const Plan& plan) {
   if (!task.op.accepts_start(row.text(7))) changes.emplace_back("it did not start from this kernel");
   contrast(Origin{row.text(1), row.text(2), row.text(3)}.describe(), plan.origin.describe());
   if (row.text(4) != now.setup)
-    changes.emplace_back("it had another --agent-command, --profile, --layout or --precision");
+    changes.emplace_back("it had another --agent-command, --profile, --layout, --sampling or --precision");
   // The setup covers the precision rule.
   const Criteria its{plan.criteria.precision_rule,
                      row.integer(5) != 0 ? sandbox::Checks::thorough : sandbox::Checks::benchmark, row.text(6)};
