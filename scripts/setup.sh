@@ -36,6 +36,23 @@ install_pytorch() {
   touch build/python/.complete
 }
 
+# Triton's interpreter goes into a folder of its own, where only the judge of a Triton candidate looks.
+install_triton() {
+  local version folder=build/python/opsmith-triton
+  [[ $(project_python) == "$PWD/build/python/bin/python3" ]] || return 0
+  version=$(sed -n 's/^VERSION = "\(.*\)"$/\1/p' sandbox/worker/triton_kernels/finding.py)
+  if [[ -d $folder/triton-$version.dist-info ]]; then return; fi
+  say "Installing Triton $version into $folder"
+  rm -rf "$folder" "$folder.new"
+  if ! build/python/bin/python3 -m pip install -q --disable-pip-version-check --root-user-action=ignore --no-deps \
+    --target "$folder.new" "triton==$version"; then
+    say "Triton could not be installed. Only Triton candidates need it, and their verdicts say how to add it"
+    return
+  fi
+  rm -rf "$folder.new"/triton/backends/nvidia/{bin,lib} # Compilers for GPUs, of 200 MB.
+  mv "$folder.new" "$folder"
+}
+
 install_dev_tools() {
   local python wanted
   python=$(project_python)
@@ -72,6 +89,7 @@ building=$!
 trap 'kill "$building" 2>/dev/null || true' EXIT
 {
   install_pytorch
+  install_triton
   if [[ -n ${1:-} ]]; then
     install_packages "${tools[@]}"
     install_dev_tools

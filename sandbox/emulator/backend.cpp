@@ -29,6 +29,7 @@ class EmulatorBackend : public Backend {
     Command command = execution_.python.worker(worker, arguments, packages);
     command.environment["ASCEND_HOME_PATH"] = emulator;
     command.environment[emulator::chip_variable] = chip_.name;
+    command.environment["OPSMITH_EMULATOR_CUBE_CORES"] = std::to_string(chip_.cube_cores);
     command.environment["OPSMITH_EMULATOR_THREADS"] = std::to_string(base::usable_cores());  // A jail sees no cgroup.
     command.environment["OPSMITH_CLANG"] = builder_.toolchain().compiler();
     access.readable.insert(access.readable.end(), packages.begin(), packages.end());

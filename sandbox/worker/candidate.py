@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any, BinaryIO, ContextManager
+import os
+from typing import TYPE_CHECKING, Any, BinaryIO, ContextManager
 
 import torch
 
@@ -18,7 +19,11 @@ from .request_server import RequestServer
 from .task_queue import QueueHolder
 from .tensors import bytes_in, extent, fetch_outputs, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
+from .triton_kernels.finding import find_compiler, find_interpreter
 from .unchecked_calls import TimesCopies, place_input
+
+if TYPE_CHECKING:
+    from .triton_kernels.launcher import Launcher
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
@@ -28,11 +33,32 @@ class Candidate(RequestServer):
         super().__init__()
         self.inputs: list[torch.Tensor] = []
         self.emulator: EmulatorControls | None = None
+        self.triton: Launcher | None = None
 
     def do_open(self, request: dict[str, Any], file: None) -> dict[str, Any]:
         if not device.IS_CARD:
             self.emulator = EmulatorControls(request["kernel_seconds"])
         return {**super().do_open(request, file), "limits_work": self.emulator is not None}
+
+    def open_triton(self, seconds: float) -> str | None:
+        if self.emulator is None:
+            return find_compiler(tunes=False)
+        lack = find_interpreter()
+        if lack is None:
+            from .triton_kernels.launcher import Launcher
+
+            self.triton = Launcher(self.tree, seconds, self.emulator.restart_clock)
+        return lack
+
+    def describe_failure(self, error: BaseException) -> dict[str, str]:
+        failure = super().describe_failure(error)
+        if self.triton:
+            failure["device_error"] += self.triton.device_error
+            os.write(1, self.triton.take_prints().encode(errors="replace"))
+        return failure
+
+    def take_prints(self) -> str:
+        return super().take_prints() + (self.triton.take_prints() if self.triton else "")
 
     def limiting_work(self) -> ContextManager[None]:
         return self.emulator.limiting_work() if self.emulator else contextlib.nullcontext()
@@ -72,7 +98,7 @@ class Candidate(RequestServer):
         self.traffic.begin()
         if self.emulator:
             self.emulator.begin_estimate()
-        with self.watch, self.models.seeded():
+        with self.watch, self.models.seeded(), self.triton.calling() if self.triton else contextlib.nullcontext():
             result = model(*arguments)
             leaves = outputs_of(result, self.inputs, request["choice"])
         self.check_unpatched()
@@ -80,6 +106,8 @@ class Candidate(RequestServer):
         reports = self.emulator.new_reports() if self.emulator else {}  # A card makes none.
         estimate = self.estimate(self.inputs, leaves) if request.get("estimates") else None
         counts = self.traffic.counts()
+        if self.triton:
+            reports, counts["launches"] = self.triton.reports, self.triton.launches
         input_bytes_by_acl = self.guard.audit.input_bytes_fetched_by_acl()
 
         for tensor in tensors_in(leaves):

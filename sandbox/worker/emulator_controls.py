@@ -62,6 +62,10 @@ class EmulatorControls:
         finally:
             self._limit_work(self._key, 0)
 
+    def restart_clock(self) -> None:
+        """For a host that waits for a kernel in another process, which keeps its own time."""
+        self._limit_work(self._key, self._seconds)
+
     def new_reports(self) -> dict[str, list[str]]:
         """By concern, on the launches since the last time."""
         since, self._launches_reported = self._launches_reported, self._launches()

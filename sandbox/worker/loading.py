@@ -41,11 +41,18 @@ def import_candidate(tree: Path) -> Any:
         link_other_builds_names(tree)
         sys.path[:0] = [str(library.parent), str(tree)]  # The extension may have the name of its task.
     sys.meta_path.append(OwnFolderFinder(tree))
-    module = run_as_module(tree / MODEL)
+    file = find_model_file(tree)
+    module = run_as_module(file)
     model_class = find_model_class(module, "ModelNew")
     if model_class is None:
-        raise ImportError(f"{MODEL} defines no ModelNew, nor any other torch.nn.Module")
+        raise ImportError(f"{file.name} defines no ModelNew, nor any other torch.nn.Module")
     return with_own_arguments(module, model_class)
+
+
+def find_model_file(tree: Path) -> Path:
+    """As the judge's model_file_of does."""
+    generated = sorted(tree.glob("*_generated.py"), key=lambda file: (b"ModelNew" not in file.read_bytes(), file.name))
+    return tree / MODEL if (tree / MODEL).exists() or not generated else generated[0]
 
 
 class OwnFolderFinder:

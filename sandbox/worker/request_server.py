@@ -22,6 +22,7 @@ from .prints import Prints
 from .python_restrictions import guard_against_patching, install_audit_hook
 from .refusals import is_refusal
 from .tensors import copy_to, is_packed
+from .triton_kernels.finding import find_compiler
 
 
 class RequestServer:
@@ -52,8 +53,11 @@ class RequestServer:
                     self.channel.answer({"refused": exchange.explain(error, self.tree), "printed": self.take_prints()})
                     continue
                 # A device that has faulted cannot be trusted with the next case.
-                self.channel.answer_and_leave(device.describe_failure(error, self.tree))
+                self.channel.answer_and_leave(self.describe_failure(error))
             self.channel.answer(answer or {})
+
+    def describe_failure(self, error: BaseException) -> dict[str, str]:
+        return device.describe_failure(error, self.tree)
 
     def report_violation(self, message: str) -> NoReturn:
         """Not an exception, which the candidate could catch."""
@@ -71,7 +75,14 @@ class RequestServer:
         if package.is_dir():  # Only now, so that torch_npu itself takes no operator from a candidate's package.
             os.environ["ASCEND_CUSTOM_OPP_PATH"] = str(package)
         device.open_device(request["kernel_seconds"])
-        return {"missing": [name for name in request["packages"] if importlib.util.find_spec(name) is None]}
+        if "triton" in request["packages"]:
+            return {"lack": self.open_triton(request["kernel_seconds"])}
+        missing = [name for name in request["packages"] if importlib.util.find_spec(name) is None]
+        return {"lack": missing and f"this Python has no {missing[0]}; give --python one that has"}
+
+    def open_triton(self, seconds: float) -> str | None:
+        """Returns what is lacking."""
+        return find_compiler(tunes=True)
 
     def upload(self, host: torch.Tensor) -> torch.Tensor:
         return copy_to(self.place, host).requires_grad_(host.requires_grad and torch.is_grad_enabled())
