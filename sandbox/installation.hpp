@@ -18,6 +18,8 @@ struct Installation {
   fs::path default_profile() const { return resources / "profiles" / "default"; }
   fs::path hosted_prompts() const { return resources / "profiles" / "hosted"; }
   fs::path text_profile() const { return resources / "profiles" / "text"; }
+  /// Holds `default`, `hosted` and `text` for Triton.
+  fs::path triton_profiles() const { return resources / "profiles" / "triton"; }
   fs::path skills() const { return resources / "skills"; }
   fs::path skill_packs() const { return skills() / "packs"; }
   fs::path knowledge() const { return skills() / "knowledge"; }

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "sandbox/candidates/candidate.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "trajectories/wire/reply_flaws.hpp"
 
 namespace opsmith::agents {
@@ -65,6 +66,7 @@ std::string file_named_in(const std::string& text, const Block& block) {
 
 std::string path_in_candidate(const std::string& name) {
   const fs::path path(name);
+  if (sandbox::is_triton_file(path.filename())) return path.filename();
   if (path.extension() == ".py") return path.filename() == sandbox::kModelFile ? sandbox::kModelFile : "";
   if (base::contains(name, "..")) return "";
   const size_t kernel = ("/" + name).find("/kernel/");
@@ -86,6 +88,18 @@ std::string path_of(const Block& block) {
   if (base::contains(block.code, "PYBIND11_MODULE")) return "kernel/pybind11.cpp";
   if (!base::contains(block.code, "__global__")) return "";
   return base::contains(block.code, "<<<") ? "kernel/kernel.cpp" : "kernel/kernel.asc";
+}
+
+/// A Triton model has one file, whatever each answer calls it.
+std::string path_among(const sandbox::Candidate& files, const Block& block) {
+  const std::string path = path_of(block);
+  const std::string model = sandbox::model_file_of(files);
+  if (path != sandbox::kModelFile && !sandbox::is_triton_file(path)) return path;
+  if (sandbox::is_triton_file(model)) return model;
+  if (path == sandbox::kModelFile && !sandbox::imports_triton(block.code)) return path;
+  if (!model.empty()) return model;
+  const std::string named = fs::path(file_named_in(block.caption + ' ' + block.info, block)).filename();
+  return sandbox::is_triton_file(named) ? named : sandbox::triton_file_for("model");
 }
 
 bool has_entry_point(const std::string& code) {
@@ -118,7 +132,7 @@ bool is_excerpt(const std::string& code, const std::string& whole) {
 Answer read_answer(std::string_view text, std::map<std::string, std::string> files_there) {
   Answer answer;
   for (const Block& block : find_blocks(trajectories::without_reasoning(text))) {
-    const std::string path = path_of(block);
+    const std::string path = path_among(files_there, block);
     if (path.empty()) continue;
     // An unnamed line of a kernel gets a path of its own, and is still a part of the file that has the kernel.
     const auto whole = std::ranges::find_if(files_there, [&](const auto& file) {

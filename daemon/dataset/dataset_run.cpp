@@ -4,6 +4,7 @@
 #include <future>
 
 #include "sandbox/candidates/answer.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
@@ -17,7 +18,7 @@ fs::path find_solution(const sandbox::Operator& op, const std::string& level, co
   std::vector<fs::path> folders{solutions / level / op.name, solutions / op.name};
   if (solutions.empty()) folders = {op.format().has_own_folder() ? op.entry() : op.file.parent_path() / op.name};
   for (const fs::path& folder : folders) {
-    if (fs::exists(folder / sandbox::kModelFile) && !solutions.empty()) return folder;
+    if (sandbox::has_model_file(folder) && !solutions.empty()) return folder;
     if (fs::exists(folder / "solution.json")) return folder / "solution.json";
   }
   for (const char* extension : {".txt", ".md", ".json", ".py"}) {

@@ -7,6 +7,7 @@
 #include "base/text_file.hpp"
 #include "sandbox/candidates/answer.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
@@ -131,9 +132,10 @@ Evaluation Evaluator::run(const Submission& submission, const sandbox::Solution&
 }
 
 sandbox::Solution open_solution(const fs::path& path, const sandbox::Operator& op) {
+  if (sandbox::holds_triton(path)) return sandbox::read_triton_file(path);
   if (sandbox::is_answer(path)) return sandbox::read_answer(path, op.name);
   if (!fs::is_directory(path)) return sandbox::read_solution(path);
-  if (!fs::exists(fs::symlink_status(path / sandbox::kModelFile)) && fs::exists(path / "solution.json")) {
+  if (!sandbox::has_model_file(path) && fs::exists(path / "solution.json")) {
     return sandbox::read_solution(path / "solution.json");
   }
   sandbox::Solution solution = sandbox::read_candidate_folder(path);

@@ -93,6 +93,19 @@ class DeviceChecks {
     }
   }
 
+  /// Without Triton only its own campaigns suffer, so that is a warning.
+  void check_triton() {
+    const Verdict verdict = judge("triton", {}, machine_.backend().has_real_cards() ? Seed::fresh : Seed::fixed);
+    if (verdict.status == Status::unsupported)
+      return report_.warn(name_ + " triton", "left out: " + verdict.message, "only --language triton needs it");
+    report_.check(
+        name_ + " triton", fmt::format("check that triton-ascend goes with this CANN, and {}", kReportIt), [&] {
+          if (!verdict.passed()) throw base::Error("{}", base::trim(feedback(verdict)));
+          return fmt::format("{}, and right on {}", machine_.backend().has_real_cards() ? "compiled" : "interpreted",
+                             base::count_of(verdict.cases.passed, "case"));
+        });
+  }
+
   void check_timing() {
     if (!timed_) return;
     report_.check(
@@ -202,6 +215,7 @@ void check_device(DoctorReport& report, Machine& machine, int device, bool with_
   if (is_card && !checks.check_health()) return;
   checks.check_users();
   checks.check_layouts();
+  checks.check_triton();
   if (is_card) checks.check_timing();
   if (is_card && with_fault) checks.check_faults();
 }

@@ -9,7 +9,7 @@ namespace opsmith::sandbox {
 
 inline constexpr const char* kModelFile = "model_new_ascendc.py";
 
-/// A submission's sources by relative path: `model_new_ascendc.py`, the sources under `kernel/`, and what they load.
+/// A submission's sources by relative path: its model's file, the sources under `kernel/`, and what they load.
 using Candidate = std::map<std::string, std::string>;
 
 enum class Language {

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "sandbox/candidates/rtc_build.hpp"
 #include "sandbox/candidates/source_text.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
@@ -34,20 +35,38 @@ class FolderReader {
  public:
   explicit FolderReader(fs::path folder) : folder_(std::move(folder)) {}
 
-  Solution read() {
+  /// Finds the model's file, unless one is given.
+  Solution read(fs::path model = {}) {
     if (fs::is_symlink(fs::symlink_status(folder_ / "kernel"))) throw base::Error("kernel is a symbolic link");
     if (!fs::is_directory(folder_)) return {};
-    if (fs::exists(fs::symlink_status(folder_ / kModelFile))) load(kModelFile);
+    if (model.empty()) model = find_model();
+    if (!model.empty()) load(model);
     // Each module may name further ones.
     for (size_t known = SIZE_MAX; known != loaded_.size();) {
       known = loaded_.size();
       searched_ = 0;
       search("", 0);
     }
-    return {.files = files_, .notes = notes()};
+    return {.files = files_, .language = language_of(files_), .notes = notes()};
   }
 
  private:
+  fs::path find_model() {
+    if (fs::exists(fs::symlink_status(folder_ / kModelFile))) return kModelFile;
+    Candidate generated;
+    std::vector<std::string> models;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+      if (++searched_ > kMaxEntriesSearched) throw base::Error("it has over {} entries", kMaxEntriesSearched);
+      const std::string name = entry.path().filename();
+      if (!is_triton_file(name)) continue;
+      if (base::contains(generated[name] = content_of(name), "ModelNew")) models.push_back(name);
+      require_small(generated);
+    }
+    std::ranges::sort(models);
+    if (models.size() > 1) throw base::Error("both {} and {} have a ModelNew; keep one", models[0], models[1]);
+    return model_file_of(generated);
+  }
+
   void search(const fs::path& relative, int depth) {
     const bool is_in_kernel = depth > 0 && *relative.begin() == "kernel";
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / relative)) {
@@ -166,6 +185,20 @@ bool is_text_data(const fs::path& name) {
 
 Solution read_candidate_folder(const fs::path& folder) try {
   return FolderReader(folder).read();
+} catch (const std::runtime_error& failure) {
+  throw Rejection(Status::no_candidate, fmt::format("the candidate cannot be read: {}", failure.what()));
+}
+
+Solution read_triton_file(const fs::path& file) try {
+  const fs::path real = fs::canonical(file);
+  Solution solution = FolderReader(real.parent_path()).read(real.filename());
+  Candidate model;
+  model[is_triton_file(real.filename()) ? real.filename().native() : triton_file_for(real.stem())] =
+      solution.files.extract(real.filename()).mapped();
+  // What else lies there may be other candidates, of either language.
+  std::erase_if(solution.files, [](const auto& other) { return other.first == kModelFile; });
+  solution.files.merge(model);
+  return {.name = real.stem(), .files = solution.files, .language = Language::triton};
 } catch (const std::runtime_error& failure) {
   throw Rejection(Status::no_candidate, fmt::format("the candidate cannot be read: {}", failure.what()));
 }

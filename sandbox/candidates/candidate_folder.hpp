@@ -18,4 +18,7 @@ bool is_text_data(const fs::path& name);
 /// those name. A note lists the other sources beside them, and what they name but cannot have.
 Solution read_candidate_folder(const fs::path& folder);
 
+/// A Triton candidate by its model's file, which may have any name and lie among others.
+Solution read_triton_file(const fs::path& file);
+
 }  // namespace opsmith::sandbox

@@ -11,6 +11,7 @@
 #include "sandbox/candidates/elf_imports.hpp"
 #include "sandbox/candidates/layout.hpp"
 #include "sandbox/candidates/source_text.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/judge/verdict.hpp"
 
 namespace opsmith::sandbox {
@@ -35,6 +36,8 @@ constexpr auto kBans = std::to_array<Ban>({
      kJudges},
     {In::python, R"(\b(?:__subclasses__|__globals__|__closure__|__self__|f_back|f_locals|f_globals|tb_frame)\b)",
      kJudges},
+    {In::python_of_kernels, R"(\bTRITON_INTERPRET\b|\btriton\.(?:_C\b|runtime\.interpreter)|\bInterpretedFunction\b)",
+     "a kernel must be compiled for the device, and the judge chooses how"},
     {In::python_of_kernels, R"(\btorch_npu\.npu_\w+|\bfrom torch_npu import npu_\w+|\bvllm\w*)", kVendors},
     {In::python_of_kernels,
      R"(\b(?:_python_dispatch|_DisableTorchDispatch|no_dispatch|\w*_dispatch_(?:stack|mode|tls\w*)|\w*DispatchKey\w*Guard|)"
@@ -136,12 +139,13 @@ std::optional<Use> find_use(const std::string& text, In where, const std::vector
 
 void reject_forbidden_names(const Candidate& candidate, Language language, const std::string& reference) {
   const std::vector<std::string> own = own_aclnn_operators(candidate);
+  const std::string model = model_file_of(candidate);
   for (const auto& [path, content] : files_in_use(candidate, language)) {
     const bool is_python = path.ends_with(".py");
     const std::string text = without_prose(content, is_python);
     std::optional<Use> use = find_use(text, is_python ? In::python : In::cpp, own);
     if (!use && is_python && language != Language::pytorch) {
-      const bool is_the_task = path != kModelFile && base::contains(text, "class Model");
+      const bool is_the_task = path != model && base::contains(text, "class Model");
       use = find_use(is_the_task ? without_lines_of(text, without_prose(reference, true)) : text, In::python_of_kernels,
                      own);
     }

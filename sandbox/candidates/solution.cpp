@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -25,6 +26,22 @@ model = functools.lru_cache(maxsize=None)(ModelNew)
 def run(*arguments):
     return model()(*arguments)
 )";
+
+constexpr const char* kEntryOfTritonCandidate = R"(import functools
+import importlib
+
+model = functools.lru_cache(maxsize=None)(importlib.import_module({}).ModelNew)
+
+
+def run(*arguments):
+    return model()(*arguments)
+)";
+
+std::string entry_of(const Candidate& candidate) {
+  const std::string model = model_file_of(candidate);
+  if (!is_triton_file(model)) return kEntryOfCandidate;
+  return fmt::format(kEntryOfTritonCandidate, base::dump(Json(fs::path(model).stem().native())));
+}
 
 constexpr const char* kModelOfSolution = R"(import importlib
 import inspect
@@ -135,8 +152,8 @@ void lay_out(const Json& spec, Candidate sources, Solution& solution) {
     throw base::Error("spec.entry_point '{}' must be <file>.py::<function>, with that file among the sources",
                       base::headline(entry_point));
   }
-  const bool is_a_candidate = sources[module + ".py"] == kEntryOfCandidate;
-  if (!sources.contains(kModelFile)) {
+  const bool is_a_candidate = sources[module + ".py"] == entry_of(sources);
+  if (!sources.contains(kModelFile) && !(is_a_candidate && !model_file_of(sources).empty())) {
     const std::string destinations = passes_destinations(spec);
     sources[kModelFile] = fmt::format(kModelOfSolution, base::replace_all(module, "/", "."), function, destinations);
     if (destinations == "True")
@@ -176,9 +193,9 @@ Solution read_solution(const fs::path& file) {
 
 std::string solution_json(const Candidate& candidate, const std::string& definition, const std::string& description) {
   OrderedJson sources = OrderedJson::array();
-  sources.push_back({{"path", "main.py"}, {"content", kEntryOfCandidate}});
+  sources.push_back({{"path", "main.py"}, {"content", entry_of(candidate)}});
   for (const auto& [path, content] : candidate) sources.push_back({{"path", path}, {"content", content}});
-  const OrderedJson spec{{"languages", {"ascendc"}},
+  const OrderedJson spec{{"languages", {name_of(language_of(candidate))}},
                          {"target_hardware", {"LOCAL"}},
                          {"entry_point", "main.py::run"},
                          {"destination_passing_style", false}};

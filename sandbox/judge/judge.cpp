@@ -4,6 +4,7 @@
 #include "sandbox/candidates/candidate_folder.hpp"
 #include "sandbox/candidates/forbidden.hpp"
 #include "sandbox/candidates/rtc_build.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/execution/spare_workers.hpp"
 #include "sandbox/judge/pipeline.hpp"
 #include "sandbox/judge/summary.hpp"
@@ -82,15 +83,25 @@ Judge::Judgement Judge::judge(const Operator& op, const fs::path& folder, const 
 Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Options& options, const LeaseSource& leases,
                               const std::stop_token& stop) const {
   Judgement judgement;
+  const bool has_model = !model_file_of(solution.files).empty();
+  if (solution.language == Language::ascendc && !solution.needs_catlass)
+    solution.language = language_of(solution.files);
+  const Language language = settings_.language.value_or(solution.language);
   judgement.verdict = catching([&] {
-    if (!solution.files.contains(kModelFile))
-      return verdict(Status::no_candidate, fmt::format("there is no {}", kModelFile));
+    if (!has_model || solution.language != language) {
+      const std::string file = language == Language::triton ? triton_file_for(op.name) : kModelFile;
+      return verdict(Status::no_candidate,
+                     has_model ? fmt::format("the files are in {}, and the task is in {}: leave {}, and no other model",
+                                             name_of(solution.language), name_of(language), file)
+                               : "there is no " + file);
+    }
     Candidate task = task_if_readable(op, solution.files);
     reject_forbidden_names(solution.files, solution.language, task.contains("model.py") ? task.at("model.py") : "");
     if (solution.language == Language::ascendc) add_rtc_launcher(solution.files, execution_.installation);
     Solution whole = solution;  // The judge's copy of the task is not published, and yields to the candidate's own.
     whole.files.merge(task);
-    const bool may_emulate = emulator_ != nullptr && solution.language == Language::ascendc && options.logging.empty();
+    const bool may_emulate = emulator_ != nullptr && (language == Language::ascendc || language == Language::triton) &&
+                             options.logging.empty();
     if (may_emulate) {
       judgement = judge_on_both(op, whole, options, leases, stop);
     } else {
@@ -101,6 +112,7 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());
+  judgement.verdict.language = name_of(language);
   judgement.candidate = std::move(solution.files);
   return judgement;
 }
@@ -108,6 +120,18 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
 std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSource& leases,
                                               const std::stop_token& stop) const {
   Verdict outcome = survey_reference(op, {Seed::fixed}, leases, stop);
+  if (outcome.passed() && settings_.language == Language::triton && !has_found_triton_) {
+    outcome = catching([&] {
+      run_on_device(backend_, leases, stop, [&](int device) {
+        WorkerConnection connection(spares_->take(device), settings_.run_time_limit, stop);
+        connection.open_device(Language::triton);
+        connection.end();
+        return DeviceSymptom::none;
+      });
+      has_found_triton_ = true;
+      return outcome;
+    });
+  }
   return outcome.passed() ? std::nullopt : std::optional(std::move(outcome));
 }
 
@@ -133,6 +157,7 @@ Verdict Judge::verdict(Status status, const std::string& message) const {
           .precision_rule = name_of(settings_.precision),
           .checks = settings_.checks,
           .soc = backend_.soc(),
+          .language = name_of(settings_.language.value_or(Language::ascendc)),
           .message = base::printable(base::clip(base::trim(message), 6 * base::kKiB))};
 }
 

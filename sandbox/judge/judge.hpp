@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <memory>
@@ -19,6 +20,7 @@ struct JudgeSettings {
   size_t max_case_bytes = 0;
   Checks checks = Checks::benchmark;
   bool precheck = false;  ///< A candidate that the emulator proves wrong gets its verdict, and takes no card.
+  std::optional<Language> language;  ///< A campaign's. Without it, each candidate's files decide.
 };
 
 class NoSuchCase : public base::Error {
@@ -72,7 +74,8 @@ class Judge {
   Judgement judge(const Operator& op, Solution solution, const Options& options, const LeaseSource& leases,
                   const std::stop_token& stop) const;
 
-  /// The verdict that any candidate would get, if the operator's reference does not work here.
+  /// The verdict that any candidate would get, if the operator's reference does not work here, or if a
+  /// campaign's Triton is missing.
   std::optional<Verdict> check_reference(const Operator& op, const LeaseSource& leases,
                                          const std::stop_token& stop) const;
   /// The verdict that a right candidate would get, with the cases that would be skipped and those that are weak.
@@ -98,6 +101,7 @@ class Judge {
   const Judge* emulator_;
   References references_;
   std::unique_ptr<SpareWorkers> spares_;
+  mutable std::atomic<bool> has_found_triton_ = false;
 };
 
 }  // namespace opsmith::sandbox

@@ -80,6 +80,9 @@ Judge::Judgement Judge::Pipeline::run() {
   } else {
     std::ranges::move(check_host_work(reference_, called.calls, scores_), std::back_inserter(notes));
   }
+  if (build_.language == Language::triton && !backend_.has_real_cards() &&
+      std::ranges::none_of(scores_, &CaseScore::failed))
+    notes.emplace_back("it ran on Triton's interpreter: no compiler for Ascend has built it, and there is no estimate");
   verdict_.notes.insert(verdict_.notes.end(), notes.begin(), notes.end());
   if (options_.seed == Seed::fresh && backend_.has_real_cards() &&
       (options_.every_case || std::ranges::none_of(scores_, &CaseScore::failed))) {
@@ -136,7 +139,7 @@ void Judge::Pipeline::build() {
   if (solution_.language == Language::ascendc && (!solution_.needs_catlass || backend_.has_catlass())) {
     backend_.build(solution_.files, build_.tree, stop_);
     reject_forbidden_imports(solution_.files, build_.tree, backend_.has_real_cards());
-  } else if (solution_.language != Language::pytorch && !backend_.has_real_cards()) {
+  } else if ((solution_.needs_catlass || solution_.language == Language::tilelang) && !backend_.has_real_cards()) {
     const std::string name = solution_.needs_catlass ? "catlass" : name_of(solution_.language);
     throw Rejection(Status::unsupported, fmt::format("a {} solution needs a card", name));
   } else if (solution_.needs_catlass) {

@@ -140,6 +140,7 @@ OrderedJson to_json(const Verdict& verdict) {
       {"precision_rule", verdict.precision_rule},
       {"checks", name_of(verdict.checks)},
       {"soc", verdict.soc.empty() ? OrderedJson() : OrderedJson(verdict.soc)},
+      {"language", verdict.language},
       {"message", verdict.message},
       {"cases",
        base::json_object(
@@ -178,6 +179,7 @@ Verdict parse_verdict(std::string_view text) {
       .precision_rule = json.at("precision_rule"),
       .checks = base::text_member(json, "checks") == name_of(Checks::thorough) ? Checks::thorough : Checks::benchmark,
       .soc = base::text_member(json, "soc"),
+      .language = json.value("language", "ascendc"),
       .message = json.at("message"),
       .cases = {cases.at("total"), cases.at("passed"), cases.at("failed"), cases.at("skipped"),
                 json.value("passed_by_float64", 0)},
@@ -211,6 +213,7 @@ std::string feedback(const Verdict& verdict) {
     return verdict.diagnosis->feedback + describe_prints(verdict);
   const CaseCounts& cases = verdict.cases;
   std::string text = fmt::format("{} (backend: {})\n", name_of(verdict.status), verdict.backend);
+  if (verdict.language == "triton") text += "Language: triton\n";
   if (cases.passed + cases.failed > 0) {
     text += fmt::format("Cases: {} passed, {} failed, {} skipped, of {}\n", cases.passed, cases.failed, cases.skipped,
                         cases.total);

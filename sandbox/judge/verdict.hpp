@@ -107,6 +107,7 @@ struct Verdict {
   std::string precision_rule = "standard";
   Checks checks = Checks::benchmark;
   std::string soc;  ///< Empty in a verdict that was stored without one.
+  std::string language = "ascendc";
   std::string message;
   CaseCounts cases;
   DerivedCounts derived_cases;

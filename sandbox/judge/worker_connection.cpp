@@ -24,7 +24,9 @@ Status status_of_error(const std::string& error, const std::string& device_error
   if (RE2::PartialMatch(device_error, R"(\b5070[13]4\b)")) return Status::timeout;  // The chip ended a kernel.
   if (base::contains(device_error, " ran out of time: ")) return Status::timeout;   // The emulator did.
   const bool is_unlinked = error.starts_with("ImportError") && base::contains(error, "undefined symbol");
-  return is_unlinked || error.starts_with("RtcCompileError") ? Status::compile_error : Status::runtime_error;
+  const bool is_refused = RE2::PartialMatch(
+      error, R"(^(?:RtcCompileError|\w*CompilationError|UnsupportedLanguageConstruct|CompileTimeAssertionFailure))");
+  return is_unlinked || is_refused ? Status::compile_error : Status::runtime_error;
 }
 
 }  // namespace
@@ -34,11 +36,9 @@ void WorkerConnection::open_device(Language language) {
   const Json answer = ask({{"do", "open"},
                            {"kernel_seconds", time_limit_.count()},
                            {"packages", is_jit ? std::vector{name_of(language)} : std::vector<std::string>()}});
-  if (!base::array_member(answer, "missing").empty()) {
+  if (const std::string lack = base::text_member(answer, "lack"); !lack.empty()) {
     end();
-    throw WorkerEnded(Status::unsupported,
-                      fmt::format("this Python has no {}; give --python one that has", name_of(language)),
-                      DeviceSymptom::none);
+    throw WorkerEnded(Status::unsupported, lack, DeviceSymptom::none);
   }
   started_ = true;
   limits_work_ = base::member(answer, "limits_work") == true;

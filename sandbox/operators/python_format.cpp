@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/candidate.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/operators/case_file.hpp"
 
 namespace opsmith::sandbox {
@@ -49,8 +50,9 @@ bool defines_a_model(const fs::path& file) {
   static const RE2 kModel(
       R"((?m)^(?:\xEF\xBB\xBF)?(?:class[ \t]+Model\b|Model[ \t]*=|def[ \t]+get_input(?:s|_groups)\b))", RE2::Latin1);
   std::error_code closed;
-  return file.extension() == ".py" && file.filename() != kModelFile && !file.filename().native().starts_with('.') &&
-         fs::is_regular_file(file, closed) && RE2::PartialMatch(base::read_file(file, kMaxOperatorFileBytes), kModel);
+  return file.extension() == ".py" && file.filename() != kModelFile && !is_triton_file(file.filename()) &&
+         !file.filename().native().starts_with('.') && fs::is_regular_file(file, closed) &&
+         RE2::PartialMatch(base::read_file(file, kMaxOperatorFileBytes), kModel);
 }
 
 std::optional<Operator> PythonFormat::open(const fs::path& path) const {

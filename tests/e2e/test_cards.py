@@ -19,7 +19,9 @@ def test_doctor_proves_each_layout_on_a_card(host):
         done = host.call("doctor", "--npu-list", "1", "--json", "--fault", *host.model_flags(url, "claude"))
     report = json.loads(done.stdout)
     checks = {check["name"]: check for check in report["checks"]}
-    assert [name for name, check in checks.items() if check["status"] != "ok"] == ["cpu operators not compared"], checks
+    left_out = {name for name, check in checks.items() if check["status"] != "ok"}
+    assert left_out == {"cpu operators not compared", "npu 1 triton"}, checks
+    assert "-m pip install triton-ascend" in checks["npu 1 triton"]["detail"]
     assert (done.returncode, report["ok"], report["backend"]) == (0, True, "cann")
     layouts = ("pybind", "torch_ops", "asc", "operator_project", "rtc")
     assert {f"npu 1 {name}" for name in (*layouts, "timing", "fault", "hang")} < checks.keys()

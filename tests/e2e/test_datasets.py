@@ -59,7 +59,7 @@ def test_a_dataset_is_judged_reported_and_resumed(site):
     solutions = {
         "Faults": (LEAKY.format(f"assert len(x) != 9, {hostile!r}"), "python"),
         "right": (LEAKY.format("pass"), "pytorch"),
-        "Triton": ("import triton", "triton"),
+        "TileLang": ("import tilelang", "tilelang"),
     }
     for name, (source, language) in solutions.items():
         operator = site.add_definition(name, workloads=three, level=2 if name == "right" else 1)
@@ -70,7 +70,7 @@ def test_a_dataset_is_judged_reported_and_resumed(site):
     done = site.call(*command, "--limit", "3")
     assert (done.returncode, done.stderr) == (0, "opsmith: warning: level1/Unsolved has no solution, and is left out\n")
     assert "1 of 3 operators passed (backend: emulator), and 5 of 9 workloads" in done.stdout
-    assert "level1/Triton: UNSUPPORTED: a triton solution needs a card" in done.stdout
+    assert "level1/TileLang: UNSUPPORTED: a tilelang solution needs a card" in done.stdout
     assert [status for name, status in statuses(site) if name == "Faults"] == ["PASSED", "RUNTIME_ERROR", "PASSED"]
     passed = next(trace for trace in site.traces() if trace["definition"] == "right")
     assert (passed["workload"], passed["solution"]) == (three[0], hostile)

@@ -3,13 +3,14 @@
 #include "base/text.hpp"
 #include "sandbox/candidates/answer.hpp"
 #include "sandbox/candidates/candidate.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/operators/format.hpp"
 
 namespace opsmith::daemon {
 
 void declare_submission_flags(Flags& flags) {
   flags.value("OPERATOR", "level1/3_Add.py", "The operator's .py file, or its folder with definition.json");
-  flags.value("--solution", "PATH", "A folder with model_new_ascendc.py and kernel/, a solution.json, or an answer");
+  flags.value("--solution", "PATH", "A candidate's folder, a solution.json, a .py file of Triton, or an answer");
   flags.value("--definition", "FILE", "A definition.json, in place of OPERATOR's");
   flags.value("--workload", "FILE", "A workload.jsonl, in place of OPERATOR's");
 }
@@ -28,7 +29,7 @@ fs::path read_solution_path(const Flags& flags, const sandbox::Operator& op) {
   fs::path beside = op.format().own_solution(op);
   if (!flags.has("--solution") && fs::exists(beside)) return beside;
   fs::path path = typed_path(flags.required("--solution"), "--solution");
-  if (sandbox::is_answer(path)) return path;
+  if (sandbox::holds_triton(path) || sandbox::is_answer(path)) return path;
   if (!fs::is_directory(path) && (base::lower_case(path.extension()) != ".json" || !fs::exists(path))) {
     throw base::Error("--solution {} is not a folder or a solution.json; give that, or the folder that holds {}",
                       path.native(), sandbox::kModelFile);
