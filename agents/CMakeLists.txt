@@ -5,4 +5,5 @@ target_link_libraries(opsmith_agents
 
 add_resources(hosted_prompts profiles/hosted profiles/hosted *.md)
 add_resources(profile_files profiles/default profiles/default *.md *.txt)
+add_resources(triton_profiles profiles/triton profiles/triton *.md *.txt)
 add_resources(text_profile profiles/text profiles/text *.md)

@@ -9,6 +9,7 @@ from pathlib import Path
 from messages_server import Reply, Request
 
 SOLUTIONS = Path(__file__).resolve().parent / "solutions"
+TRITON_SOLUTIONS = SOLUTIONS.with_name("triton")
 
 
 @dataclass
@@ -41,22 +42,44 @@ MISTAKES = {
         diagnosis="Four buffers of 16384 floats do not fit in the Unified Buffer. The tiles must be smaller.",
     ),
 }
+TRITON_MISTAKES = {
+    "1_ScaledAdd": Mistake(
+        "1_ScaledAdd_generated.py",
+        right="x + alpha * y, mask=inside)",
+        wrong="x + alpha * y)",
+        diagnosis="The last tile's store passes the end of the output. It needs the mask too.",
+        left_to_the_judge=True,
+    ),
+    "2_Silu": Mistake(
+        "2_Silu_generated.py",
+        right="tl.sigmoid(x)",
+        wrong="torch.sigmoid(x)",
+        diagnosis="A kernel cannot call PyTorch. Triton has a sigmoid of its own.",
+    ),
+    "3_RowSum": Mistake(
+        "3_RowSum_generated.py",
+        right="TILE = 4096",
+        wrong="TILE = 65536",
+        diagnosis="A tile of 65536 floats does not fit in the Unified Buffer. The tiles must be smaller.",
+    ),
+}
 
 
-def script_for(operator: str, workspace: str) -> list[Reply]:
-    folder = SOLUTIONS / operator
-    paths = [folder / "model_new_ascendc.py", *sorted(folder.glob("kernel/*.*"))]
+def script_for(operator: str, workspace: str, is_triton: bool = False) -> list[Reply]:
+    folder = (TRITON_SOLUTIONS if is_triton else SOLUTIONS) / operator
+    paths = [*sorted(folder.glob("*.py")), *sorted(folder.glob("kernel/*.*"))]
     files = {str(path.relative_to(folder)): path.read_text(encoding="utf-8") for path in paths}
-    mistake = MISTAKES.get(operator)
+    mistake = (TRITON_MISTAKES if is_triton else MISTAKES).get(operator)
     if mistake:
         assert mistake.right in files[mistake.file]
         files[mistake.file] = files[mistake.file].replace(mistake.right, mistake.wrong)
 
     try_it = Reply("Checking it.", calls=[("Bash", {"command": "opsmith try"})])
+    skill = "triton-kernel" if is_triton else "ascendc-kernel"
     script = [
         Reply(
             "I will read the operator and the kernel guide.",
-            calls=[("Read", {"file_path": f"{workspace}/{operator}.py"}), ("Skill", {"skill": "ascendc-kernel"})],
+            calls=[("Read", {"file_path": f"{workspace}/{operator}.py"}), ("Skill", {"skill": skill})],
         ),
         Reply(
             thinking="The cases have three dtypes and ragged lengths, so I will compute in float32, tile by tile.",
@@ -74,5 +97,5 @@ def reply_to(request: Request) -> Reply:
     task = re.search(r"the operator (\w+)\.\s+Your workspace is `(.+?)`,", request.user_text)
     if task is None or not (SOLUTIONS / task[1]).is_dir():
         return Reply("I am a script, and know only the example operators.")
-    script = script_for(task[1], task[2])
+    script = script_for(task[1], task[2], "a Triton implementation" in request.user_text)
     return script[min(request.turn, len(script) - 1)]

@@ -30,6 +30,12 @@ const std::map<fs::path, std::string_view> kReplacementScripts{
      "#!/usr/bin/env python3\n"
      "print('Nothing is built here: evaluate_ascendc.sh and verification_ascendc.py build the kernel as they check "
      "it.')\n"},
+    {"kernel-verifier/scripts/verify.py",
+     "#!/usr/bin/env python3\n"
+     "import os, subprocess, sys\n"
+     "print('The cards are shared, so opsmith try checks {OPSMITH_WORKSPACE}/{OPSMITH_OPERATOR}_generated.py. Save '\n"
+     "      'your code there first. No verify_result.json is written.'.format(**os.environ), flush=True)\n"
+     "sys.exit(subprocess.call(['opsmith', 'try']) != 0)\n"},
     {"evaluate_tilelang.sh",
      "#!/usr/bin/env bash\n"
      "echo 'TileLang cannot be run here, because the cards are shared. Go on to AscendC.'\n"
@@ -100,8 +106,9 @@ void HostedProject::mirror_into(const fs::path& target, const Provider& provider
     std::string content = base::read_file(folder / name, kMaxBytes);
     if (name == ".claude/settings.json" || name == ".claude/settings.local.json")
       content = settings_without_keys(content, name);
-    if (shares_cards && kReplacementScripts.contains(name.filename()))
-      content = kReplacementScripts.at(name.filename());
+    for (const auto& [script, replacement] : kReplacementScripts) {
+      if (shares_cards && ('/' + name.native()).ends_with('/' + script.native())) content = replacement;
+    }
     if (provider.without_secrets(content) != content) continue;
     base::write_file(target / name, content);
     fs::permissions(target / name, fs::status(folder / name).permissions() & fs::perms::owner_exec,

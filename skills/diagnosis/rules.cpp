@@ -68,8 +68,10 @@ Rules read_rules(const Json& json) {
     if (!name.empty() && !rules.contexts.contains(name)) throw base::Error("'{}' is not among the contexts", name);
     return name;
   };
-  for (const Json& entry : base::array_member(json, "recasts"))
-    rules.recasts.push_back({phases_of(entry, "from"), context_of(entry), known_phase(base::text_member(entry, "to"))});
+  for (const Json& entry : base::array_member(json, "recasts")) {
+    rules.recasts.push_back({phases_of(entry, "from"), context_of(entry), known_phase(base::text_member(entry, "to")),
+                             base::text_member(entry, "alone") == "true"});
+  }
   for (const Json& entry : base::array_member(json, "routes")) {
     rules.routes.push_back({phases_of(entry, "phases"), context_of(entry), pattern_member(entry, "pattern"),
                             base::text_member(entry, "skill")});

@@ -35,6 +35,7 @@ struct Rules {
     std::vector<std::string> from;
     std::string context;
     std::string to;
+    bool alone = false;  ///< The cases and the needs of the phase that it came from no longer apply.
   };
 
   struct Route {

@@ -177,7 +177,9 @@ Findings Triage::finish(const std::string& complaint) {
 
   found.inner_phase = found.phase;
   for (const Rules::Recast& recast : rules_.recasts) {
-    if (has(recast.from, found.phase) && is_in_context(recast.context)) found.phase = recast.to;
+    if (!has(recast.from, found.phase) || !is_in_context(recast.context)) continue;
+    found.phase = recast.to;
+    if (recast.alone) found.inner_phase = recast.to;
   }
   const auto route = std::ranges::find_if(rules_.routes, [&](const Rules::Route& each) {
     return has(each.phases, found.phase) && is_in_context(each.context) &&

@@ -14,7 +14,7 @@ phases:
       - weight: 31
         pattern:
           - 'is not allowed on the npu device|kernel/ fits no layout|there is no kernel: |no operator is registered: '
-          - 'no kernel made an output|a kernel must (do|move) the|has no (PYBIND11_MODULE|TORCH_LIBRARY)'
+          - 'no kernel (made an output|was launched)|a kernel must (do|move) the|has no (PYBIND11_MODULE|TORCH_LIBRARY)'
 
   host_compile:
     skill: ascendc-binding
@@ -48,6 +48,7 @@ phases:
           - '(\b(op_kernel|kernel|tikcpp|tikcfw|ascendc|asc)/\S*|\.(asc|cce)):\d+(:\d+)?: (fatal )?error: '
           - 'error: .*(aicore|__gm__|__ubuf__|AscendC|TPipe|LocalTensor|GlobalTensor)|error in backend: |\w>:\d+(:\d+)?: error: '
         unless: [*host_file, *host_names, 'build ops lib error|could not convert']
+      - {weight: 12, pattern: '\b(MLIR)?CompilationError: |error: ub overflow, requires', unless: '\braise |^Note: '}
       - {weight: 6, pattern: 'Kernel Compilation Error|RtcCompileError|aclrtcCompileProg failed|\b17600[347]\b', unless: '\braise '}
       - {weight: 3, pattern: 'during compile phases of CompileStage|\*\*\* \[.*op_kernel/|\bbisheng: error'}
 
@@ -89,6 +90,7 @@ phases:
       block. Or fall back to one block and a small fixed tile, and grow from there.
     signs:
       - {weight: 20, pattern: ['errorStr: ?\S', '\[[\w ,]*block \d+ of \d+\]'], unless: '^(Note|Hazard): '}
+      - {weight: 20, pattern: 'LaunchError: .*(npu kernel fault|ran out of time)|: programs race: |coreDim=\d+ can.t be', unless: '^(Note|Hazard): '}
       - weight: 14
         pattern:
           - '(?i:code|error|result|ret|status|failed|错误码)( is)?[ :=：(\[]*5070(1[0145]|3[45]|4[67]|5[3-5])\b'
@@ -159,6 +161,22 @@ phases:
     signs:
       - {weight: 16, pattern: 'handle only can be updated by one stream|aclmdlRIExecute\w* .*fail|(?i:hccl.*time ?out.*(fail|error)|error.*hccl.*time ?out)|\bEI000[26]\b', unless: *benign}
 
+  # A Triton kernel's errors show by the signs above, and are recast into these.
+  triton_submission:
+    skill: triton-kernel
+    when_stuck: Read the rules in your instructions again, and start from a copy of the skill's example.
+  triton_compile:
+    skill: triton-errors
+    when_stuck: Cut the kernel down to a load and a store of one small tile, and add your lines back a few at a time.
+  triton_runtime:
+    skill: triton-errors
+    when_stuck: Work out the first and the last offset of the last tile by hand, for each load and store of the failing case.
+  triton_precision:
+    skill: triton-precision
+    when_stuck: >-
+      Find the first step that is wrong by storing an intermediate block to the output. Read the reference again for an
+      attribute, an axis or a dtype that you have missed.
+
   # These signs decide nothing. They keep the line, so that a case can be matched with it.
   unknown:
     skill: diagnose-cases
@@ -184,6 +202,7 @@ denials:
 # What a log shows of its setting, on any line. A feature's name also stands in settings, targets and source, so `graph`
 # and `static` want evidence that it is on. A mere name can choose a skill, but never a phase.
 contexts:
+  triton: '^Language: triton$|\btriton\.compiler\.errors\.|\bMLIRCompilationError: |coreDim=\d+ can.t be'
   graph:
     - &graph_setting '(?i:(acl_?graph|npugraph|torchair|super_?kernel|static_kernel)\w*(\W{1,6}enabled?)?["'']? ?[:=] ?["'']?(true|on|1)\b|cudagraph_mode\W+(CUDAGraphMode\.)?(full|piecewise)|(backend|mode)\W{1,4}(npugraph|reduce-overhead))'
     - &graph_at_work '(?i:\b(replay|captur)\w* (an? |the )?(acl|npu|cuda)[_ ]?graph|(acl|npu)[_ ]?graph (capture|replay)|graph capturing finished)|File "[^"]*(acl_graph\.py|/torchair/|/npugraph_ex/|npu/graphs\.py)|\baclmdlRI'
@@ -201,6 +220,10 @@ contexts:
 
 # The same error belongs to another phase in such a setting. They apply in order.
 recasts:
+  - {from: [submission], context: triton, to: triton_submission, alone: true}
+  - {from: [kernel_compile, host_compile, link], context: triton, to: triton_compile, alone: true}
+  - {from: [launch, device_fault, unknown], context: triton, to: triton_runtime, alone: true}
+  - {from: [precision], context: triton, to: triton_precision, alone: true}
   - {from: [launch, device_fault], context: compiling, to: torch_compile}
   - {from: [kernel_compile, host_compile], context: static, to: torch_compile}
   - {from: [launch, device_fault], context: capturing, to: capture}

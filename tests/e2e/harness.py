@@ -41,6 +41,9 @@ SLOW_TESTS = "OPSMITH_SLOW_TESTS" in os.environ
 QUICK_IMPORTS = str(ROOT / "tests/e2e/site-packages")
 IMPORTS_QUICKLY = not SLOW_TESTS and importlib.metadata.version("torch").startswith("2.13.")
 slow = pytest.mark.skipif(not SLOW_TESTS, reason="it is slow; set OPSMITH_SLOW_TESTS=1")
+needs_triton = pytest.mark.skipif(
+    not Path(sys.prefix, "opsmith-triton").is_dir(), reason="it needs the Triton that scripts/setup.sh installs"
+)
 needs_other_uids = pytest.mark.skipif(
     os.geteuid() != 0
     or any(not folder.stat().st_mode & 1 for folder in (*BUILD.parents, *Path(sys.executable).resolve().parents)),

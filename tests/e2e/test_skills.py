@@ -52,7 +52,7 @@ JUDGED_ELSEWHERE = {"ascendc-kernel/example", "ascendc-rtc/example"}  # They are
 
 
 @pytest.mark.parametrize(
-    "name", sorted({str(path.relative_to(PACKS)) for path in PACKS.glob("*/example*")} - JUDGED_ELSEWHERE)
+    "name", sorted({str(path.relative_to(PACKS)) for path in PACKS.glob("ascendc-*/example*")} - JUDGED_ELSEWHERE)
 )
 def test_each_example_passes(site, name):
     verdict = site.judge(site.add_operator("1_Example", OPERATOR.format(*EXAMPLES[name])), PACKS / name)
@@ -66,7 +66,9 @@ def test_all_that_skills_rules_and_cases_name_exists(site):
     known = {path.name for path in PACKS.iterdir()} | {case["id"] for case in cases}
     topics = {case["topic"] for case in cases}
     texts = [path.read_text() for path in [*ROOT.glob("skills/**/*.md"), *ROOT.glob("agents/profiles/**/*.md")]]
-    named = re.findall(r"`((?:ascendc|aclgraph|diagnose|graph|capture|replay|static)-[a-z-]+)`", "".join(texts))
+    named = re.findall(
+        r"`((?:ascendc|triton(?!-ascend)|aclgraph|diagnose|graph|capture|replay|static)-[a-z-]+)`", "".join(texts)
+    )
     named += re.findall(r"skill: ([\w-]+)", (ROOT / "skills/knowledge/rules.yaml").read_text())
     named += re.findall(r"\b(?:ascendc|aclgraph)-[a-z-]+", " ".join(case["fix"] for case in cases))
     assert len(named) > 80
