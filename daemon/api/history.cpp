@@ -6,6 +6,7 @@
 #include "daemon/api/tar.hpp"
 #include "daemon/store/round_verdict.hpp"
 #include "sandbox/candidates/solution.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -23,7 +24,7 @@ std::pair<StoredOperator, sandbox::Candidate> best_candidate(const Catalog::Entr
   StoredOperator op = store.find(name);
   sandbox::Candidate files =
       op.result ? store.candidate(op.result->attempt, op.result->best_round) : sandbox::Candidate();
-  if (!files.contains(sandbox::kModelFile)) throw NotFound("{} has no candidate", base::headline(name));
+  if (sandbox::model_file_of(files).empty()) throw NotFound("{} has no candidate", base::headline(name));
   return {std::move(op), std::move(files)};
 }
 
@@ -40,7 +41,7 @@ Json operator_history(const Catalog::Entry& entry, const std::string& name) {
   Store store(store_folder_of(entry), Store::ReadOnly());
   const std::optional<Result> result = store.find(name).result;
   op["verdict"] = result ? Json(to_json(result->verdict)) : Json();
-  op["has_solution"] = result && store.candidate(result->attempt, result->best_round).contains(sandbox::kModelFile);
+  op["has_solution"] = result && !sandbox::model_file_of(store.candidate(result->attempt, result->best_round)).empty();
   op["best_attempt"] = result ? Json(result->attempt) : Json();
   Json& attempts = op["attempts"] = Json::array();
   for (const StoredAttempt& attempt : store.attempts_of(name)) {

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/attempt/speed.hpp"
 #include "daemon/exit_codes.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -187,8 +188,7 @@ void Attempt::set_up_agent(std::optional<agents::Agent>& agent) {
                 stop_.get_token());
   agent_started_ = std::chrono::steady_clock::now();
   events_.on_agent_started(std::chrono::milliseconds(progress_.used_ms));
-  std::error_code unreadable;
-  tell_policy(&Policy::on_agent_ready, fs::exists(fs::symlink_status(workspace() / sandbox::kModelFile, unreadable)));
+  tell_policy(&Policy::on_agent_ready, sandbox::has_model_file(workspace()));
 }
 
 agents::RoundReport Attempt::run_agent(agents::Agent& agent, Policy::RunAgent how) {

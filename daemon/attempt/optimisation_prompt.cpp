@@ -77,12 +77,14 @@ std::string describe_changes(const sandbox::Candidate& before, const sandbox::Ca
 }  // namespace
 
 std::string skill_for_bottleneck(const sandbox::Verdict& best) {
+  if (best.language == name_of(sandbox::Language::triton)) return "triton-optimize";
   const BottleneckSkill* found = find_bottleneck(best);
   return found != nullptr ? found->skill : kGeneralSpeedSkill;
 }
 
 std::string describe_bottleneck(const sandbox::Verdict& best, const std::string& feedback) {
   constexpr size_t kMostLinesShown = 3;
+  if (best.language == name_of(sandbox::Language::triton)) return "";  // The advice speaks of AscendC's calls.
   std::vector<std::string> lines;
   if (const BottleneckSkill* found = find_bottleneck(best))
     lines.push_back(fmt::format("The best version is held back by {}.", found->words));

@@ -7,14 +7,10 @@
 #include "base/text.hpp"
 #include "sandbox/candidates/build_steps.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 
 namespace opsmith::daemon {
 namespace {
-
-bool is_candidate_folder(const fs::path& folder) {
-  std::error_code closed;
-  return fs::exists(fs::symlink_status(folder / sandbox::kModelFile, closed));
-}
 
 fs::path with_level(const PlannedOperator& op) {
   return fs::path(fmt::format("level{}", op.level)) / op.name;
@@ -23,13 +19,13 @@ fs::path with_level(const PlannedOperator& op) {
 /// Empty if there is none. A folder whose name has no number may stand for an operator whose name has one.
 fs::path find_given_kernel(const fs::path& folder, const PlannedOperator& op) {
   for (const fs::path& exact : {folder / with_level(op), folder / op.name}) {
-    if (is_candidate_folder(exact)) return exact;
+    if (sandbox::has_model_file(exact)) return exact;
   }
   fs::path found;
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder), {})) {
     const std::string name = base::lower_case(path.filename());
     if (name != base::lower_case(op.name) && name != base::lower_case(op.bare_name())) continue;
-    if (!is_candidate_folder(path)) continue;
+    if (!sandbox::has_model_file(path)) continue;
     if (!found.empty()) {
       throw base::Error("--start-from: both {} and {} could be for {}; name one of them {}", found.native(),
                         path.native(), op.name, op.name);
@@ -41,7 +37,7 @@ fs::path find_given_kernel(const fs::path& folder, const PlannedOperator& op) {
 
 /// By the operator's place in the plan.
 std::map<size_t, fs::path> match_given_kernels(const fs::path& folder, const std::vector<PlannedOperator>& operators) {
-  if (is_candidate_folder(folder)) {
+  if (sandbox::has_model_file(folder)) {
     if (operators.size() == 1) return {{0, folder}};
     throw base::Error(
         "--start-from {} is one candidate, and this run has {} operators; choose one, or give a folder that has a "

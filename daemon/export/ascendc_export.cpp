@@ -23,6 +23,7 @@ class AscendcExport {
   explicit AscendcExport(ExportJob& job) : job_(job), filter_(job.filter), set_(job.folder) {}
 
   void add_work(const Work& work) {
+    if (work.origin.language == "triton") return void(filter_.passes("in Triton, and not AscendC"));
     const Version* best = nullptr;
     for (const Version& version : work.versions) {
       if (is_an_answer(version) && (best == nullptr || is_faster(version, *best))) best = &version;

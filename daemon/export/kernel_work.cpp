@@ -48,7 +48,7 @@ std::optional<Work> read_work(ExportJob& job, const StoreReader::Entry& entry, c
   const std::optional<trajectories::Sources> reference = entry.reader->task(entry, benchmark);
   if (!filter.passes(reference ? "" : "of an operator that has moved or changed (--benchmark-dir)"))
     return std::nullopt;
-  work.task = trajectories::task_prompt(entry.name, *reference);
+  work.task = trajectories::task_prompt(entry.name, *reference, work.origin.language == "triton");
   return work;
 }
 

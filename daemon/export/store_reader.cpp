@@ -51,6 +51,7 @@ void take_verdict(const sandbox::Verdict& verdict, trajectories::Provenance& ori
   origin.precision_rule = verdict.precision_rule;
   origin.checks = name_of(verdict.checks);
   origin.soc = verdict.soc;
+  origin.language = verdict.language;
   origin.speedup = verdict.speedup;
   origin.estimate.reset();
   if (verdict.estimate) origin.estimate = {verdict.estimate->microseconds, verdict.estimate->floor_microseconds};

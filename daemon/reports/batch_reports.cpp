@@ -73,12 +73,14 @@ std::string latency_cell(const sandbox::Verdict& verdict, sandbox::Latency sandb
 std::string batch_report(const Plan& plan, const CampaignStatus& status) {
   std::set<int> levels;
   for (const OperatorRow& row : status.operators) levels.insert(row.level);
+  const bool is_triton = plan.criteria.language == "triton";
   const char* mode = plan.parallel ? "多 NPU 并行" : plan.jobs == 1 ? "单 NPU 串行" : "单 NPU 共享";
-  std::string text = fmt::format(
-      "# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
-      markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
-      plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
-      plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(status.started_ms), origin_bullets(status));
+  std::string text =
+      fmt::format("# 批量执行报告\n\n- benchmark: {}\n- level: {}\n- {}: {}\n- 执行模式: {}{}\n- 开始时间: {}\n{}\n",
+                  markdown_text(plan.benchmark.native()), fmt::join(levels, ","), plan.parallel ? "npu-list" : "npu",
+                  plan.cluster ? "slurm" : fmt::to_string(fmt::join(plan.devices, ",")), mode,
+                  plan.parallel ? "（NPU 间并行，NPU 内串行）" : "", base::local_time(status.started_ms),
+                  (is_triton ? "- arch: " + base::lower_case(plan.criteria.soc) + '\n' : "") + origin_bullets(status));
   text += "| 算子ID | 文件 | 状态 | 耗时(s) |\n|--------|------|------|---------|\n";
   std::vector<const OperatorRow*> rows = finished_rows(status);
   std::stable_sort(rows.begin(), rows.end(),
@@ -101,10 +103,11 @@ std::string batch_report(const Plan& plan, const CampaignStatus& status) {
   return text;
 }
 
-std::string final_batch_report(const Plan& /*plan*/, const CampaignStatus& status) {
+std::string final_batch_report(const Plan& plan, const CampaignStatus& status) {
   std::string text = "## 📊 算子批量测试汇总报告\n\n";
   text += table_row({"Level", "Problem ID", "算子名称", "算子类型", "编译通过", "精度正确", "PyTorch 参考延迟",
-                     "生成AscendC代码延迟", "加速比", "最终状态", "精度正确", "性能0.6x pytorch", "性能0.8x pytorch"});
+                     plan.criteria.language == "triton" ? "生成Triton代码延迟" : "生成AscendC代码延迟", "加速比",
+                     "最终状态", "精度正确", "性能0.6x pytorch", "性能0.8x pytorch"});
   text += table_row(std::vector<std::string>(13, "---"));
   for (const OperatorRow* row : finished_rows(status)) {
     const sandbox::Verdict& verdict = row->result->verdict;

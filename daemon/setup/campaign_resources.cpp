@@ -33,8 +33,12 @@ std::unique_ptr<agents::Driver> driver_with_a_model(const AgentOptions& agent) {
 void choose_profile(const RunOptions& run, agents::AgentResources& agent_resources) {
   const sandbox::Installation& installation = agent_resources.execution.installation;
   const fs::path standard = installation.default_profile();
+  const auto in_language = [&](const fs::path& profile) {
+    const bool is_triton = run.judging.settings.language == sandbox::Language::triton;
+    return is_triton ? installation.triton_profiles() / profile.filename() : profile;
+  };
   if (run.hosts_project) {
-    agent_resources.profile = agents::Profile::load_prompts(installation.hosted_prompts(), standard);
+    agent_resources.profile = agents::Profile::load_prompts(in_language(installation.hosted_prompts()), standard);
     agent_resources.project = {.folder = fs::current_path(),
                                .left_out = {run.plan.output, agent_resources.execution.cache,
                                             find_knowledge().own_cases(), find_knowledge().summaries()},
@@ -42,7 +46,7 @@ void choose_profile(const RunOptions& run, agents::AgentResources& agent_resourc
     std::ranges::copy(reference_files(run.plan), std::back_inserter(agent_resources.project->left_out));
     agent_resources.project->require_small();
   } else {
-    const fs::path own = run.agent.text_mode ? installation.text_profile() : standard;
+    const fs::path own = in_language(run.agent.text_mode ? installation.text_profile() : standard);
     agent_resources.profile = agents::Profile::load(run.profile.empty() ? own : run.profile, own);
   }
   if (run.hosts_project || !run.profile.empty())
@@ -74,6 +78,7 @@ CampaignResources::CampaignResources(const RunOptions& run, const fs::path& cont
   agent_resources.private_files = sandbox::find_private_files(agent_resources.exposed, decided);
   jail.never_stage(agent_resources.private_files);
   jail.stage(agent_resources.readable(), sandbox::Staged::for_this_run);
+  agent_resources.values["arch"] = base::lower_case(machine.backend().soc());
   agent_resources.values["headers"] = jail.inside(agent_resources.backend.headers());
   agent_resources.profile.instructions = jail.inside(agent_resources.profile.instructions);
   for (auto& [name, content] : agent_resources.profile.files) {

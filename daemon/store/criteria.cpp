@@ -11,6 +11,8 @@ std::string Criteria::flags_unlike(const Criteria& other) const {
   if (precision_rule != other.precision_rule) flags.push_back("--precision " + precision_rule);
   if (checks != other.checks) flags.push_back("--checks " + name_of(checks));
   if (soc != other.soc && !soc.empty() && !other.soc.empty()) flags.push_back("--soc " + soc);
+  if (language != other.language && !language.empty() && !other.language.empty())
+    flags.push_back("--language " + language);
   return base::join(flags, " ");
 }
 

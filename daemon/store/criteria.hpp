@@ -10,9 +10,12 @@ namespace opsmith::daemon {
 struct Criteria {
   std::string precision_rule = "standard";
   sandbox::Checks checks = sandbox::Checks::benchmark;
-  std::string soc;  ///< Empty if it is not known, and then it matches any.
+  std::string soc;       ///< Empty if it is not known, and then it matches any.
+  std::string language;  ///< Likewise.
 
-  static Criteria of(const sandbox::Verdict& verdict) { return {verdict.precision_rule, verdict.checks, verdict.soc}; }
+  static Criteria of(const sandbox::Verdict& verdict) {
+    return {verdict.precision_rule, verdict.checks, verdict.soc, verdict.language};
+  }
 
   /// Those of its settings that differ from the other's, such as "--checks benchmark". Empty if none does.
   std::string flags_unlike(const Criteria& other) const;

@@ -11,7 +11,9 @@
 #include "daemon/reports/report_files.hpp"
 #include "daemon/store/failure_of.hpp"
 #include "daemon/store/store_losses.hpp"
+#include "daemon/store/triton_folder.hpp"
 #include "sandbox/candidates/solution.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "trajectories/datasets/agent_dataset.hpp"
 #include "trajectories/samples/rules.hpp"
 
@@ -144,9 +146,14 @@ void OutputFolder::publish_candidate(const StoredOperator& op) {
     refuse_file_at(folder.parent_path());
     const base::ScratchDir staging(plan_.scratch_folder(), "publish-");
     const fs::path staged = staging.path() / "operator";
-    const sandbox::Candidate candidate = store_->candidate(result.attempt, result.best_round);
+    const sandbox::Candidate candidate =
+        named_after(op.own_name(), store_->candidate(result.attempt, result.best_round));
     for (const auto& [path, content] : candidate) base::write_atomically(staged / path, content);
-    if (candidate.contains(sandbox::kModelFile)) {
+    if (result.verdict.language == name_of(sandbox::Language::triton)) {
+      const fs::path home = plan_.store_folder() / fmt::format("attempts/{}.{}/home", op.name, result.attempt);
+      write_old_triton_files(*store_, op, plan_.trace ? home : fs::path(), staged);
+    }
+    if (!sandbox::model_file_of(candidate).empty()) {
       const std::string standing =
           fmt::format("{} (backend: {})", name_of(result.verdict.status), result.verdict.backend);
       base::write_atomically(staged / "solution.json", sandbox::solution_json(candidate, op.own_name(), standing));

@@ -38,13 +38,20 @@ std::string as_answer(const Sources& sources) {
   return base::printable(base::join(blocks, "\n\n"));
 }
 
-std::string task_prompt(const std::string& operator_name, const Sources& reference) {
+std::string task_prompt(const std::string& operator_name, const Sources& reference, bool is_triton) {
   constexpr size_t kMostBytesOfCases = 4 * base::kKiB;
   Sources shown;
   for (const auto& [path, content] : reference) {
     if (path.starts_with("task/")) continue;
     const bool is_long = !path.ends_with(".py") && content.size() > kMostBytesOfCases;
     shown[path] = is_long ? content.substr(0, content.find('\n', kMostBytesOfCases)) : content;
+  }
+  if (is_triton) {
+    return fmt::format(
+        "Write a Triton implementation of the operator {} for an Ascend NPU. Give its file whole, in a code block "
+        "after "
+        "its path.\n\n{}",
+        operator_name, as_answer(shown));
   }
   return fmt::format(
       "Write an AscendC implementation of the operator {}. Give model_new_ascendc.py and each file of kernel/ whole, "

@@ -18,7 +18,7 @@ const char* folder_for_kernel(std::string code);
 
 /// Each file in a code block, after its path: how an agent without tools answers.
 std::string as_answer(const Sources& sources);
-std::string task_prompt(const std::string& operator_name, const Sources& reference);
+std::string task_prompt(const std::string& operator_name, const Sources& reference, bool is_triton = false);
 std::string repair_prompt(const std::string& task, const Sources& failed, const std::string& feedback);
 
 /// A row of the AscendC dataset.

@@ -62,6 +62,8 @@ OrderedJson to_json(const Provenance& provenance) {
       {"precision_rule", provenance.precision_rule},
       {"checks", provenance.checks},
       {"soc", provenance.soc},
+      {"language", provenance.language},
+      {"triton_interpreter", provenance.is_interpreted()},
       {"speedup", provenance.speedup ? OrderedJson(*provenance.speedup) : OrderedJson()},
       {"estimate", provenance.estimate ? OrderedJson{{"microseconds", provenance.estimate->microseconds},
                                                      {"floor_microseconds", provenance.estimate->floor_microseconds}}
@@ -109,6 +111,7 @@ Provenance parse_provenance(const Json& entry) {
           .precision_rule = text("precision_rule"),
           .checks = is_judged && text("checks").empty() ? "benchmark" : text("checks"),
           .soc = text("soc"),
+          .language = is_judged && text("language").empty() ? "ascendc" : text("language"),
           .speedup = speedup.is_number() ? std::optional(speedup.get<double>()) : std::nullopt,
           .estimate = parse_estimated_time(base::member(entry, "estimate")),
           .given_kernel = text("given_kernel"),

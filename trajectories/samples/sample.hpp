@@ -92,6 +92,7 @@ struct Provenance {
   std::string precision_rule;
   std::string checks;
   std::string soc;
+  std::string language;  ///< Empty without a verdict.
   std::optional<double> speedup;
   std::optional<EstimatedTime> estimate;
   std::string given_kernel;  ///< "kept" or "changed", if the attempt started from the user's own.
@@ -108,6 +109,7 @@ struct Provenance {
 
   bool passed() const { return status == "PASSED"; }
   bool is_emulator_only() const { return passed() && backend == "emulator"; }
+  bool is_interpreted() const { return language == "triton" && backend == "emulator"; }
 };
 
 /// An attempt's samples.
