@@ -105,7 +105,7 @@ class Kernels:
         if number not in self._made:
             self._made[number] = None
             source = self._sources[number]
-            names = {name: self.value(value) for name, value in source.names.items()}
+            names = {name: self.value(value, name) for name, value in source.names.items()}
             self._made[number] = self._make(
                 source, {**names, "__builtins__": self._built_ins, "__name__": f"kernel{number}"}
             )
@@ -113,11 +113,11 @@ class Kernels:
             raise Refused(f"{self._sources[number].place(1)}: error: Ascend's kernels cannot call themselves")
         return self._made[number]
 
-    def value(self, described: list[Any]) -> Any:
+    def value(self, described: list[Any], called: str = "") -> Any:
         kind, content = described
         if kind == "module":
-            module = ModuleType("a module that the kernel names")
-            vars(module).update((name, self.value(member)) for name, member in content.items())
+            module = ModuleType(called)
+            vars(module).update((name, self.value(member, name)) for name, member in content.items())
             return module
         if kind == "tuple":
             return tuple(map(self.value, content))

@@ -88,6 +88,11 @@ def with_a_builtin(p, n):
 
 
 @refused
+def with_no_such_function(p, n):
+    tl.pow(tl.load(p), 2)  # -> module 'tl' has no attribute 'pow'
+
+
+@refused
 def with_break(p, n):
     for _ in range(n):
         break  # -> unsupported AST node type: Break
