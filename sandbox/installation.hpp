@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
+#include "sandbox/candidates/candidate.hpp"
 
 namespace opsmith::sandbox {
 
@@ -18,8 +19,10 @@ struct Installation {
   fs::path default_profile() const { return resources / "profiles" / "default"; }
   fs::path hosted_prompts() const { return resources / "profiles" / "hosted"; }
   fs::path text_profile() const { return resources / "profiles" / "text"; }
-  /// Holds `default`, `hosted` and `text` for Triton.
-  fs::path triton_profiles() const { return resources / "profiles" / "triton"; }
+  /// The counterpart of one of AscendC's profiles.
+  fs::path in_language(const fs::path& profile, Language language) const {
+    return language == Language::triton ? resources / "profiles" / "triton" / profile.filename() : profile;
+  }
   fs::path skills() const { return resources / "skills"; }
   fs::path skill_packs() const { return skills() / "packs"; }
   fs::path knowledge() const { return skills() / "knowledge"; }

@@ -1,6 +1,10 @@
 #include "daemon/api/bounded_server.hpp"
 
 #include <poll.h>
+#include <sys/resource.h>
+
+#include <array>
+#include <future>
 
 #include "base/files.hpp"
 #include "base/slots.hpp"
@@ -8,8 +12,14 @@
 namespace opsmith::daemon {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr size_t kMostRequestBytes = 32 * base::kKiB;
 constexpr std::chrono::seconds kPatienceWithAViewer(5);
+constexpr std::chrono::seconds kPatienceWithABody(30);
+constexpr size_t kMostWaitingConnections = 4096;
+/// Of a body that is refused, so much is read all the same.
+constexpr size_t kMostBytesDiscarded = 256 * base::kMiB;
 
 class BoundedStream : public httplib::Stream {
  public:
@@ -28,7 +38,7 @@ class BoundedStream : public httplib::Stream {
   // NOLINTEND(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
 
   ssize_t read(char* bytes, size_t size) override {
-    const ssize_t count = taken_ < kMostRequestBytes && is_readable() ? ::recv(socket_, bytes, size, 0) : -1;
+    const ssize_t count = taken_ < most_bytes_ && is_readable() ? ::recv(socket_, bytes, size, 0) : -1;
     taken_ += static_cast<size_t>(std::max<ssize_t>(count, 0));
     return count;
   }
@@ -41,6 +51,20 @@ class BoundedStream : public httplib::Stream {
       sent += static_cast<size_t>(count);
     }
     return static_cast<ssize_t>(size);
+  }
+
+  /// Chunks take more bytes than they hold.
+  void expect_body(size_t bytes) {
+    most_bytes_ += 8 * bytes;
+    read_by_ += kPatienceWithABody;
+    has_body_ = true;
+  }
+
+  /// Closing with bytes unread would reset the connection, and a caller that is still sending would miss its answer.
+  void discard_rest() {
+    most_bytes_ = kMostBytesDiscarded;
+    read_by_ = std::min(read_by_, std::chrono::steady_clock::now() + kPatienceWithAViewer);
+    for (std::array<char, 16 * base::kKiB> bytes; has_body_ && read(bytes.data(), bytes.size()) > 0;) continue;
   }
 
   void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
@@ -60,24 +84,47 @@ class BoundedStream : public httplib::Stream {
   int socket_;
   const std::atomic<socket_t>& listening_;
   std::chrono::steady_clock::time_point read_by_ = std::chrono::steady_clock::now() + kPatienceWithAViewer;
+  size_t most_bytes_ = kMostRequestBytes;
   size_t taken_ = 0;
+  bool has_body_ = false;
 };
 
-/// Makes further connections wait in the kernel.
+/// What a connection's thread knows of it.
+struct ServedConnection {
+  base::Slots::Slot place;
+  const BoundedStream* stream = nullptr;
+  std::shared_ptr<void> counted_as_waiting;
+};
+thread_local ServedConnection served_connection;
+
+/// Gives each connection a thread, and makes those past the limit wait in the kernel.
 class BoundedQueue : public httplib::TaskQueue {
  public:
   /// Nothing before version 0.15, and then whether it was taken.
   using Taken = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
 
   Taken enqueue(std::function<void()> task) override {
-    return pool_.enqueue(
-        [task = std::move(task), place = std::make_shared<base::Slots::Slot>(places_.take({}))] { task(); });
+    const auto serve = [task = std::move(task), place = std::make_shared<base::Slots::Slot>(places_.take({}))] {
+      served_connection.place = std::move(*place);
+      task();
+      served_connection = {};
+    };
+    std::erase_if(threads_, [](const auto& thread) { return thread.wait_for(0s) == std::future_status::ready; });
+    while (!start(serve)) std::this_thread::sleep_for(100ms);
+    return Taken(true);
   }
-  void shutdown() override { pool_.shutdown(); }
+  void shutdown() override { threads_.clear(); }
 
  private:
-  base::Slots places_{2 * BoundedServer::kThreads};
-  httplib::ThreadPool pool_{BoundedServer::kThreads};
+  bool start(const std::function<void()>& serve) try {
+    threads_.push_back(std::async(std::launch::async, serve));
+    return true;
+  } catch (const std::system_error&) {
+    return false;  // The machine allows no more threads, until one has ended.
+  }
+
+  base::Slots places_{BoundedServer::kMostServed};
+  std::vector<std::future<void>> threads_;
 };
 
 }  // namespace
@@ -98,16 +145,34 @@ int BoundedServer::take_port(const std::string& address, int port) {
   return taken;
 }
 
+// Half of the descriptors are left for the work that they wait for.
+bool BoundedServer::let_others_pass() {
+  rlimit descriptors = {};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  served_connection.counted_as_waiting = {nullptr, [this](void* /*nothing*/) { --waiting_; }};
+  if (++waiting_ > std::min<size_t>(kMostWaitingConnections, descriptors.rlim_cur / 2)) return false;
+  served_connection.place.reset();
+  return true;
+}
+
+bool BoundedServer::has_caller_gone() {
+  return !served_connection.stream->is_writable();
+}
+
 bool BoundedServer::process_and_close_socket(socket_t socket) {
   const base::Fd connection(socket);
   BoundedStream stream(socket, svr_sock_);
+  served_connection.stream = &stream;
   bool is_closed = false;
-  const auto simplify = [](httplib::Request& request) {
-    // Brotli would take seconds for a long list, and no route takes a body.
-    for (const char* name : {"Accept-Encoding", "Content-Encoding", "Transfer-Encoding", "Content-Length"})
-      request.headers.erase(name);
-    request.set_header("Content-Length", "0");
+  const auto simplify = [&](httplib::Request& request) {
+    // Brotli would take seconds for a long list, and a body is plain JSON whatever curl calls it.
+    for (const char* name : {"Accept-Encoding", "Content-Encoding", "Content-Type"}) request.headers.erase(name);
     request.ranges.clear();
+    const bool has_body = request.has_header("Content-Length") || request.has_header("Transfer-Encoding");
+    if (has_body && request.method == "POST" && largest_bodies_.contains(request.path))
+      return stream.expect_body(largest_bodies_.at(request.path));
+    for (const char* name : {"Transfer-Encoding", "Content-Length"}) request.headers.erase(name);
+    request.set_header("Content-Length", "0");
   };
   // Later versions also take the two ends' addresses, which no route needs.
   const bool is_answered = [&](auto& server) {
@@ -118,6 +183,7 @@ bool BoundedServer::process_and_close_socket(socket_t socket) {
     }
   }(*this);
   ::shutdown(socket, SHUT_WR);
+  stream.discard_rest();
   return is_answered;
 }
 

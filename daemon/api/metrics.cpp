@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "daemon/rewards/reward_service.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -67,10 +68,28 @@ void add_campaign(Exposition& out, const Json& campaign, bool shares_its_folder)
   }
 }
 
+void add_rewards(Exposition& out, const JudgementQueue::Counts& counts) {
+  int64_t judged = 0;
+  for (const auto& [status, count] : counts.judged) {
+    out.add("judgements_total", "Candidates judged for a reward.", {label("status", status)}, count);
+    judged += count;
+  }
+  out.add("judgements_unscored_total", "Those whose reward is null.", {}, counts.unscored);
+  out.add("judgements_unscored_ratio", "Their share of all that were judged.", {},
+          static_cast<double>(counts.unscored) / static_cast<double>(std::max<int64_t>(judged, 1)));
+  out.add("judgement_retries_total", "Times that one was judged again, for the machine's trouble.", {}, counts.retries);
+  out.add("judgements_queued", "Candidates that wait to be judged.", {}, counts.queued);
+  out.add("judgements_running", "Candidates that are being judged.", {}, counts.running);
+  out.add("judgement_requests_total", "Requests for a reward that were taken.", {}, counts.requests);
+  out.add("judgement_requests_shared_total", "Those that took an equal one's judgement.", {}, counts.shared);
+  out.add("judgement_requests_refused_total", "Requests that found the queue full.", {}, counts.refused);
+}
+
 }  // namespace
 
-std::string metrics_text(const Catalog::Snapshot& snapshot) {
+std::string metrics_text(const Catalog::Snapshot& snapshot, const RewardService* rewards) {
   Exposition out;
+  if (rewards != nullptr) add_rewards(out, rewards->queue.counts());
   // Spending is a folder's, and a sum over the campaigns must count it once.
   std::set<fs::path> folders;
   for (const Catalog::Entry& entry : snapshot.entries) {

@@ -2,11 +2,12 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "daemon/api/answers.hpp"
 #include "daemon/api/bounded_server.hpp"
 #include "daemon/api/conversations.hpp"
 #include "daemon/api/history.hpp"
 #include "daemon/api/metrics.hpp"
-#include "daemon/campaign/id_list.hpp"
+#include "daemon/api/reward_routes.hpp"
 #include "daemon/web/page.hpp"
 
 namespace opsmith::daemon {
@@ -15,10 +16,9 @@ namespace {
 using httplib::Request;
 using httplib::Response;
 
-constexpr const char* kJson = "application/json";
 constexpr int kLongestPage = 10'000;
-/// The other threads are left for requests.
-constexpr int kMostStreams = BoundedServer::kThreads - 8;
+/// The other places are left for requests.
+constexpr int kMostStreams = BoundedServer::kMostServed - 8;
 /// For the streams' last event.
 constexpr std::chrono::seconds kLongestFarewell(2);
 
@@ -26,40 +26,11 @@ std::string of_a_campaign(const char* rest) {
   return std::string(R"(/api/v1/campaigns/(\d{1,9}))") + rest;
 }
 
-void send_error(Response& response, int status, const std::string& text) {
-  response.status = status;
-  response.set_content(base::dump(Json{{"error", text}}), kJson);
-}
-
-httplib::Server::Handler answering(std::function<void(const Request&, Response&)> handle) {
-  return [handle = std::move(handle)](const Request& request, Response& response) {
-    try {
-      handle(request, response);
-    } catch (const NotFound& failure) {
-      send_error(response, 404, failure.what());
-    } catch (const base::Error& failure) {
-      send_error(response, 400, failure.what());
-    } catch (const std::exception& failure) {
-      send_error(response, 500, failure.what());
-    }
-  };
-}
-
-httplib::Server::Handler in_json(std::function<Json(const Request&)> answer) {
-  return answering([answer = std::move(answer)](const Request& request, Response& response) {
-    response.set_content(base::dump(answer(request)), kJson);
-  });
-}
-
-void send_file(Response& response, const std::string& name, const std::string& content, const char* type = kJson) {
+void send_file(Response& response, const std::string& name, const std::string& content, const char* type = kJsonType) {
   std::string plain = name;
   std::ranges::replace_if(plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
   response.set_header("Content-Disposition", fmt::format("attachment; filename=\"{}\"", plain));
   response.set_content(content, type);
-}
-
-size_t number_in(const Request& request, const char* name, int otherwise, int most = INT_MAX) {
-  return request.has_param(name) ? parse_number(request.get_param_value(name), name, 0, most) : otherwise;
 }
 
 Paging paging_of(const Request& request) {
@@ -94,12 +65,16 @@ bool is_summary_route(const Request& request) {
 
 }  // namespace
 
-StatusServer::StatusServer(Catalog::Sources sources, HttpAccess access)
-    : catalog_(std::move(sources)), access_(std::move(access)), server_(std::make_unique<BoundedServer>()) {
+StatusServer::StatusServer(Catalog::Sources sources, HttpAccess access, const RewardService* rewards)
+    : catalog_(std::move(sources)),
+      access_(std::move(access)),
+      rewards_(rewards),
+      server_(std::make_unique<BoundedServer>()) {
   guard();
   route_summaries();
   route_histories();
   route_events();
+  route_rewards(*server_, rewards_, stopping_.get_token());
   const int port = server_->take_port(access_.address, access_.port);
   if (port < 0) {
     throw base::Error(
@@ -149,8 +124,9 @@ void StatusServer::route_summaries() {
   };
   text("/", "text/html; charset=utf-8", live_page);
   text("/healthz", "text/plain", [] { return "ok\n"; });
-  text("/metrics", "text/plain; version=0.0.4; charset=utf-8", [this] { return metrics_text(*catalog_.snapshot()); });
-  text(R"(/api/v1/openapi\.json)", kJson, [] { return std::string(openapi_document()); });
+  text("/metrics", "text/plain; version=0.0.4; charset=utf-8",
+       [this] { return metrics_text(*catalog_.snapshot(), rewards_); });
+  text(R"(/api/v1/openapi\.json)", kJsonType, [] { return std::string(openapi_document()); });
 
   server_->Get("/api/v1/campaigns", in_json([this](const Request& request) {
                  return campaigns_page(*catalog_.snapshot(), paging_of(request),
@@ -191,17 +167,17 @@ void StatusServer::route_histories() {
                  return round_sources(entry(request), std::stoi(request.matches[2]),
                                       static_cast<int>(number_in(request, "round", 1)));
                }));
-  server_->Get(of_a_campaign(R"(/attempts/(\d{1,9})/trajectory)"),
-               answering([=](const Request& request, Response& response) {
-                 const int attempt = std::stoi(request.matches[2]);
-                 const size_t thread = number_in(request, "thread", 0);
-                 const bool whole = number_in(request, "whole", 0) != 0;
-                 if (request.has_param("download"))
-                   return send_file(response, fmt::format("attempt{}_thread{}.json", attempt, thread),
-                                    trajectory_file(entry(request), attempt, thread, whole));
-                 response.set_content(
-                     base::dump(trajectory_page(entry(request), attempt, thread, whole, paging_of(request))), kJson);
-               }));
+  server_->Get(
+      of_a_campaign(R"(/attempts/(\d{1,9})/trajectory)"), answering([=](const Request& request, Response& response) {
+        const int attempt = std::stoi(request.matches[2]);
+        const size_t thread = number_in(request, "thread", 0);
+        const bool whole = number_in(request, "whole", 0) != 0;
+        if (request.has_param("download"))
+          return send_file(response, fmt::format("attempt{}_thread{}.json", attempt, thread),
+                           trajectory_file(entry(request), attempt, thread, whole));
+        response.set_content(base::dump(trajectory_page(entry(request), attempt, thread, whole, paging_of(request))),
+                             kJsonType);
+      }));
   server_->Post(of_a_campaign("/(cancel|pause|resume|retry)"), in_json([=, this](const Request& request) {
                   const std::string operators = request.get_param_value("operators");
                   if (request.has_param("operators") && operators.empty())

@@ -11,12 +11,13 @@
 namespace opsmith::daemon {
 
 class BoundedServer;
+struct RewardService;
 
 /// Serves the status page and the API, on threads of its own.
 class StatusServer {
  public:
   /// Throws an Error that names `--http` if the port is in use.
-  StatusServer(Catalog::Sources sources, HttpAccess access);
+  StatusServer(Catalog::Sources sources, HttpAccess access, const RewardService* rewards = nullptr);
   ~StatusServer();
 
   std::string url() const { return access_.url(); }
@@ -29,6 +30,7 @@ class StatusServer {
 
   Catalog catalog_;
   HttpAccess access_;
+  const RewardService* rewards_;
   std::stop_source stopping_;
   std::atomic<int> streams_ = 0;
   std::unique_ptr<BoundedServer> server_;

@@ -1,6 +1,7 @@
 #include "daemon/service/coordinator.hpp"
 
 #include <csignal>
+#include <functional>
 
 #include "base/error.hpp"
 #include "base/headroom.hpp"
@@ -22,13 +23,9 @@ constexpr std::chrono::seconds kLinger(5);
 Coordinator::Coordinator(EventLoop& loop, Settings settings)
     : loop_(loop),
       settings_(std::move(settings)),
-      allocator_(settings_.slots,
-                 {.send = [this](int campaign, const Message& message) { send(active_.at(campaign).peer, message); },
-                  .free_memory = [] { return base::available_memory(); }}),
-      cluster_(loop, allocator_,
-               [this](int campaign, const Message& message) {
-                 if (active_.contains(campaign)) send(active_.at(campaign).peer, message);
-               }),
+      allocator_(settings_.slots, {.send = std::bind_front(&Coordinator::send_to_campaign, this),
+                                   .free_memory = [] { return base::available_memory(); }}),
+      cluster_(loop, allocator_, std::bind_front(&Coordinator::send_to_campaign, this)),
       notifier_([this](const std::string& text) { warn(text); }) {
   if (!settings_.registry_file.empty())
     registry_ = load_registry(settings_.registry_file, sandbox::current_environment());
@@ -107,6 +104,8 @@ std::optional<Message> Coordinator::serve_client(messages::ReturnAddress from, c
   } else if (const auto* interrupt = message.as<Interrupt>()) {
     if (const auto found = active_.find(interrupt->campaign); found != active_.end() && found->second.process)
       found->second.process->signal(interrupt->signal == SIGINT ? SIGINT : SIGTERM);
+  } else if (const auto* rewards = message.as<JoinRewards>()) {
+    join_rewards(from.peer, *rewards);
   } else if (message.is<Stop>()) {
     shut_down();
   } else {
@@ -141,6 +140,7 @@ void Coordinator::drop(Peer peer) {
   if (!connection) return;
   const int campaign = connection.mapped().campaign;
   take_devices_from(campaign);
+  if (peer == rewards_peer_) rewards_peer_ = 0;
   for (auto& [id, active] : active_) active.followers.erase(peer);
   if (active_.contains(campaign)) handle_exit(campaign);
 }
@@ -176,6 +176,19 @@ messages::Joined Coordinator::join(Peer peer, const messages::Join& request) {
   return {record.is_paused};
 }
 
+void Coordinator::join_rewards(Peer peer, const messages::JoinRewards& request) {
+  rewards_peer_ = peer;
+  connections_.at(peer).campaign = kRewards;
+  const int pool = request.cluster ? cluster_.join(kRewards, *request.cluster) : 0;
+  allocator_.join(kRewards, request.backend, {request.priority, request.share, request.devices, pool});
+  if (is_shutting_down_) send(peer, messages::Stop());
+}
+
+void Coordinator::send_to_campaign(int campaign, const Message& message) {
+  if (campaign == kRewards) send(rewards_peer_, message);
+  if (active_.contains(campaign)) send(active_.at(campaign).peer, message);
+}
+
 void Coordinator::take_devices_from(int campaign) {
   allocator_.leave(campaign, Clock::now());
   cluster_.leave(campaign, Clock::now());
@@ -193,7 +206,8 @@ void Coordinator::review() {
   for (auto& [id, active] : active_) watch_for_stall(registry_.campaigns.at(id), active);
   if (is_registry_stale_) save();
   if (!active_.empty() || !connections_.empty()) last_needed_ = now;
-  if ((is_shutting_down_ && active_.empty()) || (settings_.is_on_demand && now - last_needed_ > kLinger)) {
+  if ((is_shutting_down_ && active_.empty() && rewards_peer_ == 0) ||
+      (settings_.is_on_demand && now - last_needed_ > kLinger)) {
     stop_listening();
     return loop_.stop();
   }

@@ -52,6 +52,8 @@ class Coordinator {
 
  private:
   using Peer = int64_t;
+  /// The reward service has its devices as a campaign of this number would.
+  static constexpr int kRewards = -1;
 
   struct Connection {
     std::unique_ptr<Channel> channel;
@@ -85,6 +87,8 @@ class Coordinator {
   void drop(Peer peer);
   void send(Peer peer, const Message& message, int64_t answers = 0);
   messages::Joined join(Peer peer, const messages::Join& request);
+  void join_rewards(Peer peer, const messages::JoinRewards& request);
+  void send_to_campaign(int campaign, const Message& message);
   void take_devices_from(int campaign);
   std::string obstacle(int campaign) const;
   void review();
@@ -119,6 +123,7 @@ class Coordinator {
   CampaignRegistry registry_;
   std::map<int, ActiveCampaign> active_;
   std::map<Peer, Connection> connections_;
+  Peer rewards_peer_ = 0;
   Peer next_peer_ = 1;
   std::string token_;
   fs::path socket_;

@@ -168,6 +168,7 @@ void Coordinator::shut_down() {
   if (settings_.program.empty()) throw base::Error("this is a campaign, and no daemon; use opsmith cancel");
   is_shutting_down_ = true;
   for (const auto& [id, active] : active_) active.process->signal(SIGTERM);
+  send(rewards_peer_, messages::Stop());
 }
 
 void Coordinator::announce(int id, const std::string& text) const {

@@ -14,6 +14,9 @@ using messages::Action;
 
 ServiceStatus Coordinator::status() const {
   ServiceStatus status{::getpid(), settings_.page, {}, allocator_.devices(Clock::now()), allocator_.waiting()};
+  for (DeviceStatus& device : status.devices) {
+    if (device.campaign == kRewards) device.campaign = 0;
+  }
   for (const auto& [id, record] : registry_.campaigns) status.campaigns.push_back(listing_of(record));
   return status;
 }

@@ -66,6 +66,7 @@ OPSMITH_EMPTY_MESSAGE(Stop, "stop")
 OPSMITH_MESSAGE(Joined, "joined", is_paused)
 OPSMITH_MESSAGE(Join, "join", output, arguments, kept_arguments, until, keys, notify_target, backend, priority, share,
                 devices, cluster)
+OPSMITH_MESSAGE(JoinRewards, "join_rewards", backend, priority, share, devices, cluster)
 OPSMITH_MESSAGE(ProgressUpdate, "progress_update", progress)
 OPSMITH_MESSAGE(OutputLine, "output_line", kind, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReturnAddress, peer, number)

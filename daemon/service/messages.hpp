@@ -141,6 +141,15 @@ struct HealthChecked {
   bool is_healthy = false;
 };
 
+/// From the daemon's own reward service, which then deals in leases and tasks as a campaign does. It is sent Stop.
+struct JoinRewards {
+  std::string backend;
+  int priority = 0;
+  int share = 1;
+  std::set<int> devices;
+  std::optional<Cluster> cluster;
+};
+
 // From the coordinator to a campaign.
 
 struct ForwardedCommand {
@@ -260,10 +269,10 @@ struct List {
 };
 using AllKinds =
     List<Done, Failure, Hello, GetStatus, ServiceStatus, GetLeases, Leases, GetDefaults, Defaults, Submit, Submitted,
-         Command, CommandResult, Interrupt, ChangeDevice, Stop, Join, Joined, ProgressUpdate, OutputLine, CommandAnswer,
-         Leave, RequestLease, ReleaseLease, HealthChecked, ForwardedCommand, LeaseGranted, CheckHealth, DeviceAdded,
-         Notice, NoWorkers, CampaignAccepted, CampaignEnded, Disconnected, WorkerReady, WorkerUnfit, Ping, Pong, EndJob,
-         StartTask, StopTask, TaskBytes, TaskBytesTaken, TaskEnded, TaskLost>;
+         Command, CommandResult, Interrupt, ChangeDevice, Stop, Join, Joined, JoinRewards, ProgressUpdate, OutputLine,
+         CommandAnswer, Leave, RequestLease, ReleaseLease, HealthChecked, ForwardedCommand, LeaseGranted, CheckHealth,
+         DeviceAdded, Notice, NoWorkers, CampaignAccepted, CampaignEnded, Disconnected, WorkerReady, WorkerUnfit, Ping,
+         Pong, EndJob, StartTask, StopTask, TaskBytes, TaskBytesTaken, TaskEnded, TaskLost>;
 template <typename Kind>
 concept MessageKind = AllKinds::kHas<Kind>;
 

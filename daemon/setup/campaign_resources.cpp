@@ -34,8 +34,7 @@ void choose_profile(const RunOptions& run, agents::AgentResources& agent_resourc
   const sandbox::Installation& installation = agent_resources.execution.installation;
   const fs::path standard = installation.default_profile();
   const auto in_language = [&](const fs::path& profile) {
-    const bool is_triton = run.judging.settings.language == sandbox::Language::triton;
-    return is_triton ? installation.triton_profiles() / profile.filename() : profile;
+    return installation.in_language(profile, run.judging.settings.language.value_or(sandbox::Language::ascendc));
   };
   if (run.hosts_project) {
     agent_resources.profile = agents::Profile::load_prompts(in_language(installation.hosted_prompts()), standard);

@@ -1,6 +1,7 @@
 #include "daemon/setup/daemon_run.hpp"
 
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "daemon/api/status_server.hpp"
 #include "daemon/service/control_socket.hpp"
 #include "daemon/service/daemon_process.hpp"
@@ -19,6 +20,7 @@ base::Error already_running() {
 }  // namespace
 
 void run_daemon(const Coordinator::Settings& settings, const std::optional<HttpAccess>& http,
+                const std::optional<RewardOptions>& reward_options,
                 const std::function<void(const std::string& page)>& on_ready) {
   std::optional<base::FileLock> alone = base::FileLock::try_acquire(daemon_lock());
   if (!alone) throw already_running();
@@ -32,8 +34,19 @@ void run_daemon(const Coordinator::Settings& settings, const std::optional<HttpA
   Coordinator coordinator(loop, settings);
   loop.on_interrupt([&](int /*signal*/) { coordinator.shut_down(); });
   std::optional<CoordinatorClient> link;
+  std::optional<RewardResources> rewards;
   std::optional<StatusServer> page;
-  if (http) coordinator.set_page(page.emplace(Catalog::Sources{&link.emplace(coordinator.connect())}, *http).url());
+  if (reward_options) {
+    rewards.emplace(*reward_options, coordinator.connect());
+    for (const std::string& warning : rewards->warnings()) announce("warning: " + warning);
+    announce(fmt::format("it gives rewards for {} in {}", base::count_of(reward_options->operators.size(), "operator"),
+                         reward_options->benchmark.native()));
+  }
+  if (http) {
+    page.emplace(Catalog::Sources{&link.emplace(coordinator.connect())}, *http,
+                 rewards ? &rewards->service() : nullptr);
+    coordinator.set_page(page->url());
+  }
   coordinator.listen(daemon_socket());
   announce(fmt::format("the daemon listens on {} (backend: {})", daemon_socket().native(), settings.backend));
   coordinator.restore();
@@ -41,6 +54,7 @@ void run_daemon(const Coordinator::Settings& settings, const std::optional<HttpA
   loop.run();
   if (link) link->hang_up();
   page.reset();
+  rewards.reset();
   announce("the daemon has stopped");
   alone.reset();  // The next one need not wait for a slow webhook.
 }

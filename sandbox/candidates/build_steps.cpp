@@ -19,7 +19,11 @@ std::string digest_of(const Candidate& files) {
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder) {
   base::log(base::LogLevel::debug, "build of {}: the tool {}", what, outcome.describe_end());
   if (outcome.succeeded()) return;
-  if (outcome.end == Outcome::End::out_of_disk || base::contains(outcome.output, "No space left on device"))
+  constexpr int kMibForAnyBuild = 256;
+  const bool may_blame_the_machine = !shows_a_mistake(outcome.output);
+  if (outcome.end == Outcome::End::out_of_disk
+          ? outcome.code < kMibForAnyBuild
+          : may_blame_the_machine && base::contains(outcome.output, "No space left on device"))
     throw base::Error("the disk is full");
   if (outcome.was_killed() || (outcome.end == Outcome::End::exited && blames_a_killed_child(outcome.output))) {
     throw base::Error("the compiler was killed on {}; the machine may be out of memory", what);
@@ -28,7 +32,7 @@ void reject_unless_built(const Outcome& outcome, const std::string& what, const 
   std::string log = base::replace_all(base::printable(outcome.output), folder.native() + '/', "");
   RE2::GlobalReplace(&log, kBuildToolChatter, "");
   const std::string first_error = base::headline(log.substr(std::min(log.find("error:"), log.size())), base::kKiB);
-  if (RE2::PartialMatch(log, "^fatal error: .*(AST file|precompiled header)")) {
+  if (may_blame_the_machine && RE2::PartialMatch(log, "^fatal error: .*(AST file|precompiled header)")) {
     throw base::Error("the cached precompiled header no longer fits PyTorch; delete pytorch/ in opsmith's cache: {}",
                       first_error);
   }

@@ -172,6 +172,11 @@ std::string independent_errors(std::string_view log, size_t most_bytes) {
   return text;
 }
 
+bool shows_a_mistake(const std::string& log) {
+  static const RE2 kMistake(R"(:\d+: (fatal )?error: |undefined (reference|symbol)|multiple definition)", RE2::Latin1);
+  return RE2::PartialMatch(log, kMistake);
+}
+
 bool blames_a_killed_child(const std::string& log) {
   static const RE2 kKill(R"((?m)^[\w.+/-]+(\[\d+\])?: ()"
                          R"(fatal error: (Killed|Terminated) signal terminated program )"
@@ -180,9 +185,7 @@ bool blames_a_killed_child(const std::string& log) {
                          R"(|(fatal )?error: ld terminated with signal (9|15) )"
                          R"(|\*\*\* \[.*\] (Killed|Terminated|Error 137|Error 143)$))",
                          RE2::Latin1);
-  // A candidate can have any line printed, but it needs a mistake to make the build fail.
-  static const RE2 kMistake(R"(:\d+: (fatal )?error: |undefined (reference|symbol))", RE2::Latin1);
-  return RE2::PartialMatch(log, kKill) && !RE2::PartialMatch(log, kMistake);
+  return RE2::PartialMatch(log, kKill) && !shows_a_mistake(log);
 }
 
 void CompileErrors::gather(const std::function<void()>& step) {

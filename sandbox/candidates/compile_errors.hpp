@@ -17,6 +17,9 @@ std::string independent_errors(std::string_view log, size_t most_bytes = kMostCo
 
 /// Whether a failed build's log says that a child of the compiler or of make was killed, and shows no mistake besides.
 bool blames_a_killed_child(const std::string& log);
+/// A candidate can have any line printed, but it needs a mistake to make the build fail. So a log that shows one
+/// proves nothing against the machine.
+bool shows_a_mistake(const std::string& log);
 
 /// Lets a build go on past a source that does not compile, so that one verdict has the errors of all.
 class CompileErrors {

@@ -75,7 +75,7 @@ Cache::Entry Cache::get(const std::string& key, const std::stop_token& stop,
                 base::now_ms() - started_ms);
       flush_files(partial.path());
       fs::rename(partial.path(), entry.path);
-      evict_least_recently_used();
+      if ((bytes_until_measuring_ -= static_cast<int64_t>(bytes_under(entry.path))) <= 0) evict_least_recently_used();
     }
   }
   fs::last_write_time(entry.path, fs::file_time_type::clock::now());
@@ -87,7 +87,9 @@ fs::path Cache::lock_path(const std::string& key, const char* purpose) const {
   return folder_ / ".locks" / fmt::format("{}.{}", key.substr(0, 3), purpose);
 }
 
+// Measuring thousands of entries takes longer than a small build.
 void Cache::evict_least_recently_used() const {
+  bytes_until_measuring_ = static_cast<int64_t>(cap_bytes_ / 100);
   std::vector<std::tuple<fs::file_time_type, fs::path, size_t>> entries;
   size_t total = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {

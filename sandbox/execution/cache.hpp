@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -35,6 +36,8 @@ class Cache {
 
   fs::path folder_;
   size_t cap_bytes_;
+  /// How much more this process may add before it measures the whole cache again.
+  mutable std::atomic<int64_t> bytes_until_measuring_ = 0;
 };
 
 }  // namespace opsmith::sandbox

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
-#include <exception>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
-#include <thread>
 
-#include "sandbox/execution/backend.hpp"
+#include "sandbox/execution/worker_jail.hpp"
 
 namespace opsmith::sandbox {
 
@@ -20,33 +17,35 @@ class PythonWorker {
   /// Returns at once, while the worker imports PyTorch.
   PythonWorker(Backend& backend, int device, const std::string& module, const fs::path& scratch,
                std::vector<fs::path> readable = {}, const Environment& logging = {});
-  ~PythonWorker();
+  explicit PythonWorker(std::unique_ptr<WorkerJail> jail) : jail_(std::move(jail)) {}
+  PythonWorker(const PythonWorker&) = delete;
+  PythonWorker& operator=(const PythonWorker&) = delete;
+  virtual ~PythonWorker() = default;
 
   /// Nothing if the worker ends, sends no JSON or passes the deadline first. Throws Stopped.
   std::optional<nlohmann::json> ask(const nlohmann::json& request, const fs::path& file, Clock::time_point deadline,
                                     const std::stop_token& stop);
 
   bool logs_more() const { return logs_more_; }
-  bool is_gone() const { return gone_; }
-  /// Ends the jail, if it has not ended, and says how it did. Throws if it could not start, and
+  /// Ends the worker, if it has not ended, and says how it did. Throws if it could not start, and
   /// DeviceLost if the machine killed it.
   const Outcome& end();
 
   /// These stay until the worker is destroyed.
-  fs::path tree() const { return home_.path() / "tree"; }
-  fs::path results() const { return home_.path() / "results"; }
+  fs::path tree() const { return jail_->home() / "tree"; }
+  fs::path results() const { return jail_->home() / "results"; }
+
+ protected:
+  virtual const base::Fd& channel() const { return jail_->channel(); }
+  virtual Outcome bring_to_an_end() { return jail_->end(); }
+  static std::optional<nlohmann::json> read_answer(const base::Fd& socket, Clock::time_point deadline,
+                                                   const std::stop_token& stop);
+
+  std::unique_ptr<WorkerJail> jail_;
 
  private:
-  std::optional<std::string> read_line(Clock::time_point deadline, const std::stop_token& stop);
-
-  base::ScratchDir home_;
-  bool logs_more_;
-  base::Fd ours_;
-  base::Fd theirs_;
-  Outcome outcome_;
-  std::exception_ptr failure_;
-  std::atomic<bool> gone_ = false;
-  std::jthread jail_;
+  bool logs_more_ = false;
+  std::optional<Outcome> outcome_;
 };
 
 }  // namespace opsmith::sandbox

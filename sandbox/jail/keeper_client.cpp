@@ -21,11 +21,7 @@ void add_limits(const Access& access, std::vector<std::string>& words) {
                 "--file-size", std::to_string(limits.file_bytes), "--disk", std::to_string(limits.disk_bytes)});
   if (limits.deletes_excess) words.emplace_back("--delete-excess");
   if (access.channel >= 0) words.emplace_back("--no-self-kill");
-}
-
-// A jail that held half of all the memory has brought the shortage on itself.
-Outcome::End end_for_want_of_memory(size_t held, const Limits& limits) {
-  return held > limits.memory_bytes / 3 * 2 ? Outcome::End::out_of_memory : Outcome::End::evicted;
+  if (access.channel >= 0 && access.devices.empty()) words.emplace_back("--no-timers");  // A card's runtime needs them.
 }
 
 void log_if_over_a_limit(const Command& command, const Outcome& outcome) {
@@ -38,6 +34,10 @@ void log_if_over_a_limit(const Command& command, const Outcome& outcome) {
 }
 
 }  // namespace
+
+Outcome::End end_for_want_of_memory(size_t held, const Limits& limits) {
+  return held > limits.memory_bytes / 3 * 2 ? Outcome::End::out_of_memory : Outcome::End::evicted;
+}
 
 void join_device_groups(const Access& access, std::vector<std::string>& launcher) {
   for (const fs::path& node : access.devices) {

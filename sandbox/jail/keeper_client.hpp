@@ -24,4 +24,7 @@ void join_device_groups(const Access& access, std::vector<std::string>& launcher
 /// Throws unless a trivial command runs in the jail.
 void require_working(const Jail& jail);
 
+/// A jail that held half of all the memory has brought the shortage on itself.
+Outcome::End end_for_want_of_memory(size_t held, const Limits& limits);
+
 }  // namespace opsmith::sandbox

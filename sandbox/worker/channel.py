@@ -29,6 +29,9 @@ class Channel:
                 descriptors.frombytes(extra)
         return json.loads(line), os.fdopen(descriptors[0], "rb") if descriptors else None
 
+    def close(self) -> None:
+        self._socket.close()
+
     def answer(self, record: dict[str, Any]) -> None:
         self._socket.sendall(exchange.encode(record) + b"\n")
 

@@ -34,7 +34,7 @@ def write_results(folder, rows):
 def assert_as_documented(address):
     document = json.loads(fetch(address, "api/v1/openapi.json")[1])
     for path, methods in document["paths"].items():
-        if "get" in methods and not path.endswith("/events"):
+        if "get" in methods and not path.endswith("/events") and "tags" not in methods["get"]:  # Those are rewards.
             route = path[1:].format(campaign=1, attempt=1) + "?" + urllib.parse.urlencode({"name": NAME, "leases": 1})
             status, body = fetch(address, route)
             ((kind, content),) = methods["get"]["responses"]["200"]["content"].items()

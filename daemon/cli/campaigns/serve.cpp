@@ -6,6 +6,7 @@
 #include "daemon/api/status_server.hpp"
 #include "daemon/cli/campaigns/cluster_flags.hpp"
 #include "daemon/cli/campaigns/notify_flags.hpp"
+#include "daemon/cli/campaigns/reward_flags.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/cli/judging/judge_flags.hpp"
@@ -48,8 +49,8 @@ Coordinator::Settings read_coordinator_settings(const Flags& flags) {
 }
 
 int browse_folders(const Flags& flags) {
-  for (const char* flag :
-       {"--detach", "--npu-list", "--cluster", "--checks", "--jobs", "--notify-command", "--notify-url"}) {
+  for (const char* flag : {"--detach", "--npu-list", "--cluster", "--checks", "--jobs", "--notify-command",
+                           "--notify-url", "--benchmark-dir"}) {
     if (flags.has(flag)) throw base::Error("--output only shows a folder, and starts no daemon; drop {}", flag);
   }
   Catalog::Sources sources;
@@ -72,14 +73,13 @@ int serve_command(Arguments arguments) {
   Flags flags("serve", "Runs campaigns over one table of cards, and resumes those that it was running before.");
   flags.toggle("--detach", "Go into the background");
   flags.toggle("--stop", "Interrupt the daemon's campaigns, and end it");
-  flags.value("--npu-list", "LIST", "Devices for campaigns that name none");
-  flags.value("--backend", "NAME", "Of those devices: auto, cann or emulator");
-  flags.value("--checks", "NAME", "For campaigns that name none: thorough or benchmark (thorough)");
+  flags.value("--npu-list", "LIST", "Devices for rewards, and for campaigns that name none");
   declare_cluster_flags(flags);
   flags.value("--jobs", "N", "Agents at once, over all campaigns (as memory allows)");
   flags.value("--http", "[ADDRESS:]PORT", "Serve the status page, on 127.0.0.1 unless you say; 0 for any port");
   flags.repeatable("--output", "DIR", "Run no daemon, and only show this campaign's folder");
   declare_notify_flags(flags);
+  declare_reward_flags(flags);
   flags.toggle("--detached", "");
   flags.toggle("--on-demand", "");
   if (!flags.parse(arguments)) return kExitDone;
@@ -92,9 +92,10 @@ int serve_command(Arguments arguments) {
   if (flags.has("--output")) return browse_folders(flags);
   const auto http = flags.has("--http") ? std::optional(HttpAccess::parse(flags.text("--http"))) : std::nullopt;
   const Coordinator::Settings settings = read_coordinator_settings(flags);
+  const std::optional<RewardOptions> rewards = read_reward_flags(flags);
   const bool is_detached = flags.has("--detached");
   if (flags.has("--detach") && !is_detached) return detach_daemon(arguments);
-  run_daemon(settings, http, [&](const std::string& page) {
+  run_daemon(settings, http, rewards, [&](const std::string& page) {
     if (!page.empty()) Console().print("Status page: " + page);
     if (is_detached) report_readiness();
   });
