@@ -25,7 +25,6 @@ async def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     *,
     url: str | None = None,
-    group: str = "verl",
     unscored: str = "raise",
     **others: Any,
 ) -> dict[str, float]:
@@ -36,7 +35,8 @@ async def compute_score(
     if unscored not in ("raise", "skip"):
         raise ValueError(f"unscored must be 'raise' or 'skip', and is {unscored!r}")
     language = (extra_info or {}).get("language")
-    judgement = await Client(url).judge_async(Candidate(ground_truth, solution_str, language=language, group=group))
+    # verl names neither the step nor the group. Requests without one share their hidden inputs for some minutes.
+    judgement = await Client(url).judge_async(Candidate(ground_truth, solution_str, language=language))
     if judgement.reward is None and unscored == "raise":
         raise Unscored(f"{ground_truth} gives no reward: {judgement.feedback}")
     # verl looks up the first sample's keys in all.
