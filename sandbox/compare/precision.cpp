@@ -25,12 +25,14 @@ bool has_many_levels(const IntegerType& type, Bytes values) {
 
 }  // namespace
 
-Comparison compare(const Rule& rule, TensorView actual, TensorView expected) {
+Comparison compare(const Rule& rule, TensorView actual, TensorView expected, std::optional<Bytes> exact) {
   if (expected.bytes.empty() && actual.bytes.empty()) return {};
   const size_t wanted = Numbers(expected.spec.dtype, expected.bytes).size() * Numbers(actual.spec.dtype, {}).width();
   if (actual.bytes.size() != wanted) return {fmt::format("it has {} bytes, not {}", actual.bytes.size(), wanted)};
   if (rule.precision == Precision::npu_kernelbench) return compare_as_npu_kernelbench(rule, actual, expected);
   if (rule.precision == Precision::old_verifier) return compare_as_old_verifier(actual, expected);
+  if (rule.precision == Precision::cann_bench)
+    return compare_as_cann_bench(rule, actual, expected.bytes, exact.value_or(expected.bytes));
 
   const IntegerType* type = find_integer_type(expected.spec.dtype);
   if (type == nullptr) return compare_standard_floats(rule, actual, expected);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,10 +13,10 @@
 
 namespace opsmith::sandbox {
 
-enum class Precision { standard, npu_kernelbench, old_verifier };
+enum class Precision { standard, npu_kernelbench, old_verifier, cann_bench };
 
 inline constexpr auto kPrecisionNames =
-    std::to_array<std::string_view>({"standard", "npu-kernelbench", "old-verifier"});
+    std::to_array<std::string_view>({"standard", "npu-kernelbench", "old-verifier", "cann-bench"});
 
 inline std::string name_of(Precision precision) {
   return std::string(kPrecisionNames.at(static_cast<size_t>(precision)));
@@ -29,7 +31,9 @@ struct Tolerance {
   bool allow_negative_inf = false;
   /// Of a derived case. Its absolute tolerances follow the size of the outputs, however large, down to this.
   std::optional<double> least_scale;
-  double slack = 1;  ///< Multiplies atol and rtol in the standard rule.
+  double slack = 1;                          ///< Multiplies atol and rtol in the standard rule.
+  std::map<std::string, double> thresholds;  ///< By dtype, in place of the cann-bench rule's own.
+  std::set<size_t> uncompared;               ///< Outputs that no rule compares element by element.
 };
 
 struct Rule {
@@ -66,8 +70,9 @@ struct Comparison {
   bool disputable = false;
 };
 
-/// The tensors have one shape and, unless the rule is the old verifier's, one dtype.
-Comparison compare(const Rule& rule, TensorView actual, TensorView expected);
+/// The tensors have one shape and, unless the rule is the old verifier's, one dtype. `exact` is the float64 result,
+/// rounded to that dtype, which only the cann-bench rule uses. Without it, `expected` stands in.
+Comparison compare(const Rule& rule, TensorView actual, TensorView expected, std::optional<Bytes> exact = std::nullopt);
 
 /// The standard rule's second chance: whether `actual` is at most twice as far from the float64 result `exact` as
 /// `expected` is, both at the worst element and in the root mean square, and is within 5% of it in the latter.

@@ -12,6 +12,7 @@ Comparison compare_standard_floats(const Rule& rule, TensorView actual, TensorVi
 Comparison compare_integers(TensorView actual, TensorView expected, bool may_be_off_by_one);
 Comparison compare_as_npu_kernelbench(const Rule& rule, TensorView actual, TensorView expected);
 Comparison compare_as_old_verifier(TensorView actual, TensorView expected);
+Comparison compare_as_cann_bench(const Rule& rule, TensorView actual, Bytes native, Bytes exact);
 
 /// Calls `visit(index, x, y)` for the values from `first` up to `end`.
 template <typename Visit>

@@ -17,8 +17,10 @@ size_t TensorSpec::elements() const {
 std::vector<TensorSpec> parse_outputs(const Json& record) {
   std::vector<TensorSpec> outputs;
   for (const Json& output : base::array_member(record, "outputs")) {
-    TensorSpec& spec = outputs.emplace_back(
-        TensorSpec{base::headline(base::text_member(output, "dtype"), 40), {}, base::member(output, "tensor") == true});
+    TensorSpec& spec = outputs.emplace_back(TensorSpec{base::headline(base::text_member(output, "dtype"), 40),
+                                                       {},
+                                                       base::member(output, "tensor") == true,
+                                                       base::member(output, "strided") == true});
     for (const Json& length : base::array_member(output, "shape")) {
       spec.shape.push_back(length.is_number_integer() ? length.get<int64_t>() : -1);
     }

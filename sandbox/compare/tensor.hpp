@@ -13,7 +13,8 @@ namespace opsmith::sandbox {
 struct TensorSpec {
   std::string dtype;  ///< PyTorch's name, or "None" for an absent output.
   std::vector<int64_t> shape;
-  bool is_tensor = true;  ///< Or else a number that Python returned.
+  bool is_tensor = true;    ///< Or else a number that Python returned.
+  bool is_strided = false;  ///< It was not contiguous before it was saved.
 
   size_t elements() const;
   bool operator==(const TensorSpec&) const = default;

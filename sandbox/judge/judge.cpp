@@ -66,7 +66,7 @@ Judge::Judge(const ExecutionContext& execution, Backend& backend, const fs::path
       settings_(settings),
       emulator_(emulator),
       references_(execution, backend, scratch, std::max(settings.run_time_limit, kLeastTimeForReference),
-                  settings.max_case_bytes),
+                  settings.max_case_bytes, settings.precision),
       spares_(std::make_unique<SpareWorkers>(backend, scratch)) {}
 
 Judge::~Judge() = default;

@@ -182,6 +182,7 @@ bool Scorer::passes_against_float64(const Call& call, const fs::path& folder) co
   for (size_t i = 0; i < expected.specs.size(); ++i) {
     const TensorSpec& spec = expected.specs[i];
     if (find_float_type(spec.dtype) == nullptr) continue;  // Had it been wrong, there would be no dispute.
+    if (rule.tolerance.uncompared.contains(i)) continue;
     const SavedBytes actual = call.outputs.open(i);
     const SavedBytes wanted = expected.open(i);
     if (!compare(rule, {spec, actual.bytes()}, {spec, wanted.bytes()}).mismatch) continue;

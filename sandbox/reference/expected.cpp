@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -50,6 +51,40 @@ std::vector<std::byte> nearest_tie_break(const InputDraw& draw, size_t output, c
   return nearest;
 }
 
+std::optional<std::string> find_stray_indices_in(size_t output, const SavedOutputs& actual, const InputDraw& draw) {
+  const auto pointer = std::ranges::find(draw.pointers, output, &Pointer::indices);
+  if (pointer == draw.pointers.end()) return std::nullopt;
+  const SavedBytes keys(draw.outputs.folder,
+                        fmt::format("{}.pointed{}.bin", draw.outputs.name, pointer - draw.pointers.begin()));
+  const SavedOutputs& side = pointer->values >= 0 ? actual : draw.outputs;
+  const size_t right = pointer->values >= 0 ? pointer->values : output;
+  return find_stray_indices(*pointer, keys.bytes(), {actual.specs[output], actual.open(output).bytes()},
+                            {side.specs.at(right), side.open(right).bytes()});
+}
+
+/// `rewritten` has the outputs whose ties are settled.
+Comparison compare_output(const Rule& rule, size_t output, const SavedOutputs& actual, const Rewritten& rewritten,
+                          const InputDraw& draw) {
+  const bool is_settled = rewritten.contains(output);
+  const bool has_pointer = std::ranges::count(draw.pointers, output, &Pointer::indices) > 0;
+  if (const auto stray = find_stray_indices_in(output, actual, draw)) return {stray};
+  // Settled indices are compared all the same, since that also finds one that comes twice.
+  if (rule.tolerance.uncompared.contains(output) && !(has_pointer && is_settled)) return {};
+
+  const SavedBytes saved = actual.open(output);
+  const SavedBytes wanted = draw.outputs.open(output);
+  const TensorView ours{actual.specs[output], is_settled ? Bytes(rewritten.at(output)) : saved.bytes()};
+  const TensorSpec& spec = draw.outputs.specs[output];
+  if (rule.precision == Precision::cann_bench && draw.has_exact) {
+    const SavedBytes exact = SavedOutputs{draw.outputs.folder, draw.outputs.name + ".exact"}.open(output);
+    return compare(rule, ours, {spec, wanted.bytes()}, exact.bytes());
+  }
+  const bool may_differ_by_ties = rule.precision == Precision::standard && !draw.other_tie_breaks.empty() &&
+                                  !is_settled && !ours.bytes.empty() && ours.bytes.size() == wanted.bytes().size();
+  if (!may_differ_by_ties) return compare(rule, ours, {spec, wanted.bytes()});
+  return compare(rule, ours, {spec, nearest_tie_break(draw, output, {ours.spec.dtype, ours.bytes}, wanted.bytes())});
+}
+
 std::string name_of_output(const InputDraw& draw, size_t output) {
   const size_t returned = draw.outputs.specs.size() - draw.compared_inputs.size();
   if (output < returned) return fmt::format("output {}", output);
@@ -81,6 +116,8 @@ CaseScore match_specs(Precision precision, const std::vector<TensorSpec>& actual
       return {Status::incorrect_dtype,
               fmt::format("{} is {}, expected {}", name_of_output(draw, i), actual[i].dtype, expected[i].dtype)};
     }
+    if (precision == Precision::cann_bench && actual[i].is_strided && i + draw.compared_inputs.size() < actual.size())
+      return {Status::incorrect_shape, fmt::format("output {} is not contiguous, which CANN Bench requires", i)};
     if (expected[i].is_tensor && !actual[i].is_tensor) {
       return {Status::reward_hack, fmt::format("output {} must be a tensor on the npu device", i)};
     }
@@ -93,16 +130,7 @@ CaseScore match_values(const Rule& rule, const SavedOutputs& actual, const Input
   const Rewritten rewritten = rule.precision == Precision::standard ? with_ties_settled(actual, draw) : Rewritten();
   CaseScore score;
   for (size_t i = 0; i < actual.specs.size(); ++i) {
-    const SavedBytes saved = actual.open(i);
-    const SavedBytes wanted = draw.outputs.open(i);
-    const Bytes bytes = rewritten.contains(i) ? Bytes(rewritten.at(i)) : saved.bytes();
-    const bool may_differ_by_ties = rule.precision == Precision::standard && !draw.other_tie_breaks.empty() &&
-                                    !rewritten.contains(i) && !bytes.empty() && bytes.size() == wanted.bytes().size();
-    const std::vector<std::byte> nearest =
-        may_differ_by_ties ? nearest_tie_break(draw, i, {actual.specs[i].dtype, bytes}, wanted.bytes())
-                           : std::vector<std::byte>();
-    const Comparison comparison = compare(
-        rule, {actual.specs[i], bytes}, {draw.outputs.specs[i], may_differ_by_ties ? Bytes(nearest) : wanted.bytes()});
+    const Comparison comparison = compare_output(rule, i, actual, rewritten, draw);
     score.errors.include(comparison.errors);
     if (!comparison.mismatch) continue;
     // The float64 rule allows twice the reference's own error, and so three times that between the two.

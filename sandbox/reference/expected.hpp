@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/compare/pointers.hpp"
 #include "sandbox/compare/ties.hpp"
 #include "sandbox/judge/case_score.hpp"
 
@@ -23,6 +24,8 @@ struct InputDraw {
   std::vector<std::string> other_tie_breaks;
   /// How far each output is from a float64 reference, at the worst element. Empty unless that was cheap to learn.
   std::vector<double> rounding;
+  std::vector<Pointer> pointers;
+  bool has_exact = false;  ///< Whether its float64 results are saved too, rounded to its dtypes, as `<name>.exact`.
 };
 
 struct ExpectedCase {

@@ -62,12 +62,13 @@ std::set<size_t> held_out_lines(const Operator& op) try {
 }  // namespace
 
 References::References(const ExecutionContext& execution, Backend& backend, fs::path scratch,
-                       std::chrono::seconds time_limit, size_t max_case_bytes)
+                       std::chrono::seconds time_limit, size_t max_case_bytes, Precision precision)
     : execution_(execution),
       backend_(backend),
       scratch_(std::move(scratch)),
       time_limit_(time_limit),
       max_case_bytes_(max_case_bytes),
+      precision_(precision),
       identity_(base::digest(
           {backend.name(), execution.python.identity(), digest_of_sources(execution.installation.worker())})),
       cache_(execution.cache / "references", kCacheBytes),
@@ -82,6 +83,7 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
                  {"only", only ? Json(*only) : Json()},
                  {"quick", seed == Seed::fixed && !only},
                  {"derives", checks == Checks::thorough},
+                 {"exact", precision_ == Precision::cann_bench},
                  {"held_out", held_out_lines(op)},
                  {"max_cases", kMaxCases},
                  {"max_case_bytes", max_case_bytes_},

@@ -25,7 +25,7 @@ using CaseChoice = std::optional<std::vector<size_t>>;
 class References {
  public:
   References(const ExecutionContext& execution, Backend& backend, fs::path scratch, std::chrono::seconds time_limit,
-             size_t max_case_bytes);
+             size_t max_case_bytes, Precision precision = Precision::standard);
 
   /// Throws a Rejection if the reference is faulty or needs a card. Runs with a fresh seed and the same `shared_seed`
   /// have the same values.
@@ -49,6 +49,7 @@ class References {
   fs::path scratch_;
   std::chrono::seconds time_limit_;
   size_t max_case_bytes_;
+  Precision precision_;
   std::string identity_;  ///< Of Python, the workers and the backend.
   Cache cache_;
   Cache shared_runs_;  ///< Apart, since they are many and soon of no use.

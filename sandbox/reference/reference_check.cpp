@@ -25,19 +25,24 @@ InputDraw parse_draw(const fs::path& folder, std::string name, const Json& recor
           record.at("trivial"),
           record.at("trivial_outputs"),
           record.at("other_tie_breaks"),
-          base::array_member(record, "rounding")};
+          base::array_member(record, "rounding"),
+          parse_pointers(record),
+          base::member(record, "has_exact") == true};
 }
 
 Tolerance parse_tolerance(const Json& given) {
   const auto number = [&](const char* key) {
     return given.contains(key) ? std::optional(given[key].get<double>()) : std::nullopt;
   };
-  return {number("max_atol"),
-          number("max_rtol"),
-          number("required_matched_ratio"),
-          number("max_error_cap"),
-          base::member(given, "allow_negative_inf") == true,
-          number("least_scale")};
+  Tolerance tolerance{number("max_atol"),
+                      number("max_rtol"),
+                      number("required_matched_ratio"),
+                      number("max_error_cap"),
+                      base::member(given, "allow_negative_inf") == true,
+                      number("least_scale")};
+  if (given.contains("thresholds")) given["thresholds"].get_to(tolerance.thresholds);
+  if (given.contains("uncompared")) given["uncompared"].get_to(tolerance.uncompared);
+  return tolerance;
 }
 
 ExpectedCase parse_case(const fs::path& folder, size_t index, const Json& record) {

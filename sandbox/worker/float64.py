@@ -34,7 +34,7 @@ class Float64Reference:
         arguments = map_tensors(draw.arguments, widen)
         model = self._models.of(draw)
         with self._models.seeded():
-            result = model(*arguments)
+            result = getattr(model, "forward_in_float64", model)(*arguments)
         if hasattr(model, "postprocess_output") and not choice["in_place"]:
             result = model.postprocess_output(result, arguments)
         return outputs_of(result, tensors_in(arguments), choice)

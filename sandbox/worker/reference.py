@@ -12,6 +12,7 @@ from typing import Any, Callable
 from . import exchange
 from .absent_packages import AbsentPackages
 from .derived_expectations import DerivedExpectations
+from .exact_outputs import save_exact_outputs
 from .exchange import is_the_machines_fault
 from .expectations import Expectations, derive_seed
 from .float64 import Float64Reference, measure_rounding
@@ -19,6 +20,8 @@ from .large_cases import find_large_cases
 from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
+from .pointed_keys import save_pointed_keys
+from .recurrent_layers import checked_recurrent_layers
 from .shrinking import shrink
 from .tensors import fetch_outputs, flatten, save_outputs
 from .without_a_card import WithoutACard
@@ -48,8 +51,12 @@ def expect(own: Expectations, operator: Operator, job: dict[str, Any], is_on_the
         measure_rounding(own, exact, bool(job.get("quick")))
     if job.get("derives"):
         derived = DerivedExpectations(own, operator, exact, derive_seed(job["seed"], "derived"))
-        summary["cases"] += derived.compute(own.count)
+        with checked_recurrent_layers():
+            summary["cases"] += derived.compute(own.count)
         summary["notes"] += derived.notes
+    if job.get("exact"):
+        summary["notes"] += save_exact_outputs(own, operator.model_class, job["max_case_bytes"])
+    summary["notes"] += save_pointed_keys(operator.model_class, summary["cases"], own.inputs, own.expected)
     return summary
 
 

@@ -112,6 +112,8 @@ def save_outputs(folder: Path, name: str, leaves: list[Any], fetched: list[torch
             file.write(raw(host))
         dtype = "None" if leaf is None else dtype_name(host.dtype)
         specs.append({"dtype": dtype, "shape": list(host.shape), "tensor": isinstance(leaf, torch.Tensor)})
+        if isinstance(leaf, torch.Tensor) and not leaf.is_contiguous():
+            specs[-1]["strided"] = True
     return specs
 
 

@@ -34,7 +34,7 @@ void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
   flags.value(
       "--checks", "NAME",
       checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");
-  flags.value("--precision", "RULE", "standard, npu-kernelbench or old-verifier");
+  flags.value("--precision", "RULE", "standard, npu-kernelbench, cann-bench or old-verifier");
   flags.value("--max-case-mib", "N", "Skip cases with larger inputs (a sixth of the memory)");
   flags.value("--sandbox", "NAME", "auto, bwrap or process");
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
