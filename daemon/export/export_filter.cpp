@@ -28,7 +28,7 @@ std::string ExportFilter::reject_by_origin(const trajectories::Provenance& origi
   const bool is_excluded = criteria_.excluded_benchmarks.contains(benchmark) ||
                            criteria_.excluded_families.contains(family_of(origin.operator_name));
   if (is_excluded) return "of an excluded benchmark";
-  if (origin.given_kernel == "kept") return "of a given kernel that no agent improved";
+  if (origin.given_kernel == "kept" && !criteria_.takes_given) return "of a given kernel that no agent improved";
   return origin.stale.empty() || criteria_.takes_stale ? "" : origin.stale + " (--include-stale)";
 }
 

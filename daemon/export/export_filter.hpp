@@ -28,6 +28,7 @@ struct ExportCriteria {
   bool takes_scripted = false;
   bool takes_unfinished = false;
   bool takes_stale = false;
+  bool takes_given = false;                   ///< The user's own kernels, which are no model's work to learn from.
   std::set<std::string> excluded_benchmarks;  ///< In lower case.
   std::set<std::string> excluded_families;
   double validation_share = 0;

@@ -97,7 +97,7 @@ Files own_files(const Operator& op, const SplitCases& cases) {
   for (const fs::path& file : op.files()) {
     if (file != op.case_file) files[file.filename()] = base::read_file(file);
   }
-  for (const std::string& name : case_file_names(op)) files[name] = case_file_text(op, cases.visible);
+  for (const std::string& name : case_file_names(op)) files[name] = op.format().cases_as_text(op, cases.visible);
   files[op.name + ".py"] = op.format().as_python(op);
   return files;
 }

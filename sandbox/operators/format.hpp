@@ -30,6 +30,8 @@ class OperatorFormat {
 
   /// One JSON value for each case. By default they are those of `case_file`, if that exists.
   virtual std::vector<CaseLine> case_lines(const Operator& op) const;
+  /// Some of those as the content of a file of cases, for the agent.
+  virtual std::string cases_as_text(const Operator& op, const std::vector<CaseLine>& lines) const;
   /// Whether those are all its cases, and are npu-kernelbench's workloads. Otherwise only the worker can count them.
   virtual bool has_workloads() const { return false; }
   /// What traces call it.
@@ -44,6 +46,8 @@ class OperatorFormat {
   /// Files among those that would give the answer away.
   virtual std::set<fs::path> solution_files(const Operator& /*op*/) const { return {}; }
 
+  /// What defines it beside its `file` and its `case_file`.
+  virtual std::vector<fs::path> further_files(const Operator& /*op*/) const { return {}; }
   /// What the reference may import or read beside its own files.
   virtual std::vector<fs::path> sibling_files(const Operator& /*op*/) const { return {}; }
   /// Files of input tensors, by the names that its cases give them. Missing ones are left out.
@@ -55,6 +59,7 @@ class OperatorFormat {
 /// The table of formats. The first that fits is taken.
 std::vector<const OperatorFormat*> operator_formats();
 
+const OperatorFormat& cann_bench_format();
 const OperatorFormat& flat_format();
 const OperatorFormat& category_format();
 const OperatorFormat& python_format();

@@ -23,7 +23,7 @@ const RE2& numbering() {
 
 // A definition's file may have any name, so that format stays last.
 std::vector<const OperatorFormat*> operator_formats() {
-  return {&flat_format(), &category_format(), &python_format(), &definition_format()};
+  return {&cann_bench_format(), &flat_format(), &category_format(), &python_format(), &definition_format()};
 }
 
 std::optional<Level> OperatorFormat::level_of(const fs::path& entry) const {
@@ -32,6 +32,10 @@ std::optional<Level> OperatorFormat::level_of(const fs::path& entry) const {
 
 std::vector<CaseLine> OperatorFormat::case_lines(const Operator& op) const {
   return has_workloads() || fs::exists(op.case_file) ? read_case_file(op) : std::vector<CaseLine>();
+}
+
+std::string OperatorFormat::cases_as_text(const Operator& op, const std::vector<CaseLine>& lines) const {
+  return case_file_text(op, lines);
 }
 
 std::optional<Level> level_named(const std::string& name) {
@@ -71,6 +75,7 @@ std::string Operator::bare_name() const {
 std::vector<fs::path> Operator::files() const {
   std::vector<fs::path> own{file};
   if (fs::exists(case_file)) own.push_back(case_file);
+  for (const fs::path& further : format().further_files(*this)) own.push_back(further);
   static const RE2 kImport(R"((?m)^\s*(?:from|import)\s+(\w+))", RE2::Latin1);
   for (size_t i = 0; i < own.size(); ++i) {
     const std::string source = own[i].extension() == ".py" ? base::read_file(own[i], kMaxOperatorFileBytes) : "";

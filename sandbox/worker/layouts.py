@@ -7,6 +7,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from .cann_bench import open_cann_bench
 from .definition import open_definition
 from .numbered import open_numbered
 from .operators import Operator
@@ -28,4 +29,6 @@ def open_operator(described: bytes, folder: Path) -> Operator:
     description["file"] = staged(description["file"])
     description["neighbours"] = [staged(path) for path in description.get("neighbours", [])]
     description["data"] = {name: staged(path) for name, path in description.get("data", {}).items()}
+    if "golden" in description:
+        return open_cann_bench(description, folder)
     return (open_definition if "definition" in description else open_numbered)(description, folder)

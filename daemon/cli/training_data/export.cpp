@@ -8,6 +8,7 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/config.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/export/cann_bench_export.hpp"
 #include "daemon/export/documents.hpp"
 #include "daemon/setup/backends.hpp"
 #include "sandbox/operators/benchmark.hpp"
@@ -21,7 +22,7 @@ std::vector<std::string> export_format_names() {
   std::vector<std::string> names;
   std::ranges::transform(trajectories::trajectory_formats(), std::back_inserter(names),
                          &trajectories::FormatEntry::name);
-  names.insert(names.end(), {"ascendc", "preference"});  // Of kernels, and not of trajectories.
+  names.insert(names.end(), {"ascendc", "preference", "cann-bench"});  // Of kernels, and not of trajectories.
   return names;
 }
 
@@ -52,7 +53,7 @@ void declare_export_flags(Flags& flags) {
   flags.value("--collection", "NAME", "Write NAME/<date>/, such as CANN/20260613/, in place of level_<N>/");
   flags.value("--system", "TEXT", "The system prompt for trajectories that have none");
   flags.toggle("--no-redact", "Leave keys, tokens and home directories in");
-  flags.value("--benchmark-dir", "DIR", "ascendc, preference: where the operators are, if not recorded");
+  flags.value("--benchmark-dir", "DIR", "Formats of kernels: where the operators are, if not recorded");
   flags.value("--docs", "DIR", "ascendc: have a model write doc_data from these documents");
   flags.value("--docs-model", "NAME", "That model (as for opsmith run)");
   flags.value("--base-url", "URL", "Its address (likewise)");
@@ -141,6 +142,7 @@ ExportCriteria read_filter(const Flags& flags, const std::string& format) {
                         .takes_scripted = flags.has("--include-scripted"),
                         .takes_unfinished = flags.has("--include-unfinished"),
                         .takes_stale = flags.has("--include-stale"),
+                        .takes_given = format == "cann-bench",
                         .validation_share = read_share(flags)};
   if (flags.has("--verdict") || format == "cleaned") filter.statuses = read_statuses(flags);
   if (flags.has("--backend")) filter.backend = flags.choice("--backend", backend_names());
@@ -164,10 +166,11 @@ void refuse_what_does_not_apply(const Flags& flags, const std::string& format) {
       if (flags.has(flag) && !applies) throw base::Error("{} does not go with --format {}; drop it", flag, format);
     }
   };
-  const bool has_kernels = format == "ascendc" || format == "preference";
+  const bool has_kernels = format == "ascendc" || format == "preference" || format == "cann-bench";
   only_if(!has_kernels,
           {"--augment", "--system", "--verdict", "--min-messages", "--max-messages", "--include-unfinished"});
   only_if(format != "cleaned", {"--augment", "--split"});
+  only_if(format != "cann-bench", {"--split", "--min-tokens", "--max-tokens"});
   only_if(format == "agent_dataset" || format == "atif", {"--collection"});
   only_if(has_kernels, {"--benchmark-dir"});
   only_if(format == "ascendc", {"--docs"});
@@ -212,8 +215,8 @@ std::string what_was_left_out(const ExportJob& job) {
   return base::printable(base::join(parts, "; "));
 }
 
-void print_export(const ExportJob& job, const fs::path& to) {
-  fmt::print("Wrote {} to {}\n", base::count_of(job.folder.count(), "sample"), to.native());
+void print_export(const ExportJob& job, const fs::path& to, const char* noun) {
+  fmt::print("Wrote {} to {}\n", base::count_of(job.folder.count(), noun), to.native());
   if (job.filter.criteria().validation_share > 0) {
     const auto in = [&](const char* split) { return job.written.contains(split) ? job.written.at(split) : 0; };
     fmt::print("Split by operator: {} for training, {} for validation\n", in("train"), in("validation"));
@@ -255,6 +258,8 @@ int export_command(Arguments arguments) {
                        ? question_documents(typed_path(flags.text("--docs"), "--docs"), *provider,
                                             flags.number("--jobs", 4, 1, 256), base::opsmith_home() / "questions", job)
                        : std::vector<DocumentRow>());
+  } else if (format == "cann-bench") {
+    export_cann_bench(job, benchmark);
   } else {
     format == "preference" ? export_preferences(job, benchmark) : export_trajectories(job, options);
   }
@@ -269,7 +274,7 @@ int export_command(Arguments arguments) {
                       job.filter.left_out().empty() ? "" : ". Left out: " + what_was_left_out(job));
   }
   job.folder.commit();
-  print_export(job, to);
+  print_export(job, to, format == "cann-bench" ? "kernel" : "sample");
   return kExitDone;
 }
 
