@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/time.hpp"
+#include "daemon/reports/cann_bench_score.hpp"
 #include "daemon/reports/report_files.hpp"
 #include "daemon/store/failure_of.hpp"
 #include "daemon/store/read_status.hpp"
@@ -75,6 +76,11 @@ void Reporter::write_reports(CampaignStatus status, bool is_last) {
     status.state = status.state_at_rest();
     write_one(kReportFile, [&] { base::write_atomically(plan_.output / kReportFile, report_page(status)); });
   }
+  write_one(kCannBenchScoreFile, [&] {
+    const CannBenchScore score = CannBenchScore::of(plan_, status);
+    const fs::path file = plan_.output / kCannBenchScoreFile;
+    if (!score.operators.empty() || fs::exists(file)) base::write_atomically(file, base::dump(score.json(), 2) + '\n');
+  });
   for (const ReportFile& report : kReportFiles) write_one(report.name, [&] { report.write(plan_, status); });
   write_one("the run", [&] { output_.store().save_latest_run(base::dump(run_json(status.run))); });
 }

@@ -10,6 +10,7 @@
 #include "daemon/cli/campaigns/follower.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/exit_codes.hpp"
+#include "daemon/reports/cann_bench_score.hpp"
 #include "daemon/reports/estimates.hpp"
 #include "daemon/reports/pass_rates.hpp"
 #include "daemon/reports/report_files.hpp"
@@ -107,6 +108,8 @@ void print_end(Console& console, const Plan& plan, const CampaignRun::End& end) 
     console.print("Rates: " + rates.describe(status.run.checks));
   if (const std::string estimates = EstimateSummary::of(status.operators).describe(); !estimates.empty())
     console.print("Estimates: " + estimates);
+  if (const std::string score = CannBenchScore::of(plan, status).describe(); !score.empty())
+    console.print("CANN Bench score: " + score);
   if (totals.passed_from_given > 0) console.print("Given: " + describe_given_kernels(totals));
   if (totals.spend.usage.total() > 0) console.print("Spent: " + describe(totals.spend));
   if (!status.run.halt.empty()) console.print("Stopped early: " + status.run.halt);
