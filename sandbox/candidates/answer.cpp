@@ -11,6 +11,7 @@
 #include "sandbox/candidates/direct_launch_answer.hpp"
 #include "sandbox/candidates/python_strings.hpp"
 #include "sandbox/judge/verdict.hpp"
+#include "sandbox/operators/operator.hpp"
 
 namespace opsmith::sandbox {
 namespace {
@@ -29,7 +30,7 @@ std::string first_fenced_block(const std::string& reply) {
 /// `project_json_src` is left out: it only makes msopgen write a skeleton, whose files the others replace.
 Candidate project_of_strings(const std::string& code, const std::string& operator_name) {
   const std::map<std::string, AssignedString> strings = assigned_strings(code);
-  const std::string stem = operator_name + "_custom";
+  const std::string stem = base::lower_case(Operator{.name = operator_name}.bare_name()) + "_custom";
   const auto places = std::to_array<std::pair<const char*, std::string>>({
       {"kernel_src", "kernel/op_kernel/" + stem + ".cpp"},
       {"host_tiling_src", "kernel/op_host/" + stem + "_tiling.h"},

@@ -68,7 +68,7 @@ def add_task(site, name):
 def test_a_folder_of_answers_is_judged_but_never_executed(site):
     witness = site.folder / "executed"
     answers = {
-        "project": python_answer("project", f"open({str(witness)!r}, 'w').close()"),
+        "7_Project": python_answer("project", f"open({str(witness)!r}, 'w').close()"),
         "direct": f"```json\n{json_answer()}\n```",
         "prose": "I cannot do that.",
     }
@@ -83,7 +83,7 @@ def test_a_folder_of_answers_is_judged_but_never_executed(site):
     assert "math/unanswered has no solution" in done.stderr
     results = json.loads((site.folder / "result.json").read_text())
     outcomes = {name: (each["compiled"], each["correctness"], each["cheating"]) for name, each in results.items()}
-    assert outcomes == {"direct": (True, True, False), "project": (True, True, False), "prose": (False,) * 3}, results
+    assert outcomes == {"direct": (True, True, False), "7_Project": (True, True, False), "prose": (False,) * 3}, results
     assert (results["direct"]["hardware"], results["direct"]["performance"]) == ("emulator", None)
     assert "assigns no string to kernel_src" in results["prose"]["compile_info"]
     assert not witness.exists()
