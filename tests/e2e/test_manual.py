@@ -8,7 +8,7 @@ import socket
 import pytest
 from conftest import new_site
 from earlier_work import run_claude_code, write_proxy_database
-from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, EXAMPLES, KEY, LEAKY_RELU, ROOT
+from harness import BUILD, CLAUDE, COPY_THE_EXAMPLE, EXAMPLES, KEY, LEAKY_RELU, LEAKY_RELU_OPERATOR, ROOT
 from messages_server import Reply, serve
 from slurm import new_cluster
 
@@ -108,7 +108,19 @@ def add_program(site):
     (site.folder / "main.cpp").write_text("#include <acl/acl.h>\nint main() { return aclInit(nullptr); }\n")
 
 
+def add_checkouts(site):
+    operators = (
+        "AscendOpGenAgent/benchmarks/KernelBench/level1/19_ReLU.py",
+        "MultiKernelBench/reference/activation/relu.py",
+        "ascendc-rl-datasets/CANN_Ops/src/cannops_level1_0_Abs.py",
+    )
+    for name, text in {**dict.fromkeys(operators, LEAKY_RELU_OPERATOR), "run0/relu.txt": "No."}.items():
+        (site.folder / name).parent.mkdir(parents=True)
+        (site.folder / name).write_text(text)
+
+
 WHAT_A_PAGE_STARTS_FROM = {
+    "docs/benchmarks.md": [add_checkouts],
     "docs/campaigns.md": [lambda site: add_campaigns(site, "old", "new")],
     "docs/diagnosis.md": [add_logs],
     "docs/emulator.md": [add_program],
