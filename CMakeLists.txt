@@ -56,6 +56,7 @@ add_subdirectory(agents)
 add_subdirectory(daemon)
 
 configure_file(scripts/run_benchmark_ascendc.sh run_benchmark_ascendc.sh COPYONLY)
+configure_file(scripts/run_benchmark_triton.sh run_benchmark_triton.sh COPYONLY)
 add_resources(example_files examples examples *.cpp *.h *.json *.py)
 add_subdirectory(packaging)
 

@@ -19,6 +19,7 @@ def test_the_profiles_example_passes(site):
         "precision_rule": "standard",
         "checks": "benchmark",
         "soc": "Ascend910B2",
+        "language": "ascendc",
         "message": "",
         "cases": {"total": 6, "passed": 6, "failed": 0, "skipped": 0},
         "passed_by_float64": 0,

@@ -14,6 +14,7 @@
 #include "daemon/cli/campaigns/agent_flags.hpp"
 #include "daemon/cli/campaigns/cluster_flags.hpp"
 #include "daemon/cli/campaigns/effort_flags.hpp"
+#include "daemon/cli/campaigns/language_flags.hpp"
 #include "daemon/cli/campaigns/notify_flags.hpp"
 #include "daemon/cli/judging/judge_flags.hpp"
 #include "daemon/setup/backends.hpp"
@@ -39,6 +40,7 @@ void declare(Flags& flags) {
   flags.value("--output", "DIR", "Where results go; the same command resumes there");
   flags.value("--start-from", "DIR", "Your own candidate, or a folder of them by operator, to repair or make faster");
   AgentFlags::declare(flags);
+  flags.value("--language", "NAME", "What agents write kernels in: ascendc, or triton");
   flags.value("--layout", "NAME", "What agents write: pybind, or rtc (no C++ binding)");
   flags.value("--profile", "DIR", "The agents' instructions: CLAUDE.md, skills/, agents/");
   flags.repeatable("--expose", "PATH", "A further file or folder that agents may read");
@@ -251,7 +253,7 @@ sandbox::Checks default_checks(const Flags& flags, RunFlags& run) {
 
 std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments arguments) {
   Flags flags(command,
-              "Has agents write AscendC kernels, and judges each. Name the operators' files or folders, as in my_op.py "
+              "Has agents write kernels, and judges each. Name the operators' files or folders, as in my_op.py "
               "--output out, or choose them from a benchmark.");
   declare(flags);
   if (!flags.parse(arguments)) return std::nullopt;
@@ -281,6 +283,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
     run.plan.setup += name_of(run.judging.settings.precision);
   if (const agents::Sampling& sampling = run.agent.config.sampling; !sampling.empty())
     run.plan.setup += base::dump(sampling.as_json());
+  read_language(flags, run);
   if (run.plan.target_speedup > 0 && !run.plan.measures_speed) {
     run.warnings.emplace_back(
         "--target-speedup is ignored, because only a card measures a speed-up; the rounds go by the estimate");
