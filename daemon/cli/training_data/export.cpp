@@ -23,6 +23,7 @@ std::vector<std::string> export_format_names() {
   std::ranges::transform(trajectories::trajectory_formats(), std::back_inserter(names),
                          &trajectories::FormatEntry::name);
   names.insert(names.end(), {"ascendc", "preference", "cann-bench"});  // Of kernels, and not of trajectories.
+  names.emplace_back("rollouts");
   return names;
 }
 
@@ -58,7 +59,7 @@ void declare_export_flags(Flags& flags) {
   flags.value("--docs-model", "NAME", "That model (as for opsmith run)");
   flags.value("--base-url", "URL", "Its address (likewise)");
   flags.value("--protocol", "NAME", "What that speaks: anthropic or openai");
-  flags.value("--config", "FILE", "Endpoints and keys (~/.config/opsmith/opsmith.toml)");
+  flags.value("--config", "FILE", "Endpoints and keys, or the rewards of rollouts (~/.config/opsmith/opsmith.toml)");
   flags.value("--jobs", "N", "Requests at once (4)");
 }
 
@@ -145,6 +146,7 @@ ExportCriteria read_filter(const Flags& flags, const std::string& format) {
                         .takes_given = format == "cann-bench",
                         .validation_share = read_share(flags)};
   if (flags.has("--verdict") || format == "cleaned") filter.statuses = read_statuses(flags);
+  if (format == "rollouts") filter.statuses.clear();
   if (flags.has("--backend")) filter.backend = flags.choice("--backend", backend_names());
   if (flags.has("--checks")) filter.checks = flags.choice("--checks", {"thorough", "benchmark"});
   for (const std::string& soc : listed_words(flags, "--soc")) filter.socs.insert(base::lower_case(soc));
@@ -169,12 +171,17 @@ void refuse_what_does_not_apply(const Flags& flags, const std::string& format) {
   const bool has_kernels = format == "ascendc" || format == "preference" || format == "cann-bench";
   only_if(!has_kernels,
           {"--augment", "--system", "--verdict", "--min-messages", "--max-messages", "--include-unfinished"});
+  // A group's rewards mean something only beside all the others.
+  only_if(format != "rollouts", {"--augment", "--system", "--verdict", "--min-messages", "--max-messages",
+                                 "--include-unfinished", "--min-cases", "--max-skipped", "--max-hazards",
+                                 "--min-speedup", "--max-times-floor", "--min-tokens", "--max-tokens"});
   only_if(format != "cleaned", {"--augment", "--split"});
   only_if(format != "cann-bench", {"--split", "--min-tokens", "--max-tokens"});
   only_if(format == "agent_dataset" || format == "atif", {"--collection"});
   only_if(has_kernels, {"--benchmark-dir"});
   only_if(format == "ascendc", {"--docs"});
   for (const char* flag : {"--docs-model", "--base-url", "--protocol", "--config", "--jobs"}) {
+    if (format == "rollouts" && std::string_view(flag) == "--config") continue;
     if (flags.has(flag) && !flags.has("--docs")) throw base::Error("{} is for --docs; drop it, or give that too", flag);
   }
 }
@@ -190,13 +197,22 @@ TrajectoryOptions read_trajectory_options(const Flags& flags, const std::string&
   return options;
 }
 
+fs::path config_file_of_export(const Flags& flags, const sandbox::Environment& environment) {
+  return flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(environment);
+}
+
+RewardWeights read_export_weights(const Flags& flags, const sandbox::Environment& environment) {
+  const fs::path file = config_file_of_export(flags, environment);
+  return file.empty() ? RewardWeights()
+                      : Config::load(file, environment, [](const std::string&) { return false; }).reward;
+}
+
 agents::Provider read_documents_provider(const Flags& flags, const sandbox::Environment& environment) {
   agents::ProviderChoice choice{flags.text("--base-url"), flags.text("--docs-model")};
   if (flags.has("--protocol"))
     choice.protocol = flags.choice("--protocol", {"anthropic", "openai"}) == "openai" ? agents::Protocol::openai
                                                                                       : agents::Protocol::anthropic;
-  const fs::path file =
-      flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(environment);
+  const fs::path file = config_file_of_export(flags, environment);
   const auto is_needed = [&](const std::string& model) {
     return choice.base_url.empty() && (model.empty() || choice.model.empty() || choice.model == model);
   };
@@ -260,6 +276,8 @@ int export_command(Arguments arguments) {
                        : std::vector<DocumentRow>());
   } else if (format == "cann-bench") {
     export_cann_bench(job, benchmark);
+  } else if (format == "rollouts") {
+    export_rollouts(job, read_export_weights(flags, environment));
   } else {
     format == "preference" ? export_preferences(job, benchmark) : export_trajectories(job, options);
   }
