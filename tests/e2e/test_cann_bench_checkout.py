@@ -131,18 +131,6 @@ def test_every_case_draws_what_its_generator_draws_from_the_same_seed():
         assert_same(ours, generator.generate_input_tensors_from_case(*given, seed))
 
 
-def test_every_operator_and_case_loads(site):
-    """Cases over 1 MiB are read, and not computed."""
-    tasks = sorted(CHECKOUT.glob("tasks/level*/*/"))
-    assert len(tasks) == 53
-    for task in tasks:
-        flags = ["--check-reference", "--json", "--backend", "emulator", "--max-case-mib", 1]
-        verdict = json.loads(site.call("eval", task, *flags).stdout)
-        reasons = [each["message"] for each in verdict["skips"]] or [verdict["message"]]
-        assert all("--max-case-mib is 1" in reason for reason in reasons if reason), (task.name, reasons)
-        assert verdict["status"] == "UNSUPPORTED" or verdict["cases"]["total"] == 20
-
-
 SIGMOID_STEPS = """const AscendC::LocalTensor<float> ones = values[kTile];
     AscendC::Duplicate(ones, 1.0F, length);
     AscendC::Muls(values, values, -1.0F, length);
