@@ -17,6 +17,7 @@ struct JudgeOptions {
   sandbox::JudgeSettings settings;
   /// Tells the user about a wait that they would otherwise wonder at.
   std::function<void(const std::string&)> on_wait = [](const std::string&) {};
+  bool keeps_full_sizes = false;
 };
 
 }  // namespace opsmith::daemon

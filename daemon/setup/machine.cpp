@@ -26,6 +26,7 @@ void require_protection(const sandbox::Jail& jail) {
 Machine::Machine(const JudgeOptions& options, const Site& site) : execution_(execution_without_jail(options)) {
   const BackendType& type = find_backend(options.backend);
   if (type.uses_cards) toolkit_ = sandbox::Toolkit::find();
+  execution_.shrinks_sizes = !type.uses_cards && !options.keeps_full_sizes;
   choose_jail(options, site);
 
   if (!site.store.empty()) workplace_ = execution_.jail->workplace(site.store);

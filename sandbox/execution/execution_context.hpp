@@ -29,6 +29,8 @@ struct ExecutionContext {
   /// Gets the lines of `report_wait`.
   std::function<void(const std::string&)> on_wait = [](const std::string&) {};
   std::unique_ptr<BuildPool> cores = std::make_unique<BuildPool>(cache / "build-pool");
+  /// Whether references get smaller sizes. Never beside cards, where the emulator must not fail what is right on one.
+  bool shrinks_sizes = false;
 
   /// Logs, and tells the user about, a wait that they would otherwise wonder at.
   void report_wait(const std::string& line) const {

@@ -87,7 +87,7 @@ ReferenceRun References::run(const Operator& op, Seed seed, const CaseChoice& on
                  {"held_out", held_out_lines(op)},
                  {"max_cases", kMaxCases},
                  {"max_case_bytes", max_case_bytes_},
-                 {"shrinks", !backend_.has_real_cards()},
+                 {"shrinks", execution_.shrinks_sizes},
                  {"has_cards", backend_.has_real_cards()}};
   if (seed == Seed::fresh && shared_seed.empty()) {
     const auto folder = std::make_shared<base::ScratchDir>(scratch_, "reference-");

@@ -140,6 +140,13 @@ def test_a_case_that_cannot_shrink_is_skipped_before_it_is_drawn(site):
     assert "its inputs take 4194304 MiB, and --max-case-mib is" in verdict["message"]
 
 
+def test_full_sizes_are_kept_if_asked_for(site):
+    operator = site.add_operator("1_ReLU", one_case("x.relu()", "torch.rand(size)", "size = 2**23"))
+    verdict = survey(site, operator, "--full-sizes", "--max-case-mib", 16)
+    assert verdict["status"] == "UNSUPPORTED"
+    assert verdict["message"] == "its inputs take 32 MiB, and --max-case-mib is 16"
+
+
 def relu_of(site, slope):
     return site.candidate([("model_new_ascendc.py", "slope: float)", f"slope: float = {slope})")])
 

@@ -36,6 +36,7 @@ void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
       checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");
   flags.value("--precision", "RULE", "standard, npu-kernelbench, cann-bench or old-verifier");
   flags.value("--max-case-mib", "N", "Skip cases with larger inputs (a sixth of the memory)");
+  flags.toggle("--full-sizes", "On the emulator, keep the sizes of an operator's one large case");
   flags.value("--sandbox", "NAME", "auto, bwrap or process");
   flags.value("--python", "PATH", "A Python that has PyTorch (OPSMITH_PYTHON, else python3)");
 }
@@ -58,7 +59,8 @@ JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has
            .python = flags.text("--python"),
            .soc = flags.text("--soc"),
            .settings = read_settings(flags, checks),
-           .on_wait = print_error},
+           .on_wait = print_error,
+           .keeps_full_sizes = flags.has("--full-sizes")},
           fmt::format("Backend: {}{}{}", backend.name, is_fallback ? ", because this machine has no Ascend device" : "",
                       backend.uses_cards ? "" : ". Kernels run on the CPU, and their speed is only estimated.")};
 }
