@@ -51,6 +51,7 @@ std::optional<double> reward_of(const sandbox::Verdict& verdict, const RewardWei
     case incorrect_shape:
     case incorrect_dtype:
     case incorrect_numerical:
+      if (std::ranges::count(verdict.notes, sandbox::kIdleKernelsNote) > 0) return weights.cheat;
       return std::lerp(weights.wrong, weights.nearly_right, share_of_cases_passed(verdict));
     case passed:
       return reward_of_a_pass(verdict, weights);

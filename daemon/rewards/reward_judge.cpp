@@ -76,6 +76,8 @@ RewardJudge::Outcome RewardJudge::judge_once(const JudgementRequest& request, co
   // Once the reference has worked on these inputs, whatever else is unsupported is the candidate's choice.
   if (sandbox::Verdict survey = judge.survey_reference(op, options, leases, stop); !survey.passed())
     return {std::move(survey)};
+  if (auto lack = request.language == sandbox::Language::triton ? judge.check_triton(leases, stop) : std::nullopt)
+    return {std::move(*lack)};
 
   const base::ScratchDir folder(parts_.scratch, "request-");
   sandbox::write_candidate(request.files, folder.path());

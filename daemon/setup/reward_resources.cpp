@@ -47,9 +47,10 @@ std::string digest_of_reward_settings(const RewardOptions& options, Machine& mac
   const sandbox::ExecutionContext& execution = machine.execution();
   return base::digest(
       {base::dump(to_json(machine.judge().verdict(sandbox::Status::passed, ""))), execution.python.identity(),
-       fmt::format("{} {} {} {} {}", OPSMITH_VERSION,
+       fmt::format("{} {} {} {} {} {}", OPSMITH_VERSION,
                    fs::last_write_time(sandbox::Installation::locate().program).time_since_epoch().count(),
-                   judging.run_time_limit.count(), judging.max_case_bytes, judging.precheck),
+                   judging.run_time_limit.count(), judging.max_case_bytes, judging.precheck,
+                   options.judging.keeps_full_sizes),
        fmt::format("{} {} {} {} {} {} {}", weights.cheat, weights.compile_error, weights.fault, weights.wrong,
                    weights.nearly_right, weights.passed, weights.fastest)});
 }

@@ -13,7 +13,7 @@ namespace opsmith::sandbox {
 /// they start when they are taken.
 class SpareWorkers {
  public:
-  SpareWorkers(Backend& backend, fs::path scratch, bool forks = false)
+  SpareWorkers(Backend& backend, fs::path scratch, bool forks)
       : backend_(backend), scratch_(std::move(scratch)), forks_(forks && backend.starts_workers_without_a_lease()) {}
 
   /// Says that a worker will soon be wanted, until the result is dropped.

@@ -67,7 +67,7 @@ Judge::Judge(const ExecutionContext& execution, Backend& backend, const fs::path
       emulator_(emulator),
       references_(execution, backend, scratch, std::max(settings.run_time_limit, kLeastTimeForReference),
                   settings.max_case_bytes, settings.precision),
-      spares_(std::make_unique<SpareWorkers>(backend, scratch)) {}
+      spares_(std::make_unique<SpareWorkers>(backend, scratch, settings.forks_workers)) {}
 
 Judge::~Judge() = default;
 
@@ -120,18 +120,22 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
 std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSource& leases,
                                               const std::stop_token& stop) const {
   Verdict outcome = survey_reference(op, {Seed::fixed}, leases, stop);
-  if (outcome.passed() && settings_.language == Language::triton && !has_found_triton_) {
-    outcome = catching([&] {
-      run_on_device(backend_, leases, stop, [&](int device) {
-        WorkerConnection connection(spares_->take(device), settings_.run_time_limit, stop);
-        connection.open_device(Language::triton);
-        connection.end();
-        return DeviceSymptom::none;
-      });
-      has_found_triton_ = true;
-      return outcome;
+  if (!outcome.passed()) return outcome;
+  return settings_.language == Language::triton ? check_triton(leases, stop) : std::nullopt;
+}
+
+std::optional<Verdict> Judge::check_triton(const LeaseSource& leases, const std::stop_token& stop) const {
+  if (has_found_triton_) return std::nullopt;
+  Verdict outcome = catching([&] {
+    run_on_device(backend_, leases, stop, [&](int device) {
+      WorkerConnection connection(spares_->take(device), settings_.run_time_limit, stop);
+      connection.open_device(Language::triton);
+      connection.end();
+      return DeviceSymptom::none;
     });
-  }
+    has_found_triton_ = true;
+    return verdict(Status::passed, "");
+  });
   return outcome.passed() ? std::nullopt : std::optional(std::move(outcome));
 }
 

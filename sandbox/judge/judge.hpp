@@ -21,6 +21,7 @@ struct JudgeSettings {
   Checks checks = Checks::benchmark;
   bool precheck = false;  ///< A candidate that the emulator proves wrong gets its verdict, and takes no card.
   std::optional<Language> language;  ///< A campaign's. Without it, each candidate's files decide.
+  bool forks_workers = false;  ///< Where workers need no lease to start, a jail serves one candidate after another.
 };
 
 class NoSuchCase : public base::Error {
@@ -78,6 +79,8 @@ class Judge {
   /// campaign's Triton is missing.
   std::optional<Verdict> check_reference(const Operator& op, const LeaseSource& leases,
                                          const std::stop_token& stop) const;
+  /// The verdict that any Triton candidate would get, if Triton is missing here.
+  std::optional<Verdict> check_triton(const LeaseSource& leases, const std::stop_token& stop) const;
   /// The verdict that a right candidate would get, with the cases that would be skipped and those that are weak.
   Verdict survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,
                            const std::stop_token& stop) const;

@@ -25,6 +25,12 @@ std::string describe_host_work(const std::vector<Call>& calls) {
   return base::join({kinds.begin(), kinds.end()}, ", ");
 }
 
+bool has_idle_kernels(const Call& call) {
+  const Json& origins = base::array_member(call.record, "origins");
+  return base::integer_member(call.record, "launches", 1) == 0 ||
+         std::ranges::none_of(origins, [](const Json& origin) { return origin == "KERNEL"; });
+}
+
 bool lacks_a_kernel(const Call& call, const InputDraw& draw, bool only_copies) {
   const Json& origins = base::array_member(call.record, "origins");
   const auto is_by_a_kernel = [&](const Json& origin) {
@@ -93,6 +99,8 @@ std::vector<std::string> check_host_work(const ReferenceRun& reference, const st
 
   const std::string host_work = describe_host_work(calls);
   std::vector<std::string> notes;
+  if (!only_copies && std::ranges::any_of(scores, &CaseScore::failed) && std::ranges::all_of(calls, has_idle_kernels))
+    notes.emplace_back(kIdleKernelsNote);
   if (!host_work.empty()) notes.push_back("host code uses PyTorch to move data: it " + host_work);
   const size_t count = without_kernel.size();
   if (count == counted.size() || (!only_copies && count >= 2 && 10 * count >= counted.size())) {

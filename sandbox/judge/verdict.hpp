@@ -31,6 +31,10 @@ enum class Status {
 /// How the emulator says that it lacks something which the chip has.
 inline constexpr std::string_view kBeyondTheEmulator = "not in the emulator";
 
+/// Among the notes of a wrong result.
+inline constexpr std::string_view kIdleKernelsNote =
+    "no kernel computed any of the output: it is unwritten, or a copy of an input";
+
 /// "PASSED", "COMPILE_ERROR", ...
 std::string name_of(Status status);
 std::optional<Status> parse_status(std::string_view name);

@@ -42,23 +42,24 @@ void declare_reward_flags(Flags& flags) {
   flags.value("--priority", "N", "For devices, against campaigns: 0 to 100 (0)");
   flags.value("--share", "N", "Of the devices' time, against campaigns of that priority (1)");
   flags.value("--config", "FILE", "Has the reward's weights (~/.config/opsmith/opsmith.toml)");
-  JudgeFlags::declare(flags, sandbox::Checks::thorough);
+  JudgeFlags::declare(flags, sandbox::Checks::thorough, kTimeForARewardsRun);
 }
 
 std::optional<RewardOptions> read_reward_flags(const Flags& flags) {
   if (!flags.has("--benchmark-dir")) {
     for (const char* flag : {"--queue", "--priority", "--share", "--config", "--soc", "--precheck", "--eval-timeout",
-                             "--precision", "--max-case-mib", "--sandbox", "--python"}) {
+                             "--precision", "--max-case-mib", "--full-sizes", "--sandbox", "--python"}) {
       if (flags.has(flag)) throw base::Error("{} is for rewards here, and needs --benchmark-dir", flag);
     }
     return std::nullopt;
   }
   if (!flags.has("--http")) throw base::Error("--benchmark-dir answers for rewards over HTTP; add --http PORT");
   std::optional<Cluster> cluster = read_cluster_flags(flags);
-  RewardOptions options{.benchmark = typed_path(flags.text("--benchmark-dir"), "--benchmark-dir"),
-                        .judging = JudgeFlags::read(flags, sandbox::Checks::thorough, cluster.has_value()),
-                        .capacity = static_cast<size_t>(flags.number("--queue", 4096, 1, 100'000))};
-  if (!flags.has("--eval-timeout")) options.judging.settings.run_time_limit = kTimeForARewardsRun;
+  RewardOptions options{
+      .benchmark = typed_path(flags.text("--benchmark-dir"), "--benchmark-dir"),
+      .judging = JudgeFlags::read(flags, sandbox::Checks::thorough, cluster.has_value(), kTimeForARewardsRun),
+      .capacity = static_cast<size_t>(flags.number("--queue", 4096, 1, 100'000))};
+  options.judging.settings.forks_workers = true;
   options.operators = operators_for_rewards(options.benchmark);
   const sandbox::Environment environment = sandbox::current_environment();
   const fs::path file =

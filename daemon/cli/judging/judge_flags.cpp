@@ -10,7 +10,7 @@
 namespace opsmith::daemon {
 namespace {
 
-sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks) {
+sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks, std::chrono::seconds time_limit) {
   const auto& rules = sandbox::kPrecisionNames;
   const auto* const rule = std::ranges::find(rules, flags.choice("--precision", {rules.begin(), rules.end()}));
   if (flags.has("--checks")) {
@@ -19,18 +19,19 @@ sandbox::JudgeSettings read_settings(const Flags& flags, sandbox::Checks checks)
   }
   // A worker holds inputs and outputs twice, and the reference's steps besides.
   const auto usual_mib = static_cast<int>(sandbox::default_memory_limit() * 2 / 9 / base::kMiB);
-  return {std::chrono::seconds(flags.number("--eval-timeout", 600, 1, 10'000'000)),
+  return {std::chrono::seconds(flags.number("--eval-timeout", static_cast<int>(time_limit.count()), 1, 10'000'000)),
           static_cast<sandbox::Precision>(rule - rules.begin()),
           flags.number("--max-case-mib", usual_mib, 1, 1'000'000) * base::kMiB, checks, flags.has("--precheck")};
 }
 
 }  // namespace
 
-void JudgeFlags::declare(Flags& flags, sandbox::Checks checks) {
+void JudgeFlags::declare(Flags& flags, sandbox::Checks checks, std::chrono::seconds time_limit) {
   flags.value("--backend", "NAME", "auto, cann or emulator");
   flags.value("--soc", "NAME", "Such as Ascend910B3 (what the card says; emulated, Ascend910B2)");
   flags.toggle("--precheck", "Spare the cards what the emulator proves wrong");
-  flags.value("--eval-timeout", "SECONDS", "Time for a candidate's cases; on the emulator, for each call (600)");
+  flags.value("--eval-timeout", "SECONDS",
+              fmt::format("Time for a candidate's cases; on the emulator, for each call ({})", time_limit.count()));
   flags.value(
       "--checks", "NAME",
       checks == sandbox::Checks::thorough ? "thorough or benchmark (thorough)" : "thorough or benchmark (benchmark)");
@@ -47,7 +48,8 @@ std::string JudgeFlags::read_backend(const Flags& flags, bool has_cluster) {
   return choose_backend(flags.choice("--backend", choices), has_cluster).name;
 }
 
-JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has_cluster) {
+JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has_cluster,
+                            std::chrono::seconds time_limit) {
   const BackendType& backend = find_backend(read_backend(flags, has_cluster));
   if (backend.uses_cards && has_cluster && flags.text("--soc").empty())
     throw base::Error(
@@ -58,7 +60,7 @@ JudgeFlags JudgeFlags::read(const Flags& flags, sandbox::Checks checks, bool has
            .sandbox = flags.choice("--sandbox", {"auto", "bwrap", "process"}),
            .python = flags.text("--python"),
            .soc = flags.text("--soc"),
-           .settings = read_settings(flags, checks),
+           .settings = read_settings(flags, checks, time_limit),
            .on_wait = print_error,
            .keeps_full_sizes = flags.has("--full-sizes")},
           fmt::format("Backend: {}{}{}", backend.name, is_fallback ? ", because this machine has no Ascend device" : "",
