@@ -16,7 +16,7 @@
 namespace opsmith::sandbox {
 namespace {
 
-constexpr size_t kMaxAnswerBytes = 32 * base::kMiB;
+constexpr size_t kLargestAnswerFile = 32 * base::kMiB;
 
 /// Or all of the text, if it has no fence.
 std::string first_fenced_block(const std::string& reply) {
@@ -58,7 +58,7 @@ bool is_answer(const fs::path& file) try {
   const std::string extension = base::lower_case(file.extension());
   if (extension == ".txt" || extension == ".md") return true;
   if (extension != ".py" && extension != ".json") return false;
-  const std::string text = base::read_text_file(file, kMaxAnswerBytes);
+  const std::string text = base::read_text_file(file, kLargestAnswerFile);
   if (extension == ".py") return base::contains(text, "python_bind_src");
   const OrderedJson json = base::parse_python_json(text);
   return !json.contains("spec") &&
@@ -68,7 +68,7 @@ bool is_answer(const fs::path& file) try {
 }
 
 Solution read_answer(const fs::path& file, const std::string& operator_name) try {
-  const std::string code = first_fenced_block(base::read_text_file(file, kMaxAnswerBytes));
+  const std::string code = first_fenced_block(base::read_text_file(file, kLargestAnswerFile));
   if (code.empty()) throw base::Error("it is empty");
   Solution solution{file.stem()};
   solution.files = code.starts_with('{') ? direct_launch_candidate(base::parse_json(code, "its code"))
