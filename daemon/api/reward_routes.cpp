@@ -49,13 +49,13 @@ class RewardRoutes {
         return send_busy(response, 429, "too many connections are waiting; send this request again later");
       await(id, wait);
     }
-    const std::optional<OrderedJson> description = service_.queue.describe(id);
-    if (!description) throw NotFound("there is no judgement {}", id);
-    const bool has_ended = description->contains("reward");
+    const OrderedJson description = service_.queue.describe(id);
+    if (description.is_null()) throw NotFound("there is no judgement {}", id);
+    const bool has_ended = description.contains("reward");
     if (!has_ended && stopping_.stop_requested())
       return send_busy(response, 503, "the daemon is stopping; send this request again when it is back");
     response.status = has_ended ? 200 : 202;
-    response.set_content(base::dump(*description), kJsonType);
+    response.set_content(base::dump(description), kJsonType);
   }
 
   Json prompts(const httplib::Request& request) const {

@@ -48,12 +48,12 @@ bool JudgementQueue::await(const std::string& id, std::chrono::milliseconds long
   return changed->wait_for(lock, stop, longest, [&] { return !unfinished_.contains(id); });
 }
 
-std::optional<OrderedJson> JudgementQueue::describe(const std::string& id) {
+OrderedJson JudgementQueue::describe(const std::string& id) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = unfinished_.find(id); found != unfinished_.end())
     return OrderedJson{{"id", id}, {"state", work_.at(found->second).is_running ? "running" : "queued"}};
   const std::optional<JudgementStore::StoredRequest> request = store_.find_request(id);
-  if (!request) return std::nullopt;
+  if (!request) return nullptr;
   if (!request->judgement)
     return OrderedJson{{"id", id}, {"state", "cancelled"}, {"reward", nullptr}, {"verdict", nullptr}, {"feedback", ""}};
   OrderedJson answer{{"id", id}, {"state", "done"}};

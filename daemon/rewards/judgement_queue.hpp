@@ -49,8 +49,8 @@ class JudgementQueue {
   std::string submit(JudgementRequest request, const std::string& context);
   /// Returns whether the request has ended, or is unknown, before that time is over or `stop` comes.
   bool await(const std::string& id, std::chrono::milliseconds longest, const std::stop_token& stop);
-  /// Its `id` and `state` and, if it has ended, its result. Nothing for an unknown id.
-  std::optional<OrderedJson> describe(const std::string& id);
+  /// Its `id` and `state` and, if it has ended, its result. Null for an unknown id.
+  OrderedJson describe(const std::string& id);
   /// Does nothing to a request that has ended.
   void cancel(const std::string& id);
   Counts counts() const;
