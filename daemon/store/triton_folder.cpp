@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/triton_files.hpp"
+#include "trajectories/samples/redaction.hpp"
 
 namespace opsmith::daemon {
 namespace {
@@ -69,9 +70,10 @@ void copy_transcript(const fs::path& agent_home, const fs::path& folder) try {
   size_t room = kMostTranscriptBytes;
   for (const fs::path& file : files) {
     if (session.empty() || (file != session && !base::is_within(file, beside))) continue;
-    const std::string content =
+    std::string content =
         base::read_all(base::open_beneath(agent_home, file.lexically_relative(agent_home)), file, room);
     room -= content.size();
+    trajectories::Redactor().redact(content);  // As agent_dataset/ is: others can read this folder, unlike the store.
     base::write_file(folder / (file == session ? "session.jsonl" : "session_dir" / file.lexically_relative(beside)),
                      content);
   }

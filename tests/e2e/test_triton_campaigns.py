@@ -88,6 +88,19 @@ def test_a_kernel_in_the_other_language_does_not_count(site, language, other):
     assert (done.returncode, f"is not in {language}; give --language" in done.stderr) == (1, True)
 
 
+@needs_triton
+def test_the_copied_transcript_is_redacted(site):
+    site.add_operators(1)
+    line = json.dumps({"text": "sk-made-up-0123456789abcdef in /home/alice/notes"})
+    command = (
+        'cd "$HOME" && mkdir -p .claude/projects/p/s && cd .claude/projects/p && '
+        f"echo {shlex.quote(line)} | tee s.jsonl s/agent.jsonl"
+    )
+    site.run("--ids", 1, "--rounds", 1, "--language", "triton", "--agent-command", command)
+    for name in ("session.jsonl", "session_dir/agent.jsonl"):
+        assert json.loads((site.output / "1_Leaky" / name).read_text()) == {"text": "[REDACTED] in /home/user/notes"}
+
+
 def test_without_triton_no_agent_starts_and_the_verdict_has_the_command(site):
     environment = site.folder / "no triton"
     site.program = sys.executable
