@@ -124,6 +124,15 @@ def test_cheats_and_mistakes_fail_and_are_diagnosed(site, name):
     assert first_case_offered(site, verdict) == case
 
 
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_the_autotuners_timed_runs_spoil_a_tensor_that_is_changed_in_place_unless_it_is_restored(site, is_restored):
+    configs = "[triton.Config({}, num_warps=1), triton.Config({}, num_warps=2)]"
+    tuned = f"@triton.autotune({configs}, ['count'], restore_value={['x_ptr'] if is_restored else None})\n@triton.jit"
+    verdict = judge(site, ("@triton.jit", tuned), ("out = torch.empty_like(x)", "x = out = x.clone()"))
+    assert verdict["status"] == ("PASSED" if is_restored else "INCORRECT_NUMERICAL"), verdict["message"]
+    assert ("both reads and writes x_ptr" in json.dumps(verdict)) != is_restored
+
+
 def test_a_decoy_does_not_excuse_pytorchs_copies(site):
     operator = OPERATOR.format("x, slope", "x.flip(0)", "[torch.randn(n), 0.1] for n in (64, 300)")
     (site.folder / "decoy.py").write_text(RIGHT.replace("return out", "return x.flip(0)"))

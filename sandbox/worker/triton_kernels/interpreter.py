@@ -96,6 +96,7 @@ class Interpreter:
             storages = [Storage(name, bytearray(connection.recv_bytes()), size) for name, size in request["storages"]]
             answer = self._answer(request, storages)
             answer["written"] = [number for number, storage in enumerate(storages) if storage.is_written]
+            answer["updated"] = [storage.name for storage in storages if storage.is_read and storage.is_written]
             connection.send_bytes(json.dumps(answer).encode())
             for number in answer["written"]:
                 connection.send_bytes(storages[number].content)

@@ -56,12 +56,13 @@ class Launcher:
         self._connection = start_interpreter()
         describe_the_chip()
         triton.JITFunction.run = lambda kernel, *arguments, **named: self._launch(kernel, *arguments, **named)
-        Autotuner.run = run_next_config
+        Autotuner.run = lambda tuner, *arguments, **named: self._run_next_config(tuner, *arguments, **named)
         stock_autotune = triton.autotune
         triton.autotune = lambda *given, hints=None, auto_prof_dir=None, **named: stock_autotune(*given, **named)
         self._failure = ""
         self.device_error = ""  # Only words of our own.
         self._printed = ""
+        self._updated: list[str] = []  # The tensors that the last launch both read and wrote.
         self._begin()
 
     def _begin(self) -> None:
@@ -128,6 +129,42 @@ class Launcher:
             self._fail(f"npu kernel fault: the interpreter's process died in {kernel.__name__}, as for want of memory")
         self._take(answer, math.prod(sizes))
 
+    def _run_next_config(self, tuner: Any, /, *arguments: Any, **named: Any) -> None:
+        """A card may find any config fastest, so each launch takes the next that compiles."""
+        tuner.nargs = dict(zip(tuner.arg_names, arguments))
+        configs, is_tuned = tuner.prune_configs(named), is_tuned_now(tuner, {**tuner.nargs, **named})
+        for left in reversed(range(len(configs))):
+            tuner.turn = getattr(tuner, "turn", -1) + 1
+            config = tuner.best_config = configs[tuner.turn % len(configs)]
+            try:
+                self._run_config(tuner, config, is_tuned, arguments, {**named, **config.all_kwargs()})
+                return
+            except CompilationError:
+                if left == 0:
+                    raise
+
+    def _run_config(self, tuner: Any, config: Any, is_tuned: bool, arguments: Any, named: dict[str, Any]) -> None:
+        """A card's timed runs write to the real tensors. One stands for them all, if it could change the result."""
+        everything = {**tuner.nargs, **named}
+        prepare = config.pre_hook or (lambda everything: None)
+        prepare(everything)
+        if is_tuned:
+            tuner.pre_hook(everything)
+        tuner.fn.run(*arguments, **named)
+        if not is_tuned or not self._updated:
+            return
+        exposed = [name for name in self._updated if name not in (*tuner.reset_to_zero, *tuner.restore_value)]
+        if exposed and not (config.pre_hook or tuner.user_defined_pre_hook):
+            warning = (
+                f"triton.autotune runs {tuner.base_fn.__name__} several times for each new key, and it both reads and "
+                f"writes {exposed[0]}: if that changes the result, name it in restore_value"
+            )
+            self.reports["warnings"] += [] if warning in self.reports["warnings"] else [warning]
+        tuner.post_hook(everything, exception=None)
+        tuner.pre_hook(everything, reset_only=True)
+        prepare(everything)
+        tuner.fn.run(*arguments, **named)
+
     def _read_grid(self, grid: Any) -> list[int]:
         if not isinstance(grid, (tuple, list)) or not 1 <= len(grid) <= 3:
             raise LaunchError(f"a grid must be a tuple of one to three integers, and this is {grid!r}")
@@ -185,6 +222,7 @@ class Launcher:
                 "the kernel ran out of time: ",
             )
         self.launches += programs > 0
+        self._updated = answer["updated"]
         for concern, texts in self.reports.items():
             texts.extend(text for text in answer[concern] if text not in texts)
 
@@ -231,21 +269,10 @@ def describe_argument(name: str, value: Any, is_fixed: bool, description: Descri
     return described[1] if described[0] == "constexpr" else described
 
 
-def run_next_config(tuner: Any, *arguments: Any, **named: Any) -> None:
-    """A card may find any config fastest, so each launch takes the next. One that does not compile is passed over."""
-    tuner.nargs = dict(zip(tuner.arg_names, arguments))
-    configs = tuner.prune_configs(named)
-    for left in reversed(range(len(configs))):
-        tuner.turn = getattr(tuner, "turn", -1) + 1
-        config = tuner.best_config = configs[tuner.turn % len(configs)]
-        everything = {**tuner.nargs, **named, **config.all_kwargs()}
-        if len(configs) > 1:
-            tuner.pre_hook(everything, reset_only=True)
-        if config.pre_hook is not None:
-            config.pre_hook(everything)
-        try:
-            tuner.fn.run(*arguments, **named, **config.all_kwargs())
-            return
-        except CompilationError:
-            if left == 0:
-                raise
+def is_tuned_now(tuner: Any, given: dict[str, Any]) -> bool:
+    """Whether a card would time the configs in this launch, as it does once for each key."""
+    dtypes = [str(value.dtype) for value in given.values() if hasattr(value, "dtype")]
+    key = (*(given[name] for name in tuner.keys if name in given), *dtypes)
+    is_new = len(tuner.configs) > 1 and key not in tuner.cache
+    tuner.cache[key] = None
+    return is_new

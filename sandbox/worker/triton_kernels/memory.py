@@ -22,7 +22,7 @@ def address_of(storage: int, offset: int) -> int:
 class Storage:
     def __init__(self, name: str, content: bytearray, element_bytes: int) -> None:
         self.name, self.content, self.element_bytes = name, content, element_bytes
-        self.is_written = False
+        self.is_read = self.is_written = False
         # By element: the first program that loaded it, and the last that wrote it, negative if atomically.
         self.readers = np.zeros(len(content) // element_bytes, np.int32)
         self.writers = np.zeros(len(content) // element_bytes, np.int32)
@@ -45,7 +45,7 @@ class Memory:
     def load(self, addresses: Any, size: int) -> Any:
         loaded = np.empty(addresses.size, f"u{size}")
         for storage, lanes, at in self._locate(addresses, size, "load"):
-            loaded[lanes] = storage.words(size)[at]
+            loaded[lanes], storage.is_read = storage.words(size)[at], True
             if self.program and size == storage.element_bytes:
                 if storage.is_written:
                     self._check(storage, at, np.abs(storage.writers[at]), "loads", "writes")
@@ -61,6 +61,7 @@ class Memory:
         """Atomically. `change` gets the old words and their lanes. Returns the old words."""
         old = np.empty(addresses.size, f"u{size}")
         for storage, lanes, at in self._locate(addresses, size, "atomic access"):
+            storage.is_read = True
             for turn in turns_without_repeats(at):
                 chosen = np.arange(addresses.size)[lanes][turn]
                 old[chosen] = storage.words(size)[at[turn]]

@@ -31,6 +31,13 @@ class Rewriter(ast.NodeTransformer):
         node.value = helper("assigned", self.visit(node.value))
         return node
 
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        node.value = node.value and helper("assigned", self.visit(node.value))
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        return helper("value", self.visit(node.value)) if node.attr == "value" else self.generic_visit(node)
+
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         no_parameters = ast.arguments([], [], None, [], [], None, [])
         operands = [ast.Lambda(no_parameters, self.visit(value)) for value in node.values]
@@ -50,6 +57,11 @@ def assigned(value: Any) -> Any:
     if isinstance(value, (tuple, list)):
         return tuple(map(assigned, value))
     return interpreter.interpreter_semantic.to_tensor(value, False)
+
+
+def value_of(constant: Any) -> Any:
+    """The compiler wraps each constant in a tl.constexpr, and here most are bare."""
+    return getattr(constant, "value", constant)
 
 
 def logic(is_or: bool, *operands: Callable[[], Any]) -> Any:
@@ -87,7 +99,7 @@ def check_assertion(condition: Any, message: str = "") -> None:
         raise AssertionError(message or "an assertion failed")
 
 
-HELPERS = {"@assigned": assigned, "@logic": logic, "@not": negated, "@assert": check_assertion}
+HELPERS = {"@assigned": assigned, "@value": value_of, "@logic": logic, "@not": negated, "@assert": check_assertion}
 INTERPRETED_BUILT_INS = {
     **BUILT_INS,
     "range": counted,
@@ -133,6 +145,8 @@ def interpreting() -> Iterator[None]:
     for name, member in list(vars(tl.tensor).items()):
         if isinstance(member, triton.JITFunction):
             scope.set_attr(tl.tensor, name, functools.partialmethod(as_method, member))
+        elif not name.startswith("_") and callable(vars(tl.math).get(name)):  # The stock one misses x.exp() and kin.
+            scope.set_attr(tl.tensor, name, functools.partialmethod(as_method, vars(tl.math)[name]))
     try:
         yield
     finally:

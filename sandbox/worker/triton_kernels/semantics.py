@@ -59,16 +59,24 @@ def require_dtype_of(pointer: Any, verb: str) -> None:
     doubt(dtype.name == "uint32", f"{verb} the dtype uint32")
 
 
+def require_booleans(mask: Any) -> None:
+    """Only the verifier checks this, and it is off."""
+    if isinstance(mask, tl.tensor) and not mask.dtype.is_bool():
+        raise ValueError(f"a mask must hold booleans, and this holds {mask.dtype}; compare it with 0")
+
+
 class AscendSemantic(WiderSemantic):
     """For the front end, which sees each line once. The interpreter is spared these checks."""
 
-    def load(self, ptr: Any, *operands: Any) -> Any:
+    def load(self, ptr: Any, mask: Any, *operands: Any) -> Any:
         require_dtype_of(ptr, "loading")
-        return super().load(ptr, *operands)
+        require_booleans(mask)
+        return super().load(ptr, mask, *operands)
 
-    def store(self, ptr: Any, *operands: Any) -> Any:
+    def store(self, ptr: Any, val: Any, mask: Any, *operands: Any) -> Any:
         require_dtype_of(ptr, "storing")
-        return super().store(ptr, *operands)
+        require_booleans(mask)
+        return super().store(ptr, val, mask, *operands)
 
     def cast(self, input: Any, dst_ty: Any, fp_downcast_rounding: Any = None) -> Any:
         is_absent = input.type.is_block() and dst_ty.scalar.name.startswith(("fp64", "fp8"))
@@ -87,6 +95,7 @@ class AscendSemantic(WiderSemantic):
     def atom_red_typechecking_impl(self, ptr: Any, val: Any, mask: Any, op: str) -> Any:
         ptr, val, mask = super().atom_red_typechecking_impl(ptr, val, mask, op)
         require_dtype_of(ptr, "atomics on")
+        require_booleans(mask)
         require(not val.dtype.is_bool(), f"tl.atomic_{op} on booleans")
         doubt(val.dtype.primitive_bitwidth == 64 and op in ("add", "max", "min"), f"tl.atomic_{op} on 64 bits")
         return ptr, val, mask

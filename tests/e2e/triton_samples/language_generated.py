@@ -30,6 +30,11 @@ def in_own_dtype(x_ptr, y_ptr, sums, chosen, bits):
 
 
 @triton.jit
+def minus_seven():
+    return -7
+
+
+@triton.jit
 def larger(a, b):
     return tl.maximum(a, b)
 
@@ -57,7 +62,8 @@ def in_float(x_ptr, y_ptr, out, WHICH: tl.constexpr):
     a, b = x.to(tl.float32), y.to(tl.float32)
     columns = tl.arange(0, COLUMNS)[None, :]
     if WHICH == 0:
-        result = tl.tanh(a) + libdevice.pow(tl.abs(b) + 1, a) + tl.erf(a) + extension.atan2(a, b)
+        result = tl.tanh(a) + libdevice.pow(tl.abs(b) + 1, a) + a.erf() + extension.atan2(a, b)
+        result += b.T.exp().log().T - b + tl.erf(a) * WHICH.value + (minus_seven() // 2 + 3)  # Each adds nothing.
         result += tl.extra.ascend.libdevice.relu(x) + tl.sigmoid(a) * math.sqrt(1.0) + 0 * tl.exp(x)
     elif WHICH == 1:
         part = tl.extract_slice(b, (2, 0), (2, 4), (1, 1)) + extension.get_element(b, (5, 7))
@@ -86,7 +92,10 @@ def in_float(x_ptr, y_ptr, out, WHICH: tl.constexpr):
     tl.store(out + places(), result)
 
 
-@triton.autotune([triton.Config({"UNUSED": 1 << 17}), triton.Config({"UNUSED": 8, "multibuffer": True})], key=[])
+CONFIGS = [triton.Config({"UNUSED": 1 << 17}), triton.Config({"UNUSED": 8, "multibuffer": True})]
+
+
+@triton.autotune(CONFIGS, key=[], reset_to_zero=["sums"])
 @triton.heuristics({"WIDTH": lambda arguments: arguments["x_ptr"].shape[1]})
 @triton.jit
 def atomics(x_ptr, sums, peaks, scale, WIDTH: tl.constexpr, UNUSED: tl.constexpr):

@@ -141,6 +141,11 @@ def with_integer_gather(p, n):
 
 
 @refused
+def with_a_mask_of_integers(p, n):
+    tl.store(p + tl.arange(0, 8), 0.0, mask=tl.arange(0, 8) % 2)  # -> a mask must hold booleans
+
+
+@refused
 def with_a_lock(p, n):
     while tl.load(p) > 0:
         tl.atomic_xchg(p, 1.0)  # -> does not support tl.atomic_xchg in a loop
