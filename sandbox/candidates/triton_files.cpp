@@ -25,7 +25,7 @@ bool imports_triton(const std::string& python) {
 bool holds_triton(const fs::path& file) {
   std::error_code closed;
   return file.extension() == ".py" && fs::is_regular_file(file, closed) &&
-         imports_triton(base::read_file(file, kMaxSourceBytes));
+         (is_triton_file(file.filename()) || imports_triton(base::read_file(file, kMaxSourceBytes)));
 }
 
 std::string model_file_of(const Candidate& candidate) {

@@ -13,7 +13,7 @@ std::string triton_file_for(const std::string& operator_name);
 bool is_triton_file(const std::string& path);
 bool imports_triton(const std::string& python);
 
-/// Whether it is a Python file that imports Triton.
+/// Whether it is a Python file that imports Triton, or is named as a Triton candidate.
 bool holds_triton(const fs::path& file);
 
 /// `model_new_ascendc.py`, or else a Triton file: the first that mentions ModelNew, if any does. Empty without either.

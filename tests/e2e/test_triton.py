@@ -168,6 +168,14 @@ def test_a_solution_json_is_judged(site):
     assert (verdict["status"], verdict["language"]) == ("PASSED", "triton")
 
 
+def test_a_file_whose_kernels_lie_in_a_module_beside_it_is_judged(site):
+    (site.folder / "candidate").mkdir()
+    (site.folder / "candidate/kernels.py").write_text(RIGHT)
+    (site.folder / "candidate/1_Leaky_generated.py").write_text("from kernels import ModelNew\n")
+    verdict = site.judge(site.add_operator("1_Leaky"), site.folder / "candidate/1_Leaky_generated.py")
+    assert (verdict["status"], verdict["language"]) == ("PASSED", "triton"), verdict["message"]
+
+
 def test_two_models_in_a_folder_are_named(site):
     (site.folder / "candidate").mkdir()
     (site.folder / "candidate/old_generated.py").write_text(RIGHT)
