@@ -167,7 +167,7 @@ class Expectations:
         records = []
         groups.reverse()
         while groups:  # Popped, so that a finished case's memory is freed.
-            record = {"inputs": describe(groups[-1])[1:-1][:300], "tolerance": recipe.tolerance}
+            record = {"inputs": describe(groups[-1])[1:-1][:300] + recipe.remark, "tolerance": recipe.tolerance}
             records.append(record)
             case = first + len(records) - 1
             if self._only is None or case in self._only:
@@ -271,6 +271,7 @@ class Expectations:
         self, case: int, arguments: list[Any], sorts: SortWatch | None = None
     ) -> tuple[list[Any], list[Any], dict[str, Any]]:
         """The outputs; the inputs' checksums; and which of them changed, and are compared."""
+        refuse_sparse(arguments, "takes")
         model = self.constructors.of(case)[0]
         placed = map_tensors(arguments, lambda tensor: tensor.to(self._place))
         given = tensors_in(placed)
@@ -279,6 +280,7 @@ class Expectations:
             undrawn = torch.get_rng_state()
             with sorts if sorts and self._operator.sorts else contextlib.nullcontext():
                 result = model(*placed)
+        refuse_sparse(result, "returns")
         self._forward_draws |= not torch.equal(undrawn, torch.get_rng_state())
         changed = [index for index, tensor in enumerate(given) if checksum([tensor]) != before[index]]
         choice = choose_inputs(result, given, changed)
@@ -296,6 +298,11 @@ class Expectations:
                 names.append(f"{name}.{winner}")
                 save_outputs(self.expected, names[-1], leaves, others)
         return names
+
+
+def refuse_sparse(value: Any, verb: str) -> None:
+    if any(tensor.layout != torch.strided for tensor in tensors_in(value)):
+        raise Unsupported(f"{verb} a sparse tensor, and the judge handles only dense ones")
 
 
 def holds_one_value(host: torch.Tensor) -> bool:

@@ -47,6 +47,7 @@ class Recipe:
     input_bytes: int = 0  # as far as that is known before drawing
     is_one_case: bool = False
     tolerance: dict[str, Any] = dataclasses.field(default_factory=dict)
+    remark: str = ""  # follows the description of its inputs
 
 
 @dataclasses.dataclass

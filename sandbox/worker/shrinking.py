@@ -104,6 +104,8 @@ def shrink(operator: Operator) -> Operator:
         notes.append("the model itself fixes sizes that are large for the emulator, so a kernel may be slow there")
     # With its size known, a case that is still too large is skipped before it is drawn.
     recipe = Recipe(lambda: [list(namespace["get_inputs"]())], "", search.footprint.input_bytes, is_one_case=True)
+    # A reference that is rejected has no notes, and other sizes may be the cause.
+    recipe.remark = ", shrunk for the emulator" if changes else ""
     return dataclasses.replace(
         operator,
         constructor_arguments=lambda: list(namespace.get("get_init_inputs", list)()),

@@ -1,9 +1,10 @@
 """MultiKernelBench's two forms of answer, made here from the kernels that doctor runs."""
 
 import json
+from statistics import mean, pstdev
 
 import pytest
-from harness import ROOT
+from harness import ROOT, slow
 
 PROBES = ROOT / "sandbox/probes"
 TASK = (PROBES / "0_Probe.py").read_text()
@@ -88,6 +89,23 @@ def test_a_folder_of_answers_is_judged_but_never_executed(site):
     assert "assigns no string to kernel_src" in results["prose"]["compile_info"]
     assert not witness.exists()
     assert [path.read_text() for path in site.folder.glob("result.*.json")] == ["the benchmark's own"]
+
+
+@pytest.mark.parametrize("form", ["pytorch", pytest.param("direct", marks=slow)])
+def test_a_cards_times_for_the_first_case_are_the_performance(host, form):
+    add_task(host, "probe")
+    (host.folder / "run0").mkdir()
+    if form == "direct":
+        (host.folder / "run0/probe.txt").write_text(json_answer())
+    else:  # It needs no build.
+        host.add_solution(host.folder / "run0/probe", {"main.py": "def run(x, y):\n    return 2 * x + y"}, [form])
+    done = host.call("run-dataset", "checkout", "--level", "all", "--solution-dir", "run0", *host.checks)
+    result = json.loads((host.folder / "result.json").read_text())["probe"]
+    assert (result["correctness"], result["hardware"]) == (True, "Ascend910B3"), done.stdout
+    times = host.traces()[0]["evaluation"]["performance"]["durations"]
+    assert result["performance"] == pytest.approx(
+        {"mean": mean(times), "std": pstdev(times), "min": min(times), "max": max(times), "num_trials": len(times)}
+    )
 
 
 @pytest.mark.parametrize(

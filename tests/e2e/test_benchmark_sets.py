@@ -110,7 +110,7 @@ HUGE_RELU = one_case("torch.relu(x)", "torch.rand(batch_size, dim)", "batch_size
 
 
 def survey(site, operator, *more):
-    done = site.call("eval", operator, "--check-reference", "--backend", "emulator", "--json", *more)
+    done = site.call("eval", operator, "--check-reference", "--backend", site.backend, "--json", *more)
     return json.loads(done.stdout)
 
 
@@ -145,6 +145,29 @@ def test_full_sizes_are_kept_if_asked_for(site):
     verdict = survey(site, operator, "--full-sizes", "--max-case-mib", 16)
     assert verdict["status"] == "UNSUPPORTED"
     assert verdict["message"] == "its inputs take 32 MiB, and --max-case-mib is 16"
+
+
+def test_a_card_keeps_the_full_sizes(host):
+    operator = host.add_operator("1_ReLU", one_case("x.relu()", "torch.rand(size)", "size = 2**23"))
+    verdict = survey(host, operator, "--max-case-mib", 16)
+    assert (verdict["status"], verdict["backend"]) == ("UNSUPPORTED", "cann")
+    assert verdict["message"] == "its inputs take 32 MiB, and --max-case-mib is 16"
+
+
+def test_a_reference_that_is_rejected_at_shrunk_sizes_says_so(site):
+    verdict = survey(site, site.add_operator("1_Zero", one_case("x * 0", "torch.rand(size)", "size = 2**23")))
+    assert verdict["status"] == "INVALID_REFERENCE"
+    assert "(float32[262144], shrunk for the emulator), a constant output would pass" in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("body", "inputs", "verb"),
+    [("x.to_dense()", "torch.rand(4, 4).to_sparse()", "takes"), ("x.to_sparse()", "torch.rand(4, 4)", "returns")],
+)
+def test_a_sparse_tensor_is_not_the_references_fault(site, body, inputs, verb):
+    verdict = survey(site, site.add_operator("1_Sparse", one_case(body, inputs)))
+    assert verdict["status"] == "UNSUPPORTED"
+    assert f"the reference {verb} a sparse tensor" in verdict["message"]
 
 
 def relu_of(site, slope):
