@@ -102,6 +102,22 @@ std::string path_among(const sandbox::Candidate& files, const Block& block) {
   return sandbox::is_triton_file(named) ? named : sandbox::triton_file_for("model");
 }
 
+/// Triton kernels in blocks of their own belong to the last ModelNew, unless that has kernels itself.
+std::vector<Block> with_triton_joined(std::vector<Block> blocks) {
+  const auto has_kernel = [](const Block& block) { return base::contains(block.code, "@triton.jit"); };
+  const auto has_model = [](const Block& block) { return base::contains(block.code, "class ModelNew("); };
+  const auto model = std::find_if(blocks.rbegin(), blocks.rend(), has_model);
+  if (model == blocks.rend() || has_kernel(*model)) return blocks;
+  const auto is_part = [&](const Block& block) { return has_kernel(block) && !has_model(block); };
+  std::string code;
+  for (const Block& block : blocks) {
+    if (&block == &*model || is_part(block)) code += (code.empty() ? "" : "\n") + block.code;
+  }
+  model->code = code;
+  std::erase_if(blocks, is_part);
+  return blocks;
+}
+
 bool has_entry_point(const std::string& code) {
   static const RE2 kEntryPoint(R"(class ModelNew|PYBIND11_MODULE|TORCH_LIBRARY|__global__)");
   return RE2::PartialMatch(code, kEntryPoint);
@@ -131,7 +147,7 @@ bool is_excerpt(const std::string& code, const std::string& whole) {
 
 Answer read_answer(std::string_view text, std::map<std::string, std::string> files_there) {
   Answer answer;
-  for (const Block& block : find_blocks(trajectories::without_reasoning(text))) {
+  for (const Block& block : with_triton_joined(find_blocks(trajectories::without_reasoning(text)))) {
     const std::string path = path_among(files_there, block);
     if (path.empty()) continue;
     // An unnamed line of a kernel gets a path of its own, and is still a part of the file that has the kernel.

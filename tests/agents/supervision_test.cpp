@@ -129,6 +129,13 @@ TEST(CodeBlocks, DraftsCutFilesAndStrayPathsAreLeftOut) {
   }
 }
 
+TEST(CodeBlocks, TritonKernelsInABlockOfTheirOwnJoinTheModel) {
+  const std::string kernel = "import triton\n@triton.jit\ndef f(): pass\n";
+  const std::string model = "class ModelNew(M): pass\n";
+  EXPECT_EQ(files_in_answer("```python\n" + kernel + "```\nThe host:\n```python\n" + model + "```"),
+            (Files{{"model_generated.py", kernel + '\n' + model}}));
+}
+
 TEST(CodeBlocks, AnExcerptNeverReplacesItsFile) {
   const auto block = [](const std::string& name, const std::string& code) { return name + "\n```\n" + code + "```\n"; };
   const std::string opening = "#include \"kernel_operator.h\"\n";
