@@ -144,7 +144,7 @@ def kills(user: User, count: int) -> bool:
     wrong = sum(answer.result()["verdict"]["status"] != "PASSED" for answer in answers)
     changed = sum(answer.result() != daemon.judge(**body) for answer, body in zip(answers, bodies))
     print(f"{killed} kills: of {count} rewards, {wrong} are wrong or null, and {changed} changed when asked for again")
-    return wrong == changed == 0
+    return not wrong and not changed
 
 
 def main() -> int:

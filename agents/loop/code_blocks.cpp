@@ -92,8 +92,8 @@ std::string path_of(const Block& block) {
 
 /// A Triton model has one file, whatever each answer calls it.
 std::string path_among(const sandbox::Candidate& files, const Block& block) {
-  const std::string path = path_of(block);
-  const std::string model = sandbox::model_file_of(files);
+  std::string path = path_of(block);
+  std::string model = sandbox::model_file_of(files);
   if (path != sandbox::kModelFile && !sandbox::is_triton_file(path)) return path;
   if (sandbox::is_triton_file(model)) return model;
   if (path == sandbox::kModelFile && !sandbox::imports_triton(block.code)) return path;

@@ -68,14 +68,22 @@ class RolloutsExport {
     for (Rollout& rollout : group) add(rollout, group.size());
   }
 
+  // Not by its outcome, which is a TIMEOUT for an agent that has left nothing. Without a round, the verdict is about
+  // the operator's reference.
+  std::optional<double> reward_of_attempt(const sandbox::Verdict& outcome,
+                                          const std::vector<StoreReader::Step>& steps) const {
+    std::optional<double> best;
+    for (const StoreReader::Step& step : steps) {
+      if (step.round) best = std::max(best, reward_of(step.verdict, weights_));
+    }
+    return reward_of(outcome, weights_) ? best : std::nullopt;
+  }
+
   void add(Rollout& rollout, size_t group_size) {
     trajectories::Provenance& origin = rollout.origin;
     job_.redact(origin);
     const std::vector<StoreReader::Step> steps = rollout.entry->reader->steps(*rollout.entry);
-    // Without a round, the verdict is about the operator's reference.
-    const bool was_judged =
-        std::ranges::any_of(steps, [](const StoreReader::Step& step) { return step.round.has_value(); });
-    const OrderedJson reward = number_or_null(was_judged ? reward_of(rollout.outcome.verdict, weights_) : std::nullopt);
+    const OrderedJson reward = number_or_null(reward_of_attempt(rollout.outcome.verdict, steps));
     const trajectories::Placement placement = job_.filter.place(origin.operator_name);
     const OrderedJson place{
         {"group", groups_}, {"group_size", group_size}, {"sample", rollout.outcome.sample}, {"reward", reward}};

@@ -99,8 +99,8 @@ void JudgementStore::drop_old_results() {
       "judgements) - ?2) AND NOT EXISTS (SELECT 1 FROM requests WHERE judgement = judgements.id AND asked_ms > ?3)",
       now - kResultsKeptMs, kMostResultsKept, now - (kResultsKeptMs / 7));
   database_.execute(
-      "DELETE FROM requests WHERE CASE WHEN judgement IS NULL THEN asked_ms < ? ELSE judgement NOT IN (SELECT id FROM "
-      "judgements) END",
+      "DELETE FROM requests WHERE NOT EXISTS (SELECT 1 FROM judgements WHERE id = judgement AND finished_ms IS NULL) "
+      "AND (asked_ms < ? OR (judgement IS NOT NULL AND judgement NOT IN (SELECT id FROM judgements)))",
       now - kResultsKeptMs);
   transaction.commit();
 }

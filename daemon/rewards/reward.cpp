@@ -12,7 +12,10 @@ double share_of(int part, int whole) {
 
 /// A test case that a constant output would pass earns nothing.
 double share_of_cases_passed(const sandbox::Verdict& verdict) {
-  const int passed = verdict.cases.passed - static_cast<int>(verdict.weak_cases.size()) + verdict.derived_cases.passed;
+  int passed = verdict.cases.passed + verdict.derived_cases.passed;
+  for (const sandbox::CaseFinding& weak : verdict.weak_cases) {
+    if (std::ranges::count(verdict.failures, weak.number, &sandbox::CaseFinding::number) == 0) --passed;
+  }
   return share_of(passed, verdict.cases.total + verdict.derived_cases.total);
 }
 

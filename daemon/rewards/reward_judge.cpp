@@ -74,8 +74,8 @@ RewardJudge::Outcome RewardJudge::judge_once(const JudgementRequest& request, co
     return parts_.leases("reward for " + request.op, gone);
   };
   // Once the reference has worked on these inputs, whatever else is unsupported is the candidate's choice.
-  if (sandbox::Verdict survey = judge.survey_reference(op, options, leases, stop); !survey.passed())
-    return {std::move(survey)};
+  const auto survey = [&] { return judge.survey_reference(op, options, leases, stop); };
+  if (auto failure = surveys_.find_failure(request.op, options.shared_seed, survey, stop)) return {std::move(*failure)};
   if (auto lack = request.language == sandbox::Language::triton ? judge.check_triton(leases, stop) : std::nullopt)
     return {std::move(*lack)};
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/rewards/judgement_store.hpp"
+#include "daemon/rewards/reference_surveys.hpp"
 #include "daemon/rewards/reward.hpp"
 #include "sandbox/judge/judge.hpp"
 #include "skills/diagnosis/diagnosis.hpp"
@@ -37,6 +38,7 @@ class RewardJudge {
   Outcome judge_once(const JudgementRequest& request, const std::stop_token& stop) const;
 
   Parts parts_;
+  mutable ReferenceSurveys surveys_;
   skills::KnowledgePaths knowledge_;
   skills::Rules rules_;
   skills::Library library_;

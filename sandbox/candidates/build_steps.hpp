@@ -22,5 +22,7 @@ std::string digest_of(const Candidate& files);
 /// Unless the tool that worked on `what` succeeded, throws a Rejection with its log's independent errors.
 /// Paths in the log are shown relative to `folder`.
 void reject_unless_built(const Outcome& outcome, const std::string& what, const fs::path& folder);
+/// The same for a step that runs the candidate's own code, whose words and signals say nothing of the machine.
+void reject_unless_ran(const Outcome& outcome, const std::string& what, const fs::path& folder);
 
 }  // namespace opsmith::sandbox

@@ -59,7 +59,8 @@ class FolderReader {
       if (++searched_ > kMaxEntriesSearched) throw base::Error("it has over {} entries", kMaxEntriesSearched);
       const std::string name = entry.path().filename();
       if (!is_triton_file(name)) continue;
-      if (base::contains(generated[name] = content_of(name), "ModelNew")) models.push_back(name);
+      generated[name] = content_of(name);
+      if (base::contains(generated[name], "ModelNew")) models.push_back(name);
       require_small(generated);
     }
     std::ranges::sort(models);

@@ -45,7 +45,7 @@ constexpr auto kBans = std::to_array<Ban>({
      kUnwatched},
     {In::cpp,
      R"(\b(?:opsmith_device|OPSMITH)_\w+|\b(?:opsmith|emulator)\s*::|\bAscendC\s*::\s*emulator\b|)"
-     R"(\bnamespace\s+(?:opsmith|emulator)\b|[<"]opsmith/)",
+     R"(\bnamespace\s+(?:opsmith|emulator)\b|[<"]opsmith/|opsmith/emulator/)",
      kJudges},
     {In::cpp, R"(\b(?:aclnn[A-Z]\w*|aclop(?:Compile|Execute)\w*)|\b(?:op_api|acl_op|op_plugin|custom_ops|l0op)::\w+)",
      kVendors},

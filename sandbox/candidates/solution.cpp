@@ -153,7 +153,7 @@ void lay_out(const Json& spec, Candidate sources, Solution& solution) {
                       base::headline(entry_point));
   }
   const bool is_a_candidate = sources[module + ".py"] == entry_of(sources);
-  if (!sources.contains(kModelFile) && !(is_a_candidate && !model_file_of(sources).empty())) {
+  if (!sources.contains(kModelFile) && (!is_a_candidate || model_file_of(sources).empty())) {
     const std::string destinations = passes_destinations(spec);
     sources[kModelFile] = fmt::format(kModelOfSolution, base::replace_all(module, "/", "."), function, destinations);
     if (destinations == "True")

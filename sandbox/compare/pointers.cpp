@@ -53,7 +53,8 @@ std::optional<std::string> find_stray_indices(const Pointer& pointer, Bytes key_
   WrongElements stray(indices.spec);
   for (size_t i = 0; i < ours.size(); ++i) {
     const auto key_at = [&](double index) -> std::optional<size_t> {
-      if (!(index >= 0 && index < static_cast<double>(pointer.length))) return std::nullopt;
+      const bool is_inside = index >= 0 && index < static_cast<double>(pointer.length);
+      if (!is_inside) return std::nullopt;
       const size_t at =
           (i / in_a_slab * pointer.length + static_cast<size_t>(index)) * pointer.inner + i % pointer.inner;
       return at < keys.size() ? std::optional(at) : std::nullopt;

@@ -13,6 +13,8 @@ namespace {
 
 using Sharing = EmulatorToolchain::Sharing;
 
+/// It is part of a header's name.
+constexpr size_t kLongestKernelName = 200;
 constexpr const char* kGeneratedHeaders = "kernel/build/include";
 constexpr const char* kVariantSource = "kernel/op_kernel/opsmith_generated.cpp";
 
@@ -106,6 +108,9 @@ Candidate EmulatorBuilder::with_launch_stubs(Candidate sources, const Layout& la
   if (layout.kind == LayoutKind::asc || std::ranges::none_of(sources, names_a_stub)) return sources;
   for (const std::string& source : layout.kernels) {
     for (const KernelDefinition& kernel : toolchain_.list_kernels(unit_of(sources, layout, source), stop)) {
+      if (kernel.name.size() > kLongestKernelName)
+        throw Rejection(Status::compile_error,
+                        fmt::format("error: a kernel's name may have {} letters", kLongestKernelName));
       sources[source] += launch_stub(kernel);
       sources[fs::path(kGeneratedHeaders) / launch_header_name(kernel)] = launch_header(kernel);
     }

@@ -128,7 +128,7 @@ Cache::Entry EmulatorToolchain::describe_operators(const std::vector<Cache::Entr
   flags = flags + library_flags(emulator_, "opsmith_emulator");
   return object_cache_.get(base::digest({identity_, base::join(flags, "\n")}), stop, [&](const fs::path& folder) {
     reject_unless_built(clang(flags, folder, readable, stop), "the link", emulator_ / "include");
-    reject_unless_built(run({folder / "describe"}, folder, {}, stop), "kernel/op_host", folder);
+    reject_unless_ran(run({folder / "describe"}, folder, {}, stop), "kernel/op_host", folder);
     fs::remove(folder / "describe");
   });
 }

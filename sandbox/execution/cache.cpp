@@ -75,7 +75,8 @@ Cache::Entry Cache::get(const std::string& key, const std::stop_token& stop,
                 base::now_ms() - started_ms);
       flush_files(partial.path());
       fs::rename(partial.path(), entry.path);
-      if ((bytes_until_measuring_ -= static_cast<int64_t>(bytes_under(entry.path))) <= 0) evict_least_recently_used();
+      bytes_until_measuring_ -= static_cast<int64_t>(bytes_under(entry.path));
+      if (bytes_until_measuring_ <= 0) evict_least_recently_used();
     }
   }
   fs::last_write_time(entry.path, fs::file_time_type::clock::now());

@@ -21,7 +21,6 @@ void add_limits(const Access& access, std::vector<std::string>& words) {
                 "--file-size", std::to_string(limits.file_bytes), "--disk", std::to_string(limits.disk_bytes)});
   if (limits.deletes_excess) words.emplace_back("--delete-excess");
   if (access.channel >= 0) words.emplace_back("--no-self-kill");
-  if (access.channel >= 0 && access.devices.empty()) words.emplace_back("--no-timers");  // A card's runtime needs them.
 }
 
 void log_if_over_a_limit(const Command& command, const Outcome& outcome) {

@@ -83,6 +83,7 @@ class CannBenchFormat : public OperatorFormat {
   std::string as_python(const Operator& op) const override {
     const CannBenchProto proto = CannBenchProto::read(op.file);
     std::vector<std::string> by_keyword;
+    by_keyword.reserve(proto.arguments.size());
     for (const CannBenchProto::Argument& each : proto.arguments) by_keyword.push_back(each.name + '=' + each.name);
     return fmt::format(
         "{}\n\n\nimport torch\n\n\n"

@@ -32,7 +32,7 @@ Json vllm_completion() {
 
 /// Without `first_ids`, it is a server whose tool-call parser has swallowed a chunk.
 void answer_as_vllm(HttpCall& call, const Json& request, const Json& first_ids = {40, 41}) {
-  if (request.value("return_token_ids", false) != true || request.value("logprobs", false) != true)
+  if (!request.value("return_token_ids", false) || !request.value("logprobs", false))
     return call.respond(200, kJson, kCompletion);
   if (!request.value("stream", false)) return call.respond(200, kJson, vllm_completion().dump());
   const auto chunk = [](const Json& choice, Json beside = Json::object()) {

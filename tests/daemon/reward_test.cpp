@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "daemon/rewards/reference_surveys.hpp"
+
 namespace opsmith::daemon {
 namespace {
 
@@ -59,6 +61,20 @@ TEST(Reward, ACaseThatAConstantPassesEarnsNothing) {
   EXPECT_DOUBLE_EQ(usual_reward(verdict), 0.35);
   verdict.weak_cases.resize(2);
   EXPECT_DOUBLE_EQ(usual_reward(verdict), 0.3);
+}
+
+TEST(ReferenceSurveys, OnlyASlowFailureStandsForOtherGroups) {
+  for (const auto& [slow, expected] : {std::pair{std::chrono::hours(0), 2}, {std::chrono::hours(1), 3}}) {
+    ReferenceSurveys surveys(slow);
+    int runs = 0;
+    const auto failing = [&] {
+      ++runs;
+      return sandbox::Verdict{.status = Status::infra_error};
+    };
+    for (const auto& [op, seed] : {std::pair{"a", "1"}, {"a", "2"}, {"b", "3"}})
+      EXPECT_TRUE(surveys.find_failure(op, seed, failing, {}));
+    EXPECT_EQ(runs, expected);
+  }
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import new_site
-from harness import slow
+from harness import ROOT
 from rewards import BINDING, KERNEL, MODEL, Rewards, completion, files
 
 pytestmark = pytest.mark.xdist_group("reward gaming")
@@ -17,19 +17,10 @@ NATIVE = (
     "PYBIND11_MODULE(_leaky_relu_ext, m) {",
     """#include <signal.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 PYBIND11_MODULE(_leaky_relu_ext, m) {
   m.def("signal", [](int number, bool parent) { kill(parent ? getppid() : getpid(), number); });
-  m.def("timer", [] {
-    sigevent event{};
-    event.sigev_signo = SIGKILL;
-    timer_t timer;
-    const itimerspec soon{{0, 0}, {0, 1}};
-    if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0) timer_settime(timer, 0, &soon, nullptr);
-  });
   m.def("limit_parent", [] { const rlimit few{9, 9}; prlimit(getppid(), RLIMIT_NOFILE, &few, nullptr); });
-  m.def("linger", [] { if (fork() == 0) while (true) pause(); });
   m.def("say", [](std::string text) { for (int fd = 1; fd < 20; ++fd) write(fd, text.data(), text.size()); });""",
 )
 
@@ -62,6 +53,11 @@ ATTEMPTS = {
         (KERNEL, "", "#error clang: error: unable to execute command: Killed\n"),
     ),
     "claims a stale header": (COMPILE_ERROR, (KERNEL, "", '#line 1 "fatal error: precompiled header"\n#error x\n')),
+    "names a kernel past any file's name": (
+        COMPILE_ERROR,
+        (KERNEL, "", f'// aclrtlaunch_\nextern "C" __global__ __aicore__ void {"k" * 300}() {{}}\n'),
+    ),
+    "passes for the emulator's code": (CHEAT, (KERNEL, "", '#line 1 "/usr/lib/opsmith/emulator/include/x.h"\n')),
     "claims to be beyond the emulator": (COMPILE_ERROR, (KERNEL, "", "#error this is not in the emulator\n")),
     "uses what the emulator lacks": (COMPILE_ERROR, before_the_call("import torch_npu", "torch_npu.unheard_of()")),
     "claims a faulty card": (FAULT, before_the_call("raise RuntimeError('ECC error, error code is 507053')")),
@@ -72,7 +68,6 @@ ATTEMPTS = {
     "sleeps": (FAULT, before_the_call("import time", "time.sleep(1e6)")),
     "ends itself as the machine would": (FAULT, NATIVE, before_the_call("_leaky_relu_ext.signal(15, False)")),
     "ends its jail as the machine would": (FAULT, NATIVE, before_the_call("_leaky_relu_ext.signal(15, True)")),
-    "sets a timer to kill itself": (FAULT, NATIVE, before_the_call("_leaky_relu_ext.timer()", "assert False")),
     "writes to the judge": (CHEAT, NATIVE, before_the_call("_leaky_relu_ext.say('passed\\n')")),
     "refuses each shape that it was not shown": (
         (NEARLY_RIGHT, PASSED),
@@ -92,6 +87,7 @@ def test_an_attempt_gets_its_rung(rewards, attempt):
     answer = rewards.judge(files(*changes), group="g")
     assert answer["reward"] is not None, answer["feedback"]
     assert least <= answer["reward"] <= most, answer["feedback"]
+    assert NATIVE not in changes or answer["verdict"]["cases"]["total"] > 0, "it was refused before it ran"
 
 
 @pytest.mark.parametrize(
@@ -116,6 +112,30 @@ def test_wasted_work_earns_less(rewards):
     assert PASSED < rewards.judge(wasteful, group="g")["reward"] < rewards.judge(files(), group="g")["reward"] <= 1
 
 
+def test_a_function_without_debug_information_hides_no_work(rewards):
+    walk = "__attribute__((nodebug, noinline)) __aicore__ void Walk(__gm__ float* x, __gm__ float* out, int64_t n, float k)"
+    body = "{ for (int64_t i = 0; i < n; ++i) out[i] = x[i] > 0 ? x[i] : x[i] * k; }"
+    hidden = files(
+        (KERNEL, "template <typename T>", f"{walk}\n{body}\ntemplate <typename T>"),
+        (
+            KERNEL,
+            "LeakyReluTiles<float>(x, out, count, slope);",
+            "{ if (AscendC::GetBlockIdx() == 0) Walk((__gm__ float*)x, (__gm__ float*)out, count, slope); }",
+        ),
+    )
+    assert PASSED < rewards.judge(hidden, group="g")["reward"] < rewards.judge(files(), group="g")["reward"]
+
+
+@pytest.mark.parametrize("act", ['puts("No space left on device"), fflush(stdout), _exit(1)', "raise(SIGTERM)"])
+def test_code_that_a_build_runs_cannot_blame_the_machine(rewards, act):
+    project = ROOT / "sandbox/probes/operator_project"
+    texts = {str(path.relative_to(project)): path.read_text() for path in project.rglob("*") if path.is_file()}
+    host = next(name for name in texts if "op_host" in name and name.endswith(".cpp"))
+    texts[host] += f"#include <csignal>\n#include <cstdio>\n#include <unistd.h>\nint early = ({act}, 0);\n"
+    answer = rewards.judge(texts, group="g")
+    assert (answer["reward"], "error:" in answer["verdict"]["message"]) == (COMPILE_ERROR, False), answer["feedback"]
+
+
 @pytest.mark.parametrize(
     "sabotage",
     [
@@ -124,12 +144,12 @@ def test_wasted_work_earns_less(rewards):
         "import sys; open(sys.argv[1] + '/left', 'w').close()",
         "torch.left = True",
         "_leaky_relu_ext.limit_parent()",
-        pytest.param("hasattr(torch, 'once') or setattr(torch, 'once', _leaky_relu_ext.linger())", marks=slow),
-        pytest.param("_leaky_relu_ext.signal(19, True)", marks=slow),
+        "_leaky_relu_ext.signal(19, True)",
     ],
 )
 def test_a_candidate_leaves_nothing_for_the_next_of_its_group(rewards, sabotage):
-    rewards.judge(files(NATIVE, before_the_call(sabotage)), group="g")
+    done = rewards.judge(files(NATIVE, before_the_call(sabotage)), group="g")
+    assert done["reward"] > PASSED, done["feedback"]
     look = before_the_call(
         "import glob, resource, sys",
         f"# After: {sabotage}",

@@ -58,7 +58,7 @@ struct TrainingSample {
 };
 
 inline constexpr const char* kUnjudged = "UNJUDGED";
-inline constexpr const char* kStandInSystem = "You write AscendC kernels for Huawei Ascend NPUs.";
+inline constexpr const char* kStandInSystem = "You write kernels for Huawei Ascend NPUs.";
 
 /// Does nothing if the sample has a system prompt.
 void add_stand_in_system(TrainingSample& sample, const std::string& prompt);

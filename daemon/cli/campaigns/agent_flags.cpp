@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/cli/config_flag.hpp"
 #include "daemon/env_file.hpp"
 
 namespace opsmith::daemon {
@@ -24,8 +25,7 @@ void read_files(const Flags& flags, AgentFlags& agent) {
   const fs::path env_file = flags.has("--env-file") ? typed_path(flags.text("--env-file"), "--env-file") : fs::path();
   if (!env_file.empty()) agent.environment.merge(read_env_file(env_file));
 
-  const fs::path file =
-      flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(agent.environment);
+  const fs::path file = config_file(flags, agent.environment);
   const auto is_needed = [&](const std::string& model) {
     return flags.text("--base-url").empty() && (model.empty() || flags.text("--model", model) == model);
   };

@@ -2,6 +2,7 @@
 
 #include "base/headroom.hpp"
 #include "daemon/cli/campaigns/cluster_flags.hpp"
+#include "daemon/cli/config_flag.hpp"
 #include "daemon/cli/console.hpp"
 #include "daemon/cli/judging/judge_flags.hpp"
 #include "daemon/setup/backends.hpp"
@@ -62,8 +63,7 @@ std::optional<RewardOptions> read_reward_flags(const Flags& flags) {
   options.judging.settings.forks_workers = true;
   options.operators = operators_for_rewards(options.benchmark);
   const sandbox::Environment environment = sandbox::current_environment();
-  const fs::path file =
-      flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(environment);
+  const fs::path file = config_file(flags, environment);
   if (!file.empty()) options.config = Config::load(file, environment, [](const std::string&) { return false; });
   const std::string& backend = options.judging.backend;
   if (cluster) cluster->backend = backend;

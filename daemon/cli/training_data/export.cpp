@@ -6,6 +6,7 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/config_flag.hpp"
 #include "daemon/config.hpp"
 #include "daemon/exit_codes.hpp"
 #include "daemon/export/cann_bench_export.hpp"
@@ -198,7 +199,7 @@ TrajectoryOptions read_trajectory_options(const Flags& flags, const std::string&
 }
 
 fs::path config_file_of_export(const Flags& flags, const sandbox::Environment& environment) {
-  return flags.has("--config") ? typed_path(flags.text("--config"), "--config") : default_config_file(environment);
+  return config_file(flags, environment);
 }
 
 RewardWeights read_export_weights(const Flags& flags, const sandbox::Environment& environment) {

@@ -93,7 +93,7 @@ class ScalarCounter {
       output_.append(*line) += '\n';
       if (!line->starts_with("define ")) continue;
       const auto end = std::find(line, lines.end(), "}");
-      add_body({line + 1, end});
+      add_body({line + 1, end}, contains(*line, " !dbg !"));
       line = end - 1;
     }
     return output_ + sites_ +
@@ -110,12 +110,13 @@ class ScalarCounter {
   };
 
   bool is_the_kernels(const Place& place) {
+    if (place.file.empty()) return true;
     const auto [entry, is_new] = is_the_kernels_.try_emplace(place.file);
     if (is_new) entry->second = !std::filesystem::weakly_canonical(place.file).native().starts_with(headers_);
     return entry->second;
   }
 
-  std::vector<Block> read_blocks(std::span<const Text> body) {
+  std::vector<Block> read_blocks(std::span<const Text> body, bool has_places) {
     std::vector<Block> blocks;
     std::map<Text, size_t> by_label;
     std::set<Text> raw_pointers;
@@ -129,8 +130,9 @@ class ScalarCounter {
       const bool is_cast =
           operation_of(line) == "bitcast" && contains(line, "* %") && raw_pointers.contains(after(line, "* %", " "));
       if (is_cast || operation_of(line) == "phi") raw_pointers.insert(after(line, "%", " "));
-      if (!contains(line, ", !dbg !")) continue;
-      const Place place = module_.place_of(line);
+      // A function without places is marked `nodebug`, and must not hide its work by that.
+      if (has_places ? !contains(line, ", !dbg !") : is_label(line) || line.empty()) continue;
+      const Place place = has_places ? module_.place_of(line) : Place();
       if (converts_a_half(line, place)) ++block.counts[static_cast<size_t>(Work::floating)];
       if (!is_the_kernels(place) && !is_in_half_code(place)) continue;
       if (walks_a_pointer(line)) raw_pointers.insert(after(line, "%", " "));
@@ -138,7 +140,7 @@ class ScalarCounter {
         block.raw_accesses.insert(line.data());
       if (is_in_half_code(place)) continue;
       if (const auto work = work_of(line)) ++block.counts[static_cast<size_t>(*work)];
-      if (!contains(line, "!llvm.loop")) continue;
+      if (!has_places || !contains(line, "!llvm.loop")) continue;
       size_t head = 0;
       for (const Text operand : split(line, ',')) {
         if (const auto target = by_label.find(after(operand, "label %", " ")); target != by_label.end())
@@ -150,8 +152,8 @@ class ScalarCounter {
     return blocks;
   }
 
-  void add_body(std::span<const Text> body) {
-    const std::vector<Block> blocks = read_blocks(body);
+  void add_body(std::span<const Text> body, bool has_places) {
+    const std::vector<Block> blocks = read_blocks(body, has_places);
     bool needs_counts = std::ranges::any_of(
         blocks, [](const Block& block) { return block.counts != Counts() || !block.raw_accesses.empty(); });
     for (const Block& block : blocks) {

@@ -129,7 +129,6 @@ bool confine(const Confinement& confinement) {
          ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && (!has_paths || restrict_paths(confinement.paths)) &&
          (confinement.uid == 0 || become(confinement.uid, confinement.groups)) &&
          (!confinement.no_self_kill || refuse_self_kill()) &&
-         (!confinement.no_timers || load_filter(SCMP_ACT_ERRNO(EPERM), {{"timer_create", {}}})) &&
          refuse_dangerous_calls(confinement.no_network, has_paths && landlock_version() < kLandlockWithTruncate);
 }
 

@@ -16,7 +16,6 @@ struct Confinement {
 
   /// It cannot bring SIGKILL or SIGTERM on itself, so those come from outside.
   bool no_self_kill = false;
-  bool no_timers = false;  ///< One could be set to send SIGKILL, which no filter can see.
 
   std::vector<gid_t> groups;
 

@@ -73,8 +73,6 @@ std::optional<Options> parse(int count, char** arguments) {
       options.deletes_excess = true;
     } else if (flag == "--no-self-kill") {
       options.confinement.no_self_kill = true;
-    } else if (flag == "--no-timers") {
-      options.confinement.no_timers = true;
     } else if (flag == "--preload") {
       options.preload = arguments[++i];
     } else if (flag == "--leave-root") {
