@@ -32,8 +32,9 @@ double speed_score(const sandbox::Verdict& verdict) {
 
 /// Or a policy would learn to refuse each shape that it has not been shown.
 double reward_of_a_pass(const sandbox::Verdict& verdict, const RewardWeights& weights) {
-  return std::lerp(std::lerp(weights.passed, weights.fastest, speed_score(verdict)), weights.nearly_right,
-                   share_of(verdict.derived_cases.refused, verdict.derived_cases.total));
+  const sandbox::DerivedCounts& derived = verdict.derived_cases;
+  return derived.refused > 0 ? std::lerp(weights.passed, weights.nearly_right, share_of(derived.refused, derived.total))
+                             : std::lerp(weights.passed, weights.fastest, speed_score(verdict));
 }
 
 }  // namespace

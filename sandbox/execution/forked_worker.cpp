@@ -39,8 +39,10 @@ Outcome ForkedWorker::bring_to_an_end() {
   if (report.contains("killed_holding_kib")) {
     outcome.end = end_for_want_of_memory(base::integer_member(report, "killed_holding_kib") * base::kKiB, Limits());
   } else if (report.contains("output")) {
-    outcome = {had_left ? Outcome::End::exited : Outcome::End::stopped, 0, base::text_member(report, "output")};
+    outcome = {Outcome::End::exited, 0, base::text_member(report, "output")};
   }
+  // Whatever its status, it left only because its channel was closed.
+  if (!had_left && outcome.end == Outcome::End::exited) outcome.end = Outcome::End::stopped;
   return outcome;
 }
 

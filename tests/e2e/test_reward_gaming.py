@@ -113,8 +113,8 @@ def test_wasted_work_earns_less(rewards):
 
 
 def test_a_function_without_debug_information_hides_no_work(rewards):
-    walk = "__attribute__((nodebug, noinline)) __aicore__ void Walk(__gm__ float* x, __gm__ float* out, int64_t n, float k)"
-    body = "{ for (int64_t i = 0; i < n; ++i) out[i] = x[i] > 0 ? x[i] : x[i] * k; }"
+    walk = "__attribute__((nodebug, noinline)) __aicore__ void Walk(__gm__ float* x, __gm__ float* y, int n, float k)"
+    body = "{ for (int i = 0; i < n; ++i) y[i] = x[i] > 0 ? x[i] : x[i] * k; }"
     hidden = files(
         (KERNEL, "template <typename T>", f"{walk}\n{body}\ntemplate <typename T>"),
         (
