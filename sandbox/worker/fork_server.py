@@ -30,23 +30,24 @@ def prctl(option: int, value: int) -> None:
         raise OSError(ctypes.get_errno(), "prctl")
 
 
-def folder_times(root: str) -> list[tuple[str, int]]:
-    """Making a file changes its folder's time. Other file systems below it are read-only, or the home."""
-    device, times = os.stat(root).st_dev, []
-    for folder, below, _ in os.walk(root):
+def listing_of(root: str) -> list[Any]:
+    """Other file systems below it are read-only, or the home."""
+    device, listing = os.stat(root).st_dev, []
+    for folder, below, files in os.walk(root):
+        listing.append((folder, os.stat(folder).st_mode, sorted(below + files)))
         below[:] = [name for name in below if os.lstat(os.path.join(folder, name)).st_dev == device]
-        times.append((folder, os.stat(folder).st_ctime_ns))
-    return times
+    return listing
 
 
 def what_a_worker_could_leave(home: str) -> list[Any]:
     """The judge empties the home itself."""
     state: list[Any] = [os.stat(home).st_mode, os.sched_getaffinity(0), os.sched_getscheduler(0), os.nice(0)]
     state += map(resource.getrlimit, LIMITS)
-    state += map(folder_times, filter(os.path.isdir, (os.environ["TMPDIR"], "/dev", "/dev/shm", "/dev/mqueue")))
-    with contextlib.suppress(OSError):  # Not every kernel and file system has these.
-        state += [len(Path("/proc/sysvipc", kind).read_bytes()) for kind in ("msg", "sem", "shm")]
-    with contextlib.suppress(OSError):
+    state.append(listing_of(os.environ["TMPDIR"]))
+    if os.getppid() == 1:  # Without namespaces, these are the machine's, and open to every jail in any case.
+        state += map(listing_of, filter(os.path.isdir, ("/dev", "/dev/shm", "/dev/mqueue")))
+        state += [len(path.read_bytes()) for path in sorted(Path("/proc/sysvipc").glob("*"))]
+    with contextlib.suppress(OSError):  # Not every file system has them.
         state.append(os.listxattr(home))
     return state
 
@@ -86,6 +87,8 @@ def run_one_worker(control: Channel, channel: BinaryIO, home: str) -> dict[str, 
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
+    for mark in Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{worker}_{os.getuid()}"):  # LLVM's OpenMP leaves it.
+        mark.unlink()
     return {"output": output.decode(errors="replace"), "is_clean": what_a_worker_could_leave(home) == before}
 
 

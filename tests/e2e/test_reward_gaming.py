@@ -1,5 +1,7 @@
 """What a policy might do for more reward than it has earned, or for none in place of a low one."""
 
+import re
+
 import pytest
 from conftest import new_site
 from harness import ROOT
@@ -159,3 +161,15 @@ def test_a_candidate_leaves_nothing_for_the_next_of_its_group(rewards, sabotage)
     )
     answer = rewards.judge(files(look), group="g")
     assert answer["reward"] > PASSED, answer["feedback"]
+
+
+@pytest.mark.parametrize("sandbox", ["bwrap", "process"])
+def test_a_clean_jail_serves_the_next_candidate(site, sandbox):
+    site.add_operators(1)
+    rewards = Rewards(site, "--sandbox", sandbox, "--checks", "benchmark")
+    homes = set()
+    for number in range(2):
+        assert rewards.judge(files((MODEL, "", f"# {number}\n")))["reward"] > PASSED
+        tells = before_the_call(f"import os, sys; raise KeyError(os.path.basename(sys.argv[1]))  # {number}")
+        homes.add(re.search(r"KeyError: '(.*)'", rewards.judge(files(tells))["verdict"]["message"])[1])
+    assert len(homes) == 1

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import pytest
 from card_host import assert_timed
-from harness import COPY_THE_EXAMPLE, LEAKY_RELU_OPERATOR, finish, wait_until
+from harness import COPY_THE_EXAMPLE, EXAMPLES, LEAKY_RELU_OPERATOR, finish, wait_until
 from rewards import JUDGEMENTS, KERNEL, MODEL, OPERATOR, Rewards, completion, files
 from slurm import new_cluster
 
@@ -197,3 +197,12 @@ def test_rewards_take_their_cards_from_slurm(site):
         assert (device["leases"], bool(re.fullmatch(r"\d+", device["job"]))) == (1, True)
         site.call("serve", "--stop")
         wait_until(lambda: cluster.jobs() == [])
+
+
+def test_a_triton_completion_is_judged_only_where_triton_is_the_task(site):
+    site.benchmark = EXAMPLES / "benchmark"
+    rewards = Rewards(site, "--checks", "benchmark")
+    text = completion({"silu.py": (EXAMPLES / "triton/2_Silu/2_Silu_generated.py").read_text()})
+    asked = {"operator": "level1/2_Silu", "completion": text}
+    assert [rewards.post(**asked, **more)[1]["reward"] for more in ({"language": "triton"}, {})] == [0.5, 0]
+    assert "Triton" in rewards.send("api/v1/prompts?language=triton")[1]["system"]
