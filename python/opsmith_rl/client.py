@@ -39,6 +39,7 @@ class Judgement:
     reward: float | None  # None if the trouble is not the candidate's.
     verdict: Json
     feedback: str
+    was_too_large: bool = False
 
     @property
     def status(self) -> str:
@@ -113,7 +114,11 @@ class Client:
             if refusal.status != 413 or not (candidate.completion or candidate.files):
                 raise
             # The policy chose the length, so it scores as no kernel and does not end the training.
-            return replace(self._poll(replace(candidate, completion="", files=None), stop), feedback=refusal.message)
+            return replace(
+                self._poll(replace(candidate, completion="", files=None), stop),
+                feedback=refusal.message,
+                was_too_large=True,
+            )
 
     def _poll(self, candidate: Candidate, stop: threading.Event) -> Judgement:
         """The same request submits, polls, and submits again to a daemon that has been restarted."""

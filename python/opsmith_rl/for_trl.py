@@ -100,7 +100,8 @@ class Environment:
                 return error.message
             self._failure = error  # TRL shows a tool's error to the model, and goes on.
             raise
-        self._files = merged
+        if not judgement.was_too_large:  # Or each later submission would be too.
+            self._files = merged
         self._judgements.append(judgement)
         return judgement.feedback
 

@@ -175,3 +175,15 @@ def test_a_real_daemon_gives_prompts_and_every_reward_through_a_restart(site):
     assert [(each.status, each.reward) for each in others] == expected
     with pytest.raises(Refused, match="HTTP 40[13]"):
         Client(site.environment["OPSMITH_URL"], "another-token").judge(candidates[0])
+
+
+def test_an_episode_forgets_a_submission_that_was_too_large(site):
+    daemon = reward_daemon.start(site)
+    environment = for_trl.Environment(Client(site.environment["OPSMITH_URL"], site.environment["OPSMITH_HTTP_TOKEN"]))
+
+    async def episode():
+        environment.reset(operator=LEAKY, language="ascendc")
+        return [await environment.submit(files) for files in ({"big.txt": "x" * 3_000_000}, {"small.txt": "x"})]
+
+    assert ["2 MiB" in feedback for feedback in asyncio.run(episode())] == [True, False]
+    assert daemon.metric("judgement_requests_total") == 2

@@ -180,3 +180,9 @@ def test_a_bad_setting_is_named(site, flags, table, complaint):
     with serve(lambda _: Reply("No.")) as url:
         done = site.run("--ids", 1, "--config", "opsmith.toml", *site.model_flags(url), *flags)
     assert (done.returncode, complaint in done.stderr) == (1, True), done.stderr
+
+
+def test_an_agent_that_stalls_with_nothing_written_earns_nothing(site):
+    campaign(site, lambda request: Reply(calls=[("Bash", {"command": "sleep 600"})]), "--timeout", 2)
+    [row], _ = rollouts(site)
+    assert (row["status"], row["reward"]) == ("TIMEOUT", 0)
