@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -26,6 +27,11 @@ Value json_object(std::initializer_list<JsonMember<std::type_identity_t<Value>>>
     for (const auto& member : members) object.emplace(member.key, std::move(member.value));
   }
   return object;
+}
+
+template <typename Value>
+OrderedJson or_null(const std::optional<Value>& value) {
+  return value ? OrderedJson(*value) : OrderedJson();
 }
 
 }  // namespace opsmith::base

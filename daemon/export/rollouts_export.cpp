@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/json_object.hpp"
 #include "base/text.hpp"
 #include "daemon/export/export_job.hpp"
 #include "daemon/rewards/reward.hpp"
@@ -16,11 +17,6 @@ struct Rollout {
   StoreReader::Outcome outcome;
   trajectories::Provenance origin;
 };
-
-template <typename Number>
-OrderedJson number_or_null(const std::optional<Number>& number) {
-  return number ? OrderedJson(*number) : OrderedJson();
-}
 
 class RolloutsExport {
  public:
@@ -83,7 +79,7 @@ class RolloutsExport {
     trajectories::Provenance& origin = rollout.origin;
     job_.redact(origin);
     const std::vector<StoreReader::Step> steps = rollout.entry->reader->steps(*rollout.entry);
-    const OrderedJson reward = number_or_null(reward_of_attempt(rollout.outcome.verdict, steps));
+    const OrderedJson reward = base::or_null(reward_of_attempt(rollout.outcome.verdict, steps));
     const trajectories::Placement placement = job_.filter.place(origin.operator_name);
     const OrderedJson place{
         {"group", groups_}, {"group_size", group_size}, {"sample", rollout.outcome.sample}, {"reward", reward}};
@@ -94,10 +90,10 @@ class RolloutsExport {
     head["tries"] = OrderedJson::array();
     for (const StoreReader::Step& step : steps) {
       head["tries"].push_back(
-          {{"round", number_or_null(step.round)},
-           {"case", number_or_null(step.case_number)},
+          {{"round", base::or_null(step.round)},
+           {"case", base::or_null(step.case_number)},
            {"at_ms", step.at_ms},
-           {"reward", number_or_null(step.case_number ? std::nullopt : reward_of(step.verdict, weights_))},
+           {"reward", base::or_null(step.case_number ? std::nullopt : reward_of(step.verdict, weights_))},
            {"verdict", redacted(step.verdict)}});
     }
     about.update(place);

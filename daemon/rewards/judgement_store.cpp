@@ -1,6 +1,7 @@
 #include "daemon/rewards/judgement_store.hpp"
 
 #include "base/error.hpp"
+#include "base/json_object.hpp"
 #include "base/time.hpp"
 
 namespace opsmith::daemon {
@@ -69,9 +70,8 @@ void JudgementStore::cancel(const std::string& id, Judgement judgement, bool was
 
 void JudgementStore::finish(Judgement judgement, const JudgementResult& result) {
   if (judgement % kJudgementsBetweenSweeps == 0) drop_old_results();
-  const OrderedJson json{{"reward", result.reward ? OrderedJson(*result.reward) : OrderedJson()},
-                         {"verdict", result.verdict},
-                         {"feedback", result.feedback}};
+  const OrderedJson json{
+      {"reward", base::or_null(result.reward)}, {"verdict", result.verdict}, {"feedback", result.feedback}};
   database_.execute("UPDATE judgements SET finished_ms = ?, has_reward = ?, files = NULL, result = ? WHERE id = ?",
                     base::now_ms(), int64_t{result.reward ? 1 : 0}, base::dump(json), judgement);
 }

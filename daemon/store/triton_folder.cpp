@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "base/json_object.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "sandbox/candidates/triton_files.hpp"
@@ -27,7 +28,7 @@ OrderedJson old_performance_data(const sandbox::Verdict& verdict) {
   }
   return {
       {"avg_latency_ms", shapes.empty() ? OrderedJson() : OrderedJson(total_ms / static_cast<double>(shapes.size()))},
-      {"speedup_vs_torch", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
+      {"speedup_vs_torch", base::or_null(verdict.speedup)},
       {"total_cases", verdict.cases.total},
       {"passed_cases", verdict.cases.passed},
       {"failed_cases", verdict.cases.failed},

@@ -151,7 +151,7 @@ OrderedJson to_json(const Verdict& verdict) {
                                            {"failed", derived.failed},
                                            {"refused", derived.refused}})},
       {"passes_benchmark_checks", verdict.passes_benchmark_checks()},
-      {"speedup", verdict.speedup ? OrderedJson(*verdict.speedup) : OrderedJson()},
+      {"speedup", base::or_null(verdict.speedup)},
       {"timing", verdict.timing ? timing_to_json(*verdict.timing) : OrderedJson()},
       {"estimate", verdict.estimate ? to_json(*verdict.estimate) : OrderedJson()},
       {"failures", findings_to_json(verdict.failures)},

@@ -1,6 +1,7 @@
 #include "trajectories/export/manifest.hpp"
 
 #include "base/error.hpp"
+#include "base/json_object.hpp"
 #include "base/text.hpp"
 #include "trajectories/datasets/lines.hpp"
 
@@ -64,7 +65,7 @@ OrderedJson to_json(const Provenance& provenance) {
       {"soc", provenance.soc},
       {"language", provenance.language},
       {"triton_interpreter", provenance.is_interpreted()},
-      {"speedup", provenance.speedup ? OrderedJson(*provenance.speedup) : OrderedJson()},
+      {"speedup", base::or_null(provenance.speedup)},
       {"estimate", provenance.estimate ? OrderedJson{{"microseconds", provenance.estimate->microseconds},
                                                      {"floor_microseconds", provenance.estimate->floor_microseconds}}
                                        : OrderedJson()},
