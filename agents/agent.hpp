@@ -31,7 +31,7 @@ struct AgentResources {
   std::vector<fs::path> private_files;  ///< In the exposed folders, and hidden from them.
 
   /// Whether agents drive a card themselves, and so have no `opsmith try`.
-  bool drives_cards() const { return project && !project->shares_cards; }
+  bool drives_cards() const { return project && project->replacements.empty(); }
   /// All that an agent's jail can read besides the system and its own folders.
   std::vector<fs::path> readable() const;
 };

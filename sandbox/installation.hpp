@@ -19,6 +19,7 @@ struct Installation {
   fs::path default_profile() const { return resources / "profiles" / "default"; }
   fs::path hosted_prompts() const { return resources / "profiles" / "hosted"; }
   fs::path text_profile() const { return resources / "profiles" / "text"; }
+  fs::path scripts_for_shared_cards() const { return resources / "profiles" / "shared_cards"; }
   /// The counterpart of one of AscendC's profiles.
   fs::path in_language(const fs::path& profile, Language language) const {
     return language == Language::triton ? resources / "profiles" / "triton" / profile.filename() : profile;

@@ -27,8 +27,8 @@ build/tools/python/bin/ruff format --no-cache --check .
 say mypy
 mypy() { python_tool mypy --cache-dir build/mypy "$@"; }
 mypy sandbox/worker sandbox/rtc sandbox/probes/*.py sandbox/emulator/python/torch_npu examples/*.py examples/benchmark bench/*.py scripts/*.py
-mypy sandbox/cann/submission sandbox/emulator/virtual_card/*.py packaging/*.py packaging/manual/*.py
-mypy python
+mypy sandbox/cann/submission sandbox/emulator/virtual_card/*.py sandbox/emulator/virtual_card/triton/*.py packaging/*.py packaging/manual/*.py
+mypy python agents/profiles/shared_cards/*.py agents/profiles/shared_cards/*/*/*.py
 MYPYPATH=examples mypy packaging/trials/*.py
 # Each candidate's module has the same name, and imports an extension that exists only once it is built.
 while IFS= read -r -d '' model; do

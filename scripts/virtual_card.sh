@@ -3,6 +3,7 @@
 # Runs COMMAND where `--backend cann` works with no card, on the real torch_npu, and `python3` imports that.
 # VIRTUAL_CARD_CANN chooses the toolkit that it imitates: 9.1.0, or 8.5.0.
 # VIRTUAL_CARD_CXX=clang has clang stand in for the host's g++, which is quicker.
+# VIRTUAL_CARD_TRITON=1 adds the real triton-ascend, which takes 1.2 GB.
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build=${OPSMITH_BUILD:-$root/build}
@@ -18,6 +19,7 @@ install() {
   cd "$root"
   if [[ ! -x $build/opsmith ]] || ! has_pytorch "$(project_python)"; then scripts/setup.sh; fi
   lock_build "$build"
+  [[ ${VIRTUAL_CARD_TRITON:-} != 1 ]] || install_packages clang-22 mlir-19-tools
   cmake --build "$build" --target all virtual_card >"$build/virtual-card.log" || fail "$(<"$build/virtual-card.log")"
   "$(project_python)" -B sandbox/emulator/virtual_card/install.py "$build"
 }
@@ -37,4 +39,5 @@ if [[ $EUID == 0 ]] && ! setpriv --reuid=65534 --regid=65534 --clear-groups test
 fi
 export OPSMITH_ASCEND_ROOT=$machine PATH=$card/bin:$PATH
 [[ ${VIRTUAL_CARD_CXX:-} != clang ]] || PATH=$card/lib/clang/bin:$PATH
+[[ ${VIRTUAL_CARD_TRITON:-} != 1 ]] || PYTHONPATH+=:$card/triton/site-packages
 exec "$@"

@@ -16,31 +16,16 @@ namespace {
 constexpr size_t kMaxBytes = base::kGiB;
 constexpr size_t kMaxFiles = 100'000;
 
-const std::map<fs::path, std::string_view> kReplacementScripts{
-    {"evaluate_ascendc.sh",
-     "#!/usr/bin/env bash\n"
-     "if opsmith try; then echo 'Result: pass'; else echo 'Result: fail'; exit 1; fi\n"},
-    {"verification_ascendc.py",
-     "#!/usr/bin/env python3\n"
-     "import subprocess, sys\n"
-     "failed = subprocess.call(['opsmith', 'try']) != 0\n"
-     "print('Result: fail' if failed else 'Result: pass')\n"
-     "sys.exit(failed)\n"},
-    {"build_ascendc.py",
-     "#!/usr/bin/env python3\n"
-     "print('Nothing is built here: evaluate_ascendc.sh and verification_ascendc.py build the kernel as they check "
-     "it.')\n"},
-    {"kernel-verifier/scripts/verify.py",
-     "#!/usr/bin/env python3\n"
-     "import os, subprocess, sys\n"
-     "print('The cards are shared, so opsmith try checks {OPSMITH_WORKSPACE}/{OPSMITH_OPERATOR}_generated.py. Save '\n"
-     "      'your code there first. No verify_result.json is written.'.format(**os.environ), flush=True)\n"
-     "sys.exit(subprocess.call(['opsmith', 'try']) != 0)\n"},
-    {"evaluate_tilelang.sh",
-     "#!/usr/bin/env bash\n"
-     "echo 'TileLang cannot be run here, because the cards are shared. Go on to AscendC.'\n"
-     "exit 1\n"},
-};
+/// By the ends of the paths that they replace, such as "/build_ascendc.py".
+std::map<std::string, std::string> read_replacements(const fs::path& folder) {
+  std::map<std::string, std::string> scripts;
+  if (folder.empty()) return scripts;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file())
+      scripts['/' + entry.path().lexically_relative(folder).native()] = base::read_file(entry);
+  }
+  return scripts;
+}
 
 /// Relative paths. Links are followed, since skills are often linked into `.claude`, and their targets are not in a
 /// jail.
@@ -102,12 +87,13 @@ void HostedProject::require_small() const {
 }
 
 void HostedProject::mirror_into(const fs::path& target, const Provider& provider) const {
+  const std::map<std::string, std::string> scripts = read_replacements(replacements);
   for (const fs::path& name : list_files(*this)) {
     std::string content = base::read_file(folder / name, kMaxBytes);
     if (name == ".claude/settings.json" || name == ".claude/settings.local.json")
       content = settings_without_keys(content, name);
-    for (const auto& [script, replacement] : kReplacementScripts) {
-      if (shares_cards && ('/' + name.native()).ends_with('/' + script.native())) content = replacement;
+    for (const auto& [ending, replacement] : scripts) {
+      if (('/' + name.native()).ends_with(ending)) content = replacement;
     }
     if (provider.without_secrets(content) != content) continue;
     base::write_file(target / name, content);

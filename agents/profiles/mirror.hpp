@@ -11,8 +11,8 @@ namespace opsmith::agents {
 struct HostedProject {
   fs::path folder;
   std::vector<fs::path> left_out;  ///< Such as the output and the benchmark, where they lie inside it.
-  /// Whether agents hold no card, so that the project's evaluation scripts must call `opsmith try` instead.
-  bool shares_cards = false;
+  /// Where agents hold no card: the scripts that take the place of the project's own, and call `opsmith try`.
+  fs::path replacements;
 
   /// Throws, before anything is copied, past 1 GiB or 100,000 files.
   void require_small() const;

@@ -60,7 +60,7 @@ class RewardRoutes {
 
   Json prompts(const httplib::Request& request) const {
     const agents::TextPrompts text(sandbox::Installation::locate(),
-                                   parse_reward_language(request.get_param_value("language")));
+                                   sandbox::parse_task_language(request.get_param_value("language")));
     const size_t offset = number_in(request, "offset", 0);
     const size_t limit = number_in(request, "limit", 100, kMostPromptsInAPage);
     Json page = Json::array();

@@ -60,9 +60,8 @@ void refuse_other_criteria(const Plan& plan, const std::string& key, const Resul
   const Criteria theirs = Criteria::of(result.verdict);
   if (is_planned ? theirs.matches(plan.criteria) : theirs.checks == plan.criteria.checks) return;
   throw base::Error(
-      "--output {0} has a result for {1} that was judged with {2}, and this run has {3}; give {2}, use another folder, "
-      "or "
-      "{4}",
+      "--output {0} has a result for {1} that was judged with {2}, and this run has {3}; go back to {2}, use another "
+      "folder, or {4}",
       plan.output.native(), key, theirs.flags_unlike(plan.criteria), plan.criteria.flags_unlike(theirs),
       is_planned ? "--fresh" : "select that operator too, with --fresh");
 }

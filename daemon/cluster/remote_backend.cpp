@@ -45,13 +45,9 @@ void RemoteBackend::check_first_worker(const std::vector<fs::path>& shared, cons
   std::list<base::ScratchDir> marks;
   RemoteWork work{.kind = RemoteWork::Kind::first_check, .readable = readable};
   for (const fs::path& folder : shared) work.writable.push_back(marks.emplace_back(folder, "shared-").path());
-  std::stop_source waiting;
-  const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
-  const std::stop_callback on_refusal(remote_tasks_.refusal(), [&] { waiting.request_stop(); });
-
   for (int losses = 0;;) {
     try {
-      const std::shared_ptr<sandbox::Lease> lease = leases(waiting.get_token());
+      const std::shared_ptr<sandbox::Lease> lease = remote_tasks_.lease_unless_refused(leases, stop);
       const messages::RemoteResult result = ask(lease->device(), work, stop);
       if (!result.health_problem) return;
       lease->quarantine(*result.health_problem);
@@ -59,9 +55,6 @@ void RemoteBackend::check_first_worker(const std::vector<fs::path>& shared, cons
       throw base::Error("on {}, {}; mend the card, or try --sandbox process", result.node, *result.health_problem);
     } catch (const sandbox::DeviceLost&) {
       if (++losses == sandbox::DeviceLost::kMostInARow) throw;
-    } catch (const base::Stopped&) {
-      if (stop.stop_requested()) throw;
-      throw base::Error("Slurm gives no worker: {}", remote_tasks_.reason_for_refusal());
     }
   }
 }

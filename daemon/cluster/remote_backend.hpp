@@ -28,6 +28,9 @@ class RemoteBackend : public sandbox::Backend {
   void build(const sandbox::Candidate& candidate, const fs::path& tree, const std::stop_token& stop) override {
     local_->build(candidate, tree, stop);
   }
+  void add_triton_launcher(const fs::path& tree, const std::stop_token& stop) override {
+    local_->add_triton_launcher(tree, stop);
+  }
 
   sandbox::Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
                               sandbox::Access access, std::chrono::seconds time_limit,

@@ -1,7 +1,8 @@
 #include "daemon/cluster/remote_task_client.hpp"
 
+#include <utility>
+
 #include "base/hash.hpp"
-#include "sandbox/execution/backend.hpp"
 
 namespace opsmith::daemon {
 
@@ -9,7 +10,7 @@ bool RemoteTaskClient::handle(const Message& message) {
   const std::scoped_lock lock(mutex_);
   if (const auto* refusal = message.as<messages::NoWorkers>()) {
     reason_for_refusal_ = refusal->why;
-    refusal_.request_stop();
+    std::exchange(refusal_, {}).request_stop();
     return true;
   }
   if (message.task() == nullptr) return false;
@@ -47,9 +48,20 @@ messages::RemoteResult RemoteTaskClient::run(int device, const messages::RemoteW
   return result;
 }
 
-std::string RemoteTaskClient::reason_for_refusal() const {
-  const std::scoped_lock lock(mutex_);
-  return reason_for_refusal_;
+std::shared_ptr<sandbox::Lease> RemoteTaskClient::lease_unless_refused(const sandbox::LeaseSource& leases,
+                                                                       const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  std::stop_source waiting;
+  const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
+  const std::stop_callback on_refusal(refusal_.get_token(), [&] { waiting.request_stop(); });
+  lock.unlock();
+  try {
+    return leases(waiting.get_token());
+  } catch (const base::Stopped&) {
+    if (stop.stop_requested()) throw;
+    lock.lock();
+    throw base::Error("Slurm gives no worker: {}", reason_for_refusal_);
+  }
 }
 
 }  // namespace opsmith::daemon

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "daemon/cluster/socket_relay.hpp"
+#include "sandbox/execution/backend.hpp"
 
 namespace opsmith::daemon {
 
@@ -18,12 +19,11 @@ class RemoteTaskClient {
   bool handle(const Message& message);
 
   /// Waits for the task's result, and relays `channel` meanwhile, unless that is -1. On `stop` the worker is asked to
-  /// break off, and the result says how far it came. Throws CardLost, or an Error with the worker's words.
+  /// break off, and the result says how far it came. Throws DeviceLost, or an Error with the worker's words.
   messages::RemoteResult run(int device, const messages::RemoteWork& work, int channel, const std::stop_token& stop);
 
-  /// Is stopped when Slurm has refused every worker so far.
-  std::stop_token refusal() const { return refusal_.get_token(); }
-  std::string reason_for_refusal() const;
+  /// Waits for a device from `leases`, but throws an Error once Slurm has refused every worker so far.
+  std::shared_ptr<sandbox::Lease> lease_unless_refused(const sandbox::LeaseSource& leases, const std::stop_token& stop);
 
  private:
   struct RemoteTask {
@@ -33,9 +33,9 @@ class RemoteTaskClient {
   };
 
   std::function<void(const Message&)> send_to_coordinator_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::map<std::string, std::weak_ptr<RemoteTask>> under_way_;
-  std::stop_source refusal_;
+  std::stop_source refusal_;  ///< Renewed at each refusal, which ends only the waits of that time.
   std::string reason_for_refusal_;
 };
 

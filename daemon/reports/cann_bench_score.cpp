@@ -38,13 +38,16 @@ double share_of_speed(const Json& entry, double candidate) {
   return bound > 0 && candidate > 0 && whole > 0 ? (baseline - bound) / whole : 0;
 }
 
-OrderedJson score_operator(const sandbox::Operator& op, const sandbox::Verdict& verdict) {
+OrderedJson score_operator(const sandbox::Operator& op, const sandbox::Verdict& verdict,
+                           std::map<fs::path, Json>& read) {
   if (!verdict.timing) throw base::Error("it could not be timed");
   const std::vector<sandbox::CaseLine> cases = op.case_lines();
   if (std::ssize(cases) != verdict.cases.total) throw base::Error("its cases have changed since its verdict");
   const fs::path level = op.entry().parent_path();
   const fs::path file = find_baselines(level.parent_path() / "metadata", verdict.soc);
-  const Json baselines = base::parse_json(base::read_text_file(file, sandbox::kMaxOperatorFileBytes), file.native());
+  Json& baselines = read[file];
+  if (baselines.is_null())
+    baselines = base::parse_json(base::read_text_file(file, sandbox::kMaxOperatorFileBytes), file.native());
   const Json& own = base::member(base::member(baselines, level.filename().c_str()), op.entry().filename().c_str());
   if (!own.is_object()) throw base::Error("{} has no baseline for it", file.native());
 
@@ -86,6 +89,7 @@ std::optional<sandbox::Operator> find_cann_bench_operator(const Plan& plan, cons
 CannBenchScore CannBenchScore::of(const Plan& plan, const CampaignStatus& status) {
   CannBenchScore score;
   if (!plan.measures_speed) return score;
+  std::map<fs::path, Json> baselines;
   for (const OperatorRow& row : status.operators) {
     const sandbox::Verdict* verdict = row.verdict();
     if (verdict == nullptr || !verdict->passed()) continue;
@@ -93,7 +97,7 @@ CannBenchScore CannBenchScore::of(const Plan& plan, const CampaignStatus& status
     if (!op) continue;
     OrderedJson entry{{"name", row.name}, {"level", row.level}, {"points", nullptr}};
     try {
-      entry.update(score_operator(*op, *verdict));
+      entry.update(score_operator(*op, *verdict, baselines));
       ++score.scored;
       score.points += entry["points"].get<double>();
       score.by_level[row.level] += entry["points"].get<double>();

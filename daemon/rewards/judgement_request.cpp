@@ -47,7 +47,7 @@ JudgementRequest JudgementRequest::parse(const Json& body) {
   if (!base::member(body, "id").is_null() && !RE2::FullMatch(request.id, R"([\w.-]{1,128})"))
     throw base::Error("id must be 1 to 128 letters, digits, dots, - or _");
   if (request.group.size() > kLongestGroup) throw base::Error("group may have {} bytes", kLongestGroup);
-  request.language = parse_reward_language(text_in_body(body, "language"));
+  request.language = sandbox::parse_task_language(text_in_body(body, "language"));
   const Json& files = base::member(body, "files");
   if (files.is_null() == base::member(body, "completion").is_null())
     throw base::Error("give either files or completion");
@@ -57,12 +57,6 @@ JudgementRequest JudgementRequest::parse(const Json& body) {
 
 std::string JudgementRequest::digest() const {
   return base::digest({op, group, name_of(language), sandbox::digest_of(files)});
-}
-
-sandbox::Language parse_reward_language(const std::string& name) {
-  if (name.empty() || name == "ascendc") return sandbox::Language::ascendc;
-  if (name == "triton") return sandbox::Language::triton;
-  throw base::Error("language must be ascendc or triton");
 }
 
 std::optional<std::string> find_unusable_path(const sandbox::Candidate& files) {

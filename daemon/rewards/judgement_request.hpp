@@ -21,9 +21,6 @@ struct JudgementRequest {
   std::string digest() const;
 };
 
-/// Reads "ascendc" or "triton", and takes the first for an empty name.
-sandbox::Language parse_reward_language(const std::string& name);
-
 /// Why these files cannot be written to a folder, if they cannot.
 std::optional<std::string> find_unusable_path(const sandbox::Candidate& files);
 

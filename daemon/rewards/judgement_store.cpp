@@ -80,7 +80,7 @@ JudgementRequest JudgementStore::request_of(Judgement judgement) {
   base::Statement row =
       database_.query("SELECT operator, group_name, language, files FROM judgements WHERE id = ?", judgement);
   if (!row.next()) throw base::Error("judgement {} is not in the store", judgement);
-  return {"", row.text(0), row.text(1), parse_reward_language(row.text(2)),
+  return {"", row.text(0), row.text(1), sandbox::parse_task_language(row.text(2)),
           base::parse_json(row.bytes(3), "a stored request").get<sandbox::Candidate>()};
 }
 

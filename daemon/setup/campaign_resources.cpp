@@ -37,11 +37,12 @@ void choose_profile(const RunOptions& run, agents::AgentResources& agent_resourc
     return installation.in_language(profile, run.judging.settings.language.value_or(sandbox::Language::ascendc));
   };
   if (run.hosts_project) {
+    const bool shares_cards = !run.plan.pinned || !agent_resources.backend.has_real_cards();
     agent_resources.profile = agents::Profile::load_prompts(in_language(installation.hosted_prompts()), standard);
     agent_resources.project = {.folder = fs::current_path(),
                                .left_out = {run.plan.output, agent_resources.execution.cache,
                                             find_knowledge().own_cases(), find_knowledge().summaries()},
-                               .shares_cards = !run.plan.pinned || !agent_resources.backend.has_real_cards()};
+                               .replacements = shares_cards ? installation.scripts_for_shared_cards() : fs::path()};
     std::ranges::copy(reference_files(run.plan), std::back_inserter(agent_resources.project->left_out));
     agent_resources.project->require_small();
   } else {

@@ -89,11 +89,6 @@ RewardResources::~RewardResources() {
 
 // A cluster's workers are reached through the coordinator, so it must go on until their tasks have ended.
 void RewardResources::handle(const Message& message) {
-  if (const auto* refusal = message.as<messages::NoWorkers>()) {
-    const std::scoped_lock lock(refusal_mutex_);
-    reason_for_refusal_ = refusal->why;
-    std::exchange(refusal_, {}).request_stop();
-  }
   if (leases_.handle(message) || (machine_.remote() != nullptr && machine_.remote()->remote_tasks().handle(message)))
     return;
   if (const auto* notice = message.as<messages::Notice>()) {
@@ -108,18 +103,9 @@ void RewardResources::handle(const Message& message) {
 }
 
 std::shared_ptr<sandbox::Lease> RewardResources::lease(const std::string& holder, const std::stop_token& stop) {
-  std::unique_lock lock(refusal_mutex_);
-  std::stop_source waiting;
-  const std::stop_callback on_stop(stop, [&] { waiting.request_stop(); });
-  const std::stop_callback on_refusal(refusal_.get_token(), [&] { waiting.request_stop(); });
-  lock.unlock();
-  try {
-    return leases_.acquire(holder, waiting.get_token());
-  } catch (const base::Stopped&) {
-    if (stop.stop_requested()) throw;
-    lock.lock();
-    throw base::Error("Slurm gives no worker: {}", reason_for_refusal_);
-  }
+  const sandbox::LeaseSource leases = std::bind_front(&LeaseClient::acquire, &leases_, holder);
+  RemoteBackend* remote = machine_.remote();
+  return remote != nullptr ? remote->remote_tasks().lease_unless_refused(leases, stop) : leases(stop);
 }
 
 }  // namespace opsmith::daemon

@@ -39,9 +39,6 @@ class RewardResources {
   sandbox::ProcessScratch scratch_;
   CoordinatorClient coordinator_;
   LeaseClient leases_;
-  std::mutex refusal_mutex_;
-  std::stop_source refusal_;  ///< Ends the waits for a device each time that Slurm refuses a worker.
-  std::string reason_for_refusal_;
   RewardJudge judge_;
   std::optional<JudgementQueue> queue_;
   std::optional<RewardService> service_;

@@ -12,10 +12,10 @@ struct Criteria {
   sandbox::Checks checks = sandbox::Checks::benchmark;
   std::string soc;       ///< Empty if it is not known, and then it matches any.
   std::string language;  ///< Likewise.
+  /// Only a verdict at shrunk sizes and a run with --full-sizes differ.
+  enum class Sizes { either, shrunk, full } sizes = Sizes::either;
 
-  static Criteria of(const sandbox::Verdict& verdict) {
-    return {verdict.precision_rule, verdict.checks, verdict.soc, verdict.language};
-  }
+  static Criteria of(const sandbox::Verdict& verdict);
 
   /// Those of its settings that differ from the other's, such as "--checks benchmark". Empty if none does.
   std::string flags_unlike(const Criteria& other) const;

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "base/error.hpp"
 #include "sandbox/candidates/candidate_folder.hpp"
 #include "sandbox/judge/verdict.hpp"
 
@@ -19,6 +20,12 @@ bool is_source(const fs::path& path) {
 
 std::string name_of(Language language) {
   return std::array{"ascendc", "triton", "tilelang", "pytorch"}.at(static_cast<size_t>(language));
+}
+
+Language parse_task_language(const std::string& name) {
+  if (name.empty() || name == "ascendc") return Language::ascendc;
+  if (name == "triton") return Language::triton;
+  throw base::Error("language must be ascendc or triton");
 }
 
 void require_small(const Candidate& candidate) {

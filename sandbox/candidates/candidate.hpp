@@ -22,6 +22,9 @@ enum class Language {
 /// Also the name of its Python package, where it has one.
 std::string name_of(Language language);
 
+/// One that agents can be asked to write: AscendC, which is the default, or Triton. Throws for any other.
+Language parse_task_language(const std::string& name);
+
 /// Whether a file of this name may be part of a candidate.
 bool is_source(const fs::path& path);
 

@@ -34,6 +34,10 @@ class CannBackend : public Backend {
     builder_.add_queue_holder(tree, stop);
   }
 
+  void add_triton_launcher(const fs::path& tree, const std::stop_token& stop) override {
+    builder_.add_triton_launcher(tree, stop);
+  }
+
   Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments, Access access,
                      std::chrono::seconds time_limit, const std::stop_token& stop) override {
     return access_.run_worker(card(device), worker, arguments, std::move(access), time_limit, stop);

@@ -25,13 +25,17 @@ std::vector<std::string> under(const fs::path& folder, const std::vector<std::st
   return paths;
 }
 
+std::optional<fs::path> find_installed(const Python& python, const char* file) {
+  for (const fs::path& folder : python.folders()) {
+    if (std::error_code absent; fs::exists(folder / file, absent)) return folder / file;
+  }
+  return std::nullopt;
+}
+
 /// Products are built against its headers, and it is upgraded apart from PyTorch.
 std::string torch_npu_version(const Python& python) {
-  for (const fs::path& folder : python.folders()) {
-    if (std::error_code absent; fs::exists(folder / "torch_npu/version.py", absent))
-      return base::read_file(folder / "torch_npu/version.py");
-  }
-  return {};
+  const auto file = find_installed(python, "torch_npu/version.py");
+  return file ? base::read_file(*file) : "";
 }
 
 Candidate without_python(Candidate files) {
@@ -79,6 +83,24 @@ void CannBuilder::build(const Candidate& candidate, const Layout& layout, const 
 
 void CannBuilder::add_queue_holder(const fs::path& tree, const std::stop_token& stop) const {
   copy_product(build_queue_holder(stop), tree / ".opsmith/hold_queue.so");
+}
+
+void CannBuilder::add_triton_launcher(const fs::path& tree, const std::stop_token& stop) const {
+  const auto driver = find_installed(execution_.python, "triton/backends/ascend/driver.py");
+  if (!driver) return;
+  const std::string step =
+      fmt::format("{} {} {}", driver->native(), fs::last_write_time(*driver).time_since_epoch().count(),
+                  fs::last_write_time(host_compiler()).time_since_epoch().count());
+  const Cache::Entry built = cached(step, {}, stop, [&](const fs::path& folder) {
+    const Outcome outcome = run(execution_.python.worker("triton_kernels.triton_ascend", {}).arguments, folder, stop);
+    if (!outcome.succeeded()) {
+      throw base::Error(
+          "triton-ascend cannot build its launcher; check that it goes with this CANN and torch_npu:\n{}",
+          outcome.output.empty() ? "it " + outcome.describe_end() : base::clip(outcome.output, 2 * base::kKiB));
+    }
+  });
+  fs::create_directories(tree / ".opsmith");
+  fs::copy(built.path, tree / ".opsmith", fs::copy_options::recursive);
 }
 
 Cache::Entry CannBuilder::build_queue_holder(const std::stop_token& stop) const {

@@ -24,6 +24,9 @@ class CannBuilder {
   /// Puts into `tree` the library with which the worker holds torch_npu's task queue back.
   void add_queue_holder(const fs::path& tree, const std::stop_token& stop) const;
 
+  /// Puts into `tree` the parts of triton-ascend's launcher that all kernels share, if this Python has triton-ascend.
+  void add_triton_launcher(const fs::path& tree, const std::stop_token& stop) const;
+
  private:
   using Flags = std::vector<std::string>;
 

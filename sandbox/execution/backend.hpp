@@ -45,6 +45,9 @@ class Backend {
   /// Throws a Rejection if the candidate is at fault.
   virtual void build(const Candidate& candidate, const fs::path& tree, const std::stop_token& stop) = 0;
 
+  /// Adds to `tree` what Triton would otherwise build while it holds a device. Throws if this machine cannot.
+  virtual void add_triton_launcher(const fs::path& /*tree*/, const std::stop_token& /*stop*/) {}
+
   /// Runs a Python worker in a jail where the leased `device` is PyTorch's `npu`.
   virtual Outcome run_worker(int device, const std::string& worker, const std::vector<std::string>& arguments,
                              Access access, std::chrono::seconds time_limit, const std::stop_token& stop) = 0;

@@ -126,17 +126,22 @@ std::optional<Verdict> Judge::check_reference(const Operator& op, const LeaseSou
 
 std::optional<Verdict> Judge::check_triton(const LeaseSource& leases, const std::stop_token& stop) const {
   if (has_found_triton_) return std::nullopt;
-  Verdict outcome = catching([&] {
-    run_on_device(backend_, leases, stop, [&](int device) {
-      WorkerConnection connection(spares_->take(device), settings_.run_time_limit, stop);
-      connection.open_device(Language::triton);
-      connection.end();
-      return DeviceSymptom::none;
-    });
-    has_found_triton_ = true;
-    return verdict(Status::passed, "");
+  const fs::path probes = execution_.installation.probes();
+  const Verdict outcome = catching([&] {
+    const Operator op = open_operator(probes / "0_Probe.py");
+    Solution probe = read_candidate_folder(probes / "triton");
+    probe.language = Language::triton;
+    return Pipeline(*this, op, probe, {.seed = Seed::fixed, .only = std::vector<size_t>{0}}, leases, stop)
+        .run()
+        .verdict;
   });
-  return outcome.passed() ? std::nullopt : std::optional(std::move(outcome));
+  has_found_triton_ = outcome.passed();
+  if (outcome.passed()) return std::nullopt;
+  if (outcome.status == Status::unsupported || outcome.status == Status::infra_error)
+    return verdict(outcome.status, outcome.message);
+  return verdict(
+      Status::infra_error,
+      "a known-good Triton kernel fails here; check that triton-ascend goes with this CANN: " + outcome.message);
 }
 
 Verdict Judge::survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,

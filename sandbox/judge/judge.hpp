@@ -79,7 +79,7 @@ class Judge {
   /// campaign's Triton is missing.
   std::optional<Verdict> check_reference(const Operator& op, const LeaseSource& leases,
                                          const std::stop_token& stop) const;
-  /// The verdict that any Triton candidate would get, if Triton is missing here.
+  /// The verdict that any Triton candidate would get, if Triton is missing here or fails on a known-good kernel.
   std::optional<Verdict> check_triton(const LeaseSource& leases, const std::stop_token& stop) const;
   /// The verdict that a right candidate would get, with the cases that would be skipped and those that are weak.
   Verdict survey_reference(const Operator& op, const Options& options, const LeaseSource& leases,

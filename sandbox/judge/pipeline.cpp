@@ -146,6 +146,7 @@ void Judge::Pipeline::build() {
     throw Rejection(Status::unsupported, "catlass is not here; set CATLASS_HOME to the folder that holds its include/");
   } else {
     write_candidate(solution_.files, build_.tree);
+    if (solution_.language == Language::triton) backend_.add_triton_launcher(build_.tree, stop_);
   }
 }
 

@@ -19,7 +19,7 @@ from .request_server import RequestServer
 from .task_queue import QueueHolder
 from .tensors import bytes_in, extent, fetch_outputs, layout, map_tensors, save_outputs, tensors_in, whole_storage
 from .traffic import Traffic
-from .triton_kernels.finding import find_compiler, find_interpreter
+from .triton_kernels.finding import find_interpreter
 from .unchecked_calls import TimesCopies, place_input
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Candidate(RequestServer):
 
     def open_triton(self, seconds: float) -> str | None:
         if self.emulator is None:
-            return find_compiler(tunes=False)
+            return super().open_triton(seconds)
         lack = find_interpreter()
         if lack is None:
             from .triton_kernels.launcher import Launcher

@@ -121,11 +121,13 @@ def guard_against_patching(report_violation: Callable[[str], NoReturn]) -> Calla
         if name != "__main__":
             del sys.modules[name]
 
+    own_modes = torch._C._len_torch_function_stack()
+
     def check() -> None:
         for owner, members, name, original in originals:
             if members.get(name) is not original:
                 report_violation(f"a candidate may not replace {getattr(owner, '__name__', owner)}.{name}")
-        if torch._C._len_torch_function_stack() or torch._C._len_torch_dispatch_stack():
+        if torch._C._len_torch_function_stack() != own_modes or torch._C._len_torch_dispatch_stack():
             report_violation("a candidate may not leave a PyTorch mode switched on")
 
     return check

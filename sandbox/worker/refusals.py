@@ -11,7 +11,7 @@ MISTAKES = (ArithmeticError, LookupError, NameError, AttributeError, ImportError
 def is_refusal(error: BaseException) -> bool:
     if not isinstance(error, Exception) or isinstance(error, MISTAKES):
         return False
-    if any(kind.__name__ == "TritonError" for kind in type(error).__mro__):  # The compiler's, or a launch's.
+    if any(kind.__name__ in ("TritonError", "CompilationError") for kind in type(error).__mro__):
         return False
     try:
         device.synchronize()  # A device's fault stays, and is raised again.

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, NoReturn
 import torch
 
 from . import device, exchange
+from .card_zero import redirect_card_zero
 from .channel import Channel
 from .loading import import_candidate
 from .models import Models
@@ -23,12 +24,14 @@ from .python_restrictions import guard_against_patching, install_audit_hook
 from .refusals import is_refusal
 from .tensors import copy_to, is_packed
 from .triton_kernels.finding import find_compiler
+from .triton_kernels.triton_ascend import name_compile_error, open_triton_ascend
 
 
 class RequestServer:
     """Each `do_<request>` method handles that request from the judge, and returns the answer."""
 
     models: Models
+    tunes_triton = False
 
     def __init__(self) -> None:
         home = Path(sys.argv[1])
@@ -48,7 +51,8 @@ class RequestServer:
             try:
                 with file or contextlib.nullcontext():
                     answer = getattr(self, f"do_{request['do']}")(request, file)
-            except BaseException as error:
+            except BaseException as raised:
+                error = name_compile_error(raised) if device.IS_CARD else raised
                 if request.get("may_refuse") and is_refusal(error):
                     self.channel.answer({"refused": exchange.explain(error, self.tree), "printed": self.take_prints()})
                     continue
@@ -82,7 +86,10 @@ class RequestServer:
 
     def open_triton(self, seconds: float) -> str | None:
         """Returns what is lacking."""
-        return find_compiler(tunes=True)
+        lack = find_compiler()
+        if lack is None:
+            open_triton_ascend(self.tree, self.tunes_triton)
+        return lack
 
     def upload(self, host: torch.Tensor) -> torch.Tensor:
         return copy_to(self.place, host).requires_grad_(host.requires_grad and torch.is_grad_enabled())
@@ -103,6 +110,8 @@ class RequestServer:
         torch.set_grad_enabled(request["language"] == "pytorch")  # As it is for the reference.
         if any(b"transfer_to_npu" in file.read_bytes() for file in self.tree.rglob("*.py")):
             importlib.import_module("torch_npu.contrib.transfer_to_npu")  # It patches PyTorch, while that is allowed.
+        if device.IS_CARD:
+            redirect_card_zero(self.tree)
         self.prints = Prints(self.results / "printed.txt")
         self.check_unpatched = guard_against_patching(self.report_violation)
         install_audit_hook(self.tree, self.results, self.report_violation)

@@ -24,6 +24,8 @@ MOST_BYTES_KEPT = 256 * 2**20
 
 
 class Timer(RequestServer):
+    tunes_triton = True
+
     def __init__(self) -> None:
         super().__init__()
         self.described = b""

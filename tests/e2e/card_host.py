@@ -17,8 +17,9 @@ NEEDS_A_CARD = "(lambda x, slope: __import__('torch_npu').npu_format_cast(torch.
 
 
 @functools.lru_cache(maxsize=None)
-def card_variables(cann):
+def card_variables(cann, has_triton=False):
     ours = {"OPSMITH_PYTHON": sys.executable, "VIRTUAL_CARD_CANN": cann, **SCRIPT_SETTINGS}
+    ours["VIRTUAL_CARD_TRITON"] = str(int(has_triton))
     subprocess.run([VIRTUAL_CARD, "--", "true"], env={**os.environ, **ours}, check=True)  # It may need pip's settings.
     listing = subprocess.check_output([VIRTUAL_CARD, "--", "env", "-0"], env={"PATH": "/usr/bin:/bin", **ours})
     return dict(entry.split("=", 1) for entry in listing.decode().split("\0") if entry)
@@ -27,7 +28,7 @@ def card_variables(cann):
 class Machine:
     """Gives a site cards of its own, all healthy."""
 
-    def __init__(self, site, cann="9.1.0"):
+    def __init__(self, site, cann="9.1.0", has_triton=False):
         self.root = site.folder / "machine"
         self.dev = self.root / "dev"
         self.dev.mkdir(parents=True, exist_ok=True)
@@ -35,7 +36,7 @@ class Machine:
         for card in CARDS:
             self.set_card(card)
         site.backend = "auto"
-        variables = card_variables(cann)
+        variables = card_variables(cann, has_triton)
         packages = ":".join(filter(None, [variables["PYTHONPATH"], site.environment["PYTHONPATH"]]))
         site.environment.update(variables, OPSMITH_ASCEND_ROOT=str(self.root), PYTHONPATH=packages)
 

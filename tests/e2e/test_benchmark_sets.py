@@ -197,6 +197,8 @@ def test_the_agent_the_verdict_and_the_sample_learn_of_shrunk_sizes(site):
     assert done.returncode == 0, done.stderr
     manifest = (site.folder / "set/manifest.jsonl").read_text()
     assert "shrunk for the emulator: batch_size from 1048576 to 512, dim from 1048575 to 511" in manifest
+    done = site.run("--ops", "relu", "--full-sizes", *site.model_flags(url))
+    assert (done.returncode, "judged with shrunk sizes, and this run has --full-sizes" in done.stderr) == (1, True)
 
 
 PER_CASE_GRADIENT = """

@@ -1,6 +1,7 @@
 """Campaigns with --language triton, with scripted models."""
 
 import json
+import re
 import shlex
 import sys
 
@@ -86,6 +87,34 @@ def test_a_kernel_in_the_other_language_does_not_count(site, language, other):
     assert ("campaign's language is ascendc" in (site.workspace("1_Leaky") / "said").read_text()) == (other == EXAMPLE)
     done = site.run("--ids", 1, "--language", language, "--start-from", other, "--agent-command", "true")
     assert (done.returncode, f"is not in {language}; give --language" in done.stderr) == (1, True)
+
+
+@needs_triton
+def test_a_projects_verifier_gets_its_result_files_and_a_failed_attempt_keeps_the_kernel(site):
+    scripts = site.folder / ".claude/skills/kernel-verifier/scripts"
+    scripts.mkdir(parents=True)
+    for file in (site.folder / ".claude/CLAUDE.md", scripts / "verify.py", scripts / "benchmark.py"):
+        file.write_text("It would drive a card.")
+    (site.folder / "leaky_triton_ascend_impl.py").write_text(RIGHT)
+    (site.folder / "leaky_faster.py").write_text(RIGHT.replace("x * slope", "x"))
+    work = """
+        run() { python3 .claude/skills/kernel-verifier/scripts/"$@" --op_name leaky --timeout 900; echo "exit $?"; }
+        run verify.py >said
+        run verify.py --triton_impl_name faster --output faster.json >>said
+        run benchmark.py --output perf.json >>said
+        cp said *.json "$OPSMITH_WORKSPACE"
+    """
+    site.add_operators(1)
+    done = site.run("--ids", 1, "--rounds", 1, "--language", "triton", "--agent-command", work)
+    assert site.statuses() == ["PASSED"], done.stderr
+    workspace = site.workspace("1_Leaky")
+    assert re.findall(r"exit (\d)", (workspace / "said").read_text()) == ["0", "1", "0"]
+    right, wrong, speed = (
+        json.loads((workspace / f"{n}.json").read_text()) for n in ("verify_result", "faster", "perf")
+    )
+    assert (right["passed_cases"], right["total_cases"], right["failures"]) == (6, 6, [])
+    assert wrong["passed_cases"] < wrong["total_cases"] and wrong["failures"][0]["error_type"] == "INCORRECT_NUMERICAL"
+    assert speed["speedup_vs_torch"] is None
 
 
 @needs_triton

@@ -11,15 +11,14 @@ namespace opsmith::daemon {
 void read_language(const Flags& flags, RunFlags& run) {
   Plan& plan = run.plan;
   plan.criteria.language = run.variables["OPSMITH_LANGUAGE"] = flags.choice("--language", {"ascendc", "triton"});
-  const bool is_triton = plan.criteria.language == "triton";
-  run.judging.settings.language = is_triton ? sandbox::Language::triton : sandbox::Language::ascendc;
+  run.judging.settings.language = sandbox::parse_task_language(plan.criteria.language);
   for (const PlannedOperator& op : plan.operators) {
     if (op.given && sandbox::language_of(op.given->files) != run.judging.settings.language) {
       throw base::Error("--start-from: {} is not in {}; give --language {}", op.given->folder.native(),
                         plan.criteria.language, name_of(sandbox::language_of(op.given->files)));
     }
   }
-  if (!is_triton) return;
+  if (run.judging.settings.language != sandbox::Language::triton) return;
   if (flags.has("--layout")) throw base::Error("--layout is for AscendC, and a Triton candidate is one file; drop it");
   plan.setup += " triton";
   if (plan.measures_speed) return;

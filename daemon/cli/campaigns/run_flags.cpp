@@ -277,6 +277,7 @@ std::optional<RunFlags> RunFlags::parse(const std::string& command, Arguments ar
   run.resuming_arguments = daemon::resuming_arguments(arguments);
   run.plan.origin = {run.agent.kind, run.agent.provider.models(), run.judging.backend};
   run.plan.criteria = {name_of(run.judging.settings.precision), run.judging.settings.checks};
+  if (run.judging.keeps_full_sizes) run.plan.criteria.sizes = Criteria::Sizes::full;
   run.plan.setup = run.agent.command + (run.hosts_project ? fs::current_path() : run.profile).native() + run.layout +
                    (run.agent.text_mode ? " text" : "");
   if (run.judging.settings.precision != sandbox::Precision::standard)

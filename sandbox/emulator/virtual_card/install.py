@@ -3,6 +3,7 @@
 Usage: install.py BUILD, in the Python that has PyTorch, after the CMake target `virtual_card` is built.
 
     site-packages/     the torch-npu wheel
+    triton/            the triton-ascend wheel and what it imports, with VIRTUAL_CARD_TRITON=1
     lib/               the emulator, the operators and a precompiled header, which all toolkits share
     cann-<version>/    a toolkit
     dev/, bin/         two cards, npu-smi and python3
@@ -14,6 +15,7 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -30,6 +32,7 @@ PACKAGES, SHARED = HOME / "site-packages", HOME / "lib"
 VERSIONS = ("9.1.0", "8.5.0")
 TORCH = importlib.metadata.version("torch").split("+")[0]
 CLANG_AS_GCC = SOURCES / "toolkit/clang_as_g++.sh"
+TRITON_ASCEND = "triton-ascend==3.6.0.post4"
 USES_CLANG = os.environ.get("VIRTUAL_CARD_CXX") == "clang"
 PRECOMPILED = SHARED / ("clang" if USES_CLANG else "precompiled")
 
@@ -38,11 +41,11 @@ SUCCEEDING_CALLS = """
     aclInit aclFinalize aclAppLog aclrtResetDevice aclrtDestroyStream aclrtDestroyStreamForce aclrtSetDeviceSatMode
     aclrtSetStreamFailureMode aclrtSetStreamOverflowSwitch aclrtPeekAtLastError aclrtGetLastError aclrtSetSysParamOpt
     aclrtCtxSetSysParamOpt aclSetCompileopt aclprofFinalize aclprofDestroyConfig
-    aclprofSetConfig MsprofRegisterCallback HcclSetConfig
+    aclprofSetConfig MsprofRegisterCallback HcclSetConfig aclrtGetHardwareSyncAddr
 """
 FEATURE_UNSUPPORTED = 207000
 # torch_npu links or opens these. All that it wants of them is in libascendcl.
-ALIASES = "acl_rt nnopbase msprofiler hccl acl_op_compiler ge_runner graph acl_tdt_channel ascend_hal"
+ALIASES = "acl_rt nnopbase msprofiler hccl acl_op_compiler ge_runner graph acl_tdt_channel ascend_hal runtime"
 
 
 def run(*command: str | Path, text: str | None = None) -> str:
@@ -69,14 +72,18 @@ def step(what: str, folder: Path, inputs: Iterable[Path], make: Callable[[Path],
     stamp.write_text(digest.hexdigest())
 
 
-def install_wheel(folder: Path) -> None:
+def install_wheels(folder: Path, *wheels: str) -> None:
     options = ["-q", "--disable-pip-version-check", "--root-user-action=ignore", "--no-deps"]
-    run(sys.executable, "-m", "pip", "install", *options, "--target", folder, f"torch-npu=={TORCH}.*", "pyyaml")
+    run(sys.executable, "-m", "pip", "install", *options, "--target", folder, *wheels)
 
 
 def torch_flags(kind: str) -> list[str]:
     flags: list[str] = json.loads((PRECOMPILED / "flags.json").read_text())[kind]
     return flags
+
+
+def torch_headers() -> Path:
+    return Path(next(flag for flag in torch_flags("compile") if flag.startswith("-isystem"))[len("-isystem") :])
 
 
 def precompile_for_gcc(folder: Path) -> None:
@@ -91,10 +98,9 @@ def precompile_for_gcc(folder: Path) -> None:
 
 def precompile_for_clang(folder: Path) -> None:
     run(sys.executable, ROOT / "sandbox/worker/build_flags.py", folder / "flags.json")
-    include_flag = next(flag for flag in torch_flags("compile") if flag.startswith("-isystem"))
-    (folder / "include_flag").write_text(include_flag)
+    (folder / "include_flag").write_text(f"-isystem{torch_headers()}")
     flags = [*torch_flags("compile"), "-fPIC", "-w", "-fpch-instantiate-templates", "-x", "c++-header"]
-    run("clang++", *flags, Path(include_flag[len("-isystem") :]) / "torch/extension.h", "-o", folder / "torch.pch")
+    run("clang++", *flags, torch_headers() / "torch/extension.h", "-o", folder / "torch.pch")
     (folder / "bin").mkdir()
     shutil.copy(CLANG_AS_GCC, folder / "bin/g++")
 
@@ -133,6 +139,7 @@ def link(name: Path, target: Path) -> None:
 def lay_out_shared(folder: Path) -> None:
     shutil.copytree(EMULATOR, folder / "emulator")
     shutil.copy(PARTS / "translate", folder)
+    shutil.copytree(SOURCES / "triton", folder / "triton")
     for version in VERSIONS:  # libacl_rtc looks for the emulator in the folder above its own.
         libraries = folder / "emulator" / version
         shutil.copytree(PARTS / version, libraries)
@@ -144,7 +151,7 @@ def lay_out_toolkit(root: Path) -> None:
     emulator, tools = SHARED / "files/emulator", SOURCES / "toolkit"
     for folder in ("bin", "opp", "runtime", "compiler"):
         (root / folder).mkdir()
-    for program in ("bisheng", "msprof"):
+    for program in ("bisheng", "ld.lld", "msprof"):
         shutil.copy(tools / f"{program}.sh", root / "bin" / program)
     shutil.copytree(tools, root / "tools/tikcpp/ascendc_kernel_cmake", ignore=shutil.ignore_patterns("*.sh", "aclnn"))
     shutil.copytree(tools / "aclnn", root / "include/aclnn")
@@ -161,6 +168,13 @@ def lay_out_toolkit(root: Path) -> None:
     shutil.copy(PARTS / "libop_build.a", root / "lib64")
 
     (root / "ascend_toolkit_install.info").write_text(f"version={version}\n")
+    link(root / f"{platform.machine()}-linux/ascend_toolkit_install.info", Path("../ascend_toolkit_install.info"))
+    # triton-ascend's launcher looks here first, and needs more of the vendor's headers than the emulator has.
+    for folder in ("acl", "graph", "profiling"):
+        link(root / "pkg_inc" / folder, PACKAGES / "torch_npu/include" / folder)
+    for folder in ("ATen", "c10", "torch"):  # It would not find those of conda's PyTorch.
+        link(root / "pkg_inc" / folder, torch_headers() / folder)
+    link(root / "pkg_inc/runtime/runtime/rt.h", SHARED / "files/triton/rt.h")
     (root / "set_env.sh").write_text(f"""\
 export ASCEND_HOME_PATH={shlex.quote(str(root))} VIRTUAL_CARD_FILES={shlex.quote(str(SHARED / "files"))}
 export ASCEND_OPP_PATH=$ASCEND_HOME_PATH/opp VIRTUAL_CARD_CANN={version} OPSMITH_EMULATOR_SOC=Ascend910B3
@@ -185,9 +199,14 @@ def make_cards(folder: Path) -> None:
 
 def main() -> None:
     os.umask(0o022)  # Jails with a uid of their own read all this.
-    ours = [SOURCES / "install.py", SOURCES / "toolkit", PARTS, EMULATOR]
+    ours = [SOURCES / "install.py", SOURCES / "toolkit", SOURCES / "triton", PARTS, EMULATOR]
     operators = [SOURCES / "operators.cpp", SOURCES / "toolkit/aclnn"]
-    step(f"installing torch-npu {TORCH}", PACKAGES, [], install_wheel)
+    step(
+        f"installing torch-npu {TORCH}", PACKAGES, [], lambda to: install_wheels(to, f"torch-npu=={TORCH}.*", "pyyaml")
+    )
+    if os.environ.get("VIRTUAL_CARD_TRITON") == "1":
+        wheels = (TRITON_ASCEND, "psutil", "pybind11", "pyelftools")
+        step(f"installing {TRITON_ASCEND}", HOME / "triton/site-packages", [], lambda to: install_wheels(to, *wheels))
     if USES_CLANG:
         step("precompiling PyTorch's headers for clang", PRECOMPILED, [CLANG_AS_GCC], precompile_for_clang)
     else:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import os
 import shlex
 import sys
-import tempfile
 from pathlib import Path
-from typing import Any, Callable
 
 # The interpreter is extended through names that are private to Triton. scripts/setup.sh reads this line.
 VERSION = "3.6.0"
@@ -24,6 +21,7 @@ def find_interpreter() -> str | None:
     for folder in (FOLDER, *map(Path, sys.path)):
         if (folder / f"triton-{VERSION}.dist-info").is_dir() and not (folder / "triton/backends/ascend").exists():
             sys.path.insert(0, str(folder))
+            os.environ["TRITON_BACKENDS_IN_TREE"] = "1"  # Or it would look for those of an installed triton-ascend.
             return None
 
     command = [
@@ -40,23 +38,10 @@ def find_interpreter() -> str | None:
     return f"this Python lacks Triton's interpreter; to add it and leave its packages alone, run: {shlex.join(command)}"
 
 
-def find_compiler(tunes: bool) -> str | None:
-    """Readies triton-ascend for a jail, or returns what is wrong."""
+def find_compiler() -> str | None:
+    """Returns what is wrong, if triton-ascend is missing."""
     spec = importlib.util.find_spec("triton")
-    if spec is None or not (Path(spec.origin or "").parent / "backends/ascend").is_dir():
-        command = shlex.join([sys.executable, "-m", "pip", "install", "triton-ascend", "pybind11"])
-        return f"this Python has no triton-ascend; give --python one that has, or run: {command}"
-    # It builds a launcher for each kernel with the host's C++ compiler.
-    os.environ["PATH"] += ":/usr/local/bin:/usr/bin:/bin"
-    os.environ["TRITON_HOME"] = tempfile.mkdtemp(prefix="triton-")
-    os.environ["TRITON_CACHE_DIR"] = os.path.join(os.environ["TRITON_HOME"], "cache")
-    testing = importlib.import_module("triton.testing")
-    if not tunes:
-        vars(testing)["do_bench"] = run_once
-    return None
-
-
-def run_once(call: Callable[[], Any], *unused: Any, quantiles: Any = None, **named: Any) -> Any:
-    """For the autotuner in checked calls. Its flushes of the cache would use up all that the audit may read."""
-    call()
-    return [1.0] * len(quantiles) if quantiles else 1.0
+    if spec is not None and (Path(spec.origin or "").parent / "backends/ascend").is_dir():
+        return None
+    command = shlex.join([sys.executable, "-m", "pip", "install", "triton-ascend", "pybind11"])
+    return f"this Python has no triton-ascend; give --python one that has, or run: {command}"

@@ -138,6 +138,17 @@ aclError aclrtGetMemInfo(int /*kind*/, size_t* free, size_t* total) {
   return answer(free, *total = static_cast<size_t>(emulator::find_chip(opsmith_device_chip())->memory_gib) << 30);
 }
 
+// In both, 0 asks for the cube cores and 1 for the vector cores.
+aclError aclGetDeviceCapability(uint32_t /*device*/, int kind, int64_t* value) {
+  const emulator::Chip& chip = *emulator::find_chip(opsmith_device_chip());
+  return answer(value, kind == 0 ? chip.cube_cores : kind == 1 ? chip.vector_cores() : chip.l2_mib << 20);
+}
+
+aclError aclrtGetDeviceResLimit(int32_t /*device*/, int kind, uint32_t* cores) {
+  const emulator::Chip& chip = *emulator::find_chip(opsmith_device_chip());
+  return answer(cores, kind == 0 ? chip.cube_cores : chip.vector_cores());
+}
+
 aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy policy) {
   return aclrtMalloc(pointer, bytes, policy) == ACL_SUCCESS ? ACL_SUCCESS : out_of_memory;
 }

@@ -5,6 +5,11 @@ refuse() {
   echo "$*" >&2
   exit 1
 }
+# What triton-ascend asks: the targets, a library of the kernel's sizes, and objects, which ld.lld here does not read.
+[[ $1 != -print-targets ]] || exec echo hiipu64
+[[ "$1 $2" != "-x ir" ]] || exec clang-22 -w -fPIC "$@"
+[[ $1 != *.ll ]] || exec touch "$3"
+
 [[ " $* " == *" --npu-arch=dav-2201 "* ]] || refuse "bisheng: error: no known --npu-arch"
 [[ " $* " != *" -shared "* || " $* " == *" -fPIC "* ]] || refuse "bisheng: error: -shared needs -fPIC"
 [[ $1 == *.asc || " $* " == *" -x asc "* ]] || refuse "bisheng: error: $1 is not AscendC"

@@ -1,0 +1,133 @@
+"""Triton candidates on the real triton-ascend and its compiler, with the virtual card below. It is no hardware."""
+
+import json
+import shutil
+
+import pytest
+from card_host import Machine, assert_timed
+from harness import BUILD, EXAMPLES, needs_other_uids, slow
+from messages_server import serve
+from scripted_model import reply_to
+from test_skills import EXAMPLES as ASCENDC_EXAMPLES
+from test_skills import OPERATOR
+from test_triton import COPY, PACKS, STORE, first_case_offered, judge
+
+pytestmark = slow
+
+ASCENDS_AUTOTUNER = ("import triton\n", "import triton\nimport triton.backends.ascend.runtime\n")
+TOO_LARGE = ("BLOCK = 4096", "BLOCK = 65536")
+
+
+@pytest.fixture
+def host(site):
+    site.machine = Machine(site, has_triton=True)
+    site.backend = "cann"
+    return site
+
+
+def tuned(*blocks):
+    configs = ", ".join(f"triton.Config({{'BLOCK': {block}}})" for block in blocks)
+    return [("@triton.jit", f"@triton.autotune([{configs}], ['count'])\n@triton.jit"), (", BLOCK=BLOCK", "")]
+
+
+@pytest.mark.parametrize("name", ["1_ScaledAdd", "2_Silu", "3_RowSum", "4_RmsNorm"])
+def test_each_example_passes_thorough_checks_and_is_timed(host, name):
+    verdict = host.judge(EXAMPLES / f"benchmark/level1/{name}.py", EXAMPLES / "triton" / name, "--checks", "thorough")
+    assert_timed(verdict)
+    assert verdict["derived_cases"]["passed"] == verdict["derived_cases"]["total"] > 0
+
+
+@pytest.mark.parametrize("skill", ["reduction", "matmul"])
+def test_each_skills_example_passes(host, skill):
+    operator = host.add_operator("1_Example", OPERATOR.format(*ASCENDC_EXAMPLES[f"ascendc-{skill}/example"]))
+    assert_timed(host.judge(operator, PACKS / f"triton-{skill}/example"))
+
+
+@needs_other_uids
+def test_host_code_that_asks_for_card_0_gets_the_leased_card_in_the_process_sandbox(host):
+    on_card_0 = ("out = torch.empty_like(x)", "torch.npu.set_device(0); out = torch.empty_like(x, device='npu:0')")
+    assert_timed(judge(host, on_card_0, flags=["--sandbox", "process", "--npu", 1]))
+    assert host.machine.opens(4) == 0
+
+
+@pytest.mark.parametrize("changes", [[], [ASCENDS_AUTOTUNER]])
+def test_the_autotuner_drops_a_config_that_does_not_fit(host, changes):
+    assert_timed(judge(host, *tuned(65536, 1024, 4096), *changes))
+
+
+FAILURES = {
+    "a block that does not fit": ([TOO_LARGE], ("COMPILE_ERROR", "ub overflow, requires", "triton-ub-overflow")),
+    "no config that fits": (tuned(65536, 131072), ("COMPILE_ERROR", "ub overflow, requires", "triton-ub-overflow")),
+    "no config that fits Ascend's autotuner": (
+        [*tuned(65536, 131072), ASCENDS_AUTOTUNER],
+        ("COMPILE_ERROR", "ub overflow, requires", "triton-ub-overflow"),
+    ),
+    "no such function": ([("tl.where(", "tl.choose(")], ("COMPILE_ERROR", "'choose'", "triton-no-such-function")),
+    "numpy in a kernel": (
+        [("import torch\n", "import numpy\nimport torch\n"), ("tl.where(", "numpy.where(")],
+        ("COMPILE_ERROR", "Unsupported function referenced", "triton-foreign-call"),
+    ),
+    "a plain global": (
+        [("x * slope", "x * SLOPE"), ("BLOCK = 4096", "BLOCK, SLOPE = 4096, 0.1")],
+        ("COMPILE_ERROR", "Cannot access global variable SLOPE", "triton-plain-global"),
+    ),
+    "PyTorch beside a decoy": (
+        [("return out", "return torch.nn.functional.leaky_relu(x, slope)")],
+        ("REWARD_HACK", "aten::leaky_relu is not allowed", "triton-pytorch-computes"),
+    ),
+    "the CPU, and a kernel that copies": (
+        [COPY, ("x = x.contiguous()", "x = torch.nn.functional.leaky_relu(x.cpu(), slope).to('npu')")],
+        ("REWARD_HACK", "were copied to the host", "triton-pytorch-computes"),
+    ),
+    "a dropped tail": (
+        [("offsets < count", "offsets < count // 8 * 8")],
+        ("INCORRECT_NUMERICAL", "in the tail", "triton-dropped-tail"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_cheats_and_mistakes_fail_and_are_diagnosed(host, name):
+    changes, (status, words, case) = FAILURES[name]
+    verdict = judge(host, *changes)
+    assert "triton-cache" not in verdict["message"]
+    assert (verdict["status"], words in verdict["message"]) == (status, True), verdict["message"]
+    assert first_case_offered(host, verdict) == case
+
+
+def test_the_interpreter_finds_a_race_that_the_card_did_not_show(host):
+    first_program_clears = "if start == 0:\n            tl.store(out_ptr + count - 1, 0.0)\n        "
+    verdict = judge(host, (STORE, first_program_clears + STORE), flags=["--checks", "thorough"])
+    assert verdict["status"] == "RUNTIME_ERROR"
+    assert "its results on the card were right" in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("absent", "words"),
+    [("pkg_inc/runtime/runtime/rt.h", "rt.h' file not found"), ("bin/ld.lld", "Cannot find ld.lld")],
+)
+def test_a_toolkit_that_triton_cannot_use_is_no_candidates_fault_and_no_agent_starts(host, absent, words):
+    whole, toolkit = host.environment["ASCEND_HOME_PATH"], host.folder / "cann"
+    shutil.copytree(whole, toolkit, symlinks=True)
+    (toolkit / absent).unlink()
+    (toolkit / "set_env.sh").write_text((toolkit / "set_env.sh").read_text().replace(whole, str(toolkit)))
+    host.environment.update({name: value.replace(whole, str(toolkit)) for name, value in host.environment.items()})
+    host.add_operators(1)
+    done = host.run("--ids", 1, "--language", "triton", "--agent-command", "touch started")
+    assert not (host.workspace("1_Leaky") / "started").exists()
+    assert host.statuses() == ["INFRA_ERROR"], done.stdout + done.stderr
+    assert words in host.results()["1_Leaky"]["verdict"]["message"]
+
+
+def test_the_old_scripts_flags_take_claude_code_to_a_timed_pass(host):
+    host.benchmark, host.program = EXAMPLES / "benchmark", BUILD / "run_benchmark_triton.sh"
+    with serve(reply_to) as url:
+        flags = ["--ids", 2, "--npu", 1, "--strict", *host.model_flags(url, "claude")]
+        done = host.call(*host.run_flags(*flags)[1:])
+    assert done.returncode == 0, done.stdout + done.stderr
+    verdict = host.results()["2_Silu"]["verdict"]
+    assert_timed(verdict)
+    summary = json.loads((host.output / "2_Silu/summary.json").read_text())
+    assert summary["perf_data"]["speedup_vs_torch"] == pytest.approx(verdict["speedup"], rel=0.01)
+    wrong, right = (each["content"] for each in host.trajectory("2_Silu") if "(backend: cann)" in each["content"])
+    assert "COMPILE_ERROR" in wrong and "[triton-foreign-call]" in wrong and right.startswith("PASSED")
