@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from typing import Any
+import resource
+from pathlib import Path
+from typing import Any, Iterator
 
 from .dispatch import Mode, is_view
+from .exchange import is_the_machines_fault
 from .tensors import tensors_in
 
 # In elements written and multiply-adds. A call of an operator counts as some of them.
 MOST_WORK = 2**25
 LARGEST_TENSOR = 2**22
 WORK_OF_A_CALL = 4000
+MOST_NEW_BYTES = 2**30
 MULTIPLIES_MATRICES = re.compile(r"aten::(mm|bmm|addmm|baddbmm|_int_mm)")
 
 
@@ -27,16 +32,37 @@ class WorkMeter(Mode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self._add(WORK_OF_A_CALL + multiply_adds(func._schema.name, args))
         result = func(*args, **(kwargs or {}))
-        written = 0 if is_view(func._schema) else sum(tensor.numel() for tensor in tensors_in(result))
-        if written > LARGEST_TENSOR:
-            raise TooMuchWork
-        self._add(written)
+        self._add(0 if is_view(func._schema) else count_or_refuse(tensors_in(result)))
         return result
 
     def _add(self, work: int) -> None:
         self._work += work
         if self._work > MOST_WORK:
             raise TooMuchWork
+
+
+def count_or_refuse(tensors: list[Any]) -> int:
+    elements = sum(int(tensor.numel()) for tensor in tensors)
+    if elements > LARGEST_TENSOR:
+        raise TooMuchWork
+    return elements
+
+
+@contextlib.contextmanager
+def limiting_work() -> Iterator[None]:
+    """The meter sees a tensor only once it is made. So a huge one must fail to be, before the jail is killed for it."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    most = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize() + MOST_NEW_BYTES
+    resource.setrlimit(resource.RLIMIT_DATA, (min(limits[0], most) if limits[0] >= 0 else most, limits[1]))
+    try:
+        with WorkMeter():
+            yield
+    except Exception as error:
+        if is_the_machines_fault(error):
+            raise TooMuchWork from None
+        raise
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, limits)
 
 
 def multiply_adds(name: str, args: Any) -> int:

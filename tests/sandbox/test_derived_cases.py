@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,6 +15,7 @@ from sandbox.worker.layouts import open_operator
 from sandbox.worker.models import Models, load_draw
 from sandbox.worker.quick_cases import MIB, choose_quick_cases
 from sandbox.worker.reference import expect
+from sandbox.worker.work_meter import TooMuchWork, limiting_work
 
 
 @pytest.fixture
@@ -54,6 +57,10 @@ def derive(tmp_path, monkeypatch):
         return cases
 
     return run
+
+
+def peak_kib():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def shapes(case):
@@ -117,6 +124,22 @@ def test_values_outside_the_references_domain_and_quadratic_work_are_left_out(de
     cases = derive("x.log()[:, None] * x", "[rand(64) + 0.1]")
     assert not any("negative" in words or "signs" in words for words in cases)
     assert shapes(cases["long rows"]) == [[1600]]
+
+
+@pytest.mark.parametrize("forward", ["x.expand(len(x), -1)", "x[:, None] * x"])
+def test_a_result_that_grows_with_a_square_is_left_out_before_it_takes_the_memory(derive, forward):
+    Path("/proc/self/clear_refs").write_text("5")  # It resets the peak.
+    before = peak_kib()
+    cases = derive(forward, "[randn(64)]")
+    assert "ragged sizes" in cases and max(len(case["arguments"][0]) for case in cases.values()) <= 2048
+    assert peak_kib() - before < 2**20
+
+
+def test_a_huge_tensor_is_refused_before_it_is_made():
+    with pytest.raises(TooMuchWork) as refusal, limiting_work():
+        torch.empty(2**29)
+    assert "allocate" in str(refusal.value.__context__)
+    assert torch.empty(2**29).numel() == 2**29
 
 
 def test_sorted_symmetric_and_triangular_inputs_stay_so_and_a_leading_weight_is_no_data(derive):
