@@ -128,17 +128,23 @@ void References::compute(const Operator& op, const Json& job, const fs::path& fo
   const fs::path inputs = folder / "inputs";
   const fs::path expected = folder / "expected";
   const std::string description = describe_for_worker(op);
+  Json adjusted = job;
   const auto set_up = [&](const fs::path& place) {
     base::write_file(place / "inputs/operator.json", description);
-    base::write_file(place / "expected/job.json", base::dump(job));
+    base::write_file(place / "expected/job.json", base::dump(adjusted));
     // Where jails share a file system, this keeps candidates out.
     fs::permissions(place / "expected", fs::perms::owner_all);
     return Access{.readable = op.sources(), .writable = {place}};
   };
 
-  const Access access = set_up(folder);
   const Command command = execution_.python.worker("reference", {"expect", inputs, expected});
-  WorkerRun run(expected, execution_.run_on_a_core(command, access, time_limit_, stop));
+  WorkerRun run(expected, execution_.run_on_a_core(command, set_up(folder), time_limit_, stop));
+  // The reference was not written for the derived sizes, and some of PyTorch trusts its arguments.
+  if (job.at("derives") == true && run.outcome.end == Outcome::End::signalled && !run.outcome.was_killed()) {
+    for (const fs::path& part : {inputs, expected}) base::remove_tree(part);
+    adjusted["resizes"] = false;
+    run = {expected, execution_.run_on_a_core(command, set_up(folder), time_limit_, stop)};
+  }
   const Json summary = read_record(expected, "summary").value_or(Json());
   // Stock PyTorch lacks some of the vendor's operators by name, and others for some dtypes, so any failure is tried
   // there.

@@ -44,14 +44,17 @@ class DerivedExpectations:
         has_batches = any(outline.shape[:1] > (1,) for outline in own.outlines)  # Then a 1 may be there to broadcast.
         self._limits = SizeLimits(operator.fixed_sizes | ({1} if has_batches else set()), 2 if operator.halves else 1)
 
-    def compute(self, first: int) -> list[int]:
+    def compute(self, first: int, may_resize: bool) -> list[int]:
         """Returns their indices, which start at `first`."""
         indices: list[int] = []
+        if not may_resize:
+            self.notes.append("the reference crashes at other sizes, so derived cases have only other values")
         nontrivial = [each for each in self._own.outlines if not self._own.records[each.case]["draws"][0]["trivial"]]
         for turn, (outline, has_new_dtype) in enumerate(choose_origins(nontrivial or self._own.outlines)):
             try:
                 origin = Origin(self._own, outline)
-                sizes = DerivedSizes(origin.case, origin.accepts, self._limits, self._seed + turn)
+                accepts = origin.accepts if may_resize else lambda case: False
+                sizes = DerivedSizes(origin.case, accepts, self._limits, self._seed + turn)
                 for derived in derive(origin, sizes, turn == 0, has_new_dtype):
                     with unless_the_reference_fails():
                         self._save(first + len(indices), origin, derived)

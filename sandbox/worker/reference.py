@@ -21,9 +21,9 @@ from .layouts import new_folder, open_operator
 from .models import Models, load_draw
 from .operators import BadFile, Operator, Unsupported
 from .pointed_keys import save_pointed_keys
-from .recurrent_layers import checked_recurrent_layers
 from .shrinking import shrink
 from .tensors import fetch_outputs, flatten, save_outputs
+from .unchecked_arguments import checked_recurrent_layers
 from .without_a_card import WithoutACard
 
 # torch_npu words every failed call so, and most codes mean only that an argument was refused.
@@ -52,7 +52,7 @@ def expect(own: Expectations, operator: Operator, job: dict[str, Any], is_on_the
     if job.get("derives"):
         derived = DerivedExpectations(own, operator, exact, derive_seed(job["seed"], "derived"))
         with checked_recurrent_layers():
-            summary["cases"] += derived.compute(own.count)
+            summary["cases"] += derived.compute(own.count, job.get("resizes", True))
         summary["notes"] += derived.notes
     if job.get("exact"):
         summary["notes"] += save_exact_outputs(own, operator.model_class, job["max_case_bytes"])

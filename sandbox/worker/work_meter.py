@@ -1,4 +1,4 @@
-"""Stops a reference that a derived case would make slow or large. It counts work, so load changes nothing."""
+"""Stops a reference that a derived case would make slow, large or unsafe. It counts work, not time."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any, Iterator
 from .dispatch import Mode, is_view
 from .exchange import is_the_machines_fault
 from .tensors import tensors_in
+from .unchecked_arguments import stays_in_bounds
 
 # In elements written and multiply-adds. A call of an operator counts as some of them.
 MOST_WORK = 2**25
@@ -31,6 +32,8 @@ class WorkMeter(Mode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self._add(WORK_OF_A_CALL + multiply_adds(func._schema.name, args))
+        if not stays_in_bounds(func._schema.name, args):
+            raise IndexError(f"{func._schema.name} would leave its tensors")
         result = func(*args, **(kwargs or {}))
         self._add(0 if is_view(func._schema) else count_or_refuse(tensors_in(result)))
         return result

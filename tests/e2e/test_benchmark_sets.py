@@ -170,6 +170,13 @@ def test_a_sparse_tensor_is_not_the_references_fault(site, body, inputs, verb):
     assert f"the reference {verb} a sparse tensor" in verdict["message"]
 
 
+def test_a_reference_that_crashes_at_other_sizes_keeps_its_derived_values(site):
+    source = one_case("x * 2 if x.shape == (8, 64) else __import__('os').abort()", "torch.rand(8, 64)")
+    verdict = survey(site, site.add_operator("1_Brittle", source), "--checks", "thorough")
+    assert (verdict["status"], verdict["derived_cases"]["total"] > 0) == ("PASSED", True), verdict["message"]
+    assert verdict["notes"] == ["the reference crashes at other sizes, so derived cases have only other values"]
+
+
 def relu_of(site, slope):
     return site.candidate([("model_new_ascendc.py", "slope: float)", f"slope: float = {slope})")])
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from card_host import Machine, assert_timed
@@ -43,9 +44,18 @@ def test_each_skills_example_passes(host, skill):
     assert_timed(host.judge(operator, PACKS / f"triton-{skill}/example"))
 
 
+def test_the_skills_example_also_runs_in_a_users_own_script(host):
+    host.program = sys.executable
+    host.environment["PYTHONPATH"] += f":{PACKS / 'triton-kernel/example'}"
+    script = "from leaky_relu_generated import *; print(ModelNew()(torch.tensor([2.0, -4.0]).npu(), 0.5).tolist())"
+    done = host.call("-B", "-c", script)
+    assert done.stdout == "[2.0, -2.0]\n", done.stderr
+
+
 @needs_other_uids
 def test_host_code_that_asks_for_card_0_gets_the_leased_card_in_the_process_sandbox(host):
-    on_card_0 = ("out = torch.empty_like(x)", "torch.npu.set_device(0); out = torch.empty_like(x, device='npu:0')")
+    asks = "torch.npu.set_device(0); torch_npu.npu.npu_config.get_device_limit(0)"
+    on_card_0 = ("out = torch.empty_like(x)", f"{asks}; out = torch.empty_like(x, device='npu:0')")
     assert_timed(judge(host, on_card_0, flags=["--sandbox", "process", "--npu", 1]))
     assert host.machine.opens(4) == 0
 

@@ -142,6 +142,22 @@ def test_a_huge_tensor_is_refused_before_it_is_made():
     assert torch.empty(2**29).numel() == 2**29
 
 
+def test_a_pools_indices_stay_inside_a_smaller_input(derive):
+    inputs = "[randn(6, 10, 12), randn(6, 20, 24), torch.randint(400, 480, (6, 10, 12))]"
+    cases = derive("torch.ops.aten.adaptive_max_pool2d_backward(x, *more)", inputs)
+    assert len({str(shapes(case)) for case in cases.values()}) > 2
+    for _, image, indices in (case["arguments"] for case in cases.values()):
+        assert indices.max() < image[0].numel()
+
+
+def test_a_layer_norms_statistics_keep_one_value_for_each_row(derive):
+    call = "torch.ops.aten.native_layer_norm_backward(x, x, x.shape[-1:], *more, None, None, [True, False, False])[0]"
+    cases = derive(call, "[randn(6, 10, 32), randn(60), rand(60)]")
+    assert len({str(shapes(case)) for case in cases.values()}) > 2
+    for x, mean, deviation in (case["arguments"] for case in cases.values()):
+        assert len(mean) == len(deviation) == x[..., 0].numel()
+
+
 def test_sorted_symmetric_and_triangular_inputs_stay_so_and_a_leading_weight_is_no_data(derive):
     inputs = "[randn(32).sort().values, (lambda a: a + a.T)(randn(32, 32)), randn(32, 32).tril()]"
     cases = derive("x + more[0] + more[1]", inputs)

@@ -74,7 +74,7 @@ def with_a_class(p, n):
 
 @refused
 def with_an_import(p, n):
-    import numpy  # noqa: F401  # -> unsupported AST node type: Import
+    import numpy  # -> unsupported AST node type: Import
 
 
 @refused

@@ -3,7 +3,7 @@ import torch_npu
 import triton
 import triton.language as tl
 
-CORES = torch_npu.npu.npu_config.get_device_limit(0)["vector_core_num"]
+CORES = triton.runtime.driver.active.utils.get_device_properties(0)["num_vectorcore"]
 BLOCK = 4096
 
 

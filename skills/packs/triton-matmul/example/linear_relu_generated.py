@@ -3,7 +3,7 @@ import torch_npu
 import triton
 import triton.language as tl
 
-CORES = torch_npu.npu.npu_config.get_device_limit(0)["cube_core_num"]
+CORES = triton.runtime.driver.active.utils.get_device_properties(0)["num_aicore"]
 TILE = {"TM": 128, "TN": 128, "TK": 128}
 
 
