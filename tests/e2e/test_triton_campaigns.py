@@ -105,8 +105,9 @@ def test_a_projects_verifier_gets_its_result_files_and_a_failed_attempt_keeps_th
         cp said *.json "$OPSMITH_WORKSPACE"
     """
     site.add_operators(1)
-    done = site.run("--ids", 1, "--rounds", 1, "--language", "triton", "--agent-command", work)
-    assert site.statuses() == ["PASSED"], done.stderr
+    with serve(lambda request: Reply("OK") if request.turn else Reply(calls=[("Bash", {"command": work})])) as url:
+        done = site.run("--ids", 1, "--rounds", 1, "--language", "triton", *site.model_flags(url))
+    assert site.statuses() == ["PASSED"], done.stdout + done.stderr
     workspace = site.workspace("1_Leaky")
     assert re.findall(r"exit (\d)", (workspace / "said").read_text()) == ["0", "1", "0"]
     right, wrong, speed = (
