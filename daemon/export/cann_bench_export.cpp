@@ -11,6 +11,7 @@
 #include "daemon/export/kernel_work.hpp"
 #include "sandbox/candidates/layout.hpp"
 #include "sandbox/candidates/rtc_build.hpp"
+#include "sandbox/candidates/triton_files.hpp"
 #include "sandbox/cann/cmake_lists.hpp"
 #include "sandbox/cann/toolkit.hpp"
 #include "sandbox/installation.hpp"
@@ -24,7 +25,7 @@ struct SubmittedKernel {
   StoreReader::Version version;
   trajectories::Provenance origin;
   sandbox::CannBenchProto proto;
-  sandbox::Layout layout;
+  std::optional<sandbox::Layout> layout;  ///< None for Triton.
 };
 
 /// The judge's own, with variables for what only the machine that builds it knows.
@@ -51,7 +52,8 @@ std::string submitted_cmake_lists(const sandbox::Layout& layout) {
 /// What build_wheel.py and the package need to know.
 OrderedJson describe_submitted(const SubmittedKernel& kernel) {
   using sandbox::LayoutKind;
-  const sandbox::Layout& layout = kernel.layout;
+  // Like a kernel in the rtc layout, one in Triton is compiled at its first call.
+  const sandbox::Layout layout = kernel.layout.value_or(sandbox::Layout{.kind = LayoutKind::rtc});
   OrderedJson about{{"build", layout.kind == LayoutKind::rtc   ? "none"
                               : layout.kind == LayoutKind::asc ? "bisheng"
                                                                : "cmake"},
@@ -87,7 +89,7 @@ class CannBenchExport {
     kernel.proto = sandbox::CannBenchProto::read(folder / sandbox::kCannBenchProtoFile);
     sandbox::Candidate& files = kernel.version.files;
     files.merge(sandbox::imported_task_files(sandbox::open_operator(folder), files));
-    sandbox::add_rtc_launcher(files, installation_);
+    if (kernel.layout) sandbox::add_rtc_launcher(files, installation_);
 
     const auto [rival, is_new] = kernels_.try_emplace(kernel.proto.function, kernel);
     if (is_new) return;
@@ -100,7 +102,7 @@ class CannBenchExport {
     for (auto& [function, kernel] : kernels_) {
       operators[function] = describe_submitted(kernel);
       if (operators[function]["build"] == "cmake")
-        kernel.version.files["CMakeLists.txt"] = submitted_cmake_lists(kernel.layout);
+        kernel.version.files["CMakeLists.txt"] = submitted_cmake_lists(kernel.layout.value());
       add_kernel(function, kernel);
     }
     job_.folder.add_side_file("cann_bench/operators.json", base::dump(operators, 2) + '\n');
@@ -116,8 +118,9 @@ class CannBenchExport {
  private:
   /// Returns why the kernel is left out, if it is.
   static std::string read_submitted_layout(SubmittedKernel& kernel) try {
+    if (sandbox::language_of(kernel.version.files) == sandbox::Language::triton) return "";
     kernel.layout = sandbox::read_layout(kernel.version.files);
-    return kernel.layout.kind == sandbox::LayoutKind::operator_project
+    return kernel.layout->kind == sandbox::LayoutKind::operator_project
                ? "in the operator_project layout, which would need an installer"
                : "";
   } catch (const sandbox::Rejection&) {
@@ -129,7 +132,7 @@ class CannBenchExport {
     job_.redact(kernel.origin);
     for (const auto& [path, content] : kernel.version.files) {
       const std::string name = fmt::format("cann_bench/operators/{}/{}", function, path);
-      if (path == sandbox::kModelFile) {
+      if (path == sandbox::model_file_of(kernel.version.files)) {
         job_.folder.add_file(name, content, to_json(kernel.origin));
       } else {
         job_.folder.add_side_file(name, content);

@@ -109,6 +109,11 @@ Judge::Judgement Judge::judge(const Operator& op, Solution solution, const Optio
       const bool has_large_cases = options.estimates_large_cases && !backend_.has_real_cards();
       judgement = has_large_cases ? pipeline.run_with_large_cases() : pipeline.run();
     }
+    // Triton reports a broken toolkit as it does a broken kernel.
+    if (language == Language::triton && backend_.has_real_cards() &&
+        judgement.verdict.status == Status::compile_error) {
+      if (std::optional<Verdict> trouble = check_triton(leases, stop)) judgement = {.verdict = *std::move(trouble)};
+    }
     return judgement.verdict;
   });
   judgement.verdict.notes.insert(judgement.verdict.notes.end(), solution.notes.begin(), solution.notes.end());

@@ -9,6 +9,7 @@ namespace opsmith::sandbox {
 class PythonFormat : public OperatorFormat {
  public:
   bool owns(const fs::path& file) const override { return file.extension() == ".py"; }
+  std::vector<fs::path> places_in_a_checkout() const override { return {"KernelBench"}; }
   std::optional<Operator> open(const fs::path& path) const override;
   std::optional<Operator> list(const fs::path& entry) const override;
   std::string as_python(const Operator& op) const override;

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from . import device
 
-NAMES_CARD_ZERO = re.compile(rb"""npu:(0|\{|%)|npu["'],\s*\w|\.npu\(\w""")
+NAMES_CARD_ZERO = re.compile(rb"""npu:(0|\{|%)|npu["'],\s*(0|index|\w+\s*\))|\.npu\(\w""")
 
 
 class ToLeasedCard(TorchFunctionMode):
@@ -38,5 +38,7 @@ def redirect_card_zero(tree: Path) -> None:
     for owner in (device.npu, getattr(device.npu, "npu_config", device.npu)):
         for name in vars(owner).keys() & {"set_device", "get_device_limit", "current_stream"}:
             vars(owner)[name] = always_for(leased, vars(owner)[name])
+    select = device.npu.device.__init__
+    device.npu.device.__init__ = lambda scope, device: select(scope, leased)
     if any(NAMES_CARD_ZERO.search(file.read_bytes()) for file in tree.rglob("*.py")):  # It slows each call of PyTorch.
         ToLeasedCard(torch.device("npu", leased)).__enter__()

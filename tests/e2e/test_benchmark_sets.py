@@ -73,6 +73,11 @@ def test_a_flat_benchmark_has_levels_and_ids_from_zero(site, flat):
     assert names(flat / "Other", "--level 1 --ids all") == ["level1_0_Cat"]
 
 
+def test_kernelbenchs_own_checkout_is_recognised(site, tmp_path):
+    root = write(tmp_path / "checkout", "KernelBench/level1/19_ReLU.py", "src/eval.py", "scripts/run.py")
+    assert planned(site, "--benchmark-dir", root, "--level", "1", "--ids", "all") == ["19_ReLU"]
+
+
 def test_a_file_that_cannot_be_listed_is_named_and_the_rest_run(site, tmp_path):
     root = write(tmp_path / "checkout/benchmarks/Set", "level1/1_Good.py", "level1/nameless.py")
     (root / "level1/2_Lost.py").symlink_to("nowhere.py")

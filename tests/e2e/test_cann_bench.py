@@ -144,13 +144,13 @@ def test_a_cards_timings_are_scored_against_the_checkouts_baselines(host):
     assert f"CANN Bench score: {points:.1f}, from 1 operator" in done.stdout
 
 
-def submit(host, solutions):
+def submit(host, solutions, flags=("--layout", "rtc")):
     """Takes each operator's solution through a campaign on the emulator, an export and a build, to a wheel."""
     host.backend = "emulator"
     given = host.folder / "given"
     for name, solution in solutions.items():
         shutil.copytree(solution, given / name)
-    run_with(host, "true", "--ops", ",".join(solutions), "--start-from", given)
+    host.run("--agent-command", "true", "--rounds", 1, "--ops", ",".join(solutions), "--start-from", given, *flags)
     assert host.statuses() == ["PASSED"] * len(solutions)
     done = host.call("export", host.output, "--format", "cann-bench", "--to", "submission")
     assert done.returncode == 0, done.stderr

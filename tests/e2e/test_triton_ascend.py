@@ -5,13 +5,15 @@ import shutil
 import sys
 
 import pytest
+from cann_bench_tasks import LEAKY_GOLDEN, add_task
 from card_host import Machine, assert_timed
-from harness import BUILD, EXAMPLES, needs_other_uids, slow
+from harness import BUILD, EXAMPLES, LEAKY_RELU_OPERATOR, needs_other_uids, slow
 from messages_server import serve
 from scripted_model import reply_to
+from test_cann_bench import build_and_call, submit
 from test_skills import EXAMPLES as ASCENDC_EXAMPLES
 from test_skills import OPERATOR
-from test_triton import COPY, PACKS, STORE, first_case_offered, judge
+from test_triton import COPY, PACKS, RIGHT, STORE, first_case_offered, judge
 
 pytestmark = slow
 
@@ -55,7 +57,8 @@ def test_the_skills_example_also_runs_in_a_users_own_script(host):
 @needs_other_uids
 def test_host_code_that_asks_for_card_0_gets_the_leased_card_in_the_process_sandbox(host):
     asks = "torch.npu.set_device(0); torch_npu.npu.npu_config.get_device_limit(0)"
-    on_card_0 = ("out = torch.empty_like(x)", f"{asks}; out = torch.empty_like(x, device='npu:0')")
+    allocates = "with torch.npu.device(0): out = torch.empty_like(x, device='npu:0')"
+    on_card_0 = ("out = torch.empty_like(x)", f"{asks}\n        {allocates}")
     assert_timed(judge(host, on_card_0, flags=["--sandbox", "process", "--npu", 1]))
     assert host.machine.opens(4) == 0
 
@@ -63,6 +66,18 @@ def test_host_code_that_asks_for_card_0_gets_the_leased_card_in_the_process_sand
 @pytest.mark.parametrize("changes", [[], [ASCENDS_AUTOTUNER]])
 def test_the_autotuner_drops_a_config_that_does_not_fit(host, changes):
     assert_timed(judge(host, *tuned(65536, 1024, 4096), *changes))
+
+
+@pytest.mark.parametrize("changes", [[], [ASCENDS_AUTOTUNER]])
+@pytest.mark.parametrize("wrong", [1024, 4096])
+def test_a_wrong_config_fails_even_with_one_case(host, changes, wrong):
+    operator = host.add_operator("1_One", LEAKY_RELU_OPERATOR.replace("20001)]", "20001)][:1]"))
+    source = RIGHT
+    for old, new in (*tuned(1024, 4096), ("x * slope", f"x * slope + (BLOCK == {wrong})"), *changes):
+        source = source.replace(old, new)
+    (host.folder / "one_generated.py").write_text(source)
+    verdict = host.judge(operator, host.folder / "one_generated.py")
+    assert (verdict["status"], "timed" in verdict["message"]) == ("INCORRECT_NUMERICAL", False)
 
 
 FAILURES = {
@@ -112,21 +127,47 @@ def test_the_interpreter_finds_a_race_that_the_card_did_not_show(host):
     assert "its results on the card were right" in verdict["message"]
 
 
+def own_toolkit(host):
+    whole, toolkit = host.environment["ASCEND_HOME_PATH"], host.folder / "cann"
+    shutil.copytree(whole, toolkit, symlinks=True)
+    (toolkit / "set_env.sh").write_text((toolkit / "set_env.sh").read_text().replace(whole, str(toolkit)))
+    host.environment.update({name: value.replace(whole, str(toolkit)) for name, value in host.environment.items()})
+    return toolkit
+
+
+def test_a_compiler_that_is_killed_once_runs_again(host):
+    linker = own_toolkit(host) / "bin/ld.lld"
+    dies_once = '[[ -e $TRITON_HOME/died ]] || { touch "$TRITON_HOME/died"; echo Killed >&2; exit 137; }'
+    linker.write_text(linker.read_text().replace("set -euo pipefail", dies_once))
+    assert_timed(judge(host))
+
+
 @pytest.mark.parametrize(
     ("absent", "words"),
     [("pkg_inc/runtime/runtime/rt.h", "rt.h' file not found"), ("bin/ld.lld", "Cannot find ld.lld")],
 )
 def test_a_toolkit_that_triton_cannot_use_is_no_candidates_fault_and_no_agent_starts(host, absent, words):
-    whole, toolkit = host.environment["ASCEND_HOME_PATH"], host.folder / "cann"
-    shutil.copytree(whole, toolkit, symlinks=True)
-    (toolkit / absent).unlink()
-    (toolkit / "set_env.sh").write_text((toolkit / "set_env.sh").read_text().replace(whole, str(toolkit)))
-    host.environment.update({name: value.replace(whole, str(toolkit)) for name, value in host.environment.items()})
-    host.add_operators(1)
+    (own_toolkit(host) / absent).unlink()
+    assert judge(host)["status"] == "INFRA_ERROR"
     done = host.run("--ids", 1, "--language", "triton", "--agent-command", "touch started")
     assert not (host.workspace("1_Leaky") / "started").exists()
     assert host.statuses() == ["INFRA_ERROR"], done.stdout + done.stderr
     assert words in host.results()["1_Leaky"]["verdict"]["message"]
+
+
+def test_kernels_of_one_name_stay_apart_in_a_cann_bench_submission(host):
+    solutions = {}
+    for name, factor in (("once", 1), ("twice", 2)):
+        add_task(host, name, golden=LEAKY_GOLDEN.replace("x, slope)", f"x, slope * {factor})"))
+        solutions[name] = host.folder / name
+        solutions[name].mkdir()
+        (solutions[name] / "leaky_generated.py").write_text(RIGHT.replace("x * slope", f"x * slope * {factor}"))
+    code = """
+x = torch.tensor([-8.0, 3.0]).npu()
+print([each.tolist() for each in (cann_bench.once(x=x), cann_bench.twice(x), cann_bench.once(x.half(), 0.5))])
+"""
+    complaints, printed = build_and_call(host, submit(host, solutions, ["--language", "triton"]), code)
+    assert (complaints, printed) == ("", "[[-2.0, 3.0], [-4.0, 3.0], [-4.0, 3.0]]\n")
 
 
 def test_the_old_scripts_flags_take_claude_code_to_a_timed_pass(host):

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import importlib
 import os
-import random
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import traceback
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Dict
 
 # Relative to the current folder. One part has another's path compiled into it, which must hold in each jail.
 CACHE = "triton-cache"
-TIMES = random.Random(0)
+MOST_COMPILER_RUNS = 3
+KILLED = re.compile(r"\bKilled\b|\bSIGKILL\b")
 COMPILING = re.compile(r"/triton/(runtime/jit\.py:cache_key|compiler/compiler\.py:compile)$")
 NO_CONFIG_COMPILES = ("No valid triton configs", "All triton configs are cached compile failures")
 CHATTER = re.compile(
@@ -36,19 +37,53 @@ def open_triton_ascend(tree: Path, tunes: bool) -> None:
     set_variables()
     if (tree / ".opsmith" / CACHE).is_dir():
         shutil.copytree(tree / ".opsmith" / CACHE, CACHE)
-    testing = importlib.import_module("triton.testing")
+    compiler = vars(importlib.import_module("triton.compiler"))
+    compiler["compile"] = again_if_killed(compiler["compile"])
     if not tunes:
-        vars(testing)["do_bench"] = run_once
+        take_configs_in_turn()
 
 
-def run_once(call: Callable[[], Any], *unused: Any, quantiles: Any = None, **named: Any) -> Any:
-    """For the autotuner in checked calls. Its flushes of the cache would use up all that the audit may read.
+def again_if_killed(compile_kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """A compiler that the machine kills says nothing of the kernel, unless that happens each time."""
 
-    Any config may be the fastest on another day, so the time is drawn, and each gets its turn at being checked.
+    def compile_again(*arguments: Any, **named: Any) -> Any:
+        for _ in range(MOST_COMPILER_RUNS - 1):
+            try:
+                return compile_kernel(*arguments, **named)
+            except Exception as error:
+                was_killed = getattr(error.__cause__ or error.__context__, "returncode", 0) == -signal.SIGKILL
+                if not was_killed and not KILLED.search(str(error)):
+                    raise
+        return compile_kernel(*arguments, **named)
+
+    return compile_again
+
+
+class NoCache(Dict[Any, Any]):
+    def __contains__(self, key: object) -> bool:
+        return False
+
+
+def take_configs_in_turn() -> None:
+    """Any config may be the fastest on another day, so in checked calls each launch is won by the next.
+
+    None is timed, as the flushes of the cache would use up all that the audit may read.
     """
-    call()
-    time = 1 + TIMES.random()
-    return [time] * len(quantiles) if quantiles else time
+    autotuner = importlib.import_module("triton.runtime.autotuner").Autotuner
+    prune = autotuner.prune_configs
+
+    def starting_with_the_next(tuner: Any, arguments: Any) -> list[Any]:
+        configs = list(prune(tuner, arguments))
+        tuner.cache, tuner.turn = NoCache(), getattr(tuner, "turn", -1) + 1
+        first = tuner.turn % max(len(configs), 1)
+        return configs[first:] + configs[:first]
+
+    def run_once(call: Callable[[], Any], *unused: Any, quantiles: Any = None, **named: Any) -> Any:
+        call()
+        return [1.0] * len(quantiles) if quantiles else 1.0
+
+    autotuner.prune_configs = starting_with_the_next
+    vars(importlib.import_module("triton.testing"))["do_bench"] = run_once
 
 
 def name_compile_error(error: BaseException) -> BaseException:
@@ -72,6 +107,9 @@ def build_launcher() -> None:
         helpers = driver.NPUUtils()
         if hasattr(driver, "get_runtime"):  # Before 3.6, each kernel had a launcher of its own.
             driver.get_runtime(helpers.get_so_path())
+    except ImportError as error:
+        if not str(error.path).endswith(".so"):  # Loading what it has built needs a driver, which a login node lacks.
+            raise
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
 

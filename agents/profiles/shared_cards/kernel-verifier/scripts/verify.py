@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,12 +16,15 @@ CANDIDATE = Path(os.environ["OPSMITH_WORKSPACE"], os.environ["OPSMITH_OPERATOR"]
 
 
 def try_as_candidate(source: bytes) -> dict[str, Any]:
-    """A failed attempt at more speed must not replace a kernel that is there."""
-    earlier = CANDIDATE.read_bytes() if CANDIDATE.exists() else source
-    CANDIDATE.write_bytes(source)
-    done = subprocess.run(["opsmith", "try", "--json"], stdout=subprocess.PIPE, check=False)
-    if done.returncode != 0:
-        CANDIDATE.write_bytes(earlier)
+    """A failed or interrupted attempt at more speed must not replace a kernel that is there."""
+    kept = CANDIDATE.read_bytes() if CANDIDATE.exists() else source
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        CANDIDATE.write_bytes(source)
+        done = subprocess.run(["opsmith", "try", "--json"], stdout=subprocess.PIPE, check=False)
+        kept = source if done.returncode == 0 else kept
+    finally:
+        CANDIDATE.write_bytes(kept)
     verdict: dict[str, Any] = json.loads(done.stdout) if done.stdout else sys.exit(done.returncode)
     return verdict
 
