@@ -10,6 +10,7 @@ from types import ModuleType
 import pytest
 import torch
 from cann_bench_tasks import add_task, failures_of, proto_of
+from card_host import Machine
 from harness import ROOT
 from messages_server import Reply, serve
 
@@ -142,7 +143,7 @@ SIGMOID_STEPS = """const AscendC::LocalTensor<float> ones = values[kTile];
     AscendC::Div(values, ones, values, length);"""
 
 
-def test_a_scripted_campaign_passes_its_sigmoid_and_becomes_a_submission(site):
+def test_a_scripted_campaign_passes_its_sigmoid_and_its_own_evaluator_passes_the_submission(site):
     changes = [
         ("kernel/kernel.asc", "Scratch(pipe, kTile)", "Scratch(pipe, 2 * kTile)"),
         ("kernel/kernel.asc", "AscendC::LeakyRelu(values, values, slope, length);", SIGMOID_STEPS),
@@ -163,3 +164,15 @@ def test_a_scripted_campaign_passes_its_sigmoid_and_becomes_a_submission(site):
     assert done.returncode == 0, done.stderr
     operators = json.loads((site.folder / "submission/cann_bench/operators.json").read_text())
     assert {name: list(each["parameters"]) for name, each in operators.items()} == {"sigmoid": ["x"]}
+
+    Machine(site)
+    site.import_all_of_pytorch()
+    site.program, own = sys.executable, site.folder / "python"  # The evaluator installs the wheel into its Python.
+    assert site.call("-m", "venv", "--without-pip", "--system-site-packages", own).returncode == 0
+    site.program = own / "bin/python3"
+    site.environment["PYTHONPATH"] += f":{CHECKOUT / 'src'}"
+    case = ["--task-dir", CHECKOUT / "tasks/level1/sigmoid", "--case-id", 1, "--device-id", 0, "--no-perf"]
+    flags = ["--source-dir", site.folder / "submission", "--reports-dir", site.folder / "reports"]
+    site.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    done = site.call("-m", "kernel_eval.cli", "eval", *case, *flags)
+    assert (done.returncode, "level1/sigmoid_1: ✅" in done.stdout) == (0, True), done.stdout + done.stderr
