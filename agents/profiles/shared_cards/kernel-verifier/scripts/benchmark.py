@@ -10,7 +10,7 @@ parser.add_argument("--op_name", required=True)
 parser.add_argument("--output", type=Path)
 given = parser.parse_known_args()[0]
 untimed = {"avg_latency_ms": None}
-result = {"framework": untimed, "implementation": untimed, "speedup_vs_torch": None, "per_shape_results": []}
+times = {"framework": untimed, "implementation": untimed, "speedup_vs_torch": None}
 if given.output:
-    given.output.write_text(json.dumps({"op_name": given.op_name, **result, "note": __doc__}, indent=2))
+    given.output.write_text(json.dumps({"op_name": given.op_name, **times, "per_shape_results": [], "note": __doc__}))
 print(__doc__)
