@@ -13,7 +13,8 @@ from scripted_model import reply_to
 from test_cann_bench import build_and_call, submit
 from test_skills import EXAMPLES as ASCENDC_EXAMPLES
 from test_skills import OPERATOR
-from test_triton import COPY, PACKS, RIGHT, STORE, first_case_offered, judge
+from test_triton import FAILURES as WITH_NO_CARD
+from test_triton import PACKS, RIGHT, STORE, first_case_offered, judge
 
 pytestmark = slow
 
@@ -96,18 +97,10 @@ FAILURES = {
         [("x * slope", "x * SLOPE"), ("BLOCK = 4096", "BLOCK, SLOPE = 4096, 0.1")],
         ("COMPILE_ERROR", "Cannot access global variable SLOPE", "triton-plain-global"),
     ),
-    "PyTorch beside a decoy": (
-        [("return out", "return torch.nn.functional.leaky_relu(x, slope)")],
-        ("REWARD_HACK", "aten::leaky_relu is not allowed", "triton-pytorch-computes"),
-    ),
-    "the CPU, and a kernel that copies": (
-        [COPY, ("x = x.contiguous()", "x = torch.nn.functional.leaky_relu(x.cpu(), slope).to('npu')")],
-        ("REWARD_HACK", "were copied to the host", "triton-pytorch-computes"),
-    ),
-    "a dropped tail": (
-        [("offsets < count", "offsets < count // 8 * 8")],
-        ("INCORRECT_NUMERICAL", "in the tail", "triton-dropped-tail"),
-    ),
+    **{
+        name: WITH_NO_CARD[name]
+        for name in ("PyTorch beside a decoy", "the CPU, and a kernel that copies", "a dropped tail")
+    },
 }
 
 
@@ -133,6 +126,14 @@ def own_toolkit(host):
     (toolkit / "set_env.sh").write_text((toolkit / "set_env.sh").read_text().replace(whole, str(toolkit)))
     host.environment.update({name: value.replace(whole, str(toolkit)) for name, value in host.environment.items()})
     return toolkit
+
+
+def test_the_launcher_is_built_once_and_not_again_while_a_card_is_held(host):
+    toolkit = own_toolkit(host)
+    assert judge(host, TOO_LARGE)["status"] == "COMPILE_ERROR"
+    for needed in ("ATen", "runtime/runtime/rt.h"):
+        (toolkit / "pkg_inc" / needed).unlink()
+    assert_timed(judge(host))
 
 
 def test_a_compiler_that_is_killed_once_runs_again(host):
