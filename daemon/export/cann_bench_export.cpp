@@ -130,9 +130,10 @@ class CannBenchExport {
   void add_kernel(const std::string& function, SubmittedKernel& kernel) {
     static const RE2 kLibrary(R"(\bTORCH_LIBRARY\s*\(\s*(\w+))", RE2::Latin1);
     job_.redact(kernel.origin);
+    const std::string model_file = sandbox::model_file_of(kernel.version.files);
     for (const auto& [path, content] : kernel.version.files) {
       const std::string name = fmt::format("cann_bench/operators/{}/{}", function, path);
-      if (path == sandbox::model_file_of(kernel.version.files)) {
+      if (path == model_file) {
         job_.folder.add_file(name, content, to_json(kernel.origin));
       } else {
         job_.folder.add_side_file(name, content);

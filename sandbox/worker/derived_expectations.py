@@ -19,7 +19,7 @@ from .operators import Operator, Unsupported
 from .origins import Outline, choose_origins
 from .resizing import Case, is_continuous
 from .tensors import bytes_in, describe, dtype_name, fetch_outputs, map_tensors, save_outputs, tensors_in
-from .work_meter import TooMuchWork, count_or_refuse, limiting_work
+from .work_meter import TooMuchWork, count_or_refuse, metering_work
 
 # A few steps of float32. A result that moves beyond the tolerance with that hangs on the order of the arithmetic.
 NUDGE = 2**-20
@@ -117,7 +117,7 @@ class Origin:
     def accepts(self, case: Case, is_metered: bool = True) -> bool:
         with unless_the_reference_fails():
             self._own.constructors.assign(TRIAL, case.model_arguments)
-            with limiting_work() if is_metered else contextlib.nullcontext():
+            with metering_work() if is_metered else contextlib.nullcontext():
                 leaves = self._own.call(TRIAL, map_tensors(case.arguments, copy_of))[0]
             for output in tensors_in(leaves) if is_metered else []:  # An expanded view takes no room until now.
                 count_or_refuse([output])

@@ -52,7 +52,7 @@ def count_or_refuse(tensors: list[Any]) -> int:
 
 
 @contextlib.contextmanager
-def limiting_work() -> Iterator[None]:
+def metering_work() -> Iterator[None]:
     """The meter sees a tensor only once it is made. So a huge one must fail to be, before the jail is killed for it."""
     limits = resource.getrlimit(resource.RLIMIT_DATA)
     most = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize() + MOST_NEW_BYTES

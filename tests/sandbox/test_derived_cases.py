@@ -15,7 +15,7 @@ from sandbox.worker.layouts import open_operator
 from sandbox.worker.models import Models, load_draw
 from sandbox.worker.quick_cases import MIB, choose_quick_cases
 from sandbox.worker.reference import expect
-from sandbox.worker.work_meter import TooMuchWork, limiting_work
+from sandbox.worker.work_meter import TooMuchWork, metering_work
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def test_a_result_that_grows_with_a_square_is_left_out_before_it_takes_the_memor
 
 
 def test_a_huge_tensor_is_refused_before_it_is_made():
-    with pytest.raises(TooMuchWork) as refusal, limiting_work():
+    with pytest.raises(TooMuchWork) as refusal, metering_work():
         torch.empty(2**29)
     assert "allocate" in str(refusal.value.__context__)
     assert torch.empty(2**29).numel() == 2**29

@@ -198,12 +198,8 @@ TrajectoryOptions read_trajectory_options(const Flags& flags, const std::string&
   return options;
 }
 
-fs::path config_file_of_export(const Flags& flags, const sandbox::Environment& environment) {
-  return config_file(flags, environment);
-}
-
 RewardWeights read_export_weights(const Flags& flags, const sandbox::Environment& environment) {
-  const fs::path file = config_file_of_export(flags, environment);
+  const fs::path file = config_file(flags, environment);
   return file.empty() ? RewardWeights()
                       : Config::load(file, environment, [](const std::string&) { return false; }).reward;
 }
@@ -213,7 +209,7 @@ agents::Provider read_documents_provider(const Flags& flags, const sandbox::Envi
   if (flags.has("--protocol"))
     choice.protocol = flags.choice("--protocol", {"anthropic", "openai"}) == "openai" ? agents::Protocol::openai
                                                                                       : agents::Protocol::anthropic;
-  const fs::path file = config_file_of_export(flags, environment);
+  const fs::path file = config_file(flags, environment);
   const auto is_needed = [&](const std::string& model) {
     return choice.base_url.empty() && (model.empty() || choice.model.empty() || choice.model == model);
   };

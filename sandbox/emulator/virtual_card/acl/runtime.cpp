@@ -32,6 +32,10 @@ aclError answer(T* result, Value value) {
   return ACL_SUCCESS;
 }
 
+const emulator::Chip& imitated_chip() {
+  return *emulator::find_chip(opsmith_device_chip());
+}
+
 aclError answer_text(char* result, std::string_view text) {
   result[text.copy(result, text.size())] = '\0';
   return ACL_SUCCESS;
@@ -135,18 +139,17 @@ aclError aclrtSetOpExecuteTimeOutV2(uint64_t microseconds, uint64_t* granted) {
 }
 
 aclError aclrtGetMemInfo(int /*kind*/, size_t* free, size_t* total) {
-  return answer(free, *total = static_cast<size_t>(emulator::find_chip(opsmith_device_chip())->memory_gib) << 30);
+  return answer(free, *total = static_cast<size_t>(imitated_chip().memory_gib) << 30);
 }
 
 // In both, 0 asks for the cube cores and 1 for the vector cores.
 aclError aclGetDeviceCapability(uint32_t /*device*/, int kind, int64_t* value) {
-  const emulator::Chip& chip = *emulator::find_chip(opsmith_device_chip());
+  const emulator::Chip& chip = imitated_chip();
   return answer(value, kind == 0 ? chip.cube_cores : kind == 1 ? chip.vector_cores() : chip.l2_mib << 20);
 }
 
 aclError aclrtGetDeviceResLimit(int32_t /*device*/, int kind, uint32_t* cores) {
-  const emulator::Chip& chip = *emulator::find_chip(opsmith_device_chip());
-  return answer(cores, kind == 0 ? chip.cube_cores : chip.vector_cores());
+  return answer(cores, kind == 0 ? imitated_chip().cube_cores : imitated_chip().vector_cores());
 }
 
 aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy policy) {
